@@ -1,0 +1,3 @@
+from modsift.cli import main
+
+main()

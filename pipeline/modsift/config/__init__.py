@@ -1,0 +1,1 @@
+"""Typed settings, errors, and the files of a workspace."""

@@ -1,0 +1,97 @@
+"""Settings of one dataset: a section for each data stage."""
+
+from typing import Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from modsift.config.base import NO_FILE, Seed, Settings, Share
+from modsift.config.text import TextSettings
+
+
+class SplitShares(Settings):
+    """The held-out shares; the rest is for training."""
+
+    test: float = Field(0.1, gt=0)
+    gate: Share = 0.1
+    validation: float = Field(0.1, gt=0)
+
+    @model_validator(mode="after")
+    def _leaves_training_rows(self) -> Self:
+        if self.test + self.gate + self.validation >= 1:
+            raise ValueError("the shares leave no rows for training; they must add up to less than 1")
+        return self
+
+
+class Columns(Settings):
+    text: str
+    label: list[str] = Field(min_length=1)
+    id: str | None = None
+    time: str | None = None
+    group: str | None = None
+    split: str | None = None
+
+    @model_validator(mode="after")
+    def _labels_can_be_joined(self) -> Self:
+        if len(set(self.label)) < len(self.label):
+            raise ValueError("a label column is named twice")
+        if len(self.label) > 1 and any("|" in name for name in self.label):
+            raise ValueError("'|' joins the labels of a prediction; rename the label column that holds it")
+        return self
+
+
+class IngestSettings(Settings):
+    catalog: str | None = None
+    source: str = NO_FILE
+    encoding: str = "utf-8"
+    columns: Columns | None = None
+    positive: list[str] = []
+    negative: list[str] = []
+    classes: list[str] = []
+    shares: SplitShares = SplitShares()
+
+    @model_validator(mode="after")
+    def _describes_one_source(self) -> Self:
+        if self.catalog:
+            if self.source != NO_FILE or self.columns or self.positive or self.negative or self.classes:
+                raise ValueError("a catalog corpus takes no source, columns or label values")
+        elif self.source == NO_FILE or not self.columns:
+            raise ValueError("give either catalog, or source and columns")
+        elif len(self.columns.label) > 1:
+            if self.positive or self.negative or self.classes:
+                raise ValueError(
+                    "several label columns hold 0 or 1, and take no positive, negative or classes"
+                )
+        elif self.classes:
+            if len(self.classes) < 2 or self.positive or self.negative:
+                raise ValueError("classes needs at least two values, and excludes positive and negative")
+        elif not (self.positive and self.negative):
+            raise ValueError("list the label values: either positive and negative, or classes")
+        return self
+
+
+class ValidateSettings(Settings):
+    max_set_aside: Share = 0.05
+
+
+class EmbedSettings(Settings):
+    file: str = NO_FILE
+    dimensions: PositiveInt = 100
+    window: PositiveInt = 5
+    min_count: PositiveInt = 2
+    seed: Seed = 0
+
+
+class GraphSettings(Settings):
+    min_count: PositiveInt = 2
+    window: PositiveInt = 10
+    stem: NonNegativeInt = 4
+    """Each token's first characters are a node too. 0 gives the papers' graphs."""
+
+
+class Dataset(Settings):
+    language: str = "en"
+    ingest: IngestSettings
+    validation: ValidateSettings = ValidateSettings()
+    preprocess: TextSettings = TextSettings()
+    embed: EmbedSettings = EmbedSettings()
+    graph: GraphSettings = GraphSettings()

@@ -1,0 +1,34 @@
+"""Writing outputs so that a reader never sees half of one."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """Yield a path at which to build a file or folder; it replaces `target` if the block succeeds."""
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".tmp-", dir=target.parent) as scratch:
+        draft = Path(scratch, "new")
+        yield draft
+        if target.is_dir() and draft.is_dir():
+            target.rename(Path(scratch, "old"))
+        elif target.is_file():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
+    with atomic(path) as draft:
+        text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False)
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))

@@ -1,0 +1,19 @@
+"""What a model predicts."""
+
+from typing import Literal
+
+from modsift.config.base import Settings
+
+OK, FLAGGED = "ok", "flagged"
+
+
+class LabelSpace(Settings):
+    """The labels in score order. In a binary task the second is the positive one."""
+
+    task: Literal["binary", "multiclass", "multilabel"]
+    labels: list[str]
+
+    @property
+    def decided(self) -> list[int]:
+        """The columns that need a score of their own: a binary task's first follows from its second."""
+        return [1] if self.task == "binary" else list(range(len(self.labels)))

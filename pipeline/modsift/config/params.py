@@ -1,0 +1,103 @@
+"""params.yaml as a whole."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from modsift.config.base import NO_FILE, Seed, Settings
+from modsift.config.dataset import Dataset
+from modsift.config.errors import ModsiftError, nearest
+from modsift.config.layout import PARAMS, check_name
+
+PARAMS_VERSION = 1
+BASELINE = "majority"
+
+Name = Annotated[str, AfterValidator(check_name)]
+Accelerator = Literal["auto", "cpu", "cuda"]
+
+
+class Run(Settings):
+    """A model family with its settings, on one dataset. The family validates `settings`."""
+
+    dataset: Name
+    model: Name
+    family: str
+    needs: Literal["tokens", "vectors", "graph"]
+    watch: str = NO_FILE
+    settings: dict[str, Any] = {}
+
+
+class EvaluateSettings(Settings):
+    false_positive_rate: float = Field(0.05, gt=0, lt=1)
+    bootstrap_samples: PositiveInt = 1000
+    seed: Seed = 0
+
+
+class Compute(Settings):
+    """Where training runs. No stage depends on it."""
+
+    accelerator: Accelerator = "auto"
+
+
+class Params(Settings):
+    version: int
+    compute: Compute = Compute()
+    evaluate: EvaluateSettings = EvaluateSettings()
+    datasets: dict[Name, Dataset] = {}
+    runs: dict[Name, Run] = {}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if "policies" in self.datasets:
+            raise ValueError("'policies' is a reserved dataset name; choose another")
+        seen: dict[tuple[str, str], str] = {}
+        for key, run in self.runs.items():
+            if run.dataset not in self.datasets:
+                raise ValueError(f"runs.{key}: there is no dataset '{run.dataset}'")
+            if run.model == BASELINE:
+                raise ValueError(f"runs.{key}: the model name '{BASELINE}' is reserved for the baseline")
+            if (twin := seen.setdefault((run.dataset, run.model), key)) != key:
+                raise ValueError(
+                    f"runs {twin} and {key} both write models/{run.dataset}/{run.model}; rename a model"
+                )
+        return self
+
+    def dataset(self, name: str) -> Dataset:
+        return _look_up(self.datasets, name, "dataset")
+
+    def run(self, key: str) -> Run:
+        return _look_up(self.runs, key, "run")
+
+    def runs_of(self, dataset: str) -> dict[str, Run]:
+        return {key: run for key, run in self.runs.items() if run.dataset == dataset}
+
+
+def _look_up(entries: dict[str, Any], name: str, kind: str) -> Any:
+    if name not in entries:
+        hint = f"; did you mean '{nearest(name, entries)}'?" if entries else "."
+        raise ModsiftError(f"{PARAMS} has no {kind} '{name}'{hint}")
+    return entries[name]
+
+
+def read_document(path: Path = PARAMS) -> Any:
+    """Return the file as YAML that keeps its comments when written back."""
+    if not path.is_file():
+        raise ModsiftError(f"There is no {path} here. Change to a workspace, or make one: modsift init DIR")
+    try:
+        document = YAML().load(path)
+    except YAMLError as error:
+        raise ModsiftError(f"{path} is not valid YAML: {error}") from error
+    version = document.get("version") if isinstance(document, dict) else None
+    if version != PARAMS_VERSION:
+        raise ModsiftError(
+            f"{path} has format version {version}; this modsift reads 'version: {PARAMS_VERSION}'. "
+            "If a later release wrote it, upgrade modsift."
+        )
+    return document
+
+
+def load_params(path: Path = PARAMS) -> Params:
+    return Params.parse(read_document(path), str(path))
