@@ -1,0 +1,1 @@
+"""Reading comments and labels into one schema, and splitting them."""

@@ -1,0 +1,42 @@
+"""Which split a row belongs to.
+
+Everything here is frozen. A change would move rows from test to training in users' workspaces,
+so a different rule needs a new KEY_VERSION and a setting that selects it.
+"""
+
+import hashlib
+import html
+import re
+import unicodedata
+
+from modsift.config.dataset import SplitShares
+
+KEY_VERSION = 1
+TRAIN, VALIDATION, GATE, TEST = SPLITS = ("train", "validation", "gate", "test")
+
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_INCIDENTAL = re.compile(r"\b(?:https?://|www\.)\S+|(?:\brt:? ?)?(?<!\w)@\w+:?")
+_ASCII_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~‘’“”]")
+
+
+def _digest(value: str) -> str:
+    return hashlib.blake2b(f"{KEY_VERSION}:{value}".encode(), digest_size=8).hexdigest()
+
+
+def text_key(text: str) -> str:
+    """Return a hash shared by texts that differ only in case, spacing, punctuation, links or mentions."""
+    plain = unicodedata.normalize(
+        "NFKC", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    ).casefold()
+    core = _ASCII_PUNCTUATION.sub("", _INCIDENTAL.sub(" ", plain)).split()
+    return _digest(" ".join(core or plain.split()))
+
+
+def assign(key: str, group: str | None, shares: SplitShares) -> str:
+    """Return a row's split, which depends on no other row."""
+    position = int(_digest(f"group:{group}") if group else key, 16) / 2**64
+    for split, share in ((TEST, shares.test), (GATE, shares.gate), (VALIDATION, shares.validation)):
+        if position < share:
+            return split
+        position -= share
+    return TRAIN

@@ -1,0 +1,88 @@
+"""Tokens as numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from modsift.config.errors import ModsiftError
+
+Docs = Sequence[Sequence[str]]
+"""Tokenised texts."""
+
+
+def ngrams(tokens: Sequence[str], n: int) -> list[str]:
+    return [" ".join(tokens[start : start + n]) for start in range(len(tokens) - n + 1)]
+
+
+def char_ngrams(token: str, shortest: int, longest: int) -> list[str]:
+    """Return the pieces of a token, with a space marking each of its ends."""
+    padded = f" {token} "
+    sizes = range(shortest, longest + 1)
+    return [padded[start : start + size] for size in sizes for start in range(len(padded) - size + 1)]
+
+
+def stem(token: str, length: int) -> str:
+    """Return the start of a token, which its inflections and many misspellings share, marked as a stem."""
+    return token[:length] + "-"
+
+
+def with_stems(tokens: Sequence[str], length: int) -> Sequence[str]:
+    return [*tokens, *(stem(token, length) for token in tokens)] if length else tokens
+
+
+def idf(counts: csr_array) -> NDArray[np.float32]:
+    """Return each column's smoothed inverse document frequency."""
+    texts = np.bincount(counts.indices, minlength=counts.shape[1])
+    return (np.log((1 + counts.shape[0]) / (1 + texts)) + 1).astype(np.float32)
+
+
+class Vocabulary:
+    def __init__(self, tokens: Iterable[str]) -> None:
+        self.tokens = list(tokens)
+        self.index = {token: position for position, token in enumerate(self.tokens)}
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @classmethod
+    def fit(cls, docs: Iterable[Iterable[str]], min_count: int) -> Self:
+        """Keep the tokens that occur in at least `min_count` texts, most frequent first."""
+        counts = Counter(chain.from_iterable(map(set, docs)))
+        kept = [token for token, count in counts.items() if count >= min_count]
+        if not kept:
+            raise ModsiftError(
+                f"No token occurs in {min_count} or more training texts. "
+                "Add rows, or lower min_count in params.yaml."
+            )
+        return cls(sorted(kept, key=lambda token: (-counts[token], token)))
+
+    def encode(self, docs: Iterable[Sequence[str]]) -> tuple[NDArray[np.int32], NDArray[np.int32], int]:
+        """Return every token's id (-1 if unknown) and its text's position, then the number of texts."""
+        lengths: list[int] = []
+
+        def ids() -> Iterable[int]:
+            for doc in docs:
+                lengths.append(len(doc))
+                yield from [self.index.get(token, -1) for token in doc]
+
+        flat = np.fromiter(ids(), dtype=np.int32)
+        return flat, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths), len(lengths)
+
+    def counts(self, docs: Iterable[Sequence[str]]) -> csr_array:
+        """Return the texts-by-tokens matrix of counts."""
+        ids, rows, texts = self.encode(docs)
+        known = ids >= 0
+        ones = np.ones(known.sum(), dtype=np.float32)
+        return csr_array((ones, (rows[known], ids[known])), shape=(texts, len(self)))
+
+
+def contains_any(docs: Iterable[Sequence[str]], entries: Iterable[str]) -> NDArray[np.bool_]:
+    """Return which texts hold one of the entries, each a token or several joined by spaces."""
+    wanted = set(entries)
+    sizes = {entry.count(" ") + 1 for entry in wanted}
+    return np.array([any(not wanted.isdisjoint(ngrams(doc, n)) for n in sizes) for doc in docs], dtype=bool)

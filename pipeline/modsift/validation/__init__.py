@@ -1,0 +1,1 @@
+"""Checking an ingested table before anything is trained on it."""
