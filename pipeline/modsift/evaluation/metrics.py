@@ -1,0 +1,114 @@
+"""Classification figures with bootstrap intervals.
+
+Every figure is computed for many weightings of the rows at once: all ones gives the figure itself,
+and counts of draws with replacement give its bootstrap distribution.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.config.labels import LabelSpace
+from modsift.config.params import EvaluateSettings
+
+Floats = NDArray[np.float64]
+Marks = NDArray[np.bool_]
+
+HEADLINE = ("macro_f1", "accuracy", "weighted_f1", "auroc", "average_precision", "recall_at_fpr")
+_RANKING = HEADLINE[3:]
+_PER_CLASS = ("precision", "recall", "f1", *_RANKING)
+_MAX_CELLS = 2_000_000
+
+
+def _divide(top: Floats, bottom: Floats, otherwise: float = 0) -> Floats:
+    return np.divide(
+        top, bottom, out=np.full(np.broadcast(top, bottom).shape, float(otherwise)), where=bottom > 0
+    )
+
+
+def flagged_at_each_cut(truth: Marks, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the true and false positives as the threshold falls past each distinct score, from none."""
+    order = np.argsort(-scores, kind="stable")
+    last = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
+    hits, alarms = (np.cumsum(weights[:, order] * marks[order], axis=1)[:, last] for marks in (truth, ~truth))
+    return np.pad(hits, ((0, 0), (1, 0))), np.pad(alarms, ((0, 0), (1, 0)))
+
+
+def _ranking(truth: Marks, scores: Floats, weights: Floats, rate: float) -> Floats:
+    """Return the figures in `_RANKING`, which are NaN where a label is never, or always, present."""
+    hits, alarms = flagged_at_each_cut(truth, scores, weights)
+    recall, fallout = _divide(hits, hits[:, -1:]), _divide(alarms, alarms[:, -1:])
+    figures = [
+        np.trapezoid(recall, fallout, axis=1),
+        (np.diff(recall, axis=1) * _divide(hits, hits + alarms)[:, 1:]).sum(axis=1),
+        np.where(fallout <= rate, recall, 0).max(axis=1),
+    ]
+    return np.where((hits[:, -1] > 0) & (alarms[:, -1] > 0), figures, np.nan)
+
+
+def _figures(
+    truth: Marks, chosen: Marks, scores: Floats, weights: Floats, space: LabelSpace, rate: float
+) -> dict[str, Floats]:
+    """Return each headline figure for each weighting, and under 'class_*' a column for each label."""
+    hits, actual, predicted = weights @ (truth & chosen), weights @ truth, weights @ chosen
+    # As in scikit-learn, a class that is neither present nor predicted stays out of the mean.
+    f1 = _divide(2 * hits, actual + predicted, np.nan)
+    figures = {
+        "macro_f1": np.nanmean(f1, axis=1),
+        "accuracy": weights @ (truth == chosen).all(axis=1) / weights.sum(axis=1),
+        "weighted_f1": _divide(np.nansum(f1 * actual, axis=1), actual.sum(axis=1)),
+        "class_precision": _divide(hits, predicted),
+        "class_recall": _divide(hits, actual),
+        "class_f1": f1,
+    }
+    ranking = np.stack(
+        [_ranking(marks, column, weights, rate) for marks, column in zip(truth.T, scores.T, strict=True)],
+        axis=2,
+    )
+    for name, values in zip(_RANKING, ranking, strict=True):
+        figures |= {name: np.nanmean(values[:, space.decided], axis=1), f"class_{name}": values}
+    return figures
+
+
+def _number(value: float) -> float | None:
+    return None if np.isnan(value) else round(float(value), 6)
+
+
+def measure(
+    truth: Marks, chosen: Marks, scores: Floats, space: LabelSpace, settings: EvaluateSettings
+) -> dict[str, Any]:
+    """Return the figures and their 95% percentile intervals. An undefined figure is None."""
+    rows, rate = len(truth), settings.false_positive_rate
+    random = np.random.default_rng(settings.seed)
+    step, samples = max(_MAX_CELLS // rows, 1), settings.bootstrap_samples
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # means of nothing are NaN on purpose
+        point = _figures(truth, chosen, scores, np.ones((1, rows)), space, rate)
+        draws = []
+        for start in range(0, samples, step):
+            weights = random.multinomial(rows, np.full(rows, 1 / rows), size=min(step, samples - start))
+            draws.append(_figures(truth, chosen, scores, weights.astype(np.float64), space, rate))
+        bounds = {
+            name: np.nanpercentile(np.concatenate([each[name] for each in draws]), [2.5, 97.5], axis=0)
+            for name in point
+        }
+    per_class = {
+        label: {name: _number(point[f"class_{name}"][0, k]) for name in _PER_CLASS}
+        | {"support": int(truth[:, k].sum()), "f1_interval": list(map(_number, bounds["class_f1"][:, k]))}
+        for k, label in enumerate(space.labels)
+    }
+    return {name: _number(point[name][0]) for name in HEADLINE} | {
+        "rows": rows,
+        "false_positive_rate": rate,
+        "intervals": {name: list(map(_number, bounds[name])) for name in HEADLINE},
+        "per_class": per_class,
+    }
+
+
+def majority(training: Marks, rows: int, space: LabelSpace) -> tuple[Marks, Floats]:
+    """Return the choices and scores of always giving the commonest answer in training."""
+    share = training.mean(axis=0)
+    answer = share > 0.5 if space.task == "multilabel" else np.arange(len(share)) == share.argmax()
+    return np.tile(answer, (rows, 1)), np.tile(share, (rows, 1))

@@ -1,0 +1,1 @@
+"""Graphs of texts and tokens."""

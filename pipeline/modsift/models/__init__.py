@@ -1,0 +1,1 @@
+"""Model families, and the bundle that holds a trained model."""

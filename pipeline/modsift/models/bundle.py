@@ -1,0 +1,151 @@
+"""A trained model, and the folder that holds all it needs to score."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from modsift.config.base import Settings
+from modsift.config.errors import ModsiftError, needs_extra
+from modsift.config.files import atomic, read_json, write_json
+from modsift.config.labels import LabelSpace
+from modsift.config.text import TextSettings
+from modsift.models.base.decisions import choose_thresholds, decide
+from modsift.models.base.protocol import Classifier, Scores, Targets, TrainingData
+from modsift.models.base.run_settings import RunSettings
+from modsift.models.registry import family_classifier, family_settings
+from modsift.text.tokeniser import Tokeniser
+from modsift.version import __version__
+
+FORMAT_VERSION = 1
+MANIFEST = "bundle.json"
+_CHUNK = 4096
+
+
+class Manifest(Settings):
+    format_version: int
+    modsift_version: str
+    family: str
+    settings: dict[str, Any]
+    language: str
+    text: TextSettings
+    space: LabelSpace
+    thresholds: dict[str, float]
+    training: dict[str, Any]
+    files: dict[str, str] = {}
+    """The SHA-256 of each other file in the bundle."""
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _data_hash(data: TrainingData) -> str:
+    digest = hashlib.sha256()
+    for docs in (data.train.docs, data.validation.docs, data.unlabelled):
+        digest.update("\n".join(map(" ".join, docs)).encode() + b"\0")
+    for split in (data.train, data.validation):
+        digest.update(split.targets.tobytes())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """What `modsift.load` returns."""
+
+    manifest: Manifest
+    _tokeniser: Tokeniser
+    _classifier: Classifier
+
+    def __repr__(self) -> str:
+        return f"<modsift {self.manifest.family} model: {', '.join(self.labels)}>"
+
+    @property
+    def labels(self) -> list[str]:
+        """The names of the columns of `predict_proba`."""
+        return list(self.manifest.space.labels)
+
+    def predict_proba(self, texts: Iterable[str]) -> Scores:
+        """Return a texts-by-labels array of scores between 0 and 1."""
+        if isinstance(texts, str):
+            raise TypeError("Pass a list of texts, such as [text], not one string.")
+        texts = list(texts)
+        for position, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise TypeError(f"texts[{position}] is {text!r}, not a string.")
+        scores = np.empty((len(texts), len(self.labels)))
+        for start in range(0, len(texts), _CHUNK):
+            docs = [self._tokeniser(text) for text in texts[start : start + _CHUNK]]
+            scores[start : start + _CHUNK] = self._classifier.predict_proba(docs)
+        return scores
+
+    def predict(self, texts: Iterable[str]) -> list[str]:
+        """Return each text's label. A multi-label model joins those over their thresholds with '|'."""
+        return self.name(self.decide(self.predict_proba(texts)))
+
+    def decide(self, scores: Scores) -> Targets:
+        """Return which labels the scores select, as a texts-by-labels array."""
+        return decide(scores, self.manifest.thresholds, self.manifest.space)
+
+    def name(self, decisions: Targets) -> list[str]:
+        labels = self.labels
+        return [
+            "|".join(label for label, chosen in zip(labels, row, strict=True) if chosen) for row in decisions
+        ]
+
+    @classmethod
+    def fit(cls, family: str, settings: RunSettings, data: TrainingData) -> Self:
+        with needs_extra("train", f"Training the {family} model"):
+            fitted = family_classifier(family).fit(settings, data)
+        manifest = Manifest(
+            format_version=FORMAT_VERSION,
+            modsift_version=__version__,
+            family=family,
+            settings=settings.model_dump(),
+            language=data.tokeniser.language,
+            text=data.tokeniser.settings,
+            space=data.space,
+            thresholds=choose_thresholds(fitted.scores, fitted.targets, data.space),
+            training={"data_sha256": _data_hash(data), "labels_read": fitted.labels_read, **fitted.details},
+        )
+        return cls(manifest, data.tokeniser, fitted.classifier)
+
+    def save(self, folder: Path) -> None:
+        with atomic(folder) as draft:
+            draft.mkdir()
+            self._classifier.save(draft)
+            files = {path.name: _sha256(path) for path in sorted(draft.iterdir())}
+            write_json(draft / MANIFEST, self.manifest.model_dump() | {"files": files})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        folder = Path(path)
+        source = folder / MANIFEST
+        if not source.is_file():
+            raise ModsiftError(
+                f"{folder} is not a model: it has no {MANIFEST}. `dvc repro` writes models/<dataset>/<model>."
+            )
+        try:
+            stored = read_json(source)
+            version = stored["format_version"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise ModsiftError(f"{source} is damaged. Copy the model again, or retrain it.") from error
+        if version != FORMAT_VERSION:
+            raise ModsiftError(
+                f"{folder} has bundle format {version}; modsift {__version__} reads {FORMAT_VERSION}. "
+                "Upgrade modsift."
+            )
+        manifest = Manifest.parse(stored, str(source))
+        for name, digest in manifest.files.items():
+            if not (folder / name).is_file() or _sha256(folder / name) != digest:
+                raise ModsiftError(
+                    f"{folder / name} is missing or damaged. Copy the model again, or retrain it."
+                )
+        settings = family_settings(manifest.family, manifest.settings, str(source))
+        classifier = family_classifier(manifest.family).load(folder, settings, manifest.space)
+        return cls(manifest, Tokeniser(manifest.text, manifest.language), classifier)

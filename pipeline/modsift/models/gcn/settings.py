@@ -1,0 +1,24 @@
+from typing import Literal
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from modsift.config.base import Dropout
+from modsift.models.base.neural_settings import NeuralSettings
+
+
+class Settings(NeuralSettings):
+    hidden: PositiveInt = 32
+    edge_weight: Literal["frequency", "tfidf"] = "frequency"
+    """TextGCN's is TF-IDF, which favours the rare words, and so lets the network memorise texts."""
+    normalisation: Literal["sum", "symmetric"] = "sum"
+    """TextGCN's is symmetric, in which polite words dilute an insult. Otherwise a text adds up its words."""
+    pmi_weight: NonNegativeFloat = 1
+    """Scales the edges between words. 0 leaves them out."""
+    dropout: Dropout = 0.5
+    word_dropout: Dropout = 0.5
+    epochs: PositiveInt = 300
+    patience: NonNegativeInt = 10
+    learning_rate: PositiveFloat = 0.02
+
+    def needs(self) -> str:
+        return "graph"

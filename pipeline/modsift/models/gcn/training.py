@@ -1,0 +1,56 @@
+"""Fitting the network on the whole graph at once."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.sparse import block_array, csr_array, diags_array, hstack
+from torch.utils.data import DataLoader
+
+from modsift.graph.textgraph import TextGraph, adjacency
+from modsift.models.base.neural import Batch, train_network
+from modsift.models.base.protocol import Targets, TrainingData
+from modsift.models.base.storage import Arrays
+from modsift.models.gcn.edges import incoming, text_edges, token_weights
+from modsift.models.gcn.network import Network
+from modsift.models.gcn.settings import Settings
+from modsift.text.vocabulary import with_stems
+
+
+def new_network(
+    settings: Settings, graph: TextGraph, guests: csr_array, labels: int
+) -> tuple[Network, Arrays]:
+    """Return a network over the graph's texts, its words, then `guests`, texts that only receive messages."""
+    texts, words = graph.counts.shape
+    weights = token_weights(graph.counts, settings)
+    edges = adjacency(text_edges(graph.counts, weights), graph.pmi * settings.pmi_weight)
+    edges.eliminate_zeros()
+    degree = edges.sum(axis=1)
+    visits = hstack([csr_array((guests.shape[0], texts)), text_edges(guests, weights)])
+    # A word takes the mean of its neighbours. Every text's sum is divided by the mean degree of a text.
+    usual = degree[:texts].mean()
+    divisor = np.pad(degree[texts:], (texts, guests.shape[0]), constant_values=usual)
+    received, loops = incoming(block_array([[edges], [visits]], format="csr"), degree, divisor, settings)
+    received.resize((len(loops), len(loops)))
+    torch.manual_seed(settings.seed)
+    network = Network(settings, received + diags_array(loops), slice(texts, texts + words), labels)
+    return network, {"token_weights": weights, "word_degree": degree[texts:], "text_degree": usual}
+
+
+def _whole_batch(first_node: int, targets: Targets) -> DataLoader[Batch]:
+    batches: Any = [((first_node + torch.arange(len(targets)),), torch.tensor(targets, dtype=torch.float32))]
+    return DataLoader(batches, batch_size=None)
+
+
+def train(settings: Settings, data: TrainingData, graph: TextGraph) -> tuple[Arrays, dict[str, Any]]:
+    guests = graph.vocabulary.counts(with_stems(doc, graph.settings.stem) for doc in data.validation.docs)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Sparse (CS[RC] tensor support|invariant checks)")
+        network, arrays = new_network(settings, graph, guests, len(data.space.labels))
+        batches = (
+            _whole_batch(0, data.train.targets),
+            _whole_batch(network.words.stop, data.validation.targets),
+        )
+        summary = train_network(network, *batches, settings, data)
+        return arrays | network.tables(), summary

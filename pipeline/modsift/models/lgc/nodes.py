@@ -1,0 +1,28 @@
+"""The token nodes that a text is joined to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from modsift.text.vocabulary import Docs, Vocabulary, contains_any, ngrams, with_stems
+
+
+@dataclass(frozen=True)
+class Nodes:
+    vocabulary: Vocabulary
+    ngram: int
+    stem: int
+    listed: list[str]
+    """If there are any, a last node stands for all of these entries."""
+
+    def counts(self, docs: Docs) -> csr_array:
+        counts = self.vocabulary.counts(with_stems(ngrams(doc, self.ngram), self.stem) for doc in docs)
+        return self.with_list_node(counts, docs)
+
+    def with_list_node(self, counts: csr_array, docs: Docs) -> csr_array:
+        if not self.listed:
+            return counts
+        return hstack(
+            [counts, csr_array(contains_any(docs, self.listed)[:, None].astype(np.float32))], format="csr"
+        )

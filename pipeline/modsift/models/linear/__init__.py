@@ -1,0 +1,1 @@
+"""Logistic regression on a bag of words or TF-IDF."""

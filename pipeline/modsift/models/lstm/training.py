@@ -1,0 +1,73 @@
+"""Fitting the LSTM."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from modsift.models.base.neural import Batch, train_network
+from modsift.models.base.protocol import Labelled, TrainingData
+from modsift.models.lstm.batches import Sequences
+from modsift.models.lstm.network import UNKNOWN, Network
+from modsift.models.lstm.settings import Settings
+from modsift.text.vocabulary import Vocabulary, stem
+
+STEPS_PER_CHECK = 100
+"""The network overfits within a few epochs, so a long epoch is validated more than once."""
+MAX_CHECKS_PER_EPOCH = 4
+START_SPREAD = 0.3
+"""The standard deviation of the first vectors. Small ones are soon outweighed by what the labels teach."""
+
+
+class Loader:
+    """Batches that are drawn and ordered anew in each epoch."""
+
+    def __init__(self, rows: Labelled, vocabulary: Vocabulary, settings: Settings, size: int) -> None:
+        self.sequences, self.size = Sequences(rows.docs, vocabulary, settings.stem), size
+        self.targets = torch.tensor(rows.targets, dtype=torch.float32)
+        self.random = np.random.default_rng(settings.seed)
+        self._length = sum(1 for _ in self.sequences.buckets(size))
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Batch]:
+        buckets = list(self.sequences.buckets(self.size, self.random))
+        for position in self.random.permutation(len(buckets)):
+            yield self.sequences.padded(buckets[position]), self.targets[buckets[position]]
+
+
+def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary]:
+    torch.manual_seed(settings.seed)
+    vectors = data.vectors()
+    tokens, (words, dimensions) = vectors.vocabulary.tokens, vectors.matrix.shape
+    if settings.stem and settings.embeddings != "frozen":
+        tokens = (
+            tokens
+            + Vocabulary.fit(
+                ([stem(token, settings.stem) for token in doc] for doc in data.train.docs), 2
+            ).tokens
+        )
+    network = Network(settings, len(tokens), dimensions, len(data.space.labels))
+    table = network.embedding.weight
+    with torch.no_grad():
+        if settings.embeddings != "learned":
+            table[1 : words + 1] = torch.from_numpy(vectors.matrix / vectors.matrix.std())
+        table *= START_SPREAD
+        table[UNKNOWN] = table[words + 1 :] = 0
+    table.requires_grad_(settings.embeddings != "frozen")
+    return network, Vocabulary(tokens)
+
+
+def train(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary, dict[str, Any]]:
+    network, vocabulary = new_network(settings, data)
+    batches = Loader(data.train, vocabulary, settings, settings.batch_size)
+    validation = Loader(data.validation, vocabulary, settings, 256)
+    checks = min(max(len(batches) // STEPS_PER_CHECK, 1), MAX_CHECKS_PER_EPOCH)
+    every = len(batches) // checks
+    return (
+        network,
+        vocabulary,
+        train_network(network, batches, validation, settings, data, every, average_over=every),
+    )
