@@ -1,0 +1,173 @@
+# The stages of each entry under `datasets` and `runs` in params.yaml.
+vars:
+  - code: pipeline/modsift
+
+stages:
+  link:
+    desc: Outside the source checkout, point pipeline/modsift at the installed package.
+    cmd: modsift link
+    outs:
+      - data/linked:
+          cache: false
+
+  ingest:
+    foreach: ${datasets}
+    do:
+      cmd: modsift stage ingest ${key}
+      deps:
+        - ${item.ingest.source}
+        - data/linked
+        - ${code}/version.py
+        - ${code}/stages/ingest.py
+        - ${code}/config
+        - ${code}/datasets
+      params:
+        - datasets.${key}.ingest
+      outs:
+        - data/ingested/${key}
+
+  validate:
+    foreach: ${datasets}
+    do:
+      cmd: modsift stage validate ${key}
+      deps:
+        - data/ingested/${key}
+        - ${code}/version.py
+        - ${code}/stages/validate.py
+        - ${code}/config
+        - ${code}/datasets
+        - ${code}/validation
+      params:
+        - datasets.${key}.validation
+      outs:
+        - data/validated/${key}
+        - reports/${key}/validation
+
+  preprocess:
+    foreach: ${datasets}
+    do:
+      cmd: modsift stage preprocess ${key}
+      deps:
+        - data/validated/${key}
+        - ${code}/version.py
+        - ${code}/stages/preprocess.py
+        - ${code}/config
+        - ${code}/datasets
+        - ${code}/text
+      params:
+        - datasets.${key}.language
+        - datasets.${key}.preprocess
+      outs:
+        - data/tokens/${key}
+
+  embed:
+    foreach: ${datasets}
+    do:
+      cmd: modsift stage embed ${key}
+      deps:
+        - data/tokens/${key}
+        - ${item.embed.file}
+        - ${code}/version.py
+        - ${code}/stages/embed.py
+        - ${code}/config
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+      params:
+        - datasets.${key}.embed
+      outs:
+        - data/vectors/${key}
+
+  build_graph:
+    foreach: ${datasets}
+    do:
+      cmd: modsift stage build_graph ${key}
+      deps:
+        - data/tokens/${key}
+        - data/vectors/${key}
+        - ${code}/version.py
+        - ${code}/stages/build_graph.py
+        - ${code}/config
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+        - ${code}/graph
+      params:
+        - datasets.${key}.graph
+      outs:
+        - data/graph/${key}
+
+  train:
+    foreach: ${runs}
+    do:
+      cmd: modsift stage train ${key}
+      deps:
+        - data/tokens/${item.dataset}/rows.parquet
+        - data/${item.needs}/${item.dataset}
+        - ${item.watch}
+        - ${code}/version.py
+        - ${code}/stages/train.py
+        - ${code}/config
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+        - ${code}/graph
+        - ${code}/models/base
+        - ${code}/models/bundle.py
+        - ${code}/models/registry.py
+        - ${code}/models/${item.family}
+      params:
+        - runs.${key}
+        - datasets.${item.dataset}.language
+        - datasets.${item.dataset}.preprocess
+      outs:
+        - models/${item.dataset}/${item.model}
+
+  evaluate:
+    foreach: ${runs}
+    do:
+      cmd: modsift stage evaluate ${key}
+      deps:
+        - models/${item.dataset}/${item.model}
+        - data/validated/${item.dataset}
+        - ${code}/version.py
+        - ${code}/stages/evaluate.py
+        - ${code}/config
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+        - ${code}/graph
+        - ${code}/models/base
+        - ${code}/models/bundle.py
+        - ${code}/models/registry.py
+        - ${code}/models/${item.family}
+        - ${code}/evaluation
+      params:
+        - evaluate
+      outs:
+        - reports/${item.dataset}/runs/${item.model}/figures.json
+      plots:
+        - reports/${item.dataset}/runs/${item.model}/precision_recall.json:
+            x: recall
+            y: precision
+        - reports/${item.dataset}/runs/${item.model}/roc.json:
+            x: false_positive_rate
+            y: recall
+        - reports/${item.dataset}/runs/${item.model}/confusion.json:
+            template: confusion
+            x: predicted
+            y: actual
+
+  report:
+    foreach: ${datasets}
+    do:
+      cmd: modsift stage report ${key}
+      deps:
+        # A folder, so the stage follows however many runs the dataset has.
+        - reports/${key}/runs
+        - ${code}/version.py
+        - ${code}/stages/report.py
+        - ${code}/config
+        - ${code}/evaluation
+      metrics:
+        - reports/${key}/metrics.json

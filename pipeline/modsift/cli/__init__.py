@@ -1,0 +1,43 @@
+"""The `modsift` command. Heavy libraries are imported by the commands that need them."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from modsift.cli import dataset, model, pipeline, predict
+from modsift.config.errors import ModsiftError
+from modsift.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(pipeline.init)
+app.add_typer(dataset.app, name="dataset")
+app.add_typer(model.app, name="model")
+app.command()(pipeline.report)
+app.command()(predict.predict)
+app.command(hidden=True)(pipeline.link)
+app.command(hidden=True)(pipeline.stage)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"modsift {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    """Turn a community's own comments into a moderation model that it owns."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="modsift")
+    except ModsiftError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

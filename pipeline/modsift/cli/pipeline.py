@@ -1,0 +1,66 @@
+"""Commands that set up a workspace, run its stages and show their results."""
+
+import shlex
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from modsift.config.errors import ModsiftError, needs_extra
+from modsift.config.params import load_params
+from modsift.models.registry import run_settings
+from modsift.stages import STAGES
+from modsift.workspace.create import create, is_workspace, refresh
+from modsift.workspace.link import check_code, link_code
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    sample: Annotated[bool, typer.Option("--sample", help="Start with the bundled sample dataset.")] = False,
+) -> None:
+    """Make a workspace, or bring one up to the installed release."""
+    if is_workspace(folder):
+        if sample:
+            raise ModsiftError(f"{folder} is a workspace already; --sample is for a new one.")
+        if backup := refresh(folder):
+            print(f"Replaced dvc.yaml. The old one is {backup}.")
+        print(f"{folder} uses the installed modsift. Its settings and outputs are unchanged.")
+        return
+    create(folder, sample)
+    print(f"Made the workspace {folder}. Next:\n  cd {shlex.quote(str(folder))}")
+    if not sample:
+        print(
+            "  modsift dataset add NAME FILE --text COLUMN --label COLUMN   # or: modsift dataset add told-br"
+        )
+    print("  dvc repro")
+
+
+def report() -> None:
+    """Show each dataset's models side by side."""
+    from modsift.evaluation.results import read_reports, show
+
+    params = load_params()
+    for name in params.datasets:
+        show(name, read_reports(params, name))
+    if not params.datasets:
+        print("There are no datasets yet. See: modsift dataset add --help")
+
+
+def link() -> None:
+    """Point pipeline/modsift at the installed package. DVC calls this."""
+    load_params()
+    link_code()
+
+
+def stage(name: str, key: str) -> None:
+    """Run one stage for one dataset or run. DVC calls this."""
+    if name not in STAGES:
+        raise ModsiftError(f"There is no stage '{name}'. Run `modsift init .` to update dvc.yaml.")
+    params = load_params()
+    for each, run in params.runs.items():  # a slip in the last run should not wait for the first to train
+        run_settings(each, run)
+    check_code()
+    with needs_extra("train", f"The {name} stage"):
+        module = import_module(f"modsift.stages.{name}")
+    module.run(params, key)

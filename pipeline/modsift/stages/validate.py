@@ -1,0 +1,34 @@
+from modsift.config.errors import ModsiftError
+from modsift.config.files import atomic, write_json
+from modsift.config.layout import Layout
+from modsift.config.params import Params
+from modsift.datasets.csvfile import write_csv
+from modsift.datasets.table import Table
+from modsift.validation.findings import inspect, summarise
+from modsift.validation.messages import describe, explain
+from modsift.validation.suite import run_suite
+
+
+def run(params: Params, name: str) -> None:
+    layout, settings = Layout(name), params.dataset(name).validation
+    table = Table.load(layout.data("ingested"))
+    found = inspect(table)
+    summary = summarise(table, found)
+    report = layout.reports / "validation"
+    with atomic(report) as draft:
+        stops = run_suite(name, table, found, settings, draft / "docs")
+        write_json(draft / "summary.json", {"passed": not stops} | summary)
+        with write_csv(draft / "set_aside.csv") as writer:
+            writer.write(["line", "reason", "id", "label", "text"])
+            rows = table.frame.loc[found["set_aside"], ["line", "id", "unknown_label", "text"]].fillna("")
+            for index, line, row_id, label, text in rows.itertuples():
+                reason = "no text" if found.at[index, "no_text"] else "unknown label"
+                writer.write([str(line), reason, row_id, label, text])
+    print(*describe(summary), sep="\n")
+    if stops:
+        reasons = "".join(f"\n- {explain(stop, table, summary, settings)}" for stop in stops)
+        raise ModsiftError(
+            f"The dataset {name} failed validation.{reasons}\n"
+            f"See set_aside.csv and docs/index.html in {report}."
+        )
+    Table(table.frame[found["kept"]], table.space).save(layout.data("validated"))

@@ -1,0 +1,1 @@
+"""Making a workspace, and editing its params.yaml."""

@@ -1,0 +1,77 @@
+"""Changing params.yaml, with its comments kept and nothing written unless the result is valid."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+
+from modsift.config.dataset import Dataset
+from modsift.config.errors import ModsiftError
+from modsift.config.files import atomic
+from modsift.config.layout import PARAMS
+from modsift.config.params import Params, read_document
+from modsift.models.registry import family_settings, tracked
+
+
+def write_document(document: Any, path: Path = PARAMS) -> None:
+    yaml = YAML()
+    yaml.width = 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.add_representer(
+        type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    with atomic(path) as draft:
+        yaml.dump(document, draft)
+
+
+@contextmanager
+def editing() -> Iterator[Any]:
+    document = read_document()
+    Params.parse(document, str(PARAMS))
+    for section in ("datasets", "runs"):
+        document.setdefault(section, CommentedMap())
+    yield document
+    Params.parse(document, str(PARAMS))
+    for section in (document["datasets"], document["runs"]):
+        # An empty section reads as `{}`, and would go on in that style.
+        section.fa.set_block_style() if section else section.fa.set_flow_style()
+    write_document(document)
+
+
+def add_dataset(document: Any, name: str, dataset: Dataset) -> None:
+    if name in document["datasets"]:
+        raise ModsiftError(
+            f"The dataset '{name}' exists already. Edit it in {PARAMS}, or run: modsift dataset remove {name}"
+        )
+    entry = dataset.model_dump(exclude_none=True)
+    entry["ingest"] = {key: value for key, value in entry["ingest"].items() if value != []}
+    if dataset.ingest.catalog:
+        del entry["ingest"]["encoding"]
+    # Steps that are written out would override a later change of preset.
+    entry["preprocess"] = {"preset": dataset.preprocess.preset}
+    document["datasets"][name] = entry
+
+
+def add_run(document: Any, dataset: str, family: str, model: str, values: dict[str, Any]) -> None:
+    """Every setting is written out, so that `dvc exp run -S` finds it and no new default changes it."""
+    settings = family_settings(family, values, f"The {family} settings")
+    if (file := settings.watch()) and not Path(file).is_file():
+        raise ModsiftError(f"There is no file {file}.")
+    runs = document["runs"]
+    if any((run["dataset"], run["model"]) == (dataset, model) for run in runs.values()):
+        raise ModsiftError(
+            f"The dataset {dataset} has a model '{model}' already. Give the new one another --name."
+        )
+    key = f"{dataset}-{model}"
+    while key in runs:  # 'a-b' with 'c', and 'a' with 'b-c'
+        key += "_"
+    runs[key] = {
+        "dataset": dataset,
+        "model": model,
+        "family": family,
+        **tracked(settings),
+        "settings": settings.model_dump(),
+    }

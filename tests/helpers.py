@@ -1,0 +1,101 @@
+import csv
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from modsift.config.dataset import EmbedSettings, GraphSettings
+from modsift.config.labels import LabelSpace
+from modsift.config.text import TextSettings
+from modsift.embeddings.vectors import Vectors
+from modsift.graph.textgraph import TextGraph
+from modsift.models.base.protocol import Labelled, TrainingData
+from modsift.models.bundle import Model
+from modsift.models.registry import family_settings
+from modsift.text.tokeniser import Tokeniser
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "data/sample/comments.csv"
+
+SPACES = {
+    "binary": LabelSpace(task="binary", labels=["ok", "flagged"]),
+    "multiclass": LabelSpace(task="multiclass", labels=["ok", "rude", "spam"]),
+    "multilabel": LabelSpace(task="multilabel", labels=["rude", "spam"]),
+}
+_FILLER = [
+    "the",
+    "a",
+    "post",
+    "game",
+    "bus",
+    "soup",
+    "photo",
+    "today",
+    "again",
+    "really",
+    "this",
+    "that",
+    "very",
+    "new",
+    "old",
+    "long",
+]
+_RUDE, _SPAM = ["idiot", "fool", "clown"], ["discount", "coupon", "subscribe"]
+
+
+def read_csv(path, **options):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, **options))
+
+
+def write_rows(path, rows):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def toy(task, rows, seed):
+    """Return texts, and targets that a few marker words decide."""
+    random = np.random.default_rng(seed)
+    rude, spam = random.random((2, rows)) < 0.3
+    spam &= {"binary": False, "multiclass": ~rude, "multilabel": True}[task]
+    texts = []
+    for is_rude, is_spam in zip(rude, spam, strict=True):
+        words = [*random.choice(_FILLER, random.integers(2, 7))]
+        words += [*random.choice(_RUDE, 2 * is_rude), *random.choice(_SPAM, 2 * is_spam)]
+        texts.append(" ".join(random.permutation(words)))
+    columns = {"binary": [~rude, rude], "multiclass": [~rude & ~spam, rude, spam], "multilabel": [rude, spam]}
+    return texts, np.column_stack(columns[task])
+
+
+@cache
+def toy_data(task="binary"):
+    tokeniser = Tokeniser(TextSettings(), "en")
+    train, validation, unlabelled = (
+        Labelled([tokeniser(text) for text in texts], targets)
+        for texts, targets in (toy(task, 600, 0), toy(task, 120, 1), toy(task, 50, 2))
+    )
+    docs = [*train.docs, *unlabelled.docs]
+    vectors, graph = Vectors.train(docs, EmbedSettings(dimensions=8)), TextGraph.build(docs, GraphSettings())
+    graph = replace(graph, vector_summaries=vectors.summaries(graph.vocabulary))
+    return TrainingData(
+        SPACES[task], tokeniser, train, validation, unlabelled.docs, lambda: vectors, lambda: graph, "cpu"
+    )
+
+
+QUICK = {
+    "lstm": {"hidden": 8, "dense": 8, "epochs": 8, "learning_rate": 0.02},
+    "gcn": {"hidden": 8, "epochs": 80},
+}
+
+
+def fit(family, data=None, **settings):
+    return Model.fit(
+        family, family_settings(family, QUICK.get(family, {}) | settings, "test"), data or toy_data()
+    )
+
+
+def toy_accuracy(model):
+    texts, targets = toy(model.manifest.space.task, 200, 3)
+    return (model.decide(model.predict_proba(texts)) == targets).all(axis=1).mean()

@@ -1,0 +1,186 @@
+# Every setting of the pipeline. `modsift dataset add` and `modsift model add` write the entries;
+# edit them freely, then run `dvc repro`.
+version: 1
+
+compute:
+  accelerator: auto  # auto, cpu or cuda; changing it retrains nothing
+
+evaluate:
+  false_positive_rate: 0.05  # where recall_at_fpr is read
+  bootstrap_samples: 1000
+  seed: 0
+
+datasets:
+  sample:
+    language: en,pt
+    ingest:
+      source: data/sample/comments.csv
+      encoding: utf-8
+      columns:
+        text: text
+        label:
+          - label
+      positive:
+        - rude
+      negative:
+        - ok
+      shares:
+        test: 0.1
+        gate: 0.1
+        validation: 0.1
+    validation:
+      max_set_aside: 0.05
+    preprocess:
+      preset: default
+    embed:
+      file: .none
+      dimensions: 100
+      window: 5
+      min_count: 2
+      seed: 0
+    graph:
+      min_count: 2
+      window: 10
+      stem: 4
+  told-br:
+    language: pt
+    ingest:
+      catalog: told-br
+      source: .none
+      shares:
+        test: 0.1
+        gate: 0.1
+        validation: 0.1
+    validation:
+      max_set_aside: 0.05
+    preprocess:
+      preset: default
+    embed:
+      file: .none
+      dimensions: 100
+      window: 5
+      min_count: 2
+      seed: 0
+    graph:
+      min_count: 2
+      window: 10
+      stem: 4
+runs:
+  sample-linear:
+    dataset: sample
+    model: linear
+    family: linear
+    needs: tokens
+    watch: .none
+    settings:
+      seed: 0
+      features: tfidf
+      word_ngrams: 2
+      char_ngrams: 5
+      min_count: 2
+      c:
+        - 0.3
+        - 1
+        - 3
+        - 10
+        - 30
+  sample-lstm:
+    dataset: sample
+    model: lstm
+    family: lstm
+    needs: vectors
+    watch: .none
+    settings:
+      seed: 0
+      epochs: 20
+      patience: 3
+      learning_rate: 0.002
+      weight_decay: 0
+      class_balance: 0.5
+      embeddings: tuned
+      stem: 4
+      layers: 1
+      bidirectional: true
+      hidden: 64
+      dense: 32
+      pooling: max
+      dropout: 0.3
+      embedding_dropout: 0.3
+      word_dropout: 0.1
+      batch_size: 64
+  sample-gcn:
+    dataset: sample
+    model: gcn
+    family: gcn
+    needs: graph
+    watch: .none
+    settings:
+      seed: 0
+      epochs: 300
+      patience: 10
+      learning_rate: 0.02
+      weight_decay: 0
+      class_balance: 0.5
+      hidden: 32
+      edge_weight: frequency
+      normalisation: sum
+      pmi_weight: 1
+      dropout: 0.5
+      word_dropout: 0.5
+  sample-lgc:
+    dataset: sample
+    model: lgc
+    family: lgc
+    needs: graph
+    watch: .none
+    settings:
+      seed: 0
+      seed_fraction: 0.7  # the default, 0.1, would be 28 rows here
+      edge_weight: log-ratio
+      ngram: 1
+      alpha: 0.5
+      word_list: null
+      list_node: true
+      unlisted_weight: 0.3
+      classifier: logistic
+      trees: 5
+      depth: 5
+      folds: 10
+  told-br-lgc:
+    dataset: told-br
+    model: lgc
+    family: lgc
+    needs: graph
+    watch: .none
+    settings:
+      seed: 0
+      seed_fraction: 0.1
+      edge_weight: log-ratio
+      ngram: 1
+      alpha: 0.5
+      word_list: null
+      list_node: true
+      unlisted_weight: 0.3
+      classifier: logistic
+      trees: 5
+      depth: 5
+      folds: 10
+  told-br-listed:
+    dataset: told-br
+    model: listed
+    family: lgc
+    needs: graph
+    watch: .none
+    settings:
+      seed: 0
+      seed_fraction: 0.1
+      edge_weight: log-ratio
+      ngram: 1
+      alpha: 0.5
+      word_list: pt-lexicon
+      list_node: true
+      unlisted_weight: 0.3
+      classifier: logistic
+      trees: 5
+      depth: 5
+      folds: 10

@@ -1,0 +1,160 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import modsift
+from helpers import ROOT, read_csv, write_rows
+from modsift.config.params import load_params
+from modsift.models.registry import FAMILIES
+
+pytestmark = pytest.mark.usefixtures("workspace")
+
+PARAMS = Path("params.yaml")
+MINE = ("dataset", "add", "mine", "comments.csv", "--text", "text", "--label", "label")
+MODEL = ROOT / "tests/stored/format-1/linear"
+
+
+def test_add_then_remove_restores_the_file_with_its_comments(cli):
+    PARAMS.write_text("# a note\n" + PARAMS.read_text())
+    before = PARAMS.read_text()
+    assert "400 rows: flagged 160, ok 240" in cli(*MINE, "--positive", "RUDE")
+    assert [run.family for run in load_params().runs.values()] == list(FAMILIES)
+    assert cli("dataset", "list") == "mine  (comments.csv)  linear, lstm, gcn, lgc\n"
+    cli("dataset", "remove", "mine")
+    assert PARAMS.read_text() == before
+
+
+def test_a_catalog_corpus_shows_its_terms(cli):
+    printed = cli("dataset", "add", "told-br", "--models", "lstm, LGC")
+    assert all(part in printed for part in ("CC BY-SA 4.0", "Leite", "https://", "SHA-256: dd470ff5"))
+    assert list(load_params().runs) == ["told-br-lstm", "told-br-lgc"]
+    assert load_params().dataset("told-br").language == "pt"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("dataset", "add", "toldbr"), "no corpus 'toldbr'; it has davidson, told-br"),
+        (("dataset", "add", "davidson"), "exists already"),
+        (("dataset", "add", "told-br", "--text", "t"), "need a FILE"),
+        (("dataset", "add", "told-br", "--models", "lstn"), "did you mean 'lstm'"),
+        (("dataset", "add", "policies", *MINE[3:]), "reserved"),
+        (("dataset", "add", "a.b; ls", *MINE[3:]), "not a valid name"),
+        (("dataset", "add", "mine", "gone.csv", *MINE[4:]), "gone.csv: No such file"),
+        (MINE[:4], "--text and --label"),
+        ((*MINE[:-1], "verdict"), "'text', 'label', 'language'"),
+        ((*MINE[:-1], "text"), "400 different values"),
+        ((*MINE, "--positive", "toxic"), "It holds 'ok' (240), 'rude' (160)"),
+        ((*MINE, "--positive", "toxic", "--negative", "ok"), "It holds 'ok' (240), 'rude' (160)"),
+        ((*MINE, "--positive", "ok", "--positive", "rude"), "at least two classes"),
+        ((*MINE, "--label", "language"), "0 or 1"),
+        ((*MINE, "--split", "language"), "is not a split"),
+        ((*MINE, "--encoding", "klingon"), "no text encoding"),
+        (("dataset", "remove", "davidsn"), "did you mean 'davidson'"),
+        (("model", "add", "davidson", "lstm", "--set", "hiden=3"), "did you mean 'hidden'"),
+        (("model", "add", "davidson", "lgc", "--set", "alpha=1"), "alpha: Input should be less than 1"),
+        (("model", "add", "davidson", "lgc", "--set", "word_list=gone.txt"), "no file gone.txt"),
+        (("model", "add", "davidson", "lgc", "--name", "majority"), "reserved"),
+        (("model", "add", "davidson", "linear"), "another --name"),
+        (("model", "remove", "davidson", "linear"), "only model"),
+    ],
+)
+def test_a_failed_command_says_why_and_changes_nothing(cli, words, message):
+    cli("dataset", "add", "davidson", "--models", "linear")
+    before = PARAMS.read_bytes()
+    assert message in cli(*words, fails=True)
+    assert PARAMS.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "max_set_aside",
+            "max_setaside",
+            "datasets.mine.validation: unknown key 'max_setaside'; did you mean 'max_set_aside'",
+        ),
+        ("hidden: 64", "hiden: 64", "runs.mine-lstm.settings: unknown key 'hiden'; did you mean 'hidden'"),
+        ("test: 0.1", "test: 0.9", "no rows for training"),
+        ("needs: vectors", "needs: tokens", "set 'needs: vectors'"),
+        ("word_list: null", "word_list: words.txt", "set 'watch: words.txt'"),
+        ("version: 1", "version: 2", "upgrade modsift"),
+        ("version: 1", "version: [", "not valid YAML"),
+    ],
+)
+def test_a_slip_in_params_stops_the_first_stage(cli, old, new, message):
+    cli(*MINE)
+    PARAMS.write_text(PARAMS.read_text().replace(old, new))
+    assert message in cli("stage", "ingest", "mine", fails=True)
+
+
+def test_outside_a_workspace(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "modsift init" in cli("dataset", "list", fails=True)
+
+
+def test_init_overwrites_nothing(cli, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    (other / "params.yaml").write_text("mine")
+    assert "exists already" in cli("init", other, fails=True)
+    assert [path.name for path in other.iterdir()] == ["params.yaml"]
+
+    Path("dvc.yaml").write_text(edited := Path("dvc.yaml").read_text() + "# edited\n")
+    cli("init", ".")
+    assert Path("dvc.yaml.1.bak").read_text() == edited
+    assert Path("dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
+
+
+def test_init_inside_a_repository_makes_no_commit(cli):
+    cli("init", "inner")
+    assert not Path("inner/.git").exists()
+    assert subprocess.check_output(["git", "rev-list", "--count", "HEAD"]).strip() == b"1"
+
+
+def test_a_stage_refuses_to_run_while_dvc_tracks_other_code(cli, tmp_path):
+    cli(*MINE)
+    Path("pipeline/modsift").unlink()
+    Path("pipeline/modsift").symlink_to(tmp_path / "old environment")
+    assert "modsift init ." in cli("stage", "ingest", "mine", fails=True)
+    cli("init", ".")
+    assert cli("stage", "ingest", "mine") == "mine: 400 rows\n"
+
+
+def test_predict_keeps_columns_and_order(cli):
+    texts = ["you fool", "", 'nice,\n"photo"', "NA"]
+    write_rows("in.csv", [["id", "Body"], *([f"00{n}", text] for n, text in enumerate(texts))])
+    cli("predict", MODEL, "in.csv", "--text", "body", "-o", "out/scored.csv")
+    rows, model = read_csv("out/scored.csv"), modsift.load(MODEL)
+    assert list(rows[0]) == ["id", "Body", "prediction", "score_ok", "score_flagged"]
+    assert [(row["id"], row["Body"]) for row in rows] == [(f"00{n}", text) for n, text in enumerate(texts)]
+    assert [row["prediction"] for row in rows] == model.predict(texts)
+    assert [float(row["score_flagged"]) for row in rows] == pytest.approx(
+        model.predict_proba(texts)[:, 1], abs=1e-6
+    )
+
+
+@pytest.mark.parametrize(("options", "expected"), [((), "'=1+1"), (("--verbatim",), "=1+1")])
+def test_predict_and_formulas(cli, options, expected):
+    cli("predict", MODEL, write_rows("in.csv", [["text"], ["=1+1"]]), "-o", "out.tsv", *options)
+    assert read_csv("out.tsv", delimiter="\t")[0]["text"] == expected
+
+
+@pytest.mark.parametrize(
+    ("model", "content", "output", "message"),
+    [
+        (MODEL, "id,text\n" + "1,fine\n" * 5000 + "2,not,fine\n", "out.csv", "line 5002"),
+        (MODEL, "text,prediction\na,b\n", "out.csv", "'prediction' already"),
+        (MODEL, "text\na\n", "in.csv", "is the input"),
+        (MODEL, "text\na\n", "out.xlsx", "Cannot write CSV"),
+        ("models/none", "text\na\n", "out.csv", "is not a model"),
+    ],
+    ids=range(5),
+)
+def test_a_failed_predict_loses_nothing(cli, model, content, output, message):
+    Path("in.csv").write_text(content)
+    Path("out.csv").write_text("earlier")
+    before = sorted(Path().iterdir())
+    assert message in cli("predict", model, "in.csv", "-o", output, fails=True)
+    assert (Path("in.csv").read_text(), Path("out.csv").read_text()) == (content, "earlier")
+    assert sorted(Path().iterdir()) == before

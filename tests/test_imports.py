@@ -1,0 +1,101 @@
+"""Imports run one way, stay light, and are all declared to DVC."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+from ruamel.yaml import YAML
+
+from helpers import ROOT
+from modsift.models.registry import FAMILIES
+from modsift.stages import STAGES
+
+PACKAGE = ROOT / "pipeline/modsift"
+LAYERS = [
+    {"config", "version"},
+    {"text", "datasets"},
+    {"graph", "embeddings", "validation", "evaluation"},
+    {"models"},
+    {"stages", "workspace"},
+    {"cli"},
+]
+LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+TRAINING_STACK = [
+    "torch",
+    "torch_geometric",
+    "pytorch_lightning",
+    "dvc",
+    "great_expectations",
+    "pandas",
+    "pyarrow",
+    "requests",
+]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def test_imports_run_one_way():
+    for path in PACKAGE.glob("*/**/*.py"):
+        layer = path.relative_to(PACKAGE).parts[0]
+        for top, inner, *_ in (f"{name}.".split(".") for name in imports(path)):
+            assert top != "modsift" or inner == layer or LEVEL[inner] < LEVEL[layer], (
+                f"{path} imports {inner}"
+            )
+            assert top not in ("dvc", "prefect"), path
+            assert top != "great_expectations" or layer == "validation", path
+
+
+def without(packages, code):
+    block = f"""
+import sys
+class Absent:
+    def find_spec(self, name, *_):
+        if name in {packages!r}:
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Absent())
+"""
+    return subprocess.run([sys.executable, "-c", block + code], capture_output=True, text=True, check=False)
+
+
+def test_the_base_install_scores_the_light_models_and_names_its_extra():
+    code = f"""
+import modsift, modsift.cli
+for family in ("linear", "gcn", "lgc", "lstm"):
+    print(modsift.load("{ROOT}/tests/stored/format-1/" + family).predict(["you fool"]))
+"""
+    result = without(TRAINING_STACK, code)
+    assert result.stdout == "['flagged']\n" * 3
+    assert "modsift[train]" in result.stderr.splitlines()[-1]
+
+
+def test_no_stage_imports_torch_before_it_needs_it():
+    assert without(["torch"], "\n".join(f"import modsift.stages.{stage}" for stage in STAGES)).returncode == 0
+
+
+def reachable(paths):
+    seen, pending = set(), list(paths)
+    while pending:
+        if (path := pending.pop()) not in seen:
+            seen.add(path)
+            for name in imports(path):
+                module = PACKAGE.parent / name.replace(".", "/")
+                pending += [
+                    file for each in (module, module.parent) if (file := each.with_suffix(".py")).is_file()
+                ]
+    return seen
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_dvc_knows_all_the_code_that_a_stage_imports(stage):
+    declared = YAML().load(ROOT / "dvc.yaml")["stages"][stage]["do"]["deps"]
+    for family in FAMILIES:
+        deps = [PACKAGE / dep.removeprefix("${code}/").replace("${item.family}", family) for dep in declared]
+        roots = [PACKAGE / f"stages/{stage}.py", *(dep / "model.py" for dep in deps if dep.name == family)]
+        assert [path for path in reachable(roots) if not any(map(path.is_relative_to, deps))] == []

@@ -1,0 +1,120 @@
+"""What every family promises."""
+
+import json
+import shutil
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
+
+import modsift
+from helpers import ROOT, SPACES, fit, toy, toy_accuracy, toy_data
+from modsift.config.params import load_params
+from modsift.models.base.decisions import best_threshold
+from modsift.models.registry import FAMILIES, run_settings
+
+STORED = ROOT / "tests/stored/format-1"
+ODD = ["", " \n", "🙄", "unheard of", "fool " * 3000, "\0", "\ud800"]
+each_family = pytest.mark.parametrize("family", FAMILIES)
+
+
+@cache
+def trained(family, task="binary"):
+    return fit(family, toy_data(task))
+
+
+@each_family
+@pytest.mark.parametrize("task", SPACES)
+def test_learns_each_task_and_scores_the_same_when_loaded(family, task, tmp_path):
+    model, texts = trained(family, task), toy(task, 30, 5)[0] + ODD
+    model.save(tmp_path / "first")
+    loaded = modsift.load((tmp_path / "first").rename(tmp_path / "moved"))
+    scores = loaded.predict_proba(texts)
+    assert toy_accuracy(loaded) > 0.9
+    assert loaded.labels == SPACES[task].labels
+    assert ((scores >= 0) & (scores <= 1)).all()
+    assert np.allclose(scores.sum(axis=1), 1) == (task != "multilabel")
+    np.testing.assert_array_equal(scores, model.predict_proba(texts))
+    assert {path.suffix for path in (tmp_path / "moved").iterdir()} == {".json", ".npz"}
+
+
+@each_family
+@settings(max_examples=20)
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["fool", "soup", "the", "new", "zzz"])).map(" ".join), min_size=1, max_size=6
+    )
+)
+def test_a_score_does_not_depend_on_the_batch(family, texts):
+    model = trained(family)
+    np.testing.assert_allclose(
+        model.predict_proba(texts), np.vstack([model.predict_proba([text]) for text in texts]), atol=1e-6
+    )
+
+
+@each_family
+def test_training_is_repeatable(family):
+    texts = toy("binary", 20, 5)[0]
+    np.testing.assert_array_equal(fit(family).predict_proba(texts), trained(family).predict_proba(texts))
+
+
+@pytest.mark.parametrize("options", [{"features": "bow"}, {"char_ngrams": 0, "word_ngrams": 1}], ids=str)
+def test_linear_variants_learn(options):
+    assert toy_accuracy(fit("linear", **options)) > 0.95
+
+
+def test_multilabel_predictions_are_joined():
+    texts = ["the fool clown coupon discount", "a new photo today", "the coupon discount"]
+    assert trained("linear", "multilabel").predict(texts) == ["rude|spam", "", "spam"]
+
+
+def test_arguments():
+    model = trained("linear")
+    assert (model.predict([]), model.predict_proba([]).shape) == ([], (0, 2))
+    with pytest.raises(TypeError, match="list of texts"):
+        model.predict("one text")
+    with pytest.raises(TypeError, match=r"texts\[1\] is None"):
+        model.predict(["a", None])
+
+
+@given(st.integers(0, 1000))
+def test_the_threshold_has_the_best_macro_f1(seed):
+    truth = np.arange(30) < 10
+    scores = (np.random.default_rng(seed).normal(size=30) + truth).round(1)
+    best = max(f1_score(truth, scores >= cut, average="macro") for cut in np.unique(scores)[1:])
+    assert f1_score(
+        truth, scores >= best_threshold(scores, truth, smoothing=0), average="macro"
+    ) == pytest.approx(best)
+
+
+@each_family
+def test_bundles_of_format_1_score_as_they_did(family):
+    expected = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
+    model = modsift.load(STORED / family)
+    np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected[family]["scores"], atol=1e-5)
+    assert model.predict(expected["texts"]) == expected[family]["predictions"]
+
+
+def test_params_of_format_1_open():
+    params = load_params(STORED / "params.yaml")
+    for key, run in params.runs.items():
+        assert run.settings.items() <= run_settings(key, run).model_dump().items()
+    assert list(params.datasets) == ["sample", "told-br"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("weights.npz", "cut", "weights.npz is missing or damaged"),
+        ("bundle.json", "{", "bundle.json is damaged"),
+        ("bundle.json", '{"format_version": 2}', "format 2.*Upgrade"),
+    ],
+)
+def test_a_bad_bundle_is_refused(tmp_path, name, content, message):
+    folder = shutil.copytree(STORED / "linear", tmp_path / "m")
+    (folder / name).write_text(content)
+    with pytest.raises(modsift.ModsiftError, match=message):
+        modsift.load(folder)

@@ -1,0 +1,137 @@
+"""Real DVC runs, on a wheel that is installed outside the checkout."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from sklearn.metrics import f1_score
+
+from helpers import ROOT, SAMPLE, read_csv
+from modsift.datasets.table import Table
+from modsift.models.registry import FAMILIES
+
+
+class Workspace:
+    def __init__(self, base):
+        self.folder, self.package = base / "ws", base / "site/modsift"
+        self.environment = os.environ | {
+            "PYTHONPATH": str(base / "site"),
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "DVC_SITE_CACHE_DIR": str(base / "dvc-site"),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+        }
+
+    def run(self, command, folder=None):
+        result = subprocess.run(
+            command,
+            shell=True,
+            cwd=folder or self.folder,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def repro(self):
+        return set(re.findall(r"^Running stage '(.+)':", self.run("dvc repro"), re.MULTILINE))
+
+    def stale(self):
+        return set(json.loads(self.run("dvc status --json")))
+
+    def metrics(self, dataset="sample"):
+        return json.loads((self.folder / f"reports/{dataset}/metrics.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    base = tmp_path_factory.mktemp("built")
+    workspace = Workspace(base)
+    workspace.run(f"python -m build --no-isolation --outdir dist '{ROOT}'", base)
+    workspace.run(
+        "pip install --no-deps --no-index --target site dist/*.whl && modsift init ws --sample", base
+    )
+    workspace.repro()
+    workspace.run("git add -A && git -c user.name=test -c user.email=test@localhost commit -m trained")
+    return base
+
+
+@pytest.fixture
+def ws(built, tmp_path):
+    """A copy of the trained workspace, and of the installed package."""
+    for name in ("ws", "site"):
+        shutil.copytree(built / name, tmp_path / name, symlinks=True)
+    workspace = Workspace(tmp_path)
+    workspace.run("modsift init .")
+    return workspace
+
+
+def test_four_models_beat_the_majority_and_a_second_run_does_nothing(ws):
+    metrics = ws.metrics()
+    assert list(metrics) == [*FAMILIES, "majority"]
+    assert all(metrics[family]["macro_f1"] > metrics["majority"]["macro_f1"] + 0.2 for family in FAMILIES)
+    assert ws.repro() == set()
+    assert "lstm.macro_f1" in ws.run("dvc metrics show")
+    ws.run("dvc plots show")
+    assert (ws.folder / "dvc_plots/index.html").read_text().count("vegaEmbed(") == 3 * len(FAMILIES)
+    assert ws.run("git status --short") == ""
+    assert str(ws.folder.parents[1]) not in (ws.folder / "dvc.lock").read_text()
+
+
+def test_the_reported_figure_is_what_predict_gives(ws):
+    ws.run("modsift predict models/sample/lstm data/sample/comments.csv --text text -o scored.csv")
+    test = set(Table.load(ws.folder / "data/validated/sample").labelled("test").frame["text"])
+    rows = [row for row in read_csv(ws.folder / "scored.csv") if row["text"] in test]
+    figure = f1_score(
+        [row["label"] == "rude" for row in rows],
+        [row["prediction"] == "flagged" for row in rows],
+        average="macro",
+    )
+    assert ws.metrics()["lstm"]["macro_f1"] == pytest.approx(figure, abs=1e-6)
+
+
+def test_a_new_dataset_reruns_no_other(ws):
+    shutil.copy(SAMPLE, ws.folder / "my comments.csv")
+    ws.run("modsift dataset add 2024 'my comments.csv' --text text --label language --models linear")
+    assert {stage.partition("@")[2] for stage in ws.repro()} == {"2024", "2024-linear"}
+    assert list(ws.metrics("2024")) == ["linear", "majority"]
+    with (ws.folder / "my comments.csv").open("a") as file:
+        file.write("one more,ok,en\n")
+    assert ws.stale() == {"ingest@2024"}
+
+
+def test_an_experiment_reruns_one_model(ws):
+    printed = ws.run("dvc exp run -S runs.sample-lgc.settings.edge_weight=unweighted")
+    assert re.findall(r"Running stage '(.+)':", printed) == [
+        "train@sample-lgc",
+        "evaluate@sample-lgc",
+        "report@sample",
+    ]
+    changed = json.loads(ws.run("dvc metrics diff --json"))["reports/sample/metrics.json"]
+    assert {name.partition(".")[0] for name in changed} == {"lgc"}
+
+
+def test_changed_code_makes_one_model_stale_and_an_upgrade_all(ws):
+    with (ws.package / "models/gcn/network.py").open("a") as file:
+        file.write("# changed\n")
+    assert ws.stale() == {"train@sample-gcn", "evaluate@sample-gcn"}
+    (ws.package / "version.py").write_text('__version__ = "99.0"\n')
+    assert ws.stale() == set(ws.run("dvc stage list --name-only").split()) - {"link"}
+
+
+def test_a_removed_model_leaves_the_metrics(ws):
+    ws.run("modsift model remove sample gcn")
+    assert ws.repro() == {"report@sample"}
+    assert "gcn" not in ws.metrics()
+
+
+def test_a_clone_of_a_workspace_links_itself(ws, tmp_path):
+    ws.run("git clone . ../clone")
+    assert "400 rows" in ws.run("dvc repro ingest@sample", tmp_path / "clone")
+    assert ws.run("git status --short", tmp_path / "clone") == ""
