@@ -71,7 +71,7 @@ runs:
       seed: 0
       epochs: 20
       patience: 3
-      learning_rate: 0.002
+      learning_rate: 0.003
       weight_decay: 0
       class_balance: 0.5
       embeddings: tuned
@@ -84,7 +84,7 @@ runs:
       dropout: 0.3
       embedding_dropout: 0.3
       word_dropout: 0.1
-      batch_size: 64
+      batch_size: 128
   sample-gcn:
     dataset: sample
     model: gcn

@@ -28,7 +28,9 @@ def init(
         print(f"{folder} uses the installed modsift. Its settings and outputs are unchanged.")
         return
     create(folder, sample)
-    print(f"Made the workspace {folder}. Next:\n  cd {shlex.quote(str(folder))}")
+    print(f"Made a workspace in {folder.resolve()}. Next:")
+    if not folder.samefile("."):
+        print(f"  cd {shlex.quote(str(folder))}")
     if not sample:
         print(
             "  modsift dataset add NAME FILE --text COLUMN --label COLUMN   # or: modsift dataset add told-br"

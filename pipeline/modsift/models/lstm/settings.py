@@ -20,10 +20,10 @@ class Settings(NeuralSettings):
     """Applied after pooling: before a maximum, it would scale up the largest state in training only."""
     embedding_dropout: Dropout = 0.3
     word_dropout: Dropout = 0.1
-    batch_size: PositiveInt = 64
+    batch_size: PositiveInt = 128
     epochs: PositiveInt = 20
     patience: NonNegativeInt = 3
-    learning_rate: PositiveFloat = 0.002
+    learning_rate: PositiveFloat = 0.003
 
     def needs(self) -> str:
         return "vectors"

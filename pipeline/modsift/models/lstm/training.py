@@ -1,5 +1,6 @@
 """Fitting the LSTM."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,9 +14,11 @@ from modsift.models.lstm.network import UNKNOWN, Network
 from modsift.models.lstm.settings import Settings
 from modsift.text.vocabulary import Vocabulary, stem
 
-STEPS_PER_CHECK = 100
+STEPS_PER_CHECK = 60
 """The network overfits within a few epochs, so a long epoch is validated more than once."""
 MAX_CHECKS_PER_EPOCH = 4
+MIN_STEPS_PER_EPOCH = 10
+"""A small training set gets smaller batches, or it would run out of epochs before it is learned."""
 START_SPREAD = 0.3
 """The standard deviation of the first vectors. Small ones are soon outweighed by what the labels teach."""
 
@@ -62,7 +65,8 @@ def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Vocabu
 
 def train(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary, dict[str, Any]]:
     network, vocabulary = new_network(settings, data)
-    batches = Loader(data.train, vocabulary, settings, settings.batch_size)
+    size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
+    batches = Loader(data.train, vocabulary, settings, size)
     validation = Loader(data.validation, vocabulary, settings, 256)
     checks = min(max(len(batches) // STEPS_PER_CHECK, 1), MAX_CHECKS_PER_EPOCH)
     every = len(batches) // checks
