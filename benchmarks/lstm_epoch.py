@@ -1,0 +1,51 @@
+"""A training epoch of the default LSTM, against the same network with every text padded to 100 tokens."""
+
+import time
+from collections.abc import Iterator
+from statistics import median
+
+from torch.nn import functional
+
+from modsift.config.params import load_params
+from modsift.models.base.neural import Batch, train_network
+from modsift.models.base.protocol import TrainingData
+from modsift.models.lstm.settings import Settings
+from modsift.models.lstm.training import Loader, new_network
+from modsift.stages.train import training_data
+from workspace import CORPORA, run, workspace
+
+PADDED_LENGTH = 100
+REPEATS, EPOCHS = 3, 2
+
+
+class PaddedLoader(Loader):
+    def __iter__(self) -> Iterator[Batch]:
+        for (ids, lengths), targets in super().__iter__():
+            padded = functional.pad(ids, (0, 0, 0, 0, 0, PADDED_LENGTH - len(ids)))
+            yield (padded, lengths.clamp(max=PADDED_LENGTH)), targets
+
+
+def epoch(loader: type[Loader], data: TrainingData) -> float:
+    """Return the seconds of one epoch under Lightning, with weight averaging and one validation pass."""
+    settings = Settings(epochs=EPOCHS)
+    network, vocabulary = new_network(settings, data)
+    train = loader(data.train, vocabulary, settings, settings.batch_size)
+    validation = loader(data.validation, vocabulary, settings, settings.batch_size)
+    start = time.perf_counter()
+    train_network(network, train, validation, settings, data, average_over=len(train))
+    return (time.perf_counter() - start) / EPOCHS
+
+
+def main() -> None:
+    with workspace():
+        run("dvc repro embed")
+        print("| Corpus | Bucketed | Padded | Ratio |\n|---|--:|--:|--:|")
+        for corpus in CORPORA:
+            data = training_data(load_params(), corpus)
+            pairs = [(epoch(Loader, data), epoch(PaddedLoader, data)) for _ in range(REPEATS)]
+            ours, padded = map(median, zip(*pairs, strict=True))
+            print(f"| {corpus} | {ours:.1f} s | {padded:.1f} s | {padded / ours:.1f}× |")
+
+
+if __name__ == "__main__":
+    main()

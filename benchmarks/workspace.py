@@ -1,0 +1,42 @@
+"""A throwaway workspace, driven through the commands that users run."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+CORPORA = ("davidson", "told-br")
+
+
+def run(command: str) -> tuple[float, int]:
+    """Return a command's seconds, and the peak resident bytes of all its processes together."""
+    start, peak = time.perf_counter(), 0
+    process = subprocess.Popen(command.split(), stdout=sys.stderr)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(
+                peak, sum(each.memory_info().rss for each in psutil.Process().children(recursive=True))
+            )
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit(f"`{command}` failed.")
+    return time.perf_counter() - start, peak
+
+
+@contextmanager
+def workspace() -> Iterator[None]:
+    """Change to a new workspace that has both corpora, each with the default models."""
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    if mirror := os.environ.get("MODSIFT_MIRROR"):
+        os.environ["MODSIFT_MIRROR"] = str(Path(mirror).resolve())
+    with TemporaryDirectory() as folder, chdir(folder):
+        run("modsift init .")
+        for corpus in CORPORA:
+            run(f"modsift dataset add {corpus}")
+        yield
