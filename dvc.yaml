@@ -1,4 +1,4 @@
-# The stages of each entry under `datasets` and `runs` in params.yaml.
+# The stages of each entry under `sources`, `datasets` and `runs` in params.yaml.
 vars:
   - code: pipeline/modsift
 
@@ -10,6 +10,24 @@ stages:
       - data/linked:
           cache: false
 
+  fetch:
+    foreach: ${sources}
+    do:
+      cmd: modsift stage fetch ${key}
+      # Only the server knows whether a source has changed. The stages below rerun only if it has.
+      always_changed: true
+      deps:
+        - data/linked
+        - ${code}/version.py
+        - ${code}/stages/fetch.py
+        - ${code}/config
+        - ${code}/storage
+      params:
+        - sources.${key}
+      outs:
+        - data/sources/${key}:
+            persist: true
+
   ingest:
     foreach: ${datasets}
     do:
@@ -20,6 +38,7 @@ stages:
         - ${code}/version.py
         - ${code}/stages/ingest.py
         - ${code}/config
+        - ${code}/storage
         - ${code}/datasets
       params:
         - datasets.${key}.ingest

@@ -2,14 +2,29 @@
 # edit them freely, then run `dvc repro`.
 version: 1
 
-compute:
-  accelerator: auto  # auto, cpu or cuda; changing it retrains nothing
+compute:  # changing these retrains nothing
+  accelerator: auto  # auto, cpu or cuda
+  devices: 1
+  precision: 32-true  # or bf16-mixed, 16-mixed
+  strategy: auto  # DDP if there are several devices
+  checkpoint_seconds: 30
+
+retrain:
+  parallel: 2  # stages at once on this machine
+  retries: 3  # after a network fault
+  retry_seconds: 10  # doubles each time
+  gpu_deployment: null  # train-stage/gpu sends the Lightning stages to the GPU pool
+  worker_wait_seconds: 300
+
+registry:
+  location: registry  # a folder, or s3://BUCKET/PREFIX
 
 evaluate:
   false_positive_rate: 0.05  # where recall_at_fpr is read
   bootstrap_samples: 1000
   seed: 0
 
+sources: {}
 datasets:
   sample:
     language: en,pt
@@ -42,6 +57,14 @@ datasets:
       min_count: 2
       window: 10
       stem: 4
+    gate:
+      margin: 0
+      confidence: 0.95
+      min_rows: 30
+      min_precision: 0.2
+      min_recall: 0.2
+      bootstrap_samples: 2000
+      seed: 0
 runs:
   sample-linear:
     dataset: sample

@@ -7,6 +7,7 @@ import numpy as np
 
 from modsift.config.dataset import EmbedSettings, GraphSettings
 from modsift.config.labels import LabelSpace
+from modsift.config.operations import Compute
 from modsift.config.text import TextSettings
 from modsift.embeddings.vectors import Vectors
 from modsift.graph.textgraph import TextGraph
@@ -80,7 +81,14 @@ def toy_data(task="binary"):
     vectors, graph = Vectors.train(docs, EmbedSettings(dimensions=8)), TextGraph.build(docs, GraphSettings())
     graph = replace(graph, vector_summaries=vectors.summaries(graph.vocabulary))
     return TrainingData(
-        SPACES[task], tokeniser, train, validation, unlabelled.docs, lambda: vectors, lambda: graph, "cpu"
+        SPACES[task],
+        tokeniser,
+        train,
+        validation,
+        unlabelled.docs,
+        lambda: vectors,
+        lambda: graph,
+        Compute(accelerator="cpu"),
     )
 
 

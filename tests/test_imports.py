@@ -14,10 +14,13 @@ from modsift.stages import STAGES
 PACKAGE = ROOT / "pipeline/modsift"
 LAYERS = [
     {"config", "version"},
+    {"storage"},
     {"text", "datasets"},
     {"graph", "embeddings", "validation", "evaluation"},
     {"models"},
+    {"registry"},
     {"stages", "workspace"},
+    {"runner"},
     {"cli"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}

@@ -7,6 +7,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from helpers import fit, toy_accuracy, toy_data
 from modsift import ModsiftError
+from modsift.config.operations import Compute
 from modsift.models.base.neural import Learner
 from modsift.models.base.protocol import Labelled
 from modsift.models.lstm.batches import MAX_BATCH_TOKENS, Sequences
@@ -72,4 +73,4 @@ def test_full_balance_gives_each_class_the_same_weight():
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 def test_a_missing_gpu_is_not_passed_over():
     with pytest.raises(ModsiftError, match="finds no GPU"):
-        fit("lstm", replace(toy_data(), accelerator="cuda"))
+        fit("lstm", replace(toy_data(), compute=Compute(accelerator="cuda")))

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
 __all__ = ["ModsiftError", "__version__", "load"]
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open the bundle in the folder `path`."""
-    from modsift.models.bundle import Model
+def load(path: str | os.PathLike[str], *, registry: str | os.PathLike[str] | None = None) -> Model:
+    """Open the bundle in the folder `path`, or the reference `<dataset>@live` or `<dataset>@<version>`.
 
-    return Model.load(path)
+    A reference is looked up in `registry`, or else in $MODSIFT_REGISTRY, or else in the current workspace's.
+    """
+    from modsift.registry.shelf import load_model
+
+    return load_model(path, registry)

@@ -1,12 +1,14 @@
 """The `modsift` command. Heavy libraries are imported by the commands that need them."""
 
+import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
 
-from modsift.cli import dataset, model, pipeline, predict
-from modsift.config.errors import ModsiftError
+from modsift.cli import dataset, model, pipeline, predict, registry, retrain
+from modsift.config.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError
 from modsift.version import __version__
 
 app = typer.Typer(
@@ -17,6 +19,9 @@ app.add_typer(dataset.app, name="dataset")
 app.add_typer(model.app, name="model")
 app.command()(pipeline.report)
 app.command()(predict.predict)
+app.command()(retrain.retrain)
+app.command()(retrain.schedule)
+app.add_typer(registry.app, name="registry")
 app.command(hidden=True)(pipeline.link)
 app.command(hidden=True)(pipeline.stage)
 
@@ -37,7 +42,17 @@ def _root(
 def main() -> None:
     try:
         app(prog_name="modsift")
+    except NetworkError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(NETWORK_STATUS)
     except ModsiftError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except Exception as error:
+        if not os.environ.get(PRIVATE):
+            raise
+        traceback.print_tb(error.__traceback__)
+        sys.exit(
+            f"error: {type(error).__name__}. Its message may quote data; run the stage with dvc to see it."
+        )

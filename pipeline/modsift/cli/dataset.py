@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,12 +10,15 @@ import typer
 
 from modsift.config.dataset import Columns, Dataset, IngestSettings
 from modsift.config.errors import ModsiftError
+from modsift.config.files import atomic
 from modsift.config.layout import Layout
 from modsift.config.params import load_params
+from modsift.config.urls import scheme
 from modsift.datasets import catalog
 from modsift.datasets.local import read_rows
 from modsift.models.registry import FAMILIES
-from modsift.workspace.edit import add_dataset, add_run, editing
+from modsift.storage.fetch import fetch
+from modsift.workspace.edit import add_dataset, add_run, add_source, editing
 from modsift.workspace.survey import label_values
 
 app = typer.Typer(no_args_is_help=True, help="Add, list and remove datasets.", rich_markup_mode=None)
@@ -51,7 +55,9 @@ def add(
     name: Annotated[
         str, typer.Argument(help=f"Your name for it, or a catalog corpus: {', '.join(catalog.CORPORA)}.")
     ],
-    source: Annotated[Path | None, typer.Argument(help="A CSV file.")] = None,
+    source: Annotated[
+        str | None, typer.Argument(help="A CSV file, a folder of them, or an s3:// or http(s):// URL.")
+    ] = None,
     text: Annotated[str | None, _column("The comments.")] = None,
     label: Annotated[
         list[str] | None, _column("The labels. Repeat it for multi-label columns of 0 and 1.")
@@ -74,7 +80,7 @@ def add(
     models: Annotated[str, typer.Option(help="The model families to train.")] = ",".join(FAMILIES),
 ) -> None:
     """Add a CSV file of yours, or a public corpus."""
-    with editing() as document:
+    with ExitStack() as downloads, editing() as document:
         if source is None:
             corpus = catalog.corpus(name)
             if any((text, label, positive, negative, group, split, id, time)):
@@ -93,13 +99,19 @@ def add(
             columns = Columns.parse(
                 {"text": text, "label": label, "id": id, "time": time, "group": group, "split": split}, name
             )
-            path = Path(os.path.abspath(source))  # noqa: PTH100 (resolve() would follow a link that the user moves)
-            path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            values = label_values(source, columns, encoding, positive or [], negative or [])
+            if scheme(source):
+                add_source(document, name, source)
+                path = Layout(name).data("sources")
+                readable = downloads.enter_context(atomic(path))
+                fetch(source, path, readable)
+            else:
+                path = Path(os.path.abspath(source))  # noqa: PTH100 (resolve() would follow a link that the user moves)
+                readable = path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+            values = label_values(readable, columns, encoding, positive or [], negative or [])
             ingest = IngestSettings.parse(
                 {"source": str(path), "encoding": encoding, "columns": columns} | values, name
             )
-            summary = _describe(ingest)
+            summary = _describe(ingest.model_copy(update={"source": str(readable)}))
         add_dataset(document, name, Dataset(language=language or "en", ingest=ingest))
         families = list(dict.fromkeys(family.strip().lower() for family in models.split(",")))
         for family in families:
@@ -113,7 +125,8 @@ def list_() -> None:
     params = load_params()
     for name, dataset in params.datasets.items():
         models = ", ".join(run.model for run in params.runs_of(name).values())
-        print(f"{name}  ({'catalog' if dataset.ingest.catalog else dataset.ingest.source})  {models}")
+        source = "catalog" if dataset.ingest.catalog else params.sources.get(name, dataset.ingest.source)
+        print(f"{name}  ({source})  {models}")
     if not params.datasets:
         print(f"There are no datasets yet. Add a file of yours, or one of: {', '.join(catalog.CORPORA)}")
 
@@ -125,6 +138,7 @@ def remove(name: str) -> None:
     params.dataset(name)
     with editing() as document:
         del document["datasets"][name]
+        document["sources"].pop(name, None)
         for key in params.runs_of(name):
             del document["runs"][key]
     layout = Layout(name)

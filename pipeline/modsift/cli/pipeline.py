@@ -1,5 +1,6 @@
 """Commands that set up a workspace, run its stages and show their results."""
 
+import os
 import shlex
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 from modsift.config.errors import ModsiftError, needs_extra
 from modsift.config.params import load_params
 from modsift.models.registry import run_settings
+from modsift.runner.dvc import CACHED_ONLY
 from modsift.stages import STAGES
 from modsift.workspace.create import create, is_workspace, refresh
 from modsift.workspace.link import check_code, link_code
@@ -23,8 +25,8 @@ def init(
     if is_workspace(folder):
         if sample:
             raise ModsiftError(f"{folder} is a workspace already; --sample is for a new one.")
-        if backup := refresh(folder):
-            print(f"Replaced dvc.yaml. The old one is {backup}.")
+        for backup in refresh(folder):
+            print(f"Replaced a file that differed. The old one is {backup}.")
         print(f"{folder} uses the installed modsift. Its settings and outputs are unchanged.")
         return
     create(folder, sample)
@@ -60,8 +62,13 @@ def stage(name: str, key: str) -> None:
     if name not in STAGES:
         raise ModsiftError(f"There is no stage '{name}'. Run `modsift init .` to update dvc.yaml.")
     params = load_params()
-    for each, run in params.runs.items():  # a slip in the last run should not wait for the first to train
+    # A slip in a dataset's last run should not wait for the first to train.
+    for each, run in params.runs_of(key).items():
         run_settings(each, run)
+    if os.environ.get(CACHED_ONLY):
+        raise ModsiftError(
+            "The worker's result is not in this workspace's DVC remote. Both need the same remote."
+        )
     check_code()
     with needs_extra("train", f"The {name} stage"):
         module = import_module(f"modsift.stages.{name}")

@@ -13,7 +13,7 @@ CHUNK_ROWS = 4096
 
 
 def predict(
-    model: Annotated[Path, typer.Argument(help="A bundle's folder: models/<dataset>/<model>.")],
+    model: Annotated[str, typer.Argument(help="A bundle's folder, <dataset>@live or <dataset>@<version>.")],
     file: Annotated[Path, typer.Argument(help="A CSV file.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The CSV file to write.")],
     text: Annotated[str, typer.Option(metavar="COL", help="The column of comments.")] = "text",
@@ -25,12 +25,12 @@ def predict(
     """Score a file: its columns, plus prediction and score_<label>."""
     from tqdm import tqdm
 
-    from modsift.models.bundle import Model
+    from modsift.registry.shelf import load_model
 
     table = CsvFile(file, [text], encoding)
     if output.exists() and output.samefile(file):
         raise ModsiftError(f"{output} is the input file. Give the output another name.")
-    scorer = Model.load(model)
+    scorer = load_model(model)
     added = ["prediction", *(f"score_{label}" for label in scorer.labels)]
     if taken := [name for name in added if name in table.header]:
         raise ModsiftError(f"{file} has a column '{taken[0]}' already. Rename or remove it.")

@@ -5,7 +5,9 @@ from typing import Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from modsift.config.base import NO_FILE, Seed, Settings, Share
+from modsift.config.operations import GateSettings
 from modsift.config.text import TextSettings
+from modsift.config.urls import scheme
 
 
 class SplitShares(Settings):
@@ -51,6 +53,8 @@ class IngestSettings(Settings):
 
     @model_validator(mode="after")
     def _describes_one_source(self) -> Self:
+        if scheme(self.source):
+            raise ValueError("put the URL under `sources` as NAME: URL, and set source to data/sources/NAME")
         if self.catalog:
             if self.source != NO_FILE or self.columns or self.positive or self.negative or self.classes:
                 raise ValueError("a catalog corpus takes no source, columns or label values")
@@ -95,3 +99,4 @@ class Dataset(Settings):
     preprocess: TextSettings = TextSettings()
     embed: EmbedSettings = EmbedSettings()
     graph: GraphSettings = GraphSettings()
+    gate: GateSettings = GateSettings()

@@ -1,12 +1,26 @@
 """The error that users see."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+NETWORK_STATUS = 75
+PRIVATE = "MODSIFT_PRIVATE"
+"""Set where messages are sent on to Prefect: they then quote nothing from the data."""
+
 
 class ModsiftError(Exception):
     """A problem that the user can fix. The command line prints it without a traceback."""
+
+
+class NetworkError(ModsiftError):
+    """A fault that may pass. The command line exits with NETWORK_STATUS, so that a flow knows to retry."""
+
+
+def quoted(cell: str) -> str:
+    """Return a cell of the user's data for a message. In a broken file, any cell may be a comment."""
+    return "'…'" if os.environ.get(PRIVATE) else repr(cell[:40])
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:

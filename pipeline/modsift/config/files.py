@@ -1,5 +1,6 @@
 """Writing outputs so that a reader never sees half of one."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -28,6 +29,16 @@ def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
     with atomic(path) as draft:
         text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False)
         draft.write_text(text + "\n", encoding="utf-8")
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_data(name: str) -> bool:
+    """Hidden files, and markers such as _SUCCESS, are no part of a source."""
+    return name[:1] not in ("", ".", "_")
 
 
 def read_json(path: Path) -> Any:

@@ -7,6 +7,8 @@ from pathlib import Path
 PARAMS = Path("params.yaml")
 CODE = Path("pipeline/modsift")
 LINKED = Path("data/linked")
+SCRATCH = Path(".modsift")
+"""Checkpoints, locks and the jobs of a worker. DVC does not track it."""
 
 
 def check_name(name: str) -> str:
@@ -26,7 +28,7 @@ class Layout:
     dataset: str
 
     def data(self, kind: str) -> Path:
-        """A stage's folder: `kind` is ingested, validated, tokens, vectors or graph."""
+        """A stage's folder: `kind` is sources, ingested, validated, tokens, vectors or graph."""
         return Path("data", kind, self.dataset)
 
     @property

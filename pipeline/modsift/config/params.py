@@ -11,12 +11,13 @@ from modsift.config.base import NO_FILE, Seed, Settings
 from modsift.config.dataset import Dataset
 from modsift.config.errors import ModsiftError, nearest
 from modsift.config.layout import PARAMS, check_name
+from modsift.config.operations import Compute, RegistrySettings, RetrainSettings
+from modsift.config.urls import check_source
 
 PARAMS_VERSION = 1
 BASELINE = "majority"
 
 Name = Annotated[str, AfterValidator(check_name)]
-Accelerator = Literal["auto", "cpu", "cuda"]
 
 
 class Run(Settings):
@@ -36,16 +37,13 @@ class EvaluateSettings(Settings):
     seed: Seed = 0
 
 
-class Compute(Settings):
-    """Where training runs. No stage depends on it."""
-
-    accelerator: Accelerator = "auto"
-
-
 class Params(Settings):
     version: int
     compute: Compute = Compute()
     evaluate: EvaluateSettings = EvaluateSettings()
+    retrain: RetrainSettings = RetrainSettings()
+    registry: RegistrySettings = RegistrySettings()
+    sources: dict[Name, Annotated[str, AfterValidator(check_source)]] = {}
     datasets: dict[Name, Dataset] = {}
     runs: dict[Name, Run] = {}
 
@@ -67,6 +65,9 @@ class Params(Settings):
 
     def dataset(self, name: str) -> Dataset:
         return _look_up(self.datasets, name, "dataset")
+
+    def source(self, name: str) -> str:
+        return _look_up(self.sources, name, "source")
 
     def run(self, key: str) -> Run:
         return _look_up(self.runs, key, "run")

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from modsift.config.errors import ModsiftError
-from modsift.config.files import atomic
+from modsift.config.errors import ModsiftError, quoted
+from modsift.config.files import atomic, is_data
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 50
@@ -82,7 +82,7 @@ class CsvFile:
         separator, number, header = next((each for each in nearby if sum(map(bool, each[2])) > 1), best[0])
         missing = [column for column in columns if _plain(column) not in map(_plain, header)]
         if missing:
-            shown = ", ".join(repr(name[:40]) for name in header[:40])
+            shown = ", ".join(map(quoted, header[:40]))
             raise ModsiftError(f"{self.path} has no column '{missing[0]}'. Line {number} has: {shown}.")
         # In a file of one column, a comma is part of the text.
         return (separator if len(header) > 1 else _NO_SEPARATOR), number, header
@@ -121,6 +121,20 @@ class CsvFile:
                     f"{self.path}, line {line}: {error}. A quoted text must end with a quote, double the "
                     f"quotes inside it, and have at most {MAX_CELL:,} characters."
                 ) from error
+
+
+def csv_files(source: Path, columns: Sequence[str], encoding: str) -> Iterator[CsvFile]:
+    """Yield a file, or each file under a folder in order of name. Each has a header of its own."""
+    paths = [source]
+    if source.is_dir():
+        paths = sorted(
+            path
+            for path in source.rglob("*")
+            if path.is_file() and all(map(is_data, path.relative_to(source).parts))
+        )
+        if not paths:
+            raise ModsiftError(f"The folder {source} holds no file.")
+    return (CsvFile(path, columns, encoding) for path in paths)
 
 
 class CsvWriter:

@@ -8,8 +8,6 @@ from typing import NamedTuple
 from modsift.config.errors import ModsiftError, needs_extra
 
 MIRROR = "MODSIFT_MIRROR"
-TIMEOUT = (5, 20)
-"""Seconds to connect, and to wait for the next bytes."""
 
 
 class PinnedFile(NamedTuple):
@@ -39,16 +37,7 @@ class PinnedFile(NamedTuple):
 
     def _download(self) -> bytes:
         with needs_extra("train", "Downloading a corpus"):
-            import requests
-        try:
-            response = requests.get(self.url, timeout=TIMEOUT)
-            response.raise_for_status()
-        except requests.RequestException as error:
-            cause = (
-                f"HTTP {error.response.status_code}" if error.response is not None else type(error).__name__
-            )
-            raise ModsiftError(
-                f"Cannot download {self.url} ({cause}). Check the network, or save the file as "
-                f"DIR/{self.corpus}/{self.name} and set {MIRROR}=DIR."
-            ) from error
-        return response.content
+            from modsift.storage import web
+        advice = f"Check the network, or save the file as DIR/{self.corpus}/{self.name} and set {MIRROR}=DIR."
+        with web.get(self.url, advice) as response:
+            return response.content

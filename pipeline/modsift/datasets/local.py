@@ -1,11 +1,11 @@
-"""A user's CSV file as rows."""
+"""A user's CSV files as rows."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from modsift.config.dataset import IngestSettings
-from modsift.config.errors import ModsiftError
-from modsift.datasets.csvfile import CsvFile
+from modsift.config.errors import ModsiftError, quoted
+from modsift.datasets.csvfile import csv_files
 from modsift.datasets.labels import LabelReader
 from modsift.datasets.rows import Row
 from modsift.datasets.split import SPLITS, TRAIN, VALIDATION
@@ -19,11 +19,9 @@ def read_rows(settings: IngestSettings) -> Iterator[Row]:
     columns = settings.columns
     assert columns
     optional = {role: name for role in ("id", "time", "group", "split") if (name := getattr(columns, role))}
-    file = CsvFile(
-        Path(settings.source), [columns.text, *columns.label, *optional.values()], settings.encoding
-    )
-    read_labels = LabelReader(settings)
-    for line, cells in file:
+    source, read_labels = Path(settings.source), LabelReader(settings)
+    files = csv_files(source, [columns.text, *columns.label, *optional.values()], settings.encoding)
+    for file, line, cells in ((each, *row) for each in files for row in each):
         labels, unknown = read_labels([cells[file.positions[name]] for name in columns.label])
         extra = {role: cells[file.positions[name]].strip() or None for role, name in optional.items()}
         # Only a row without a label may leave the split column empty.
@@ -31,7 +29,9 @@ def read_rows(settings: IngestSettings) -> Iterator[Row]:
             written = extra["split"] or ""
             if written.casefold() not in _SPLIT_NAMES:
                 raise ModsiftError(
-                    f"{file.path}, line {line}: '{written}' is not a split. Use one of {', '.join(SPLITS)}."
+                    f"{file.path}, line {line}: {quoted(written)} is not a split. "
+                    f"Use one of {', '.join(SPLITS)}."
                 )
             extra["split"] = _SPLIT_NAMES[written.casefold()]
-        yield Row(line, cells[file.positions[columns.text]], labels, unknown, **extra)
+        name = None if file.path == source else file.path.relative_to(source).as_posix()
+        yield Row(line, cells[file.positions[columns.text]], labels, unknown, file=name, **extra)

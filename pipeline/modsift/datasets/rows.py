@@ -13,3 +13,5 @@ class Row(NamedTuple):
     group: str | None = None
     split: str | None = None
     """The source's own split, if it has one."""
+    file: str | None = None
+    """Within the source, if that is a folder."""

@@ -20,6 +20,7 @@ from modsift.datasets.split import TRAIN, assign, text_key
 FILE = "rows.parquet"
 COLUMNS = {
     "line": pa.int64(),  # in the source file
+    "file": pa.string(),
     "id": pa.string(),
     "text": pa.string(),
     "labels": pa.list_(pa.string()),  # null: unlabelled; empty: none of a multi-label task's labels
@@ -64,6 +65,12 @@ class Table:
         return type(self)(
             self.frame[(self.frame["split"] == split) & self.frame["labels"].notna()], self.space
         )
+
+    def places(self, rows: pd.Series, most: int | None = None) -> list[int | str]:
+        """Return where the selected rows are in the source: a line, or FILE:LINE if it has several files."""
+        chosen = self.frame.loc[rows, ["file", "line"]][:most]
+        several = self.frame["file"].nunique() > 1
+        return [f"{file}:{line}" if several else line for file, line in chosen.itertuples(index=False)]
 
     def unlabelled(self) -> Self:
         return type(self)(self.frame[self.frame["labels"].isna()], self.space)

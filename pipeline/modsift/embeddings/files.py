@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from modsift.config.errors import ModsiftError
+from modsift.config.errors import ModsiftError, quoted
 
 _MAX_LINE = 1 << 20
 
@@ -34,7 +34,7 @@ def read_vectors(path: Path, tokens: Iterable[str]) -> dict[str, NDArray[np.floa
                         np.frombuffer(values, "<f4") if binary else np.array(values.split(), dtype=np.float32)
                     )
                     if not np.isfinite(vector).all():
-                        raise ValueError(f"the vector of '{wanted[word]}' is not finite")
+                        raise ValueError(f"the vector of {quoted(wanted[word])} is not finite")
                     found[wanted[word]] = vector
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ModsiftError(

@@ -5,6 +5,7 @@ and counts of draws with replacement give its bootstrap distribution.
 """
 
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -48,21 +49,34 @@ def _ranking(truth: Marks, scores: Floats, weights: Floats, rate: float) -> Floa
     return np.where((hits[:, -1] > 0) & (alarms[:, -1] > 0), figures, np.nan)
 
 
-def _figures(
-    truth: Marks, chosen: Marks, scores: Floats, weights: Floats, space: LabelSpace, rate: float
-) -> dict[str, Floats]:
-    """Return each headline figure for each weighting, and under 'class_*' a column for each label."""
+def bootstrap_weights(rows: int, samples: int, seed: int) -> Iterator[Floats]:
+    """Yield how often each row is drawn in each sample, some samples at a time to bound memory."""
+    random, step = np.random.default_rng(seed), max(_MAX_CELLS // rows, 1)
+    for start in range(0, samples, step):
+        yield random.multinomial(rows, np.full(rows, 1 / rows), size=min(step, samples - start)).astype(
+            np.float64
+        )
+
+
+def decision_figures(truth: Marks, chosen: Marks, weights: Floats) -> dict[str, Floats]:
+    """Return the figures that need no scores for each weighting; under 'class_*', a column for each label."""
     hits, actual, predicted = weights @ (truth & chosen), weights @ truth, weights @ chosen
     # As in scikit-learn, a class that is neither present nor predicted stays out of the mean.
     f1 = _divide(2 * hits, actual + predicted, np.nan)
-    figures = {
-        "macro_f1": np.nanmean(f1, axis=1),
+    return {
+        "macro_f1": _divide(np.nansum(f1, axis=1), np.isfinite(f1).sum(axis=1), np.nan),
         "accuracy": weights @ (truth == chosen).all(axis=1) / weights.sum(axis=1),
         "weighted_f1": _divide(np.nansum(f1 * actual, axis=1), actual.sum(axis=1)),
         "class_precision": _divide(hits, predicted),
         "class_recall": _divide(hits, actual),
         "class_f1": f1,
     }
+
+
+def _figures(
+    truth: Marks, chosen: Marks, scores: Floats, weights: Floats, space: LabelSpace, rate: float
+) -> dict[str, Floats]:
+    figures = decision_figures(truth, chosen, weights)
     ranking = np.stack(
         [_ranking(marks, column, weights, rate) for marks, column in zip(truth.T, scores.T, strict=True)],
         axis=2,
@@ -81,15 +95,13 @@ def measure(
 ) -> dict[str, Any]:
     """Return the figures and their 95% percentile intervals. An undefined figure is None."""
     rows, rate = len(truth), settings.false_positive_rate
-    random = np.random.default_rng(settings.seed)
-    step, samples = max(_MAX_CELLS // rows, 1), settings.bootstrap_samples
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # means of nothing are NaN on purpose
         point = _figures(truth, chosen, scores, np.ones((1, rows)), space, rate)
-        draws = []
-        for start in range(0, samples, step):
-            weights = random.multinomial(rows, np.full(rows, 1 / rows), size=min(step, samples - start))
-            draws.append(_figures(truth, chosen, scores, weights.astype(np.float64), space, rate))
+        draws = [
+            _figures(truth, chosen, scores, weights, space, rate)
+            for weights in bootstrap_weights(rows, settings.bootstrap_samples, settings.seed)
+        ]
         bounds = {
             name: np.nanpercentile(np.concatenate([each[name] for each in draws]), [2.5, 97.5], axis=0)
             for name in point

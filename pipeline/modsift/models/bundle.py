@@ -11,7 +11,7 @@ import numpy as np
 
 from modsift.config.base import Settings
 from modsift.config.errors import ModsiftError, needs_extra
-from modsift.config.files import atomic, read_json, write_json
+from modsift.config.files import atomic, read_json, sha256, write_json
 from modsift.config.labels import LabelSpace
 from modsift.config.text import TextSettings
 from modsift.models.base.decisions import choose_thresholds, decide
@@ -38,11 +38,6 @@ class Manifest(Settings):
     training: dict[str, Any]
     files: dict[str, str] = {}
     """The SHA-256 of each other file in the bundle."""
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _data_hash(data: TrainingData) -> str:
@@ -119,7 +114,7 @@ class Model:
         with atomic(folder) as draft:
             draft.mkdir()
             self._classifier.save(draft)
-            files = {path.name: _sha256(path) for path in sorted(draft.iterdir())}
+            files = {path.name: sha256(path) for path in sorted(draft.iterdir())}
             write_json(draft / MANIFEST, self.manifest.model_dump() | {"files": files})
 
     @classmethod
@@ -142,7 +137,7 @@ class Model:
             )
         manifest = Manifest.parse(stored, str(source))
         for name, digest in manifest.files.items():
-            if not (folder / name).is_file() or _sha256(folder / name) != digest:
+            if not (folder / name).is_file() or sha256(folder / name) != digest:
                 raise ModsiftError(
                     f"{folder / name} is missing or damaged. Copy the model again, or retrain it."
                 )

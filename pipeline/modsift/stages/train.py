@@ -1,9 +1,17 @@
-from modsift.config.layout import Layout
-from modsift.config.params import Params
+import hashlib
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from modsift.config.code import code_hash
+from modsift.config.files import sha256
+from modsift.config.layout import SCRATCH, Layout
+from modsift.config.params import Params, Run
 from modsift.datasets.split import TRAIN, VALIDATION
 from modsift.datasets.table import Table
 from modsift.embeddings.vectors import Vectors
 from modsift.graph.textgraph import TextGraph
+from modsift.models.base.neural_settings import NeuralSettings
 from modsift.models.base.protocol import Labelled, TrainingData
 from modsift.models.bundle import Model
 from modsift.models.registry import run_settings
@@ -24,13 +32,28 @@ def training_data(params: Params, name: str) -> TrainingData:
         unlabelled=table.unlabelled().docs(),
         vectors=lambda: Vectors.load(layout.data("vectors")),
         graph=lambda: TextGraph.load(layout.data("graph")),
-        accelerator=params.compute.accelerator,
+        compute=params.compute,
     )
+
+
+def _inputs_hash(params: Params, spec: Run) -> str:
+    """Return a hash of all that a checkpoint depends on."""
+    layout, compute = Layout(spec.dataset), params.compute
+    files = {path for kind in ("tokens", spec.needs) for path in layout.data(kind).iterdir()} | {
+        Path(spec.watch)
+    }
+    parts = [spec.model_dump_json(), compute.model_dump_json(exclude={"checkpoint_seconds"}), code_hash()]
+    return hashlib.sha256(" ".join([*parts, *map(sha256, sorted(files))]).encode()).hexdigest()
 
 
 def run(params: Params, key: str) -> None:
     spec = params.run(key)
-    model = Model.fit(spec.family, run_settings(key, spec), training_data(params, spec.dataset))
+    settings, data = run_settings(key, spec), training_data(params, spec.dataset)
+    checkpoints = SCRATCH / "checkpoints" / key
+    if isinstance(settings, NeuralSettings):
+        data = replace(data, checkpoint=checkpoints / f"{_inputs_hash(params, spec)}.ckpt")
+    model = Model.fit(spec.family, settings, data)
     folder = Layout(spec.dataset).models / spec.model
     model.save(folder)
+    shutil.rmtree(checkpoints, ignore_errors=True)
     print(f"{folder}: trained with {model.manifest.training['labels_read']:,} labels")

@@ -20,10 +20,13 @@ def run(params: Params, name: str) -> None:
         write_json(draft / "summary.json", {"passed": not stops} | summary)
         with write_csv(draft / "set_aside.csv") as writer:
             writer.write(["line", "reason", "id", "label", "text"])
-            rows = table.frame.loc[found["set_aside"], ["line", "id", "unknown_label", "text"]].fillna("")
-            for index, line, row_id, label, text in rows.itertuples():
-                reason = "no text" if found.at[index, "no_text"] else "unknown label"
-                writer.write([str(line), reason, row_id, label, text])
+            rows = table.frame.loc[found["set_aside"], ["id", "unknown_label", "text"]].fillna("")
+            for place, (index, *cells) in zip(
+                table.places(found["set_aside"]), rows.itertuples(), strict=True
+            ):
+                writer.write(
+                    [str(place), "no text" if found.at[index, "no_text"] else "unknown label", *cells]
+                )
     print(*describe(summary), sep="\n")
     if stops:
         reasons = "".join(f"\n- {explain(stop, table, summary, settings)}" for stop in stops)

@@ -37,6 +37,10 @@ def inspect(table: Table) -> pd.DataFrame:
     return found
 
 
+def locate(table: Table, rows: pd.Series) -> dict[str, Any]:
+    return {"rows": int(rows.sum()), "first_lines": table.places(rows, SHOWN_LINES)}
+
+
 def summarise(table: Table, found: pd.DataFrame) -> dict[str, Any]:
     kept = Table(table.frame[found["kept"]], table.space)
     splits = {split: kept.labelled(split).targets() for split in SPLITS}
@@ -57,7 +61,6 @@ def summarise(table: Table, found: pd.DataFrame) -> dict[str, Any]:
         },
     }
     for name in ("set_aside", "no_text", "unknown_label", "duplicate", "conflict", "leak"):
-        lines = table.frame.loc[found[name], "line"]
-        summary[name] = {"rows": len(lines), "first_lines": lines.head(SHOWN_LINES).tolist()}
+        summary[name] = locate(table, found[name])
     summary["leak"]["left_out"] = int((found["leak"] & ~found["kept"]).sum())
     return summary

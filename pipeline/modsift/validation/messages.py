@@ -3,8 +3,10 @@
 from typing import Any
 
 from modsift.config.dataset import ValidateSettings
+from modsift.config.errors import quoted
 from modsift.datasets.split import TRAIN
 from modsift.datasets.table import Table
+from modsift.validation.findings import locate
 
 Summary = dict[str, Any]
 
@@ -38,10 +40,7 @@ def explain(stop: str, table: Table, summary: Summary, settings: ValidateSetting
         if summary["splits"][TRAIN]["labels"][name]:
             return f"Every training row has the label '{name}'. Add rows without it, or drop that column."
         rows = table.frame["labels"].map(lambda labels: labels is not None and name in labels)
-        lines = table.frame.loc[rows, "line"]
-        where = (
-            _lines({"rows": len(lines), "first_lines": lines.head(20).tolist()}) if len(lines) else "no line"
-        )
+        where = _lines(locate(table, rows)) if rows.any() else "no line"
         return (
             f"No training row has the label '{name}'; it is on {where} of the source. "
             "Add rows with it, or remove it from the dataset's ingest settings."
@@ -50,9 +49,7 @@ def explain(stop: str, table: Table, summary: Summary, settings: ValidateSetting
     if summary["no_text"]["rows"]:
         causes.append(f"no text on {_lines(summary['no_text'])}")
     if summary["unknown_label"]["rows"]:
-        values = ", ".join(
-            repr(value[:40]) for value in table.frame["unknown_label"].value_counts().index[:5]
-        )
+        values = ", ".join(map(quoted, table.frame["unknown_label"].value_counts().index[:5]))
         causes.append(f"an unknown label ({values}) on {_lines(summary['unknown_label'])}")
     count = summary["set_aside"]["rows"]
     return (

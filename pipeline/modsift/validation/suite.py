@@ -33,7 +33,7 @@ def _checks(
 ) -> tuple[pd.DataFrame, list[Expectation]]:
     """Return the frame to check, and the checks. Data Docs quote its values, so it holds no comment."""
     rows = table.frame
-    frame = found[["set_aside", *_WARNINGS]].assign(line=rows["line"])
+    frame = found[["set_aside", *_WARNINGS]].assign(line=table.places(rows["line"].notna()))
     checks: list[Expectation] = [
         ExpectColumnValuesToBeInSet(
             column="set_aside",

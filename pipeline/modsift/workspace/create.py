@@ -2,22 +2,24 @@
 
 import shutil
 import subprocess
+from itertools import count
 from pathlib import Path
 
 from modsift.config.base import NO_FILE
+from modsift.config.code import PACKAGE
 from modsift.config.errors import ModsiftError
 from modsift.config.files import atomic
 from modsift.config.layout import CODE, PARAMS
 from modsift.config.params import read_document
 from modsift.workspace.edit import write_document
-from modsift.workspace.link import PACKAGE, link_code
+from modsift.workspace.link import link_code
 
 _PACKED = PACKAGE / "workspace" / "template"
 TEMPLATE = _PACKED if _PACKED.is_dir() else PACKAGE.parents[1]
 """A wheel carries copies of the checkout's files; an editable install reads the checkout's own."""
 
 _STAGES = "dvc.yaml"
-_COPIED = (_STAGES, NO_FILE, ".dvc/config", ".dvc/.gitignore")
+_COPIED = (NO_FILE, "prefect.yaml", "prefect.toml", ".dvc/config", ".dvc/.gitignore")
 _APPENDED = (".gitignore", ".dvcignore")
 _SAMPLE = "sample"
 
@@ -27,29 +29,37 @@ def is_workspace(folder: Path) -> bool:
     return stages.is_file() and b"modsift stage" in stages.read_bytes() and (folder / PARAMS).is_file()
 
 
-def refresh(folder: Path) -> Path | None:
-    """Bring a workspace up to the installed release. Return where its old dvc.yaml went, if that differed."""
+def _managed() -> list[str]:
+    """Return the files that belong to a release. The others are the user's once they are made."""
+    return [_STAGES, *sorted(f"flows/{path.name}" for path in (TEMPLATE / "flows").glob("*.py"))]
+
+
+def refresh(folder: Path) -> list[Path]:
+    """Bring a workspace up to the installed release. Return the copies kept of files that differed."""
     link_code(folder)
-    stages, current = folder / _STAGES, (TEMPLATE / _STAGES).read_bytes()
-    if stages.read_bytes() == current:
-        return None
-    backup = next(path for n in range(1, 10_000) if not (path := folder / f"{_STAGES}.{n}.bak").exists())
-    shutil.copyfile(stages, backup)
-    with atomic(stages) as draft:
-        draft.write_bytes(current)
-    return backup
+    backups = []
+    for name in _managed():
+        target, current = folder / name, (TEMPLATE / name).read_bytes()
+        if target.exists():
+            if target.read_bytes() == current:
+                continue
+            backups.append(next(path for n in count(1) if not (path := folder / f"{name}.{n}.bak").exists()))
+            shutil.copyfile(target, backups[-1])
+        with atomic(target) as draft:
+            draft.write_bytes(current)
+    return backups
 
 
 def create(folder: Path, sample: bool) -> None:
     samples = (
         [f"data/{_SAMPLE}/{path.name}" for path in (TEMPLATE / "data" / _SAMPLE).iterdir()] if sample else []
     )
-    for name in (*_COPIED, str(PARAMS), str(CODE), *samples):
+    for name in (*_managed(), *_COPIED, str(PARAMS), str(CODE), *samples):
         if (folder / name).exists():
             raise ModsiftError(
                 f"{folder / name} exists already, and modsift would overwrite it. Choose another folder."
             )
-    for name in (*_COPIED, *samples):
+    for name in (*_managed(), *_COPIED, *samples):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(TEMPLATE / name, folder / name)
     for name in _APPENDED:
@@ -58,11 +68,12 @@ def create(folder: Path, sample: bool) -> None:
     document = read_document(TEMPLATE / PARAMS)
     # A checkout's params.yaml may have gained other datasets.
     kept = {_SAMPLE} if sample else set()
+    document["sources"] = {}
     document["datasets"] = {name: entry for name, entry in document["datasets"].items() if name in kept}
     document["runs"] = {key: run for key, run in document["runs"].items() if run["dataset"] in kept}
     write_document(document, folder / PARAMS)
     link_code(folder)
-    _start_git(folder, [*_COPIED, *_APPENDED, str(PARAMS), *samples])
+    _start_git(folder, [*_managed(), *_COPIED, *_APPENDED, str(PARAMS), *samples])
 
 
 def _start_git(folder: Path, files: list[str]) -> None:

@@ -15,6 +15,8 @@ from modsift.config.layout import PARAMS
 from modsift.config.params import Params, read_document
 from modsift.models.registry import family_settings, tracked
 
+_SECTIONS = ("sources", "datasets", "runs")
+
 
 def write_document(document: Any, path: Path = PARAMS) -> None:
     yaml = YAML()
@@ -31,14 +33,19 @@ def write_document(document: Any, path: Path = PARAMS) -> None:
 def editing() -> Iterator[Any]:
     document = read_document()
     Params.parse(document, str(PARAMS))
-    for section in ("datasets", "runs"):
+    for section in _SECTIONS:
         document.setdefault(section, CommentedMap())
     yield document
     Params.parse(document, str(PARAMS))
-    for section in (document["datasets"], document["runs"]):
+    for section in (document[name] for name in _SECTIONS):
         # An empty section reads as `{}`, and would go on in that style.
         section.fa.set_block_style() if section else section.fa.set_flow_style()
     write_document(document)
+
+
+def add_source(document: Any, name: str, url: str) -> None:
+    document["sources"][name] = url
+    Params.parse(document, str(PARAMS))  # before the URL is contacted or shown
 
 
 def add_dataset(document: Any, name: str, dataset: Dataset) -> None:

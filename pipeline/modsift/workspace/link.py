@@ -7,10 +7,9 @@ and dvc.lock hold no path of one machine.
 
 from pathlib import Path
 
+from modsift.config.code import PACKAGE, code_hash
 from modsift.config.errors import ModsiftError
 from modsift.config.layout import CODE, LINKED
-
-PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def link_code(workspace: Path = Path()) -> None:
@@ -25,13 +24,9 @@ def link_code(workspace: Path = Path()) -> None:
     (workspace / LINKED).write_text(f"{CODE} holds the code that the stages run.\n")
 
 
-def _sources(package: Path) -> dict[Path, bytes]:
-    return {path.relative_to(package): path.read_bytes() for path in package.rglob("*.py")}
-
-
 def check_code() -> None:
     """Refuse to run a stage while DVC is tracking other code than this."""
-    if CODE.resolve() == PACKAGE or _sources(CODE) == _sources(PACKAGE):
+    if CODE.resolve() == PACKAGE or code_hash(CODE) == code_hash():
         return
     fix = "pip install -e ." if CODE.is_dir() and not CODE.is_symlink() else "modsift init ."
     raise ModsiftError(f"{CODE} is not the modsift that is running ({PACKAGE}). Run `{fix}` and try again.")

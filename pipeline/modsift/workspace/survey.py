@@ -5,7 +5,7 @@ from typing import Any
 
 from modsift.config.dataset import Columns
 from modsift.config.errors import ModsiftError
-from modsift.datasets.csvfile import CsvFile
+from modsift.datasets.csvfile import csv_files
 from modsift.datasets.labels import MAX_CLASSES, canonical, count_values
 
 STRAY_ROWS, STRAY_SHARE = 5, 0.01
@@ -16,9 +16,9 @@ def label_values(
     source: Path, columns: Columns, encoding: str, positive: list[str], negative: list[str]
 ) -> dict[str, Any]:
     """Return the ingest settings that list the label values. Any other value will be an unknown label."""
-    file = CsvFile(source, [columns.text, *columns.label], encoding)
+    files = list(csv_files(source, [columns.text, *columns.label], encoding))
     for column in columns.label:
-        counts = count_values(cells[file.positions[column]] for _, cells in file)
+        counts = count_values(cells[file.positions[column]] for file in files for _, cells in file)
         shown = (
             ", ".join(f"{value[:40]!r} ({count:,})" for value, count in list(counts.items())[:10])
             or "nothing"

@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import math
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
@@ -16,6 +15,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from modsift.config.errors import ModsiftError
+from modsift.config.operations import Compute
+from modsift.models.base.callbacks import KeepBest, Resumable
 from modsift.models.base.neural_settings import NeuralSettings
 from modsift.models.base.protocol import TrainingData
 
@@ -58,23 +59,28 @@ class Learner(pl.LightningModule):
                 mean.lerp_(value, 1 / min(self.global_step, self.average_over))
 
     def validation_step(self, batch: Batch) -> None:
-        self.log("val/loss", self._loss(self.averaged, batch), batch_size=len(batch[1]), prog_bar=True)
+        self.log(
+            "val/loss",
+            self._loss(self.averaged, batch),
+            batch_size=len(batch[1]),
+            prog_bar=True,
+            sync_dist=True,
+        )
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
         return torch.optim.AdamW(self.network.parameters(), lr=rate, weight_decay=decay, fused=True)
 
 
-class _KeepBest(pl.Callback):
-    def __init__(self, network: nn.Module) -> None:
-        self.network = network
-        self.loss, self.step = math.inf, 0
-        self.weights: dict[str, Tensor] = {}
-
-    def on_validation_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        if (loss := float(trainer.callback_metrics["val/loss"])) < self.loss:
-            self.loss, self.step = loss, trainer.global_step
-            self.weights = {name: value.clone() for name, value in self.network.state_dict().items()}
+def _accelerator(compute: Compute) -> str:
+    gpus = 0 if compute.accelerator == "cpu" else torch.cuda.device_count()
+    if gpus < compute.devices and (gpus or compute.accelerator == "cuda"):
+        raise ModsiftError(
+            f"The compute settings ask for {compute.devices} of this machine's GPUs, but PyTorch finds "
+            f"{gpus or 'no GPU'}. Change compute.accelerator or compute.devices."
+        )
+    # Lightning's own 'auto' would pick Apple's GPU, which lacks the sparse kernels.
+    return "cuda" if gpus else "cpu"
 
 
 def train_network(
@@ -91,24 +97,26 @@ def train_network(
     Validation runs every `check_every` steps, or else after each epoch. The weights that are validated
     and kept are a moving average of about `average_over` steps.
     """
-    if data.accelerator == "cuda" and not torch.cuda.is_available():
-        raise ModsiftError(
-            "compute.accelerator is 'cuda', but PyTorch finds no GPU. Set it to 'auto' or 'cpu'."
-        )
+    compute = data.compute
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+    logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
     learner = Learner(network, settings, data, average_over)
-    best = _KeepBest(learner.averaged)
+    best = KeepBest(learner.averaged)
     callbacks: list[pl.Callback] = [best]
     if settings.patience:
         callbacks.append(
             EarlyStopping("val/loss", patience=settings.patience, check_on_train_epoch_end=False)
         )
+    if data.checkpoint:
+        callbacks.append(Resumable(data.checkpoint, compute.checkpoint_seconds))
     if interactive := sys.stdout.isatty():
         callbacks.append(TQDMProgressBar())
     trainer = pl.Trainer(
-        # Lightning's own 'auto' would pick Apple's GPU, which lacks the sparse kernels.
-        accelerator="cuda" if data.accelerator != "cpu" and torch.cuda.is_available() else "cpu",
-        devices=1,
+        accelerator=_accelerator(compute),
+        devices=compute.devices,
+        precision=compute.precision,
+        strategy=compute.strategy,
+        use_distributed_sampler=False,  # a loader takes its own share of each batch
         max_epochs=settings.epochs,
         val_check_interval=check_every,
         callbacks=callbacks,
@@ -118,18 +126,24 @@ def train_network(
         enable_checkpointing=False,
         enable_model_summary=False,
     )
+    resume = data.checkpoint if data.checkpoint and data.checkpoint.is_file() else None
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore", PossibleUserWarning
-        )  # advice on loader workers; batches are in memory
-        warnings.filterwarnings("ignore", message=".*LeafSpec.*")  # Lightning's own use of torch
-        trainer.fit(learner, train, validation)
-    if not best.weights or not (settings.patience or math.isfinite(trainer.callback_metrics["val/loss"])):
+        # Advice on loader workers, though the batches are in memory; and Lightning's own use of torch.
+        warnings.simplefilter("ignore", PossibleUserWarning)
+        warnings.filterwarnings("ignore", message=".*LeafSpec.*")
+        trainer.fit(learner, train, validation, ckpt_path=resume, weights_only=True)
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+    if not trainer.is_global_zero:
+        sys.exit(0)  # a copy of the program that DDP started; the first one alone writes the bundle
+    network.load_state_dict(
+        best.weights if settings.patience and best.weights else learner.averaged.state_dict()
+    )
+    if not best.weights or not all(weight.isfinite().all() for weight in network.parameters()):
         raise ModsiftError("Training diverged: the validation loss is not finite. Lower learning_rate.")
-    network.load_state_dict(best.weights if settings.patience else learner.averaged.state_dict())
     network.cpu().eval()
+    # Nothing here says where it ran or whether it was resumed, so equal training gives an equal bundle.
     return {
-        "device": trainer.strategy.root_device.type,
         "steps": trainer.global_step,
         "kept_step": best.step if settings.patience else trainer.global_step,
     }

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modsift.config.labels import LabelSpace
-from modsift.config.params import Accelerator
+from modsift.config.operations import Compute
 from modsift.text.tokeniser import Tokeniser
 from modsift.text.vocabulary import Docs
 
@@ -40,7 +40,9 @@ class TrainingData:
     vectors: Callable[[], "Vectors"]
     graph: Callable[[], "TextGraph"]
     """Its texts are the training rows, then the unlabelled ones."""
-    accelerator: Accelerator = "auto"
+    compute: Compute = field(default_factory=Compute)
+    checkpoint: Path | None = None
+    """Where an interrupted run continues from. The caller keys it by all of the run's inputs."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import distributed
 
 from modsift.models.base.neural import Batch, train_network
 from modsift.models.base.protocol import Labelled, TrainingData
@@ -38,7 +39,18 @@ class Loader:
     def __iter__(self) -> Iterator[Batch]:
         buckets = list(self.sequences.buckets(self.size, self.random))
         for position in self.random.permutation(len(buckets)):
-            yield self.sequences.padded(buckets[position]), self.targets[buckets[position]]
+            rows = buckets[position]
+            if distributed.is_initialized():
+                # Every process draws the same batches, so together they take the steps that one would.
+                rows = rows[distributed.get_rank() % len(rows) :: distributed.get_world_size()]
+            yield self.sequences.padded(rows), self.targets[rows]
+
+    def state_dict(self) -> dict[str, Any]:
+        """Lightning keeps this in a checkpoint."""
+        return dict(self.random.bit_generator.state)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.random.bit_generator.state = state
 
 
 def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary]:

@@ -1,0 +1,27 @@
+"""A dataset's artifacts."""
+
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
+
+from modsift.config.layout import Layout
+from modsift.runner import summary
+from modsift.runner.dvc import Dvc
+
+
+def publish(
+    dataset: str,
+    commit: str | None,
+    validated: bool,
+    evaluated: bool,
+    decision: str | None,
+    errors: dict[str, str],
+) -> None:
+    """Publish only what this run produced or confirmed. `decision` is the gate's page, if it got that far."""
+    key = dataset.replace("_", "--")  # a key takes no underscore
+    if validated and (Layout(dataset).reports / "validation").is_dir():
+        create_markdown_artifact(summary.validation_page(dataset), key=f"validation-{key}")
+    if evaluated:
+        create_table_artifact(
+            summary.metrics_table(dataset), key=f"metrics-{key}", description="On the test split."
+        )
+    page = decision or summary.failure_page(dataset, errors)
+    create_markdown_artifact(page + summary.provenance(dataset, commit, Dvc().locked()), key=f"summary-{key}")

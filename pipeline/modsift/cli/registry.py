@@ -1,0 +1,78 @@
+"""`modsift registry`."""
+
+from typing import Annotated
+
+import typer
+
+from modsift.config.errors import ModsiftError, needs_extra
+from modsift.config.params import load_params
+from modsift.registry.index import Decision
+
+app = typer.Typer(
+    no_args_is_help=True, help="List, promote and roll back model versions.", rich_markup_mode=None
+)
+
+Reason = Annotated[str, typer.Option(help="Recorded with the change.")]
+
+
+def _line(dataset: str, decision: Decision) -> str:
+    action = "live again after a rollback" if decision.action == "rolled back" else decision.action
+    return f"{dataset}@{decision.version} {action}: {decision.reason}"
+
+
+@app.command("list")
+def list_(
+    dataset: Annotated[str | None, typer.Argument(help="Default: all of the workspace's.")] = None,
+) -> None:
+    """List the versions, and the decisions about each."""
+    from modsift.registry.shelf import Shelf
+
+    for name in [dataset] if dataset else load_params().datasets:
+        shelf = Shelf(name)
+        index = shelf.index()
+        if not index.versions:
+            print(f"{name} has no version in {shelf.location}. Run: modsift retrain")
+        for number, version in enumerate(index.versions, start=1):
+            live = " (live)" if number == index.live else ""
+            figure = f"validation macro-F1 {version.validation_macro_f1:.3f}"
+            print(f"{name}@{number}{live}  {version.model}  {figure}")
+            for decision in index.decisions:
+                if decision.version == number:
+                    print(f"  {decision.time}  {_line(name, decision).partition(' ')[2]}")
+
+
+@app.command()
+def submit(dataset: str) -> None:
+    """Register the dataset's best model, and promote it if it passes the gate."""
+    with needs_extra("train", "The gate"):
+        from modsift.registry.submit import submit
+        from modsift.runner.dvc import Dvc
+        from modsift.runner.summary import describe_drift, git_commit
+
+    params = load_params()
+    params.dataset(dataset)
+    if stale := sorted(
+        each for each in Dvc().stale("--with-deps", f"report@{dataset}") if not each.startswith("fetch@")
+    ):
+        raise ModsiftError(f"{stale[0]} is stale. Run: dvc repro")
+    decision = submit(params, dataset, git_commit())
+    print(_line(dataset, decision), *describe_drift(decision.drift), sep="\n")
+
+
+@app.command()
+def promote(
+    reference: Annotated[str, typer.Argument(metavar="DATASET@VERSION")], reason: Reason = "no reason given"
+) -> None:
+    """Make a version live, whatever the gate said."""
+    from modsift.registry.shelf import Shelf
+
+    dataset, _, version = reference.partition("@")
+    print(_line(dataset, Shelf(dataset).promote(version, reason)))
+
+
+@app.command()
+def rollback(dataset: str, reason: Reason = "no reason given") -> None:
+    """Return to the version that was live before."""
+    from modsift.registry.shelf import Shelf
+
+    print(_line(dataset, Shelf(dataset).roll_back(reason)))

@@ -1,0 +1,108 @@
+"""What a version's data looked like when it was registered, and how far the data has moved since."""
+
+import hashlib
+import io
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.datasets.split import GATE, TEST, TRAIN, VALIDATION
+from modsift.datasets.table import Table
+from modsift.models.bundle import Model
+from modsift.text.tokeniser import Tokeniser
+
+FILE = "profile.npz"
+MAX_DRIFT_ROWS = 20_000
+_BINS = np.linspace(0, 1, 11)
+
+Hashes = NDArray[np.uint64]
+
+
+def hashes(values: Iterable[str]) -> Hashes:
+    digests = b"".join(hashlib.blake2b(value.encode(), digest_size=8).digest() for value in values)
+    return np.frombuffer(digests, dtype="<u8")
+
+
+def _tokens(model: Model, texts: Iterable[str]) -> Hashes:
+    return hashes(chain.from_iterable(map(Tokeniser(model.manifest.text, model.manifest.language), texts)))
+
+
+def _unknown_share(tokens: Hashes, vocabulary: Hashes) -> float:
+    return float((~np.isin(tokens, vocabulary)).sum() / max(len(tokens), 1))
+
+
+def _histograms(model: Model, texts: Iterable[str]) -> NDArray[np.int64]:
+    scores = model.predict_proba(texts)[:, model.manifest.space.decided]
+    return np.array([np.histogram(column, _BINS)[0] for column in scores.T])
+
+
+def stability_index(before: NDArray[np.int64], after: NDArray[np.int64]) -> float:
+    """Return the population stability index of two histograms. Half a row in each bin keeps it finite."""
+    p, q = ((counts + 0.5) / (counts + 0.5).sum() for counts in (before, after))
+    return float(((q - p) * np.log(q / p)).sum())
+
+
+@dataclass(frozen=True)
+class Profile:
+    """It holds hashes and counts, and no text."""
+
+    texts: Hashes
+    """Every text in the dataset."""
+    fitted_texts: Hashes
+    """Those that training could read: the train and validation splits, and unlabelled rows."""
+    fitted_groups: Hashes
+    vocabulary: Hashes
+    label_shares: NDArray[np.float64]
+    unknown_share: float
+    """Of the validation split's tokens, like `histograms` a baseline for text that was not trained on."""
+    histograms: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, model: Model, table: Table) -> Self:
+        rows, train, tuned = table.frame, table.labelled(TRAIN), table.labelled(VALIDATION).frame["text"]
+        fitted = rows[~rows["split"].isin([GATE, TEST]) | rows["labels"].isna()]
+        vocabulary = np.unique(_tokens(model, train.frame["text"]))
+        return cls(
+            texts=np.unique(hashes(rows["key"])),
+            fitted_texts=np.unique(hashes(fitted["key"])),
+            fitted_groups=np.unique(hashes(fitted["group"].dropna())),
+            vocabulary=vocabulary,
+            label_shares=train.targets().mean(axis=0),
+            unknown_share=_unknown_share(_tokens(model, tuned), vocabulary),
+            histograms=_histograms(model, tuned),
+        )
+
+    def to_bytes(self) -> bytes:
+        np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **asdict(self))
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            return cls(**arrays)
+
+    def fitted_on(self, table: Table) -> NDArray[np.bool_]:
+        """Return which rows share their text or group with one that training could read."""
+        keys, groups = hashes(table.frame["key"]), hashes(table.frame["group"].fillna(""))
+        return np.isin(keys, self.fitted_texts) | np.isin(groups, self.fitted_groups)
+
+    def drift(self, model: Model, table: Table) -> dict[str, Any]:
+        """Compare the rows that have arrived since with those of the time. Each pair is then and now."""
+        rows = table.frame[~np.isin(hashes(table.frame["key"]), self.texts) & (table.frame["split"] != TEST)]
+        report: dict[str, Any] = {"new_rows": len(rows)}
+        if rows.empty:
+            return report
+        rows = rows.sample(min(len(rows), MAX_DRIFT_ROWS), random_state=0)
+        targets = Table(rows[rows["labels"].notna()], model.manifest.space).targets()
+        if len(targets):
+            shares = np.column_stack([self.label_shares, targets.mean(axis=0)]).tolist()
+            report["label_shares"] = dict(zip(model.labels, shares, strict=True))
+        unknown = _unknown_share(_tokens(model, rows["text"]), self.vocabulary)
+        return report | {
+            "unknown_tokens": [float(self.unknown_share), unknown],
+            "score_psi": max(map(stability_index, self.histograms, _histograms(model, rows["text"]))),
+        }

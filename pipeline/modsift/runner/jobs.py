@@ -1,0 +1,101 @@
+"""Running one stage in another checkout, which shares only the DVC remote.
+
+The caller pushes the stage's inputs and sends their hashes with its params.yaml. The worker runs the
+stage in a scratch workspace and pushes the result with DVC's run cache, from which the caller takes it.
+"""
+
+import hashlib
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import BaseModel
+from ruamel.yaml import YAML
+
+from modsift.config.base import NO_FILE
+from modsift.config.code import code_hash
+from modsift.config.errors import ModsiftError
+from modsift.config.files import sha256
+from modsift.config.layout import PARAMS, SCRATCH
+from modsift.config.params import Params, read_document
+from modsift.models.base.neural_settings import NeuralSettings
+from modsift.models.registry import run_settings
+from modsift.runner.dvc import CACHED_ONLY, Dvc
+from modsift.version import __version__
+from modsift.workspace.link import check_code, link_code
+
+_FROM_CHECKOUT = ("dvc.yaml", NO_FILE, ".dvcignore", ".dvc/config", ".dvc/config.local")
+
+
+class Job(BaseModel):
+    """It passes through Prefect, so it holds settings and hashes only."""
+
+    stage: str
+    code: str
+    params: dict[str, Any]
+    inputs: dict[str, Any]
+    """dvc.lock, cut down to the stages whose outputs this one reads."""
+
+
+def uses_lightning(params: Params, stage: str) -> bool:
+    name, _, key = stage.partition("@")
+    return name == "train" and isinstance(run_settings(key, params.run(key)), NeuralSettings)
+
+
+def _code() -> str:
+    check_code()
+    parts = [code_hash(), *map(sha256, [Path("dvc.yaml"), *sorted(Path("flows").glob("*.py"))])]
+    return f"{__version__}+{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:16]}"
+
+
+def send(dvc: Dvc, stage: str, parents: list[str]) -> Job:
+    dvc("push", *parents, transfers=True)
+    lock = dvc.locked()
+    inputs = lock | {"stages": {name: lock["stages"][name] for name in parents}}
+    return Job(stage=stage, code=_code(), params=YAML(typ="safe").load(PARAMS), inputs=inputs)
+
+
+def collect(dvc: Dvc, stage: str) -> None:
+    dvc("repro", "--pull", "--single-item", stage, transfers=True, **{CACHED_ONLY: "1"})
+
+
+def execute(checkout: Dvc, job: Job) -> None:
+    read_document()
+    if (ours := _code()) != job.code:
+        raise ModsiftError(
+            f"The worker refuses {job.stage}: its code is {ours} and the caller's is {job.code}. "
+            "Give both the same modsift, dvc.yaml and flows/."
+        )
+    if not re.fullmatch(r"train@[\w-]+", job.stage) or not uses_lightning(
+        Params.parse(job.params, "The job"), job.stage
+    ):
+        raise ModsiftError(f"The worker runs Lightning stages only, not {job.stage}.")
+    # The folder outlives the job, and so do the checkpoints in it.
+    folder = SCRATCH / "jobs" / job.stage
+    (folder / ".dvc").mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        dvc = Dvc(checkout.log, folder)
+        _furnish(folder, job)
+        dvc("pull", "--force", *job.inputs["stages"], transfers=True)
+        dvc("repro", "--single-item", job.stage)
+        dvc("push", "--run-cache", job.stage, transfers=True)
+
+
+def _furnish(folder: Path, job: Job) -> None:
+    from dvc.config import Config
+
+    for name in _FROM_CHECKOUT:
+        (folder / name).unlink(missing_ok=True)
+        if Path(name).is_file():
+            shutil.copy(name, folder / name)
+    # A remote in a folder may be relative to the checkout; Config resolves it.
+    remotes = Config(".dvc")["remote"]
+    with Config(str(folder / ".dvc")).edit("local") as config:
+        config["core"]["no_scm"] = True
+        for name, remote in remotes.items():
+            config["remote"].setdefault(name, {})["url"] = str(remote["url"])
+    YAML(typ="safe").dump(job.params, folder / PARAMS)
+    YAML(typ="safe").dump(job.inputs, folder / "dvc.lock")
+    link_code(folder)

@@ -1,0 +1,57 @@
+"""Running a command whose output goes to a log."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from modsift.config.errors import PRIVATE
+
+Log = Callable[[str], None]
+
+_SECRET_NAME = re.compile(r"ACCESS_KEY|API_KEY|AUTH_STRING|SECRET|TOKEN$|PASSWORD")
+
+
+def redact(line: str) -> str:
+    """Hide the login in any URL, and the credentials in this process's environment."""
+    for name, value in os.environ.items():
+        if len(value) >= 6 and _SECRET_NAME.search(name):
+            line = line.replace(value, "***")
+    return re.sub(r"(?<=://)[^/\s]+@", "***@", line)
+
+
+def environment() -> dict[str, str]:
+    """Return the environment in which `dvc` and `modsift` are this Python's, activated or not."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+    return os.environ | {"PATH": path, "DO_NOT_TRACK": "1"}
+
+
+def run(
+    command: Sequence[str], log: Log, folder: Path = Path(), extra: Mapping[str, str] = {}
+) -> tuple[int, str]:
+    """Return the exit status and the output, having passed each line to `log` as it came."""
+    import psutil
+
+    variables = {**extra} | environment() | {PRIVATE: "1", "PYTHONUNBUFFERED": "1"}
+    lines = []
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        try:
+            for line in filter(None, map(str.rstrip, process.stdout or ())):
+                lines.append(redact(line))
+                log(lines[-1])
+        except BaseException:
+            for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+                each.kill()
+            raise
+    return process.returncode, "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Files in a folder, on S3 or behind a URL."""
