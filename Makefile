@@ -1,8 +1,8 @@
 PYTHON ?= python3
-export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.venv/seaweedfs/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: run test lint install
+.PHONY: run test test-system lint install
 
 run: install
 	@# A source archive has no repository, and DVC must be told so.
@@ -20,6 +20,11 @@ run: install
 
 test: install
 	.venv/bin/pytest
+
+# Needs SeaweedFS: `weed` on PATH, or else micromamba, with which to install it.
+test-system: install
+	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
+	.venv/bin/pytest tests/system
 
 lint: install
 	.venv/bin/ruff check .

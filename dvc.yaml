@@ -127,6 +127,7 @@ stages:
         - ${code}/version.py
         - ${code}/stages/train.py
         - ${code}/config
+        - ${code}/storage/web.py
         - ${code}/datasets
         - ${code}/text
         - ${code}/embeddings
@@ -152,6 +153,7 @@ stages:
         - ${code}/version.py
         - ${code}/stages/evaluate.py
         - ${code}/config
+        - ${code}/storage/web.py
         - ${code}/datasets
         - ${code}/text
         - ${code}/embeddings

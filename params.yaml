@@ -104,9 +104,9 @@ runs:
       hidden: 64
       dense: 32
       pooling: max
-      dropout: 0.3
-      embedding_dropout: 0.3
-      word_dropout: 0.1
+      dropout: 0.5
+      embedding_dropout: 0.5
+      word_dropout: 0
       batch_size: 128
   sample-gcn:
     dataset: sample

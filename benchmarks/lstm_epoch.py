@@ -29,7 +29,7 @@ def epoch(loader: type[Loader], data: TrainingData) -> float:
     """Return the seconds of one epoch under Lightning, with weight averaging and one validation pass."""
     settings = Settings(epochs=EPOCHS)
     network, vocabulary = new_network(settings, data)
-    train = loader(data.train, vocabulary, settings, settings.batch_size)
+    train = loader(data.train, vocabulary, settings, settings.batch_size, shuffle=True)
     validation = loader(data.validation, vocabulary, settings, settings.batch_size)
     start = time.perf_counter()
     train_network(network, train, validation, settings, data, average_over=len(train))

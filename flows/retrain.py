@@ -75,9 +75,7 @@ def _retrain(params: Params) -> dict[str, str]:
         future.wait()
 
     states = {name: future.state for name, future in futures.items()}
-    if done := [stage for stage in stages.graph if states[stage].is_completed()]:
-        push = step("push", lambda: Dvc(log())("push", *done, transfers=True), settings)
-        states["push"] = push(return_state=True)
+    states["push"] = step("push", lambda: Dvc(log())("push", transfers=True), settings)(return_state=True)
     errors = {
         name: str(state.result(raise_on_failure=False))
         for name, state in states.items()

@@ -4,8 +4,10 @@ import sys
 import pytest
 from hypothesis import settings
 
-from helpers import SAMPLE
+from helpers import ADD_OPTIONS, OLD_EXPORT, SAMPLE, write_rows
 from modsift.cli import main
+from modsift.config.params import load_params
+from modsift.registry.submit import submit
 from modsift.workspace.create import create
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -39,5 +41,23 @@ def cli(monkeypatch, capsys):
         assert bool(stopped.value.code) == fails, stopped.value.code
         printed = capsys.readouterr().out
         return str(stopped.value.code) if fails else printed
+
+    return run
+
+
+@pytest.fixture
+def train(cli, workspace):
+    """Train on these rows, and return the gate's decision."""
+    write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
+    cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS)
+
+    def run(rows):
+        write_rows("d.csv", [["text", "label"], *rows])
+        for stage in ("ingest", "validate", "preprocess"):
+            cli("stage", stage, "d")
+        for key in load_params().runs:
+            cli("stage", "train", key)
+            cli("stage", "evaluate", key)
+        return submit(load_params(), "d", "abc")
 
     return run

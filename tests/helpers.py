@@ -1,14 +1,16 @@
 import csv
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from modsift.config.dataset import EmbedSettings, GraphSettings
+from modsift.config.dataset import EmbedSettings, GraphSettings, SplitShares
 from modsift.config.labels import LabelSpace
 from modsift.config.operations import Compute
 from modsift.config.text import TextSettings
+from modsift.datasets.split import TRAIN, assign, text_key
 from modsift.embeddings.vectors import Vectors
 from modsift.graph.textgraph import TextGraph
 from modsift.models.base.protocol import Labelled, TrainingData
@@ -18,6 +20,7 @@ from modsift.text.tokeniser import Tokeniser
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "data/sample/comments.csv"
+STORED_REGISTRY = ROOT / "tests/stored/format-1/registry"
 
 SPACES = {
     "binary": LabelSpace(task="binary", labels=["ok", "flagged"]),
@@ -68,6 +71,38 @@ def toy(task, rows, seed):
         texts.append(" ".join(random.permutation(words)))
     columns = {"binary": [~rude, rude], "multiclass": [~rude & ~spam, rude, spam], "multilabel": [rude, spam]}
     return texts, np.column_stack(columns[task])
+
+
+def export(rows, insults, seed=0):
+    """Return rows of text and label. Each text is unique, and holds the word 'zebra' to be traced by."""
+    random = np.random.default_rng(seed)
+    result = []
+    for number in range(rows):
+        rude = random.random() < 0.4
+        words = [*random.choice(_FILLER, 5), *random.choice(insults, int(rude))]
+        result.append(
+            [f"zebra {' '.join(random.permutation(words))} {seed}x{number}", "rude" if rude else "ok"]
+        )
+    return result
+
+
+OLD_EXPORT, NEW_EXPORT = export(600, _RUDE), export(600, ["dolt", "twit"], seed=1)
+PROBE = ["you fool", "you twit"]
+FIRST, SECOND = ["flagged", "ok"], ["flagged", "flagged"]
+"""What a model of the old export says of the probe, and one of both exports."""
+ADD_OPTIONS = ["--text", "text", "--label", "label", "--positive", "rude", "--models", "linear"]
+
+
+def as_csv(rows):
+    return "".join(f"{text},{label}\n" for text, label in [("text", "label"), *rows]).encode()
+
+
+def shuffle_training_labels(rows):
+    training = [assign(text_key(text), None, SplitShares()) == TRAIN for text, _ in rows]
+    labels = iter(np.random.default_rng(0).permutation([label for _, label in compress(rows, training)]))
+    return [
+        [text, next(labels) if moved else label] for (text, label), moved in zip(rows, training, strict=True)
+    ]
 
 
 @cache

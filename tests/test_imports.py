@@ -33,6 +33,8 @@ TRAINING_STACK = [
     "pandas",
     "pyarrow",
     "requests",
+    "boto3",
+    "prefect",
 ]
 
 
@@ -51,7 +53,8 @@ def test_imports_run_one_way():
             assert top != "modsift" or inner == layer or LEVEL[inner] < LEVEL[layer], (
                 f"{path} imports {inner}"
             )
-            assert top not in ("dvc", "prefect"), path
+            assert top != "prefect", path
+            assert top != "dvc" or layer == "runner", path
             assert top != "great_expectations" or layer == "validation", path
 
 

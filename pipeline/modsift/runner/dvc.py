@@ -39,7 +39,11 @@ class Dvc:
         if not status:
             return output
         # A stage's own message says more than the line that DVC adds after it.
-        cause = re.search(r"^error: (.*?)(?=\nERROR: |\Z)|^ERROR: (.*)", output, re.MULTILINE | re.DOTALL)
+        cause = re.search(
+            r"^error: (.*?)(?=\nERROR: |\Z)|^ERROR: (.*?)(?=\nHaving any troubles|\Z)",
+            output,
+            re.MULTILINE | re.DOTALL,
+        )
         message = (cause[1] or cause[2]) if cause else f"`dvc {arguments[0]}` ended with status {status}."
         if output.endswith(f"exited with {NETWORK_STATUS}") or (transfers and "exited with" not in output):
             raise NetworkError(message)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
-import torch
 from torch import Tensor, nn
 
 
@@ -34,7 +33,6 @@ class Resumable(pl.Callback):
 
     def __init__(self, path: Path, seconds: float) -> None:
         self.path, self.seconds, self.saved = path, seconds, time.monotonic()
-        self._random: Tensor | None = None
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         due = trainer.strategy.broadcast(time.monotonic() - self.saved >= self.seconds)
@@ -49,17 +47,9 @@ class Resumable(pl.Callback):
         self.saved = time.monotonic()
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        if self._random is not None:
-            torch.set_rng_state(self._random)
         if trainer.is_global_zero:
             device = trainer.strategy.root_device.type
             resumed = (
                 f", resuming from the checkpoint at step {trainer.global_step}" if trainer.global_step else ""
             )
             print(f"Training on {trainer.world_size} × {device}{resumed}", flush=True)
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"random": torch.get_rng_state()}
-
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._random = state_dict["random"]

@@ -4,6 +4,7 @@ import copy
 import logging
 import sys
 import warnings
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -48,6 +49,10 @@ class Learner(pl.LightningModule):
         if self.multilabel:
             return functional.binary_cross_entropy_with_logits(logits, targets, pos_weight=self.weight)
         return functional.cross_entropy(logits, targets, weight=self.weight)
+
+    def on_train_epoch_start(self) -> None:
+        # An epoch's draws depend on no earlier ones, so a resumed run and every DDP process make the same.
+        torch.manual_seed(zlib.crc32(f"{self.settings.seed} {self.current_epoch}".encode()))
 
     def training_step(self, batch: Batch) -> Tensor:
         return self._loss(self.network, batch)

@@ -41,7 +41,7 @@ def new_network(
 
 def _whole_batch(first_node: int, targets: Targets) -> DataLoader[Batch]:
     batches: Any = [((first_node + torch.arange(len(targets)),), torch.tensor(targets, dtype=torch.float32))]
-    return DataLoader(batches, batch_size=None)
+    return DataLoader(batches, batch_size=None, generator=torch.Generator())  # leaves dropout's draws alone
 
 
 def train(settings: Settings, data: TrainingData, graph: TextGraph) -> tuple[Arrays, dict[str, Any]]:

@@ -46,7 +46,7 @@ class Network(nn.Module):
         def reverse(states: Tensor) -> Tensor:
             return states.flatten(0, 1).index_select(0, mirror).view_as(states)
 
-        if self.training:
+        if self.training and self.settings.word_dropout:
             ids = ids.masked_fill(
                 torch.rand(ids.shape, device=ids.device) < self.settings.word_dropout, UNKNOWN
             )

@@ -16,10 +16,10 @@ class Settings(NeuralSettings):
     hidden: PositiveInt = 64
     dense: PositiveInt = 32
     pooling: Literal["mean", "max"] = "max"
-    dropout: Dropout = 0.3
+    dropout: Dropout = 0.5
     """Applied after pooling: before a maximum, it would scale up the largest state in training only."""
-    embedding_dropout: Dropout = 0.3
-    word_dropout: Dropout = 0.1
+    embedding_dropout: Dropout = 0.5
+    word_dropout: Dropout = 0
     batch_size: PositiveInt = 128
     epochs: PositiveInt = 20
     patience: NonNegativeInt = 3

@@ -25,32 +25,31 @@ START_SPREAD = 0.3
 
 
 class Loader:
-    """Batches that are drawn and ordered anew in each epoch."""
+    """With `shuffle`, batches are drawn and ordered anew in each epoch, from torch's random state."""
 
-    def __init__(self, rows: Labelled, vocabulary: Vocabulary, settings: Settings, size: int) -> None:
-        self.sequences, self.size = Sequences(rows.docs, vocabulary, settings.stem), size
+    def __init__(
+        self, rows: Labelled, vocabulary: Vocabulary, settings: Settings, size: int, shuffle: bool = False
+    ) -> None:
+        self.sequences, self.size, self.shuffle = (
+            Sequences(rows.docs, vocabulary, settings.stem),
+            size,
+            shuffle,
+        )
         self.targets = torch.tensor(rows.targets, dtype=torch.float32)
-        self.random = np.random.default_rng(settings.seed)
         self._length = sum(1 for _ in self.sequences.buckets(size))
 
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[Batch]:
-        buckets = list(self.sequences.buckets(self.size, self.random))
-        for position in self.random.permutation(len(buckets)):
+        random = np.random.default_rng(int(torch.randint(2**31, ())) if self.shuffle else 0)
+        buckets = list(self.sequences.buckets(self.size, random))
+        for position in random.permutation(len(buckets)):
             rows = buckets[position]
             if distributed.is_initialized():
                 # Every process draws the same batches, so together they take the steps that one would.
                 rows = rows[distributed.get_rank() % len(rows) :: distributed.get_world_size()]
             yield self.sequences.padded(rows), self.targets[rows]
-
-    def state_dict(self) -> dict[str, Any]:
-        """Lightning keeps this in a checkpoint."""
-        return dict(self.random.bit_generator.state)
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.random.bit_generator.state = state
 
 
 def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary]:
@@ -78,7 +77,7 @@ def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Vocabu
 def train(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary, dict[str, Any]]:
     network, vocabulary = new_network(settings, data)
     size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
-    batches = Loader(data.train, vocabulary, settings, size)
+    batches = Loader(data.train, vocabulary, settings, size, shuffle=True)
     validation = Loader(data.validation, vocabulary, settings, 256)
     checks = min(max(len(batches) // STEPS_PER_CHECK, 1), MAX_CHECKS_PER_EPOCH)
     every = len(batches) // checks

@@ -1,0 +1,99 @@
+"""Commands and servers that a test starts, on loopback, and always stops."""
+
+import os
+import shlex
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import requests
+
+
+def environment(home, **variables):
+    """Return an environment that reaches none of the user's own servers, settings or credentials."""
+    own = {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "AWS_"))}
+    own.pop("MODSIFT_REGISTRY", None)
+    return own | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "DVC_SITE_CACHE_DIR": str(home / "dvc-site"),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "DO_NOT_TRACK": "1",
+        "PREFECT_HOME": str(home / "prefect"),
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        **variables,
+    }
+
+
+def run(command, folder, variables, fails=False):
+    """Return what a shell command printed; its errors too if it is meant to fail."""
+    result = subprocess.run(
+        command, shell=True, cwd=folder, env=variables, capture_output=True, text=True, timeout=600
+    )
+    assert bool(result.returncode) == fails, result.stdout + result.stderr
+    return result.stdout + result.stderr * fails
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)
+        ]
+
+
+def until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(requests.ConnectionError):
+            if result := condition():
+                return result
+        time.sleep(0.2)
+    raise TimeoutError(condition)
+
+
+def kill(process):
+    """kill -9 a process and all that it started."""
+    with suppress(psutil.NoSuchProcess):
+        for each in [process, *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+    process.wait()
+
+
+@contextmanager
+def background(command, folder, variables, log):
+    with log.open("a") as file:
+        process = psutil.Popen(shlex.split(command), cwd=folder, env=variables, stdout=file, stderr=file)
+    try:
+        yield process
+    finally:
+        kill(process)
+
+
+class Api:
+    """A Prefect server's REST API."""
+
+    def __init__(self, port):
+        self.url = f"http://127.0.0.1:{port}/api"
+
+    def wait(self):
+        until(lambda: requests.get(f"{self.url}/health", timeout=30).ok)
+
+    def post(self, path, **body):
+        response = requests.post(f"{self.url}/{path}", json=body, timeout=60)
+        response.raise_for_status()
+        return response.json()
+
+    def runs(self, flow, *states):
+        return self.post(
+            "flow_runs/filter",
+            flows={"name": {"any_": [flow]}},
+            flow_runs={"state": {"type": {"any_": states}}},
+            sort="EXPECTED_START_TIME_ASC",
+        )
+
+    def artifacts(self):
+        return {each["key"]: each["data"] for each in self.post("artifacts/latest/filter")}
