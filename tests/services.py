@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 
 def environment(home, **variables):
@@ -77,13 +78,16 @@ class Api:
     """A Prefect server's REST API."""
 
     def __init__(self, port):
-        self.url = f"http://127.0.0.1:{port}/api"
+        self.url, self._session = f"http://127.0.0.1:{port}/api", requests.Session()
+        # The server answers 503 while its SQLite file is locked.
+        busy = Retry(10, backoff_factor=0.1, status_forcelist=[503], allowed_methods=None)
+        self._session.mount("http://", HTTPAdapter(max_retries=busy))
 
     def wait(self):
         until(lambda: requests.get(f"{self.url}/health", timeout=30).ok)
 
     def post(self, path, **body):
-        response = requests.post(f"{self.url}/{path}", json=body, timeout=60)
+        response = self._session.post(f"{self.url}/{path}", json=body, timeout=60)
         response.raise_for_status()
         return response.json()
 

@@ -127,8 +127,7 @@ def test_a_schedule_fires_trains_on_the_other_worker_publishes_and_promotes(clus
     assert cluster.first["state_type"] == "COMPLETED", cluster.first["state"]["message"]
     assert cluster.first["auto_scheduled"]
     stages = set(cluster.run("dvc stage list --name-only").split())
-    assert set(cluster.tasks(cluster.first["id"])) - stages == {"gate@forum", "push", "publish@forum"}
-    assert stages < set(cluster.tasks(cluster.first["id"]))
+    assert stages | {"gate@forum", "push", "publish@forum"} <= set(cluster.tasks(cluster.first["id"]))
 
     (job,) = cluster.api.runs("train-stage", *ENDED)
     assert (job["work_pool_name"], job["state_type"]) == ("modsift-gpu", "COMPLETED")

@@ -1,0 +1,11 @@
+# One image for the Prefect server and both workers. PyPI's torch for Linux brings its CUDA libraries.
+FROM python:3.11-slim
+
+RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*
+COPY . /tmp/modsift
+RUN pip install --no-cache-dir -c /tmp/modsift/constraints.txt '/tmp/modsift[all]' && rm -r /tmp/modsift
+
+# The workspace is mounted, and belongs to a user of the host.
+RUN git config --system safe.directory /workspace
+WORKDIR /workspace
+ENV DO_NOT_TRACK=1 PREFECT_SERVER_ANALYTICS_ENABLED=false PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY=false
