@@ -49,10 +49,12 @@ def test_the_options_of_the_thesis_learn(embeddings, layers, bidirectional):
         bidirectional=bidirectional,
         pooling="mean",
         stem=0,
+        embedding_dropout=0,
+        epochs=20,
         patience=0,
     )
-    assert model.manifest.training["steps"] == model.manifest.training["kept_step"] == 80
-    assert toy_accuracy(model) > 0.9
+    assert model.manifest.training["steps"] == model.manifest.training["kept_step"] == 200
+    assert toy_accuracy(model) > 0.95
 
 
 def test_early_stopping_keeps_the_best_weights():
