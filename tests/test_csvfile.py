@@ -35,6 +35,10 @@ def test_files_as_people_save_them(tmp_path, content):
     assert read(tmp_path, content) == [["olá, all", "ok"], ["NA", "007"]]
 
 
+def test_an_accent_in_a_header_may_be_a_separate_character(tmp_path):
+    assert read(tmp_path, "id,Comenta\u0301rio\n1,bom dia\n", ["comentário"]) == [["bom dia"]]
+
+
 def test_one_column_keeps_commas_and_empty_texts(tmp_path):
     assert read(tmp_path, 'text\nwell, no\n""\n\n"a\nb"\n', ["text"]) == [["well, no"], [""], ["a\nb"]]
 

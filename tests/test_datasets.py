@@ -106,6 +106,8 @@ def test_label_spellings():
     read = reader(positive=["1"], negative=["0"])
     assert [read([cell]) for cell in ("1", "1.0", "1,0", " TRUE", "yes")] == [(["flagged"], None)] * 5
     assert [read([cell]) for cell in ("No", " ", "10")] == [(["ok"], None), (None, None), (None, "10")]
+    read = reader(positive=["tóxico"], negative=["ok"])
+    assert [read([cell])[0] for cell in ("to\u0301xico", "ｏｋ")] == [["flagged"], ["ok"]]
 
 
 def test_an_empty_cell_is_never_negative():

@@ -139,7 +139,10 @@ def test_unlisted_tokens_can_be_silenced(tmp_path):
     assert listed > unlisted == empty
 
 
-@pytest.mark.parametrize(("content", "message"), [("zebra\n", "No training text"), ("a\nb,c\n", "line 2")])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("zebra\n", "No training text"), ("", "No training text"), ("a\nb,c\n", "line 2")],
+)
 def test_an_unusable_word_list_is_refused(tmp_path, content, message):
     (tmp_path / "words.txt").write_text(content)
     with pytest.raises(modsift.ModsiftError, match=message):

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -27,7 +28,7 @@ _FORMULA = re.compile(r"\s*(?:=|[+\-@](?:.*[\w.]\(|[^|]*\|.*!|[\d.]+[-+*/^&]))",
 
 
 def _plain(name: str) -> str:
-    return " ".join(name.replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 
 class CsvFile:

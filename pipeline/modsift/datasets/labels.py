@@ -1,6 +1,7 @@
 """From the cells of a label column to label names."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +15,7 @@ _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 def canonical(value: str) -> str:
     """Return one spelling for 'Spam' and ' spam', and for '1', '1.0', 'TRUE' and 'yes'."""
-    plain = " ".join(value.split()).casefold()
+    plain = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
     whole = re.fullmatch(r"(-?\d+)[.,]0{1,2}", plain)
     return whole[1] if whole else _TRUTH.get(plain, plain)
 
