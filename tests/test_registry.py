@@ -57,7 +57,7 @@ def test_better_data_is_promoted_and_shuffled_labels_are_not(train):
     assert better.drift["label_shares"]["flagged"] == pytest.approx([0.4, 0.4], abs=0.06)
 
     before = Path("registry/d/index.json").read_bytes()
-    assert submit(load_params(), "d", "def").reason == "it is live already"
+    assert submit(load_params(), "d", "def").outcome == "stays live"
     assert Path("registry/d/index.json").read_bytes() == before
 
 

@@ -16,8 +16,7 @@ Reason = Annotated[str, typer.Option(help="Recorded with the change.")]
 
 
 def _line(dataset: str, decision: Decision) -> str:
-    action = "live again after a rollback" if decision.action == "rolled back" else decision.action
-    return f"{dataset}@{decision.version} {action}: {decision.reason}"
+    return f"{dataset}@{decision.version} {decision.outcome}: {decision.reason}"
 
 
 @app.command("list")

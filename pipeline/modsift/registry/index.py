@@ -40,6 +40,13 @@ class Decision(_Record):
     drift: dict[str, Any] | None = None
     time: str = Field(default_factory=_now)
 
+    @property
+    def outcome(self) -> str:
+        """What became of the version, in words that follow its name."""
+        if self.version == self.against:
+            return "stays live"
+        return "live again after a rollback" if self.action == "rolled back" else self.action
+
 
 class Index(_Record):
     format_version: int = FORMAT_VERSION

@@ -121,7 +121,7 @@ class _Submission:
         )
 
 
-_LIVE = "it is live already"
+_LIVE = "the best model has not changed"
 
 
 def submit(params: Params, dataset: str, commit: str | None) -> Decision:

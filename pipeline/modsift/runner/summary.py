@@ -71,7 +71,7 @@ def describe_drift(drift: dict[str, Any] | None) -> list[str]:
 
 def decision_page(dataset: str, decision: Decision, versions: list[Version]) -> str:
     lines = [
-        f"# {plain(dataset)}: version {decision.version} {decision.action}\n",
+        f"# {plain(dataset)}: version {decision.version} {decision.outcome}\n",
         f"Reason: {plain(decision.reason)}.\n",
     ]
     lines += ["| | Version | Model | Validation macro-F1 | Gate macro-F1 |", "|---|---|---|---|---|"]
