@@ -228,7 +228,8 @@ def test_a_broken_file_stops_at_validation_and_no_other_dataset(cluster):
     cluster.run(f"modsift dataset add other other.csv {OPTIONS} --models linear")
     message, tasks = cluster.retrain("FAILED")
     assert message.startswith("validate@forum: ")
-    assert [tasks[name]["run_count"] for name in ("validate@forum", "preprocess@forum")] == [1, 0]
+    assert tasks["validate@forum"]["run_count"] == 1
+    assert [name for name in tasks if name.startswith("preprocess@")] == ["preprocess@other"]
     assert "validation failed" in cluster.api.artifacts()["validation-forum"]
     assert (cluster.index().live, Shelf("other", REGISTRY).index().live) == (live, 1)
 
