@@ -28,6 +28,8 @@ services:
     command: prefect server start --host 0.0.0.0
     environment:
       PREFECT_HOME: /prefect
+      # prefect.toml says why.
+      PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
       PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
     ports:
       - 127.0.0.1:4200:4200

@@ -97,7 +97,7 @@ def cluster(s3, tmp_path_factory):
     with ExitStack() as stack:
         site = Cluster(tmp_path_factory.mktemp("cluster"), s3, stack)
         site.run("modsift init cpu", site.base)
-        site.start("server", f"prefect server start --host 127.0.0.1 --port {site.port}", site.base)
+        site.start("server", f"prefect server start --host 127.0.0.1 --port {site.port}", site.cpu)
         site.upload(OLD_EXPORT)
         site.run("dvc remote modify storage url s3://team/dvc")
         site.run(f"modsift dataset add forum s3://team/exports/ {OPTIONS} --models lstm")
@@ -159,6 +159,7 @@ def test_a_run_with_no_change_trains_nothing_and_none_overlaps_it(cluster):
 
     before, first = record(), cluster.trigger()
     until(lambda: cluster.api.runs("retrain", "PENDING", "RUNNING"))
+    assert list(cluster.base.glob("prefect/concurrency_leases/*-*.json")), "the lease must outlive the server"
     second = cluster.trigger()
     assert [cluster.ended(id)["type"] for id in (first, second)] == ["COMPLETED", "CANCELLED"]
     assert record() == before
