@@ -21,7 +21,7 @@ def server() -> Iterator[None]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}/api"
-    os.environ.update(PREFECT_API_URL=url, PREFECT_HOME=str(Path(".modsift/prefect").resolve()))
+    os.environ.update(PREFECT_API_URL=url, PREFECT_HOME=str(Path(".prefect").resolve()))
     process = subprocess.Popen(["prefect", "server", "start", "--port", str(port)], stdout=subprocess.DEVNULL)
     try:
         while process.poll() is None:

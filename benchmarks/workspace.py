@@ -10,6 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from sklearn.metrics import f1_score
+
+import modsift
+from modsift.config.layout import Layout
+from modsift.datasets.split import VALIDATION
+from modsift.datasets.table import Table
 
 CORPORA = ("davidson", "told-br")
 
@@ -27,6 +33,13 @@ def run(command: str) -> tuple[float, int]:
     if process.returncode:
         sys.exit(f"`{command}` failed.")
     return time.perf_counter() - start, peak
+
+
+def validation_macro_f1(corpus: str, name: str) -> float:
+    layout = Layout(corpus)
+    rows = Table.load(layout.data("validated")).labelled(VALIDATION)
+    model = modsift.load(layout.models / name)
+    return f1_score(rows.targets(), model.decide(model.predict_proba(rows.frame["text"])), average="macro")
 
 
 @contextmanager

@@ -1,0 +1,31 @@
+"""The default LSTM from one CPU process and from two under DDP, on the validation splits."""
+
+from statistics import mean
+
+from modsift.workspace.edit import editing
+from workspace import CORPORA, run, validation_macro_f1, workspace
+
+SEEDS = 3
+
+
+def macro_f1(corpus: str, devices: int, seed: int) -> float:
+    with editing() as document:
+        document["compute"].update(accelerator="cpu", devices=devices)
+        document["runs"][f"{corpus}-lstm"]["settings"]["seed"] = seed
+    # Forced, because the devices make no stage stale.
+    run(f"dvc repro --force --single-item train@{corpus}-lstm")
+    return validation_macro_f1(corpus, "lstm")
+
+
+def main() -> None:
+    with workspace():
+        run("dvc repro embed")
+        print("| Corpus | One process | Two |\n|---|---|---|")
+        for corpus in CORPORA:
+            scores = [[macro_f1(corpus, devices, seed) for seed in range(SEEDS)] for devices in (1, 2)]
+            cells = [f"{mean(each):.3f} ({min(each):.3f}–{max(each):.3f})" for each in scores]
+            print(f"| {corpus} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()
