@@ -93,7 +93,20 @@ def test_a_write_with_an_old_tag_is_refused():
     old = bucket.get("key").tag
     assert bucket.swap("key", b"two", old)
     assert [bucket.swap("key", b"three", tag) for tag in (old, None)] == [False, False]
+    assert not bucket.swap("key", b"two", old)  # two people who promote one version write the same bytes
     assert bucket.get("key").content == b"two"
+
+
+def test_a_write_that_boto3_sends_twice_counts_as_written():
+    bucket, statuses = Bucket("s3://team/twice"), []
+
+    def lose_the_first_reply(response, attempts, **_):
+        statuses.append(response[0].status_code)
+        return 0 if attempts == 1 else None  # the seconds until the next attempt
+
+    bucket._client.meta.events.register_first("needs-retry.s3.PutObject", lose_the_first_reply)
+    assert bucket.swap("key", b"one", None)
+    assert statuses == [200, 412]
 
 
 def test_the_live_model_outlasts_a_server_killed_during_an_upload(s3, train, monkeypatch):

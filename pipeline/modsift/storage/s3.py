@@ -84,6 +84,8 @@ class Bucket:
             except exceptions.ClientError as error:
                 if error.response["Error"]["Code"] not in _LOST_RACE:
                     raise
-                # When a reply is lost, boto3's retry collides with its own first attempt.
-                return (current := self.get(key)) is not None and current.content == content
+                # When a reply is lost, boto3's retry collides with its own first attempt. Without a
+                # retry, equal bytes are another writer's.
+                retried = error.response["ResponseMetadata"]["RetryAttempts"] > 0
+                return retried and (current := self.get(key)) is not None and current.content == content
         return True
