@@ -18,8 +18,9 @@ run: install
 	@echo "  modsift dataset add mine comments.csv --text COLUMN --label COLUMN && dvc repro"
 	@echo "  modsift dataset add told-br && dvc repro"
 
+# Two processes of one thread each: more threads than cores slow PyTorch down.
 test: install
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --durations 5
 
 # Needs SeaweedFS: `weed` on PATH, or else micromamba, with which to install it.
 test-system: install
