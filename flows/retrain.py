@@ -53,7 +53,7 @@ class Stages:
         """Return the decision as a page."""
         with self.slots:
             decision = submit(self.params, dataset, commit)
-        log()(f"{dataset}@{decision.version} {decision.outcome}: {decision.reason}")
+        log()(decision.describe(dataset))
         return decision_page(dataset, decision, Shelf(dataset).index().versions)
 
     def above(self, stage: str) -> set[str]:

@@ -6,17 +6,12 @@ import typer
 
 from modsift.config.errors import ModsiftError, needs_extra
 from modsift.config.params import load_params
-from modsift.registry.index import Decision
 
 app = typer.Typer(
     no_args_is_help=True, help="List, promote and roll back model versions.", rich_markup_mode=None
 )
 
 Reason = Annotated[str, typer.Option(help="Recorded with the change.")]
-
-
-def _line(dataset: str, decision: Decision) -> str:
-    return f"{dataset}@{decision.version} {decision.outcome}: {decision.reason}"
 
 
 @app.command("list")
@@ -37,7 +32,7 @@ def list_(
             print(f"{name}@{number}{live}  {version.model}  {figure}")
             for decision in index.decisions:
                 if decision.version == number:
-                    print(f"  {decision.time}  {_line(name, decision).partition(' ')[2]}")
+                    print(f"  {decision.time}  {decision.outcome}: {decision.reason}")
 
 
 @app.command()
@@ -55,7 +50,7 @@ def submit(dataset: str) -> None:
     ):
         raise ModsiftError(f"{stale[0]} is stale. Run: dvc repro")
     decision = submit(params, dataset, git_commit())
-    print(_line(dataset, decision), *describe_drift(decision.drift), sep="\n")
+    print(decision.describe(dataset), *describe_drift(decision.drift), sep="\n")
 
 
 @app.command()
@@ -66,7 +61,7 @@ def promote(
     from modsift.registry.shelf import Shelf
 
     dataset, _, version = reference.partition("@")
-    print(_line(dataset, Shelf(dataset).promote(version, reason)))
+    print(Shelf(dataset).promote(version, reason).describe(dataset))
 
 
 @app.command()
@@ -74,4 +69,4 @@ def rollback(dataset: str, reason: Reason = "no reason given") -> None:
     """Return to the version that was live before."""
     from modsift.registry.shelf import Shelf
 
-    print(_line(dataset, Shelf(dataset).roll_back(reason)))
+    print(Shelf(dataset).roll_back(reason).describe(dataset))

@@ -47,6 +47,9 @@ class Decision(_Record):
             return "stays live"
         return "live again after a rollback" if self.action == "rolled back" else self.action
 
+    def describe(self, dataset: str) -> str:
+        return f"{dataset}@{self.version} {self.outcome}: {self.reason}"
+
 
 class Index(_Record):
     format_version: int = FORMAT_VERSION
