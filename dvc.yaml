@@ -4,8 +4,8 @@ vars:
 
 stages:
   link:
-    desc: Outside the source checkout, point pipeline/modsift at the installed package.
-    cmd: modsift link
+    desc: Outside the source checkout, point pipeline/modsift at the installed package. Complete an earlier release's params.yaml.
+    cmd: modsift link --migrate
     outs:
       - data/linked:
           cache: false
@@ -14,7 +14,7 @@ stages:
     foreach: ${sources}
     do:
       cmd: modsift stage fetch ${key}
-      # Only the server knows whether a source has changed. The stages below rerun only if it has.
+      # DVC cannot watch a server, a glob or a function. The stages below rerun only if it has.
       always_changed: true
       deps:
         - data/linked
@@ -27,6 +27,7 @@ stages:
       outs:
         - data/sources/${key}:
             persist: true
+            cache: false  # ingest's output is stored, so the raw files need not be
 
   ingest:
     foreach: ${datasets}
@@ -132,6 +133,7 @@ stages:
         - ${code}/text
         - ${code}/embeddings
         - ${code}/graph
+        - ${code}/evaluation
         - ${code}/models/base
         - ${code}/models/bundle.py
         - ${code}/models/registry.py
@@ -140,6 +142,7 @@ stages:
         - runs.${key}
         - datasets.${item.dataset}.language
         - datasets.${item.dataset}.preprocess
+        - datasets.${item.dataset}.decisions
       outs:
         - models/${item.dataset}/${item.model}
 
@@ -161,12 +164,15 @@ stages:
         - ${code}/models/base
         - ${code}/models/bundle.py
         - ${code}/models/registry.py
+        - ${code}/models/explain.py
         - ${code}/models/${item.family}
         - ${code}/evaluation
+        - ${code}/report/details.py
       params:
         - evaluate
       outs:
         - reports/${item.dataset}/runs/${item.model}/figures.json
+        - reports/${item.dataset}/runs/${item.model}/details.json
       plots:
         - reports/${item.dataset}/runs/${item.model}/precision_recall.json:
             x: recall
@@ -190,5 +196,8 @@ stages:
         - ${code}/stages/report.py
         - ${code}/config
         - ${code}/evaluation
+        - ${code}/report
+      outs:
+        - reports/${key}/report.html
       metrics:
         - reports/${key}/metrics.json

@@ -57,6 +57,14 @@ datasets:
       min_count: 2
       window: 10
       stem: 4
+    decisions:
+      precision: null  # with neither a precision nor a recall, thresholds aim for the best macro-F1
+      recall: null
+      prevalence: null  # the harmful share of real traffic, if it differs from the data's
+      harmless: null
+      band:
+        precision: 0.95
+        recall: 0.95
     gate:
       margin: 0
       confidence: 0.95

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -43,13 +43,13 @@ def validation_macro_f1(corpus: str, name: str) -> float:
 
 
 @contextmanager
-def workspace() -> Iterator[None]:
-    """Change to a new workspace that has both corpora, each with the default models."""
+def workspace(corpora: Iterable[str] = CORPORA) -> Iterator[None]:
+    """Change to a new workspace that has these corpora, each with the default models."""
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     if mirror := os.environ.get("MODSIFT_MIRROR"):
         os.environ["MODSIFT_MIRROR"] = str(Path(mirror).resolve())
     with TemporaryDirectory() as folder, chdir(folder):
         run("modsift init .")
-        for corpus in CORPORA:
+        for corpus in corpora:
             run(f"modsift dataset add {corpus}")
         yield

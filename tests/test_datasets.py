@@ -168,7 +168,7 @@ def test_the_mirror_is_verified_too(server, tmp_path, monkeypatch):
 )
 def test_corpora_have_their_published_counts(name, flagged, rows):
     corpus = catalog.corpus(name)
-    parsed = list(corpus.parse(corpus.file.read()))
+    parsed = list(corpus.rows())
     assert len(parsed) == rows
     assert Counter(row.split for row in parsed if row.labels == ["flagged"]) == flagged
 

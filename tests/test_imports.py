@@ -18,8 +18,8 @@ LAYERS = [
     {"text", "datasets"},
     {"graph", "embeddings", "validation", "evaluation"},
     {"models"},
-    {"registry"},
-    {"stages", "workspace"},
+    {"registry", "report"},
+    {"stages", "workspace", "review"},
     {"runner"},
     {"cli"},
 ]

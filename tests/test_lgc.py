@@ -101,7 +101,7 @@ def test_every_variant_learns_and_is_saved(settings, tmp_path):
 
 def test_no_label_but_the_seeds_is_read():
     data, texts = toy_data(), toy("binary", 50, 9)[0]
-    seeds = draw_seeds(data.train.targets, Settings())
+    seeds = draw_seeds(data.train, Settings())
     flipped = ~data.train.targets
     flipped[seeds] = data.train.targets[seeds]
     honest, other = (
@@ -118,7 +118,9 @@ def test_no_label_but_the_seeds_is_read():
 
 def test_a_rare_class_extends_the_draw():
     rare = np.arange(1000) < 5
-    seeds = draw_seeds(np.column_stack([~rare, rare]), Settings(seed_fraction=0.01))
+    seeds = draw_seeds(
+        Labelled([[]] * len(rare), np.column_stack([~rare, rare])), Settings(seed_fraction=0.01)
+    )
     assert rare[seeds].sum() == 3
     assert rare[seeds[-1]]
 

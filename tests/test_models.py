@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score
 import modsift
 from helpers import ROOT, SPACES, fit, toy, toy_accuracy, toy_data
 from modsift.config.params import load_params
-from modsift.models.base.decisions import best_threshold
+from modsift.models.base.cuts import Cuts
 from modsift.models.registry import FAMILIES, run_settings
 
 STORED = ROOT / "tests/stored/format-1"
@@ -86,7 +86,7 @@ def test_the_threshold_has_the_best_macro_f1(seed):
     scores = (np.random.default_rng(seed).normal(size=30) + truth).round(1)
     best = max(f1_score(truth, scores >= cut, average="macro") for cut in np.unique(scores)[1:])
     assert f1_score(
-        truth, scores >= best_threshold(scores, truth, smoothing=0), average="macro"
+        truth, scores >= Cuts(scores, truth, np.ones(30)).best_f1(macro=True, smoothing=0), average="macro"
     ) == pytest.approx(best)
 
 

@@ -1,122 +1,129 @@
 """`modsift dataset`."""
 
-import os
-from collections import Counter
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from modsift.config.dataset import Columns, Dataset, IngestSettings
+from modsift.cli.options import Encoding, NoQuotes, SheetName
+from modsift.config.dataset import Dataset
 from modsift.config.errors import ModsiftError
-from modsift.config.files import atomic
 from modsift.config.layout import Layout
 from modsift.config.params import load_params
-from modsift.config.urls import scheme
 from modsift.datasets import catalog
-from modsift.datasets.local import read_rows
 from modsift.models.registry import FAMILIES
-from modsift.storage.fetch import fetch
-from modsift.workspace.edit import add_dataset, add_run, add_source, editing
-from modsift.workspace.survey import label_values
+from modsift.workspace.edit import add_dataset, add_run, check_new, editing
 
 app = typer.Typer(no_args_is_help=True, help="Add, list and remove datasets.", rich_markup_mode=None)
 
 
-def _column(purpose: str) -> Any:
-    return typer.Option(metavar="COL", help=purpose)
-
-
-def _describe(settings: IngestSettings) -> str:
-    rows = 0
-    labels: Counter[str] = Counter()
-    unknown: Counter[str] = Counter()
-    for row in read_rows(settings):
-        rows += 1
-        if row.unknown_label:
-            unknown[row.unknown_label] += 1
-        else:
-            labels.update(["unlabelled"] if row.labels is None else row.labels)
-    lines = [f"{rows:,} rows: " + ", ".join(f"{label} {count:,}" for label, count in sorted(labels.items()))]
-    if settings.positive:
-        flagged, ok = (", ".join(map(repr, values)) for values in (settings.positive, settings.negative))
-        lines.append(f"flagged is {flagged}; ok is {ok}")
-    if unknown:
-        values = ", ".join(f"{value[:40]!r} ({count:,})" for value, count in unknown.most_common(10))
-        lines.append(
-            f"Rare or unknown labels will be set aside, unless you list them in params.yaml: {values}"
-        )
-    return "\n".join(lines)
+def _option(metavar: str, purpose: str) -> Any:
+    return typer.Option(metavar=metavar, help=purpose)
 
 
 @app.command()
 def add(
     name: Annotated[
-        str, typer.Argument(help=f"Your name for it, or a catalog corpus: {', '.join(catalog.CORPORA)}.")
+        str, typer.Argument(help="Your name for it, or a corpus from `modsift dataset catalog`.")
     ],
     source: Annotated[
-        str | None, typer.Argument(help="A CSV file, a folder of them, or an s3:// or http(s):// URL.")
-    ] = None,
-    text: Annotated[str | None, _column("The comments.")] = None,
-    label: Annotated[
-        list[str] | None, _column("The labels. Repeat it for multi-label columns of 0 and 1.")
-    ] = None,
-    positive: Annotated[
-        list[str] | None, typer.Option(metavar="VALUE", help="A label that means flagged.")
-    ] = None,
-    negative: Annotated[
         list[str] | None,
-        typer.Option(metavar="VALUE", help="A label that means ok; by default, the file's others."),
+        typer.Argument(
+            help="Files, folders or a quoted glob; an s3:// or http(s):// URL; or FILE.py:FUNCTION."
+        ),
     ] = None,
-    group: Annotated[str | None, _column("An author or thread, whose rows stay in one split.")] = None,
-    split: Annotated[str | None, _column("Your own split: train, validation, gate or test.")] = None,
-    id: Annotated[str | None, _column("A row's id.")] = None,
-    time: Annotated[str | None, _column("A row's time.")] = None,
-    encoding: Annotated[str, typer.Option(help="The file's encoding.")] = "utf-8",
+    text: Annotated[str | None, _option("COL", "The comments.")] = None,
+    label: Annotated[
+        list[str] | None, _option("COL", "The labels. Repeat it for multi-label columns.")
+    ] = None,
+    positive: Annotated[list[str] | None, _option("VALUE", "A label that means flagged.")] = None,
+    negative: Annotated[
+        list[str] | None, _option("VALUE", "A label that means ok; by default, the file's others.")
+    ] = None,
+    cutoff: Annotated[
+        float | None, _option("NUMBER", "The labels are votes or scores; this or more is a yes.")
+    ] = None,
+    combine: Annotated[
+        Literal["any", "mean", "most"] | None,
+        typer.Option(help="Make one label of several columns: by any yes, their mean, or the highest."),
+    ] = None,
+    group: Annotated[str | None, _option("COL", "An author or thread, whose rows stay in one split.")] = None,
+    split: Annotated[str | None, _option("COL", "Your own split: train, validation, gate or test.")] = None,
+    id: Annotated[str | None, _option("COL", "A comment's id. Rows with one id are merged.")] = None,
+    time: Annotated[str | None, _option("COL", "A row's time. The latest label of an id wins.")] = None,
+    date_order: Annotated[
+        Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
+    ] = None,
+    test_weeks: Annotated[float | None, _option("N", "Test on the latest weeks.")] = None,
+    precision: Annotated[float | None, _option("SHARE", "Aim for this precision, not the best F1.")] = None,
+    recall: Annotated[float | None, _option("SHARE", "Aim for this recall, not the best F1.")] = None,
+    prevalence: Annotated[
+        float | None, _option("SHARE", "How much of real traffic is harmful, such as 0.02.")
+    ] = None,
+    harmless: Annotated[str | None, _option("LABEL", "The class that calls for no action.")] = None,
+    encoding: Encoding = "utf-8",
+    sheet: SheetName = None,
+    no_quotes: NoQuotes = False,
+    licence: Annotated[
+        str | None, typer.Option("--licence", "--license", metavar="TEXT", help="For the model cards.")
+    ] = None,
+    credit: Annotated[str | None, _option("TEXT", "Who made the data, for the model cards.")] = None,
     language: Annotated[
-        str | None, typer.Option(help="Chooses stop words and abbreviations. Default: en.")
+        str | None, _option("CODE", "Chooses stop words and abbreviations. Default: en.")
     ] = None,
-    models: Annotated[str, typer.Option(help="The model families to train.")] = ",".join(FAMILIES),
+    models: Annotated[str, _option("LIST", "The model families to train.")] = ",".join(FAMILIES),
 ) -> None:
-    """Add a CSV file of yours, or a public corpus."""
-    with ExitStack() as downloads, editing() as document:
-        if source is None:
-            corpus = catalog.corpus(name)
-            if any((text, label, positive, negative, group, split, id, time)):
+    """Add your own comments, or a public corpus."""
+    from modsift.workspace.adding import located, survey
+    from modsift.workspace.understood import describe_corpus
+
+    columns = {"text": text, "label": label, "id": id, "time": time, "group": group, "split": split}
+    labels = {"positive": positive or [], "negative": negative or [], "cutoff": cutoff, "combine": combine}
+    files = {"sheet": sheet, "date_order": date_order, "test_weeks": test_weeks}
+    terms = {"licence": licence, "credit": credit}
+    decisions = {"precision": precision, "recall": recall, "prevalence": prevalence, "harmless": harmless}
+    families = list(dict.fromkeys(family.strip().lower() for family in models.split(",")))
+    with ExitStack() as copies, editing() as document:
+        check_new(document, name)
+        for family in families:
+            add_run(document, name, family, family, {})
+        if not source:
+            corpus = catalog.training_corpus(name)
+            if any(value not in (None, []) for value in (columns | labels | files).values()):
                 raise ModsiftError(
                     f"The catalog corpus {name} takes no column or label options; those need a FILE."
                 )
-            ingest = IngestSettings(catalog=name)
-            language = language or corpus.language
-            summary = (
-                f"{corpus.summary}. It contains offensive text.\nCredit:  {corpus.credit}\n"
-                f"Licence: {corpus.licence}\nURL:     {corpus.file.url}\nSHA-256: {corpus.file.sha256}"
+            decisions["harmless"] = harmless or corpus.harmless
+            dataset = Dataset.parse(
+                {
+                    "language": language or corpus.language,
+                    "ingest": {"catalog": name} | terms,
+                    "decisions": decisions,
+                },
+                name,
             )
+            dataset.decisions.harmless_column(corpus.space)
+            lines = describe_corpus(corpus)
         else:
             if not (text and label):
                 raise ModsiftError("Name the file's columns with --text and --label.")
-            columns = Columns.parse(
-                {"text": text, "label": label, "id": id, "time": time, "group": group, "split": split}, name
-            )
-            if scheme(source):
-                add_source(document, name, source)
-                path = Layout(name).data("sources")
-                readable = downloads.enter_context(atomic(path))
-                fetch(source, path, readable)
-            else:
-                path = Path(os.path.abspath(source))  # noqa: PTH100 (resolve() would follow a link that the user moves)
-                readable = path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            values = label_values(readable, columns, encoding, positive or [], negative or [])
-            ingest = IngestSettings.parse(
-                {"source": str(path), "encoding": encoding, "columns": columns} | values, name
-            )
-            summary = _describe(ingest.model_copy(update={"source": str(readable)}))
-        add_dataset(document, name, Dataset(language=language or "en", ingest=ingest))
-        families = list(dict.fromkeys(family.strip().lower() for family in models.split(",")))
-        for family in families:
-            add_run(document, name, family, family, {})
-    print(f"{summary}\nAdded {name}, with {', '.join(families)}. Next: dvc repro")
+            path, readable, shown = copies.enter_context(located(document, name, source))
+            ingest = {"source": path, "columns": columns, "encoding": encoding, "quotes": not no_quotes}
+            values = {
+                "language": language or "en",
+                "ingest": ingest | labels | files | terms,
+                "decisions": decisions,
+            }
+            dataset, lines = survey(name, readable, shown, values)
+        add_dataset(document, name, dataset)
+    print(*lines, f"Added {name}, with {', '.join(families)}. Next: dvc repro", sep="\n")
+
+
+@app.command("catalog")
+def catalog_() -> None:
+    """List the public corpora."""
+    for name, corpus in catalog.CORPORA.items():
+        print(f"{name}\n  {corpus.summary}.\n  {corpus.credit}. Licence: {corpus.licence}")
 
 
 @app.command("list")
@@ -128,7 +135,7 @@ def list_() -> None:
         source = "catalog" if dataset.ingest.catalog else params.sources.get(name, dataset.ingest.source)
         print(f"{name}  ({source})  {models}")
     if not params.datasets:
-        print(f"There are no datasets yet. Add a file of yours, or one of: {', '.join(catalog.CORPORA)}")
+        print("There are no datasets yet. Add a file of yours, or see: modsift dataset catalog")
 
 
 @app.command()

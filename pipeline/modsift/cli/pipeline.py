@@ -9,11 +9,13 @@ from typing import Annotated
 import typer
 
 from modsift.config.errors import ModsiftError, needs_extra
+from modsift.config.layout import PARAMS
 from modsift.config.params import load_params
 from modsift.models.registry import run_settings
 from modsift.runner.dvc import CACHED_ONLY
 from modsift.stages import STAGES
 from modsift.workspace.create import create, is_workspace, refresh
+from modsift.workspace.edit import complete_params
 from modsift.workspace.link import check_code, link_code
 
 
@@ -27,7 +29,8 @@ def init(
             raise ModsiftError(f"{folder} is a workspace already; --sample is for a new one.")
         for backup in refresh(folder):
             print(f"Replaced a file that differed. The old one is {backup}.")
-        print(f"{folder} uses the installed modsift. Its settings and outputs are unchanged.")
+        _migrate(folder)
+        print(f"{folder} uses the installed modsift. Its settings and outputs are kept.")
         return
     create(folder, sample)
     print(f"Made a workspace in {folder.resolve()}. Next:")
@@ -51,9 +54,16 @@ def report() -> None:
         print("There are no datasets yet. See: modsift dataset add --help")
 
 
-def link() -> None:
+def _migrate(folder: Path) -> None:
+    if complete_params(folder / PARAMS):
+        print(f"Wrote the default `decisions` settings into {PARAMS}.")
+
+
+def link(migrate: bool = False) -> None:
     """Point pipeline/modsift at the installed package. DVC calls this."""
     load_params()
+    if migrate:
+        _migrate(Path())
     link_code()
 
 

@@ -1,48 +1,94 @@
 """`modsift predict`."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from modsift.cli.options import Encoding, NoQuotes, SheetName
 from modsift.config.errors import ModsiftError
-from modsift.datasets.csvfile import CsvFile, write_csv
+from modsift.datasets.csvfile import write_csv
+from modsift.datasets.formats.sheet import Reading, Sheet, plain
 
 CHUNK_ROWS = 4096
 
 
+def _joined(sheets: Iterable[Sheet], text: str) -> tuple[list[str], Iterator[tuple[str, list[str]]]]:
+    """Return the columns of all the sheets, and each row's text with its cells under those."""
+    header: dict[tuple[str, int], str] = {}
+    layouts = []
+    for sheet in sheets:
+        seen: Counter[str] = Counter()
+        layout = {}
+        for position, name in enumerate(sheet.header):
+            seen[plain(name)] += 1
+            header.setdefault(key := (plain(name), seen[plain(name)]), name)
+            layout[key] = position
+        layouts.append((sheet, layout))
+    rows = (
+        (cells[sheet.positions[text]], [cells[layout[key]] if key in layout else "" for key in header])
+        for sheet, layout in layouts
+        for _, cells in sheet
+    )
+    return list(header.values()), rows
+
+
 def predict(
     model: Annotated[str, typer.Argument(help="A bundle's folder, <dataset>@live or <dataset>@<version>.")],
-    file: Annotated[Path, typer.Argument(help="A CSV file.")],
+    file: Annotated[list[Path], typer.Argument(help="Files, folders or a quoted glob.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The CSV file to write.")],
     text: Annotated[str, typer.Option(metavar="COL", help="The column of comments.")] = "text",
-    encoding: Annotated[str, typer.Option(help="The input's encoding.")] = "utf-8",
+    encoding: Encoding = "utf-8",
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Copy cells exactly, even those that a spreadsheet would run.")
     ] = False,
+    band: Annotated[
+        bool, typer.Option("--band", help="Add the column action: allow, review or remove.")
+    ] = False,
+    sheet: SheetName = None,
+    no_quotes: NoQuotes = False,
 ) -> None:
     """Score a file: its columns, plus prediction and score_<label>."""
     from tqdm import tqdm
 
+    from modsift.datasets.formats.source import open_source
     from modsift.registry.shelf import load_model
+    from modsift.storage.local import local_files
 
-    table = CsvFile(file, [text], encoding)
-    if output.exists() and output.samefile(file):
-        raise ModsiftError(f"{output} is the input file. Give the output another name.")
-    scorer = load_model(model)
-    added = ["prediction", *(f"score_{label}" for label in scorer.labels)]
-    if taken := [name for name in added if name in table.header]:
-        raise ModsiftError(f"{file} has a column '{taken[0]}' already. Rename or remove it.")
-    rows, count = (cells for _, cells in tqdm(table, unit=" rows", disable=None)), 0
-    with write_csv(output, verbatim) as writer:
-        writer.write(table.header + added)
-        while chunk := list(islice(rows, CHUNK_ROWS)):
-            scores = scorer.predict_proba(cells[table.positions[text]] for cells in chunk)
-            for cells, label, row in zip(chunk, scorer.name(scorer.decide(scores)), scores, strict=True):
-                writer.write([*cells, label, *(f"{score:.6f}" for score in row)])
-            count += len(chunk)
+    if output.exists() and any(map(output.samefile, local_files(list(map(str, file))).values())):
+        raise ModsiftError(
+            f"{output} is the input file, or one of them. Give the output another name or folder."
+        )
+    scorer, count, actions = load_model(model), 0, Counter[str]()
+    added = ["prediction", *(f"score_{label}" for label in scorer.labels), *["action"] * band]
+    with open_source(file, [text], Reading(encoding, sheet, not no_quotes)) as sheets:
+        header, rows = _joined(sheets.values(), text)
+        if taken := [name for name in added if name in header]:
+            raise ModsiftError(f"The input has a column '{taken[0]}' already. Rename or remove it.")
+        rows = iter(tqdm(rows, unit=" rows", disable=None))
+        with write_csv(output, verbatim) as writer:
+            writer.write(header + added)
+            while chunk := list(islice(rows, CHUNK_ROWS)):
+                scores = scorer.predict_proba(comment for comment, _ in chunk)
+                columns = [
+                    scorer.name(scorer.decide(scores)),
+                    *([f"{score:.6f}" for score in each] for each in scores.T),
+                ]
+                if band:
+                    columns.append(scorer.act(scores))
+                    actions.update(columns[-1])
+                for (_, cells), *results in zip(chunk, *columns, strict=True):
+                    writer.write(cells + results)
+                count += len(chunk)
     print(f"Scored {count:,} rows into {output}.")
+    if actions:
+        print(
+            f"The band sends {actions['review'] / count:.1%} to people, and removes "
+            f"{actions['remove'] / count:.1%}."
+        )
     if writer.escaped:
         print(
             f"{writer.escaped:,} cells that a spreadsheet would run as formulas now start with '. "

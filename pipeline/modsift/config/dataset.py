@@ -1,10 +1,11 @@
 """Settings of one dataset: a section for each data stage."""
 
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from modsift.config.base import NO_FILE, Seed, Settings, Share
+from modsift.config.decisions import DecisionSettings
 from modsift.config.operations import GateSettings
 from modsift.config.text import TextSettings
 from modsift.config.urls import scheme
@@ -45,25 +46,47 @@ class IngestSettings(Settings):
     catalog: str | None = None
     source: str = NO_FILE
     encoding: str = "utf-8"
+    sheet: str | None = None
+    quotes: bool = True
     columns: Columns | None = None
     positive: list[str] = []
     negative: list[str] = []
     classes: list[str] = []
+    cutoff: float | None = None
+    """The label columns hold votes or scores, and this many or more is a yes."""
+    combine: Literal["any", "mean", "most"] | None = None
+    """Several label columns give one label: flagged if any is a yes or their mean is, or the highest."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    test_weeks: PositiveFloat | None = Field(None, le=5000)
     shares: SplitShares = SplitShares()
+    licence: str | None = None
+    credit: str | None = None
+    reviews: list[str] = []
+    """Files from `modsift review --import`, the latest last. Each is named by its content."""
+    erased: list[str] = []
+    """Hashes from `modsift erase`."""
 
     @model_validator(mode="after")
     def _describes_one_source(self) -> Self:
         if scheme(self.source):
             raise ValueError("put the URL under `sources` as NAME: URL, and set source to data/sources/NAME")
+        listed = self.positive or self.negative or self.classes
         if self.catalog:
-            if self.source != NO_FILE or self.columns or self.positive or self.negative or self.classes:
-                raise ValueError("a catalog corpus takes no source, columns or label values")
+            if self.source != NO_FILE or self.columns or listed or self.test_weeks or self.cutoff is not None:
+                raise ValueError("a catalog corpus takes no source, columns, label values or test_weeks")
         elif self.source == NO_FILE or not self.columns:
             raise ValueError("give either catalog, or source and columns")
-        elif len(self.columns.label) > 1:
-            if self.positive or self.negative or self.classes:
+        elif self.test_weeks and (self.columns.split or not self.columns.time):
+            raise ValueError("test_weeks needs a time column, and excludes a split column")
+        elif self.combine and len(self.columns.label) < 2:
+            raise ValueError("combine needs several label columns")
+        elif self.combine == "most" and self.cutoff is not None:
+            raise ValueError("with combine: most, the highest column wins, so there is no cutoff")
+        elif len(self.columns.label) > 1 or self.cutoff is not None:
+            if listed:
                 raise ValueError(
-                    "several label columns hold 0 or 1, and take no positive, negative or classes"
+                    "several label columns, or one with a cutoff, hold numbers and take no positive, "
+                    "negative or classes"
                 )
         elif self.classes:
             if len(self.classes) < 2 or self.positive or self.negative:
@@ -99,4 +122,5 @@ class Dataset(Settings):
     preprocess: TextSettings = TextSettings()
     embed: EmbedSettings = EmbedSettings()
     graph: GraphSettings = GraphSettings()
+    decisions: DecisionSettings = DecisionSettings()
     gate: GateSettings = GateSettings()

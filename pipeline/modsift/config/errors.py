@@ -18,9 +18,9 @@ class NetworkError(ModsiftError):
     """A fault that may pass. The command line exits with NETWORK_STATUS, so that a flow knows to retry."""
 
 
-def quoted(cell: str) -> str:
+def quoted(cell: str, most: int = 40) -> str:
     """Return a cell of the user's data for a message. In a broken file, any cell may be a comment."""
-    return "'…'" if os.environ.get(PRIVATE) else repr(cell[:40])
+    return "'…'" if os.environ.get(PRIVATE) else repr(cell[:most])
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:

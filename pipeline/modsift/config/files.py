@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+_NOTES = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|dvc)|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
 
 @contextmanager
@@ -36,9 +39,10 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def is_data(name: str) -> bool:
-    """Hidden files, and markers such as _SUCCESS, are no part of a source."""
-    return name[:1] not in ("", ".", "_")
+def is_table(name: str) -> bool:
+    """Hidden files, markers such as _SUCCESS, Excel's lock files and notes are no part of a source."""
+    parts = name.removeprefix("./").split("/")
+    return all(part[:1] not in ("", ".", "_", "~") for part in parts) and not _NOTES.fullmatch(parts[-1])
 
 
 def read_json(path: Path) -> Any:

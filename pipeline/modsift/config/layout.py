@@ -9,6 +9,13 @@ CODE = Path("pipeline/modsift")
 LINKED = Path("data/linked")
 SCRATCH = Path(".modsift")
 """Checkpoints, locks and the jobs of a worker. DVC does not track it."""
+KINDS = ("sources", "ingested", "validated", "tokens", "vectors", "graph")
+"""The folders under data/ that the stages write."""
+
+
+def is_output(path: Path) -> bool:
+    folders = ["models", "reports", "dvc_plots", "registry", "storage", *(f"data/{kind}" for kind in KINDS)]
+    return any(path.resolve().is_relative_to(Path(folder).resolve()) for folder in folders)
 
 
 def check_name(name: str) -> str:
@@ -28,7 +35,7 @@ class Layout:
     dataset: str
 
     def data(self, kind: str) -> Path:
-        """A stage's folder: `kind` is sources, ingested, validated, tokens, vectors or graph."""
+        """A stage's folder: `kind` is one of KINDS."""
         return Path("data", kind, self.dataset)
 
     @property
@@ -38,6 +45,15 @@ class Layout:
     @property
     def reports(self) -> Path:
         return Path("reports", self.dataset)
+
+    @property
+    def page(self) -> Path:
+        return self.reports / "report.html"
+
+    @property
+    def reviews(self) -> Path:
+        """Labels from completed review sheets. They are inputs, and belong in git."""
+        return Path("reviews", self.dataset)
 
     def run_report(self, model: str) -> Path:
         return self.reports / "runs" / model

@@ -12,7 +12,7 @@ from modsift.config.dataset import Dataset
 from modsift.config.errors import ModsiftError, nearest
 from modsift.config.layout import PARAMS, check_name
 from modsift.config.operations import Compute, RegistrySettings, RetrainSettings
-from modsift.config.urls import check_source
+from modsift.config.urls import check_fetched
 
 PARAMS_VERSION = 1
 BASELINE = "majority"
@@ -43,7 +43,7 @@ class Params(Settings):
     evaluate: EvaluateSettings = EvaluateSettings()
     retrain: RetrainSettings = RetrainSettings()
     registry: RegistrySettings = RegistrySettings()
-    sources: dict[Name, Annotated[str, AfterValidator(check_source)]] = {}
+    sources: dict[Name, Annotated[str | list[str], AfterValidator(check_fetched)]] = {}
     datasets: dict[Name, Dataset] = {}
     runs: dict[Name, Run] = {}
 
@@ -66,7 +66,7 @@ class Params(Settings):
     def dataset(self, name: str) -> Dataset:
         return _look_up(self.datasets, name, "dataset")
 
-    def source(self, name: str) -> str:
+    def source(self, name: str) -> str | list[str]:
         return _look_up(self.sources, name, "source")
 
     def run(self, key: str) -> Run:

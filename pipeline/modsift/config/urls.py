@@ -24,6 +24,13 @@ def check_source(url: str) -> str:
     return url
 
 
+def check_fetched(source: str | list[str]) -> str | list[str]:
+    """An entry under `sources` is one URL, one function, or paths and globs."""
+    if isinstance(source, list) and (not source or any(map(scheme, source))):
+        raise ValueError("give one URL, or else files, folders and globs")
+    return check_source(source) if isinstance(source, str) and scheme(source) else source
+
+
 def check_location(location: str) -> str:
     if scheme(location) not in (None, "s3") or not location.strip():
         raise ValueError("a registry is a folder or an s3:// URL")

@@ -1,77 +1,183 @@
-"""Public corpora and word lists, with their pins, licences and credits."""
+"""Public corpora and word lists, with their licences and credits. pins.txt has their URLs and checksums."""
 
-import csv
-import io
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from zipfile import ZipFile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from modsift.config.errors import ModsiftError
 from modsift.config.labels import FLAGGED, OK, LabelSpace
+from modsift.datasets import corpora
 from modsift.datasets.download import PinnedFile
-from modsift.datasets.rows import Row
-from modsift.datasets.split import TEST, TRAIN, VALIDATION
 
-_GITHUB = "https://raw.githubusercontent.com"
 _BINARY = LabelSpace(task="binary", labels=[OK, FLAGGED])
+_KEYWORDS = (
+    "It was collected by keyword, so abuse without those words, and harmless uses of them, are scarce."
+)
+
+
+def pinned(folder: str) -> dict[str, PinnedFile]:
+    lines = Path(__file__).with_name("pins.txt").read_text(encoding="utf-8").splitlines()
+    files = (PinnedFile(corpus, url, sha256) for corpus, sha256, url in map(str.split, lines))
+    return {file.name: file for file in files if file.corpus == folder}
 
 
 @dataclass(frozen=True)
 class Corpus:
+    folder: str
+    """Of its files, in pins.txt and in a mirror."""
+    parse: Callable[[corpora.Read], corpora.Rows]
     summary: str
-    language: str
     credit: str
     licence: str
-    file: PinnedFile
-    parse: Callable[[bytes], Iterator[Row]]
+    bias: str
+    language: str = "en"
     space: LabelSpace = _BINARY
+    harmless: str | None = None
+    evaluation_only: bool = False
+
+    @property
+    def files(self) -> dict[str, PinnedFile]:
+        return pinned(self.folder)
+
+    def rows(self) -> corpora.Rows:
+        return self.parse(lambda name: self.files[name].read())
 
 
-def _records(content: bytes) -> Iterator[tuple[int, dict[str, str]]]:
-    reader = csv.DictReader(io.StringIO(content.decode(), newline=""))
-    return ((reader.line_num, record) for record in reader)
-
-
-def _davidson(content: bytes) -> Iterator[Row]:
-    for line, record in _records(content):
-        yield Row(line, record["tweet"], [OK if record["class"] == "2" else FLAGGED], id=record[""])
-
-
-def _told_br(content: bytes) -> Iterator[Row]:
-    archive = ZipFile(io.BytesIO(content))
-    for split in (TRAIN, VALIDATION, TEST):
-        for line, record in _records(archive.read(f"1annotator/ptbr_{split}_1annotator.csv")):
-            labels = [FLAGGED if record["toxic"] == "1" else OK]
-            yield Row(line, record["text"], labels, id=f"{split}:{line}", split=split)
-
+_DAVIDSON = Corpus(
+    "davidson",
+    corpora.davidson,
+    "24,783 English tweets; hate speech and offensive language are flagged",
+    "Davidson, Warmsley, Macy and Weber (2017)",
+    "MIT",
+    f"{_KEYWORDS} Dialect and reclaimed words are often labelled offensive, African-American English above "
+    "all.",
+)
+_TOLD_BR = Corpus(
+    "told-br",
+    corpora.told_br,
+    "21,000 Brazilian Portuguese tweets in their official split; toxic ones are flagged",
+    "Leite, Silva, Bontcheva and Scarton (2020)",
+    "CC BY-SA 4.0",
+    f"One vote of three is enough, so friendly swearing often counts as toxic. {_KEYWORDS}",
+    language="pt",
+)
 
 CORPORA = {
-    "davidson": Corpus(
-        summary="24,783 English tweets; hate speech and offensive language are flagged",
-        language="en",
-        credit="Davidson, Warmsley, Macy and Weber (2017)",
-        licence="MIT",
-        file=PinnedFile(
-            "davidson",
-            f"{_GITHUB}/t-davidson/hate-speech-and-offensive-language/"
-            "cb50f7e9eb855a99abc51423bf40df0e26d6fe30/data/labeled_data.csv",
-            "fcb8bc7c68120ae4af04a5b9acd58585513ede11e1548ebf36a5c2040b6f6281",
-        ),
-        parse=_davidson,
+    "davidson": _DAVIDSON,
+    "told-br": _TOLD_BR,
+    "davidson-classes": replace(
+        _DAVIDSON,
+        parse=corpora.davidson_classes,
+        summary="Davidson's tweets in three classes: hate, offensive and neither",
+        space=LabelSpace(task="multiclass", labels=corpora.DAVIDSON_CLASSES),
+        harmless="neither",
     ),
-    "told-br": Corpus(
-        summary="21,000 Brazilian Portuguese tweets in their official split; toxic ones are flagged",
+    "told-br-categories": replace(
+        _TOLD_BR,
+        parse=corpora.told_br_categories,
+        summary="ToLD-Br's tweets with six labels, each given by at least one vote of three",
+        space=LabelSpace(task="multilabel", labels=corpora.TOLD_BR_CATEGORIES),
+    ),
+    "clickbait": Corpus(
+        "clickbait",
+        corpora.clickbait,
+        "32,000 English headlines; clickbait is flagged",
+        "Chakraborty et al. (2016)",
+        "MIT",
+        "The two classes come from different publishers, so a model also learns their house styles.",
+    ),
+    "convabuse": Corpus(
+        "convabuse",
+        corpora.convabuse,
+        "4,185 English messages to chatbots; flagged if at least half the votes say abusive",
+        "Cercas Curry et al. (2021)",
+        "CC BY 4.0",
+        "The messages address a machine, and were judged with context that the model does not see.",
+    ),
+    "covid-constraint": Corpus(
+        "covid-constraint",
+        corpora.covid_constraint,
+        "10,700 English posts on COVID-19 in their official split; fake news is flagged",
+        "Patwa et al. (2020)",
+        "unconfirmed (a third party's copy)",
+        "A model learns the style and topics of 2020's claims. It checks no fact.",
+    ),
+    "edos": Corpus(
+        "edos",
+        corpora.edos,
+        "20,000 English posts in their official split; sexist ones are flagged",
+        "Kirk et al. (2023)",
+        "CC0",
+        "Only sexism is flagged; other abuse is labelled ok.",
+    ),
+    "ethos": Corpus(
+        "ethos",
+        corpora.ethos,
+        "998 English comments; flagged if at least half the votes say hate speech",
+        "Mollas et al. (2022)",
+        "GPL-3.0",
+        "It is small, so figures on it are rough. Abuse that is not hate speech is labelled ok.",
+    ),
+    "hatecheck": Corpus(
+        "hatecheck",
+        corpora.hatecheck,
+        "3,728 English test cases for hate speech models; for evaluation only",
+        "Röttger et al. (2021)",
+        "CC BY 4.0",
+        "The cases are written to test one behaviour each, and are no sample of real traffic.",
+        evaluation_only=True,
+    ),
+    "jigsaw-rules": Corpus(
+        "jigsaw-rules",
+        corpora.jigsaw_rules,
+        "2,029 English comments, each judged against one of two rules: advertising and legal advice",
+        "Jigsaw (2025)",
+        "unconfirmed (a third party's copy)",
+        "Each rule was judged on its own comments, so a label's score on other topics is untested.",
+        space=LabelSpace(task="multilabel", labels=list(corpora.JIGSAW_RULES.values())),
+    ),
+    "olid": Corpus(
+        "olid",
+        corpora.olid,
+        "14,100 English tweets in TweetEval's split; offensive ones are flagged",
+        "Zampieri et al. (2019), via TweetEval",
+        "the source's terms",
+        "Many of the tweets are on American politics, so political words may raise a score.",
+    ),
+    "sms-spam": Corpus(
+        "sms-spam",
+        corpora.sms_spam,
+        "5,574 English text messages; spam is flagged",
+        "Almeida and Gómez Hidalgo",
+        "free use, with notice (a third party's copy)",
+        "These are old text messages, unlike today's comment spam.",
+    ),
+    "tupy": Corpus(
+        "tupy",
+        corpora.tupy,
+        "10,000 Brazilian Portuguese tweets; aggressive or hateful ones are flagged",
+        "Oliveira, TuPy",
+        "MIT",
+        "Several kinds of hate have only a few dozen examples.",
         language="pt",
-        credit="Leite, Silva, Bontcheva and Scarton (2020)",
-        licence="CC BY-SA 4.0",
-        file=PinnedFile(
-            "told-br",
-            f"{_GITHUB}/JAugusto97/ToLD-Br/7804082d06a42b791c456b37a8a80ed9b731198c/experiments/data/1annotator.zip",
-            "dd470ff58f7bfb05ad80e1c97cdaf00147b6da4684c8518b8120186bee91aa4d",
-        ),
-        parse=_told_br,
+    ),
+    "ucc": Corpus(
+        "ucc",
+        corpora.ucc,
+        "8,852 English comments, half of them the official test split; unhealthy ones are flagged",
+        "Conversation AI, Unhealthy Comments Corpus",
+        "CC BY-NC-SA 4.0",
+        "The labels are on tone, such as condescension and sarcasm, which words alone show poorly.",
+    ),
+    "youtube-spam": Corpus(
+        "youtube-spam",
+        corpora.youtube_spam,
+        "1,956 English comments on five music videos; spam is flagged",
+        "UCI YouTube Spam Collection",
+        "none stated (a third party's copy)",
+        "Most of the spam promotes a channel, so other kinds will be missed.",
     ),
 }
 
@@ -80,21 +186,13 @@ PT_LEXICON_NOTE = (
     "Uses the word list of Saraiva, Anchiêta, Neto and Moura (2021), which states no licence. "
     "It overlaps the keywords with which ToLD-Br was collected, which flatters results on that corpus."
 )
-_PT_LEXICON_URL = f"{_GITHUB}/rafaelanchieta/toxic/8add43f237d559fd031cdcd65aa3a4c2b6c43d9c/data"
-_PT_BAD_WORDS = PinnedFile(
-    PT_LEXICON,
-    f"{_PT_LEXICON_URL}/badword_list.json",
-    "3e55c46e534f9982471839ceff12dad5865562e0254c59e08560895869e39cb5",
-)
-_PT_VOCABULARY = PinnedFile(
-    PT_LEXICON,
-    f"{_PT_LEXICON_URL}/vocabulary.txt",
-    "350e744ae6712816c603480d8000b5414631730792ef790ac61ba3f7b167cedd",
-)
 
 
 def pt_lexicon() -> list[str]:
-    return json.loads(_PT_BAD_WORDS.read()) + re.split(r"[,\n]", _PT_VOCABULARY.read().decode())
+    files = pinned(PT_LEXICON)
+    return json.loads(files["badword_list.json"].read()) + re.split(
+        r"[,\n]", files["vocabulary.txt"].read().decode()
+    )
 
 
 def corpus(name: str) -> Corpus:
@@ -104,3 +202,12 @@ def corpus(name: str) -> Corpus:
             f"For a file of your own: modsift dataset add NAME FILE --text COLUMN --label COLUMN"
         )
     return CORPORA[name]
+
+
+def training_corpus(name: str) -> Corpus:
+    if corpus(name).evaluation_only:
+        raise ModsiftError(
+            f"{name} is for evaluation only: a model that trained on it could no longer be tested with it. "
+            "To score it, run `modsift predict` on its file."
+        )
+    return corpus(name)

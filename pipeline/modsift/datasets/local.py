@@ -1,37 +1,76 @@
-"""A user's CSV files as rows."""
+"""A user's tables as rows."""
 
+import re
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import AbstractContextManager
 
-from modsift.config.dataset import IngestSettings
+from modsift.config.dataset import Columns, IngestSettings
 from modsift.config.errors import ModsiftError, quoted
-from modsift.datasets.csvfile import csv_files
-from modsift.datasets.labels import LabelReader
+from modsift.datasets.formats.sheet import Reading, Sheet, plain
+from modsift.datasets.formats.source import open_source
+from modsift.datasets.labels import LabelReader, is_empty
 from modsift.datasets.rows import Row
-from modsift.datasets.split import SPLITS, TRAIN, VALIDATION
+from modsift.datasets.split import SPLITS, TEST, TRAIN, VALIDATION
+
+Sheets = dict[str, Sheet]
 
 _SPLIT_NAMES = (
-    {name: name for name in SPLITS} | {"training": TRAIN} | dict.fromkeys(["dev", "val", "valid"], VALIDATION)
+    {name: name for name in SPLITS}
+    | {"training": TRAIN, "testing": TEST}
+    | dict.fromkeys(["dev", "val", "valid"], VALIDATION)
 )
+_HATECHECK = {"functionality", "test case", "label gold"}
+
+
+def _roles(columns: Columns) -> dict[str, str]:
+    return {role: name for role in ("id", "time", "group", "split") if (name := getattr(columns, role))}
+
+
+def open_sheets(
+    source: str, columns: Columns, reading: Reading, shown: str | None = None
+) -> AbstractContextManager[Sheets]:
+    return open_source([source], [columns.text, *columns.label, *_roles(columns).values()], reading, shown)
+
+
+def _id(cell: str | None, where: str) -> str | None:
+    if cell is None or is_empty(cell):
+        return None
+    if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", cell):
+        raise ModsiftError(
+            f"{where}: the id {quoted(cell)} has lost its digits in a spreadsheet, and would merge different "
+            "rows. Export the id column as text."
+        )
+    return re.sub(r"^(\d+)\.0$", r"\1", cell)  # pandas writes 7.0 in a column that has a gap
+
+
+def rows_of(sheets: Sheets, settings: IngestSettings) -> Iterator[Row]:
+    columns = settings.columns
+    assert columns
+    roles, read_labels = _roles(columns), LabelReader(settings)
+    for name, sheet in sheets.items():
+        if set(map(plain, sheet.header)) >= _HATECHECK:
+            raise ModsiftError(
+                f"{sheet.name} is HateCheck, which is for evaluation only. No model may train on it."
+            )
+        for line, cells in sheet:
+            labels, unknown, missing = read_labels([cells[sheet.positions[each]] for each in columns.label])
+            extra = {role: cells[sheet.positions[each]].strip() or None for role, each in roles.items()}
+            where, written = f"{sheet.name}, line {line}", extra.get("split") or ""
+            split = _SPLIT_NAMES.get(written.casefold())
+            # Only a row without a label may leave the split column empty.
+            if columns.split and not split and (labels is not None or not is_empty(written)):
+                raise ModsiftError(
+                    f"{where}: {quoted(written)} is not a split. Use one of {', '.join(SPLITS)}."
+                )
+            text, id = cells[sheet.positions[columns.text]], _id(extra.get("id"), where)
+            file = name if len(sheets) > 1 else None
+            yield Row(
+                line, text, labels, unknown, id, extra.get("time"), extra.get("group"), split, file, missing
+            )
 
 
 def read_rows(settings: IngestSettings) -> Iterator[Row]:
-    columns = settings.columns
-    assert columns
-    optional = {role: name for role in ("id", "time", "group", "split") if (name := getattr(columns, role))}
-    source, read_labels = Path(settings.source), LabelReader(settings)
-    files = csv_files(source, [columns.text, *columns.label, *optional.values()], settings.encoding)
-    for file, line, cells in ((each, *row) for each in files for row in each):
-        labels, unknown = read_labels([cells[file.positions[name]] for name in columns.label])
-        extra = {role: cells[file.positions[name]].strip() or None for role, name in optional.items()}
-        # Only a row without a label may leave the split column empty.
-        if columns.split and (extra["split"] or labels is not None):
-            written = extra["split"] or ""
-            if written.casefold() not in _SPLIT_NAMES:
-                raise ModsiftError(
-                    f"{file.path}, line {line}: {quoted(written)} is not a split. "
-                    f"Use one of {', '.join(SPLITS)}."
-                )
-            extra["split"] = _SPLIT_NAMES[written.casefold()]
-        name = None if file.path == source else file.path.relative_to(source).as_posix()
-        yield Row(line, cells[file.positions[columns.text]], labels, unknown, file=name, **extra)
+    assert settings.columns
+    reading = Reading(settings.encoding, settings.sheet, settings.quotes)
+    with open_sheets(settings.source, settings.columns, reading) as sheets:
+        yield from rows_of(sheets, settings)

@@ -12,6 +12,16 @@ class Row(NamedTuple):
     time: str | None = None
     group: str | None = None
     split: str | None = None
-    """The source's own split, if it has one."""
     file: str | None = None
-    """Within the source, if that is a folder."""
+    """Within the source, if that has several."""
+    missing: list[str] | None = None
+    """The labels of a multi-label row that nobody has judged."""
+    key: str = ""
+    """Empty until `placing.place` has given the row a split. Until then, `split` is the source's own."""
+    official: bool = False
+    """The source gave the split."""
+    reviewed: bool = False
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, line {self.line}" if self.file else f"line {self.line}"

@@ -1,21 +1,25 @@
 """The Parquet table that passes between stages."""
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from modsift.config.dataset import SplitShares
 from modsift.config.files import atomic
 from modsift.config.labels import LabelSpace
+from modsift.datasets.placing import place
 from modsift.datasets.rows import Row
-from modsift.datasets.split import TRAIN, assign, text_key
+from modsift.datasets.split import TRAIN
 
 FILE = "rows.parquet"
 COLUMNS = {
@@ -24,47 +28,70 @@ COLUMNS = {
     "id": pa.string(),
     "text": pa.string(),
     "labels": pa.list_(pa.string()),  # null: unlabelled; empty: none of a multi-label task's labels
+    "missing": pa.list_(pa.string()),  # of a multi-label task's labels, those that nobody has judged
     "unknown_label": pa.string(),  # the cell as written, where it names no label
     "time": pa.string(),
     "group": pa.string(),
     "key": pa.string(),
     "split": pa.string(),
     "official": pa.bool_(),  # the source gave the split
+    "reviewed": pa.bool_(),  # the label came from a review sheet
     "tokens": pa.list_(pa.string()),  # null until preprocess
 }
+
+
+def _shared_strings(column: pa.ChunkedArray) -> list[list[str] | None]:
+    """Return the lists with one object for each different token, which takes a fraction of the memory."""
+    if column.null_count == len(column):
+        return [None] * len(column)
+    coded = pc.list_flatten(column).combine_chunks().dictionary_encode()
+    tokens = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()].tolist()
+    ends = np.cumsum(pc.list_value_length(column).to_numpy()).tolist()
+    return [tokens[start:end] for start, end in pairwise([0, *ends])]
 
 
 @dataclass(frozen=True)
 class Table:
     frame: pd.DataFrame
     space: LabelSpace
+    about: dict[str, str] = field(default_factory=dict)
+    """The source, its credit, licence and known bias, for model cards."""
 
     @classmethod
     def from_rows(cls, rows: Iterable[Row], space: LabelSpace, shares: SplitShares) -> Self:
+        return cls.from_placed(place(rows, shares), space, {})
+
+    @classmethod
+    def from_placed(cls, rows: list[Row], space: LabelSpace, about: dict[str, str]) -> Self:
         frame = pd.DataFrame(rows, columns=Row._fields, dtype=object)
-        frame["key"] = [text_key(text) for text in frame["text"]]
-        frame["official"] = frame["split"].notna()
-        frame["split"] = [
-            split or assign(key, group, shares)
-            for split, key, group in zip(frame["split"], frame["key"], frame["group"], strict=True)
-        ]
-        return cls(frame.assign(tokens=None), space)
+        return cls(frame.astype({"official": bool, "reviewed": bool}).assign(tokens=None), space, about)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         table = pq.read_table(folder / FILE)
-        return cls(table.to_pandas(), LabelSpace.model_validate_json(table.schema.metadata[b"labels"]))
+        frame, metadata = table.drop_columns("tokens").to_pandas(), table.schema.metadata
+        frame["tokens"] = pd.Series(_shared_strings(table["tokens"]), dtype=object)
+        if "missing" not in frame:  # written before these columns existed
+            frame = frame.assign(missing=None, reviewed=False)
+        return cls(
+            frame,
+            LabelSpace.model_validate_json(metadata[b"labels"]),
+            json.loads(metadata.get(b"about", "{}")),
+        )
 
     def save(self, folder: Path) -> None:
-        schema = pa.schema(COLUMNS, metadata={"labels": self.space.model_dump_json()})
+        schema = pa.schema(
+            COLUMNS, metadata={"labels": self.space.model_dump_json(), "about": json.dumps(self.about)}
+        )
         columns = [pa.array(self.frame[name], type=kind, from_pandas=True) for name, kind in COLUMNS.items()]
         with atomic(folder / FILE) as draft:
             pq.write_table(pa.table(columns, schema=schema), draft)
 
+    def where(self, rows: pd.Series | NDArray[np.bool_]) -> Self:
+        return replace(self, frame=self.frame[rows])
+
     def labelled(self, split: str) -> Self:
-        return type(self)(
-            self.frame[(self.frame["split"] == split) & self.frame["labels"].notna()], self.space
-        )
+        return self.where((self.frame["split"] == split) & self.frame["labels"].notna())
 
     def places(self, rows: pd.Series, most: int | None = None) -> list[int | str]:
         """Return where the selected rows are in the source: a line, or FILE:LINE if it has several files."""
@@ -73,15 +100,26 @@ class Table:
         return [f"{file}:{line}" if several else line for file, line in chosen.itertuples(index=False)]
 
     def unlabelled(self) -> Self:
-        return type(self)(self.frame[self.frame["labels"].isna()], self.space)
+        return self.where(self.frame["labels"].isna())
+
+    def _marks(self, column: str) -> NDArray[np.bool_]:
+        lists = pa.array(self.frame[column].to_numpy(), type=COLUMNS[column], from_pandas=True)
+        labels = pc.index_in(pc.list_flatten(lists), pa.array(self.space.labels)).fill_null(-1)
+        # The extra column takes any label that is not in the space.
+        marks = np.zeros((len(lists), len(self.space.labels) + 1), dtype=bool)
+        marks[pc.list_parent_indices(lists).to_numpy(), labels.to_numpy()] = True
+        return marks[:, :-1].copy()
 
     def targets(self) -> NDArray[np.bool_]:
-        """Return the rows-by-labels indicator matrix of labelled rows."""
-        cells = [[name in labels for name in self.space.labels] for labels in map(set, self.frame["labels"])]
-        return np.array(cells, dtype=bool).reshape(-1, len(self.space.labels))
+        """Return the rows-by-labels indicator matrix of labelled rows. It is false where `known` is."""
+        return self._marks("labels")
+
+    def known(self) -> NDArray[np.bool_]:
+        """Return which cells of `targets` someone has judged."""
+        return ~self._marks("missing")
 
     def docs(self) -> list[list[str]]:
-        return [list(tokens) for tokens in self.frame["tokens"]]
+        return self.frame["tokens"].tolist()
 
     def fitting_docs(self) -> list[list[str]]:
         """Return the texts that vectors and graphs are made from: training rows, then unlabelled ones."""

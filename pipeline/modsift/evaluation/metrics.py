@@ -5,7 +5,7 @@ and counts of draws with replacement give its bootstrap distribution.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,8 @@ Marks = NDArray[np.bool_]
 HEADLINE = ("macro_f1", "accuracy", "weighted_f1", "auroc", "average_precision", "recall_at_fpr")
 _RANKING = HEADLINE[3:]
 _PER_CLASS = ("precision", "recall", "f1", *_RANKING)
-_MAX_CELLS = 2_000_000
+_MAX_CELLS = 500_000
+_BINS = 10
 
 
 def _divide(top: Floats, bottom: Floats, otherwise: float = 0) -> Floats:
@@ -53,9 +54,8 @@ def bootstrap_weights(rows: int, samples: int, seed: int) -> Iterator[Floats]:
     """Yield how often each row is drawn in each sample, some samples at a time to bound memory."""
     random, step = np.random.default_rng(seed), max(_MAX_CELLS // rows, 1)
     for start in range(0, samples, step):
-        yield random.multinomial(rows, np.full(rows, 1 / rows), size=min(step, samples - start)).astype(
-            np.float64
-        )
+        draws = random.integers(rows, size=(min(step, samples - start), rows))
+        yield np.array([np.bincount(each, minlength=rows) for each in draws], dtype=np.float64)
 
 
 def decision_figures(truth: Marks, chosen: Marks, weights: Floats) -> dict[str, Floats]:
@@ -73,17 +73,25 @@ def decision_figures(truth: Marks, chosen: Marks, weights: Floats) -> dict[str, 
     }
 
 
-def _figures(
-    truth: Marks, chosen: Marks, scores: Floats, weights: Floats, space: LabelSpace, rate: float
-) -> dict[str, Floats]:
-    figures = decision_figures(truth, chosen, weights)
-    ranking = np.stack(
-        [_ranking(marks, column, weights, rate) for marks, column in zip(truth.T, scores.T, strict=True)],
-        axis=2,
-    )
-    for name, values in zip(_RANKING, ranking, strict=True):
-        figures |= {name: np.nanmean(values[:, space.decided], axis=1), f"class_{name}": values}
-    return figures
+def calibration_bins(truth: Marks, scores: Floats, weights: Floats) -> Floats:
+    """Return each tenth of the scale that holds a score: its share of the rows, mean score, and share of hits."""
+    bins = np.minimum(scores * _BINS, _BINS - 1).astype(int)
+    mass, *sums = (np.bincount(bins, weights * each, _BINS).astype(np.float64) for each in (1, scores, truth))
+    return np.column_stack([_divide(mass, mass.sum()), *(_divide(each, mass) for each in sums)])[mass > 0]
+
+
+def calibration_error(
+    truth: Marks, scores: Floats, known: Marks, weights: Floats, space: LabelSpace
+) -> float:
+    """Return the expected calibration error: of the likeliest of several classes, or else the labels' mean."""
+    if space.task == "multiclass":
+        columns = [(truth[np.arange(len(truth)), scores.argmax(axis=1)], scores.max(axis=1), weights)]
+    else:
+        columns = [
+            (truth[:, k], scores[:, k], weights * known[:, k]) for k in space.decided if known[:, k].any()
+        ]
+    bins = [calibration_bins(*column).T for column in columns]
+    return float(np.mean([share @ np.abs(score - hits) for share, score, hits in bins]))
 
 
 def _number(value: float) -> float | None:
@@ -91,16 +99,37 @@ def _number(value: float) -> float | None:
 
 
 def measure(
-    truth: Marks, chosen: Marks, scores: Floats, space: LabelSpace, settings: EvaluateSettings
+    truth: Marks,
+    chosen: Marks,
+    scores: Floats,
+    space: LabelSpace,
+    settings: EvaluateSettings,
+    known: Marks | None = None,
+    weights: Floats | None = None,
 ) -> dict[str, Any]:
-    """Return the figures and their 95% percentile intervals. An undefined figure is None."""
+    """Return the figures and their 95% percentile intervals. An undefined figure is None.
+
+    Only `known` cells count, and each row counts by its weight.
+    """
     rows, rate = len(truth), settings.false_positive_rate
+    judged = np.ones_like(truth) if known is None else known
+    weights = np.ones(rows) if weights is None else weights
+
+    def figures(weightings: Floats, labels: Sequence[int]) -> dict[str, Floats]:
+        found = decision_figures(truth, chosen & judged, weightings)
+        ranking = np.full((len(_RANKING), len(weightings), len(space.labels)), np.nan)
+        for k in labels:
+            ranking[:, :, k] = _ranking(truth[:, k], scores[:, k], weightings * judged[:, k], rate)
+        for name, values in zip(_RANKING, ranking, strict=True):
+            found |= {name: np.nanmean(values[:, space.decided], axis=1), f"class_{name}": values}
+        return found
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # means of nothing are NaN on purpose
-        point = _figures(truth, chosen, scores, np.ones((1, rows)), space, rate)
+        point = figures(weights[None], range(len(space.labels)))
         draws = [
-            _figures(truth, chosen, scores, weights, space, rate)
-            for weights in bootstrap_weights(rows, settings.bootstrap_samples, settings.seed)
+            figures(counts * weights, space.decided)
+            for counts in bootstrap_weights(rows, settings.bootstrap_samples, settings.seed)
         ]
         bounds = {
             name: np.nanpercentile(np.concatenate([each[name] for each in draws]), [2.5, 97.5], axis=0)
@@ -112,6 +141,7 @@ def measure(
         for k, label in enumerate(space.labels)
     }
     return {name: _number(point[name][0]) for name in HEADLINE} | {
+        "ece": _number(calibration_error(truth, scores, judged, weights, space)),
         "rows": rows,
         "false_positive_rate": rate,
         "intervals": {name: list(map(_number, bounds[name])) for name in HEADLINE},
@@ -119,8 +149,10 @@ def measure(
     }
 
 
-def majority(training: Marks, rows: int, space: LabelSpace) -> tuple[Marks, Floats]:
-    """Return the choices and scores of always giving the commonest answer in training."""
-    share = training.mean(axis=0)
+def majority(
+    training: Marks, rows: int, space: LabelSpace, weights: Floats | None = None
+) -> tuple[Marks, Floats]:
+    """Return the choices and scores of always giving the commonest answer in training, whose cells have `weights`."""
+    share = np.average(training, axis=0, weights=weights)
     answer = share > 0.5 if space.task == "multilabel" else np.arange(len(share)) == share.argmax()
     return np.tile(answer, (rows, 1)), np.tile(share, (rows, 1))

@@ -11,15 +11,17 @@ MAX_POINTS = 200
 
 
 def plot_data(
-    truth: Marks, chosen: Marks, scores: Floats, space: LabelSpace
+    truth: Marks, chosen: Marks, scores: Floats, space: LabelSpace, known: Marks | None = None
 ) -> dict[str, list[dict[str, Any]]]:
     """Return the records of each plot. With more than two labels, the curves pool them."""
-    marks, ranked = truth[:, space.decided].ravel(), scores[:, space.decided].ravel()
+    known = np.ones_like(truth) if known is None else known
+    judged = known[:, space.decided]
+    marks, ranked = truth[:, space.decided][judged], scores[:, space.decided][judged]
     (hits,), (alarms,) = flagged_at_each_cut(marks, ranked, np.ones((1, len(marks))))
     cuts = np.unique(np.linspace(1, len(hits) - 1, MAX_POINTS).round().astype(int))
     recall, fallout = hits / max(hits[-1], 1), alarms / max(alarms[-1], 1)
     if space.task == "multilabel":
-        names, actual, predicted = ["absent", "present"], truth.ravel(), chosen.ravel()
+        names, actual, predicted = ["absent", "present"], truth[known], chosen[known]
     else:
         # DVC puts these names inside a script element as they are.
         names = [label.replace("<", "‹") for label in space.labels]

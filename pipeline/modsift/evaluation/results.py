@@ -11,6 +11,8 @@ from modsift.config.layout import Layout
 from modsift.config.params import BASELINE, Params
 from modsift.evaluation.metrics import HEADLINE
 
+_REPORTED = (*HEADLINE, "ece")
+
 Reports = dict[str, dict[str, Any]]
 
 
@@ -23,17 +25,22 @@ def read_reports(params: Params, dataset: str) -> Reports:
     return {model: read_json(path) for model, path in paths.items() if path.is_file()}
 
 
+def best_model(reports: Reports) -> str:
+    """Return the model with the best macro-F1 on the validation split."""
+    return max(reports, key=lambda model: reports[model]["validation"]["macro_f1"] or 0)
+
+
 def headline(reports: Reports) -> Reports:
     """Return the content of metrics.json, which is kept narrow for `dvc metrics show`."""
     result: Reports = {}
     for model, report in reports.items():
-        result[model] = {name: report["test"][name] for name in HEADLINE}
+        result[model] = {name: report["test"].get(name) for name in _REPORTED}
         if "note" in report:
             result[model]["uses_word_list"] = True
         if "keywords" in report:
             result[model]["keywords_macro_f1"] = report["keywords"]["macro_f1"]
     for report in list(reports.values())[:1]:
-        result[BASELINE] = {name: report["majority"][name] for name in HEADLINE}
+        result[BASELINE] = {name: report["majority"].get(name) for name in _REPORTED}
     return result
 
 
@@ -67,3 +74,7 @@ def show(dataset: str, reports: Reports) -> None:
     for model, report in reports.items():
         if "note" in report:
             console.print(f"{model}: {report['note']}")
+    if "prevalence" in first:
+        console.print("The rows are weighted to decisions.prevalence.")
+    if (page := Layout(dataset).page).is_file():
+        console.print(f"Curves, thresholds and errors: {page}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from modsift.config.errors import ModsiftError, nearest
 from modsift.config.operations import GateSettings
-from modsift.evaluation.metrics import Marks, bootstrap_weights, decision_figures
+from modsift.evaluation.metrics import Floats, Marks, bootstrap_weights, decision_figures
 
 
 class Verdict(NamedTuple):
@@ -30,7 +30,12 @@ def floors(labels: list[str], settings: GateSettings) -> list[tuple[str, int, fl
 
 
 def judge(
-    truth: Marks, candidate: Marks, incumbent: Marks, labels: list[str], settings: GateSettings
+    truth: Marks,
+    candidate: Marks,
+    incumbent: Marks,
+    labels: list[str],
+    settings: GateSettings,
+    weights: Floats | None = None,
 ) -> Verdict:
     """Compare macro-F1 by a paired bootstrap, in which both models are scored on the same draws of rows."""
     rows, limits = len(truth), floors(labels, settings)
@@ -38,11 +43,12 @@ def judge(
         return Verdict(
             False, f"only {rows} rows are fit for the comparison, and gate.min_rows is {settings.min_rows}"
         )
-    new, old = (decision_figures(truth, chosen, np.ones((1, rows))) for chosen in (candidate, incumbent))
+    weights = np.ones(rows) if weights is None else weights
+    new, old = (decision_figures(truth, chosen, weights[None]) for chosen in (candidate, incumbent))
     gains = [
-        decision_figures(truth, candidate, weights)["macro_f1"]
-        - decision_figures(truth, incumbent, weights)["macro_f1"]
-        for weights in bootstrap_weights(rows, settings.bootstrap_samples, settings.seed)
+        decision_figures(truth, candidate, counts * weights)["macro_f1"]
+        - decision_figures(truth, incumbent, counts * weights)["macro_f1"]
+        for counts in bootstrap_weights(rows, settings.bootstrap_samples, settings.seed)
     ]
     bound = float(np.quantile(np.nan_to_num(np.concatenate(gains)), 1 - settings.confidence))
     ours, theirs = (float(np.nan_to_num(each["macro_f1"][0])) for each in (new, old))

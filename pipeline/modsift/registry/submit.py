@@ -15,7 +15,8 @@ from modsift.config.params import Params
 from modsift.datasets.split import GATE, VALIDATION
 from modsift.datasets.table import FILE as ROWS
 from modsift.datasets.table import Table
-from modsift.evaluation.results import read_reports
+from modsift.evaluation.results import best_model, read_reports
+from modsift.evaluation.traffic import Marks, traffic_weights
 from modsift.models.bundle import MANIFEST, Model
 from modsift.registry import profile
 from modsift.registry.gate import Verdict, floors, judge
@@ -103,8 +104,14 @@ class _Submission:
         if gate.frame.empty:
             return Verdict(False, "the dataset has no gate split, so only a promotion by hand can choose it")
         gate = Table(gate.frame[~(seen.fitted_on(gate) | self.profile.fitted_on(gate))], gate.space)
-        ours, theirs = (each.decide(each.predict_proba(gate.frame["text"])) for each in (self.model, live))
-        return judge(gate.targets(), ours, theirs, live.labels, self.settings)
+        return self._judge(
+            gate, *(each.decide(each.predict_proba(gate.frame["text"])) for each in (self.model, live))
+        )
+
+    def _judge(self, rows: Table, ours: Marks, theirs: Marks) -> Verdict:
+        truth, known = rows.targets(), rows.known()
+        weights = traffic_weights(truth, known, rows.space, self.model.manifest.decisions)
+        return judge(truth, ours & known, theirs & known, self.model.labels, self.settings, weights)
 
     def _against_chance(self) -> Verdict:
         """With nothing live, the incumbent is the candidate's own answers, shuffled."""
@@ -115,7 +122,7 @@ class _Submission:
             rows = Table(rows.frame[~self.profile.fitted_on(rows)], rows.space)
         ours = self.model.decide(self.model.predict_proba(rows.frame["text"]))
         shuffled = np.random.default_rng(self.settings.seed).permutation(ours)
-        verdict = judge(rows.targets(), ours, shuffled, self.model.labels, self.settings)
+        verdict = self._judge(rows, ours, shuffled)
         return verdict._replace(
             reason=f"nothing was live, so it was compared with chance on the {split} split: {verdict.reason}"
         )
@@ -127,17 +134,14 @@ _LIVE = "the best model has not changed"
 def submit(params: Params, dataset: str, commit: str | None) -> Decision:
     """The candidate has the best macro-F1 on the validation split. The caller sees that no stage is stale."""
     layout, settings = Layout(dataset), params.dataset(dataset).gate
-    scores = {
-        model: report[VALIDATION]["macro_f1"] or 0 for model, report in read_reports(params, dataset).items()
-    }
-    if not scores:
+    if not (reports := read_reports(params, dataset)):
         raise ModsiftError(f"The dataset {dataset} has no evaluated model. Run: dvc repro")
-    best = max(scores, key=scores.__getitem__)
+    best = best_model(reports)
     bundle = layout.models / best
     version = Version(
         digest=digest_of(bundle),
         model=best,
-        validation_macro_f1=scores[best],
+        validation_macro_f1=reports[best][VALIDATION]["macro_f1"] or 0,
         data_sha256=read_json(bundle / MANIFEST)["training"]["data_sha256"],
         commit=commit,
     )

@@ -1,12 +1,12 @@
 """A dataset's results as Markdown and tables. They hold figures, names and hashes, and no comment."""
 
-import re
 import shutil
 import subprocess
 from typing import Any
 
 from modsift.config.files import read_json
 from modsift.config.layout import Layout
+from modsift.config.markdown import plain
 from modsift.registry.index import Decision, Version
 from modsift.validation.messages import describe
 
@@ -22,11 +22,6 @@ def git_commit() -> str | None:
         for words in (["rev-parse", "HEAD"], ["diff", "--name-only", "HEAD", "--", ".", ":!dvc.lock"])
     )
     return None if head.returncode else head.stdout.strip() + ("-dirty" if changes.stdout else "")
-
-
-def plain(text: str) -> str:
-    """Return Markdown that shows `text` as it is."""
-    return re.sub(r"[\\`*_{}\[\]()<>#|!&~$:@]", r"\\\g<0>", " ".join(text.split()))
 
 
 def metrics_table(dataset: str) -> list[dict[str, Any]]:

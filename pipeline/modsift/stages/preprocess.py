@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from tqdm import tqdm
 
 from modsift.config.layout import Layout
@@ -14,5 +16,5 @@ def run(params: Params, name: str) -> None:
     rows = table.frame[table.frame["split"].isin([TRAIN, VALIDATION]) | table.frame["labels"].isna()]
     tokeniser = Tokeniser(dataset.preprocess, dataset.language)
     tokens = [tokeniser(text) for text in tqdm(rows["text"], desc="preprocess", unit=" texts", disable=None)]
-    Table(rows.assign(tokens=tokens), table.space).save(layout.data("tokens"))
+    replace(table, frame=rows.assign(tokens=tokens)).save(layout.data("tokens"))
     print(f"{name}: {sum(map(len, tokens)):,} tokens in {len(tokens):,} texts")

@@ -1,10 +1,14 @@
-from modsift.config.files import write_json
+from modsift.config.files import atomic, read_json, write_json
 from modsift.config.layout import Layout
 from modsift.config.params import Params
 from modsift.evaluation.results import headline, read_reports, show
+from modsift.report.page import render
 
 
 def run(params: Params, name: str) -> None:
-    reports = read_reports(params, name)
-    write_json(Layout(name).reports / "metrics.json", headline(reports))
+    layout, reports = Layout(name), read_reports(params, name)
+    details = {model: read_json(layout.run_report(model) / "details.json") for model in reports}
+    with atomic(layout.page) as draft:
+        draft.write_text(render(name, reports, details), encoding="utf-8")
+    write_json(layout.reports / "metrics.json", headline(reports))
     show(name, reports)

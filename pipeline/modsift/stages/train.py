@@ -22,7 +22,8 @@ def training_data(params: Params, name: str) -> TrainingData:
     layout, dataset = Layout(name), params.dataset(name)
     table = Table.load(layout.data("tokens"))
     train, validation = (
-        Labelled(rows.docs(), rows.targets()) for rows in map(table.labelled, (TRAIN, VALIDATION))
+        Labelled(rows.docs(), rows.targets(), ~rows.known(), rows.frame["reviewed"].to_numpy())
+        for rows in map(table.labelled, (TRAIN, VALIDATION))
     )
     return TrainingData(
         space=table.space,
@@ -33,6 +34,8 @@ def training_data(params: Params, name: str) -> TrainingData:
         vectors=lambda: Vectors.load(layout.data("vectors")),
         graph=lambda: TextGraph.load(layout.data("graph")),
         compute=params.compute,
+        decisions=dataset.decisions,
+        about=table.about,
     )
 
 
@@ -56,4 +59,8 @@ def run(params: Params, key: str) -> None:
     folder = Layout(spec.dataset).models / spec.model
     model.save(folder)
     shutil.rmtree(checkpoints, ignore_errors=True)
-    print(f"{folder}: trained with {model.manifest.training['labels_read']:,} labels")
+    print(
+        f"{folder}: trained with {model.manifest.training['labels_read']:,} labels",
+        *model.manifest.warnings,
+        sep="\n",
+    )

@@ -34,4 +34,4 @@ def run(params: Params, name: str) -> None:
             f"The dataset {name} failed validation.{reasons}\n"
             f"See set_aside.csv and docs/index.html in {report}."
         )
-    Table(table.frame[found["kept"]], table.space).save(layout.data("validated"))
+    table.where(found["kept"]).save(layout.data("validated"))

@@ -11,6 +11,7 @@ from botocore import exceptions
 from botocore.config import Config
 
 from modsift.config.errors import ModsiftError, NetworkError
+from modsift.config.limits import check_size
 from modsift.storage.store import Stored
 
 _TRANSIENT = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
@@ -66,7 +67,9 @@ class Bucket:
 
     def download(self, key: str, path: Path) -> None:
         with self._errors(), path.open("wb") as file:
-            shutil.copyfileobj(self._client.get_object(Bucket=self.name, Key=key)["Body"], file)
+            response = self._client.get_object(Bucket=self.name, Key=key)
+            check_size(f"s3://{self.name}/{key}", response["ContentLength"])
+            shutil.copyfileobj(response["Body"], file)
 
     def get(self, key: str) -> Stored | None:
         with self._errors():

@@ -5,6 +5,9 @@ from scipy.sparse import csr_array
 
 from modsift.text.vocabulary import Docs, Vocabulary
 
+MAX_PAIRS = 20_000_000
+"""Bounds the memory of vectors and graphs. Short comments pass it at about 200,000 rows."""
+
 
 def cooccurrence(docs: Docs, vocabulary: Vocabulary, window: int) -> csr_array:
     """Count the pairs of different tokens that stand at most `window` places apart in one text."""
@@ -18,9 +21,11 @@ def cooccurrence(docs: Docs, vocabulary: Vocabulary, window: int) -> csr_array:
     return (pairs + pairs.T).tocsr()
 
 
-def positive_pmi(pairs: csr_array) -> csr_array:
-    """Return max(0, log(p(a, b) / (p(a) p(b)))) for each pair that occurs."""
-    totals = pairs.sum(axis=1).astype(np.float64)
+def positive_pmi(pairs: csr_array, most: int = MAX_PAIRS) -> csr_array:
+    """Return max(0, log(p(a, b) / (p(a) p(b)))) for each pair that occurs, less the rarest if over `most`."""
+    totals = pairs.sum(axis=1, dtype=np.float64)
+    if pairs.nnz > most:
+        pairs = pairs.multiply(pairs > np.partition(pairs.data, -most - 1)[-most - 1])
     cells = pairs.tocoo()
     pmi = np.log(cells.data * totals.sum() / (totals[cells.row] * totals[cells.col]))
     kept = pmi > 0

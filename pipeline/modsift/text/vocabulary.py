@@ -35,10 +35,13 @@ def with_stems(tokens: Sequence[str], length: int) -> Sequence[str]:
     return [*tokens, *(stem(token, length) for token in tokens)] if length else tokens
 
 
+def smooth_idf(holding: NDArray[np.integer], texts: int) -> NDArray[np.float32]:
+    """Return the inverse document frequency of terms that occur in `holding` of the texts."""
+    return (np.log((1 + texts) / (1 + holding)) + 1).astype(np.float32)
+
+
 def idf(counts: csr_array) -> NDArray[np.float32]:
-    """Return each column's smoothed inverse document frequency."""
-    texts = np.bincount(counts.indices, minlength=counts.shape[1])
-    return (np.log((1 + counts.shape[0]) / (1 + texts)) + 1).astype(np.float32)
+    return smooth_idf(np.bincount(counts.indices, minlength=counts.shape[1]), counts.shape[0])
 
 
 class Vocabulary:
@@ -52,7 +55,10 @@ class Vocabulary:
     @classmethod
     def fit(cls, docs: Iterable[Iterable[str]], min_count: int) -> Self:
         """Keep the tokens that occur in at least `min_count` texts, most frequent first."""
-        counts = Counter(chain.from_iterable(map(set, docs)))
+        return cls.frequent(Counter(chain.from_iterable(map(set, docs))), min_count)
+
+    @classmethod
+    def frequent(cls, counts: Counter[str], min_count: int) -> Self:
         kept = [token for token, count in counts.items() if count >= min_count]
         if not kept:
             raise ModsiftError(

@@ -18,12 +18,15 @@ def inspect(table: Table) -> pd.DataFrame:
     )
     found["set_aside"] = found["no_text"] | found["unknown_label"]
     found["labelled"] = labelled = ~found["set_aside"] & rows["labels"].notna()
-    usable, judged = rows[~found["set_aside"]], rows[labelled]
+    usable, judged = rows[~found["set_aside"]], table.where(labelled)
     training = rows["split"] == TRAIN
 
     found["duplicate"] = rows.index.isin(usable.index[usable["key"].duplicated()])
-    verdicts = judged["labels"].map(tuple).groupby(judged["key"]).nunique()
-    found["conflict"] = labelled & rows["key"].isin(verdicts.index[verdicts > 1])
+    keys, targets = judged.frame["key"].to_numpy(), judged.targets()
+    said_yes, said_no = (
+        pd.DataFrame(marks).groupby(keys, sort=False).any() for marks in (targets, ~targets & judged.known())
+    )
+    found["conflict"] = labelled & rows["key"].isin(said_yes.index[(said_yes & said_no).any(axis=1)])
     found["leak"] = labelled & ~training & rows["key"].isin(rows.loc[labelled & training, "key"])
 
     # Unlabelled text is fitted on, so it may share neither text nor group with a held-out row.
@@ -42,7 +45,7 @@ def locate(table: Table, rows: pd.Series) -> dict[str, Any]:
 
 
 def summarise(table: Table, found: pd.DataFrame) -> dict[str, Any]:
-    kept = Table(table.frame[found["kept"]], table.space)
+    kept = table.where(found["kept"])
     splits = {split: kept.labelled(split).targets() for split in SPLITS}
     counts = splits[TRAIN].sum(axis=0)
     summary: dict[str, Any] = {

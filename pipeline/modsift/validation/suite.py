@@ -52,16 +52,19 @@ def _checks(
     for split in (TRAIN, VALIDATION, TEST):
         columns[split] = (found["kept"] & found["labelled"] & (rows["split"] == split)).astype(int)
         checks.append(ExpectColumnSumToBeBetween(column=split, min_value=1, meta={"stops": f"split:{split}"}))
-    training = Table(rows[columns[TRAIN] == 1], table.space)
-    size = len(training.frame)
+    training = table.where(columns[TRAIN] == 1)
+    size, judged = len(training.frame), training.known().sum(axis=0).tolist()
     for number, (label, present) in enumerate(zip(table.space.labels, training.targets().T, strict=True)):
         name = f"train label {number} " + re.sub(r"[^\w -]", "_", label)
         columns[name] = rows.index.isin(training.frame.index[present]).astype(int)
-        most = max(size - 1, 1) if table.space.task == "multilabel" else None
+        if table.space.task == "multilabel" and present.any():
+            checks.append(
+                ExpectColumnSumToBeBetween(
+                    column=name, max_value=judged[number] - 1, meta={"stops": f"label:{label}"}
+                )
+            )
         checks += [
-            ExpectColumnSumToBeBetween(
-                column=name, min_value=1, max_value=most, meta={"stops": f"label:{label}"}
-            ),
+            ExpectColumnSumToBeBetween(column=name, min_value=1, meta={"stops": f"label:{label}"}),
             ExpectColumnSumToBeBetween(
                 column=name,
                 min_value=RARE_SHARE * size,

@@ -9,9 +9,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
 from modsift.config.dataset import Dataset
+from modsift.config.decisions import DecisionSettings
 from modsift.config.errors import ModsiftError
 from modsift.config.files import atomic
-from modsift.config.layout import PARAMS
+from modsift.config.layout import PARAMS, check_name
 from modsift.config.params import Params, read_document
 from modsift.models.registry import family_settings, tracked
 
@@ -43,18 +44,43 @@ def editing() -> Iterator[Any]:
     write_document(document)
 
 
-def add_source(document: Any, name: str, url: str) -> None:
-    document["sources"][name] = url
-    Params.parse(document, str(PARAMS))  # before the URL is contacted or shown
+def complete_params(path: Path = PARAMS) -> bool:
+    """Write out the sections that dvc.yaml tracks and that an earlier release lacked. Return whether any was."""
+    document = read_document(path)
+    datasets = Params.parse(document, str(path)).datasets
+    lacking = [name for name in datasets if "decisions" not in document["datasets"][name]]
+    for name in lacking:
+        document["datasets"][name]["decisions"] = DecisionSettings().model_dump()
+    if lacking:
+        write_document(document, path)
+    return bool(lacking)
 
 
-def add_dataset(document: Any, name: str, dataset: Dataset) -> None:
+def add_source(document: Any, name: str, source: str | list[str]) -> None:
+    Params.parse(
+        {"version": document["version"], "sources": {name: source}}, str(PARAMS)
+    )  # before a URL is contacted or shown
+    document["sources"][name] = source
+
+
+def check_new(document: Any, name: str) -> None:
+    try:
+        check_name(name)
+    except ValueError as error:
+        raise ModsiftError(str(error)) from error
     if name in document["datasets"]:
         raise ModsiftError(
             f"The dataset '{name}' exists already. Edit it in {PARAMS}, or run: modsift dataset remove {name}"
         )
+
+
+def add_dataset(document: Any, name: str, dataset: Dataset) -> None:
+    check_new(document, name)
     entry = dataset.model_dump(exclude_none=True)
     entry["ingest"] = {key: value for key, value in entry["ingest"].items() if value != []}
+    entry["decisions"] = dataset.decisions.model_dump()
+    if dataset.ingest.quotes:
+        del entry["ingest"]["quotes"]
     if dataset.ingest.catalog:
         del entry["ingest"]["encoding"]
     # Steps that are written out would override a later change of preset.

@@ -1,54 +1,100 @@
-"""Work out a file's label values for `modsift dataset add`."""
+"""Work out a source's label values for `modsift dataset add`."""
 
-from pathlib import Path
+import re
 from typing import Any
 
 from modsift.config.dataset import Columns
 from modsift.config.errors import ModsiftError
-from modsift.datasets.csvfile import csv_files
-from modsift.datasets.labels import MAX_CLASSES, canonical, count_values
+from modsift.config.labels import LabelSpace
+from modsift.datasets.labels import MAX_CLASSES, canonical, count_values, is_empty, number
+from modsift.datasets.local import Sheets
 
 STRAY_ROWS, STRAY_SHARE = 5, 0.01
 """A value below both, or on one row only, is taken for a slip, not a class."""
 
+_HARMLESS = re.compile(
+    r"0|ok|okay|fine|clean|safe|benign|harmless|civil|good|ham|keep|kept|allow(ed)?|approved?|accept(ed)?"
+    r"|none|neither|neutral|normal|neutro|nenhum|aprovado|(not|non|no|não|nao)([ _-].+|toxic|hate|spam)?"
+)
+Counts = dict[str, int]
 
-def label_values(
-    source: Path, columns: Columns, encoding: str, positive: list[str], negative: list[str]
-) -> dict[str, Any]:
-    """Return the ingest settings that list the label values. Any other value will be an unknown label."""
-    files = list(csv_files(source, [columns.text, *columns.label], encoding))
-    for column in columns.label:
-        counts = count_values(cells[file.positions[column]] for file in files for _, cells in file)
-        shown = (
-            ", ".join(f"{value[:40]!r} ({count:,})" for value, count in list(counts.items())[:10])
-            or "nothing"
+
+def _shown(counts: Counts) -> str:
+    return ", ".join(f"{value[:40]!r} ({count:,})" for value, count in list(counts.items())[:10]) or "nothing"
+
+
+def _check_numbers(column: str, counts: Counts, cutoff: float | None, combine: str | None) -> None:
+    values = {value for value in map(number, counts) if value is not None}
+    if not values:
+        raise ModsiftError(
+            "Several label columns hold 0 or 1, and votes or scores are numbers; "
+            f"'{column}' holds {_shown(counts)}."
         )
-        if len(columns.label) > 1 and not {"0", "1"} <= set(map(canonical, counts)):
-            raise ModsiftError(
-                f"{source}: each of several label columns holds 0 or 1, and needs both; "
-                f"'{column}' holds {shown}."
-            )
-    if len(columns.label) > 1:
-        return {"positive": positive, "negative": negative}
+    if cutoff is None and combine != "most" and not values <= {0, 1}:
+        raise ModsiftError(
+            f"'{column}' holds {_shown(counts)}, not just 0 or 1. For votes or scores, add --cutoff."
+        )
+    if not combine and not min(values) < (0.5 if cutoff is None else cutoff) <= max(values):
+        needed = "both 0 and 1" if cutoff is None else f"values on both sides of the cut-off, {cutoff:g}"
+        raise ModsiftError(
+            f"'{column}' needs {needed}, and runs from {min(values):g} to {max(values):g}. "
+            "An empty cell is unlabelled, and never a no."
+        )
+
+
+def _classes(column: str, counts: Counts, positive: list[str], negative: list[str]) -> dict[str, Any]:
+    if any(re.fullmatch(r"\[.*[\"'].*\]", value) for value in counts):
+        raise ModsiftError(
+            f"The column '{column}' holds lists. Give each label a column of 0 and 1, and repeat --label."
+        )
     if len(counts) > MAX_CLASSES:
         raise ModsiftError(
-            f"{source}: the column '{column}' has {len(counts):,} different values, "
-            f"and a model takes at most {MAX_CLASSES}. Is it the label column?"
+            f"The column '{column}' has {len(counts):,} different values, and a model takes at most "
+            f"{MAX_CLASSES}. Is it the label column? If it holds scores, add --cutoff."
         )
     for value in positive + negative:
         if canonical(value) not in map(canonical, counts):
-            raise ModsiftError(f"{source}: no row has '{value}' in the column '{column}'. It holds {shown}.")
-    if negative:
+            raise ModsiftError(f"No row has '{value}' in the column '{column}'. It holds {_shown(counts)}.")
+    if positive and negative:
         return {"positive": positive, "negative": negative}
     least = min(STRAY_ROWS, max(STRAY_SHARE * sum(counts.values()), 2))
+    named = set(map(canonical, positive + negative))
     others = [
         value
         for value, count in counts.items()
-        if count >= least and canonical(value) not in map(canonical, positive)
+        if count >= least and not is_empty(value) and canonical(value) not in named
     ]
-    if len(others) < (1 if positive else 2):
+    if len(others) < (1 if named else 2):
         raise ModsiftError(
-            f"{source}: a model needs several rows of at least two classes, "
-            f"and the column '{column}' holds {shown}."
+            f"A model needs several rows of at least two classes, and the column '{column}' holds "
+            f"{_shown(counts)}."
         )
-    return {"positive": positive, "negative": others} if positive else {"classes": others}
+    return {"positive": positive or others, "negative": negative or others} if named else {"classes": others}
+
+
+def label_values(
+    sheets: Sheets,
+    columns: Columns,
+    positive: list[str],
+    negative: list[str],
+    cutoff: float | None,
+    combine: str | None,
+) -> dict[str, Any]:
+    """Return the ingest settings that list the label values. Any other value will be an unknown label."""
+    rows = [
+        [cells[sheet.positions[name]] for name in columns.label]
+        for sheet in sheets.values()
+        for _, cells in sheet
+    ]
+    counts = {name: count_values(row[k] for row in rows) for k, name in enumerate(columns.label)}
+    if len(counts) == 1 and cutoff is None:
+        return _classes(*counts.popitem(), positive, negative)
+    for column, each in counts.items():
+        _check_numbers(column, each, cutoff, combine)
+    return {"positive": positive, "negative": negative}
+
+
+def harmless_class(space: LabelSpace) -> str | None:
+    """Return the one class whose name says that nothing is wrong, if there is one."""
+    named = [label for label in space.labels if _HARMLESS.fullmatch(canonical(label))]
+    return named[0] if len(named) == 1 and space.task != "multilabel" else None

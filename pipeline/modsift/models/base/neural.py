@@ -22,7 +22,7 @@ from modsift.models.base.neural_settings import NeuralSettings
 from modsift.models.base.protocol import TrainingData
 
 Batch = tuple[Sequence[Tensor], Tensor]
-"""The network's arguments, and the rows-by-labels targets."""
+"""The network's arguments, and the rows-by-labels targets, with NaN for a missing label."""
 
 
 class Learner(pl.LightningModule):
@@ -35,7 +35,7 @@ class Learner(pl.LightningModule):
         self.network, self.settings, self.average_over = network, settings, average_over
         self.averaged = copy.deepcopy(network).requires_grad_(False) if average_over > 1 else network
         self.multilabel = data.space.task == "multilabel"
-        share = torch.tensor(data.train.targets.mean(axis=0), dtype=torch.float32).clamp(1e-6, 1 - 1e-6)
+        share = torch.from_numpy(data.train.with_gaps()).nanmean(dim=0).clamp(1e-6, 1 - 1e-6)
         if self.multilabel:
             weight = ((1 - share) / share) ** settings.class_balance
         else:
@@ -47,7 +47,9 @@ class Learner(pl.LightningModule):
         inputs, targets = batch
         logits = network(*inputs)
         if self.multilabel:
-            return functional.binary_cross_entropy_with_logits(logits, targets, pos_weight=self.weight)
+            return functional.binary_cross_entropy_with_logits(
+                logits, targets.nan_to_num(), weight=targets.isfinite().float(), pos_weight=self.weight
+            )
         return functional.cross_entropy(logits, targets, weight=self.weight)
 
     def on_train_epoch_start(self) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from modsift.config.decisions import DecisionSettings
 from modsift.config.labels import LabelSpace
 from modsift.config.operations import Compute
 from modsift.text.tokeniser import Tokeniser
@@ -23,9 +24,26 @@ Targets = NDArray[np.bool_]
 """Rows by labels."""
 
 
-class Labelled(NamedTuple):
+@dataclass(frozen=True)
+class Labelled:
     docs: Docs
     targets: Targets
+    missing: Targets | None = None
+    """The cells of a multi-label task that nobody has judged. They are false in `targets`, and teach nothing."""
+    reviewed: NDArray[np.bool_] | None = None
+    """The rows that were chosen for review, and so are no sample of the traffic."""
+
+    @property
+    def known(self) -> Targets:
+        return np.ones_like(self.targets) if self.missing is None else ~self.missing
+
+    def with_gaps(self) -> NDArray[np.float32]:
+        """Return the targets as numbers, with NaN where they are missing."""
+        return np.where(self.known, self.targets, np.nan).astype(np.float32)
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        marks = (None if each is None else each[rows] for each in (self.missing, self.reviewed))
+        return type(self)([self.docs[row] for row in rows], self.targets[rows], *marks)
 
 
 @dataclass(frozen=True)
@@ -43,14 +61,17 @@ class TrainingData:
     compute: Compute = field(default_factory=Compute)
     checkpoint: Path | None = None
     """Where an interrupted run continues from. The caller keys it by all of the run's inputs."""
+    decisions: DecisionSettings = field(default_factory=DecisionSettings)
+    about: dict[str, str] = field(default_factory=dict)
+    """What the model card says of the source."""
 
 
 @dataclass(frozen=True)
 class Fitted:
     classifier: "Classifier"
     scores: Scores
-    """Scores of rows that the classifier was not fitted on, from which thresholds are chosen."""
-    targets: Targets
+    held_out: Labelled
+    """The rows of `scores`. The classifier was not fitted on them; the calibration and thresholds will be."""
     labels_read: int
     """Every labelled row that was read, for early stopping and thresholds too."""
     details: dict[str, Any] = field(default_factory=dict)
@@ -58,9 +79,13 @@ class Fitted:
     @classmethod
     def supervised(cls, classifier: "Classifier", data: TrainingData, **details: Any) -> Self:
         """The result for a model that learned from the training split and was tuned on validation."""
-        docs, targets = data.validation
+        docs = data.validation.docs
         return cls(
-            classifier, classifier.predict_proba(docs), targets, len(data.train.docs) + len(docs), details
+            classifier,
+            classifier.predict_proba(docs),
+            data.validation,
+            len(data.train.docs) + len(docs),
+            details,
         )
 
 

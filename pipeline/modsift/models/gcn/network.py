@@ -27,7 +27,7 @@ class Convolution(MessagePassing):
         super().__init__(aggr="sum")
         graph.sum_duplicates()
         cells = graph.tocoo()
-        pairs = torch.from_numpy(np.stack([cells.col, cells.row]).astype(np.int64))
+        pairs = torch.from_numpy(np.stack([cells.col, cells.row]).astype(np.int32))
         edges = EdgeIndex(pairs, sparse_size=graph.shape, sort_order="col").fill_cache_()
         self.register_buffer("edges", edges, persistent=False)
         self.register_buffer("weights", torch.tensor(cells.data, dtype=torch.float32), persistent=False)

@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader
 
 from modsift.graph.textgraph import TextGraph, adjacency
 from modsift.models.base.neural import Batch, train_network
-from modsift.models.base.protocol import Targets, TrainingData
+from modsift.models.base.protocol import Labelled, TrainingData
 from modsift.models.base.storage import Arrays
 from modsift.models.gcn.edges import incoming, text_edges, token_weights
 from modsift.models.gcn.network import Network
@@ -39,8 +39,8 @@ def new_network(
     return network, {"token_weights": weights, "word_degree": degree[texts:], "text_degree": usual}
 
 
-def _whole_batch(first_node: int, targets: Targets) -> DataLoader[Batch]:
-    batches: Any = [((first_node + torch.arange(len(targets)),), torch.tensor(targets, dtype=torch.float32))]
+def _whole_batch(first_node: int, rows: Labelled) -> DataLoader[Batch]:
+    batches: Any = [((first_node + torch.arange(len(rows.docs)),), torch.from_numpy(rows.with_gaps()))]
     return DataLoader(batches, batch_size=None, generator=torch.Generator())  # leaves dropout's draws alone
 
 
@@ -55,8 +55,8 @@ def train(settings: Settings, data: TrainingData, graph: TextGraph) -> tuple[Arr
         warnings.filterwarnings("ignore", message="Sparse (CS[RC] tensor support|invariant checks)")
         network, arrays = new_network(settings, graph, guests, len(data.space.labels))
         batches = (
-            _whole_batch(0, data.train.targets),
-            _whole_batch(network.words.stop, data.validation.targets),
+            _whole_batch(0, data.train),
+            _whole_batch(network.words.stop, data.validation),
         )
         summary = train_network(network, *batches, settings, data)
         return arrays | network.tables(), summary

@@ -31,7 +31,7 @@ class Classifier:
 
         result = train(settings, data)
         classifier = cls(settings, data.space, result.nodes, result.arrays, result.heads)
-        return Fitted(classifier, result.scores, result.targets, len(result.targets), result.details)
+        return Fitted(classifier, result.scores, result.held_out, result.seeds, result.details)
 
     def predict_proba(self, docs: Docs) -> Scores:
         counts = self.nodes.counts(docs)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from modsift.graph.textgraph import TextGraph
 from modsift.models.base.decisions import from_one_vs_rest
-from modsift.models.base.protocol import Scores, Targets, TrainingData
+from modsift.models.base.protocol import Labelled, Scores, Targets, TrainingData
 from modsift.models.base.storage import Arrays
 from modsift.models.lgc.graph import weighted_graph
 from modsift.models.lgc.head import probability
@@ -32,19 +32,24 @@ class Result:
     arrays: Arrays
     heads: list[Arrays]
     scores: Scores
-    targets: Targets
+    held_out: Labelled
+    seeds: int
     details: dict[str, Any]
 
 
-def draw_seeds(targets: Targets, settings: Settings) -> Rows:
+def _present_and_absent(rows: Labelled) -> Targets:
+    return np.hstack([rows.targets, ~rows.targets & rows.known])
+
+
+def draw_seeds(rows: Labelled, settings: Settings) -> Rows:
     """Take rows in random order until the fraction is reached and each label is both present and absent.
 
     The paper draws per class, but that would read every row's label.
     """
-    order = np.random.default_rng(settings.seed).permutation(len(targets))
-    seen = np.cumsum(np.hstack([targets, ~targets])[order], axis=0)
+    order = np.random.default_rng(settings.seed).permutation(len(rows.docs))
+    seen = np.cumsum(_present_and_absent(rows)[order], axis=0)
     enough = (seen >= np.minimum(seen[-1], MIN_SEEDS_PER_CLASS)).all(axis=1)
-    return order[: max(math.ceil(round(settings.seed_fraction * len(targets), 6)), int(enough.argmax()) + 1)]
+    return order[: max(math.ceil(round(settings.seed_fraction * len(order), 6)), int(enough.argmax()) + 1)]
 
 
 def _spread(
@@ -61,23 +66,26 @@ def _spread(
     )
 
 
-def _fit_head(settings: Settings, features: Matrix, truth: Targets, fold: Rows) -> tuple[Arrays, Scores]:
+def _fit_head(
+    settings: Settings, features: Matrix, truth: Targets, known: Targets, fold: Rows
+) -> tuple[Arrays, Scores]:
     """Return the classifier for one label, and each seed's score from a classifier that did not see it."""
     held_out = np.full(len(truth), 0.5)
     for held in (fold == each for each in np.unique(fold)):
-        if 0 < truth[~held].mean() < 1:
-            head = export(fit_estimator(settings, features[~held], truth[~held]))
+        if 0 < truth[rest := known & ~held].sum() < rest.sum():
+            head = export(fit_estimator(settings, features[rest], truth[rest]))
             held_out[held] = probability(settings.classifier, head, features[held])
-    return export(fit_estimator(settings, features, truth)), held_out
+    return export(fit_estimator(settings, features[known], truth[known])), held_out
 
 
 def train(settings: Settings, data: TrainingData) -> Result:
     details = {"word_list": read_word_list(settings.word_list, data.tokeniser)} if settings.word_list else {}
     nodes, graph, prior = weighted_graph(settings, data, details["word_list"]["entries"] if details else [])
 
-    seeds = draw_seeds(data.train.targets, settings)
-    targets = data.train.targets[seeds]
-    classes = np.hstack([targets, ~targets]) if data.space.task == "multilabel" else targets
+    seeds = draw_seeds(data.train, settings)
+    rows = data.train.take(seeds)
+    targets = rows.targets
+    classes = _present_and_absent(rows) if data.space.task == "multilabel" else targets
     fold = np.empty(len(seeds), dtype=np.intp)
     fold[np.lexsort(targets.T)] = np.arange(len(seeds)) % settings.folds
 
@@ -89,10 +97,19 @@ def train(settings: Settings, data: TrainingData) -> Result:
         features[held] = text_scores(text_edges(graph.counts[seeds[held]], weights, settings), messages)
     scale = features.std() or 1
     heads, scores = zip(
-        *(_fit_head(settings, features / scale, targets[:, k], fold) for k in data.space.decided), strict=True
+        *(
+            _fit_head(settings, features / scale, targets[:, k], rows.known[:, k], fold)
+            for k in data.space.decided
+        ),
+        strict=True,
     )
     weights, messages = _spread(settings, graph, prior, seeds, classes)
     arrays = {"weights": weights, "messages": messages / scale}
-    return Result(
-        nodes, arrays, list(heads), from_one_vs_rest(np.column_stack(scores), data.space), targets, details
+    # Reviewed rows were chosen for being hard, so they would mislead the calibration.
+    fair = (
+        np.arange(len(seeds))
+        if rows.reviewed is None or rows.reviewed.all()
+        else np.flatnonzero(~rows.reviewed)
     )
+    held_out = from_one_vs_rest(np.column_stack(scores), data.space)[fair]
+    return Result(nodes, arrays, list(heads), held_out, rows.take(fair), len(seeds), details)

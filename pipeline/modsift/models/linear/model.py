@@ -1,12 +1,8 @@
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack
 from scipy.special import expit
 from tqdm import tqdm
 
@@ -14,85 +10,41 @@ from modsift.config.labels import LabelSpace
 from modsift.models.base.decisions import from_one_vs_rest
 from modsift.models.base.protocol import Fitted, Scores, TrainingData
 from modsift.models.base.storage import Arrays, load_parts, save_parts
+from modsift.models.linear.features import Features
 from modsift.models.linear.settings import Settings
-from modsift.text.vocabulary import Docs, Vocabulary, char_ngrams, idf, ngrams
-
-_pieces = lru_cache(maxsize=1 << 16)(char_ngrams)
+from modsift.text.vocabulary import Docs
 
 
-def _terms(kind: str, docs: Docs, settings: Settings) -> Iterator[list[str]]:
-    for doc in docs:
-        if kind == "words":
-            yield list(chain.from_iterable(ngrams(doc, n) for n in range(1, settings.word_ngrams + 1)))
-        else:
-            yield list(chain.from_iterable(_pieces(token, 2, settings.char_ngrams) for token in doc))
-
-
-@dataclass
+@dataclass(frozen=True)
 class Classifier:
-    settings: Settings
     space: LabelSpace
-    vocabularies: dict[str, Vocabulary]
+    features: Features
     arrays: Arrays
-
-    def _counts(self, docs: Docs) -> dict[str, csr_array]:
-        return {
-            kind: each.counts(_terms(kind, docs, self.settings)) for kind, each in self.vocabularies.items()
-        }
-
-    def _features(self, counts: dict[str, csr_array]) -> csr_array:
-        blocks = []
-        for kind, block in counts.items():
-            if self.settings.features == "tfidf":
-                block = block.copy()
-                block.data = (1 + np.log(block.data)) * self.arrays[f"idf_{kind}"][block.indices]
-                block = diags_array(1 / np.maximum(np.sqrt(block.power(2).sum(axis=1)), 1e-12)) @ block
-            blocks.append(block)
-        return hstack(blocks, format="csr")
 
     @classmethod
     def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.metrics import average_precision_score
+        from modsift.models.linear.training import fit_label  # scoring does not load scikit-learn
 
-        vocabularies = {
-            kind: Vocabulary.fit(_terms(kind, data.train.docs, settings), settings.min_count)
-            for kind in (("words", "characters") if settings.char_ngrams > 1 else ("words",))
-        }
-        model = cls(settings, data.space, vocabularies, {})
-        counts = model._counts(data.train.docs)
-        model.arrays |= {f"idf_{kind}": idf(block) for kind, block in counts.items()}
-        train, validation = model._features(counts), model._features(model._counts(data.validation.docs))
-        # The dual problem is the quicker one for rows of unit length, and is slow for raw counts.
-        dual = settings.features == "tfidf"
-        regression = partial(
-            LogisticRegression,
-            class_weight="balanced",
-            solver="liblinear",
-            dual=dual,
-            max_iter=1000,
-            random_state=settings.seed,
-        )
+        features = Features.fit(data.train.docs, settings)
+        splits = [(features(rows.docs), rows.targets, rows.known) for rows in (data.train, data.validation)]
         chosen = []
-        for column in tqdm(data.space.decided, desc="linear", unit=" labels", disable=None):
-            truth = data.validation.targets[:, column]
-            candidates = [regression(C=c).fit(train, data.train.targets[:, column]) for c in settings.c]
-            merit = [
-                average_precision_score(truth, each.decision_function(validation)) if truth.any() else 0
-                for each in candidates
-            ]
-            chosen.append(candidates[np.argmax(merit)])
-        model.arrays["weights"] = np.vstack([each.coef_ for each in chosen]).T.astype(np.float32)
-        model.arrays["bias"] = np.concatenate([each.intercept_ for each in chosen])
-        return Fitted.supervised(model, data, c=[each.C for each in chosen])
+        for k in tqdm(data.space.decided, desc="linear", unit=" labels", disable=None):
+            train, validation = ((matrix, targets[:, k], known[:, k]) for matrix, targets, known in splits)
+            chosen.append(fit_label(train, validation, settings))
+        arrays = features.arrays | {
+            "weights": np.vstack([each.coef_ for _, each in chosen]).T.astype(np.float32),
+            "bias": np.concatenate([each.intercept_ for _, each in chosen]),
+        }
+        return Fitted.supervised(cls(data.space, features, arrays), data, c=[c for c, _ in chosen])
 
     def predict_proba(self, docs: Docs) -> Scores:
-        logits = self._features(self._counts(docs)) @ self.arrays["weights"] + self.arrays["bias"]
-        return from_one_vs_rest(expit(logits), self.space)
+        logits = np.vstack([chunk @ self.arrays["weights"] for chunk in self.features.chunks(docs)])
+        return from_one_vs_rest(expit(logits + self.arrays["bias"]), self.space)
 
     def save(self, folder: Path) -> None:
-        save_parts(folder, self.vocabularies, self.arrays)
+        save_parts(folder, self.features.vocabularies, self.arrays)
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
-        return cls(settings, space, *load_parts(folder))
+        vocabularies, arrays = load_parts(folder)
+        return cls(space, Features(settings, vocabularies, arrays), arrays)

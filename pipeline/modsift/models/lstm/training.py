@@ -20,6 +20,8 @@ STEPS_PER_CHECK = 60
 MAX_CHECKS_PER_EPOCH = 4
 MIN_STEPS_PER_EPOCH = 10
 """A small training set gets smaller batches, or it would run out of epochs before it is learned."""
+TOKENS_PER_BATCH = 25_000
+"""Each step updates every token's vector, so batches grow with the vocabulary, and a text's cost stays level."""
 START_SPREAD = 0.3
 """The standard deviation of the first vectors. Small ones are soon outweighed by what the labels teach."""
 
@@ -35,7 +37,7 @@ class Loader:
             size,
             shuffle,
         )
-        self.targets = torch.tensor(rows.targets, dtype=torch.float32)
+        self.targets = torch.from_numpy(rows.with_gaps())
         self._length = sum(1 for _ in self.sequences.buckets(size))
 
     def __len__(self) -> int:
@@ -76,7 +78,8 @@ def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Vocabu
 
 def train(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary, dict[str, Any]]:
     network, vocabulary = new_network(settings, data)
-    size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
+    size = settings.batch_size * math.ceil(len(vocabulary) / TOKENS_PER_BATCH)
+    size = min(size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
     batches = Loader(data.train, vocabulary, settings, size, shuffle=True)
     validation = Loader(data.validation, vocabulary, settings, 256)
     checks = min(max(len(batches) // STEPS_PER_CHECK, 1), MAX_CHECKS_PER_EPOCH)

@@ -1,0 +1,1 @@
+"""The one reader of users' tables: `source.open_source`, and a module for each format."""

@@ -1,0 +1,82 @@
+"""Scores that can be read as probabilities.
+
+Platt scaling, and for several classes one temperature with a shift for each. A binary model's ranking of
+texts is unchanged.
+"""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax, softmax
+
+from modsift.config.base import Settings
+from modsift.config.labels import LabelSpace
+from modsift.models.base.protocol import Scores, Targets
+
+_SLOPES = (0.01, 100)
+_PRIOR_VARIANCE = 100
+"""Of the shifts. It only keeps them finite for a class that no row has."""
+
+
+def _logarithm(scores: Scores) -> Scores:
+    return np.log(np.maximum(scores, 1e-15))
+
+
+def _both(column: NDArray[np.float64]) -> Scores:
+    return np.column_stack([1 - column, column])
+
+
+class Scaling(Settings):
+    """softmax(slope × log(scores) + shifts), over classes that exclude each other."""
+
+    slope: float
+    shifts: list[float]
+
+    def __call__(self, scores: Scores) -> Scores:
+        return softmax(self.slope * _logarithm(scores) + self.shifts, axis=1)
+
+    @classmethod
+    def fit(cls, scores: Scores, truth: Targets, weights: NDArray[np.float64]) -> Self:
+        """Fit to the rows as they are, then move to the classes' shares under `weights` by Bayes' rule."""
+        from scipy.optimize import minimize  # scoring does not load it
+
+        counts, classes, logs = truth.sum(axis=0), truth.shape[1], _logarithm(scores)
+        if np.count_nonzero(counts) < 2:
+            return cls(slope=1, shifts=[0] * classes)
+        # Platt's soft targets: n rows that all agree show a probability of (n + 1) / (n + 2), not of 1.
+        doubt = 1 / (truth @ counts + 2)[:, None]
+        soft = np.where(truth, 1 - doubt, doubt / (classes - 1))
+
+        def loss(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+            fitted, pull = log_softmax(values[0] * logs + values[1:], axis=1), values[1:] / _PRIOR_VARIANCE
+            residual = np.exp(fitted) - soft
+            gradient = np.append((residual * logs).sum(), residual.sum(axis=0) + pull)
+            return pull @ values[1:] / 2 - (soft * fitted).sum(), gradient
+
+        start, bounds = np.append(1.0, np.zeros(classes)), [_SLOPES, *[(None, None)] * classes]
+        slope, *shifts = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+        moved = np.log(np.divide(weights @ truth, counts, out=np.ones(classes), where=counts > 0))
+        return cls(slope=slope, shifts=(shifts + moved).tolist())
+
+
+def fit_calibration(
+    scores: Scores, truth: Targets, known: Targets, weights: NDArray[np.float64], space: LabelSpace
+) -> list[Scaling]:
+    """Return one scaling, or one for each label of a multi-label task."""
+    if space.task != "multilabel":
+        return [Scaling.fit(scores, truth, weights)]
+    return [
+        Scaling.fit(_both(column[rows]), np.column_stack([~marks, marks])[rows], weights[rows])
+        for column, marks, rows in zip(scores.T, truth.T, known.T, strict=True)
+    ]
+
+
+def calibrate(scores: Scores, scalings: list[Scaling], space: LabelSpace) -> Scores:
+    if not scalings:  # a bundle of format 1
+        return scores
+    if space.task != "multilabel":
+        return scalings[0](scores)
+    return np.column_stack(
+        [scale(_both(column))[:, 1] for scale, column in zip(scalings, scores.T, strict=True)]
+    )

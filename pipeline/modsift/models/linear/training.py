@@ -1,0 +1,60 @@
+"""Fitting one label's regression."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.metrics import average_precision_score
+
+from modsift.models.base.protocol import Targets
+from modsift.models.linear.settings import Settings
+
+MAX_EXACT_CELLS = 20_000_000
+"""Short comments pass it at about 80,000 rows. The exact solver copies each cell into 28 bytes, and needs more
+passes as the rows grow. Averaged gradient descent needs no copy, and no more passes."""
+_PASSES = 5
+
+
+def _regression(c: float, features: csr_array, truth: Targets, known: Targets, settings: Settings) -> Any:
+    if features.nnz <= MAX_EXACT_CELLS:
+        # The dual problem is the quicker one for rows of unit length, and is slow for raw counts.
+        return LogisticRegression(
+            C=c,
+            class_weight="balanced",
+            solver="liblinear",
+            dual=settings.features == "tfidf",
+            max_iter=1000,
+            random_state=settings.seed,
+        ).fit(features if known.all() else features[known], truth[known])
+    sample = features[:1000]
+    step = sample.shape[0] / max(sample.power(2).sum(), 1e-12)  # one over a row's squared length
+    balance = known * np.where(truth, 1 / truth.sum(), 1 / (known & ~truth).sum()) * known.sum() / 2
+    return SGDClassifier(
+        "log_loss",
+        alpha=1 / (c * known.sum()),
+        learning_rate="constant",
+        eta0=step * min(c, 1) / balance.max() ** 0.5,
+        average=len(truth),
+        max_iter=_PASSES,
+        tol=None,
+        random_state=settings.seed,
+    ).fit(features, truth, sample_weight=balance)
+
+
+def fit_label(
+    train: tuple[csr_array, Targets, Targets],
+    validation: tuple[csr_array, Targets, Targets],
+    settings: Settings,
+) -> tuple[float, Any]:
+    """Return the `c` that ranks the validation rows best, and its regression. A split is features, truth and known."""
+    features, truth, known = validation
+
+    def merit(candidate: tuple[float, Any]) -> float:
+        return (
+            average_precision_score(truth[known], candidate[1].decision_function(features)[known])
+            if truth.any()
+            else 0
+        )
+
+    return max(((c, _regression(c, *train, settings)) for c in settings.c), key=merit)

@@ -1,0 +1,77 @@
+"""What `modsift dataset add` understood, in words."""
+
+from collections import Counter
+
+from modsift.config.dataset import Dataset, IngestSettings
+from modsift.config.labels import LabelSpace
+from modsift.datasets.catalog import Corpus
+from modsift.datasets.labels import number
+from modsift.datasets.rows import Row
+from modsift.datasets.split import SPLITS
+
+
+def describe_corpus(corpus: Corpus) -> list[str]:
+    lines = [
+        f"{corpus.summary}. It may contain offensive text.",
+        f"Credit:  {corpus.credit}",
+        f"Licence: {corpus.licence}",
+    ]
+    return lines + [
+        line for file in corpus.files.values() for line in (f"URL:     {file.url}", f"SHA-256: {file.sha256}")
+    ]
+
+
+def _meaning(dataset: Dataset, space: LabelSpace) -> str:
+    settings: IngestSettings = dataset.ingest
+    yes = "1" if settings.cutoff is None else f"{settings.cutoff:g} or more"
+    if settings.positive:
+        flagged, ok = (", ".join(map(repr, values)) for values in (settings.positive, settings.negative))
+        return f"flagged is {flagged}; ok is {ok}"
+    if space.task == "multilabel":
+        return f"Multi-label: a row has each label whose column holds {yes}"
+    if not settings.classes and settings.combine != "most":
+        mean = f"a mean of {0.5 if settings.cutoff is None else settings.cutoff:g} or more"
+        return "flagged is " + {None: yes, "any": f"{yes} in any column", "mean": mean}[settings.combine]
+    harmless = dataset.decisions.harmless_column(space)
+    line = (
+        "No class is harmless, so there is no band"
+        if harmless is None
+        else f"The harmless class is {space.labels[harmless]!r}"
+    )
+    scores = len(space.labels) > 2 and None not in map(number, space.labels)
+    return f"{line}; --harmless changes that." + " If these are votes or scores, add --cutoff." * scores
+
+
+def describe_rows(rows: list[Row], space: LabelSpace, dataset: Dataset) -> list[str]:
+    labelled = [row for row in rows if row.labels is not None]
+    labels = Counter(dict.fromkeys(space.labels, 0))
+    labels.update(label for row in labelled for label in row.labels or ())
+    missing = Counter(label for row in labelled for label in row.missing or ())
+    unknown = Counter(row.unknown_label for row in rows if row.unknown_label)
+    splits = Counter(row.split for row in labelled)
+    counts = [f"{label} {count:,}" for label, count in sorted(labels.items())]
+    if unlabelled := len(rows) - len(labelled) - unknown.total():
+        counts.append(f"unlabelled {unlabelled:,}")
+    lines = [
+        f"{len(rows):,} rows: {', '.join(counts)}",
+        _meaning(dataset, space),
+        "Balance: "
+        + ", ".join(
+            f"{label} {count / max(len(labelled) - missing[label], 1):.1%}"
+            for label, count in sorted(labels.items())
+        ),
+        "Splits: " + ", ".join(f"{split} {splits[split]:,}" for split in SPLITS),
+    ]
+    if missing:
+        lines.append(
+            "Empty cells, which teach nothing: "
+            + ", ".join(f"{label} {count:,}" for label, count in missing.items())
+        )
+    if blank := sum(not row.text.strip() for row in rows):
+        lines.append(f"{blank:,} rows have no text, and will be set aside.")
+    if unknown:
+        values = ", ".join(f"{value[:40]!r} ({count:,})" for value, count in unknown.most_common(10))
+        lines.append(
+            f"Rare or unknown labels will be set aside, unless you list them in params.yaml: {values}"
+        )
+    return lines
