@@ -22,7 +22,7 @@ run: install
 test: install
 	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --durations 5
 
-# Needs SeaweedFS: `weed` on PATH, or else micromamba, with which to install it.
+# Needs Chromium or Chrome on PATH, and SeaweedFS: `weed` on PATH, or else micromamba, with which to install it.
 test-system: install
 	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
 	.venv/bin/pytest tests/system

@@ -29,7 +29,8 @@ def run(command: str) -> tuple[float, int]:
             peak = max(
                 peak, sum(each.memory_info().rss for each in psutil.Process().children(recursive=True))
             )
-        time.sleep(0.1)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.2)
     if process.returncode:
         sys.exit(f"`{command}` failed.")
     return time.perf_counter() - start, peak

@@ -4,11 +4,12 @@ import sys
 import pytest
 from hypothesis import settings
 
-from helpers import ADD_OPTIONS, OLD_EXPORT, SAMPLE, write_rows
+from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, SAMPLE, build, write_rows
 from modsift.cli import main
 from modsift.config.params import load_params
 from modsift.registry.submit import submit
 from modsift.workspace.create import create
+from services import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -53,11 +54,30 @@ def train(cli, workspace):
 
     def run(rows):
         write_rows("d.csv", [["text", "label"], *rows])
-        for stage in ("ingest", "validate", "preprocess"):
-            cli("stage", stage, "d")
-        for key in load_params().runs:
-            cli("stage", "train", key)
-            cli("stage", "evaluate", key)
+        build(cli)
         return submit(load_params(), "d", "abc")
 
     return run
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    base = tmp_path_factory.mktemp("built")
+    workspace = Workspace(base)
+    workspace.run(f"python -m build --no-isolation --outdir dist '{ROOT}'", base)
+    workspace.run(
+        "pip install --no-deps --no-index --target site dist/*.whl && modsift init ws --sample", base
+    )
+    workspace.repro()
+    workspace.run("git add -A && git -c user.name=test -c user.email=test@localhost commit -m trained")
+    return base
+
+
+@pytest.fixture
+def ws(built, tmp_path):
+    """A copy of the trained workspace, and of the installed package."""
+    for name in ("ws", "site"):
+        shutil.copytree(built / name, tmp_path / name, symlinks=True)
+    workspace = Workspace(tmp_path)
+    workspace.run("modsift init .")
+    return workspace

@@ -9,6 +9,7 @@ import numpy as np
 from modsift.config.dataset import EmbedSettings, GraphSettings, SplitShares
 from modsift.config.labels import LabelSpace
 from modsift.config.operations import Compute
+from modsift.config.params import load_params
 from modsift.config.text import TextSettings
 from modsift.datasets.split import TRAIN, assign, text_key
 from modsift.embeddings.vectors import Vectors
@@ -95,6 +96,37 @@ ADD_OPTIONS = ["--text", "text", "--label", "label", "--positive", "rude", "--mo
 
 def as_csv(rows):
     return "".join(f"{text},{label}\n" for text, label in [("text", "label"), *rows]).encode()
+
+
+HOSTILE = [
+    "<script>window.owned = 1</script>",
+    '"><img src=x onerror="window.owned = 1">',
+    "</details></section><!-- {{ 7 * 7 }}",
+]
+HOSTILE_LABEL = "<b>'rude\"</script>"
+
+
+def report_rows():
+    """Return rows of text, label and split. The only wrong labels are on the last test rows."""
+    splits = ["train"] * 3 + ["validation", "test"]
+    rows = [
+        [text, HOSTILE_LABEL if label == "rude" else label, splits[n % 5]]
+        for n, (text, label) in enumerate(OLD_EXPORT)
+    ]
+    rows += [[f"you fool {text}", "ok", "test"] for text in [*HOSTILE, "and women"]]
+    return [["text", "label", "split"], *rows, ["a new photo of women", "ok", "test"]]
+
+
+def build(cli, name="d"):
+    """Run a dataset's stages in this process."""
+    runs = load_params().runs_of(name)
+    stages = ["ingest", "validate", "preprocess"]
+    for stage in stages + ["embed", "build_graph"] * any(run.needs != "tokens" for run in runs.values()):
+        cli("stage", stage, name)
+    for key in runs:
+        cli("stage", "train", key)
+        cli("stage", "evaluate", key)
+    return cli("stage", "report", name)
 
 
 def shuffle_training_labels(rows):

@@ -1,6 +1,8 @@
 """Commands and servers that a test starts, on loopback, and always stops."""
 
+import json
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -101,3 +103,23 @@ class Api:
 
     def artifacts(self):
         return {each["key"]: each["data"] for each in self.post("artifacts/latest/filter")}
+
+
+class Workspace:
+    """One that `modsift init` made from a wheel, installed outside the checkout."""
+
+    def __init__(self, base):
+        self.folder, self.package = base / "ws", base / "site/modsift"
+        self.environment = environment(base, PYTHONPATH=str(base / "site"))
+
+    def run(self, command, folder=None, fails=False):
+        return run(command, folder or self.folder, self.environment, fails)
+
+    def repro(self):
+        return set(re.findall(r"^Running stage '(.+)':", self.run("dvc repro"), re.MULTILINE))
+
+    def stale(self):
+        return set(json.loads(self.run("dvc status --json")))
+
+    def metrics(self, dataset="sample"):
+        return json.loads((self.folder / f"reports/{dataset}/metrics.json").read_text())

@@ -37,6 +37,16 @@ def test_a_catalog_corpus_shows_its_terms(cli):
     [
         (("dataset", "add", "toldbr"), "no corpus 'toldbr'; it has davidson, told-br"),
         (("dataset", "add", "davidson"), "exists already"),
+        (("dataset", "add", "hatecheck"), "for evaluation only"),
+        (("dataset", "add", "mine", "gone*.csv", *MINE[4:]), "No file matches gone*.csv"),
+        (("dataset", "add", "mine", "comm*.csv", *MINE[4:-1], "verdict"), "'text', 'label', 'language'"),
+        ((*MINE, "--cutoff", "2"), "votes or scores are numbers"),
+        ((*MINE, "--test-weeks", "2"), "needs a time column"),
+        ((*MINE, "--test-weeks", "2", "--time", "language"), "'en' (line 2) is not a time"),
+        ((*MINE, "--precision", "90"), "precision: Input should be less than or equal to 1"),
+        ((*MINE, "--precision", "0.9", "--recall", "0.9"), "cannot promise both"),
+        ((*MINE, "--harmless", "okay"), "did you mean 'ok'"),
+        ((*MINE, "--id", "language"), "Most repeated ids are on different texts"),
         (("dataset", "add", "told-br", "--text", "t"), "need a FILE"),
         (("dataset", "add", "told-br", "--models", "lstn"), "did you mean 'lstm'"),
         (("dataset", "add", "policies", *MINE[3:]), "reserved"),
@@ -62,9 +72,9 @@ def test_a_catalog_corpus_shows_its_terms(cli):
 )
 def test_a_failed_command_says_why_and_changes_nothing(cli, words, message):
     cli("dataset", "add", "davidson", "--models", "linear")
-    before = PARAMS.read_bytes()
+    before = PARAMS.read_bytes(), sorted(Path("data").rglob("*"))
     assert message in cli(*words, fails=True)
-    assert PARAMS.read_bytes() == before
+    assert (PARAMS.read_bytes(), sorted(Path("data").rglob("*"))) == before
 
 
 @pytest.mark.parametrize(
@@ -87,6 +97,29 @@ def test_a_slip_in_params_stops_the_first_stage(cli, old, new, message):
     cli(*MINE)
     PARAMS.write_text(PARAMS.read_text().replace(old, new))
     assert message in cli("stage", "ingest", "mine", fails=True)
+
+
+def test_hatecheck_is_refused_by_any_road(cli):
+    write_rows(
+        "suite.csv", [["functionality", "test_case", "label_gold"], *[["f", "a", "x"], ["f", "b", "y"]] * 5]
+    )
+    assert "evaluation only" in cli(
+        "dataset", "add", "d", "suite.csv", "--text", "test_case", "--label", "label_gold", fails=True
+    )
+    cli("dataset", "add", "ethos")
+    PARAMS.write_text(PARAMS.read_text().replace("catalog: ethos", "catalog: hatecheck"))
+    assert "evaluation only" in cli("stage", "ingest", "ethos", fails=True)
+
+
+@pytest.mark.parametrize("command", [("init", "."), ("link", "--migrate")])
+def test_an_earlier_params_file_gains_what_dvc_now_tracks_and_loses_nothing(cli, command):
+    PARAMS.write_text(before := (ROOT / "tests/stored/format-1/params.yaml").read_text())
+    settings = load_params()
+    cli(*command)
+    assert load_params() == settings
+    assert PARAMS.read_text().count("decisions:") == len(settings.datasets)
+    lines = iter(PARAMS.read_text().splitlines())
+    assert all(line in lines for line in before.splitlines())
 
 
 def test_outside_a_workspace(cli, tmp_path, monkeypatch):
@@ -132,6 +165,16 @@ def test_predict_keeps_columns_and_order(cli):
     assert [float(row["score_flagged"]) for row in rows] == pytest.approx(
         model.predict_proba(texts)[:, 1], abs=1e-6
     )
+
+
+def test_predict_joins_files_with_different_columns(cli):
+    write_rows("in-9.csv", [["id", "text"], ["1", "you fool"]])
+    Path("in-10.jsonl").write_text('{"Text": "a new photo", "by": "ann"}')
+    cli("predict", MODEL, "in-*", "-o", "out.csv")
+    assert [list(row.values())[:4] for row in read_csv("out.csv")] == [
+        ["1", "you fool", "", "flagged"],
+        ["", "a new photo", "ann", "ok"],
+    ]
 
 
 @pytest.mark.parametrize(("options", "expected"), [((), "'=1+1"), (("--verbatim",), "=1+1")])

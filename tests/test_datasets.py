@@ -13,10 +13,9 @@ from hypothesis import strategies as st
 
 from helpers import SPACES
 from modsift import ModsiftError
-from modsift.config.dataset import IngestSettings, SplitShares
+from modsift.config.dataset import SplitShares
 from modsift.datasets import catalog
 from modsift.datasets.download import MIRROR, PinnedFile
-from modsift.datasets.labels import LabelReader
 from modsift.datasets.rows import Row
 from modsift.datasets.split import assign, text_key
 from modsift.datasets.table import Table
@@ -98,30 +97,6 @@ def test_no_label_differs_from_no_labels_in_parquet(tmp_path):
     assert loaded.frame.iloc[2][["text", "id"]].tolist() == ["NA", "007"]
 
 
-def reader(label=("label",), **values):
-    return LabelReader(IngestSettings(source="f.csv", columns={"text": "text", "label": label}, **values))
-
-
-def test_label_spellings():
-    read = reader(positive=["1"], negative=["0"])
-    assert [read([cell]) for cell in ("1", "1.0", "1,0", " TRUE", "yes")] == [(["flagged"], None)] * 5
-    assert [read([cell]) for cell in ("No", " ", "10")] == [(["ok"], None), (None, None), (None, "10")]
-    read = reader(positive=["tóxico"], negative=["ok"])
-    assert [read([cell])[0] for cell in ("to\u0301xico", "ｏｋ")] == [["flagged"], ["ok"]]
-
-
-def test_an_empty_cell_is_never_negative():
-    read = reader(label=["rude", "spam"])
-    assert [read(cells) for cells in (["1", "0"], ["0", "0"], ["", ""], ["1", ""])] == [
-        (["rude"], None), ([], None), (None, None), (None, "1 | "),
-    ]  # fmt: skip
-
-
-def test_one_value_cannot_mean_two_classes():
-    with pytest.raises(ModsiftError, match="two classes"):
-        reader(positive=["yes"], negative=["1"])
-
-
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     monkeypatch.delenv(MIRROR, raising=False)
@@ -158,19 +133,57 @@ def test_the_mirror_is_verified_too(server, tmp_path, monkeypatch):
         pinned.read()
 
 
+OFFICIAL = ("train", "validation", "test")
+
+
 @mirrored
 @pytest.mark.parametrize(
-    ("name", "flagged", "rows"),
+    ("name", "rows", "labels", "splits"),
     [
-        ("davidson", {None: 20_620}, 24_783),
-        ("told-br", {"train": 7375, "validation": 908, "test": 972}, 21_000),
+        ("davidson", 24_783, {"flagged": 20_620}, ()),
+        ("davidson-classes", 24_783, {"hate": 1430, "offensive": 19_190, "neither": 4163}, ()),
+        ("told-br", 21_000, {"flagged": 7375 + 908 + 972}, (16_800, 2100, 2100)),
+        (
+            "told-br-categories",
+            21_000,
+            {"homophobia": 344, "obscene": 6652, "racism": 138},
+            (16_800, 2100, 2100),
+        ),
+        ("clickbait", 32_000, {"flagged": 15_999}, ()),
+        ("convabuse", 4185, {}, ()),
+        ("covid-constraint", 10_700, {"flagged": 5100}, (6420, 2140, 2140)),
+        ("edos", 20_000, {"flagged": 4854}, (14_000, 2000, 4000)),
+        ("ethos", 998, {"flagged": 433}, ()),
+        ("hatecheck", 3728, {"flagged": 2563}, (0, 0, 3728)),
+        ("jigsaw-rules", 2029, {}, ()),
+        ("olid", 14_100, {"flagged": 4640}, (11_916, 1324, 860)),
+        ("sms-spam", 5574, {"flagged": 747}, ()),
+        ("tupy", 10_000, {}, ()),
+        ("ucc", 8852, {}, (4427, 0, 4425)),
+        ("youtube-spam", 1956, {"flagged": 1005}, ()),
     ],
 )
-def test_corpora_have_their_published_counts(name, flagged, rows):
+def test_corpora_have_their_published_counts(name, rows, labels, splits):
     corpus = catalog.corpus(name)
     parsed = list(corpus.rows())
+    counts, found = (
+        Counter(label for row in parsed for label in row.labels),
+        Counter(row.split for row in parsed),
+    )
     assert len(parsed) == rows
-    assert Counter(row.split for row in parsed if row.labels == ["flagged"]) == flagged
+    assert set(counts) == set(corpus.space.labels)
+    assert counts.items() >= labels.items()
+    assert tuple(found[split] for split in OFFICIAL) == (splits or (0, 0, 0))
+    assert len({row.id for row in parsed}) >= rows - 3  # youtube-spam repeats three
+
+
+@mirrored
+def test_told_br_has_the_same_splits_in_both_forms():
+    binary, six = (
+        Counter((row.text, row.split) for row in catalog.corpus(name).rows())
+        for name in ("told-br", "told-br-categories")
+    )
+    assert binary == six
 
 
 @mirrored

@@ -38,7 +38,7 @@ def test_learns_each_task_and_scores_the_same_when_loaded(family, task, tmp_path
     assert ((scores >= 0) & (scores <= 1)).all()
     assert np.allclose(scores.sum(axis=1), 1) == (task != "multilabel")
     np.testing.assert_array_equal(scores, model.predict_proba(texts))
-    assert {path.suffix for path in (tmp_path / "moved").iterdir()} == {".json", ".npz"}
+    assert {path.suffix for path in (tmp_path / "moved").iterdir()} == {".json", ".npz", ".md"}
 
 
 @each_family
@@ -86,7 +86,7 @@ def test_the_threshold_has_the_best_macro_f1(seed):
     scores = (np.random.default_rng(seed).normal(size=30) + truth).round(1)
     best = max(f1_score(truth, scores >= cut, average="macro") for cut in np.unique(scores)[1:])
     assert f1_score(
-        truth, scores >= Cuts(scores, truth, np.ones(30)).best_f1(macro=True, smoothing=0), average="macro"
+        truth, scores >= Cuts(scores, truth, np.ones(30)).best_f1(macro=True, half_trust=0), average="macro"
     ) == pytest.approx(best)
 
 
@@ -110,7 +110,7 @@ def test_params_of_format_1_open():
     [
         ("weights.npz", "cut", "weights.npz is missing or damaged"),
         ("bundle.json", "{", "bundle.json is damaged"),
-        ("bundle.json", '{"format_version": 2}', "format 2.*Upgrade"),
+        ("bundle.json", '{"format_version": 3}', "format 3.*Upgrade"),
     ],
 )
 def test_a_bad_bundle_is_refused(tmp_path, name, content, message):

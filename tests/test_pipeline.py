@@ -3,58 +3,13 @@
 import json
 import re
 import shutil
-from contextlib import chdir
 
 import pytest
 from sklearn.metrics import f1_score
 
-from helpers import ROOT, SAMPLE, read_csv
+from helpers import SAMPLE, read_csv
 from modsift.datasets.table import Table
 from modsift.models.registry import FAMILIES
-from modsift.registry.shelf import Shelf
-from modsift.workspace.edit import editing
-from services import background, environment, kill, run, until
-
-
-class Workspace:
-    def __init__(self, base):
-        self.folder, self.package = base / "ws", base / "site/modsift"
-        self.environment = environment(base, PYTHONPATH=str(base / "site"))
-
-    def run(self, command, folder=None, fails=False):
-        return run(command, folder or self.folder, self.environment, fails)
-
-    def repro(self):
-        return set(re.findall(r"^Running stage '(.+)':", self.run("dvc repro"), re.MULTILINE))
-
-    def stale(self):
-        return set(json.loads(self.run("dvc status --json")))
-
-    def metrics(self, dataset="sample"):
-        return json.loads((self.folder / f"reports/{dataset}/metrics.json").read_text())
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    base = tmp_path_factory.mktemp("built")
-    workspace = Workspace(base)
-    workspace.run(f"python -m build --no-isolation --outdir dist '{ROOT}'", base)
-    workspace.run(
-        "pip install --no-deps --no-index --target site dist/*.whl && modsift init ws --sample", base
-    )
-    workspace.repro()
-    workspace.run("git add -A && git -c user.name=test -c user.email=test@localhost commit -m trained")
-    return base
-
-
-@pytest.fixture
-def ws(built, tmp_path):
-    """A copy of the trained workspace, and of the installed package."""
-    for name in ("ws", "site"):
-        shutil.copytree(built / name, tmp_path / name, symlinks=True)
-    workspace = Workspace(tmp_path)
-    workspace.run("modsift init .")
-    return workspace
 
 
 def test_four_models_beat_the_majority_and_a_second_run_does_nothing(ws):
@@ -120,46 +75,3 @@ def test_a_clone_of_a_workspace_links_itself(ws, tmp_path):
     ws.run("git clone . ../clone")
     assert "400 rows" in ws.run("dvc repro ingest@sample", tmp_path / "clone")
     assert ws.run("git status --short", tmp_path / "clone") == ""
-
-
-def test_retrain_needs_no_server_and_reruns_only_what_is_stale(ws):
-    with chdir(ws.folder), editing() as params:
-        params["runs"]["sample-linear"]["settings"]["features"] = "bow"
-        params["compute"]["accelerator"] = "cpu"
-    printed = ws.run("modsift retrain 2>&1")
-    assert re.findall(r"Running stage '(.+)':", printed) == [
-        "train@sample-linear",
-        "evaluate@sample-linear",
-        "report@sample",
-    ]
-    assert ws.stale() == set()
-    assert "in sync" in ws.run("dvc status --cloud")
-    (version,) = Shelf("sample", str(ws.folder / "registry")).index().versions
-    assert version.commit == ws.run("git rev-parse HEAD").strip() + "-dirty"
-    ws.run("modsift predict sample@1 data/sample/comments.csv --text text -o scored.csv")
-    assert len(read_csv(ws.folder / "scored.csv")) == 400
-
-
-def test_a_killed_training_resumes(ws, tmp_path):
-    with chdir(ws.folder), editing() as params:
-        params["runs"]["sample-lstm"]["settings"].update(epochs=40, patience=0)
-        params["compute"]["checkpoint_seconds"] = 0
-    with background("dvc repro", ws.folder, ws.environment, tmp_path / "log") as process:
-        until(lambda: list(ws.folder.glob(".modsift/checkpoints/*/*.ckpt")))
-        kill(process)
-    assert "resuming from the checkpoint" in ws.run("dvc repro")
-    assert ws.stale() == set()
-
-
-def test_two_processes_train_one_bundle_as_good_as_one_process_does(ws):
-    def validation():
-        return json.loads((ws.folder / "reports/sample/runs/lstm/figures.json").read_text())["validation"]
-
-    alone = validation()
-    with chdir(ws.folder), editing() as params:
-        params["compute"].update(accelerator="cpu", devices=2, strategy="ddp")
-    assert ws.stale() == set()
-    printed = ws.run("dvc repro --force --single-item train@sample-lstm && dvc repro")
-    assert "Training on 2 × cpu" in printed
-    assert printed.count("lstm: trained with") == 1
-    assert validation()["auroc"] == pytest.approx(alone["auroc"], abs=0.05)

@@ -1,13 +1,16 @@
 """Sources behind a URL or in a folder. tests/system has those on S3."""
 
+import re
+import sqlite3
 import threading
 import zlib
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
-from helpers import ADD_OPTIONS, write_rows
+from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, write_rows
 from modsift.config.errors import ModsiftError, NetworkError
 from modsift.config.params import load_params
 from modsift.datasets.table import Table
@@ -102,3 +105,61 @@ def test_a_folders_files_may_order_their_columns_differently(cli):
         "clown",
         ["flagged"],
     )
+
+
+def test_a_glob_finds_later_exports_and_merges_them(cli):
+    rows = [[n, *row] for n, row in enumerate(OLD_EXPORT[:40])]
+    write_rows("export-9.csv", [["id", "text", "label"], *rows])
+    cli("dataset", "add", "d", "export-*", "--id", "id", *ADD_OPTIONS)
+    Path("export-10.jsonl").write_text(
+        '{"id": 3.0, "text": "edited", "label": "RUDE"}\n{"id": 99, "text": "new"}'
+    )
+    cli("stage", "fetch", "d")
+    frame = ingested(cli).set_index("id")
+    assert len(frame) == 41
+    assert (frame.at["3", "text"], list(frame.at["3", "labels"]), frame.at["99", "labels"]) == (
+        "edited",
+        ["flagged"],
+        None,
+    )
+
+
+def test_files_that_the_shell_expanded(cli):
+    for name in ("a.csv", "b.csv"):
+        Path(name).write_bytes(CONTENT)
+    assert "2 files: a.csv, b.csv\n20 rows" in cli("dataset", "add", "d", "a.csv", "b.csv", *ADD_OPTIONS)
+    cli("stage", "fetch", "d")
+    assert len(ingested(cli)) == 20
+
+
+def test_an_id_that_a_spreadsheet_rounded_is_refused(cli):
+    write_rows("a.csv", [["id", "text", "label"], *(["1.23457E+17", *row] for row in OLD_EXPORT[:40])])
+    assert "lost its digits" in cli("dataset", "add", "d", "a.csv", "--id", "id", *ADD_OPTIONS, fails=True)
+
+
+def test_the_documented_function_is_a_source(cli):
+    Path("forum.py").write_text(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/data.md").read_text(), re.DOTALL)[1]
+    )
+    command = (
+        "dataset",
+        "add",
+        "d",
+        "forum.py:rows",
+        "--text",
+        "body",
+        "--label",
+        "removed",
+        "--positive",
+        "1",
+    )
+    assert re.search(r"forum.py, line \d+: OperationalError: 'no such table", cli(*command, fails=True))
+    with closing(sqlite3.connect("forum.db", isolation_level=None)) as database:
+        database.execute("create table comments (id, body, removed)")
+        database.executemany(
+            "insert into comments values (?, ?, ?)", [(n, f"post {n}", n % 2) for n in range(10)]
+        )
+        assert "10 rows: flagged 5, ok 5" in cli(*command)
+        database.execute("insert into comments values (10, '007', null)")
+    cli("stage", "fetch", "d")
+    assert ingested(cli).iloc[-1][["text", "labels"]].tolist() == ["007", None]

@@ -92,7 +92,7 @@ def test_a_leak_between_groups_is_left_out_of_the_figures(cli):
             [row for row in GOOD if row[1:] != ["rude", "train"]],
             "No training row has the label 'rude'; it is on lines 6, 13",
         ),
-        ([row for row in GOOD if row[2] != "validation"], "The validation split has no labelled row"),
+        ([row for row in GOOD if row[2] != "test"], "The test split has no labelled row"),
         ([[text, "", ""] for text, *_ in GOOD], "The train split has no labelled row"),
     ],
 )

@@ -1,5 +1,6 @@
 """The `modsift` command. Heavy libraries are imported by the commands that need them."""
 
+import gc
 import os
 import sys
 import traceback
@@ -7,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli import dataset, model, pipeline, predict, registry, retrain
+from modsift.cli import dataset, erase, model, pipeline, predict, registry, retrain, review
 from modsift.config.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError
 from modsift.version import __version__
 
@@ -19,6 +20,8 @@ app.add_typer(dataset.app, name="dataset")
 app.add_typer(model.app, name="model")
 app.command()(pipeline.report)
 app.command()(predict.predict)
+app.command()(review.review)
+app.command()(erase.erase)
 app.command()(retrain.retrain)
 app.command()(retrain.schedule)
 app.add_typer(registry.app, name="registry")
@@ -40,6 +43,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # at the default, the collector takes much of the time of a large dataset
     try:
         app(prog_name="modsift")
     except NetworkError as error:

@@ -98,7 +98,7 @@ def ethos(read: Read) -> Rows:
 
 
 def convabuse(read: Read) -> Rows:
-    """The file has a row for each annotation. Its ratings run from 1, not abusive, through 0, unclear, to -3."""
+    """Each annotation is a row. Its rating is 1 for not abusive, 0 for unclear, or down to -3."""
     turns = defaultdict(list)
     for line, record in _records(read("ConvAbuseEMNLPfull.csv")):
         turn = tuple(record[name] for name in ("conv_id", "prev_agent", "prev_user", "agent", "user"))

@@ -33,7 +33,9 @@ def open_sheets(
 
 
 def _id(cell: str | None, where: str) -> str | None:
-    if cell is None or is_empty(cell):
+    if cell is None or cell.isdecimal():
+        return cell
+    if is_empty(cell):
         return None
     if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", cell):
         raise ModsiftError(

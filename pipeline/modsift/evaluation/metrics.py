@@ -74,7 +74,7 @@ def decision_figures(truth: Marks, chosen: Marks, weights: Floats) -> dict[str, 
 
 
 def calibration_bins(truth: Marks, scores: Floats, weights: Floats) -> Floats:
-    """Return each tenth of the scale that holds a score: its share of the rows, mean score, and share of hits."""
+    """Return the share of rows, the mean score and the share of hits in each used tenth of the scale."""
     bins = np.minimum(scores * _BINS, _BINS - 1).astype(int)
     mass, *sums = (np.bincount(bins, weights * each, _BINS).astype(np.float64) for each in (1, scores, truth))
     return np.column_stack([_divide(mass, mass.sum()), *(_divide(each, mass) for each in sums)])[mass > 0]
@@ -83,7 +83,7 @@ def calibration_bins(truth: Marks, scores: Floats, weights: Floats) -> Floats:
 def calibration_error(
     truth: Marks, scores: Floats, known: Marks, weights: Floats, space: LabelSpace
 ) -> float:
-    """Return the expected calibration error: of the likeliest of several classes, or else the labels' mean."""
+    """Return the expected calibration error of the likeliest of several classes, or the labels' mean."""
     if space.task == "multiclass":
         columns = [(truth[np.arange(len(truth)), scores.argmax(axis=1)], scores.max(axis=1), weights)]
     else:
@@ -152,7 +152,7 @@ def measure(
 def majority(
     training: Marks, rows: int, space: LabelSpace, weights: Floats | None = None
 ) -> tuple[Marks, Floats]:
-    """Return the choices and scores of always giving the commonest answer in training, whose cells have `weights`."""
+    """Return the choices and scores of always giving the commonest answer in training."""
     share = np.average(training, axis=0, weights=weights)
     answer = share > 0.5 if space.task == "multilabel" else np.arange(len(share)) == share.argmax()
     return np.tile(answer, (rows, 1)), np.tile(share, (rows, 1))

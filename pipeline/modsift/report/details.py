@@ -60,7 +60,7 @@ def _curves(truth: Marks, scores: Floats, weights: Floats) -> dict[str, Any]:
 
 
 def _slider(truth: Marks, scores: Floats, weights: Floats, own: float | None) -> dict[str, Any]:
-    """Return the hits and false alarms at each of the slider's stops, one of which is the model's threshold."""
+    """Return the hits and false alarms at each stop, one of which is the model's own threshold."""
     start = 0.5 if own is None else own
     stops = np.unique([*np.linspace(0, 1, 101), start])
     hits, alarms = (
@@ -77,7 +77,7 @@ def _slider(truth: Marks, scores: Floats, weights: Floats, own: float | None) ->
 
 
 def _confusion(test: Scored) -> list[dict[str, Any]]:
-    """Return one matrix, or one for each label of a multi-label task. Rows are actual, and columns predicted."""
+    """Return one matrix of actual by predicted, or one for each label of a multi-label task."""
     space = test.rows.space
     if space.task != "multilabel":
         return [{"labels": space.labels, "counts": (test.truth.T.astype(int) @ test.chosen).tolist()}]

@@ -18,18 +18,19 @@ from modsift.models.registry import run_settings
 from modsift.text.tokeniser import Tokeniser
 
 
+def labelled_rows(table: Table, split: str) -> Labelled:
+    rows = table.labelled(split)
+    return Labelled(rows.docs(), rows.targets(), ~rows.known(), rows.frame["reviewed"].to_numpy())
+
+
 def training_data(params: Params, name: str) -> TrainingData:
     layout, dataset = Layout(name), params.dataset(name)
     table = Table.load(layout.data("tokens"))
-    train, validation = (
-        Labelled(rows.docs(), rows.targets(), ~rows.known(), rows.frame["reviewed"].to_numpy())
-        for rows in map(table.labelled, (TRAIN, VALIDATION))
-    )
     return TrainingData(
         space=table.space,
         tokeniser=Tokeniser(dataset.preprocess, dataset.language),
-        train=train,
-        validation=validation,
+        train=labelled_rows(table, TRAIN),
+        validation=labelled_rows(table, VALIDATION),
         unlabelled=table.unlabelled().docs(),
         vectors=lambda: Vectors.load(layout.data("vectors")),
         graph=lambda: TextGraph.load(layout.data("graph")),

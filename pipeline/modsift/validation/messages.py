@@ -38,7 +38,9 @@ def explain(stop: str, table: Table, summary: Summary, settings: ValidateSetting
         return f"The {name} split has no labelled row. Add labelled rows, or give that split a larger share."
     if kind == "label":
         if summary["splits"][TRAIN]["labels"][name]:
-            return f"Every training row has the label '{name}', or an empty cell. Add rows with a 0, or drop that column."
+            return (
+                f"Every training row has the label '{name}' or a gap. Add rows with a 0, or drop that column."
+            )
         rows = table.frame["labels"].map(lambda labels: labels is not None and name in labels)
         where = _lines(locate(table, rows)) if rows.any() else "no line"
         return (

@@ -45,7 +45,7 @@ def editing() -> Iterator[Any]:
 
 
 def complete_params(path: Path = PARAMS) -> bool:
-    """Write out the sections that dvc.yaml tracks and that an earlier release lacked. Return whether any was."""
+    """Write out the sections that dvc.yaml tracks and an earlier release lacked. Return whether any was."""
     document = read_document(path)
     datasets = Params.parse(document, str(path)).datasets
     lacking = [name for name in datasets if "decisions" not in document["datasets"][name]]

@@ -14,28 +14,27 @@ class Cuts:
     def __init__(self, scores: Floats, truth: NDArray[np.bool_], weights: Floats) -> None:
         order = np.argsort(-scores, kind="stable")
         ranked = np.append(scores[order], 0)
-        self._last = np.flatnonzero(np.append(ranked[:-2] > ranked[1:-1], True))
-        self.thresholds = (ranked[self._last] + ranked[self._last + 1]) / 2
-        self.hits, self.alarms = (
-            np.cumsum((weights * marks)[order])[self._last] for marks in (truth, ~truth)
+        last = np.flatnonzero(np.append(ranked[:-2] > ranked[1:-1], True))
+        self.thresholds = (ranked[last] + ranked[last + 1]) / 2
+        self.hits, self.alarms, self._expected = (
+            np.cumsum((weights * each)[order])[last] for each in (truth, ~truth, scores)
         )
         self._rarer, self._alarm = min(truth.sum(), (~truth).sum()), weights[~truth].mean()
 
-    def best_f1(self, macro: bool, smoothing: float = 0.05) -> float:
+    def best_f1(self, macro: bool, half_trust: float = 500) -> float:
         """Return the cut with the label's best F1, or with `macro`, the best mean of that and its absence's.
 
-        The curve is first averaged over the neighbouring `smoothing` share of the rarer class's rows,
-        because its sharpest peak is mostly noise.
+        With few rows, the peak of the measured F1 is mostly noise. So the hits are mixed with those that the
+        calibrated scores lead one to expect: half and half when the rarer class has `half_trust` rows.
         """
         if len(self.hits) == 1:
             return 0.5
-        hits, alarms, rows = self.hits[:-1], self.alarms[:-1], self._last[:-1]
-        misses, passes = self.hits[-1] - hits, self.alarms[-1] - alarms
+        trust = self._rarer / (self._rarer + half_trust)
+        hits = trust * self.hits + (1 - trust) * self._expected
+        alarms = self.hits + self.alarms - hits
+        misses, passes = hits[-1] - hits, alarms[-1] - alarms
         f1 = hits / (2 * hits + misses + alarms) + macro * passes / (2 * passes + misses + alarms)
-        reach = smoothing * self._rarer
-        first, last = np.searchsorted(rows, rows - reach), np.searchsorted(rows, rows + reach, side="right")
-        total = np.concatenate([[0], np.cumsum(f1)])
-        return float(self.thresholds[np.argmax((total[last] - total[first]) / (last - first))])
+        return float(self.thresholds[f1[:-1].argmax()])
 
     def with_recall(self, recall: float) -> float:
         return float(self.thresholds[np.argmax(self.hits >= recall * self.hits[-1] * (1 - 1e-12))])

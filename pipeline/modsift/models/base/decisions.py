@@ -27,8 +27,8 @@ def from_one_vs_rest(scores: NDArray[np.floating], space: LabelSpace) -> Scores:
 def decide(scores: Scores, thresholds: dict[str, float], space: LabelSpace) -> Targets:
     """Return which labels the scores select.
 
-    Among classes that exclude each other, a lone threshold selects its class, and below it the likeliest other
-    class wins. Otherwise the class wins whose score is the highest multiple of its threshold.
+    Among classes that exclude each other, a lone threshold selects its class, and below it the likeliest
+    other class wins. Otherwise the class wins whose score is the highest multiple of its threshold.
     """
     cuts = np.array([thresholds.get(label, 1) for label in space.labels])
     if space.task == "multilabel":

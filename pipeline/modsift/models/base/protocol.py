@@ -29,7 +29,7 @@ class Labelled:
     docs: Docs
     targets: Targets
     missing: Targets | None = None
-    """The cells of a multi-label task that nobody has judged. They are false in `targets`, and teach nothing."""
+    """The cells of a multi-label task that nobody has judged. They are false in `targets`."""
     reviewed: NDArray[np.bool_] | None = None
     """The rows that were chosen for review, and so are no sample of the traffic."""
 

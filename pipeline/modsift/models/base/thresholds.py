@@ -43,7 +43,7 @@ def _cut(name: str, cuts: Cuts | None, macro: bool, settings: DecisionSettings) 
     if not settings.precision:
         return cuts.best_f1(macro), None
     threshold, shown = cuts.with_precision(settings.precision)
-    short = f"No threshold for {name} shows a precision of {settings.precision:g}. The best, {shown:.3f}, is used."
+    short = f"No threshold for {name} shows a precision of {settings.precision:g}. The best is {shown:.3f}."
     return threshold, short if shown < settings.precision else None
 
 

@@ -11,9 +11,12 @@ from modsift.models.base.protocol import Targets
 from modsift.models.linear.settings import Settings
 
 MAX_EXACT_CELLS = 20_000_000
-"""Short comments pass it at about 80,000 rows. The exact solver copies each cell into 28 bytes, and needs more
-passes as the rows grow. Averaged gradient descent needs no copy, and no more passes."""
+"""Short comments pass it at about 80,000 rows. The exact solver copies each cell into 28 bytes, and needs
+more passes as the rows grow. Averaged gradient descent needs no copy, and no more passes."""
 _PASSES = 5
+
+Split = tuple[csr_array, Targets, Targets]
+"""The features, one label's truth, and where that is known."""
 
 
 def _regression(c: float, features: csr_array, truth: Targets, known: Targets, settings: Settings) -> Any:
@@ -43,11 +46,11 @@ def _regression(c: float, features: csr_array, truth: Targets, known: Targets, s
 
 
 def fit_label(
-    train: tuple[csr_array, Targets, Targets],
-    validation: tuple[csr_array, Targets, Targets],
+    train: Split,
+    validation: Split,
     settings: Settings,
 ) -> tuple[float, Any]:
-    """Return the `c` that ranks the validation rows best, and its regression. A split is features, truth and known."""
+    """Return the `c` that ranks the validation rows best, and its regression."""
     features, truth, known = validation
 
     def merit(candidate: tuple[float, Any]) -> float:

@@ -21,7 +21,7 @@ MAX_CHECKS_PER_EPOCH = 4
 MIN_STEPS_PER_EPOCH = 10
 """A small training set gets smaller batches, or it would run out of epochs before it is learned."""
 TOKENS_PER_BATCH = 25_000
-"""Each step updates every token's vector, so batches grow with the vocabulary, and a text's cost stays level."""
+"""Each step updates every token's vector, so batches grow with the vocabulary to keep a text's cost level."""
 START_SPREAD = 0.3
 """The standard deviation of the first vectors. Small ones are soon outweighed by what the labels teach."""
 

@@ -1,0 +1,106 @@
+"""Labels chosen by `modsift review` against random ones: `review.py [SPLIT [FIRST_SEED [FAMILY...]]]`.
+
+A corpus's training rows are the unlabelled pool, and their labels are revealed when asked for. Both ways
+start with the same random rows, of which VALIDATION_LABELS are for validation. Those count as labels too.
+"""
+
+import sys
+from statistics import mean, stdev
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import f1_score
+
+from modsift.config.dataset import GraphSettings, SplitShares
+from modsift.config.text import TextSettings
+from modsift.datasets import catalog
+from modsift.datasets.split import TEST, TRAIN, VALIDATION
+from modsift.datasets.table import Table
+from modsift.graph.textgraph import TextGraph
+from modsift.models.base.protocol import TrainingData
+from modsift.models.bundle import Model
+from modsift.models.registry import family_settings
+from modsift.review.export import sheet_rows
+from modsift.review.sheet import KEY_PREFIX
+from modsift.stages.train import labelled_rows
+from modsift.text.tokeniser import Tokeniser
+from workspace import CORPORA
+
+VALIDATION_LABELS, START, SHEET, CHOSEN, RANDOM, SEEDS = 200, 300, 100, 1200, 2000, 5
+SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1}}
+
+
+class Simulation:
+    def __init__(self, name: str, family: str, split: str) -> None:
+        corpus = catalog.corpus(name)
+        table = Table.from_rows(corpus.rows(), corpus.space, SplitShares())
+        self.family, self.tokeniser = family, Tokeniser(TextSettings(), corpus.language)
+        self.scored, pool = table.labelled(split), table.labelled(TRAIN).frame
+        self.pool = pool[~pool["key"].isin(self.scored.frame["key"])].drop_duplicates("key")
+        self.pool = self.pool.assign(tokens=list(map(self.tokeniser, self.pool["text"])))
+
+    def revealed(self, random: pd.Index, reviewed: pd.Index) -> Table:
+        rows = self.pool
+        return Table(
+            rows.assign(
+                labels=rows["labels"].where(rows.index.isin(random.union(reviewed)), None),
+                split=np.where(rows.index.isin(random[:VALIDATION_LABELS]), VALIDATION, TRAIN),
+                reviewed=rows.index.isin(reviewed),
+            ),
+            self.scored.space,
+        )
+
+    def fit(self, table: Table) -> Model:
+        data = TrainingData(
+            table.space,
+            self.tokeniser,
+            labelled_rows(table, TRAIN),
+            labelled_rows(table, VALIDATION),
+            table.unlabelled().docs(),
+            vectors=lambda: sys.exit("These families need no vectors."),
+            graph=lambda: TextGraph.build(table.fitting_docs(), GraphSettings()),
+        )
+        return Model.fit(self.family, family_settings(self.family, SETTINGS[self.family], "The run"), data)
+
+    def macro_f1(self, table: Table) -> float:
+        model = self.fit(table)
+        return f1_score(
+            self.scored.targets(),
+            model.decide(model.predict_proba(self.scored.frame["text"])),
+            average="macro",
+        )
+
+    def run(self, seed: int) -> list[float]:
+        order = self.pool.sample(frac=1, random_state=seed).index
+        reviewed = order[:0]
+        figures = [self.macro_f1(self.revealed(order[:size], reviewed)) for size in (CHOSEN, RANDOM)]
+        for _ in range((CHOSEN - START) // SHEET):
+            table = self.revealed(order[:START], reviewed)
+            keys = [
+                row[-1].removeprefix(KEY_PREFIX) for row in sheet_rows(table, self.fit(table), SHEET, 0)[1:]
+            ]
+            reviewed = reviewed.union(self.pool.index[self.pool["key"].isin(keys)])
+        return [*figures, self.macro_f1(self.revealed(order[:START], reviewed))]
+
+
+def main(split: str = TEST, first_seed: str = "0", *families: str) -> None:
+    print(
+        f"| Corpus | Model | {CHOSEN:,} random | {RANDOM:,} random | {CHOSEN:,} with review | Gain on "
+        f"{RANDOM:,} random |"
+    )
+    print("|---|---|---|---|---|---|")
+    for family in families or SETTINGS:
+        for name in reversed(CORPORA):
+            simulation = Simulation(name, family, split)
+            few, many, chosen = zip(*(simulation.run(int(first_seed) + n) for n in range(SEEDS)), strict=True)
+            gains = np.subtract(chosen, many).tolist()
+            cells = [f"{mean(each):.3f}" for each in (few, many, chosen)]
+            print(
+                f"| {name} | {family} | {' | '.join(cells)} | {mean(gains):+.3f} ± "
+                f"{stdev(gains) / SEEDS**0.5:.3f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

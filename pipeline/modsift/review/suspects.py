@@ -1,0 +1,45 @@
+"""Training rows whose label is probably wrong."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
+
+from modsift.config.labels import LabelSpace
+from modsift.models.base.calibration import calibrate, fit_calibration
+from modsift.models.base.decisions import from_one_vs_rest
+from modsift.models.base.protocol import Scores, Targets
+
+FOLDS = 5
+MAX_PLAUSIBILITY = 0.25
+"""A label that is given a higher probability than this is no suspect."""
+
+
+def second_opinion(
+    features: csr_array, truth: Targets, known: Targets, folds: NDArray[np.intp], space: LabelSpace
+) -> Scores:
+    """Return each row's probabilities from a regression that did not see its fold.
+
+    The dataset's own models have learned the wrong labels along with the right ones, so they cannot be asked.
+    """
+    scores = np.full((len(truth), len(space.decided)), 0.5)
+    for column, k in enumerate(space.decided):
+        for held in (folds == fold for fold in np.unique(folds)):
+            if 0 < truth[rest := known[:, k] & ~held, k].sum() < rest.sum():
+                regression = LogisticRegression(C=3, solver="liblinear", random_state=0).fit(
+                    features[rest], truth[rest, k]
+                )
+                scores[held, column] = regression.predict_proba(features[held])[:, 1]
+    raw = from_one_vs_rest(scores, space)
+    return calibrate(raw, fit_calibration(raw, truth, known, np.ones(len(truth)), space), space)
+
+
+def suspects(scores: Scores, truth: Targets, known: Targets, space: LabelSpace) -> NDArray[np.intp]:
+    """Return the rows with an implausible label, the least plausible first."""
+    if space.task == "multilabel":
+        plausibility = np.where(known, np.where(truth, scores, 1 - scores), 1).min(axis=1)
+    else:
+        # Against the likeliest rival alone, so that many classes do not make every label a suspect.
+        plausibility = scores[truth] / (scores[truth] + np.where(truth, 0, scores).max(axis=1))
+    order = np.argsort(plausibility, kind="stable")
+    return order[plausibility[order] <= MAX_PLAUSIBILITY]

@@ -1,0 +1,82 @@
+"""Erasing a row, with real DVC, git and S3."""
+
+import subprocess
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, write_rows
+from modsift.datasets.table import Table
+from services import environment, run
+
+SECRET = "xylophonist"
+"""It is in one of the report's errors, in set_aside.csv, and in the vocabulary."""
+COMMIT = "git add -A && git -c user.name=test -c user.email=test@localhost commit -m built"
+
+
+def holds_secret(content):
+    if content.startswith(b"PAR1"):
+        content = str(pq.read_table(pa.BufferReader(content)).to_pydict()).encode()
+    return SECRET.encode() in content.lower()
+
+
+def places(s3):
+    """Return the folders that hold the secret."""
+    files = [path for path in Path().rglob("*") if path.is_file() and holds_secret(path.read_bytes())]
+    found = {"/".join(path.parts[:2]) for path in files}
+    for each in s3.client.list_objects_v2(Bucket="team", Prefix="erase/").get("Contents", []):
+        if holds_secret(s3.client.get_object(Bucket="team", Key=each["Key"])["Body"].read()):
+            found.add("s3")
+    if holds_secret(subprocess.check_output(["git", "cat-file", "--batch-all-objects", "--batch"])):
+        found.add("git")
+    return found
+
+
+def test_an_erased_text_is_nowhere_and_does_not_come_back(workspace, tmp_path, s3):
+    def shell(command, fails=False):
+        return run(command, workspace, environment(tmp_path, **s3.variables), fails)
+
+    splits = ["train"] * 3 + ["validation", "test"]
+    rows = [[n, *row, splits[n % 5], "bob"] for n, row in enumerate(OLD_EXPORT)]
+    text = f"you fool of a {SECRET}"
+    rows += [
+        [f"s{n}", text + "!" * n, *rest, "ann"]
+        for n, rest in enumerate([("rude", "train"), ("rude", "train"), ("ok", "test"), ("odd", "train")])
+    ]
+    header = ["id", "text", "label", "split", "by"]
+    (exports := tmp_path / "exports").mkdir()
+    write_rows(exports / "1.csv", [header, *rows])
+    write_rows(tmp_path / "other.csv", [["text", "label"], *NEW_EXPORT])
+    options = " ".join(ADD_OPTIONS)
+    shell(f"modsift dataset add d '../exports/*.csv' --id id --split split {options}")
+    shell(f"modsift dataset add other ../other.csv {options} && dvc remote add cloud s3://team/erase")
+    shell(f"dvc repro && {COMMIT} && dvc push && dvc push -r cloud --run-cache")
+    # A second version, which only an experiment and the run cache know of.
+    write_rows(exports / "2.csv", [header, ["new", "one more", "ok", "train", "bob"]])
+    shell("dvc exp run preprocess@d && dvc push && dvc push -r cloud")
+    assert places(s3) == {
+        "data/sources", "data/ingested", "data/validated", "data/tokens", "models/d", "reports/d",
+        ".dvc/cache", "storage/files", "s3",
+    }  # fmt: skip
+
+    assert "No row" in shell("modsift erase d --id s9 --yes", fails=True)
+    assert "4 rows hold the text" in shell("echo n | modsift erase d --id s0", fails=True)
+    assert "erased" not in Path("params.yaml").read_text()
+    s3.kill()
+    assert "not complete" in shell("modsift erase d --id s0 --yes", fails=True)
+    s3.start()
+    shell("modsift erase d --id s0 --yes")
+    assert places(s3) == set()
+
+    shell(
+        "rm -r .dvc/cache models/other reports/other && dvc pull -r cloud --allow-missing "
+        "train@other-linear evaluate@other-linear validate@other"
+    )
+    assert Path("models/other/linear/bundle.json").is_file()
+    printed = shell(
+        "dvc repro report@d && dvc push report@d --with-deps && dvc push -r cloud report@d --with-deps"
+    )
+    assert "Left out 4 erased rows that the source still holds" in printed
+    assert places(s3) == {"data/sources"}
+    assert len(Table.load(Path("data/ingested/d")).frame) == len(OLD_EXPORT) + 1

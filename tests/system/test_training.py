@@ -1,0 +1,75 @@
+"""Retraining, resuming and DDP, through real DVC runs."""
+
+import json
+import re
+import shutil
+from contextlib import chdir
+
+import pytest
+
+from helpers import ROOT, read_csv
+from modsift.models.registry import FAMILIES
+from modsift.registry.shelf import Shelf
+from modsift.workspace.edit import editing
+from services import background, kill, until
+
+
+def test_retrain_needs_no_server_and_reruns_only_what_is_stale(ws):
+    with chdir(ws.folder), editing() as params:
+        params["runs"]["sample-linear"]["settings"]["features"] = "bow"
+        params["compute"]["accelerator"] = "cpu"
+    printed = ws.run("modsift retrain 2>&1")
+    assert re.findall(r"Running stage '(.+)':", printed) == [
+        "train@sample-linear",
+        "evaluate@sample-linear",
+        "report@sample",
+    ]
+    assert ws.stale() == set()
+    assert "in sync" in ws.run("dvc status --cloud")
+    (version,) = Shelf("sample", str(ws.folder / "registry")).index().versions
+    assert version.commit == ws.run("git rev-parse HEAD").strip() + "-dirty"
+    ws.run("modsift predict sample@1 data/sample/comments.csv --text text -o scored.csv")
+    assert len(read_csv(ws.folder / "scored.csv")) == 400
+
+
+def test_a_killed_training_resumes(ws, tmp_path):
+    with chdir(ws.folder), editing() as params:
+        params["runs"]["sample-lstm"]["settings"].update(epochs=40, patience=0)
+        params["compute"]["checkpoint_seconds"] = 0
+    with background("dvc repro", ws.folder, ws.environment, tmp_path / "log") as process:
+        until(lambda: list(ws.folder.glob(".modsift/checkpoints/*/*.ckpt")))
+        kill(process)
+    assert "resuming from the checkpoint" in ws.run("dvc repro")
+    assert ws.stale() == set()
+
+
+def test_two_processes_train_one_bundle_as_good_as_one_process_does(ws):
+    def validation():
+        return json.loads((ws.folder / "reports/sample/runs/lstm/figures.json").read_text())["validation"]
+
+    alone = validation()
+    with chdir(ws.folder), editing() as params:
+        params["compute"].update(accelerator="cpu", devices=2, strategy="ddp")
+    assert ws.stale() == set()
+    printed = ws.run("dvc repro --force --single-item train@sample-lstm && dvc repro")
+    assert "Training on 2 × cpu" in printed
+    assert printed.count("lstm: trained with") == 1
+    assert validation()["auroc"] == pytest.approx(alone["auroc"], abs=0.05)
+
+
+def test_a_new_aim_moves_the_thresholds_and_an_earlier_params_file_still_runs(ws):
+    def threshold():
+        return json.loads((ws.folder / "models/sample/linear/bundle.json").read_text())["thresholds"][
+            "flagged"
+        ]
+
+    before = threshold()
+    with chdir(ws.folder), editing() as params:
+        params["datasets"]["sample"]["decisions"]["recall"] = 0.3
+    assert ws.stale() == {f"train@sample-{family}" for family in FAMILIES}
+    ws.run("dvc repro train@sample-linear")
+    assert threshold() > before
+
+    shutil.copy(ROOT / "tests/stored/format-1/params.yaml", ws.folder)
+    ws.run("rm dvc.lock && dvc repro train@sample-linear")
+    assert threshold() == pytest.approx(before)
