@@ -26,7 +26,7 @@ from modsift.stages.train import labelled_rows
 from modsift.text.tokeniser import Tokeniser
 from workspace import CORPORA
 
-VALIDATION_LABELS, START, SHEET, CHOSEN, RANDOM, SEEDS = 200, 300, 100, 1200, 2000, 5
+VALIDATION_LABELS, START, SHEET, CHOSEN, RANDOM, SEEDS = 100, 200, 100, 1200, 2000, 5
 SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1}}
 
 

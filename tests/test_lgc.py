@@ -34,17 +34,19 @@ def random_graph(seed):
     return csr_array(random.random((12, 8)) * (random.random((12, 8)) < 0.3)), seeds
 
 
-@given(st.integers(0, 1000), st.sampled_from([0.1, 0.5, 0.99]))
-def test_propagation_equals_the_closed_form(seed, alpha):
+@given(
+    st.integers(0, 1000), st.sampled_from([0.1, 0.5, 0.99]), st.sampled_from([None, csr_array(1 - np.eye(8))])
+)
+def test_propagation_equals_the_closed_form(seed, alpha, between):
     edges, seeds = random_graph(seed)
-    dense, start = adjacency(edges).toarray(), np.pad(seeds, ((0, 8), (0, 0)))
+    dense, start = adjacency(edges, between).toarray(), np.pad(seeds, ((0, 8), (0, 0)))
     degree = np.maximum(dense.sum(axis=1), 1e-300)
     normalised = dense / np.sqrt(degree)[:, None] / np.sqrt(degree)
     expected = (1 - alpha) * np.linalg.solve(np.eye(20) - alpha * normalised, start)
-    np.testing.assert_allclose(propagate(adjacency(edges), start, alpha), expected, atol=1e-5)
+    np.testing.assert_allclose(np.vstack(propagate(edges, between, seeds, alpha)), expected, atol=1e-5)
     # The step that scores new texts gives the same for every text that is not a seed.
     np.testing.assert_allclose(
-        text_scores(edges, token_messages(edges, None, seeds, alpha))[4:], expected[4:12], atol=1e-5
+        text_scores(edges, token_messages(edges, between, seeds, alpha))[4:], expected[4:12], atol=1e-5
     )
 
 
@@ -54,9 +56,7 @@ def test_propagation_labels_nodes_as_networkx_does(seed):
     graph = nx.from_scipy_sparse_array(adjacency(edges))
     nx.set_node_attributes(graph, {0: 0, 1: 1, 2: 0, 3: 1}, "label")
     expected = nx.node_classification.local_and_global_consistency(graph, alpha=0.8, max_iter=200)
-    assert (
-        propagate(adjacency(edges), np.pad(seeds, ((0, 8), (0, 0))), 0.8).argmax(axis=1).tolist() == expected
-    )
+    assert np.vstack(propagate(edges, None, seeds, 0.8)).argmax(axis=1).tolist() == expected
 
 
 def test_chi2_equals_scipy():

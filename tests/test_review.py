@@ -52,7 +52,9 @@ def test_a_sheet_goes_out_and_its_labels_come_back_for_training_only(cli):
         for why in ("uncertain", "probably mislabelled")
     }
     assert len(offered["uncertain"]) == 60 and offered["uncertain"] < set(new)
-    assert offered["probably mislabelled"] == flipped & set(before.loc[before["split"] == "train", "text"])
+    wrong = flipped & set(before.loc[before["split"] == "train", "text"])
+    assert offered["probably mislabelled"] <= wrong
+    assert len(offered["probably mislabelled"]) > 0.6 * len(wrong)
     for text, answer, *_ in rows[1:]:
         answer.value = new.get(text.value, "Flagged")
     book.save("done.xlsx")

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import block_array, csr_array, diags_array, load_npz, save_npz
+from scipy.sparse import block_array, csr_array, load_npz, save_npz
 
 from modsift.config.dataset import GraphSettings
 from modsift.config.files import read_json, write_json
@@ -58,15 +58,18 @@ class TextGraph:
 
 def adjacency(text_token: csr_array, token_token: csr_array | None = None) -> csr_array:
     """Return the undirected graph whose nodes are the texts, then the tokens."""
-    return block_array([[None, text_token], [text_token.T, token_token]], format="csr")
+    texts, tokens = text_token.shape
+    # With every block in rows, and of one type, SciPy joins them without a copy in another format.
+    between = (
+        csr_array((tokens, tokens), dtype=text_token.dtype) if token_token is None else token_token.tocsr()
+    )
+    blocks = [
+        [csr_array((texts, texts), dtype=text_token.dtype), text_token.tocsr()],
+        [text_token.T.tocsr(), between],
+    ]
+    return block_array(blocks, format="csr")
 
 
 def inverse_root(degree: NDArray[np.floating]) -> NDArray[np.floating]:
     """Return degree^-1/2, and 0 for a node with no edges, such as a text with no known token."""
     return np.divide(1, np.sqrt(degree), out=np.zeros_like(degree), where=degree > 0)
-
-
-def normalise(graph: csr_array) -> csr_array:
-    """Return D^-1/2 W D^-1/2."""
-    scale = diags_array(inverse_root(graph.sum(axis=1)))
-    return (scale @ graph @ scale).tocsr()

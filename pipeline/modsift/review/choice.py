@@ -13,14 +13,15 @@ from numpy.typing import NDArray
 from scipy.linalg import solve
 from scipy.sparse import csr_array, diags_array
 
+from modsift.graph.textgraph import inverse_root
 from modsift.models.base.protocol import Scores
 from modsift.models.bundle import Model
-from modsift.text.vocabulary import Docs, Vocabulary, idf, with_stems
+from modsift.text.vocabulary import Docs, Vocabulary, with_stems
 
 Floats = NDArray[np.floating]
 Rows = NDArray[np.intp]
 
-PRIOR_VARIANCE = 10
+PRIOR_VARIANCE = 5
 """Of a word's weight."""
 CANDIDATES, AUDIENCE, MAX_EXACT = 1500, 2000, 2000
 """Bounds on the work: rows to choose from, rows whose uncertainty counts, and labels taken exactly."""
@@ -28,12 +29,10 @@ _STEM, _LEAST_DOUBT = 4, 0.01
 
 
 def word_features(docs: Docs) -> csr_array:
-    """Return the TF-IDF of words and stems, in rows of unit length."""
-    counts = Vocabulary.fit((with_stems(doc, _STEM) for doc in docs), 2).counts(
-        with_stems(doc, _STEM) for doc in docs
-    )
-    counts.data = (1 + np.log(counts.data)) * idf(counts)[counts.indices]
-    return (diags_array(1 / np.maximum(np.sqrt(counts.power(2).sum(axis=1)), 1e-12)) @ counts).tocsr()
+    """Return which words and stems each text has, in rows of unit length. IDF would favour the rare ones."""
+    vocabulary = Vocabulary.fit((with_stems(doc, _STEM) for doc in docs), 2)
+    present = vocabulary.counts(with_stems(doc, _STEM) for doc in docs).sign()
+    return (diags_array(inverse_root(present.sum(axis=1))) @ present).tocsr()
 
 
 def doubt(model: Model, scores: Scores) -> Floats:

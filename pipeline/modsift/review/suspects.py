@@ -26,7 +26,7 @@ def second_opinion(
     for column, k in enumerate(space.decided):
         for held in (folds == fold for fold in np.unique(folds)):
             if 0 < truth[rest := known[:, k] & ~held, k].sum() < rest.sum():
-                regression = LogisticRegression(C=3, solver="liblinear", random_state=0).fit(
+                regression = LogisticRegression(C=10, solver="liblinear", random_state=0).fit(
                     features[rest], truth[rest, k]
                 )
                 scores[held, column] = regression.predict_proba(features[held])[:, 1]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import Self
 
 import numpy as np
@@ -16,7 +16,7 @@ Docs = Sequence[Sequence[str]]
 
 
 def ngrams(tokens: Sequence[str], n: int) -> list[str]:
-    return [" ".join(tokens[start : start + n]) for start in range(len(tokens) - n + 1)]
+    return list(map(" ".join, zip(*(tokens[start:] for start in range(n)), strict=False)))
 
 
 def char_ngrams(token: str, shortest: int, longest: int) -> list[str]:
@@ -71,12 +71,12 @@ class Vocabulary:
         """Return every token's id (-1 if unknown) and its text's position, then the number of texts."""
         lengths: list[int] = []
 
-        def ids() -> Iterable[int]:
+        def measured() -> Iterable[Sequence[str]]:
             for doc in docs:
                 lengths.append(len(doc))
-                yield from [self.index.get(token, -1) for token in doc]
+                yield doc
 
-        flat = np.fromiter(ids(), dtype=np.int32)
+        flat = np.fromiter(map(self.index.get, chain.from_iterable(measured()), repeat(-1)), dtype=np.int32)
         return flat, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths), len(lengths)
 
     def counts(self, docs: Iterable[Sequence[str]]) -> csr_array:

@@ -26,11 +26,10 @@ class Convolution(MessagePassing):
     def __init__(self, graph: csr_array) -> None:
         super().__init__(aggr="sum")
         graph.sum_duplicates()
-        cells = graph.tocoo()
-        pairs = torch.from_numpy(np.stack([cells.col, cells.row]).astype(np.int32))
+        pairs = torch.from_numpy(np.stack(graph.tocoo(copy=False).coords[::-1], dtype=np.int32))
         edges = EdgeIndex(pairs, sparse_size=graph.shape, sort_order="col").fill_cache_()
         self.register_buffer("edges", edges, persistent=False)
-        self.register_buffer("weights", torch.tensor(cells.data, dtype=torch.float32), persistent=False)
+        self.register_buffer("weights", torch.from_numpy(graph.data).float(), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.propagate(self.edges, x=x)

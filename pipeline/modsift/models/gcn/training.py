@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.sparse import block_array, csr_array, diags_array, hstack
+from scipy.sparse import csr_array, diags_array, hstack, vstack
 from torch.utils.data import DataLoader
 
 from modsift.graph.textgraph import TextGraph, adjacency
@@ -19,24 +19,37 @@ from modsift.models.gcn.settings import Settings
 from modsift.text.vocabulary import with_stems
 
 
+def _messages(settings: Settings, graph: TextGraph, guests: csr_array) -> tuple[csr_array, Arrays]:
+    """Return the receivers-by-senders weights, and what scoring needs to weigh a new text's edges."""
+    texts = graph.counts.shape[0]
+    weights = token_weights(graph.counts, settings)
+    edges = adjacency(text_edges(graph.counts, weights), graph.pmi * settings.pmi_weight)
+    edges.eliminate_zeros()
+    degree = edges.sum(axis=1)
+    visits = hstack(
+        [csr_array((guests.shape[0], texts), dtype=np.float32), text_edges(guests, weights)], format="csr"
+    )
+    # A word takes the mean of its neighbours. Every text's sum is divided by the mean degree of a text.
+    usual = degree[:texts].mean()
+    divisor = np.pad(degree[texts:], (texts, guests.shape[0]), constant_values=usual)
+    edges = vstack([edges, visits], format="csr")
+    edges, loops = incoming(edges, degree, divisor, settings)
+    edges.resize((len(loops), len(loops)))
+    return edges + diags_array(loops), {
+        "token_weights": weights,
+        "word_degree": degree[texts:],
+        "text_degree": usual,
+    }
+
+
 def new_network(
     settings: Settings, graph: TextGraph, guests: csr_array, labels: int
 ) -> tuple[Network, Arrays]:
     """Return a network over the graph's texts, its words, then `guests`, texts that only receive messages."""
     texts, words = graph.counts.shape
-    weights = token_weights(graph.counts, settings)
-    edges = adjacency(text_edges(graph.counts, weights), graph.pmi * settings.pmi_weight)
-    edges.eliminate_zeros()
-    degree = edges.sum(axis=1)
-    visits = hstack([csr_array((guests.shape[0], texts)), text_edges(guests, weights)])
-    # A word takes the mean of its neighbours. Every text's sum is divided by the mean degree of a text.
-    usual = degree[:texts].mean()
-    divisor = np.pad(degree[texts:], (texts, guests.shape[0]), constant_values=usual)
-    received, loops = incoming(block_array([[edges], [visits]], format="csr"), degree, divisor, settings)
-    received.resize((len(loops), len(loops)))
+    edges, arrays = _messages(settings, graph, guests)
     torch.manual_seed(settings.seed)
-    network = Network(settings, received + diags_array(loops), slice(texts, texts + words), labels)
-    return network, {"token_weights": weights, "word_degree": degree[texts:], "text_degree": usual}
+    return Network(settings, edges, slice(texts, texts + words), labels), arrays
 
 
 def _whole_batch(first_node: int, rows: Labelled) -> DataLoader[Batch]:

@@ -6,29 +6,45 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from modsift.graph.textgraph import adjacency, inverse_root, normalise
+from modsift.graph.textgraph import inverse_root
 
 Matrix = NDArray[np.float64]
 
 
-def propagate(graph: csr_array, seeds: Matrix, alpha: float, tolerance: float = 1e-6) -> Matrix:
-    """Return the limit of F ← αSF + (1−α)Y, with S = D^-1/2 W D^-1/2."""
-    step, start = alpha * normalise(graph), (1 - alpha) * seeds
-    scores = start
-    # S has norm at most 1, so the error shrinks by α in each round.
-    for _ in range(math.ceil(math.log(tolerance) / math.log(alpha))):
-        scores = step @ scores + start
-    return scores
+def _token_scale(text_token: csr_array, token_token: csr_array | None) -> Matrix:
+    return inverse_root(text_token.sum(axis=0) + (0 if token_token is None else token_token.sum(axis=0)))[
+        :, None
+    ]
+
+
+def propagate(
+    text_token: csr_array, token_token: csr_array | None, seeds: Matrix, alpha: float, tolerance: float = 1e-6
+) -> tuple[Matrix, Matrix]:
+    """Return the limit of F ← αSF + (1−α)Y, with S = D^-1/2 W D^-1/2: the texts' rows, and the tokens'.
+
+    Tokens and texts are updated in turn, so W is never built.
+    """
+    text_scale, token_scale = (
+        inverse_root(text_token.sum(axis=1))[:, None],
+        _token_scale(text_token, token_token),
+    )
+    texts = start = (1 - alpha) * seeds
+    tokens = np.zeros((text_token.shape[1], seeds.shape[1]))
+    # S has norm at most 1, so each step along the edges shrinks the error by α. A round takes two steps
+    # if there are no edges between tokens.
+    shrink = alpha**2 if token_token is None else alpha
+    for _ in range(math.ceil(math.log(tolerance) / math.log(shrink))):
+        between = 0 if token_token is None else token_token @ (token_scale * tokens)
+        tokens = alpha * token_scale * (text_token.T @ (text_scale * texts) + between)
+        texts = alpha * text_scale * (text_token @ (token_scale * tokens)) + start
+    return texts, tokens
 
 
 def token_messages(
     text_token: csr_array, token_token: csr_array | None, seeds: Matrix, alpha: float
 ) -> Matrix:
     """Propagate the texts' `seeds`, and return what each token passes along an edge of weight 1."""
-    texts, tokens = text_token.shape
-    graph = adjacency(text_token, token_token)
-    scores = propagate(graph, np.pad(seeds, ((0, tokens), (0, 0))), alpha)
-    return (alpha * inverse_root(graph.sum(axis=1))[:, None] * scores)[texts:]
+    return alpha * _token_scale(text_token, token_token) * propagate(text_token, token_token, seeds, alpha)[1]
 
 
 def text_scores(text_token: csr_array, messages: Matrix) -> Matrix:

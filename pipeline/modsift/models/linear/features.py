@@ -32,7 +32,8 @@ def _counts(
     """Count `terms`, or else all that occur."""
     if kind == "words":
         grams = [
-            [gram for n in range(1, settings.word_ngrams + 1) for gram in ngrams(doc, n)] for doc in docs
+            [*doc, *chain.from_iterable(ngrams(doc, n) for n in range(2, settings.word_ngrams + 1))]
+            for doc in docs
         ]
         terms = terms or _every(grams)
         return terms.counts(grams), terms
