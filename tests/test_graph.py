@@ -1,6 +1,7 @@
 import math
 from collections import Counter
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch

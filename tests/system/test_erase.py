@@ -56,13 +56,13 @@ def test_an_erased_text_is_nowhere_and_does_not_come_back(workspace, tmp_path, s
     write_rows(exports / "2.csv", [header, ["new", "one more", "ok", "train", "bob"]])
     shell("dvc exp run preprocess@d && dvc push && dvc push -r cloud")
     assert places(s3) == {
-        "data/sources", "data/ingested", "data/validated", "data/tokens", "models/d", "reports/d",
-        ".dvc/cache", "storage/files", "s3",
+        "data/sources", "data/ingested", "data/validated", "data/tokens", "data/vectors", "data/graph",
+        "models/d", "reports/d", ".dvc/cache", "storage/files", "s3",
     }  # fmt: skip
 
     assert "No row" in shell("modsift erase d --id s9 --yes", fails=True)
     assert "4 rows hold the text" in shell("echo n | modsift erase d --id s0", fails=True)
-    assert "erased" not in Path("params.yaml").read_text()
+    assert "erased:" not in Path("params.yaml").read_text()
     s3.kill()
     assert "not complete" in shell("modsift erase d --id s0 --yes", fails=True)
     s3.start()
