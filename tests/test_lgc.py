@@ -17,6 +17,7 @@ from modsift.models.base.protocol import Labelled
 from modsift.models.lgc.graph import weighted_graph
 from modsift.models.lgc.head import probability
 from modsift.models.lgc.head_fitting import export, fit_estimator
+from modsift.models.lgc.model import Classifier
 from modsift.models.lgc.propagation import propagate, text_scores, token_messages
 from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.training import draw_seeds
@@ -149,3 +150,12 @@ def test_an_unusable_word_list_is_refused(tmp_path, content, message):
     (tmp_path / "words.txt").write_text(content)
     with pytest.raises(modsift.ModsiftError, match=message):
         fit("lgc", word_list=str(tmp_path / "words.txt"))
+
+
+def test_reviewed_seeds_give_way_to_validation_rows_in_calibration():
+    data = toy_data()
+    data = replace(data, train=replace(data.train, reviewed=np.arange(600) >= 100))
+    fitted = Classifier.fit(Settings(seed_fraction=1), data)
+    assert sorted(fitted.held_out.docs) == sorted([*data.train.docs[:100], *data.validation.docs])
+    assert fitted.labels_read == 600 + 120
+    assert (fitted.scores.argmax(axis=1) == fitted.held_out.targets.argmax(axis=1)).mean() > 0.9

@@ -45,6 +45,10 @@ class Labelled:
         marks = (None if each is None else each[rows] for each in (self.missing, self.reviewed))
         return type(self)([self.docs[row] for row in rows], self.targets[rows], *marks)
 
+    def join(self, other: Self) -> Self:
+        targets, known = np.vstack([self.targets, other.targets]), np.vstack([self.known, other.known])
+        return type(self)([*self.docs, *other.docs], targets, ~known)
+
 
 @dataclass(frozen=True)
 class TrainingData:

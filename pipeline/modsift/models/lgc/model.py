@@ -31,7 +31,15 @@ class Classifier:
 
         result = train(settings, data)
         classifier = cls(settings, data.space, result.nodes, result.arrays, result.heads)
-        return Fitted(classifier, result.scores, result.held_out, result.seeds, result.details)
+        seeds, read = result.seeds, len(result.scores)
+        if seeds.reviewed is None or not seeds.reviewed.any():
+            return Fitted(classifier, result.scores, seeds, read, result.details)
+        # Reviewed seeds were chosen for being hard, so the validation rows take their place in calibration.
+        fair, extra = np.flatnonzero(~seeds.reviewed), data.validation
+        scores = np.vstack([result.scores[fair], classifier.predict_proba(extra.docs)])
+        return Fitted(
+            classifier, scores, seeds.take(fair).join(extra), read + len(extra.docs), result.details
+        )
 
     def predict_proba(self, docs: Docs) -> Scores:
         counts = self.nodes.counts(docs)

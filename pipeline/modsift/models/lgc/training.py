@@ -32,8 +32,7 @@ class Result:
     arrays: Arrays
     heads: list[Arrays]
     scores: Scores
-    held_out: Labelled
-    seeds: int
+    seeds: Labelled
     details: dict[str, Any]
 
 
@@ -105,11 +104,6 @@ def train(settings: Settings, data: TrainingData) -> Result:
     )
     weights, messages = _spread(settings, graph, prior, seeds, classes)
     arrays = {"weights": weights, "messages": messages / scale}
-    # Reviewed rows were chosen for being hard, so they would mislead the calibration.
-    fair = (
-        np.arange(len(seeds))
-        if rows.reviewed is None or rows.reviewed.all()
-        else np.flatnonzero(~rows.reviewed)
+    return Result(
+        nodes, arrays, list(heads), from_one_vs_rest(np.column_stack(scores), data.space), rows, details
     )
-    held_out = from_one_vs_rest(np.column_stack(scores), data.space)[fair]
-    return Result(nodes, arrays, list(heads), held_out, rows.take(fair), len(seeds), details)
