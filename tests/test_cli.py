@@ -25,6 +25,17 @@ def test_add_then_remove_restores_the_file_with_its_comments(cli):
     assert PARAMS.read_text() == before
 
 
+@pytest.mark.parametrize("option", [("--positive", "removed"), ("--negative", "kept")])
+def test_add_shows_what_it_understood(cli, option):
+    verdicts = ["Removed", "removed.", "kept", "kept", "KEPT ", "NA", "", "kept"] * 5
+    rows = [[n, f"post {n}", verdict, "01/02/2026"] for n, verdict in enumerate(verdicts)]
+    write_rows("in.csv", [["id", "text", "label", "day"], *rows])
+    printed = cli(*MINE[:3], "in.csv", *MINE[4:], *option, "--id", "id", "--time", "day")
+    assert "40 rows: flagged 10, ok 20, unlabelled 10\n" in printed
+    assert "Balance: flagged 33.3%, ok 66.7%\n" in printed
+    assert "--date-order" in printed
+
+
 def test_a_catalog_corpus_shows_its_terms(cli):
     printed = cli("dataset", "add", "told-br", "--models", "lstm, LGC")
     assert all(part in printed for part in ("CC BY-SA 4.0", "Leite", "https://", "SHA-256: dd470ff5"))

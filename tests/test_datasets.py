@@ -15,6 +15,7 @@ from helpers import SPACES
 from modsift import ModsiftError
 from modsift.config.dataset import SplitShares
 from modsift.datasets import catalog
+from modsift.datasets.assemble import id_mark, text_mark
 from modsift.datasets.download import MIRROR, PinnedFile
 from modsift.datasets.rows import Row
 from modsift.datasets.split import assign, text_key
@@ -32,6 +33,7 @@ def table(texts, **fields):
 
 def test_the_key_is_frozen():
     assert text_key("Hello, world!") == "ef097c253ad89d4c"
+    assert (text_mark("Hello, world!"), id_mark("7")) == ("text-ef097c253ad89d4c", "id-e75017cace788f82")
     assert [assign(text_key(f"comment {n}"), None, SHARES)[:2] for n in range(12)] == [
         "tr",
         "tr",

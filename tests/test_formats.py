@@ -56,6 +56,9 @@ WRITERS = {
     "a.tsv": lambda path: FRAME.to_csv(path, sep="\t", float_format="%g"),
     "a.jsonl": text_file("\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS))),
     "lines.json": text_file("\n".join(map(json.dumps, RECORDS))),
+    "mixed.jsonl": text_file(
+        "\n".join(map(json.dumps, RECORDS)).replace("text", "Text", 1).replace("label", "LABEL", 1)
+    ),
     "array.json": text_file(json.dumps(RECORDS, indent=2)),
     "wrapped.json": text_file(json.dumps({"pages": [{"n": 1}], "result": {"items": RECORDS}})),
     "columns.json": lambda path: FRAME.astype({"label": "Int64"}).to_json(path),

@@ -13,10 +13,12 @@ from sklearn.metrics import f1_score
 import modsift
 from helpers import ROOT, SPACES, fit, toy, toy_accuracy, toy_data
 from modsift.config.params import load_params
+from modsift.datasets.reviews import read_reviews
+from modsift.datasets.split import text_key
 from modsift.models.base.cuts import Cuts
 from modsift.models.registry import FAMILIES, run_settings
 
-STORED = ROOT / "tests/stored/format-1"
+RELEASES = sorted((ROOT / "tests/stored").iterdir())
 ODD = ["", " \n", "🙄", "unheard of", "fool " * 3000, "\0", "\ud800"]
 each_family = pytest.mark.parametrize("family", FAMILIES)
 
@@ -91,18 +93,26 @@ def test_the_threshold_has_the_best_macro_f1(seed):
 
 
 @each_family
-def test_bundles_of_format_1_score_as_they_did(family):
-    expected = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
-    model = modsift.load(STORED / family)
-    np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected[family]["scores"], atol=1e-5)
-    assert model.predict(expected["texts"]) == expected[family]["predictions"]
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_stored_bundles_score_as_they_did(family, release):
+    stored = json.loads((release / "expected.json").read_text(encoding="utf-8"))
+    model, texts, expected = modsift.load(release / family), stored["texts"], stored[family]
+    np.testing.assert_allclose(model.predict_proba(texts), expected["scores"], atol=1e-5)
+    assert model.predict(texts) == expected["predictions"]
+    assert (model.manifest.band and model.actions(texts)) == expected.get("actions")
 
 
-def test_params_of_format_1_open():
-    params = load_params(STORED / "params.yaml")
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_stored_params_open(release):
+    params = load_params(release / "params.yaml")
     for key, run in params.runs.items():
         assert run.settings.items() <= run_settings(key, run).model_dump().items()
     assert list(params.datasets) == ["sample", "told-br"]
+
+
+def test_stored_reviews_open():
+    (path,) = (RELEASES[1] / "reviews").iterdir()
+    assert read_reviews([path], SPACES["binary"]) == {text_key("you fool"): {"ok": False, "flagged": True}}
 
 
 @pytest.mark.parametrize(
@@ -114,7 +124,7 @@ def test_params_of_format_1_open():
     ],
 )
 def test_a_bad_bundle_is_refused(tmp_path, name, content, message):
-    folder = shutil.copytree(STORED / "linear", tmp_path / "m")
+    folder = shutil.copytree(RELEASES[0] / "linear", tmp_path / "m")
     (folder / name).write_text(content)
     with pytest.raises(modsift.ModsiftError, match=message):
         modsift.load(folder)

@@ -1,6 +1,7 @@
 """The `modsift` command. Heavy libraries are imported by the commands that need them."""
 
 import gc
+import io
 import os
 import sys
 import traceback
@@ -44,6 +45,8 @@ def _root(
 
 def main() -> None:
     gc.set_threshold(100_000)  # at the default, the collector takes much of the time of a large dataset
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be outside the terminal's encoding
     try:
         app(prog_name="modsift")
     except NetworkError as error:

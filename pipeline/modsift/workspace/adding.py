@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from modsift.config.dataset import Columns, Dataset, IngestSettings
+from modsift.config.errors import ModsiftError
 from modsift.config.files import atomic
 from modsift.config.layout import Layout
 from modsift.config.urls import scheme
@@ -16,6 +17,7 @@ from modsift.datasets.assemble import assemble
 from modsift.datasets.formats.sheet import Reading
 from modsift.datasets.labels import LabelReader, canonical
 from modsift.datasets.local import open_sheets, rows_of
+from modsift.datasets.times import read_times
 from modsift.storage.fetch import fetch
 from modsift.storage.function import function_of
 from modsift.storage.local import is_glob
@@ -63,6 +65,11 @@ def survey(name: str, path: str, shown: str | None, values: dict[str, Any]) -> t
         ingest = IngestSettings.parse(given | listed, name)
         space = LabelReader(ingest).space
         rows, notes = assemble(rows_of(sheets, ingest), space, ingest)
+    if columns.id and columns.time:
+        try:
+            read_times(rows, ingest.date_order)
+        except ModsiftError as error:
+            notes.append(f"This will stop the run once two rows share an id: {error}")
     if harmless := decisions["harmless"]:
         harmless = next(
             (label for label in space.labels if canonical(label) == canonical(harmless)), harmless

@@ -42,6 +42,13 @@ def _check_numbers(column: str, counts: Counts, cutoff: float | None, combine: s
         )
 
 
+def _with_variants(values: list[str], counts: Counts) -> list[str]:
+    named = set(map(canonical, values))
+    return values + [
+        each for each in counts if canonical(each) not in named and canonical(each.rstrip(".!")) in named
+    ]
+
+
 def _classes(column: str, counts: Counts, positive: list[str], negative: list[str]) -> dict[str, Any]:
     if any(re.fullmatch(r"\[.*[\"'].*\]", value) for value in counts):
         raise ModsiftError(
@@ -55,6 +62,8 @@ def _classes(column: str, counts: Counts, positive: list[str], negative: list[st
     for value in positive + negative:
         if canonical(value) not in map(canonical, counts):
             raise ModsiftError(f"No row has '{value}' in the column '{column}'. It holds {_shown(counts)}.")
+    # 'removed.' beside 'removed' must not become the opposite class.
+    positive, negative = (_with_variants(values, counts) for values in (positive, negative))
     if positive and negative:
         return {"positive": positive, "negative": negative}
     least = min(STRAY_ROWS, max(STRAY_SHARE * sum(counts.values()), 2))

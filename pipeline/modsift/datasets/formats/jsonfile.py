@@ -36,6 +36,7 @@ class JsonFile(Sheet):
     def __init__(self, path: Path, name: str, columns: Sequence[str], encoding: str, lines: bool) -> None:
         self.path, self.name, self.encoding, self.lines = path, name, encoding, lines
         self._first = plain(columns[0])
+        self._spellings: dict[str, str] = {}
         if not lines:
             check_size(
                 name, path.stat().st_size, MAX_JSON, "Save it as JSON Lines (.jsonl), which is streamed."
@@ -85,6 +86,11 @@ class JsonFile(Sheet):
             raise ModsiftError(f"{self.name} holds {len(likely)} lists of comments. Save each as a file.")
         return likely[0] if likely else max(lists, key=len)
 
+    def _respelled(self, record: Record) -> Record:
+        """Rows may differ in the case or spacing of a key. The first spelling stands for all."""
+        same = {self._spellings.setdefault(plain(key), key): value for key, value in record.items()}
+        return same if len(same) == len(record) else record
+
     def _records(self) -> Iterator[tuple[int, Record]]:
         records = self._values()
         if not self.lines:
@@ -95,7 +101,7 @@ class JsonFile(Sheet):
                     raise ModsiftError(
                         f'{self.name}, row {number}: a row is an object, such as {{"text": "…"}}.'
                     )
-                yield number, _flat(record or {})
+                yield number, self._respelled(_flat(record or {}))
         except RecursionError:
             raise ModsiftError(f"{self.name} is nested too deeply.") from None
 

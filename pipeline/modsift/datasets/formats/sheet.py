@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -31,6 +32,7 @@ class Reading(NamedTuple):
     quotes: bool = True
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
 

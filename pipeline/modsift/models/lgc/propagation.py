@@ -11,7 +11,7 @@ from modsift.graph.textgraph import inverse_root
 Matrix = NDArray[np.float64]
 
 
-def _token_scale(text_token: csr_array, token_token: csr_array | None) -> Matrix:
+def _token_scale(text_token: csr_array, token_token: csr_array | None) -> NDArray[np.floating]:
     return inverse_root(text_token.sum(axis=0) + (0 if token_token is None else token_token.sum(axis=0)))[
         :, None
     ]
