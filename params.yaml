@@ -64,6 +64,7 @@ datasets:
       harmless: null
       band:
         precision: 0.95
+        min_probability: 0.8
         recall: 0.95
     gate:
       margin: 0

@@ -123,6 +123,16 @@ def test_the_band_keeps_both_promises():
     assert flagged[actions == 2].all() and not flagged[actions == 0].any()
 
 
+def test_a_toss_up_is_never_removed_however_good_the_average():
+    choice, scores, _ = tuned("binary", share=0.9)
+    assert set(choice.band(harm(scores, 0))[abs(scores[:, 1] - 0.7) < 0.05]) == {1}
+
+
+def test_a_multilabel_bands_recall_is_of_all_harmful_texts():
+    choice, scores, truth = tuned("multilabel", share=0.2, band={"recall": 0.99})
+    assert recall_score(truth.any(axis=1), choice.band(scores) > 0) == pytest.approx(0.99, abs=0.003)
+
+
 def test_an_aim_out_of_reach_is_a_warning_and_removes_nothing():
     truth = np.eye(2, dtype=bool)[np.arange(200) % 2]
     scores = softmax(np.random.default_rng(0).normal(size=truth.shape), axis=1)

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from modsift.config.base import Settings
+from modsift.config.base import Settings, Share
 from modsift.config.errors import ModsiftError, nearest
 from modsift.config.labels import LabelSpace
 
@@ -15,6 +15,8 @@ Prevalence = Annotated[float, Field(gt=0, lt=1)]
 class BandSettings(Settings):
     precision: Aim = 0.95
     """Of what is removed with no person involved."""
+    min_probability: Share = 0.8
+    """Of each text that is so removed: a good average must not excuse a toss-up."""
     recall: Aim = 0.95
     """The share of harmful texts that is removed or reviewed."""
 

@@ -18,15 +18,25 @@ class Band(Settings):
     """None where no threshold was precise enough."""
 
     @classmethod
-    def choose(cls, columns: list[Cuts | None], thresholds: list[float], settings: BandSettings) -> Self:
-        """The band lies around the model's own thresholds, so no action contradicts a prediction."""
-        review, remove = list(thresholds), list[float | None]([None] * len(columns))
-        for k, cuts in enumerate(columns):
-            if cuts:
-                review[k] = min(cuts.with_recall(settings.recall), thresholds[k])
-                if (reached := cuts.with_precision(settings.precision)).precision >= settings.precision:
-                    remove[k] = max(reached.threshold, thresholds[k])
-        return cls(review=review, remove=remove)
+    def choose(
+        cls, columns: list[Cuts | None], overall: Cuts | None, thresholds: list[float], settings: BandSettings
+    ) -> Self:
+        """The band lies around the model's own thresholds, so no action contradicts a prediction.
+
+        `overall` ranks texts by their highest column. The recall is of all harmful texts: that of each rare
+        label would send nearly everything to people.
+        """
+        lowest = overall.with_recall(settings.recall) if overall else 1
+        reached = [cuts.with_precision(settings.precision) if cuts else None for cuts in columns]
+        return cls(
+            review=[min(lowest, threshold) for threshold in thresholds],
+            remove=[
+                max(each.threshold, threshold, settings.min_probability)
+                if each and each.precision >= settings.precision
+                else None
+                for each, threshold in zip(reached, thresholds, strict=True)
+            ],
+        )
 
     def __call__(self, harm: NDArray[np.float64]) -> NDArray[np.intp]:
         """Return each row's position in ACTIONS."""

@@ -7,7 +7,7 @@ import numpy as np
 from modsift.config.decisions import DecisionSettings
 from modsift.config.labels import LabelSpace
 from modsift.evaluation.metrics import decision_figures
-from modsift.evaluation.traffic import harm
+from modsift.evaluation.traffic import harm, is_harmful
 from modsift.models.base.band import Band
 from modsift.models.base.cuts import Cuts, Floats, cuts_of
 from modsift.models.base.decisions import decide
@@ -75,4 +75,9 @@ def choose(
         thresholds = {str(settings.harmless): 1 - cuts[0]}
     else:
         thresholds = _class_thresholds(scores, truth, weights, space)
-    return Choice(thresholds, Band.choose(columns, list(cuts), settings.band), list(filter(None, warnings)))
+    overall = cuts_of(
+        (values * judged).max(axis=1), is_harmful(truth, harmless), judged.sum(axis=1) > 0, weights
+    )
+    return Choice(
+        thresholds, Band.choose(columns, overall, list(cuts), settings.band), list(filter(None, warnings))
+    )
