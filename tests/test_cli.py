@@ -129,6 +129,7 @@ def test_an_earlier_params_file_gains_what_dvc_now_tracks_and_loses_nothing(cli,
     cli(*command)
     assert load_params() == settings
     assert PARAMS.read_text().count("decisions:") == len(settings.datasets)
+    assert "sources: {}" in PARAMS.read_text()
     lines = iter(PARAMS.read_text().splitlines())
     assert all(line in lines for line in before.splitlines())
 

@@ -2,12 +2,11 @@
 
 import json
 import re
-import shutil
 from contextlib import chdir
 
 import pytest
 
-from helpers import ROOT, read_csv
+from helpers import read_csv
 from modsift.models.registry import FAMILIES
 from modsift.registry.shelf import Shelf
 from modsift.workspace.edit import editing
@@ -70,6 +69,7 @@ def test_a_new_aim_moves_the_thresholds_and_an_earlier_params_file_still_runs(ws
     ws.run("dvc repro train@sample-linear")
     assert threshold() > before
 
-    shutil.copy(ROOT / "tests/stored/format-1/params.yaml", ws.folder)
+    with chdir(ws.folder), editing() as params:
+        del params["datasets"]["sample"]["decisions"]
     ws.run("rm dvc.lock && dvc repro train@sample-linear")
     assert threshold() == pytest.approx(before)

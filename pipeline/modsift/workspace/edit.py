@@ -51,9 +51,10 @@ def complete_params(path: Path = PARAMS) -> bool:
     lacking = [name for name in datasets if "decisions" not in document["datasets"][name]]
     for name in lacking:
         document["datasets"][name]["decisions"] = DecisionSettings().model_dump()
-    if lacking:
+    if changed := bool(lacking) or "sources" not in document:
+        document.setdefault("sources", {})
         write_document(document, path)
-    return bool(lacking)
+    return changed
 
 
 def add_source(document: Any, name: str, source: str | list[str]) -> None:
