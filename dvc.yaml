@@ -14,7 +14,7 @@ stages:
     foreach: ${sources}
     do:
       cmd: modsift stage fetch ${key}
-      # DVC cannot watch a server, a glob or a function. The stages below rerun only if it has.
+      # DVC cannot watch a server, a glob or a function. The stages below rerun only if the copy changed.
       always_changed: true
       deps:
         - data/linked

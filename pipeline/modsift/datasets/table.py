@@ -111,7 +111,7 @@ class Table:
         return marks[:, :-1].copy()
 
     def targets(self) -> NDArray[np.bool_]:
-        """Return the rows-by-labels indicator matrix of labelled rows. It is false where `known` is."""
+        """Return the rows-by-labels indicator matrix of labelled rows. An unjudged cell is false."""
         return self._marks("labels")
 
     def known(self) -> NDArray[np.bool_]:

@@ -156,3 +156,7 @@ def majority(
     share = np.average(training, axis=0, weights=weights)
     answer = share > 0.5 if space.task == "multilabel" else np.arange(len(share)) == share.argmax()
     return np.tile(answer, (rows, 1)), np.tile(share, (rows, 1))
+
+
+def format_figure(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.3f}"

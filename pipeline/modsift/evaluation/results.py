@@ -9,7 +9,7 @@ from rich.table import Table
 from modsift.config.files import read_json
 from modsift.config.layout import Layout
 from modsift.config.params import BASELINE, Params
-from modsift.evaluation.metrics import HEADLINE
+from modsift.evaluation.metrics import HEADLINE, format_figure
 
 _REPORTED = (*HEADLINE, "ece")
 
@@ -44,13 +44,14 @@ def headline(reports: Reports) -> Reports:
     return result
 
 
-def _cell(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
-
-
 def _row(figures: dict[str, Any]) -> list[str]:
-    interval = "-".join(map(_cell, figures["intervals"]["macro_f1"]))
-    return [_cell(figures["macro_f1"]), interval, _cell(figures["accuracy"]), _cell(figures["auroc"])]
+    interval = "-".join(map(format_figure, figures["intervals"]["macro_f1"]))
+    return [
+        format_figure(figures["macro_f1"]),
+        interval,
+        format_figure(figures["accuracy"]),
+        format_figure(figures["auroc"]),
+    ]
 
 
 def show(dataset: str, reports: Reports) -> None:

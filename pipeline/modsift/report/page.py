@@ -9,14 +9,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from modsift.config.errors import ModsiftError
+from modsift.evaluation.metrics import format_figure
 from modsift.evaluation.results import Reports, best_model
 from modsift.version import __version__
 
 _FOLDER = Path(__file__).parent
-
-
-def _figure(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
 
 
 def _percent(value: float | None) -> str:
@@ -40,7 +37,7 @@ def render(dataset: str, reports: Reports, details: dict[str, dict[str, Any]]) -
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(figure=_figure, percent=_percent, count="{:,.0f}".format, shaded=_shaded)
+    environment.filters.update(figure=format_figure, percent=_percent, count="{:,.0f}".format, shaded=_shaded)
     script, style = ((_FOLDER / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     return environment.get_template("page.html").render(
         dataset=dataset,

@@ -33,6 +33,10 @@ def _owner(path: str) -> str | None:
     return None
 
 
+def _writes_to(stage: Stage, datasets: Collection[str]) -> bool:
+    return any(_owner(out["path"]) in datasets for out in stage.get("outs", []))
+
+
 def _git(*words: str) -> str:
     if not shutil.which("git"):
         return ""
@@ -72,7 +76,7 @@ class _Store:
 
     def forget(self, datasets: Collection[str]) -> None:
         for path, stage in self.runs.items():
-            if any(_owner(out["path"]) in datasets for out in stage.get("outs", [])):
+            if _writes_to(stage, datasets):
                 self.fs.rm_file(path)
 
 
@@ -127,7 +131,7 @@ def _unlock(datasets: Collection[str]) -> None:
     if _LOCK.is_file():
         lock = (yaml := YAML()).load(_LOCK)
         for name, stage in list(lock["stages"].items()):
-            if any(_owner(out["path"]) in datasets for out in stage.get("outs", [])):
+            if _writes_to(stage, datasets):
                 del lock["stages"][name]
         with atomic(_LOCK) as draft:
             yaml.dump(lock, draft)

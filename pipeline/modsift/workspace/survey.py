@@ -19,7 +19,7 @@ _HARMLESS = re.compile(
 Counts = dict[str, int]
 
 
-def _shown(counts: Counts) -> str:
+def show_counts(counts: Counts) -> str:
     return ", ".join(f"{value[:40]!r} ({count:,})" for value, count in list(counts.items())[:10]) or "nothing"
 
 
@@ -28,11 +28,11 @@ def _check_numbers(column: str, counts: Counts, cutoff: float | None, combine: s
     if not values:
         raise ModsiftError(
             "Several label columns hold 0 or 1, and votes or scores are numbers; "
-            f"'{column}' holds {_shown(counts)}."
+            f"'{column}' holds {show_counts(counts)}."
         )
     if cutoff is None and combine != "most" and not values <= {0, 1}:
         raise ModsiftError(
-            f"'{column}' holds {_shown(counts)}, not just 0 or 1. For votes or scores, add --cutoff."
+            f"'{column}' holds {show_counts(counts)}, not just 0 or 1. For votes or scores, add --cutoff."
         )
     if not combine and not min(values) < (0.5 if cutoff is None else cutoff) <= max(values):
         needed = "both 0 and 1" if cutoff is None else f"values on both sides of the cut-off, {cutoff:g}"
@@ -61,7 +61,9 @@ def _classes(column: str, counts: Counts, positive: list[str], negative: list[st
         )
     for value in positive + negative:
         if canonical(value) not in map(canonical, counts):
-            raise ModsiftError(f"No row has '{value}' in the column '{column}'. It holds {_shown(counts)}.")
+            raise ModsiftError(
+                f"No row has '{value}' in the column '{column}'. It holds {show_counts(counts)}."
+            )
     # 'removed.' beside 'removed' must not become the opposite class.
     positive, negative = (_with_variants(values, counts) for values in (positive, negative))
     if positive and negative:
@@ -76,7 +78,7 @@ def _classes(column: str, counts: Counts, positive: list[str], negative: list[st
     if len(others) < (1 if named else 2):
         raise ModsiftError(
             f"A model needs several rows of at least two classes, and the column '{column}' holds "
-            f"{_shown(counts)}."
+            f"{show_counts(counts)}."
         )
     return {"positive": positive or others, "negative": negative or others} if named else {"classes": others}
 

@@ -8,6 +8,7 @@ from modsift.datasets.catalog import Corpus
 from modsift.datasets.labels import number
 from modsift.datasets.rows import Row
 from modsift.datasets.split import SPLITS
+from modsift.workspace.survey import show_counts
 
 
 def describe_corpus(corpus: Corpus) -> list[str]:
@@ -70,7 +71,7 @@ def describe_rows(rows: list[Row], space: LabelSpace, dataset: Dataset) -> list[
     if blank := sum(not row.text.strip() for row in rows):
         lines.append(f"{blank:,} rows have no text, and will be set aside.")
     if unknown:
-        values = ", ".join(f"{value[:40]!r} ({count:,})" for value, count in unknown.most_common(10))
+        values = show_counts(dict(unknown.most_common(10)))
         lines.append(
             f"Rare or unknown labels will be set aside, unless you list them in params.yaml: {values}"
         )

@@ -7,7 +7,7 @@ from modsift.config.markdown import plain
 from modsift.config.params import EvaluateSettings
 from modsift.evaluation.actions import ACTIONS, band_figures
 from modsift.evaluation.identity import identity_errors
-from modsift.evaluation.metrics import measure
+from modsift.evaluation.metrics import format_figure, measure
 from modsift.evaluation.traffic import harm, is_harmful, traffic_weights
 from modsift.models.base.decisions import decide
 from modsift.models.base.manifest import Manifest
@@ -19,10 +19,6 @@ _DRAWS = EvaluateSettings(bootstrap_samples=200)
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
-
-
-def _figure(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
 
 
 def _rate(rate: dict[str, Any] | None) -> str:
@@ -57,14 +53,15 @@ def _figures(manifest: Manifest, rows: Labelled, scores: Scores) -> list[str]:
     )
     names = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "auroc": "AUROC"}
     overall = [
-        f"{_figure(found[name])} ({'–'.join(map(_figure, found['intervals'][name]))})" for name in names
+        f"{format_figure(found[name])} ({'–'.join(map(format_figure, found['intervals'][name]))})"
+        for name in names
     ]
     classes = [
         [
             plain(label),
             f"{each['support']:,}",
-            *(_figure(each[name]) for name in ("precision", "recall", "f1")),
-            _figure(manifest.thresholds.get(label)),
+            *(format_figure(each[name]) for name in ("precision", "recall", "f1")),
+            format_figure(manifest.thresholds.get(label)),
         ]
         for label, each in found["per_class"].items()
     ]
@@ -76,7 +73,7 @@ def _figures(manifest: Manifest, rows: Labelled, scores: Scores) -> list[str]:
         plain(settings.describe()),
         _table(
             [*(f"{name} (95% interval)" for name in names.values()), "Calibration error"],
-            [[*overall, _figure(found["ece"])]],
+            [[*overall, format_figure(found["ece"])]],
         ),
         _table(["Label", "Rows", "Precision", "Recall", "F1", "Threshold"], classes),
     ]
