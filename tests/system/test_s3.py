@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ProcessPoolExecutor
+from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -62,28 +63,30 @@ def test_a_refusal_names_its_cause_and_changes_nothing(cli, monkeypatch, url, ke
     assert Path("params.yaml").read_text() == before
 
 
-def flip(location, name):
-    """Promote a version again and again, and return how often that changed the pointer."""
-    shelf, changes = Shelf("d", location), 0
-    for _ in range(15):
+def flip(location, start):
+    """Promote the two versions in turn, until that has changed the pointer four times."""
+    shelf, names, changes = Shelf("d", location), cycle("12"), 0
+    start.wait(120)
+    while changes < 4:
         try:
-            shelf.promote(name, "race")
+            shelf.promote(next(names), "race")
             changes += 1
         except modsift.ModsiftError as error:
             assert "live already" in str(error)
-    return changes
 
 
 def test_racing_promotions_are_all_recorded_and_readers_see_whole_models(s3):
     for path in STORED_REGISTRY.rglob("*.*"):
         s3.put(f"race/{path.relative_to(STORED_REGISTRY)}", path.read_bytes())
-    location = "s3://team/race"
-    with ProcessPoolExecutor(4, get_context("spawn")) as pool:
-        writers = [pool.submit(flip, location, name) for name in "1212"]
+    location, context = "s3://team/race", get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(4, context) as pool:
+        start = manager.Barrier(4)
+        writers = [pool.submit(flip, location, start) for _ in range(4)]
         while not all(each.done() for each in writers):
             assert modsift.load("d@live", registry=location).predict(PROBE) in (FIRST, SECOND)
+    assert [each.exception() for each in writers] == [None] * 4
     decisions = Shelf("d", location).index().decisions
-    assert len(decisions) - 2 == sum(each.result() for each in writers) > 1
+    assert len(decisions) == 2 + 4 * 4
     assert [each.against for each in decisions[1:]] == [each.version for each in decisions[:-1]]
 
 
