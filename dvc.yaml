@@ -137,6 +137,7 @@ stages:
         - ${code}/models/base
         - ${code}/models/bundle.py
         - ${code}/models/registry.py
+        - ${code}/models/teachers.py
         - ${code}/models/${item.family}
       params:
         - runs.${key}
@@ -164,6 +165,7 @@ stages:
         - ${code}/models/base
         - ${code}/models/bundle.py
         - ${code}/models/registry.py
+        - ${code}/models/teachers.py
         - ${code}/models/explain.py
         - ${code}/models/${item.family}
         - ${code}/evaluation
@@ -173,6 +175,8 @@ stages:
       outs:
         - reports/${item.dataset}/runs/${item.model}/figures.json
         - reports/${item.dataset}/runs/${item.model}/details.json
+        # A student's `needs` is the folder of its dataset's teachers.
+        - data/${item.role}/${item.dataset}/${item.model}.json
       plots:
         - reports/${item.dataset}/runs/${item.model}/precision_recall.json:
             x: recall

@@ -81,6 +81,7 @@ runs:
     family: linear
     needs: tokens
     watch: .none
+    role: teacher
     settings:
       seed: 0
       features: tfidf
@@ -99,6 +100,7 @@ runs:
     family: lstm
     needs: vectors
     watch: .none
+    role: teacher
     settings:
       seed: 0
       epochs: 20
@@ -123,6 +125,7 @@ runs:
     family: gcn
     needs: graph
     watch: .none
+    role: teacher
     settings:
       seed: 0
       epochs: 300
@@ -142,6 +145,7 @@ runs:
     family: lgc
     needs: graph
     watch: .none
+    role: teacher
     settings:
       seed: 0
       seed_fraction: 0.7  # the default, 0.1, would be 28 rows here
@@ -155,3 +159,25 @@ runs:
       trees: 5
       depth: 5
       folds: 10
+  sample-fast:
+    dataset: sample
+    model: fast
+    family: fast
+    needs: teacher
+    watch: .none
+    role: student
+    settings:
+      seed: 0
+      epochs: 10
+      patience: 3
+      learning_rate: 0.005
+      weight_decay: 0
+      class_balance: 0
+      teachers: []
+      label_weight: 0.7
+      variants: 2
+      dimensions: 8
+      stem: 4
+      dropout: 0.1
+      word_dropout: 0.1
+      batch_size: 256

@@ -3,7 +3,7 @@
 from statistics import mean
 
 from modsift.workspace.edit import editing
-from workspace import CORPORA, run, validation_macro_f1, workspace
+from workspace import CORPORA, bundle_macro_f1, run, workspace
 
 SEEDS = 3
 
@@ -14,7 +14,7 @@ def macro_f1(corpus: str, devices: int, seed: int) -> float:
         document["runs"][f"{corpus}-lstm"]["settings"]["seed"] = seed
     # Forced, because the devices make no stage stale.
     run(f"dvc repro --force --single-item train@{corpus}-lstm")
-    return validation_macro_f1(corpus, "lstm")
+    return bundle_macro_f1(corpus, "lstm")
 
 
 def main() -> None:

@@ -4,14 +4,14 @@ from typing import get_args
 
 from modsift.config.text import TextSettings
 from modsift.workspace.edit import editing
-from workspace import CORPORA, run, validation_macro_f1, workspace
+from workspace import CORPORA, bundle_macro_f1, run, workspace
 
 
 def macro_f1(corpus: str, preset: str) -> float:
     with editing() as document:
         document["datasets"][corpus]["preprocess"]["preset"] = preset
     run(f"dvc repro train@{corpus}-linear")
-    return validation_macro_f1(corpus, "linear")
+    return bundle_macro_f1(corpus, "linear")
 
 
 def main() -> None:

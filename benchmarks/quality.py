@@ -36,7 +36,7 @@ def main() -> None:
         print("|---|---|--:|---|---|---|---|---|")
         for corpus in CORPORA:
             show(corpus, read_reports(load_params(), corpus))
-    print(f"\nBoth corpora, four models, {os.cpu_count()} cores: {seconds / 60:.1f} min, {peak / 1e9:.1f} GB")
+    print(f"\nBoth corpora, all models, {os.cpu_count()} cores: {seconds / 60:.1f} min, {peak / 1e9:.1f} GB")
 
 
 if __name__ == "__main__":

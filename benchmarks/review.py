@@ -34,10 +34,13 @@ class Simulation:
     def __init__(self, name: str, family: str, split: str) -> None:
         corpus = catalog.corpus(name)
         table = Table.from_rows(corpus.rows(), corpus.space, SplitShares())
-        self.family, self.tokeniser = family, Tokeniser(TextSettings(), corpus.language)
         self.scored, pool = table.labelled(split), table.labelled(TRAIN).frame
+        self.family, self.tokeniser = (
+            family,
+            Tokeniser.fit(TextSettings(), corpus.language, pool["text"].tolist()),
+        )
         self.pool = pool[~pool["key"].isin(self.scored.frame["key"])].drop_duplicates("key")
-        self.pool = self.pool.assign(tokens=list(map(self.tokeniser, self.pool["text"])))
+        self.pool = self.pool.assign(tokens=self.tokeniser.docs(self.pool["text"].tolist()))
 
     def revealed(self, random: pd.Index, reviewed: pd.Index) -> Table:
         rows = self.pool

@@ -14,7 +14,7 @@ SIZES = (25_000, 250_000, 1_000_000)
 COMMANDS = {
     "dataset add": "dataset add d d.csv --text text --label label --positive rude --id id",
     **{name: f"stage {name} d" for name in ("ingest", "validate", "preprocess", "embed", "build_graph")},
-    **{f"{name} {each}": f"stage {name} d-{each}" for name in ("train", "evaluate") for each in FAMILIES},
+    **{f"{name} {each}": f"stage {name} d-{each}" for each in FAMILIES for name in ("train", "evaluate")},
     "report": "stage report d",
 }
 
@@ -28,7 +28,7 @@ def measure(rows: int) -> dict[str, tuple[float, int]]:
             print(f"{rows:,} rows, {name}: {seconds:.1f} s, {peak / 1e9:.1f} GB", file=sys.stderr)
             if name == "dataset add":
                 with editing() as document:
-                    for family in ("lstm", "gcn"):
+                    for family in ("lstm", "gcn", "fast"):
                         document["runs"][f"d-{family}"]["settings"]["epochs"] = 1
     times, peaks = zip(*results.values(), strict=True)
     return results | {"all": (sum(times), max(peaks))}

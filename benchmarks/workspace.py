@@ -1,5 +1,6 @@
 """A throwaway workspace, driven through the commands that users run."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -14,10 +15,11 @@ from sklearn.metrics import f1_score
 
 import modsift
 from modsift.config.layout import Layout
-from modsift.datasets.split import VALIDATION
+from modsift.datasets.split import TEST, VALIDATION
 from modsift.datasets.table import Table
 
 CORPORA = ("davidson", "told-br")
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 def run(command: str) -> tuple[float, int]:
@@ -36,17 +38,18 @@ def run(command: str) -> tuple[float, int]:
     return time.perf_counter() - start, peak
 
 
-def validation_macro_f1(corpus: str, name: str) -> float:
-    layout = Layout(corpus)
-    rows = Table.load(layout.data("validated")).labelled(VALIDATION)
-    model = modsift.load(layout.models / name)
+def labelled(corpus: str, split: str) -> Table:
+    return Table.load(Layout(corpus).data("validated")).labelled(split)
+
+
+def bundle_macro_f1(corpus: str, name: str, split: str = VALIDATION) -> float:
+    rows, model = labelled(corpus, split), modsift.load(Layout(corpus).models / name)
     return f1_score(rows.targets(), model.decide(model.predict_proba(rows.frame["text"])), average="macro")
 
 
 @contextmanager
 def workspace(corpora: Iterable[str] = CORPORA) -> Iterator[None]:
     """Change to a new workspace that has these corpora, each with the default models."""
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     if mirror := os.environ.get("MODSIFT_MIRROR"):
         os.environ["MODSIFT_MIRROR"] = str(Path(mirror).resolve())
     with TemporaryDirectory() as folder, chdir(folder):
@@ -54,3 +57,18 @@ def workspace(corpora: Iterable[str] = CORPORA) -> Iterator[None]:
         for corpus in corpora:
             run(f"modsift dataset add {corpus}")
         yield
+
+
+@contextmanager
+def trained() -> Iterator[str]:
+    """Change to a workspace with both corpora and their models, and yield the split to report."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument(
+        "--workspace", help="One that has these models already. By default, they are trained."
+    )
+    parser.add_argument("--split", choices=[TEST, VALIDATION], default=TEST)
+    options = parser.parse_args()
+    with chdir(options.workspace) if options.workspace else workspace():
+        if not options.workspace:
+            run("dvc repro")
+        yield options.split

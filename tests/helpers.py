@@ -139,9 +139,9 @@ def shuffle_training_labels(rows):
 
 @cache
 def toy_data(task="binary"):
-    tokeniser = Tokeniser(TextSettings(), "en")
+    tokeniser = Tokeniser.fit(TextSettings(), "en", toy(task, 600, 0)[0])
     train, validation, unlabelled = (
-        Labelled([tokeniser(text) for text in texts], targets)
+        Labelled(tokeniser.docs(texts), targets, texts=texts)
         for texts, targets in (toy(task, 600, 0), toy(task, 120, 1), toy(task, 50, 2))
     )
     docs = [*train.docs, *unlabelled.docs]
@@ -156,12 +156,15 @@ def toy_data(task="binary"):
         lambda: vectors,
         lambda: graph,
         Compute(accelerator="cpu"),
+        unlabelled_texts=unlabelled.texts,
+        teacher=lambda texts: trained("linear", task).predict_proba(texts),
     )
 
 
 QUICK = {
     "lstm": {"hidden": 8, "dense": 8, "epochs": 8, "learning_rate": 0.02},
     "gcn": {"hidden": 8, "epochs": 80},
+    "fast": {"epochs": 3, "learning_rate": 0.02},
 }
 
 
@@ -169,6 +172,11 @@ def fit(family, data=None, **settings):
     return Model.fit(
         family, family_settings(family, QUICK.get(family, {}) | settings, "test"), data or toy_data()
     )
+
+
+@cache
+def trained(family, task="binary"):
+    return fit(family, toy_data(task))
 
 
 def toy_accuracy(model):

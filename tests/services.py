@@ -123,3 +123,28 @@ class Workspace:
 
     def metrics(self, dataset="sample"):
         return json.loads((self.folder / f"reports/{dataset}/metrics.json").read_text())
+
+
+class Server:
+    """A running `modsift serve`."""
+
+    def __init__(self, log):
+        self.log = log
+        self.url = until(lambda: re.search(r"http://\S+|error: .*", log.read_text()), 60)[0]
+        assert self.url.startswith("http://127.0.0.1:"), self.url
+
+    def get(self, path, **options):
+        return requests.get(self.url + path, timeout=60, **options)
+
+    def post(self, path, body=None, **options):
+        return requests.post(self.url + path, json=body, timeout=60, **options)
+
+    def health(self):
+        return self.get("/health").json()
+
+
+@contextmanager
+def serving(model, folder, options="", **variables):
+    command, log = f"modsift serve '{model}' --port 0 --reload-seconds 0.05 {options}", folder / "server.log"
+    with background(command, folder, environment(folder, **variables), log):
+        yield Server(log)

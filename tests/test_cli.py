@@ -20,7 +20,7 @@ def test_add_then_remove_restores_the_file_with_its_comments(cli):
     before = PARAMS.read_text()
     assert "400 rows: flagged 160, ok 240" in cli(*MINE, "--positive", "RUDE")
     assert [run.family for run in load_params().runs.values()] == list(FAMILIES)
-    assert cli("dataset", "list") == "mine  (comments.csv)  linear, lstm, gcn, lgc\n"
+    assert cli("dataset", "list") == "mine  (comments.csv)  linear, lstm, gcn, lgc, fast\n"
     cli("dataset", "remove", "mine")
     assert PARAMS.read_text() == before
 
@@ -129,6 +129,7 @@ def test_an_earlier_params_file_gains_what_dvc_now_tracks_and_loses_nothing(cli,
     cli(*command)
     assert load_params() == settings
     assert PARAMS.read_text().count("decisions:") == len(settings.datasets)
+    assert PARAMS.read_text().count("role: teacher") == len(settings.runs)
     assert "sources: {}" in PARAMS.read_text()
     lines = iter(PARAMS.read_text().splitlines())
     assert all(line in lines for line in before.splitlines())
@@ -213,3 +214,19 @@ def test_a_failed_predict_loses_nothing(cli, model, content, output, message):
     assert message in cli("predict", model, "in.csv", "-o", output, fails=True)
     assert (Path("in.csv").read_text(), Path("out.csv").read_text()) == (content, "earlier")
     assert sorted(Path().iterdir()) == before
+
+
+def test_predict_keeps_the_order_across_chunks_of_any_size(cli, monkeypatch):
+    monkeypatch.setattr("modsift.cli.predict.CHUNK_ROWS", 7)
+    monkeypatch.setattr("modsift.cli.predict.CHUNK_CHARACTERS", 300)
+    texts = [f"{'you fool' if n % 3 else 'a new photo'}{' today' * (n % 11) ** 2}" for n in range(100)]
+    cli("predict", MODEL, write_rows("in.csv", [["id", "text"], *enumerate(texts)]), "-o", "out.csv")
+    assert [(int(row["id"]), row["prediction"]) for row in read_csv("out.csv")] == list(
+        enumerate(modsift.load(MODEL).predict(texts))
+    )
+
+
+def test_export_overwrites_nothing(cli):
+    assert "exists already" in cli("export", MODEL, "-o", "data", fails=True)
+    assert "is not a model" in cli("export", "gone", "-o", "copy", fails=True)
+    assert not Path("copy").exists()

@@ -159,7 +159,7 @@ def test_a_missing_label_teaches_nothing(family):
     def hidden(rows):
         missing = np.zeros_like(rows.targets)
         missing[:, 1] = np.arange(len(missing)) % 3 > 0
-        return Labelled(rows.docs, rows.targets & ~missing, missing)
+        return Labelled(rows.docs, rows.targets & ~missing, missing, texts=rows.texts)
 
     options = {"lgc": {"seed_fraction": 0.5}, "lstm": {"epochs": 25}}.get(family, {})
     model = fit(
@@ -167,7 +167,7 @@ def test_a_missing_label_teaches_nothing(family):
     )
     texts, truth = toy("multilabel", 200, 3)
     assert model.predict_proba(texts)[truth[:, 1], 1].mean() > 0.75
-    raw = model._classifier.predict_proba([text.split() for text in texts])
+    raw = model._classifier.predict_proba(model._tokeniser.docs(texts) if model._tokeniser else texts)
     assert raw[truth[:, 1], 1].mean() > 0.6
 
 

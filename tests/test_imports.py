@@ -19,7 +19,7 @@ LAYERS = [
     {"graph", "embeddings", "validation", "evaluation"},
     {"models"},
     {"registry", "report"},
-    {"stages", "workspace", "review"},
+    {"stages", "workspace", "review", "serve"},
     {"runner"},
     {"cli"},
 ]
@@ -35,6 +35,8 @@ TRAINING_STACK = [
     "requests",
     "boto3",
     "prefect",
+    "onnx",
+    "fastapi",
 ]
 
 
@@ -70,15 +72,28 @@ sys.meta_path.insert(0, Absent())
     return subprocess.run([sys.executable, "-c", block + code], capture_output=True, text=True, check=False)
 
 
-def test_the_base_install_scores_the_light_models_and_names_its_extra():
+def test_the_base_install_scores_every_family_and_names_its_extras():
     code = f"""
 import modsift, modsift.cli
+for family in {[*FAMILIES, "gcn-onnx"]}:
+    print(modsift.load("{ROOT}/tests/stored/format-3/" + family).predict(["you f00l"]))
 for family in ("linear", "gcn", "lgc", "lstm"):
     print(modsift.load("{ROOT}/tests/stored/format-1/" + family).predict(["you fool"]))
 """
     result = without(TRAINING_STACK, code)
-    assert result.stdout == "['flagged']\n" * 3
+    assert result.stdout == "['flagged']\n" * (len(FAMILIES) + 4)
     assert "modsift[train]" in result.stderr.splitlines()[-1]
+    serve = "import modsift.cli; sys.argv = ['modsift', 'serve', 'm']; modsift.cli.main()"
+    assert "modsift[serve]" in without(TRAINING_STACK, serve).stderr
+
+
+def test_the_fast_model_and_the_server_load_little():
+    heavy = [*TRAINING_STACK[:-1], "scipy", "sklearn", "onnxruntime"]
+    code = f"""
+import modsift, modsift.serve.app
+print(modsift.load("{ROOT}/tests/stored/format-3/fast").predict(["you fool"]))
+"""
+    assert without(heavy, code).stdout == "['flagged']\n"
 
 
 def test_no_stage_imports_torch_before_it_needs_it():

@@ -36,7 +36,7 @@ def test_buckets_hold_each_row_once_with_little_padding():
     sequences = Sequences([["a"] * length for length in lengths], Vocabulary(["a"]), 0)
     buckets = list(sequences.buckets(32, np.random.default_rng(0)))
     assert sorted(np.concatenate(buckets)) == list(range(len(lengths)))
-    assert sum(sequences.padded(rows)[0].numel() for rows in buckets) < 1.03 * sum(lengths)
+    assert sum(sequences.padded(rows)[0].size for rows in buckets) < 1.03 * sum(lengths)
 
 
 @pytest.mark.parametrize("embeddings", ["frozen", "learned"])

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from functools import cache
 
 import numpy as np
 import pytest
@@ -11,21 +10,18 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 import modsift
-from helpers import ROOT, SPACES, fit, toy, toy_accuracy, toy_data
+from helpers import ROOT, SPACES, fit, toy, toy_accuracy, trained
 from modsift.config.params import load_params
 from modsift.datasets.reviews import read_reviews
 from modsift.datasets.split import text_key
 from modsift.models.base.cuts import Cuts
+from modsift.models.bundle import FORMAT_VERSION
 from modsift.models.registry import FAMILIES, run_settings
 
 RELEASES = sorted((ROOT / "tests/stored").iterdir())
+BUNDLES = sorted(path.parent for path in (ROOT / "tests/stored").glob("*/*/bundle.json"))
 ODD = ["", " \n", "🙄", "unheard of", "fool " * 3000, "\0", "\ud800"]
 each_family = pytest.mark.parametrize("family", FAMILIES)
-
-
-@cache
-def trained(family, task="binary"):
-    return fit(family, toy_data(task))
 
 
 @each_family
@@ -40,7 +36,7 @@ def test_learns_each_task_and_scores_the_same_when_loaded(family, task, tmp_path
     assert ((scores >= 0) & (scores <= 1)).all()
     assert np.allclose(scores.sum(axis=1), 1) == (task != "multilabel")
     np.testing.assert_array_equal(scores, model.predict_proba(texts))
-    assert {path.suffix for path in (tmp_path / "moved").iterdir()} == {".json", ".npz", ".md"}
+    assert {path.suffix for path in (tmp_path / "moved").iterdir()} <= {".json", ".npz", ".onnx", ".md"}
 
 
 @each_family
@@ -92,11 +88,19 @@ def test_the_threshold_has_the_best_macro_f1(seed):
     ) == pytest.approx(best)
 
 
-@each_family
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_stored_bundles_score_as_they_did(family, release):
-    stored = json.loads((release / "expected.json").read_text(encoding="utf-8"))
-    model, texts, expected = modsift.load(release / family), stored["texts"], stored[family]
+def test_the_newest_stored_release_has_every_family():
+    assert RELEASES[-1].name == f"format-{FORMAT_VERSION}"
+    assert all((RELEASES[-1] / family).is_dir() for family in FAMILIES)
+
+
+@pytest.mark.parametrize("exported", [False, True])
+@pytest.mark.parametrize("bundle", BUNDLES, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_stored_bundles_score_as_they_did(bundle, exported, cli, tmp_path):
+    stored = json.loads((bundle.parent / "expected.json").read_text(encoding="utf-8"))
+    if exported:
+        cli("export", bundle, "-o", tmp_path / "copy")
+    model = modsift.load(tmp_path / "copy" if exported else bundle)
+    texts, expected = stored["texts"], stored[bundle.name]
     np.testing.assert_allclose(model.predict_proba(texts), expected["scores"], atol=1e-5)
     assert model.predict(texts) == expected["predictions"]
     assert (model.manifest.band and model.actions(texts)) == expected.get("actions")
@@ -120,7 +124,7 @@ def test_stored_reviews_open():
     [
         ("weights.npz", "cut", "weights.npz is missing or damaged"),
         ("bundle.json", "{", "bundle.json is damaged"),
-        ("bundle.json", '{"format_version": 3}', "format 3.*Upgrade"),
+        ("bundle.json", '{"format_version": 99}', "format 99.*Upgrade"),
     ],
 )
 def test_a_bad_bundle_is_refused(tmp_path, name, content, message):

@@ -12,7 +12,7 @@ from modsift.datasets.table import Table
 from modsift.models.registry import FAMILIES
 
 
-def test_four_models_beat_the_majority_and_a_second_run_does_nothing(ws):
+def test_the_models_beat_the_majority_and_a_second_run_does_nothing(ws):
     metrics = ws.metrics()
     assert list(metrics) == [*FAMILIES, "majority"]
     assert all(metrics[family]["macro_f1"] > metrics["majority"]["macro_f1"] + 0.2 for family in FAMILIES)
@@ -46,11 +46,12 @@ def test_a_new_dataset_reruns_no_other(ws):
     assert ws.stale() == {"ingest@2024"}
 
 
-def test_an_experiment_reruns_one_model(ws):
+def test_an_experiment_reruns_one_model_and_the_student(ws):
     printed = ws.run("dvc exp run -S runs.sample-lgc.settings.edge_weight=unweighted")
     assert re.findall(r"Running stage '(.+)':", printed) == [
         "train@sample-lgc",
         "evaluate@sample-lgc",
+        "train@sample-fast",
         "report@sample",
     ]
     changed = json.loads(ws.run("dvc metrics diff --json"))["reports/sample/metrics.json"]
@@ -67,7 +68,11 @@ def test_changed_code_makes_one_model_stale_and_an_upgrade_all(ws):
 
 def test_a_removed_model_leaves_the_metrics(ws):
     ws.run("modsift model remove sample gcn")
-    assert ws.repro() == {"report@sample"}
+    assert (
+        {"train@sample-fast", "report@sample"}
+        <= ws.repro()
+        <= {"train@sample-fast", "evaluate@sample-fast", "report@sample"}
+    )
     assert "gcn" not in ws.metrics()
 
 

@@ -27,7 +27,7 @@ def interrupt(monkeypatch, train):
 
 @pytest.mark.parametrize(("family", "steps_per_check"), [("lstm", 60), ("lstm", 3), ("gcn", 60)])
 def test_a_resumed_run_ends_as_an_unbroken_one(family, steps_per_check, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("modsift.models.lstm.training.STEPS_PER_CHECK", steps_per_check)
+    monkeypatch.setattr("modsift.models.base.neural.STEPS_PER_CHECK", steps_per_check)
     compute = Compute(accelerator="cpu", checkpoint_seconds=0)
     data, texts = (
         replace(toy_data(), compute=compute, checkpoint=tmp_path / "a.ckpt"),

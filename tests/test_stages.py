@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
+import onnx
 import pytest
+from onnx.numpy_helper import to_array
 
 import modsift
 from helpers import read_csv, toy, write_rows
@@ -129,10 +131,9 @@ def test_vectors_from_a_file_reach_the_lstm(cli):
     run(cli, *DATA_STAGES[:-1])
     cli("stage", "train", "d-lstm")
     classifier = modsift.load("models/d/lstm")._classifier
-    fool, nice = (
-        classifier.network.embedding.weight[classifier.vocabulary.index[word] + 1]
-        for word in ("fool", "nice")
-    )
+    tables = map(to_array, onnx.load("models/d/lstm/model.onnx").graph.initializer)
+    (table,) = (each for each in tables if each.shape == (len(classifier.vocabulary) + 1, 3))
+    fool, nice = (table[classifier.vocabulary.index[word] + 1] for word in ("fool", "nice"))
     assert (nice / fool[0]).tolist() == pytest.approx([0, 2, 0])
 
 

@@ -9,12 +9,13 @@ from modsift.text.vocabulary import Vocabulary, contains_any
 
 
 def tokens(text, language="en", **settings):
-    return " ".join(Tokeniser(TextSettings(**settings), language)(text))
+    return " ".join(Tokeniser.fit(TextSettings(**settings), language, ["you dolt"] * 5)(text))
 
 
 STEPS = [
     ("unescape_html", True, "a &amp; b &#128514; c&copy=1", "a & b 😂 c & copy = 1"),
     ("normalise_unicode", True, "ｆｏｏｌ 𝐟𝐨𝐨𝐥", "fool fool"),
+    ("undo_respelling", True, "you d0lt, d.o.l.t", "you dolt , dolt"),
     ("drop_retweet", True, "RT @a the RT news", "@ a the RT news"),
     ("urls", "tag", "see https://example.org/a?b=1 now", "see <url> now"),
     ("mentions", "drop", "@sam_1 mail a@b", "mail a @ b"),

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli import dataset, erase, model, pipeline, predict, registry, retrain, review
+from modsift.cli import dataset, erase, export, model, pipeline, predict, registry, retrain, review, serve
 from modsift.config.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError
 from modsift.version import __version__
 
@@ -21,6 +21,8 @@ app.add_typer(dataset.app, name="dataset")
 app.add_typer(model.app, name="model")
 app.command()(pipeline.report)
 app.command()(predict.predict)
+app.command()(serve.serve)
+app.command()(export.export)
 app.command()(review.review)
 app.command()(erase.erase)
 app.command()(retrain.retrain)

@@ -83,6 +83,8 @@ def add(
     terms = {"licence": licence, "credit": credit}
     decisions = {"precision": precision, "recall": recall, "prevalence": prevalence, "harmless": harmless}
     families = list(dict.fromkeys(family.strip().lower() for family in models.split(",")))
+    if families == ["fast"]:
+        families = ["linear", "lstm", "fast"]  # it needs a teacher
     with ExitStack() as copies, editing() as document:
         check_new(document, name)
         for family in families:

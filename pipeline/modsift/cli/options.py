@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+ModelName = Annotated[str, typer.Argument(help="A bundle's folder, <dataset>@live or <dataset>@<version>.")]
 Encoding = Annotated[
     str, typer.Option(metavar="NAME", help="The input's encoding, such as cp1252 or utf-16.")
 ]

@@ -56,7 +56,7 @@ def report() -> None:
 
 def _migrate(folder: Path) -> None:
     if complete_params(folder / PARAMS):
-        print(f"Wrote the sections that {PARAMS} lacked, with their defaults.")
+        print(f"Wrote the settings that {PARAMS} lacked, with their defaults.")
 
 
 def link(migrate: bool = False) -> None:

@@ -1,22 +1,27 @@
 """`modsift predict`."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from modsift.cli.options import Encoding, NoQuotes, SheetName
+from modsift.cli.options import Encoding, ModelName, NoQuotes, SheetName
 from modsift.config.errors import ModsiftError
 from modsift.datasets.csvfile import write_csv
 from modsift.datasets.formats.sheet import Reading, Sheet, plain
 
-CHUNK_ROWS = 4096
+CHUNK_ROWS, CHUNK_CHARACTERS = 4096, 5_000_000
+LOGGED_SECONDS = 10
+"""Between reports of progress, when they go to a log and not to a terminal."""
+
+Row = tuple[str, list[str]]
+"""The comment, and all the cells."""
 
 
-def _joined(sheets: Iterable[Sheet], text: str) -> tuple[list[str], Iterator[tuple[str, list[str]]]]:
+def _joined(sheets: Iterable[Sheet], text: str) -> tuple[list[str], Iterator[Row]]:
     """Return the columns of all the sheets, and each row's text with its cells under those."""
     header: dict[tuple[str, int], str] = {}
     layouts = []
@@ -36,8 +41,20 @@ def _joined(sheets: Iterable[Sheet], text: str) -> tuple[list[str], Iterator[tup
     return list(header.values()), rows
 
 
+def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    chunk, size = [], 0
+    for row in rows:
+        chunk.append(row)
+        size += sum(map(len, row[1]))
+        if len(chunk) == CHUNK_ROWS or size > CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
 def predict(
-    model: Annotated[str, typer.Argument(help="A bundle's folder, <dataset>@live or <dataset>@<version>.")],
+    model: ModelName,
     file: Annotated[list[Path], typer.Argument(help="Files, folders or a quoted glob.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The CSV file to write.")],
     text: Annotated[str, typer.Option(metavar="COL", help="The column of comments.")] = "text",
@@ -68,14 +85,15 @@ def predict(
         header, rows = _joined(sheets.values(), text)
         if taken := [name for name in added if name in header]:
             raise ModsiftError(f"The input has a column '{taken[0]}' already. Rename or remove it.")
-        rows = iter(tqdm(rows, unit=" rows", disable=None))
-        with write_csv(output, verbatim) as writer:
+        pause = 0.1 if sys.stderr.isatty() else LOGGED_SECONDS
+        progress = tqdm(unit=" rows", unit_scale=True, mininterval=pause, delay=pause / 10)
+        with progress, write_csv(output, verbatim) as writer:
             writer.write(header + added)
-            while chunk := list(islice(rows, CHUNK_ROWS)):
+            for chunk in _chunks(rows):
                 scores = scorer.predict_proba(comment for comment, _ in chunk)
                 columns = [
                     scorer.name(scorer.decide(scores)),
-                    *([f"{score:.6f}" for score in each] for each in scores.T),
+                    *([f"{score:.6f}" for score in each] for each in scores.T.tolist()),
                 ]
                 if band:
                     columns.append(scorer.act(scores))
@@ -83,6 +101,7 @@ def predict(
                 for (_, cells), *results in zip(chunk, *columns, strict=True):
                     writer.write(cells + results)
                 count += len(chunk)
+                progress.update(len(chunk))
     print(f"Scored {count:,} rows into {output}.")
     if actions:
         print(

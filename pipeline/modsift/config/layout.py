@@ -3,13 +3,16 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Final
 
 PARAMS = Path("params.yaml")
 CODE = Path("pipeline/modsift")
 LINKED = Path("data/linked")
 SCRATCH = Path(".modsift")
 """Checkpoints, locks and the jobs of a worker. DVC does not track it."""
-KINDS = ("sources", "ingested", "validated", "tokens", "vectors", "graph")
+TEACHER: Final = "teacher"
+STUDENT: Final = "student"
+KINDS = ("sources", "ingested", "validated", "tokens", "vectors", "graph", TEACHER, STUDENT)
 """The folders under data/ that the stages write."""
 
 

@@ -1,6 +1,6 @@
 """Settings of where and when work runs, and of promotion. No stage depends on them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -17,6 +17,11 @@ class Compute(Settings):
     strategy: Literal["auto", "ddp"] = "auto"
     checkpoint_seconds: NonNegativeFloat = 30
     """A checkpoint is written at the end of an epoch, if the last is at least this old."""
+
+    def on_one_device(self, accelerator: str | None = None) -> Self:
+        """Return these settings for one device, in float32."""
+        alone = {"devices": 1, "strategy": "auto", "precision": "32-true"}
+        return self.model_copy(update=alone | {"accelerator": accelerator or self.accelerator})
 
 
 class RetrainSettings(Settings):

@@ -10,7 +10,7 @@ from ruamel.yaml.error import YAMLError
 from modsift.config.base import NO_FILE, Seed, Settings
 from modsift.config.dataset import Dataset
 from modsift.config.errors import ModsiftError, nearest
-from modsift.config.layout import PARAMS, check_name
+from modsift.config.layout import PARAMS, STUDENT, TEACHER, check_name
 from modsift.config.operations import Compute, RegistrySettings, RetrainSettings
 from modsift.config.urls import check_fetched
 
@@ -26,8 +26,9 @@ class Run(Settings):
     dataset: Name
     model: Name
     family: str
-    needs: Literal["tokens", "vectors", "graph"]
+    needs: Literal["tokens", "vectors", "graph", "teacher"]
     watch: str = NO_FILE
+    role: Literal["teacher", "student"] = TEACHER
     settings: dict[str, Any] = {}
 
 
@@ -61,7 +62,24 @@ class Params(Settings):
                 raise ValueError(
                     f"runs {twin} and {key} both write models/{run.dataset}/{run.model}; rename a model"
                 )
+            if run.role == STUDENT:
+                self._check_teachers(key, run)
         return self
+
+    def _check_teachers(self, key: str, student: Run) -> None:
+        models = [run.model for run in self.runs_of(student.dataset).values() if run.role == TEACHER]
+        if not models:
+            raise ValueError(
+                f"runs.{key} learns from another model of {student.dataset}, and would have none. "
+                f"Add one: modsift model add {student.dataset} lstm"
+            )
+        named = student.settings.get("teachers")
+        for name in named if isinstance(named, list) else []:
+            if str(name) not in models:
+                raise ValueError(
+                    f"runs.{key}.settings.teachers names '{name}', "
+                    f"but the teachers would be {', '.join(models)}"
+                )
 
     def dataset(self, name: str) -> Dataset:
         return _look_up(self.datasets, name, "dataset")

@@ -12,6 +12,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "none": {},
     "default": {
         "unescape_html": True,
+        "undo_respelling": True,
         "normalise_unicode": True,
         "drop_retweet": True,
         "urls": "tag",
@@ -53,6 +54,7 @@ class TextSettings(Settings):
 
     preset: Literal["default", "thesis", "graph-paper", "none"] = "default"
     unescape_html: bool = False
+    undo_respelling: bool = False
     normalise_unicode: bool = False
     drop_retweet: bool = False
     urls: Entity = "keep"

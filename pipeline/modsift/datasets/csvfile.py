@@ -76,7 +76,7 @@ class CsvFile(Sheet):
                                 "and remove any notes below the table."
                             )
                         if cells != self.header:  # joined exports repeat it
-                            yield line, (cells + [""] * width)[:width]
+                            yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
                     line = self._header_line + reader.line_num + 1
             except csv.Error as error:
                 raise ModsiftError(
@@ -95,9 +95,11 @@ class CsvWriter:
         self.escaped = 0
 
     def write(self, cells: Sequence[str]) -> None:
-        risky = [not self._verbatim and bool(_FORMULA.match(cell)) for cell in cells]
-        self.escaped += sum(risky)
-        self._writer.writerow("'" * escape + cell for escape, cell in zip(risky, cells, strict=True))
+        if not self._verbatim and any(map(_FORMULA.match, cells)):
+            risky = [bool(_FORMULA.match(cell)) for cell in cells]
+            self.escaped += sum(risky)
+            cells = ["'" * escape + cell for escape, cell in zip(risky, cells, strict=True)]
+        self._writer.writerow(cells)
 
 
 @contextmanager

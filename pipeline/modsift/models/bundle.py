@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 from pathlib import Path
 from typing import Self
 
@@ -12,21 +13,25 @@ import numpy as np
 from modsift.config.errors import ModsiftError, needs_extra
 from modsift.config.files import atomic, read_json, sha256, write_json
 from modsift.evaluation.actions import ACTIONS
-from modsift.evaluation.traffic import harm, traffic_weights
+from modsift.evaluation.traffic import harm, is_harmful, traffic_weights
 from modsift.models.base.calibration import calibrate, fit_calibration
 from modsift.models.base.card import CARD, write_card
 from modsift.models.base.decisions import decide
 from modsift.models.base.manifest import Manifest
-from modsift.models.base.protocol import Classifier, Scores, Targets, TrainingData
+from modsift.models.base.protocol import Classifier, Labelled, Scores, Targets, TrainingData
 from modsift.models.base.run_settings import RunSettings
 from modsift.models.base.thresholds import choose
+from modsift.models.base.windows import Windows, margins
 from modsift.models.registry import family_classifier, family_settings
+from modsift.text.lexicon import FILE as LEXICON
+from modsift.text.lexicon import Lexicon
+from modsift.text.scan import batches
 from modsift.text.tokeniser import Tokeniser
 from modsift.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "bundle.json"
-_CHUNK = 4096
+_BATCH_CHARACTERS = 500_000
 
 
 def _data_hash(data: TrainingData) -> str:
@@ -43,7 +48,8 @@ class Model:
     """What `modsift.load` returns."""
 
     manifest: Manifest
-    _tokeniser: Tokeniser
+    _tokeniser: Tokeniser | None
+    """None for a family that reads raw text."""
     _classifier: Classifier
     card: str = ""
     """The model card, as Markdown. A bundle of format 1 has none."""
@@ -57,17 +63,38 @@ class Model:
         return list(self.manifest.space.labels)
 
     def predict_proba(self, texts: Iterable[str]) -> Scores:
-        """Return a texts-by-labels array of probabilities."""
+        """Return a texts-by-labels array of probabilities. A long text is scored in windows."""
         if isinstance(texts, str):
             raise TypeError("Pass a list of texts, such as [text], not one string.")
         texts = list(texts)
-        for position, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise TypeError(f"texts[{position}] is {text!r}, not a string.")
-        scores = np.empty((len(texts), len(self.labels)))
-        for start in range(0, len(texts), _CHUNK):
-            docs = [self._tokeniser(text) for text in texts[start : start + _CHUNK]]
-            scores[start : start + _CHUNK] = self._classifier.predict_proba(docs)
+        if set(map(type, texts)) - {str}:
+            for position, text in enumerate(texts):
+                if not isinstance(text, str):
+                    raise TypeError(f"texts[{position}] is {text!r}, not a string.")
+        scores = np.empty((len(texts), len(self.manifest.space.labels)))
+        for part in batches(texts, _BATCH_CHARACTERS):
+            scores[part] = self._windowed(texts[part])
+        return scores
+
+    def _windowed(self, texts: list[str]) -> Scores:
+        manifest, windows = self.manifest, self.manifest.windows
+        if not (long := windows.too_long(texts)):
+            return self._whole(texts)
+        parts, short = [windows.cut(texts[row]) for row in long], texts.copy()
+        for row in long:
+            short[row] = ""
+        scores, *rest = np.split(
+            self._whole([*short, *chain.from_iterable(parts)]), np.cumsum([len(short), *map(len, parts[:-1])])
+        )
+        harmless = manifest.decisions.harmless_column(manifest.space)
+        scores[long] = [
+            windows.combine(each, counts.values(), manifest.thresholds, manifest.space, harmless)
+            for each, counts in zip(rest, parts, strict=True)
+        ]
+        return scores
+
+    def _whole(self, texts: Sequence[str]) -> Scores:
+        scores = self._classifier.predict_proba(self._tokeniser.docs(texts) if self._tokeniser else texts)
         return calibrate(scores, self.manifest.calibration, self.manifest.space)
 
     def predict(self, texts: Iterable[str]) -> list[str]:
@@ -87,7 +114,7 @@ class Model:
         if not manifest.band:
             cause = (
                 "Retrain it."
-                if manifest.format_version == 1
+                if not manifest.calibration
                 else "Name its harmless class as decisions.harmless in params.yaml."
             )
             raise ModsiftError(f"This model has no band of allow, review and remove. {cause}")
@@ -98,9 +125,9 @@ class Model:
 
     def name(self, decisions: Targets) -> list[str]:
         labels = self.labels
-        return [
-            "|".join(label for label, chosen in zip(labels, row, strict=True) if chosen) for row in decisions
-        ]
+        if self.manifest.space.task != "multilabel":
+            return list(map(labels.__getitem__, decisions.argmax(axis=1).tolist()))
+        return ["|".join(compress(labels, row)) for row in decisions.tolist()]
 
     @classmethod
     def fit(cls, family: str, settings: RunSettings, data: TrainingData) -> Self:
@@ -123,18 +150,43 @@ class Model:
             decisions=data.decisions,
             calibration=calibration,
             **choose(scores, rows.targets, rows.known, weights, space, data.decisions)._asdict(),
+            windows=Windows.sized_for(data.train.texts),
             training={"data_sha256": _data_hash(data), "labels_read": fitted.labels_read, **fitted.details},
         )
-        return cls(manifest, data.tokeniser, fitted.classifier, write_card(manifest, data, rows, scores))
+        tokeniser = None if settings.reads_text else data.tokeniser
+        model = cls(manifest, tokeniser, fitted.classifier, write_card(manifest, data, rows, scores))
+        return model._with_tuned_windows(rows)
+
+    def _with_tuned_windows(self, rows: Labelled) -> Self:
+        manifest, space = self.manifest, self.manifest.space
+        harmless = manifest.decisions.harmless_column(space)
+        if space.task == "multiclass" and harmless is None:
+            return self
+        windows = manifest.windows.tuned(
+            list(compress(rows.texts, ~is_harmful(rows.targets, harmless))),
+            lambda texts: margins(self._whole(texts), manifest.thresholds, space, harmless),
+        )
+        return replace(self, manifest=manifest.model_copy(update={"windows": windows}))
+
+    def exported(self) -> Self:
+        """Return the model with its network, if it has one, as ONNX."""
+        with needs_extra("train", "Exporting to ONNX"):
+            classifier = getattr(self._classifier, "as_onnx", lambda: self._classifier)()
+        return replace(self, _classifier=classifier)
 
     def save(self, folder: Path) -> None:
         with atomic(folder) as draft:
             draft.mkdir()
             self._classifier.save(draft)
+            if self._tokeniser and self._tokeniser.lexicon:
+                self._tokeniser.lexicon.save(draft)
             if self.card:
                 (draft / CARD).write_text(self.card, encoding="utf-8")
             files = {path.name: sha256(path) for path in sorted(draft.iterdir())}
-            write_json(draft / MANIFEST, self.manifest.model_dump() | {"files": files})
+            write_json(
+                draft / MANIFEST,
+                self.manifest.model_dump() | {"format_version": FORMAT_VERSION, "files": files},
+            )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -154,6 +206,8 @@ class Model:
                 f"{folder} has bundle format {version}; modsift {__version__} reads up to {FORMAT_VERSION}. "
                 "Upgrade modsift."
             )
+        if version < 3 and isinstance(stored.get("text"), dict):
+            stored["text"]["undo_respelling"] = False  # which the preset would now turn on
         manifest = Manifest.parse(stored, str(source))
         for name, digest in manifest.files.items():
             # The card is for people, who may add to it.
@@ -166,4 +220,7 @@ class Model:
         card = (
             (folder / CARD).read_text(encoding="utf-8", errors="replace") if (folder / CARD).is_file() else ""
         )
-        return cls(manifest, Tokeniser(manifest.text, manifest.language), classifier, card)
+        if settings.reads_text:
+            return cls(manifest, None, classifier, card)
+        lexicon = Lexicon.load(folder) if LEXICON in manifest.files else None
+        return cls(manifest, Tokeniser(manifest.text, manifest.language, lexicon), classifier, card)

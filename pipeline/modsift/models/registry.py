@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from modsift.config.base import NO_FILE
 from modsift.config.errors import ModsiftError, nearest, needs_extra
-from modsift.config.layout import PARAMS
+from modsift.config.layout import PARAMS, STUDENT, TEACHER
 from modsift.config.params import Run
 from modsift.models.base.run_settings import RunSettings
 
 if TYPE_CHECKING:
     from modsift.models.base.protocol import Classifier
 
-FAMILIES = ("linear", "lstm", "gcn", "lgc")
+FAMILIES = ("linear", "lstm", "gcn", "lgc", "fast")
 
 
 def _module(family: str, name: str) -> Any:
@@ -46,5 +46,6 @@ def run_settings(key: str, run: Run) -> RunSettings:
 
 
 def tracked(settings: RunSettings) -> dict[str, str]:
-    """Return the keys of a run from which dvc.yaml takes its dependencies."""
-    return {"needs": settings.needs(), "watch": settings.watch() or NO_FILE}
+    """Return the keys of a run from which dvc.yaml takes its dependencies and outputs."""
+    role = STUDENT if settings.needs() == TEACHER else TEACHER
+    return {"needs": settings.needs(), "watch": settings.watch() or NO_FILE, "role": role}

@@ -28,7 +28,9 @@ def hashes(values: Iterable[str]) -> Hashes:
 
 
 def _tokens(model: Model, texts: Iterable[str]) -> Hashes:
-    return hashes(chain.from_iterable(map(Tokeniser(model.manifest.text, model.manifest.language), texts)))
+    return hashes(
+        chain.from_iterable(Tokeniser(model.manifest.text, model.manifest.language).docs(list(texts)))
+    )
 
 
 def _unknown_share(tokens: Hashes, vocabulary: Hashes) -> float:

@@ -145,11 +145,16 @@ class Shelf:
         return self.change(edit)
 
 
-def load_model(model: str | os.PathLike[str], registry: str | os.PathLike[str] | None = None) -> Model:
-    """Open a bundle's folder, or else the reference `<dataset>@live` or `<dataset>@<version>`."""
+def reference(model: str | os.PathLike[str]) -> tuple[str, str] | None:
+    """Return the two parts of `<dataset>@live` or `<dataset>@<version>`, or None for a folder."""
     dataset, at, name = os.fspath(model).partition("@")
-    if not at or "/" in os.fspath(model) or Path(model).is_dir():
+    return None if not at or "/" in os.fspath(model) or Path(model).is_dir() else (dataset, name)
+
+
+def load_model(model: str | os.PathLike[str], registry: str | os.PathLike[str] | None = None) -> Model:
+    """Open a bundle's folder, or a reference to the registry."""
+    if not (parts := reference(model)):
         return Model.load(model)
-    shelf = Shelf(dataset, os.fspath(registry) if registry else None)
+    shelf = Shelf(parts[0], os.fspath(registry) if registry else None)
     index = shelf.index()
-    return shelf.load(index.versions[index.resolve(dataset, name) - 1])
+    return shelf.load(index.versions[index.resolve(*parts) - 1])

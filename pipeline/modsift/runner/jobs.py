@@ -18,7 +18,7 @@ from modsift.config.base import NO_FILE
 from modsift.config.code import code_hash
 from modsift.config.errors import ModsiftError
 from modsift.config.files import sha256
-from modsift.config.layout import PARAMS, SCRATCH
+from modsift.config.layout import PARAMS, SCRATCH, TEACHER
 from modsift.config.params import Params, read_document
 from modsift.models.base.neural_settings import NeuralSettings
 from modsift.models.registry import run_settings
@@ -41,7 +41,12 @@ class Job(BaseModel):
 
 def uses_lightning(params: Params, stage: str) -> bool:
     name, _, key = stage.partition("@")
-    return name == "train" and isinstance(run_settings(key, params.run(key)), NeuralSettings)
+    # A student stays here, where its teachers' bundles are.
+    return (
+        name == "train"
+        and params.run(key).role == TEACHER
+        and isinstance(run_settings(key, params.run(key)), NeuralSettings)
+    )
 
 
 def _code() -> str:

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from modsift.config.files import write_json
+from modsift.config.files import sha256, write_json
 from modsift.config.layout import Layout
 from modsift.config.params import Params
 from modsift.datasets.split import TEST, TRAIN, VALIDATION
@@ -10,7 +10,8 @@ from modsift.datasets.table import Table
 from modsift.evaluation.metrics import Floats, Marks, majority, measure
 from modsift.evaluation.plots import plot_data
 from modsift.evaluation.traffic import traffic_weights
-from modsift.models.bundle import Model
+from modsift.models.bundle import MANIFEST, Model
+from modsift.models.teachers import leave_note
 from modsift.report.details import Scored, details
 from modsift.text.tokeniser import Tokeniser
 from modsift.text.vocabulary import contains_any
@@ -40,7 +41,7 @@ def run(params: Params, key: str) -> None:
         report["note"] = word_list["note"]
         if space.task == "binary":
             listed = contains_any(
-                map(Tokeniser(manifest.text, manifest.language), test.rows.frame["text"]),
+                Tokeniser(manifest.text, manifest.language).docs(test.rows.frame["text"].tolist()),
                 word_list["entries"],
             )
             matches = np.column_stack([~listed, listed]) ^ (manifest.decisions.harmless_column(space) == 1)
@@ -51,4 +52,5 @@ def run(params: Params, key: str) -> None:
     write_json(folder / "details.json", details(model, validation, test), indent=None)
     for name, records in plot_data(test.truth, test.chosen, test.scores, space, test.known).items():
         write_json(folder / f"{name}.json", records, indent=None)
+    leave_note(spec, sha256(layout.models / spec.model / MANIFEST), report[VALIDATION]["macro_f1"])
     print(f"{spec.dataset}/{spec.model}: scored {len(test.truth):,} test rows")

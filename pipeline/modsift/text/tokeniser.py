@@ -4,30 +4,35 @@ Saved bundles score through this code, so a step's behaviour is part of the bund
 add a new switch rather than change what an existing one does.
 """
 
-import html
+import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Self
 
 import regex
 
 from modsift.config.text import TextSettings
 from modsift.text import lexicons
+from modsift.text.characters import INVISIBLE, UNSPACED
+from modsift.text.entities import unescape
+from modsift.text.lexicon import Lexicon
 
 Step = Callable[[str], str]
 
-# These scripts put no spaces between words, so each character is a token.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]*+"
+_WORD = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]*+"
 _TAG = r"</?(?:url|user|hashtag|allcaps|censored|repeated)>"
 _TOKEN = regex.compile(rf"(?V1){_TAG}|{_WORD}(?:(?:'|\*++){_WORD})*+|(?=[^\s\p{{Cc}}\p{{Cf}}])\X")
 _PUNCTUATION = regex.compile(r"[\p{P}\p{Sm}\p{Sk}]")
 
 _ENTITIES = {
-    "urls": (r"(?i)\b(?:https?://|www\.)\S+", "<url>"),
-    "mentions": (r"(?<!\w)@\w+", "<user>"),
-    "hashtags": (r"(?<![\w&])#\w+", "<hashtag>"),
+    "urls": (r"(?i)\b(?:https?://|www\.)\S+", "<url>", r"://|[wW][wW][wW]\."),
+    "mentions": (r"(?<!\w)@\w+", "<user>", "@"),
+    "hashtags": (r"(?<![\w&])#\w+", "<hashtag>", "#"),
 }
+_CACHED_LENGTH = 100
+"""Of a piece of text. It bounds the memory that the remembered ones take."""
 _DATE_OR_TIME = (
     r"(?i)\b(?:\d{1,4}[/.-]\d{1,2}[/.-]\d{2,4}|\d{1,2}:\d{2}(?::\d{2})?(?: ?[ap]m)?"
     r"|\d{1,2} ?[ap]m|\d{1,2}h\d{2})\b"
@@ -35,12 +40,20 @@ _DATE_OR_TIME = (
 _EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\ufe0f\u20e3]"
 
 
-def _replace(pattern: str, replacement: str | Callable[[regex.Match], str]) -> Step:
-    return partial(regex.compile(pattern).sub, replacement)
+def _replace(pattern: str, replacement: str | Callable[[regex.Match], str], clue: str = "") -> Step:
+    """`clue` is a quicker pattern, without which there can be no match."""
+    replace, search = partial(regex.compile(pattern).sub, replacement), re.compile(clue).search
+    return (lambda text: replace(text) if search(text) else text) if clue else replace
 
 
-_collapse_repeats = _replace(r"([^\d\s*])\1{2,}", r"\1")
+_collapse_repeats = _replace(r"([^\d\s*])\1{2,}", r"\1", r"(.)\1\1")
 _drop_latin_marks = _replace(r"(?<=\p{Latin})\p{Mn}+", "")
+# In other scripts, and between emoji, some of these characters have a meaning.
+_drop_invisible = _replace(
+    rf"(?<=[!-~\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}])[{INVISIBLE}]+|[\u115f\u1160\u3164\uffa0]",
+    "",
+    "[\xad\u034f-\U0001efff\U000e0000-\U000e0fff]",
+)
 
 
 def _tag_repeats(word: regex.Match) -> str:
@@ -56,15 +69,15 @@ def _strip_accents(text: str) -> str:
 
 
 def _steps(settings: TextSettings, language: str) -> Iterator[Step]:
-    if settings.unescape_html:
-        yield _replace(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]))
+    if settings.undo_respelling:
+        yield _drop_invisible
     yield partial(unicodedata.normalize, "NFKC" if settings.normalise_unicode else "NFC")
-    yield _replace("’", "'")
+    yield lambda text: text.replace("’", "'")
     if settings.drop_retweet:
-        yield _replace(r"(?i)\brt\b(?=:? ?@)", " ")
-    for name, (pattern, tag) in _ENTITIES.items():
+        yield _replace(r"(?i)\brt\b(?=:? ?@)", " ", "[tT]:? ?@")
+    for name, (pattern, tag, clue) in _ENTITIES.items():
         if (action := getattr(settings, name)) != "keep":
-            yield _replace(pattern, f" {tag} " if action == "tag" else " ")
+            yield _replace(pattern, f" {tag} " if action == "tag" else " ", clue)
     if settings.drop_dates:
         yield _replace(_DATE_OR_TIME, " ")
     if settings.drop_emoji:
@@ -77,26 +90,32 @@ def _steps(settings: TextSettings, language: str) -> Iterator[Step]:
         yield _replace(r"\b\p{L}++\*[\p{L}*]*+", r" <censored> \g<0> </censored> ")
     if settings.lowercase:
         yield str.lower
-    if settings.repeats == "collapse":
-        yield _collapse_repeats
-    elif settings.repeats == "tag":
+    if settings.repeats == "tag":
         yield _replace(r"[\p{L}\p{M}*]+|([^\w\s<>])\1{2,}", _tag_repeats)
 
 
 class Tokeniser:
     """Tokens are words, tags, and single emoji or symbols. None contains white space."""
 
-    def __init__(self, settings: TextSettings, language: str) -> None:
-        self.settings = settings
-        self.language = language
+    def __init__(self, settings: TextSettings, language: str, lexicon: Lexicon | None = None) -> None:
+        """Respellings are undone for the words of `lexicon`."""
+        self.settings, self.language, self.lexicon = settings, language, lexicon
         self._steps = list(_steps(settings, language))
         self._abbreviations = lexicons.abbreviations(language) if settings.expand_abbreviations else {}
         self._stop_words = lexicons.stop_words(language) if settings.drop_stop_words else frozenset()
+        self._remembered = lru_cache(1 << 16)(self._cut)
 
-    def __call__(self, text: str) -> list[str]:
-        for step in self._steps:
-            text = step(text)
-        tokens: list[str] = _TOKEN.findall(text)
+    @classmethod
+    def fit(cls, settings: TextSettings, language: str, texts: Sequence[str]) -> Self:
+        if not settings.undo_respelling:
+            return cls(settings, language)
+        return cls(settings, language, Lexicon.fit(unescape(texts) if settings.unescape_html else texts))
+
+    def _cut(self, piece: str) -> list[str]:
+        """The steps that look no further than white space. Most pieces recur, so results are remembered."""
+        if self.settings.repeats == "collapse":
+            piece = _collapse_repeats(piece)
+        tokens: list[str] = [piece] if piece.isascii() and piece.isalnum() else _TOKEN.findall(piece)
         if self._abbreviations:
             tokens = [
                 word for token in tokens for word in self._abbreviations.get(token.lower(), token).split()
@@ -104,6 +123,25 @@ class Tokeniser:
         if self._stop_words:
             tokens = [token for token in tokens if token.lower() not in self._stop_words]
         if self.settings.drop_punctuation:
-            tokens = [token for token in tokens if not _PUNCTUATION.fullmatch(token)]
+            tokens = [token for token in tokens if len(token) > 1 or not _PUNCTUATION.match(token)]
         joined = " ".join(tokens)
         return (_strip_accents(joined) if self.settings.strip_accents else joined).split()
+
+    def _tokens(self, text: str) -> list[str]:
+        pieces = text.split()
+        if len(text) > _CACHED_LENGTH and max(map(len, pieces), default=0) > _CACHED_LENGTH:
+            return list(chain.from_iterable(map(self._cut, pieces)))
+        return list(chain.from_iterable(map(self._remembered, pieces)))
+
+    def docs(self, texts: Sequence[str]) -> list[list[str]]:
+        """Tokenise many texts, which is much quicker than one at a time."""
+        if self.settings.unescape_html:
+            texts = unescape(texts)
+        if self.lexicon:
+            texts = self.lexicon.restore(texts)
+        for step in self._steps:
+            texts = list(map(step, texts))
+        return list(map(self._tokens, texts))
+
+    def __call__(self, text: str) -> list[str]:
+        return self.docs([text])[0]

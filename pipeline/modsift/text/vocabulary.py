@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from modsift.config.errors import ModsiftError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Docs = Sequence[Sequence[str]]
 """Tokenised texts."""
@@ -40,7 +42,7 @@ def smooth_idf(holding: NDArray[np.integer], texts: int) -> NDArray[np.float32]:
     return (np.log((1 + texts) / (1 + holding)) + 1).astype(np.float32)
 
 
-def idf(counts: csr_array) -> NDArray[np.float32]:
+def idf(counts: "csr_array") -> NDArray[np.float32]:
     return smooth_idf(np.bincount(counts.indices, minlength=counts.shape[1]), counts.shape[0])
 
 
@@ -79,8 +81,10 @@ class Vocabulary:
         flat = np.fromiter(map(self.index.get, chain.from_iterable(measured()), repeat(-1)), dtype=np.int32)
         return flat, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths), len(lengths)
 
-    def counts(self, docs: Iterable[Sequence[str]]) -> csr_array:
+    def counts(self, docs: Iterable[Sequence[str]]) -> "csr_array":
         """Return the texts-by-tokens matrix of counts."""
+        from scipy.sparse import csr_array  # it takes longer to import than the fast model takes to load
+
         ids, rows, texts = self.encode(docs)
         known = ids >= 0
         ones = np.ones(known.sum(), dtype=np.float32)

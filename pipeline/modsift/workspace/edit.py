@@ -45,13 +45,17 @@ def editing() -> Iterator[Any]:
 
 
 def complete_params(path: Path = PARAMS) -> bool:
-    """Write out the sections that dvc.yaml tracks and an earlier release lacked. Return whether any was."""
+    """Write out what dvc.yaml reads and an earlier release lacked. Return whether there was any."""
     document = read_document(path)
-    datasets = Params.parse(document, str(path)).datasets
-    lacking = [name for name in datasets if "decisions" not in document["datasets"][name]]
+    params = Params.parse(document, str(path))
+    roleless = [key for key in params.runs if "role" not in document["runs"][key]]
+    for key in roleless:
+        run = document["runs"][key]
+        run.insert(list(run).index("needs") + 1, "role", params.runs[key].role)
+    lacking = [name for name in params.datasets if "decisions" not in document["datasets"][name]]
     for name in lacking:
         document["datasets"][name]["decisions"] = DecisionSettings().model_dump()
-    if changed := bool(lacking) or "sources" not in document:
+    if changed := bool(lacking or roleless) or "sources" not in document:
         document.setdefault("sources", {})
         write_document(document, path)
     return changed

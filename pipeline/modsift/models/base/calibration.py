@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax, softmax
 
 from modsift.config.base import Settings
 from modsift.config.labels import LabelSpace
+from modsift.models.base.decisions import softmax
 from modsift.models.base.protocol import Scores, Targets
 
 _SLOPES = (0.01, 100)
@@ -19,7 +19,7 @@ _PRIOR_VARIANCE = 100
 """Of the shifts. It only keeps them finite for a class that no row has."""
 
 
-def _logarithm(scores: Scores) -> Scores:
+def logarithm(scores: Scores) -> Scores:
     return np.log(np.maximum(scores, 1e-15))
 
 
@@ -34,14 +34,15 @@ class Scaling(Settings):
     shifts: list[float]
 
     def __call__(self, scores: Scores) -> Scores:
-        return softmax(self.slope * _logarithm(scores) + self.shifts, axis=1)
+        return softmax(self.slope * logarithm(scores) + self.shifts)
 
     @classmethod
     def fit(cls, scores: Scores, truth: Targets, weights: NDArray[np.float64]) -> Self:
         """Fit to the rows as they are, then move to the classes' shares under `weights` by Bayes' rule."""
-        from scipy.optimize import minimize  # scoring does not load it
+        from scipy.optimize import minimize  # scoring does not load SciPy
+        from scipy.special import log_softmax
 
-        counts, classes, logs = truth.sum(axis=0), truth.shape[1], _logarithm(scores)
+        counts, classes, logs = truth.sum(axis=0), truth.shape[1], logarithm(scores)
         if np.count_nonzero(counts) < 2:
             return cls(slope=1, shifts=[0] * classes)
         # Platt's soft targets: n rows that all agree show a probability of (n + 1) / (n + 2), not of 1.

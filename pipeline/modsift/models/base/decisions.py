@@ -2,15 +2,20 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
 
 from modsift.config.labels import LabelSpace
 from modsift.models.base.protocol import Scores, Targets
 
 
+def softmax(logits: Scores) -> Scores:
+    """SciPy's takes longer to import than the fast model takes to load."""
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
 def from_logits(logits: NDArray[np.floating], space: LabelSpace) -> Scores:
     logits = logits.astype(np.float64)
-    return expit(logits) if space.task == "multilabel" else softmax(logits, axis=1)
+    return np.exp(-np.logaddexp(0, -logits)) if space.task == "multilabel" else softmax(logits)
 
 
 def from_one_vs_rest(scores: NDArray[np.floating], space: LabelSpace) -> Scores:

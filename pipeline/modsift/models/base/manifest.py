@@ -8,6 +8,7 @@ from modsift.config.labels import LabelSpace
 from modsift.config.text import TextSettings
 from modsift.models.base.band import Band
 from modsift.models.base.calibration import Scaling
+from modsift.models.base.windows import Windows
 
 
 class Manifest(Settings):
@@ -24,6 +25,7 @@ class Manifest(Settings):
     calibration: list[Scaling] = []
     thresholds: dict[str, float]
     band: Band | None = None
+    windows: Windows = Windows()
     warnings: list[str] = []
     training: dict[str, Any]
     files: dict[str, str] = {}

@@ -24,6 +24,14 @@ from modsift.models.base.protocol import TrainingData
 Batch = tuple[Sequence[Tensor], Tensor]
 """The network's arguments, and the rows-by-labels targets, with NaN for a missing label."""
 
+STEPS_PER_CHECK = 60
+"""A network overfits within a few epochs, so a long epoch is validated more than once."""
+MAX_CHECKS_PER_EPOCH = 4
+
+
+def checks_every(steps_per_epoch: int) -> int:
+    return steps_per_epoch // min(max(steps_per_epoch // STEPS_PER_CHECK, 1), MAX_CHECKS_PER_EPOCH)
+
 
 class Learner(pl.LightningModule):
     weight: Tensor

@@ -1,6 +1,6 @@
 """What a model family is given, and what it provides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
@@ -32,6 +32,8 @@ class Labelled:
     """The cells of a multi-label task that nobody has judged. They are false in `targets`."""
     reviewed: NDArray[np.bool_] | None = None
     """The rows that were chosen for review, and so are no sample of the traffic."""
+    texts: Sequence[str] = ()
+    """As they were written."""
 
     @property
     def known(self) -> Targets:
@@ -42,12 +44,13 @@ class Labelled:
         return np.where(self.known, self.targets, np.nan).astype(np.float32)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        marks = (None if each is None else each[rows] for each in (self.missing, self.reviewed))
-        return type(self)([self.docs[row] for row in rows], self.targets[rows], *marks)
+        texts = [self.texts[row] for row in rows] if len(self.texts) else ()
+        missing, reviewed = (None if each is None else each[rows] for each in (self.missing, self.reviewed))
+        return type(self)([self.docs[row] for row in rows], self.targets[rows], missing, reviewed, texts)
 
     def join(self, other: Self) -> Self:
         targets, known = np.vstack([self.targets, other.targets]), np.vstack([self.known, other.known])
-        return type(self)([*self.docs, *other.docs], targets, ~known)
+        return type(self)([*self.docs, *other.docs], targets, ~known, None, [*self.texts, *other.texts])
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,10 @@ class TrainingData:
     decisions: DecisionSettings = field(default_factory=DecisionSettings)
     about: dict[str, str] = field(default_factory=dict)
     """What the model card says of the source."""
+    unlabelled_texts: Sequence[str] = ()
+    teacher: Callable[[list[str]], Scores] | None = None
+    teachers: Sequence[str] = ()
+    """The names of the models behind `teacher`."""
 
 
 @dataclass(frozen=True)
@@ -81,23 +88,24 @@ class Fitted:
     details: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def supervised(cls, classifier: "Classifier", data: TrainingData, **details: Any) -> Self:
-        """The result for a model that learned from the training split and was tuned on validation."""
+    def supervised(
+        cls, classifier: "Classifier", data: TrainingData, inputs: Any = None, **details: Any
+    ) -> Self:
+        """The result for a model that learned from the training split and was tuned on validation.
+
+        `inputs` are the validation rows as the classifier takes them, if that is not as tokens.
+        """
         docs = data.validation.docs
-        return cls(
-            classifier,
-            classifier.predict_proba(docs),
-            data.validation,
-            len(data.train.docs) + len(docs),
-            details,
-        )
+        scores = classifier.predict_proba(docs if inputs is None else inputs)
+        return cls(classifier, scores, data.validation, len(data.train.docs) + len(docs), details)
 
 
 class Classifier(Protocol):
     @classmethod
     def fit(cls, settings: Any, data: TrainingData) -> Fitted: ...
 
-    def predict_proba(self, docs: Docs) -> Scores: ...
+    def predict_proba(self, docs: Any, /) -> Scores:
+        """Score tokenised texts, or raw ones if the family's settings have `reads_text`."""
 
     def save(self, folder: Path) -> None: ...
 

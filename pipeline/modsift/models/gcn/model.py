@@ -1,16 +1,31 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from modsift.config.labels import LabelSpace
 from modsift.models.base.decisions import from_logits
 from modsift.models.base.protocol import Fitted, Scores, TrainingData
-from modsift.models.base.storage import Arrays, load_parts, save_parts
+from modsift.models.base.storage import ONNX, Arrays, load_parts, save_parts
 from modsift.models.gcn.edges import incoming, text_edges
 from modsift.models.gcn.settings import Settings
 from modsift.text.vocabulary import Docs, Vocabulary, with_stems
+
+if TYPE_CHECKING:
+    from modsift.models.base.onnx_network import OnnxNetwork
+
+_PADDED_TEXTS = 128
+
+
+def _padded(counts: csr_array) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    lengths = np.diff(counts.indptr)
+    real = np.arange(max(lengths.max(), 1)) < lengths[:, None]
+    ids, values = np.zeros(real.shape, dtype=np.int64), np.zeros(real.shape, dtype=np.float32)
+    ids[real], values[real] = counts.indices, counts.data
+    return ids, values
 
 
 @dataclass(frozen=True)
@@ -19,6 +34,8 @@ class Classifier:
     space: LabelSpace
     vocabulary: Vocabulary
     arrays: Arrays
+    network: "OnnxNetwork | None" = None
+    """In an export, it holds the weights."""
 
     @classmethod
     def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
@@ -30,22 +47,41 @@ class Classifier:
         return Fitted.supervised(cls(settings, data.space, graph.vocabulary, arrays), data, **summary)
 
     def predict_proba(self, docs: Docs) -> Scores:
+        counts = self.vocabulary.counts(with_stems(doc, int(self.arrays["stem"])) for doc in docs)
+        if not self.network:
+            return from_logits(self.logits(counts), self.space)
+        parts = (counts[start : start + _PADDED_TEXTS] for start in range(0, len(docs), _PADDED_TEXTS))
+        return from_logits(np.vstack([self.network(*_padded(part)) for part in parts]), self.space)
+
+    def logits(self, counts: csr_array) -> Scores:
         """Run both convolutions for these texts alone, from the messages that the words send."""
         stored = self.arrays
-        counts = self.vocabulary.counts(with_stems(doc, int(stored["stem"])) for doc in docs)
         weighted, divisor = (
             text_edges(counts, stored["token_weights"]),
-            np.full(len(docs), stored["text_degree"]),
+            np.full(counts.shape[0], stored["text_degree"]),
         )
         edges, loops = incoming(weighted, stored["word_degree"], divisor, self.settings)
         hidden = np.maximum(edges @ stored["first_weights"] + stored["first_bias"], 0)
         own = loops[:, None] * (hidden @ stored["second_weights"])
-        return from_logits(edges @ stored["second_messages"] + own + stored["second_bias"], self.space)
+        return edges @ stored["second_messages"] + own + stored["second_bias"]
+
+    def as_onnx(self) -> Self:
+        from modsift.models.base.onnx_network import OnnxNetwork
+        from modsift.models.gcn.export import to_onnx
+
+        network = self.network or OnnxNetwork(to_onnx(self.arrays, self.settings))
+        return replace(self, arrays={"stem": self.arrays["stem"]}, network=network)
 
     def save(self, folder: Path) -> None:
         save_parts(folder, {"words": self.vocabulary}, self.arrays)
+        if self.network:
+            self.network.save(folder)
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
         vocabularies, arrays = load_parts(folder)
-        return cls(settings, space, vocabularies["words"], arrays)
+        if not (folder / ONNX).is_file():
+            return cls(settings, space, vocabularies["words"], arrays)
+        from modsift.models.base.onnx_network import OnnxNetwork
+
+        return cls(settings, space, vocabularies["words"], arrays, OnnxNetwork.load(folder))

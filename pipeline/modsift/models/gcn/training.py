@@ -60,10 +60,7 @@ def _whole_batch(first_node: int, rows: Labelled) -> DataLoader[Batch]:
 def train(settings: Settings, data: TrainingData, graph: TextGraph) -> tuple[Arrays, dict[str, Any]]:
     guests = graph.vocabulary.counts(with_stems(doc, graph.settings.stem) for doc in data.validation.docs)
     # One batch is the whole graph, which more devices would only repeat, and the sparse kernels need float32.
-    data = replace(
-        data,
-        compute=data.compute.model_copy(update={"devices": 1, "strategy": "auto", "precision": "32-true"}),
-    )
+    data = replace(data, compute=data.compute.on_one_device())
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Sparse (CS[RC] tensor support|invariant checks)")
         network, arrays = new_network(settings, graph, guests, len(data.space.labels))

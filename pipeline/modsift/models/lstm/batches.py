@@ -1,15 +1,15 @@
 """Batches of texts of similar length, so that almost no work goes into padding."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from modsift.models.lstm.network import UNKNOWN
 from modsift.text.vocabulary import Docs, Vocabulary, stem
 
+UNKNOWN = 0
+"""The id of an unknown token. Padding has it too, and is masked by length."""
 MAX_BATCH_TOKENS = 1 << 15
 """Bounds memory: long texts go in smaller batches."""
 
@@ -17,13 +17,13 @@ MAX_BATCH_TOKENS = 1 << 15
 class Sequences:
     def __init__(self, docs: Docs, vocabulary: Vocabulary, stem_length: int) -> None:
         # An empty text is read as one unknown token.
-        ids, rows, texts = vocabulary.encode(doc or [""] for doc in docs)
-        parts = [ids]
-        if stem_length:
-            parts.append(
-                vocabulary.encode([stem(token, stem_length) for token in doc or [""]] for doc in docs)[0]
-            )
-        self.ids = np.stack(parts, axis=1).astype(np.int64) + 1
+        docs = [doc or [""] for doc in docs]
+        # Each different token is looked up, and cut to its stem, only once.
+        present = Vocabulary(dict.fromkeys(chain.from_iterable(docs)))
+        stems = [[stem(token, stem_length) for token in present.tokens]] if stem_length else []
+        table = vocabulary.encode([present.tokens, *stems])[0].reshape(1 + len(stems), -1).T
+        places, rows, texts = present.encode(docs)
+        self.ids = table.astype(np.int64)[places] + 1
         self.lengths = np.bincount(rows, minlength=texts)
         self.starts = np.cumsum(self.lengths) - self.lengths
 
@@ -36,11 +36,11 @@ class Sequences:
             yield order[:count]
             order = order[count:]
 
-    def padded(self, rows: NDArray[np.intp]) -> tuple[Tensor, Tensor]:
+    def padded(self, rows: NDArray[np.intp]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return the network's arguments for these rows."""
         lengths = self.lengths[rows]
         step = np.arange(lengths.max())[:, None]
         ids = np.where(
             (step < lengths)[..., None], self.ids.take(self.starts[rows] + step, axis=0, mode="clip"), UNKNOWN
         )
-        return torch.from_numpy(ids), torch.from_numpy(lengths)
+        return ids, lengths

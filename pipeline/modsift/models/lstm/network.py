@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from modsift.models.lstm.batches import UNKNOWN
 from modsift.models.lstm.settings import Settings
-
-UNKNOWN = 0
-"""The id of an unknown token. Padding has it too, and is masked by length."""
 
 
 class Network(nn.Module):

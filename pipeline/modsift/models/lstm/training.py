@@ -8,16 +8,13 @@ import numpy as np
 import torch
 from torch import distributed
 
-from modsift.models.base.neural import Batch, train_network
+from modsift.models.base.neural import Batch, checks_every, train_network
 from modsift.models.base.protocol import Labelled, TrainingData
-from modsift.models.lstm.batches import Sequences
-from modsift.models.lstm.network import UNKNOWN, Network
+from modsift.models.lstm.batches import UNKNOWN, Sequences
+from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
 from modsift.text.vocabulary import Vocabulary, stem
 
-STEPS_PER_CHECK = 60
-"""The network overfits within a few epochs, so a long epoch is validated more than once."""
-MAX_CHECKS_PER_EPOCH = 4
 MIN_STEPS_PER_EPOCH = 10
 """A small training set gets smaller batches, or it would run out of epochs before it is learned."""
 TOKENS_PER_BATCH = 25_000
@@ -51,7 +48,7 @@ class Loader:
             if distributed.is_initialized():
                 # Every process draws the same batches, so together they take the steps that one would.
                 rows = rows[distributed.get_rank() % len(rows) :: distributed.get_world_size()]
-            yield self.sequences.padded(rows), self.targets[rows]
+            yield tuple(map(torch.from_numpy, self.sequences.padded(rows))), self.targets[rows]
 
 
 def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary]:
@@ -82,8 +79,7 @@ def train(settings: Settings, data: TrainingData) -> tuple[Network, Vocabulary, 
     size = min(size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
     batches = Loader(data.train, vocabulary, settings, size, shuffle=True)
     validation = Loader(data.validation, vocabulary, settings, 256)
-    checks = min(max(len(batches) // STEPS_PER_CHECK, 1), MAX_CHECKS_PER_EPOCH)
-    every = len(batches) // checks
+    every = checks_every(len(batches))
     return (
         network,
         vocabulary,

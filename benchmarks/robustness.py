@@ -1,0 +1,104 @@
+"""What respelling and length do to each model's recall and false-positive rate."""
+
+from collections.abc import Callable
+from random import Random
+
+import numpy as np
+import pandas as pd
+
+import modsift
+from modsift.config.layout import Layout
+from modsift.models.registry import FAMILIES
+from modsift.text.respell import KINDS, Kind, respell
+from modsift.workspace.create import TEMPLATE
+from workspace import CORPORA, labelled, trained
+
+LONG, DRAWS = 25_000, 100
+LANGUAGES = {"davidson": "en", "told-br": "pt"}
+
+
+def _letters(plain: str, others: str) -> Kind:
+    table = str.maketrans(plain, others)
+    return lambda word, random: "".join(
+        each.translate(table) if random.random() < 0.7 else each for each in word
+    )
+
+
+def _between(marks: str) -> Kind:
+    return lambda word, random: random.choice(marks).join(word)
+
+
+def _at_one_letter(change: Callable[[str], str]) -> Kind:
+    return lambda word, random: (
+        word[: (at := random.randrange(1, len(word) - 1))] + change(word[at]) + word[at + 1 :]
+    )
+
+
+_ALPHABET = "abcdefghijklmnopqrstuvwxyz"
+UNSEEN: dict[str, Kind] = {
+    "dotted": _between("."),
+    "other marks": _between("-_*/~"),
+    "zero-width": _between("\u200b\u200c\u200d\u2060\ufeff\xad"),
+    "Cyrillic": _letters("aceijopsxyABCEHKMOPT", "асеіјорѕхуАВСЕНКМОРТ"),
+    "Greek": _letters("aiknoptuv", "αικηορτυν"),
+    "signs": _letters("aeils", "@€!|$"),
+    "styled": _letters(_ALPHABET, "".join(chr(0x1D41A + k) for k in range(26))),
+    "accents": _letters("aeiouc", "äëïöüç"),
+    "doubled": _at_one_letter(lambda letter: letter * 2),
+    "masked": _at_one_letter(lambda _: "*"),
+}
+"""No model trains on these kinds, though the text path was written with them in mind."""
+
+
+def _filled(draw: Callable[[], str], characters: int) -> str:
+    text = ""
+    while len(text) < characters:
+        text += draw() + " "
+    return text
+
+
+def compare(corpus: str, split: str) -> None:
+    rows, random = labelled(corpus, split), Random(0)
+    texts, harmful = rows.frame["text"].tolist(), rows.targets()[:, 1]
+    bad, fine = (
+        [text for text, each in zip(texts, harmful, strict=True) if each == kind] for kind in (True, False)
+    )
+    models = [modsift.load(Layout(corpus).models / family) for family in FAMILIES]
+
+    def flagged(given: list[str]) -> np.ndarray:
+        return np.array([100 * model.decide(model.predict_proba(given))[:, 1].mean() for model in models])
+
+    def row(name: str, *parts: np.ndarray, form: str = "+.1f") -> None:
+        cells = (" / ".join(format(each, form) for each in cell) for cell in zip(*parts, strict=True))
+        print(f"| {corpus} | {name} | {' | '.join(cells)} |")
+
+    row("as written", recall := flagged(bad), alarms := flagged(fine), form=".1f")
+    for name, kind in (KINDS | UNSEEN).items():
+        changed = [flagged([respell(text, kind, 1, random) for text in each]) for each in (bad, fine)]
+        row(name + "*" * (name in KINDS), changed[0] - recall, changed[1] - alarms)
+
+    for characters in (500, 2500, LONG):
+        joined = [_filled(lambda: random.choice(fine), characters) for _ in range(DRAWS)]
+        row(f"{characters:,} characters of harmless rows: false positives", flagged(joined) - alarms)
+    sample = pd.read_csv(TEMPLATE / "data/sample/comments.csv")
+    polite = sample["text"][(sample["label"] == "ok") & (sample["language"] == LANGUAGES[corpus])].tolist()
+    for sentences in (5, 100):
+        fillers = [" ".join(random.sample(polite, sentences)) + " " for _ in range(DRAWS)]
+        fillers = [each * (LONG // len(each) + 1) for each in fillers]
+        row(f"25 kB of {sentences} polite sentences: false positives", flagged(fillers) - alarms)
+        # The rows on which the models agree most stand for plain insults.
+        sure = np.argsort(-np.mean([model.predict_proba(bad)[:, 1] for model in models], axis=0))
+        for name, pool in (("any harmful row", sure), ("one of the clearest tenth", sure[: len(sure) // 10])):
+            found = flagged([each + bad[random.choice(pool.tolist())] for each in fillers])
+            row(f"the same, then {name}: found", found, form=".0f")
+
+
+def main() -> None:
+    with trained() as split:
+        print(f"| Corpus | Text | {' | '.join(FAMILIES)} |\n|---|---|{'--:|' * len(FAMILIES)}")
+        for corpus in CORPORA:
+            compare(corpus, split)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""`modsift serve`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from modsift.cli.options import ModelName
+from modsift.config.errors import ModsiftError, needs_extra
+from modsift.config.serving import ServeSettings
+
+_DEFAULTS = ServeSettings()
+
+
+def _option(metavar: str, text: str, **options: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, **options)
+
+
+def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    pairs = [each.partition("=") for each in given or []]
+    if not all(name and label for name, _, label in pairs):
+        raise ModsiftError(f"{option} takes NAME=LABEL.")
+    return {name: label for name, _, label in pairs}
+
+
+def serve(
+    model: ModelName,
+    port: Annotated[int, _option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
+    host: Annotated[str, _option("ADDRESS", "0.0.0.0 opens it to the network.")] = "127.0.0.1",
+    api_key: Annotated[str | None, _option("KEY", "Ask clients for it.", envvar="MODSIFT_API_KEY")] = None,
+    attribute: Annotated[
+        list[str] | None, _option("NAME=LABEL", "Answer a Perspective attribute with a label.")
+    ] = None,
+    category: Annotated[
+        list[str] | None, _option("NAME=LABEL", "Answer an OpenAI category with a label.")
+    ] = None,
+    language: Annotated[
+        list[str] | None, _option("CODE", "Refuse Perspective requests that name any other.")
+    ] = None,
+    max_body: Annotated[int, _option("BYTES", "Of one request.", min=1)] = _DEFAULTS.max_body,
+    max_batch: Annotated[int, _option("N", "Texts in one request.", min=1)] = _DEFAULTS.max_batch,
+    max_waiting: Annotated[
+        int, _option("N", "Requests that may wait for scores.", min=1)
+    ] = _DEFAULTS.max_waiting,
+    reload_seconds: Annotated[
+        float, _option("S", "How often to look for a new model.")
+    ] = _DEFAULTS.reload_seconds,
+) -> None:
+    """Score over HTTP, for clients of Perspective and OpenAI too."""
+    with needs_extra("serve", "Serving"):
+        from modsift.serve.app import run
+        from modsift.serve.service import Service
+
+    if api_key is not None and not api_key.strip():
+        raise ModsiftError("The API key is empty. Give one, or leave --api-key out.")
+    values = {
+        "api_key": api_key and api_key.strip(),
+        "attributes": _pairs("--attribute", attribute),
+        "categories": _pairs("--category", category),
+        "languages": [code.strip() for each in language or [] for code in each.split(",")],
+        "max_body": max_body,
+        "max_batch": max_batch,
+        "max_waiting": max_waiting,
+        "reload_seconds": reload_seconds,
+    }
+    run(Service(model, ServeSettings.parse(values, "The options")), host, port)

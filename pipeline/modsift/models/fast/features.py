@@ -1,0 +1,80 @@
+"""From scanned texts to the rows of the student's tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from modsift.text.entities import unescape
+from modsift.text.keys import MIX, Hasher, Indices, Keys, KeyTable, code_points, lengths_of
+from modsift.text.lexicon import MIN_COUNT, Lexicon
+from modsift.text.scan import Scan, batches
+
+MAX_AFFIXES, PAIR_BITS = 100_000, 19
+_PAIR_SHIFT, _SUFFIX = np.uint64(64 - PAIR_BITS), np.uint64(1)
+
+
+class Tokens(NamedTuple):
+    rows: Indices
+    """Tokens by features: the word, its start, its end, and the pair that it ends. 0 is an unknown one."""
+    firsts: Indices
+    """Each text's first token, and the number of tokens."""
+
+
+def pairs(words: Indices, firsts: Indices) -> Indices:
+    """Return a bucket for each word together with the one before it."""
+    before = np.zeros(len(words) + 1, dtype=np.uint64)
+    before[1:] = words + 1
+    before[firsts] = 0
+    return ((before[:-1] * MIX + words.view(np.uint64)) * MIX >> _PAIR_SHIFT).view(np.int64)
+
+
+def _affixes(hasher: Hasher, starts: Indices, ends: Indices, stem: int) -> Keys:
+    """Return the keys of the tokens' starts, then of their ends."""
+    cut = np.minimum(ends - starts, stem)
+    return np.concatenate([hasher(starts, starts + cut), hasher(ends - cut, ends) + _SUFFIX])
+
+
+def _scanned_affixes(scan: Scan, tokens: Indices | slice, stem: int) -> Keys:
+    """A mention is its @ alone, so that no user's name is learned."""
+    starts = scan.starts[tokens]
+    ends = np.where(scan.plain[starts] == ord("@"), starts + 1, scan.ends[tokens])
+    return _affixes(scan.hash, starts, ends, stem)
+
+
+class Features:
+    def __init__(self, lexicon: Lexicon, keys: Keys, stem: int) -> None:
+        self.lexicon, self.keys, self.stem, self._table = lexicon, keys, stem, KeyTable(keys)
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], stem: int) -> Self:
+        lexicon = Lexicon.fit(texts := unescape(texts))
+        texts = lexicon.restore(texts)
+        seen = [_scanned_affixes(Scan(texts[part]), slice(None), stem) for part in batches(texts)]
+        keys, counts = np.unique(np.concatenate(seen), return_counts=True)
+        order = np.argsort(-counts, kind="stable")[:MAX_AFFIXES]
+        return cls(lexicon, keys[order[counts[order] >= MIN_COUNT]], stem)
+
+    def affixes(self, scan: Scan, tokens: Indices | slice) -> Indices:
+        """Return two rows: these tokens' starts, and their ends."""
+        return self._table(_scanned_affixes(scan, tokens, self.stem)).reshape(2, -1)
+
+    def word_affixes(self) -> Indices:
+        """Return the same for the words of the lexicon."""
+        words = list(self.lexicon.counts)
+        ends = (lengths := lengths_of(words)).cumsum()
+        return self._table(
+            _affixes(Hasher(code_points("".join(words))), ends - lengths, ends, self.stem)
+        ).reshape(2, -1)
+
+    def encode(self, texts: Sequence[str]) -> Tokens:
+        plain, parts, lengths = self.lexicon.restore(unescape(texts)), [], []
+        for scan in (Scan(plain[part]) for part in batches(plain)):
+            words = self.lexicon.ids(scan.keys)
+            parts.append(
+                np.column_stack([words, *self.affixes(scan, slice(None)), pairs(words, scan.firsts)]).astype(
+                    np.int32
+                )
+            )
+            lengths.append(np.diff(scan.firsts))
+        return Tokens(np.vstack(parts), np.concatenate([[0], *lengths]).cumsum())

@@ -1,0 +1,64 @@
+"""The texts that the student learns from, and their targets."""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.config.errors import ModsiftError
+from modsift.models.base.calibration import calibrate, fit_calibration
+from modsift.models.base.protocol import Scores, TrainingData
+from modsift.models.fast.settings import Settings
+from modsift.text.respell import KINDS, respell
+
+MAX_VARIANTS = 200_000
+"""A dataset that is large enough to reach this gains little from more."""
+_RESPELLED_TEXTS, _RESPELLED_WORDS = 0.3, 0.3
+
+
+def _variant(texts: Sequence[str], random: Random) -> str:
+    """Return a part of one text, some of its words, or parts of two texts."""
+
+    def part() -> list[str]:
+        words = random.choice(texts).split()
+        length = random.randint(0, len(words))
+        return words[(start := random.randint(0, len(words) - length)) : start + length]
+
+    match random.randrange(3):
+        case 0:
+            return " ".join(part())
+        case 1:
+            return " ".join(word for word in random.choice(texts).split() if random.random() < 0.7)
+    return " ".join(part() + part())
+
+
+def _teach(data: TrainingData, texts: list[str]) -> Scores:
+    """Return the teacher's probabilities for the data's own mix of labels, whatever its `prevalence`."""
+    if not data.teacher:
+        raise ModsiftError("The fast model needs a teacher: another model of the same dataset.")
+    rows = data.validation
+    scalings = fit_calibration(
+        data.teacher(list(rows.texts)), rows.targets, rows.known, np.ones(len(rows.texts)), data.space
+    )
+    return calibrate(data.teacher(texts), scalings, data.space)
+
+
+def lessons(
+    settings: Settings, data: TrainingData, texts: list[str]
+) -> tuple[list[str], NDArray[np.float32]]:
+    """`texts` are the training rows, then the unlabelled ones."""
+    random, rows = Random(settings.seed), data.train
+    variants = [_variant(texts, random) for _ in range(min(settings.variants * len(texts), MAX_VARIANTS))]
+    targets = _teach(data, texts + variants)
+    targets[: len(rows.targets)] += (
+        settings.label_weight * rows.known * (rows.targets - targets[: len(rows.targets)])
+    )
+    # The teacher has read the plain text, so the student learns what a respelling stands for.
+    variants = [
+        respell(text, random.choice(list(KINDS.values())), _RESPELLED_WORDS, random)
+        if random.random() < _RESPELLED_TEXTS
+        else text
+        for text in variants
+    ]
+    return texts + variants, targets.astype(np.float32)

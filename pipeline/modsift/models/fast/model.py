@@ -1,0 +1,78 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from modsift.config.labels import LabelSpace
+from modsift.models.base.decisions import from_logits
+from modsift.models.base.protocol import Fitted, Scores, TrainingData
+from modsift.models.base.storage import Arrays, load_arrays, save_arrays
+from modsift.models.fast.features import PAIR_BITS, Features, pairs
+from modsift.models.fast.settings import Settings
+from modsift.text.entities import unescape
+from modsift.text.keys import Indices
+from modsift.text.lexicon import Lexicon
+from modsift.text.scan import Scan, batches
+
+
+class Classifier:
+    def __init__(self, space: LabelSpace, features: Features, arrays: Arrays) -> None:
+        self.space, self.features, self.arrays = space, features, arrays
+        self._weights = arrays["weights"].astype(np.float64)
+        # NumPy gathers narrow, contiguous rows several times as fast.
+        self._words, self._affixes = (
+            [each.copy() for each in np.hsplit(arrays[name], [len(self._weights)])]
+            for name in ("words", "affixes")
+        )
+        self._pairs = np.zeros((1 << PAIR_BITS, len(space.labels)), dtype=np.float32)
+        self._pairs[arrays["buckets"]] = arrays["pairs"]
+
+    @classmethod
+    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
+        from modsift.models.fast.training import train  # scoring does not load torch
+
+        features, arrays, summary = train(settings, data)
+        classifier, texts = cls(data.space, features, arrays), list(data.validation.texts)
+        return Fitted.supervised(classifier, data, texts, teachers=list(data.teachers), **summary)
+
+    def _logits(self, scan: Scan, words: Indices) -> Scores:
+        lengths = scan.firsts[1:] - scan.firsts[:-1]
+        logits, (filled,) = np.zeros((len(lengths), len(self.space.labels))), lengths.nonzero()
+        if len(filled):
+            vectors, votes = parts = [table.take(words, axis=0) for table in self._words]
+            (unknown,) = (words == 0).nonzero()
+            if len(unknown):
+                starts, ends = self.features.affixes(scan, unknown)
+                for part, table in zip(parts, self._affixes, strict=True):
+                    part[unknown] = part[unknown[0]] + table.take(starts, axis=0) + table.take(ends, axis=0)
+            votes += self._pairs.take(pairs(words, scan.firsts), axis=0)
+            firsts = scan.firsts[filled]
+            peaks, sums = np.maximum(np.maximum.reduceat(vectors, firsts), 0), np.add.reduceat(votes, firsts)
+            logits[filled] = peaks @ self._weights + sums / np.sqrt(lengths[filled, None])
+        return logits + self.arrays["bias"]
+
+    def predict_proba(self, texts: Sequence[str]) -> Scores:
+        """One scan serves to find respellings and to score. Texts whose tokens change get a second."""
+        texts, lexicon = unescape(texts), self.features.lexicon
+        logits, respelled = np.empty((len(texts), len(self.space.labels))), {}
+        for part in batches(texts):
+            words = lexicon.ids((scan := Scan(texts[part])).keys)
+            changed = lexicon.changes(scan, words, mend=True)
+            respelled |= {part.start + row: text for row, text in changed.items()}
+            if len(changed) < part.stop - part.start:
+                logits[part] = self._logits(scan, words)
+        rows, texts = list(respelled), list(respelled.values())
+        for part in batches(texts) if texts else ():
+            scan = Scan(texts[part])
+            logits[rows[part]] = self._logits(scan, lexicon.ids(scan.keys))
+        return from_logits(logits, self.space)
+
+    def save(self, folder: Path) -> None:
+        self.features.lexicon.save(folder)
+        save_arrays(folder, self.arrays)
+
+    @classmethod
+    def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
+        arrays = load_arrays(folder)
+        return cls(space, Features(Lexicon.load(folder), arrays["keys"], settings.stem), arrays)

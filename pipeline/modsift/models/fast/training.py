@@ -1,0 +1,64 @@
+"""Fitting the student to its teacher's scores and the labels."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from modsift.models.base.neural import Batch, checks_every, train_network
+from modsift.models.base.protocol import TrainingData
+from modsift.models.base.storage import Arrays
+from modsift.models.fast.features import Features, Tokens
+from modsift.models.fast.lessons import lessons
+from modsift.models.fast.network import Network
+from modsift.models.fast.settings import Settings
+from modsift.text.lexicon import MIN_COUNT
+from modsift.text.scan import stretches
+
+MIN_STEPS_PER_EPOCH = 30
+VECTORS_PER_BATCH = 50_000
+"""Each step updates the whole tables, so batches grow with them."""
+
+
+@dataclass(frozen=True)
+class Loader:
+    tokens: Tokens
+    targets: NDArray[np.float32]
+    size: int
+    shuffle: bool = False
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.targets) / self.size)
+
+    def __iter__(self) -> Iterator[Batch]:
+        order, firsts = (
+            (torch.randperm if self.shuffle else torch.arange)(len(self.targets)),
+            self.tokens.firsts,
+        )
+        for texts in np.array_split(order.numpy(), len(self)):
+            places = stretches(firsts[texts], lengths := firsts[texts + 1] - firsts[texts])
+            rows = self.tokens.rows[places]
+            yield (torch.from_numpy(rows), torch.from_numpy(lengths)), torch.from_numpy(self.targets[texts])
+
+
+def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, dict[str, Any]]:
+    texts = [*data.train.texts, *data.unlabelled_texts]
+    features = Features.fit(texts, settings.stem)
+    originals, (texts, targets) = len(texts), lessons(settings, data, texts)
+    tokens = features.encode(texts)
+    (buckets,) = (np.bincount(tokens.rows[: tokens.firsts[originals], -1]) >= MIN_COUNT).nonzero()
+    size = settings.batch_size * math.ceil(
+        (len(features.keys) + len(features.lexicon.counts) + 1) / VECTORS_PER_BATCH
+    )
+    batches = Loader(tokens, targets, min(size, math.ceil(len(texts) / MIN_STEPS_PER_EPOCH)), shuffle=True)
+    validation = Loader(features.encode(list(data.validation.texts)), data.validation.with_gaps(), 4096)
+    torch.manual_seed(settings.seed)
+    network, every = Network(settings, features, buckets, len(data.space.labels)), checks_every(len(batches))
+    # The network is too small to gain from a GPU.
+    data = replace(data, compute=data.compute.on_one_device("cpu"))
+    summary = train_network(network, batches, validation, settings, data, every, average_over=every)
+    return features, network.arrays(features), summary

@@ -1,0 +1,68 @@
+"""Google's description of an API, for the one method that is served."""
+
+from typing import Any
+
+VERSION = "v1alpha1"
+
+_STRING, _BOOLEAN = {"type": "string"}, {"type": "boolean"}
+_NUMBER, _INTEGER = {"type": "number", "format": "float"}, {"type": "integer", "format": "int32"}
+_STRINGS = {"type": "array", "items": _STRING}
+
+
+def _map_of(schema: str) -> dict[str, Any]:
+    return {"type": "object", "additionalProperties": {"$ref": schema}}
+
+
+_SCHEMAS: dict[str, dict[str, Any]] = {
+    "AnalyzeCommentRequest": {
+        "comment": {"$ref": "TextEntry"},
+        "requestedAttributes": _map_of("AttributeParameters"),
+        "languages": _STRINGS,
+        **dict.fromkeys(["spanAnnotations", "dropUnsupportedAttributes", "doNotStore"], _BOOLEAN),
+        **dict.fromkeys(["clientToken", "sessionId", "communityId"], _STRING),
+    },
+    "TextEntry": {"text": _STRING, "type": _STRING},
+    "AttributeParameters": {"scoreType": _STRING, "scoreThreshold": _NUMBER},
+    "AnalyzeCommentResponse": {
+        "attributeScores": _map_of("AttributeScores"),
+        "languages": _STRINGS,
+        "clientToken": _STRING,
+    },
+    "AttributeScores": {
+        "summaryScore": {"$ref": "Score"},
+        "spanScores": {"type": "array", "items": {"$ref": "SpanScore"}},
+    },
+    "SpanScore": {"begin": _INTEGER, "end": _INTEGER, "score": {"$ref": "Score"}},
+    "Score": {"value": _NUMBER, "type": _STRING},
+}
+
+
+def discovery_document(root: str) -> dict[str, Any]:
+    """Clients send their comments to `root`, so it is the address at which they reached this server."""
+    analyze = {
+        "id": "commentanalyzer.comments.analyze",
+        "description": "Score a comment for the requested attributes.",
+        "httpMethod": "POST",
+        "path": f"{VERSION}/comments:analyze",
+        "parameters": {},
+        "parameterOrder": [],
+        "request": {"$ref": "AnalyzeCommentRequest"},
+        "response": {"$ref": "AnalyzeCommentResponse"},
+    }
+    return {
+        "kind": "discovery#restDescription",
+        "discoveryVersion": "v1",
+        "id": f"commentanalyzer:{VERSION}",
+        "name": "commentanalyzer",
+        "version": VERSION,
+        "title": "modsift",
+        "protocol": "rest",
+        "rootUrl": root,
+        "baseUrl": root,
+        "servicePath": "",
+        "parameters": {name: _STRING | {"location": "query"} for name in ("key", "alt")},
+        "resources": {"comments": {"methods": {"analyze": analyze}}},
+        "schemas": {
+            name: {"id": name, "type": "object", "properties": fields} for name, fields in _SCHEMAS.items()
+        },
+    }

@@ -1,0 +1,61 @@
+"""OpenAI's /v1/moderations."""
+
+import uuid
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from modsift.serve.errors import OPENAI, Refusal, Reply
+from modsift.serve.service import Service
+
+
+class Part(BaseModel):
+    type: Literal["text", "image_url"]
+    text: str | None = None
+
+
+class ModerationRequest(BaseModel):
+    input: str | list[str] | list[Part]
+    model: str | None = Field(None, description="Ignored: the server has one model.")
+
+
+def _texts(given: str | list[str] | list[Part]) -> list[str]:
+    """Each string gets a result. Parts make up one message, which gets one."""
+    if isinstance(given, str):
+        return [given]
+    if not given:
+        raise Refusal(400, "input must not be an empty list.", "input")
+    parts = [each for each in given if isinstance(each, Part)]
+    if any(part.type != "text" or part.text is None for part in parts):
+        raise Refusal(
+            400, "Each part needs the type 'text', and a text. This server scores no images.", "input"
+        )
+    return ["\n".join(part.text or "" for part in parts)] if parts else list(map(str, given))
+
+
+def routes(service: Service) -> APIRouter:
+    router = APIRouter(tags=["OpenAI"])
+
+    @router.post(OPENAI)
+    async def moderations(request: ModerationRequest) -> Reply:
+        """Score texts. Only the categories that the model has are in the results."""
+        served, texts = service.live.current, _texts(request.input)
+        service.check_batch(texts, "input")
+        if not (harmful := served.names.harmful):
+            raise Refusal(
+                400, "This model has no harmless class. Start the server with --category NAME=LABEL."
+            )
+        scores, categories = await service.score(served, texts), served.names.categories
+        results = [
+            {
+                "flagged": any(chosen[k] for k in harmful),
+                "categories": {name: chosen[k] for name, (k,) in categories.items()},
+                "category_scores": {name: row[k] for name, (k,) in categories.items()},
+                "category_applied_input_types": {name: ["text"] for name in categories},
+            }
+            for row, chosen in zip(scores.tolist(), served.model.decide(scores).tolist(), strict=True)
+        ]
+        return Reply({"id": f"modr-{uuid.uuid4().hex}", "model": served.name, "results": results})
+
+    return router

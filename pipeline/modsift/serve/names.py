@@ -1,0 +1,69 @@
+"""Which of a model's labels answer to the names of other services. A name with no label gets no score."""
+
+import re
+from typing import NamedTuple, Self
+
+from modsift.config.errors import ModsiftError
+from modsift.config.serving import ServeSettings
+from modsift.models.bundle import Model
+
+Columns = dict[str, list[int]]
+"""Each name, and the labels whose scores add up to its own."""
+
+# Perspective's attributes, with the names that public corpora give them.
+_ATTRIBUTES = {
+    "TOXICITY": ("TOXIC",),
+    "SEVERE_TOXICITY": ("SEVERE_TOXIC",),
+    "IDENTITY_ATTACK": ("IDENTITY_HATE",),
+    "INSULT": (),
+    "PROFANITY": ("OBSCENE",),
+    "THREAT": (),
+    "SEXUALLY_EXPLICIT": ("SEXUAL_EXPLICIT",),
+    "FLIRTATION": (),
+    "SPAM": (),
+}
+_CATEGORIES = (
+    *("harassment", "harassment/threatening", "hate", "hate/threatening", "illicit", "illicit/violent"),
+    *("self-harm", "self-harm/instructions", "self-harm/intent", "sexual", "sexual/minors"),
+    *("violence", "violence/graphic"),
+)
+
+
+def _constant(name: str) -> str:
+    return re.sub(r"\W+", "_", name.strip()).upper()
+
+
+def _given(option: str, pairs: dict[str, str], labels: list[str]) -> Columns:
+    for name, label in pairs.items():
+        if label not in labels:
+            raise ModsiftError(f"{option} {name}={label}: the model's labels are {', '.join(labels)}.")
+    return {name: [labels.index(label)] for name, label in pairs.items()}
+
+
+class Names(NamedTuple):
+    attributes: Columns
+    categories: Columns
+    harmful: list[int]
+    """The labels that call for action. There are none if it is not known which class is harmless."""
+
+    @classmethod
+    def of(cls, model: Model, settings: ServeSettings) -> Self:
+        labels, space = model.labels, model.manifest.space
+        harmless = model.manifest.decisions.harmless_column(space)
+        own = {_constant(label): k for k, label in enumerate(labels) if k != harmless}
+        attributes = {name: [k] for name, k in own.items()}
+        for name, others in _ATTRIBUTES.items():
+            for other in own.keys() & others:
+                attributes.setdefault(name, [own[other]])
+        # A filter whose labels name some other attribute, such as spam, says nothing of toxicity.
+        if harmless is not None and attributes.keys().isdisjoint(_ATTRIBUTES):
+            attributes["TOXICITY"] = list(own.values())
+        standard = {_constant(name): name for name in _CATEGORIES}
+        given = _given("--category", settings.categories, labels)
+        unsure = space.task == "multiclass" and harmless is None
+        return cls(
+            attributes
+            | _given("--attribute", {_constant(k): v for k, v in settings.attributes.items()}, labels),
+            {standard.get(name, labels[k]): [k] for name, k in own.items()} | given,
+            [k for (k,) in given.values()] if unsure else [k for k in range(len(labels)) if k != harmless],
+        )

@@ -1,0 +1,84 @@
+"""modsift's own batch route."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+
+from modsift.models.base.protocol import Scores
+from modsift.models.explain import explain_worst_part
+from modsift.serve.errors import Refusal, Reply
+from modsift.serve.live import Served
+from modsift.serve.service import Service
+
+MAX_EXPLAINED = 32
+
+
+class ScoreRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    texts: list[str]
+    explain: bool = False
+
+
+class Word(BaseModel):
+    text: str
+    start: int = Field(description="In Unicode code points.")
+    end: int
+    effect: float = Field(description="How far the label's log-odds fall without this word.")
+
+
+class Explanation(BaseModel):
+    label: str = Field(description="The likeliest label that calls for action.")
+    words: list[Word]
+
+
+class Result(BaseModel):
+    prediction: str = Field(description="A multi-label model joins its labels with '|'.")
+    scores: dict[str, float]
+    action: str | None = Field(description="allow, review or remove, if the model has a band.")
+    explanation: Explanation | None = None
+
+
+class ScoreResponse(BaseModel):
+    model: str
+    results: list[Result]
+
+
+def _explanation(served: Served, text: str, scores: Scores) -> dict[str, Any]:
+    label = max(served.names.harmful or range(len(scores)), key=lambda k: scores[k])
+    at, spans = explain_worst_part(served.model, text, label)
+    words = []
+    for span in spans:
+        if span.effect:
+            words.append({"text": span.text, "start": at, "end": at + len(span.text), "effect": span.effect})
+        at += len(span.text)
+    return {"label": served.model.labels[label], "words": words}
+
+
+def routes(service: Service) -> APIRouter:
+    router = APIRouter(tags=["modsift"])
+
+    @router.post("/v1/score", response_model=ScoreResponse)
+    async def score(request: ScoreRequest) -> Reply:
+        """Score texts. The results are in the same order."""
+        served, texts = service.live.current, request.texts
+        service.check_batch(texts, "texts")
+        if request.explain and len(texts) > MAX_EXPLAINED:
+            raise Refusal(413, f"A request may have at most {MAX_EXPLAINED} texts explained.")
+        model, scores = served.model, await service.score(served, texts)
+        labels, actions = model.labels, model.act(scores) if model.manifest.band else [None] * len(texts)
+        results: list[dict[str, Any]] = [
+            {"prediction": name, "scores": dict(zip(labels, row, strict=True)), "action": action}
+            for name, row, action in zip(
+                model.name(model.decide(scores)), scores.tolist(), actions, strict=True
+            )
+        ]
+        if request.explain:
+            found = await service.lanes.run(
+                lambda: [_explanation(served, *each) for each in zip(texts, scores, strict=True)]
+            )
+            results = [result | {"explanation": each} for result, each in zip(results, found, strict=True)]
+        return Reply({"model": served.name, "results": results})
+
+    return router

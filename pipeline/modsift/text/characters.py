@@ -1,0 +1,110 @@
+"""What each character is, and which letters it can pass for.
+
+Saved bundles score through these rules, so they are part of the bundle format.
+"""
+
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+"""These scripts put no spaces between words, so each character is a token."""
+INVISIBLE = r"\p{Default_Ignorable_Code_Point}\p{Cf}"
+
+HIDDEN, SPACE, PUNCTUATION, SYMBOL, APOSTROPHE, BAR, WORD = range(1, 8)
+"""A SYMBOL is a token by itself. An APOSTROPHE is part of a word inside one, and a BAR at its start too."""
+LATIN, DIGIT, STAND_IN = 1, 2, 4
+
+_ACCENTS = r"\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
+_HIDDEN = regex.compile(f"[{INVISIBLE}{_ACCENTS}]")
+_KINDS = {
+    kind: regex.compile(pattern)
+    for kind, pattern in {
+        HIDDEN: _HIDDEN.pattern,
+        SPACE: r"[\s\p{Cc}\p{Cs}\u2800]",
+        APOSTROPHE: "'",
+        BAR: r"[!|¡]",
+        WORD: rf"(?V1)[[\p{{L}}\p{{M}}\p{{N}}@$€£¢*_]--[{UNSPACED}]]",
+        PUNCTUATION: r"[\p{P}\p{Sm}\p{Sk}]",
+        SYMBOL: r"(?s).",
+    }.items()
+}
+_STYLED = regex.compile(
+    r"(?:NEGATIVE \w+ )?LATIN (?:SMALL |CAPITAL )?LETTER "
+    r"(?:SMALL CAPITAL |DOTLESS |SCRIPT )?([A-Z])(?: WITH .+)?"
+)
+# Digits and signs, then letters of Cyrillic, Greek, Armenian, Cherokee and the phonetic alphabet.
+_LOOK_ALIKES = {
+    "a": "4@аАαΑɑᎪ", "b": "86вВьЬβΒᏴƅ", "c": "¢сСϲϹςᏟ", "d": "ԁԀᎠ", "e": "3€£еЕєεΕɛᎬ", "f": "ϜϝғҒ",
+    "g": "96ԍԌցᏀ", "h": "нНһҺΗհᎻ", "i": "1!|¡іІӀιΙɩᎥ", "j": "јЈϳͿᎫ", "k": "кКκΚᏦ", "l": "1!|ӏӀІΙᏞ",
+    "m": "мМΜᎷ", "n": "пηΝոռ", "o": "0оОοΟσօՕ", "p": "рРρΡᏢ", "q": "ԛԚզ", "r": "гᎡ", "s": "5$ѕЅՏᏚ",
+    "t": "7тТτΤᎢ", "u": "υμµսՍ", "v": "νѵѴᏙ", "w": "ԝԜѡωաᎳ", "x": "хХχΧ", "y": "уУүҮγΥ", "z": "2ΖᏃ",
+}  # fmt: skip
+
+
+class Memo(dict[int, str]):
+    """A table for str.translate that is filled as characters are met."""
+
+    def __init__(self, rule: Callable[[str], str]) -> None:
+        self.rule = rule
+
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(code, self.rule(chr(code)))
+
+
+def _bare(char: str) -> str:
+    """Return the character without its accents or its style. One that stands for several stays as it is."""
+    bare = unicodedata.normalize("NFC", _HIDDEN.sub("", unicodedata.normalize("NFKD", char)))
+    bare = bare[1] if len(bare) == 3 and bare[0] == "(" else bare
+    return "'" if char == "’" else bare if len(bare) == 1 and not bare.isspace() else char
+
+
+def _plain(char: str) -> str:
+    return "" if _HIDDEN.match(char) else _bare(char).lower()[0]
+
+
+def _readings(char: str) -> str:
+    """Return the letters that a character can stand for, the likeliest first, and then itself."""
+    if not (plain := _plain(char)):
+        return ""
+    styled, forms = _STYLED.fullmatch(unicodedata.name(char, "")), {char, _bare(char)}
+    alike = "".join(letter for letter, others in _LOOK_ALIKES.items() if not forms.isdisjoint(others))
+    return "".join(dict.fromkeys((styled[1].lower() if styled else "") + alike + plain))
+
+
+PLAIN, READINGS = Memo(_plain), Memo(_readings)
+SHAPES = Memo(lambda char: _readings(char)[:1].replace("l", "i"))
+"""The same for all characters that may be confused: '1' may be an i or an l, so these two have one shape."""
+
+
+class Table:
+    """The same facts as arrays, indexed by code point."""
+
+    def __init__(self) -> None:
+        self.kind, self.marks = np.zeros((2, 0x110000), dtype=np.uint8)
+        self.plain, self.shape = np.zeros((2, 0x110000), dtype=np.uint32)
+        self.kinds(np.array([ord(" ")]))
+
+    def kinds(self, codes: NDArray[Any]) -> NDArray[np.uint8]:
+        """Look characters up. The other arrays then hold them too."""
+        kinds = self.kind.take(codes)
+        if kinds.all():
+            return kinds
+        for code in set(codes[kinds == 0].tolist()):
+            plain, first = PLAIN[code], READINGS[code][:1]
+            self.plain[code], self.shape[code] = ord(plain or " "), ord(SHAPES[code] or " ")
+            stand_in = STAND_IN * (first != plain or plain in ("*", "_"))
+            self.marks[code] = LATIN if "a" <= plain <= "z" else DIGIT if "0" <= plain <= "9" else stand_in
+            # Written last, so that another thread never finds half an entry.
+            letter = "a" <= first <= "z" and unicodedata.category(plain) == "So"
+            self.kind[code] = (
+                WORD if letter else next(k for k, each in _KINDS.items() if each.match(plain or chr(code)))
+            )
+        return self.kind[codes]
+
+
+TABLE = Table()
