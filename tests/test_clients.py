@@ -8,6 +8,7 @@ from googleapiclient import discovery
 from googleapiclient.errors import HttpError
 
 from helpers import trained
+from modsift.config.decisions import DecisionSettings
 from modsift.config.labels import LabelSpace
 from modsift.config.serving import ServeSettings
 from modsift.models.bundle import Model
@@ -135,5 +136,9 @@ def test_openai_errors_are_the_clients_own(client):
     ],
 )
 def test_labels_answer_to_perspectives_names(task, labels, attributes):
-    manifest = trained("linear").manifest.model_copy(update={"space": LabelSpace(task=task, labels=labels)})
+    changes = {
+        "space": LabelSpace(task=task, labels=labels),
+        "decisions": DecisionSettings(harmless="ok" if task == "multiclass" else None),
+    }
+    manifest = trained("linear").manifest.model_copy(update=changes)
     assert Names.of(Model(manifest, None, None), ServeSettings()).attributes == attributes

@@ -11,7 +11,7 @@ from modsift.models.explain import explain_worst_part
 from modsift.models.registry import FAMILIES
 from modsift.text.sentences import sentences, windows
 
-TEXTS, TARGETS = toy("binary", 1800, 7)
+TEXTS, TARGETS = toy("binary", 2000, 7)
 POLITE = [text for text, rude in zip(TEXTS, TARGETS[:, 1], strict=True) if not rude]
 INSULT = "really idiot fool clown"
 
@@ -51,7 +51,7 @@ def test_odd_texts_get_results_of_the_usual_shape(family, task):
         scores = model.predict_proba(given_texts)
         assert scores.shape == (len(given_texts), len(model.labels))
         assert np.isfinite(scores).all()
-    assert set(model.predict(texts[:3])) <= {"ok", ""}
+    np.testing.assert_allclose(model.predict_proba(texts[:3]), model.predict_proba([""] * 3))
 
 
 @given(st.lists(st.text("abc", min_size=1, max_size=9), max_size=200), st.sampled_from([" ", ". ", "\n"]))

@@ -1,4 +1,4 @@
-"""The report, in a real browser."""
+"""The report and the server's page, in a real browser."""
 
 import json
 import shutil
@@ -8,18 +8,24 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import modsift
-from helpers import HOSTILE, HOSTILE_LABEL, build, report_rows, write_rows
+from helpers import HOSTILE, HOSTILE_LABEL, build, report_rows, trained, write_rows
+from services import serving
 
 
 @pytest.fixture
-def page():
+def browser():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     assert program, "These tests need Chromium or Chrome on PATH."
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
-        # Without the page's own policy, so that it is the escaping that is tested.
-        yield browser.new_page(offline=True, bypass_csp=True), browser.new_page(offline=True)
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    # Without the page's own policy, so that it is the escaping that is tested.
+    return browser.new_page(offline=True, bypass_csp=True), browser.new_page(offline=True)
 
 
 @pytest.mark.usefixtures("workspace")
@@ -64,3 +70,21 @@ def test_the_page_works_alone_and_keeps_comments_as_hidden_text(cli, page, tmp_p
         tab.set_viewport_size({"width": 375, "height": 700})
         assert tab.evaluate("document.documentElement.scrollWidth") <= 375
     assert events == [url, url]
+
+
+@pytest.mark.parametrize("bypass_csp", [False, True])
+def test_the_servers_page_scores_a_comment_and_keeps_it_as_text(browser, bypass_csp, tmp_path):
+    trained("linear").save(tmp_path / "m")
+    tab, text = browser.new_page(bypass_csp=bypass_csp), f"😀 you fool idiot {' '.join(HOSTILE)}"
+    with serving("m", tmp_path, "--api-key open-sesame") as server:
+        tab.goto(server.url)
+        tab.get_by_label("Comment").fill(text)
+        tab.get_by_role("button").click()
+        expect(tab.get_by_role("alert")).to_contain_text("API key is missing")
+        tab.get_by_label("API key").fill("open-sesame")
+        tab.get_by_role("button").click()
+        expect(tab.locator("#verdict")).to_contain_text("flagged")
+    expect(tab.locator("#scores")).to_contain_text(f"{trained('linear').predict_proba([text])[0, 1]:.3f}")
+    assert tab.inner_text("#explained") == text
+    assert {"fool", "idiot"} <= set(tab.locator("mark.for").all_inner_texts())
+    assert tab.evaluate("[window.owned, document.images.length, document.scripts.length]") == [None, 0, 1]

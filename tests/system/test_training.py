@@ -21,6 +21,7 @@ def test_retrain_needs_no_server_and_reruns_only_what_is_stale(ws):
     assert re.findall(r"Running stage '(.+)':", printed) == [
         "train@sample-linear",
         "evaluate@sample-linear",
+        "train@sample-fast",
         "report@sample",
     ]
     assert ws.stale() == set()

@@ -20,7 +20,7 @@ from modsift.serve.live import log
 from modsift.serve.service import Service
 from modsift.version import __version__
 
-_ERRORS = {"4XX": {"description": "`error.message` gives the cause, in the format of the route's protocol."}}
+_ERRORS = "`error.message` gives the cause, in the format of the route's protocol."
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Reply:
@@ -49,7 +49,7 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPI(title="modsift", version=__version__, lifespan=following, docs_url=None, redoc_url=None)
     routers = [module.routes(service) for module in (own, perspective, moderations, status)]
     for router in routers:
-        app.include_router(router, responses=dict(_ERRORS))
+        app.include_router(router, responses={"4XX": {"description": _ERRORS}})
     app.state.paths = {getattr(route, "path", "") for router in routers for route in router.routes}
     app.exception_handler(RequestValidationError)(_invalid)
     app.exception_handler(HTTPException)(_no_route)

@@ -42,7 +42,7 @@ class Hasher:
 
     def joined(self, first: Keys, lengths: Indices, second: Keys) -> Keys:
         """Return the keys of stretches written together, given the length of each first one."""
-        return first + second * self._up[lengths]
+        return first + second * self._up[lengths - 1]
 
 
 class KeyTable:

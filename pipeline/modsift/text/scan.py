@@ -82,9 +82,8 @@ class Scan:
         links, after = links[outer], after[outer]
         kept[stretches(links + 1, after - links - 1)] = False
         (tokens,) = kept.nonzero()
-        self.starts, self.ends, self.keys = (
-            each.take(tokens) for each in (self.starts, self.ends, self.keys)
-        )
+        self.starts, self.ends = self.starts.take(tokens), self.ends.take(tokens)
+        self.keys = self.keys.take(tokens)
 
     def characters(self, tokens: Indices) -> NDArray[np.uint32]:
         """Return these tokens' code points, with a space after each token."""

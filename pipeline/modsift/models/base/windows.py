@@ -30,22 +30,21 @@ _PASTED = 0.25
 """What a window counts for if it recurs. Pasted filler must not hide an insult as fresh text would."""
 
 
+def _log_odds(chances: Scores) -> Scores:
+    return logarithm(chances) - logarithm(1 - chances)
+
+
 def margins(scores: Scores, thresholds: dict[str, float], space: LabelSpace, harmless: int | None) -> Scores:
     """Return by how many log-odds each column of `traffic.harm` is over the point at which it is flagged."""
     cuts = np.array([thresholds.get(label, 1) for label in space.labels])
     if harmless is None:
-        return logarithm(scores) - logarithm(1 - scores) - logarithm(cuts) + logarithm(1 - cuts)
+        return _log_odds(scores) - _log_odds(cuts)
     if len(thresholds) > 1:
         merit = logarithm(scores / cuts)
         return np.delete(merit, harmless, axis=1).max(axis=1, keepdims=True) - merit[:, [harmless]]
     (cut,) = thresholds.values()
-    cut = np.array(cut if space.labels[harmless] in thresholds else 1 - cut)
-    return (
-        logarithm(cut)
-        - logarithm(1 - cut)
-        - logarithm(scores[:, [harmless]])
-        + logarithm(1 - scores[:, [harmless]])
-    )
+    limit, fine = np.array([cut if space.labels[harmless] in thresholds else 1 - cut]), scores[:, [harmless]]
+    return _log_odds(limit) - _log_odds(fine)
 
 
 def _nearness(over: Scores) -> Scores:

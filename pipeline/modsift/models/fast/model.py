@@ -55,7 +55,7 @@ class Classifier:
     def predict_proba(self, texts: Sequence[str]) -> Scores:
         """One scan serves to find respellings and to score. Texts whose tokens change get a second."""
         texts, lexicon = unescape(texts), self.features.lexicon
-        logits, respelled = np.empty((len(texts), len(self.space.labels))), {}
+        logits, respelled = np.empty((len(texts), len(self.space.labels))), dict[int, str]()
         for part in batches(texts):
             words = lexicon.ids((scan := Scan(texts[part])).keys)
             changed = lexicon.changes(scan, words, mend=True)
