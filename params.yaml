@@ -129,7 +129,7 @@ runs:
     settings:
       seed: 0
       epochs: 300
-      patience: 10
+      patience: 25
       learning_rate: 0.02
       weight_decay: 0
       class_balance: 0.5

@@ -21,8 +21,16 @@ from modsift.models.teachers import choose_teachers, leave_note
 
 @pytest.mark.parametrize("task", SPACES)
 def test_scoring_in_numpy_equals_the_trained_network(task):
-    features = Features.fit(toy(task, 200, 0)[0], 4)
-    texts = [*toy(task, 20, 1)[0], "", "f00l", "a f o o l today", "clowns &amp; photos 😀", "@sam", "!"]
+    features = Features.fit(toy(task, 200, 0)[0], 4, drops_names=True)
+    texts = [
+        *toy(task, 20, 1)[0],
+        "",
+        "f00l",
+        "a f o o l today",
+        "clowns &amp; photos 😀",
+        "@sam",
+        "to Foolow",
+    ]
     tokens = features.encode(texts)
     torch.manual_seed(0)
     network = Network(Settings(), features, np.unique(tokens.rows[::2, -1]), len(SPACES[task].labels)).eval()

@@ -14,6 +14,7 @@ from modsift.models.registry import FAMILIES
 from modsift.text.entities import unescape
 from modsift.text.keys import KeyTable, word_table
 from modsift.text.lexicon import Lexicon
+from modsift.text.names import without_names
 from modsift.text.respell import KINDS, respell
 from modsift.text.scan import Scan, batches
 
@@ -79,9 +80,10 @@ def test_respelling_then_reading_gives_the_text_back(kind, seed):
     assert words(respell(text, KINDS[kind], 0.7, Random(seed))) == text
 
 
-@given(st.lists(st.text() | st.text("idot01 .*_!\u200b\nі'@😀"), max_size=6))
+@given(st.lists(st.text() | st.text("Iidot01 .*_!\u200b\nі'@😀"), max_size=6))
 def test_a_text_reads_the_same_in_any_batch(texts):
     assert LEXICON.restore(texts) == [LEXICON.restore([text])[0] for text in texts]
+    assert without_names(texts, LEXICON) == [without_names([text], LEXICON)[0] for text in texts]
 
 
 @given(st.lists(st.text("abC1 ,.'\n"), max_size=6))

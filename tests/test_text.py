@@ -16,6 +16,7 @@ STEPS = [
     ("unescape_html", True, "a &amp; b &#128514; c&copy=1", "a & b 😂 c & copy = 1"),
     ("normalise_unicode", True, "ｆｏｏｌ 𝐟𝐨𝐨𝐥", "fool fool"),
     ("undo_respelling", True, "you d0lt, d.o.l.t", "you dolt , dolt"),
+    ("drop_names", True, "Zed the Dolt, of Doltham. Oaf @a Oaf OAFS", "Zed the Dolt , of . Oaf @ a Oaf OAFS"),
     ("drop_retweet", True, "RT @a the RT news", "@ a the RT news"),
     ("urls", "tag", "see https://example.org/a?b=1 now", "see <url> now"),
     ("mentions", "drop", "@sam_1 mail a@b", "mail a @ b"),
@@ -63,6 +64,13 @@ def test_graph_paper_recipe():
         tokens("@ana Vc eh mtooo chato 😂 https://example.org", "pt-BR", preset="graph-paper")
         == "você é muito chato"
     )
+
+
+def test_a_german_noun_is_no_name():
+    assert [tokens("so ein Trottel", language) for language in ("en,de-AT", "en")] == [
+        "so ein trottel",
+        "so ein",
+    ]
 
 
 def test_a_step_overrides_its_preset():

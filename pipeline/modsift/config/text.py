@@ -13,6 +13,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {
         "unescape_html": True,
         "undo_respelling": True,
+        "drop_names": True,
         "normalise_unicode": True,
         "drop_retweet": True,
         "urls": "tag",
@@ -55,6 +56,7 @@ class TextSettings(Settings):
     preset: Literal["default", "thesis", "graph-paper", "none"] = "default"
     unescape_html: bool = False
     undo_respelling: bool = False
+    drop_names: bool = False
     normalise_unicode: bool = False
     drop_retweet: bool = False
     urls: Entity = "keep"
@@ -71,6 +73,10 @@ class TextSettings(Settings):
     drop_stop_words: bool = False
     strip_accents: bool = False
     drop_punctuation: bool = False
+
+    @property
+    def needs_lexicon(self) -> bool:
+        return self.undo_respelling or self.drop_names
 
     @model_validator(mode="before")
     @classmethod

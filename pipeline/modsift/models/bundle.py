@@ -207,7 +207,7 @@ class Model:
                 "Upgrade modsift."
             )
         if version < 3 and isinstance(stored.get("text"), dict):
-            stored["text"]["undo_respelling"] = False  # which the preset would now turn on
+            stored["text"] |= {"undo_respelling": False, "drop_names": False}  # the preset has gained these
         manifest = Manifest.parse(stored, str(source))
         for name, digest in manifest.files.items():
             # The card is for people, who may add to it.

@@ -31,7 +31,7 @@ def labelled_rows(table: Table, split: str) -> Labelled:
 def training_data(params: Params, name: str) -> TrainingData:
     layout, dataset = Layout(name), params.dataset(name)
     table = Table.load(layout.data("tokens"))
-    lexicon = Lexicon.load(layout.data("tokens")) if dataset.preprocess.undo_respelling else None
+    lexicon = Lexicon.load(layout.data("tokens")) if dataset.preprocess.needs_lexicon else None
     return TrainingData(
         space=table.space,
         tokeniser=Tokeniser(dataset.preprocess, dataset.language, lexicon),

@@ -87,6 +87,7 @@ class Table:
     def __init__(self) -> None:
         self.kind, self.marks = np.zeros((2, 0x110000), dtype=np.uint8)
         self.plain, self.shape = np.zeros((2, 0x110000), dtype=np.uint32)
+        self.capital = np.zeros(0x110000, dtype=bool)
         self.kinds(np.array([ord(" ")]))
 
     def kinds(self, codes: NDArray[Any]) -> NDArray[np.uint8]:
@@ -97,6 +98,7 @@ class Table:
         for code in set(codes[kinds == 0].tolist()):
             plain, first = PLAIN[code], READINGS[code][:1]
             self.plain[code], self.shape[code] = ord(plain or " "), ord(SHAPES[code] or " ")
+            self.capital[code] = chr(code).isupper()
             stand_in = STAND_IN * (first != plain or plain in ("*", "_"))
             self.marks[code] = LATIN if "a" <= plain <= "z" else DIGIT if "0" <= plain <= "9" else stand_in
             # Written last, so that another thread never finds half an entry.

@@ -18,6 +18,7 @@ from modsift.text import lexicons
 from modsift.text.characters import INVISIBLE, UNSPACED
 from modsift.text.entities import unescape
 from modsift.text.lexicon import Lexicon
+from modsift.text.names import marks_names, without_names
 
 Step = Callable[[str], str]
 
@@ -98,8 +99,9 @@ class Tokeniser:
     """Tokens are words, tags, and single emoji or symbols. None contains white space."""
 
     def __init__(self, settings: TextSettings, language: str, lexicon: Lexicon | None = None) -> None:
-        """Respellings are undone for the words of `lexicon`."""
+        """`lexicon` has the known words, for `undo_respelling` and `drop_names`."""
         self.settings, self.language, self.lexicon = settings, language, lexicon
+        self.drops_names = settings.drop_names and marks_names(language)
         self._steps = list(_steps(settings, language))
         self._abbreviations = lexicons.abbreviations(language) if settings.expand_abbreviations else {}
         self._stop_words = lexicons.stop_words(language) if settings.drop_stop_words else frozenset()
@@ -107,7 +109,7 @@ class Tokeniser:
 
     @classmethod
     def fit(cls, settings: TextSettings, language: str, texts: Sequence[str]) -> Self:
-        if not settings.undo_respelling:
+        if not settings.needs_lexicon:
             return cls(settings, language)
         return cls(settings, language, Lexicon.fit(unescape(texts) if settings.unescape_html else texts))
 
@@ -137,8 +139,10 @@ class Tokeniser:
         """Tokenise many texts, which is much quicker than one at a time."""
         if self.settings.unescape_html:
             texts = unescape(texts)
-        if self.lexicon:
+        if self.lexicon and self.settings.undo_respelling:
             texts = self.lexicon.restore(texts)
+        if self.lexicon and self.drops_names:
+            texts = without_names(texts, self.lexicon)
         for step in self._steps:
             texts = list(map(step, texts))
         return list(map(self._tokens, texts))

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modsift.text.entities import unescape
 from modsift.text.keys import MIX, Hasher, Indices, Keys, KeyTable, code_points, lengths_of
 from modsift.text.lexicon import MIN_COUNT, Lexicon
+from modsift.text.names import capitalised
 from modsift.text.scan import Scan, batches
 
 MAX_AFFIXES, PAIR_BITS = 100_000, 19
@@ -43,21 +45,23 @@ def _scanned_affixes(scan: Scan, tokens: Indices | slice, stem: int) -> Keys:
 
 
 class Features:
-    def __init__(self, lexicon: Lexicon, keys: Keys, stem: int) -> None:
-        self.lexicon, self.keys, self.stem, self._table = lexicon, keys, stem, KeyTable(keys)
+    def __init__(self, lexicon: Lexicon, keys: Keys, stem: int, drops_names: bool) -> None:
+        self.lexicon, self.keys, self.stem, self.drops_names = lexicon, keys, stem, drops_names
+        self._table = KeyTable(keys)
 
     @classmethod
-    def fit(cls, texts: Sequence[str], stem: int) -> Self:
+    def fit(cls, texts: Sequence[str], stem: int, drops_names: bool) -> Self:
         lexicon = Lexicon.fit(texts := unescape(texts))
         texts = lexicon.restore(texts)
         seen = [_scanned_affixes(Scan(texts[part]), slice(None), stem) for part in batches(texts)]
         keys, counts = np.unique(np.concatenate(seen), return_counts=True)
         order = np.argsort(-counts, kind="stable")[:MAX_AFFIXES]
-        return cls(lexicon, keys[order[counts[order] >= MIN_COUNT]], stem)
+        return cls(lexicon, keys[order[counts[order] >= MIN_COUNT]], stem, drops_names)
 
-    def affixes(self, scan: Scan, tokens: Indices | slice) -> Indices:
-        """Return two rows: these tokens' starts, and their ends."""
-        return self._table(_scanned_affixes(scan, tokens, self.stem)).reshape(2, -1)
+    def affixes(self, scan: Scan, tokens: Indices, known: NDArray[np.bool_] | bool = False) -> Indices:
+        """Return two rows: these tokens' starts, and their ends. An unknown name has neither."""
+        found = self._table(_scanned_affixes(scan, tokens, self.stem)).reshape(2, -1)
+        return found * (known | ~capitalised(scan, tokens)) if self.drops_names else found
 
     def word_affixes(self) -> Indices:
         """Return the same for the words of the lexicon."""
@@ -71,10 +75,7 @@ class Features:
         plain, parts, lengths = self.lexicon.restore(unescape(texts)), [], []
         for scan in (Scan(plain[part]) for part in batches(plain)):
             words = self.lexicon.ids(scan.keys)
-            parts.append(
-                np.column_stack([words, *self.affixes(scan, slice(None)), pairs(words, scan.firsts)]).astype(
-                    np.int32
-                )
-            )
+            affixes = self.affixes(scan, np.arange(len(words)), words > 0)
+            parts.append(np.column_stack([words, *affixes, pairs(words, scan.firsts)]).astype(np.int32))
             lengths.append(np.diff(scan.firsts))
         return Tokens(np.vstack(parts), np.concatenate([[0], *lengths]).cumsum())

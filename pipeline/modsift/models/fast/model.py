@@ -75,4 +75,5 @@ class Classifier:
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
         arrays = load_arrays(folder)
-        return cls(space, Features(Lexicon.load(folder), arrays["keys"], settings.stem), arrays)
+        features = Features(Lexicon.load(folder), arrays["keys"], settings.stem, bool(arrays["drops_names"]))
+        return cls(space, features, arrays)

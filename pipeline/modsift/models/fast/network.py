@@ -57,6 +57,7 @@ class Network(nn.Module):
             "words": words,
             "affixes": state["affixes"],
             "keys": features.keys,
+            "drops_names": np.array(features.drops_names),
             "buckets": self.buckets.astype(np.int32),
             "pairs": state["pairs"][1:],
             "weights": state["head.weight"].T,

@@ -47,7 +47,7 @@ class Loader:
 
 def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, dict[str, Any]]:
     texts = [*data.train.texts, *data.unlabelled_texts]
-    features = Features.fit(texts, settings.stem)
+    features = Features.fit(texts, settings.stem, data.tokeniser.drops_names)
     originals, (texts, targets) = len(texts), lessons(settings, data, texts)
     tokens = features.encode(texts)
     (buckets,) = (np.bincount(tokens.rows[: tokens.firsts[originals], -1]) >= MIN_COUNT).nonzero()

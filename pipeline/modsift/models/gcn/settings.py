@@ -17,7 +17,7 @@ class Settings(NeuralSettings):
     dropout: Dropout = 0.5
     word_dropout: Dropout = 0.5
     epochs: PositiveInt = 300
-    patience: NonNegativeInt = 10
+    patience: NonNegativeInt = 25
     learning_rate: PositiveFloat = 0.02
 
     def needs(self) -> str:
