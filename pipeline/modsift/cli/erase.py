@@ -58,6 +58,5 @@ def erase(
     print(
         f"Deleted the outputs of {names}. Next: dvc repro, and commit params.yaml and dvc.lock.\n"
         "Left to you: the source itself, sheets and scored files, other clones, and the registry, whose "
-        "versions "
-        "keep words that occurred in two or more texts."
+        "versions keep words that occurred twice or more."
     )
