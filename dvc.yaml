@@ -1,4 +1,4 @@
-# The stages of each entry under `sources`, `datasets` and `runs` in params.yaml.
+# The stages of each entry under `sources`, `datasets`, `runs`, `tasks`, `starts` and `policies` in params.yaml.
 vars:
   - code: pipeline/modsift
 
@@ -205,3 +205,130 @@ stages:
         - reports/${key}/report.html
       metrics:
         - reports/${key}/metrics.json
+
+  task:
+    foreach: ${tasks}
+    do:
+      cmd: modsift stage task ${key}
+      deps:
+        - ${item.rows}
+        - ${item.policy}
+        - data/linked
+        - ${code}/version.py
+        - ${code}/stages/task.py
+        - ${code}/config
+        - ${code}/storage
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/meta/tasks.py
+      params:
+        - tasks.${key}
+      outs:
+        - data/tasks/${item.dataset}/${key}.parquet
+
+  encode:
+    foreach: ${starts}
+    do:
+      cmd: modsift stage encode ${key}
+      deps:
+        - data/tasks
+        - ${item.encoder.watch}
+        - ${code}/version.py
+        - ${code}/stages/encode.py
+        - ${code}/config
+        - ${code}/storage
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+        - ${code}/models/base
+        - ${code}/models/policy
+        - ${code}/meta
+      params:
+        - tasks
+        - starts.${key}.encoder
+        - starts.${key}.languages
+      outs:
+        - data/encoded/policies/${key}
+
+  meta_train:
+    foreach: ${starts}
+    do:
+      cmd: modsift stage meta_train ${key}
+      deps:
+        - data/encoded/policies/${key}
+        - ${code}/version.py
+        - ${code}/stages/meta_train.py
+        - ${code}/config
+        - ${code}/storage
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+        - ${code}/graph
+        - ${code}/models/base
+        - ${code}/models/policy
+        - ${code}/meta
+      params:
+        - starts.${key}.encoder
+        - starts.${key}.learner
+        - starts.${key}.training
+      outs:
+        - data/starts/policies/${key}
+      plots:
+        - reports/policies/${key}/support_loss.json:
+            x: step
+            y: support_loss
+        - reports/policies/${key}/query_accuracy.json:
+            x: step
+            y: query_accuracy
+
+  meta_evaluate:
+    foreach: ${starts}
+    do:
+      cmd: modsift stage meta_evaluate ${key}
+      deps:
+        - data/encoded/policies/${key}
+        - ${code}/version.py
+        - ${code}/stages/meta_evaluate.py
+        - ${code}/config
+        - ${code}/storage
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+        - ${code}/graph
+        - ${code}/models/base
+        - ${code}/models/policy
+        - ${code}/meta
+      params:
+        - starts.${key}
+      outs:
+        - reports/policies/${key}/tasks.json
+      metrics:
+        - reports/policies/${key}/metrics.json
+
+  adapt:
+    foreach: ${policies}
+    do:
+      cmd: modsift stage adapt ${key}
+      deps:
+        - ${item.policy}
+        - ${item.examples}
+        - ${item.start}
+        - ${item.encoder.watch}
+        - data/linked
+        - ${code}/version.py
+        - ${code}/stages/adapt.py
+        - ${code}/config
+        - ${code}/storage
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+        - ${code}/graph
+        - ${code}/evaluation
+        - ${code}/models/base
+        - ${code}/models/bundle.py
+        - ${code}/models/registry.py
+        - ${code}/models/policy
+      params:
+        - policies.${key}
+      outs:
+        - models/policies/${key}

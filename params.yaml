@@ -181,3 +181,6 @@ runs:
       dropout: 0.1
       word_dropout: 0.1
       batch_size: 256
+tasks: {}
+starts: {}
+policies: {}

@@ -12,7 +12,7 @@ from prefect.futures import PrefectFuture
 from prefect.states import Completed, Failed
 
 from flows.dispatch import run_on_worker
-from flows.publish import publish
+from flows.publish import publish, publish_trial
 from flows.tasks import log, step
 from modsift.config.errors import ModsiftError
 from modsift.config.layout import SCRATCH
@@ -68,9 +68,16 @@ def _retrain(params: Params) -> dict[str, str]:
         futures[stage] = step(stage, stages.run, settings).submit(
             stage, [futures[each] for each in stages.graph[stage]]
         )
-    for dataset in params.datasets:
-        name, report = f"gate@{dataset}", futures[f"report@{dataset}"]
-        futures[name] = step(name, stages.gate, settings).submit(dataset, commit, wait_for=[report])
+    # A policy is registered and published as a dataset is.
+    last = {name: f"report@{name}" for name in params.datasets} | {
+        name: f"adapt@{name}" for name in params.policies
+    }
+    for dataset, stage in last.items():
+        name = f"gate@{dataset}"
+        futures[name] = step(name, stages.gate, settings).submit(dataset, commit, wait_for=[futures[stage]])
+    for start in params.starts:
+        name, trial = f"publish_trial@{start}", futures[f"meta_evaluate@{start}"]
+        futures[name] = step(name, publish_trial, settings).submit(start, wait_for=[trial])
     for future in futures.values():
         future.wait()
 
@@ -81,14 +88,14 @@ def _retrain(params: Params) -> dict[str, str]:
         for name, state in states.items()
         if state.is_final() and not state.is_completed()
     }
-    for dataset in params.datasets:
-        own = {name: states[name] for name in (*stages.above(f"report@{dataset}"), f"gate@{dataset}")}
+    for dataset, stage in last.items():
+        own = {name: states[name] for name in (*stages.above(stage), f"gate@{dataset}")}
         report_task = Task(publish, name="publish", task_run_name=f"publish@{dataset}", cache_policy=NO_CACHE)
         outcome = report_task(
             dataset,
             commit,
-            validated=own[f"validate@{dataset}"].is_final(),
-            evaluated=own[f"report@{dataset}"].is_completed(),
+            validated=dataset in params.datasets and own[f"validate@{dataset}"].is_final(),
+            evaluated=dataset in params.datasets and own[stage].is_completed(),
             decision=futures[f"gate@{dataset}"].result() if own[f"gate@{dataset}"].is_completed() else None,
             errors={name: message for name, message in errors.items() if name in own},
             return_state=True,

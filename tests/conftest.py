@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, SAMPLE, build, write_rows
+from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, SAMPLE, build, tiny_encoder, write_rows
 from modsift.cli import main
 from modsift.config.params import load_params
 from modsift.registry.submit import submit
@@ -81,3 +81,8 @@ def ws(built, tmp_path):
     workspace = Workspace(tmp_path)
     workspace.run("modsift init .")
     return workspace
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return tiny_encoder(tmp_path_factory.mktemp("encoder"))

@@ -182,3 +182,47 @@ def trained(family, task="binary"):
 def toy_accuracy(model):
     texts, targets = toy(model.manifest.space.task, 200, 3)
     return (model.decide(model.predict_proba(texts)) == targets).all(axis=1).mean()
+
+
+RULES = {
+    "insults": ("No insults. Never say idiot, fool or clown.", _RUDE),
+    "offers": ("Be brief.\n\nNo discount or coupon offers. Do not ask people to subscribe.", _SPAM),
+    "pets": ("No cat, dog or hamster.", ["cat", "dog", "hamster"]),
+}
+
+
+def rule_posts(rule, rows, seed):
+    """Return rows of text and label. Some posts that keep the rule break another."""
+    random, words = np.random.default_rng(seed), [words for _, words in RULES.values()]
+    found = []
+    for number in range(rows):
+        marks = (
+            RULES[rule][1]
+            if number % 2
+            else [*_FILLER, *(w for each in words for w in each if w not in RULES[rule][1])]
+        )
+        found.append(
+            [
+                " ".join(random.permutation([*random.choice(_FILLER, 4), *random.choice(marks, 2)])),
+                ["ok", "flagged"][number % 2],
+            ]
+        )
+    return found
+
+
+def tiny_encoder(folder, seed=0):
+    """Write a real BERT with random weights, to which texts are alike if they share words."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = [*_FILLER, *(word for _, each in RULES.values() for word in each)]
+    tokens = list(dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]))
+    BertTokenizer({token: k for k, token in enumerate(tokens)}, model_max_length=128).save_pretrained(folder)
+    torch.manual_seed(seed)
+    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+    network = BertModel(BertConfig(vocab_size=len(tokens), max_position_embeddings=128, **sizes))
+    with torch.no_grad():
+        network.embeddings.word_embeddings.weight[5:] *= 20
+        network.embeddings.word_embeddings.weight[1] = 0
+    network.save_pretrained(folder)
+    return folder

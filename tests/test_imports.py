@@ -18,7 +18,7 @@ LAYERS = [
     {"text", "datasets"},
     {"graph", "embeddings", "validation", "evaluation"},
     {"models"},
-    {"registry", "report"},
+    {"registry", "report", "meta"},
     {"stages", "workspace", "review", "serve"},
     {"runner"},
     {"cli"},
@@ -36,6 +36,7 @@ TRAINING_STACK = [
     "boto3",
     "prefect",
     "onnx",
+    "sentence_transformers",
     "fastapi",
 ]
 

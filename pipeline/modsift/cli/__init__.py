@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli import dataset, erase, export, model, pipeline, predict, registry, retrain, review, serve
+from modsift.cli import (
+    dataset,
+    erase,
+    export,
+    model,
+    pipeline,
+    policy,
+    predict,
+    registry,
+    retrain,
+    review,
+    serve,
+)
 from modsift.config.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError
 from modsift.version import __version__
 
@@ -19,6 +31,7 @@ app = typer.Typer(
 app.command()(pipeline.init)
 app.add_typer(dataset.app, name="dataset")
 app.add_typer(model.app, name="model")
+app.add_typer(policy.app, name="policy")
 app.command()(pipeline.report)
 app.command()(predict.predict)
 app.command()(serve.serve)

@@ -1,13 +1,14 @@
 """`modsift dataset`."""
 
 from contextlib import ExitStack
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from modsift.cli.options import Encoding, NoQuotes, SheetName
+from modsift.cli.options import Encoding, NoQuotes, SheetName, option
 from modsift.config.dataset import Dataset
 from modsift.config.errors import ModsiftError
+from modsift.config.labels import FLAGGED
 from modsift.config.layout import Layout
 from modsift.config.params import load_params
 from modsift.datasets import catalog
@@ -15,10 +16,6 @@ from modsift.models.registry import FAMILIES
 from modsift.workspace.edit import add_dataset, add_run, check_new, editing
 
 app = typer.Typer(no_args_is_help=True, help="Add, list and remove datasets.", rich_markup_mode=None)
-
-
-def _option(metavar: str, purpose: str) -> Any:
-    return typer.Option(metavar=metavar, help=purpose)
 
 
 @app.command()
@@ -32,49 +29,57 @@ def add(
             help="Files, folders or a quoted glob; an s3:// or http(s):// URL; or FILE.py:FUNCTION."
         ),
     ] = None,
-    text: Annotated[str | None, _option("COL", "The comments.")] = None,
+    text: Annotated[str | None, option("COL", "The comments.")] = None,
     label: Annotated[
-        list[str] | None, _option("COL", "The labels. Repeat it for multi-label columns.")
+        list[str] | None, option("COL", "The labels. Repeat it for multi-label columns.")
     ] = None,
-    positive: Annotated[list[str] | None, _option("VALUE", "A label that means flagged.")] = None,
+    positive: Annotated[list[str] | None, option("VALUE", "A label that means flagged.")] = None,
     negative: Annotated[
-        list[str] | None, _option("VALUE", "A label that means ok; by default, the file's others.")
+        list[str] | None, option("VALUE", "A label that means ok; by default, the file's others.")
     ] = None,
     cutoff: Annotated[
-        float | None, _option("NUMBER", "The labels are votes or scores; this or more is a yes.")
+        float | None, option("NUMBER", "The labels are votes or scores; this or more is a yes.")
     ] = None,
     combine: Annotated[
         Literal["any", "mean", "most"] | None,
         typer.Option(help="Make one label of several columns: by any yes, their mean, or the highest."),
     ] = None,
-    group: Annotated[str | None, _option("COL", "An author or thread, whose rows stay in one split.")] = None,
-    split: Annotated[str | None, _option("COL", "Your own split: train, validation, gate or test.")] = None,
-    id: Annotated[str | None, _option("COL", "A comment's id. Rows with one id are merged.")] = None,
-    time: Annotated[str | None, _option("COL", "A row's time. The latest label of an id wins.")] = None,
+    group: Annotated[str | None, option("COL", "An author or thread, whose rows stay in one split.")] = None,
+    split: Annotated[str | None, option("COL", "Your own split: train, validation, gate or test.")] = None,
+    id: Annotated[str | None, option("COL", "A comment's id. Rows with one id are merged.")] = None,
+    time: Annotated[str | None, option("COL", "A row's time. The latest label of an id wins.")] = None,
     date_order: Annotated[
         Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
     ] = None,
-    test_weeks: Annotated[float | None, _option("N", "Test on the latest weeks.")] = None,
-    precision: Annotated[float | None, _option("SHARE", "Aim for this precision, not the best F1.")] = None,
-    recall: Annotated[float | None, _option("SHARE", "Aim for this recall, not the best F1.")] = None,
+    test_weeks: Annotated[float | None, option("N", "Test on the latest weeks.")] = None,
+    precision: Annotated[float | None, option("SHARE", "Aim for this precision, not the best F1.")] = None,
+    recall: Annotated[float | None, option("SHARE", "Aim for this recall, not the best F1.")] = None,
     prevalence: Annotated[
-        float | None, _option("SHARE", "How much of real traffic is harmful, such as 0.02.")
+        float | None, option("SHARE", "How much of real traffic is harmful, such as 0.02.")
     ] = None,
-    harmless: Annotated[str | None, _option("LABEL", "The class that calls for no action.")] = None,
+    harmless: Annotated[str | None, option("LABEL", "The class that calls for no action.")] = None,
     encoding: Encoding = "utf-8",
     sheet: SheetName = None,
     no_quotes: NoQuotes = False,
     licence: Annotated[
         str | None, typer.Option("--licence", "--license", metavar="TEXT", help="For the model cards.")
     ] = None,
-    credit: Annotated[str | None, _option("TEXT", "Who made the data, for the model cards.")] = None,
+    credit: Annotated[str | None, option("TEXT", "Who made the data, for the model cards.")] = None,
     language: Annotated[
-        str | None, _option("CODE", "Chooses stop words and abbreviations. Default: en.")
+        str | None, option("CODE", "Chooses stop words and abbreviations. Default: en.")
     ] = None,
-    models: Annotated[str, _option("LIST", "The model families to train.")] = ",".join(FAMILIES),
+    models: Annotated[str, option("LIST", "The model families to train.")] = ",".join(FAMILIES),
+    policy: Annotated[
+        str | None,
+        option("FILE", "The rule that flagged rows break. It makes this a meta-training task too."),
+    ] = None,
+    family: Annotated[
+        str | None, option("NAME", "The kind of that rule. Default: the dataset's name.")
+    ] = None,
 ) -> None:
     """Add your own comments, or a public corpus."""
     from modsift.workspace.adding import located, survey
+    from modsift.workspace.policies import add_task
     from modsift.workspace.understood import describe_corpus
 
     columns = {"text": text, "label": label, "id": id, "time": time, "group": group, "split": split}
@@ -82,13 +87,17 @@ def add(
     files = {"sheet": sheet, "date_order": date_order, "test_weeks": test_weeks}
     terms = {"licence": licence, "credit": credit}
     decisions = {"precision": precision, "recall": recall, "prevalence": prevalence, "harmless": harmless}
-    families = list(dict.fromkeys(family.strip().lower() for family in models.split(",")))
+    families = list(dict.fromkeys(each.strip().lower() for each in models.split(",")))
     if families == ["fast"]:
         families = ["linear", "lstm", "fast"]  # it needs a teacher
     with ExitStack() as copies, editing() as document:
         check_new(document, name)
-        for family in families:
-            add_run(document, name, family, family, {})
+        if policy:
+            add_task(document, name, name, policy, family or name, FLAGGED)
+        elif family:
+            raise ModsiftError("--family is the kind of a --policy. For the model families, use --models.")
+        for each in families:
+            add_run(document, name, each, each, {})
         if not source:
             corpus = catalog.training_corpus(name)
             if any(value not in (None, []) for value in (columns | labels | files).values()):
@@ -142,7 +151,7 @@ def list_() -> None:
 
 @app.command()
 def remove(name: str) -> None:
-    """Remove a dataset and its runs from params.yaml. No file is deleted."""
+    """Remove a dataset with its runs and tasks from params.yaml. No file is deleted."""
     params = load_params()
     params.dataset(name)
     with editing() as document:
@@ -150,5 +159,7 @@ def remove(name: str) -> None:
         document["sources"].pop(name, None)
         for key in params.runs_of(name):
             del document["runs"][key]
+        for key in (key for key, task in params.tasks.items() if task.dataset == name):
+            del document["tasks"][key]
     layout = Layout(name)
     print(f"Removed {name}. What it built stays in data/*/{name}, {layout.models} and {layout.reports}.")

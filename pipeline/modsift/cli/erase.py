@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from modsift.config.errors import ModsiftError, needs_extra
-from modsift.config.layout import KINDS
+from modsift.config.layout import KINDS, POLICIES, Layout
 from modsift.config.params import load_params
 from modsift.workspace.edit import editing
 
@@ -38,6 +38,9 @@ def erase(
     if not (gone and dataset in {path.name for kind in KINDS for path in Path("data", kind).glob("*")}):
         params.dataset(dataset)
     erasures = {dataset: Erasure()} if gone else plan(params, dataset, id or [], text or [], group or [])
+    # A task's vectors are in every start, and so in the policies.
+    if any(Layout(name).data("tasks").is_dir() for name in erasures):
+        erasures[POLICIES] = Erasure()
     for name, erasure in erasures.items():
         if erasure.rows:
             print(f"{name}: {erasure.rows:,} rows hold the text, or a near-copy.")

@@ -4,9 +4,8 @@ import shutil
 from typing import Annotated
 
 import typer
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
+from modsift.cli.options import Changes, settings_of
 from modsift.config.errors import ModsiftError
 from modsift.config.layout import Layout
 from modsift.config.params import load_params
@@ -22,21 +21,12 @@ def add(
     dataset: str,
     family: Annotated[str, typer.Argument(help=", ".join(FAMILIES))],
     name: Annotated[str | None, typer.Option(help="The model's name. Default: the family's.")] = None,
-    changes: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting.")
-    ] = None,
+    changes: Changes = None,
 ) -> None:
     """Add a model to a dataset."""
     load_params().dataset(dataset)
-    values = {}
-    for change in changes or []:
-        try:
-            key, value = change.split("=", 1)
-            values[key] = YAML(typ="safe").load(value)
-        except (ValueError, YAMLError) as error:
-            raise ModsiftError(f"--set takes KEY=VALUE with a YAML value, not '{change}'.") from error
     with editing() as document:
-        add_run(document, dataset, family, name or family, values)
+        add_run(document, dataset, family, name or family, settings_of(changes))
     print(f"Added {Layout(dataset).models / (name or family)}. Next: dvc repro")
 
 

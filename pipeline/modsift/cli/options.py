@@ -1,8 +1,13 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from modsift.config.errors import ModsiftError
 
 ModelName = Annotated[str, typer.Argument(help="A bundle's folder, <dataset>@live or <dataset>@<version>.")]
 Encoding = Annotated[
@@ -12,3 +17,25 @@ SheetName = Annotated[
     str | None, typer.Option(metavar="NAME", help="The sheet of a workbook, if several fit.")
 ]
 NoQuotes = Annotated[bool, typer.Option("--no-quotes", help="The CSV or TSV puts no quotes around texts.")]
+Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting.")]
+ExportFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to make.")]
+
+
+def option(metavar: str, purpose: str, **others: Any) -> Any:
+    return typer.Option(metavar=metavar, help=purpose, **others)
+
+
+def settings_of(changes: list[str] | None) -> dict[str, Any]:
+    values = {}
+    for change in changes or []:
+        try:
+            key, value = change.split("=", 1)
+            values[key] = YAML(typ="safe").load(value)
+        except (ValueError, YAMLError) as error:
+            raise ModsiftError(f"--set takes KEY=VALUE with a YAML value, not '{change}'.") from error
+    return values
+
+
+def check_unused(output: Path) -> None:
+    if output.exists() and not (output.is_dir() and not any(output.iterdir())):
+        raise ModsiftError(f"{output} exists already. Name a new folder.")

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from modsift.config.errors import ModsiftError, needs_extra
-from modsift.config.layout import PARAMS
+from modsift.config.files import read_json
+from modsift.config.layout import PARAMS, POLICIES, Layout
 from modsift.config.params import load_params
 from modsift.models.registry import run_settings
 from modsift.runner.dvc import CACHED_ONLY
@@ -46,11 +47,15 @@ def init(
 def report() -> None:
     """Show each dataset's models side by side."""
     from modsift.evaluation.results import read_reports, show
+    from modsift.meta import figures
 
     params = load_params()
     for name in params.datasets:
         show(name, read_reports(params, name))
-    if not params.datasets:
+    for name in params.starts:
+        if (path := Layout(POLICIES).reports / name / "metrics.json").is_file():
+            figures.show(name, read_json(path))
+    if not (params.datasets or params.starts):
         print("There are no datasets yet. See: modsift dataset add --help")
 
 

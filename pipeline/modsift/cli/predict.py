@@ -81,6 +81,7 @@ def predict(
         )
     scorer, count, actions = load_model(model), 0, Counter[str]()
     added = ["prediction", *(f"score_{label}" for label in scorer.labels), *["action"] * band]
+    added += ["policy_sentence"] * scorer.is_policy
     with open_source(file, [text], Reading(encoding, sheet, not no_quotes)) as sheets:
         header, rows = _joined(sheets.values(), text)
         if taken := [name for name in added if name in header]:
@@ -98,6 +99,8 @@ def predict(
                 if band:
                     columns.append(scorer.act(scores))
                     actions.update(columns[-1])
+                if scorer.is_policy:
+                    columns.append(scorer.match(comment for comment, _ in chunk))
                 for (_, cells), *results in zip(chunk, *columns, strict=True):
                     writer.write(cells + results)
                 count += len(chunk)

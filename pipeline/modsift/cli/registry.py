@@ -21,15 +21,15 @@ def list_(
     """List the versions, and the decisions about each."""
     from modsift.registry.shelf import Shelf
 
-    for name in [dataset] if dataset else load_params().datasets:
+    for name in [dataset] if dataset else [*(params := load_params()).datasets, *params.policies]:
         shelf = Shelf(name)
         index = shelf.index()
         if not index.versions:
             print(f"{name} has no version in {shelf.location}. Run: modsift retrain")
         for number, version in enumerate(index.versions, start=1):
             live = " (live)" if number == index.live else ""
-            figure = f"validation macro-F1 {version.validation_macro_f1:.3f}"
-            print(f"{name}@{number}{live}  {version.model}  {figure}")
+            figure = f"  validation macro-F1 {score:.3f}" if (score := version.validation_macro_f1) else ""
+            print(f"{name}@{number}{live}  {version.model}{figure}")
             for decision in index.decisions:
                 if decision.version == number:
                     print(f"  {decision.time}  {decision.outcome}: {decision.reason}")
@@ -37,17 +37,17 @@ def list_(
 
 @app.command()
 def submit(dataset: str) -> None:
-    """Register the dataset's best model, and promote it if it passes the gate."""
+    """Register a dataset's best model, and promote it if it passes the gate. Or register a policy."""
     with needs_extra("train", "The gate"):
         from modsift.registry.submit import submit
         from modsift.runner.dvc import Dvc
         from modsift.runner.summary import describe_drift, git_commit
 
     params = load_params()
-    params.dataset(dataset)
-    if stale := sorted(
-        each for each in Dvc().stale("--with-deps", f"report@{dataset}") if not each.startswith("fetch@")
-    ):
+    if dataset not in params.policies:
+        params.dataset(dataset)
+    last = f"{'adapt' if dataset in params.policies else 'report'}@{dataset}"
+    if stale := sorted(each for each in Dvc().stale("--with-deps", last) if not each.startswith("fetch@")):
         raise ModsiftError(f"{stale[0]} is stale. Run: dvc repro")
     decision = submit(params, dataset, git_commit())
     print(decision.describe(dataset), *describe_drift(decision.drift), sep="\n")

@@ -1,18 +1,12 @@
 """`modsift serve`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from modsift.cli.options import ModelName
+from modsift.cli.options import ModelName, option
 from modsift.config.errors import ModsiftError, needs_extra
 from modsift.config.serving import ServeSettings
 
 _DEFAULTS = ServeSettings()
-
-
-def _option(metavar: str, text: str, **options: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, **options)
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
@@ -24,25 +18,25 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
 
 def serve(
     model: ModelName,
-    port: Annotated[int, _option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
-    host: Annotated[str, _option("ADDRESS", "0.0.0.0 opens it to the network.")] = "127.0.0.1",
-    api_key: Annotated[str | None, _option("KEY", "Ask clients for it.", envvar="MODSIFT_API_KEY")] = None,
+    port: Annotated[int, option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
+    host: Annotated[str, option("ADDRESS", "0.0.0.0 opens it to the network.")] = "127.0.0.1",
+    api_key: Annotated[str | None, option("KEY", "Ask clients for it.", envvar="MODSIFT_API_KEY")] = None,
     attribute: Annotated[
-        list[str] | None, _option("NAME=LABEL", "Answer a Perspective attribute with a label.")
+        list[str] | None, option("NAME=LABEL", "Answer a Perspective attribute with a label.")
     ] = None,
     category: Annotated[
-        list[str] | None, _option("NAME=LABEL", "Answer an OpenAI category with a label.")
+        list[str] | None, option("NAME=LABEL", "Answer an OpenAI category with a label.")
     ] = None,
     language: Annotated[
-        list[str] | None, _option("CODE", "Refuse Perspective requests that name any other.")
+        list[str] | None, option("CODE", "Refuse Perspective requests that name any other.")
     ] = None,
-    max_body: Annotated[int, _option("BYTES", "Of one request.", min=1)] = _DEFAULTS.max_body,
-    max_batch: Annotated[int, _option("N", "Texts in one request.", min=1)] = _DEFAULTS.max_batch,
+    max_body: Annotated[int, option("BYTES", "Of one request.", min=1)] = _DEFAULTS.max_body,
+    max_batch: Annotated[int, option("N", "Texts in one request.", min=1)] = _DEFAULTS.max_batch,
     max_waiting: Annotated[
-        int, _option("N", "Requests that may wait for scores.", min=1)
+        int, option("N", "Requests that may wait for scores.", min=1)
     ] = _DEFAULTS.max_waiting,
     reload_seconds: Annotated[
-        float, _option("S", "How often to look for a new model.")
+        float, option("S", "How often to look for a new model.")
     ] = _DEFAULTS.reload_seconds,
 ) -> None:
     """Score over HTTP, for clients of Perspective and OpenAI too."""

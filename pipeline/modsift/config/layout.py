@@ -3,16 +3,24 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final
+from typing import Annotated, Final
+
+from pydantic import AfterValidator
 
 PARAMS = Path("params.yaml")
 CODE = Path("pipeline/modsift")
 LINKED = Path("data/linked")
 SCRATCH = Path(".modsift")
 """Checkpoints, locks and the jobs of a worker. DVC does not track it."""
+VECTOR_CACHE = SCRATCH / "vectors"
 TEACHER: Final = "teacher"
 STUDENT: Final = "student"
-KINDS = ("sources", "ingested", "validated", "tokens", "vectors", "graph", TEACHER, STUDENT)
+POLICIES = "policies"
+"""What stands in a path for the dataset, in the outputs of policies and of their starts."""
+KINDS = (
+    *("sources", "ingested", "validated", "tokens", "vectors", "graph", TEACHER, STUDENT),
+    *("tasks", "encoded", "starts"),
+)
 """The folders under data/ that the stages write."""
 
 
@@ -29,6 +37,9 @@ def check_name(name: str) -> str:
             "starting with a letter or digit"
         )
     return name
+
+
+Name = Annotated[str, AfterValidator(check_name)]
 
 
 @dataclass(frozen=True)
@@ -60,3 +71,6 @@ class Layout:
 
     def run_report(self, model: str) -> Path:
         return self.reports / "runs" / model
+
+    def start(self, name: str) -> Path:
+        return self.data("starts") / name

@@ -10,14 +10,13 @@ from ruamel.yaml.error import YAMLError
 from modsift.config.base import NO_FILE, Seed, Settings
 from modsift.config.dataset import Dataset
 from modsift.config.errors import ModsiftError, nearest
-from modsift.config.layout import PARAMS, STUDENT, TEACHER, check_name
+from modsift.config.layout import PARAMS, POLICIES, STUDENT, TEACHER, Layout, Name
 from modsift.config.operations import Compute, RegistrySettings, RetrainSettings
+from modsift.config.policies import Policy, Start, Task
 from modsift.config.urls import check_fetched
 
 PARAMS_VERSION = 1
 BASELINE = "majority"
-
-Name = Annotated[str, AfterValidator(check_name)]
 
 
 class Run(Settings):
@@ -47,10 +46,13 @@ class Params(Settings):
     sources: dict[Name, Annotated[str | list[str], AfterValidator(check_fetched)]] = {}
     datasets: dict[Name, Dataset] = {}
     runs: dict[Name, Run] = {}
+    tasks: dict[Name, Task] = {}
+    starts: dict[Name, Start] = {}
+    policies: dict[Name, Policy] = {}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if "policies" in self.datasets:
+        if POLICIES in self.datasets:
             raise ValueError("'policies' is a reserved dataset name; choose another")
         seen: dict[tuple[str, str], str] = {}
         for key, run in self.runs.items():
@@ -64,6 +66,21 @@ class Params(Settings):
                 )
             if run.role == STUDENT:
                 self._check_teachers(key, run)
+        return self
+
+    @model_validator(mode="after")
+    def _policies_are_consistent(self) -> Self:
+        for name, task in self.tasks.items():
+            if not task.catalog and task.dataset not in self.datasets:
+                raise ValueError(f"tasks.{name} needs the dataset '{task.dataset}'; remove the task first")
+        if self.starts and not self.tasks:
+            raise ValueError("a start needs tasks to train on; remove the starts first")
+        folders = [NO_FILE, *(Layout(POLICIES).start(name).as_posix() for name in self.starts)]
+        for name, policy in self.policies.items():
+            if name in self.datasets:
+                raise ValueError(f"'{name}' names a dataset and a policy, which the registry would confuse")
+            if policy.start not in folders:
+                raise ValueError(f"policies.{name}.start must be one of {', '.join(folders)}")
         return self
 
     def _check_teachers(self, key: str, student: Run) -> None:
@@ -89,6 +106,15 @@ class Params(Settings):
 
     def run(self, key: str) -> Run:
         return _look_up(self.runs, key, "run")
+
+    def task(self, name: str) -> Task:
+        return _look_up(self.tasks, name, "task")
+
+    def start(self, name: str) -> Start:
+        return _look_up(self.starts, name, "start")
+
+    def policy(self, name: str) -> Policy:
+        return _look_up(self.policies, name, "policy")
 
     def runs_of(self, dataset: str) -> dict[str, Run]:
         return {key: run for key, run in self.runs.items() if run.dataset == dataset}

@@ -50,6 +50,11 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
+def primary_codes(language: str) -> set[str]:
+    """Return en and pt for 'en,pt-BR'."""
+    return {each.strip().lower().replace("_", "-").partition("-")[0] for each in language.split(",")}
+
+
 class TextSettings(Settings):
     """A preset, and any steps that differ from it."""
 

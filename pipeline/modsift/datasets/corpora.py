@@ -21,7 +21,7 @@ TOLD_BR_CATEGORIES = ["homophobia", "obscene", "insult", "racism", "misogyny", "
 JIGSAW_RULES = {"No Advertising": "advertising", "No legal advice": "legal_advice"}
 
 
-def _records(content: bytes, separator: str = ",") -> Iterator[tuple[int, dict[str, str]]]:
+def records(content: bytes, separator: str = ",") -> Iterator[tuple[int, dict[str, str]]]:
     reader = csv.DictReader(io.StringIO(content.decode(), newline=""), delimiter=separator)
     return ((reader.line_num, record) for record in reader)
 
@@ -37,7 +37,7 @@ def _flag(flagged: bool) -> list[str]:
 
 
 def davidson_classes(read: Read) -> Rows:
-    for line, record in _records(read("labeled_data.csv")):
+    for line, record in records(read("labeled_data.csv")):
         yield Row(line, record["tweet"], [DAVIDSON_CLASSES[int(record["class"])]], id=record[""])
 
 
@@ -48,7 +48,7 @@ def davidson(read: Read) -> Rows:
 def told_br(read: Read) -> Rows:
     archive = ZipFile(io.BytesIO(read("1annotator.zip")))
     for split in (TRAIN, VALIDATION, TEST):
-        for line, record in _records(archive.read(f"1annotator/ptbr_{split}_1annotator.csv")):
+        for line, record in records(archive.read(f"1annotator/ptbr_{split}_1annotator.csv")):
             yield Row(line, record["text"], _flag(record["toxic"] == "1"), id=f"{split}:{line}", split=split)
 
 
@@ -57,7 +57,7 @@ def told_br_categories(read: Read) -> Rows:
     splits = defaultdict(list)
     for row in told_br(read):
         splits[row.text].append(row.split)
-    for line, record in _records(read("ToLD-BR.csv")):
+    for line, record in records(read("ToLD-BR.csv")):
         labels = [name for name in TOLD_BR_CATEGORIES if float(record[name]) >= 1]
         yield Row(line, record["text"], labels, id=str(line), split=splits[record["text"]].pop(0))
 
@@ -70,7 +70,7 @@ def olid(read: Read) -> Rows:
 
 
 def hatecheck(read: Read) -> Rows:
-    for line, record in _records(read("test_suite_cases.csv")):
+    for line, record in records(read("test_suite_cases.csv")):
         yield Row(
             line,
             record["test_case"],
@@ -81,7 +81,7 @@ def hatecheck(read: Read) -> Rows:
 
 
 def edos(read: Read) -> Rows:
-    for line, record in _records(read("edos_labelled_aggregated.csv")):
+    for line, record in records(read("edos_labelled_aggregated.csv")):
         split = VALIDATION if record["split"] == "dev" else record["split"]
         yield Row(
             line,
@@ -93,14 +93,14 @@ def edos(read: Read) -> Rows:
 
 
 def ethos(read: Read) -> Rows:
-    for line, record in _records(read("Ethos_Dataset_Binary.csv"), ";"):
+    for line, record in records(read("Ethos_Dataset_Binary.csv"), ";"):
         yield Row(line, record["comment"], _flag(float(record["isHate"]) >= 0.5), id=str(line))
 
 
 def convabuse(read: Read) -> Rows:
     """Each annotation is a row. Its rating is 1 for not abusive, 0 for unclear, or down to -3."""
     turns = defaultdict(list)
-    for line, record in _records(read("ConvAbuseEMNLPfull.csv")):
+    for line, record in records(read("ConvAbuseEMNLPfull.csv")):
         turn = tuple(record[name] for name in ("conv_id", "prev_agent", "prev_user", "agent", "user"))
         turns[turn].append((line, any(record[f"is_abuse.-{level}"] == "1" for level in (1, 2, 3))))
     for (conversation, *_, text), votes in turns.items():
@@ -111,7 +111,7 @@ def convabuse(read: Read) -> Rows:
 def ucc(read: Read) -> Rows:
     """The corpus's training file is not pinned, so its validation file is the training split."""
     for name, split in (("val.csv", TRAIN), ("test.csv", TEST)):
-        for line, record in _records(read(name)):
+        for line, record in records(read(name)):
             yield Row(
                 line,
                 record["comment"],
@@ -123,7 +123,7 @@ def ucc(read: Read) -> Rows:
 
 
 def tupy(read: Read) -> Rows:
-    for line, record in _records(read("tupy_dummy_vote.csv")):
+    for line, record in records(read("tupy_dummy_vote.csv")):
         yield Row(
             line,
             record["text"],
@@ -140,7 +140,7 @@ def sms_spam(read: Read) -> Rows:
 
 def youtube_spam(read: Read) -> Rows:
     for number, video in enumerate(("Psy", "KatyPerry", "LMFAO", "Eminem", "Shakira"), start=1):
-        for line, record in _records(read(name := f"Youtube0{number}-{video}.csv")):
+        for line, record in records(read(name := f"Youtube0{number}-{video}.csv")):
             yield Row(
                 line, record["CONTENT"], _flag(record["CLASS"] == "1"), id=record["COMMENT_ID"], file=name
             )
@@ -153,7 +153,7 @@ def covid_constraint(read: Read) -> Rows:
         TEST: "english_test_with_labels.csv",
     }
     for split, name in files.items():
-        for line, record in _records(read(name)):
+        for line, record in records(read(name)):
             yield Row(
                 line,
                 record["tweet"],
@@ -172,7 +172,7 @@ def clickbait(read: Read) -> Rows:
 
 def jigsaw_rules(read: Read) -> Rows:
     """Each row was judged against one rule, so its other label is missing."""
-    for line, record in _records(read("train.csv")):
+    for line, record in records(read("train.csv")):
         rule = JIGSAW_RULES[record["rule"].partition(":")[0]]
         others = [each for each in JIGSAW_RULES.values() if each != rule]
         yield Row(

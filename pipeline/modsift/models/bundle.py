@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Self
 
@@ -18,11 +18,11 @@ from modsift.models.base.calibration import calibrate, fit_calibration
 from modsift.models.base.card import CARD, write_card
 from modsift.models.base.decisions import decide
 from modsift.models.base.manifest import Manifest
-from modsift.models.base.protocol import Classifier, Labelled, Scores, Targets, TrainingData
+from modsift.models.base.protocol import Labelled, Scorer, Scores, Targets, TrainingData
 from modsift.models.base.run_settings import RunSettings
 from modsift.models.base.thresholds import choose
 from modsift.models.base.windows import Windows, margins
-from modsift.models.registry import family_classifier, family_settings
+from modsift.models.registry import POLICY, family_classifier, family_settings
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
 from modsift.text.scan import batches
@@ -43,6 +43,17 @@ def _data_hash(data: TrainingData) -> str:
     return digest.hexdigest()
 
 
+def _strings(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError("Pass a list of texts, such as [text], not one string.")
+    texts = list(texts)
+    if set(map(type, texts)) - {str}:
+        for position, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise TypeError(f"texts[{position}] is {text!r}, not a string.")
+    return texts
+
+
 @dataclass(frozen=True, repr=False)
 class Model:
     """What `modsift.load` returns."""
@@ -50,7 +61,7 @@ class Model:
     manifest: Manifest
     _tokeniser: Tokeniser | None
     """None for a family that reads raw text."""
-    _classifier: Classifier
+    _classifier: Scorer
     card: str = ""
     """The model card, as Markdown. A bundle of format 1 has none."""
 
@@ -64,13 +75,7 @@ class Model:
 
     def predict_proba(self, texts: Iterable[str]) -> Scores:
         """Return a texts-by-labels array of probabilities. A long text is scored in windows."""
-        if isinstance(texts, str):
-            raise TypeError("Pass a list of texts, such as [text], not one string.")
-        texts = list(texts)
-        if set(map(type, texts)) - {str}:
-            for position, text in enumerate(texts):
-                if not isinstance(text, str):
-                    raise TypeError(f"texts[{position}] is {text!r}, not a string.")
+        texts = _strings(texts)
         scores = np.empty((len(texts), len(self.manifest.space.labels)))
         for part in batches(texts, _BATCH_CHARACTERS):
             scores[part] = self._windowed(texts[part])
@@ -122,6 +127,20 @@ class Model:
             ACTIONS[k]
             for k in manifest.band(harm(scores, manifest.decisions.harmless_column(manifest.space)))
         ]
+
+    @property
+    def is_policy(self) -> bool:
+        return self.manifest.family == POLICY
+
+    def match(self, texts: Iterable[str]) -> list[str]:
+        """Return the sentence of the policy that each text matches best, whether or not it is flagged."""
+        if not (match := getattr(self._classifier, "match", None)):
+            raise ModsiftError("Only a policy's model has sentences to match.")
+        texts, windows = _strings(texts), self.manifest.windows
+        long = set(windows.too_long(texts))
+        parts = [list(windows.cut(text)) if row in long else [text] for row, text in enumerate(texts)]
+        found = iter(match(list(chain.from_iterable(parts))))
+        return [max(islice(found, len(each)))[1] for each in parts]
 
     def name(self, decisions: Targets) -> list[str]:
         labels = self.labels

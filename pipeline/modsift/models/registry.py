@@ -13,16 +13,24 @@ if TYPE_CHECKING:
     from modsift.models.base.protocol import Classifier
 
 FAMILIES = ("linear", "lstm", "gcn", "lgc", "fast")
+"""Those that train on a dataset."""
+POLICY = "policy"
 
 
 def _module(family: str, name: str) -> Any:
-    if family not in FAMILIES:
+    if family not in (*FAMILIES, POLICY):
         raise ModsiftError(
             f"There is no model family '{family}'; did you mean '{nearest(family, FAMILIES)}'? "
             f"The families are {', '.join(FAMILIES)}."
         )
     with needs_extra("train", f"The {family} model"):
         return import_module(f"modsift.models.{family}.{name}")
+
+
+def trainable(family: str) -> str:
+    if family == POLICY:
+        raise ModsiftError("A policy is no model of a dataset. Add one with: modsift policy add")
+    return family
 
 
 def family_settings(family: str, values: dict[str, Any], where: str) -> RunSettings:
@@ -35,7 +43,7 @@ def family_classifier(family: str) -> "type[Classifier]":
 
 def run_settings(key: str, run: Run) -> RunSettings:
     """Return a run's settings, having checked that DVC tracks all that they read."""
-    settings = family_settings(run.family, run.settings, f"{PARAMS}: runs.{key}.settings")
+    settings = family_settings(trainable(run.family), run.settings, f"{PARAMS}: runs.{key}.settings")
     for name, value in tracked(settings).items():
         if getattr(run, name) != value:
             raise ModsiftError(

@@ -23,6 +23,7 @@ class Version(_Record):
     """The SHA-256 of bundle.json, which holds those of the other files. It names the version's folder."""
     model: str
     validation_macro_f1: float
+    """0 for a policy, which has no validation split."""
     data_sha256: str
     commit: str | None
     time: str = Field(default_factory=_now)

@@ -21,6 +21,7 @@ from modsift.models.bundle import MANIFEST, Model
 from modsift.registry import profile
 from modsift.registry.gate import Verdict, floors, judge
 from modsift.registry.index import Decision, Index, Version
+from modsift.registry.policies import submit_policy
 from modsift.registry.profile import Profile
 from modsift.registry.shelf import Shelf, digest_of
 
@@ -133,6 +134,8 @@ _LIVE = "the best model has not changed"
 
 def submit(params: Params, dataset: str, commit: str | None) -> Decision:
     """The candidate has the best macro-F1 on the validation split. The caller sees that no stage is stale."""
+    if dataset in params.policies:
+        return submit_policy(dataset, commit)
     layout, settings = Layout(dataset), params.dataset(dataset).gate
     if not (reports := read_reports(params, dataset)):
         raise ModsiftError(f"The dataset {dataset} has no evaluated model. Run: dvc repro")

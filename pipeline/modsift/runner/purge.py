@@ -17,7 +17,7 @@ from ruamel.yaml import YAML
 
 from modsift.config.errors import ModsiftError
 from modsift.config.files import atomic
-from modsift.config.layout import KINDS, SCRATCH, Layout
+from modsift.config.layout import KINDS, POLICIES, SCRATCH, VECTOR_CACHE, Layout
 from modsift.runner.process import redact
 
 _LOCK = Path("dvc.lock")
@@ -122,6 +122,7 @@ def _delete_outputs(datasets: Collection[str]) -> None:
     ]
     # What a killed stage left behind, checkpoints, and a worker's copies.
     folders += [*Path("data").glob("*/.tmp-*"), SCRATCH / "checkpoints", SCRATCH / "jobs", Path("dvc_plots")]
+    folders += [VECTOR_CACHE] * (POLICIES in datasets)
     for folder in filter(Path.is_dir, folders):
         shutil.rmtree(folder)
 

@@ -5,7 +5,7 @@ import subprocess
 from typing import Any
 
 from modsift.config.files import read_json
-from modsift.config.layout import Layout
+from modsift.config.layout import POLICIES, Layout
 from modsift.config.markdown import plain
 from modsift.registry.index import Decision, Version
 from modsift.validation.messages import describe
@@ -34,6 +34,15 @@ def metrics_table(dataset: str) -> list[dict[str, Any]]:
             for name in columns
         }
         for model, figures in metrics.items()
+    ]
+
+
+def trial_table(start: str) -> list[dict[str, Any]]:
+    figures = read_json(Layout(POLICIES).reports / start / "metrics.json")
+    return [
+        {"method": method, "examples": int(shots)} | values
+        for method, by_shots in figures.items()
+        for shots, values in by_shots.items()
     ]
 
 
@@ -69,6 +78,8 @@ def decision_page(dataset: str, decision: Decision, versions: list[Version]) -> 
         f"# {plain(dataset)}: version {decision.version} {decision.outcome}\n",
         f"Reason: {plain(decision.reason)}.\n",
     ]
+    if not versions[decision.version - 1].validation_macro_f1:
+        return "\n".join(lines)
     lines += ["| | Version | Model | Validation macro-F1 | Gate macro-F1 |", "|---|---|---|---|---|"]
     for role, number, key in (
         ("Candidate", decision.version, "candidate"),

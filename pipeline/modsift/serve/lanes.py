@@ -27,6 +27,10 @@ class _Job(NamedTuple):
     result: asyncio.Future[Scores]
 
 
+def _is_large(texts: list[str]) -> bool:
+    return len(texts) > SHORT_TEXTS or sum(map(len, texts)) > SHORT_CHARACTERS
+
+
 class Lanes:
     def __init__(self, max_waiting: int) -> None:
         self._max_waiting, self.short, self.large = max_waiting, 0, 0
@@ -46,8 +50,13 @@ class Lanes:
         finally:
             self.large -= 1
 
+    async def beside(self, texts: list[str], work: Callable[[], T]) -> T:
+        """Do more work on texts that were just scored, in the same lane."""
+        thread = self._large_thread if _is_large(texts) else self._short_thread
+        return await asyncio.get_running_loop().run_in_executor(thread, work)
+
     async def score(self, model: Model, texts: list[str]) -> Scores:
-        if len(texts) > SHORT_TEXTS or sum(map(len, texts)) > SHORT_CHARACTERS:
+        if _is_large(texts):
             return await self.run(lambda: model.predict_proba(texts))
         self._admit(self.short)
         self._jobs.append(job := _Job(model, texts, asyncio.get_running_loop().create_future()))

@@ -55,8 +55,8 @@ class Names(NamedTuple):
         for name, others in _ATTRIBUTES.items():
             for other in own.keys() & others:
                 attributes.setdefault(name, [own[other]])
-        # A filter whose labels name some other attribute, such as spam, says nothing of toxicity.
-        if harmless is not None and attributes.keys().isdisjoint(_ATTRIBUTES):
+        # A policy, or a filter whose labels name another attribute, such as spam, says nothing of toxicity.
+        if harmless is not None and not model.is_policy and attributes.keys().isdisjoint(_ATTRIBUTES):
             attributes["TOXICITY"] = list(own.values())
         standard = {_constant(name): name for name in _CATEGORIES}
         given = _given("--category", settings.categories, labels)

@@ -37,6 +37,7 @@ class Result(BaseModel):
     prediction: str = Field(description="A multi-label model joins its labels with '|'.")
     scores: dict[str, float]
     action: str | None = Field(description="allow, review or remove, if the model has a band.")
+    policy_sentence: str | None = Field(None, description="For a policy: its sentence that matches best.")
     explanation: Explanation | None = None
 
 
@@ -74,6 +75,11 @@ def routes(service: Service) -> APIRouter:
                 model.name(model.decide(scores)), scores.tolist(), actions, strict=True
             )
         ]
+        if model.is_policy:
+            matched = await service.lanes.beside(texts, lambda: model.match(texts))
+            results = [
+                result | {"policy_sentence": each} for result, each in zip(results, matched, strict=True)
+            ]
         if request.explain:
             found = await service.lanes.run(
                 lambda: [_explanation(served, *each) for each in zip(texts, scores, strict=True)]

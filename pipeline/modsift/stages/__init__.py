@@ -1,3 +1,6 @@
-"""One module for each stage of dvc.yaml. Its `run` takes the settings, and the dataset's or run's key."""
+"""One module for each stage of dvc.yaml. Its `run` takes the settings, and the key of one entry in them."""
 
-STAGES = ("fetch", "ingest", "validate", "preprocess", "embed", "build_graph", "train", "evaluate", "report")
+STAGES = (
+    *("fetch", "ingest", "validate", "preprocess", "embed", "build_graph", "train", "evaluate", "report"),
+    *("task", "encode", "meta_train", "meta_evaluate", "adapt"),
+)

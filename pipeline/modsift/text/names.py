@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from modsift.config.text import primary_codes
 from modsift.text.characters import TABLE, WORD
 from modsift.text.keys import Indices
 from modsift.text.lexicon import Lexicon
@@ -18,7 +19,7 @@ _CAPITAL_NOUNS = {"de", "lb"}
 
 
 def marks_names(language: str) -> bool:
-    return _CAPITAL_NOUNS.isdisjoint(each.strip().lower().partition("-")[0] for each in language.split(","))
+    return _CAPITAL_NOUNS.isdisjoint(primary_codes(language))
 
 
 def capitalised(scan: Scan, tokens: Indices) -> NDArray[np.bool_]:

@@ -26,7 +26,7 @@ from modsift.workspace.survey import harmless_class, label_values
 from modsift.workspace.understood import describe_rows
 
 
-def _portable(source: str) -> str:
+def portable(source: str) -> str:
     if scheme(source):
         return source
     path = Path(os.path.abspath(source))  # noqa: PTH100 (resolve() would follow a link that the user moves)
@@ -39,7 +39,7 @@ def located(document: Any, name: str, given: list[str]) -> Iterator[tuple[str, s
 
     DVC watches one file or folder. The fetch stage copies anything else; the first copy is kept on success.
     """
-    first, *others = sources = list(map(_portable, given))
+    first, *others = sources = list(map(portable, given))
     if not (others or scheme(first) or function_of(first) or is_glob(first)):
         yield first, first, None
         return

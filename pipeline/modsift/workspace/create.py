@@ -11,7 +11,7 @@ from modsift.config.errors import ModsiftError
 from modsift.config.files import atomic
 from modsift.config.layout import CODE, PARAMS
 from modsift.config.params import read_document
-from modsift.workspace.edit import write_document
+from modsift.workspace.edit import SECTIONS, write_document
 from modsift.workspace.link import link_code
 
 _PACKED = PACKAGE / "workspace" / "template"
@@ -68,7 +68,7 @@ def create(folder: Path, sample: bool) -> None:
     document = read_document(TEMPLATE / PARAMS)
     # A checkout's params.yaml may have gained other datasets.
     kept = {_SAMPLE} if sample else set()
-    document["sources"] = {}
+    document.update({section: {} for section in SECTIONS if section not in ("datasets", "runs")})
     document["datasets"] = {name: entry for name, entry in document["datasets"].items() if name in kept}
     document["runs"] = {key: run for key, run in document["runs"].items() if run["dataset"] in kept}
     write_document(document, folder / PARAMS)

@@ -14,9 +14,10 @@ from modsift.config.errors import ModsiftError
 from modsift.config.files import atomic
 from modsift.config.layout import PARAMS, check_name
 from modsift.config.params import Params, read_document
-from modsift.models.registry import family_settings, tracked
+from modsift.models.registry import family_settings, tracked, trainable
 
-_SECTIONS = ("sources", "datasets", "runs")
+SECTIONS = ("sources", "datasets", "runs", "tasks", "starts", "policies")
+"""dvc.yaml has stages for each of their entries."""
 
 
 def write_document(document: Any, path: Path = PARAMS) -> None:
@@ -34,11 +35,11 @@ def write_document(document: Any, path: Path = PARAMS) -> None:
 def editing() -> Iterator[Any]:
     document = read_document()
     Params.parse(document, str(PARAMS))
-    for section in _SECTIONS:
+    for section in SECTIONS:
         document.setdefault(section, CommentedMap())
     yield document
     Params.parse(document, str(PARAMS))
-    for section in (document[name] for name in _SECTIONS):
+    for section in (document[name] for name in SECTIONS):
         # An empty section reads as `{}`, and would go on in that style.
         section.fa.set_block_style() if section else section.fa.set_flow_style()
     write_document(document)
@@ -55,8 +56,9 @@ def complete_params(path: Path = PARAMS) -> bool:
     lacking = [name for name in params.datasets if "decisions" not in document["datasets"][name]]
     for name in lacking:
         document["datasets"][name]["decisions"] = DecisionSettings().model_dump()
-    if changed := bool(lacking or roleless) or "sources" not in document:
-        document.setdefault("sources", {})
+    if changed := bool(lacking or roleless or set(SECTIONS) - set(document)):
+        for section in SECTIONS:
+            document.setdefault(section, {})
         write_document(document, path)
     return changed
 
@@ -68,14 +70,17 @@ def add_source(document: Any, name: str, source: str | list[str]) -> None:
     document["sources"][name] = source
 
 
-def check_new(document: Any, name: str) -> None:
+def check_new(document: Any, name: str, kind: str = "dataset", section: str = "datasets") -> None:
     try:
         check_name(name)
     except ValueError as error:
         raise ModsiftError(str(error)) from error
-    if name in document["datasets"]:
+    if name in document[section]:
+        command = {"dataset": "dataset remove", "policy": "policy remove"}.get(
+            kind, f"policy remove --{kind}"
+        )
         raise ModsiftError(
-            f"The dataset '{name}' exists already. Edit it in {PARAMS}, or run: modsift dataset remove {name}"
+            f"The {kind} '{name}' exists already. Edit it in {PARAMS}, or run: modsift {command} {name}"
         )
 
 
@@ -95,7 +100,7 @@ def add_dataset(document: Any, name: str, dataset: Dataset) -> None:
 
 def add_run(document: Any, dataset: str, family: str, model: str, values: dict[str, Any]) -> None:
     """Every setting is written out, so that `dvc exp run -S` finds it and no new default changes it."""
-    settings = family_settings(family, values, f"The {family} settings")
+    settings = family_settings(trainable(family), values, f"The {family} settings")
     if (file := settings.watch()) and not Path(file).is_file():
         raise ModsiftError(f"There is no file {file}.")
     runs = document["runs"]

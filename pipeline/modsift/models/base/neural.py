@@ -5,7 +5,8 @@ import logging
 import sys
 import warnings
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pytorch_lightning as pl
@@ -27,6 +28,10 @@ Batch = tuple[Sequence[Tensor], Tensor]
 STEPS_PER_CHECK = 60
 """A network overfits within a few epochs, so a long epoch is validated more than once."""
 MAX_CHECKS_PER_EPOCH = 4
+
+
+logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
 
 
 def checks_every(steps_per_epoch: int) -> int:
@@ -87,7 +92,7 @@ class Learner(pl.LightningModule):
         return torch.optim.AdamW(self.network.parameters(), lr=rate, weight_decay=decay, fused=True)
 
 
-def _accelerator(compute: Compute) -> str:
+def accelerator(compute: Compute) -> str:
     gpus = 0 if compute.accelerator == "cpu" else torch.cuda.device_count()
     if gpus < compute.devices and (gpus or compute.accelerator == "cuda"):
         raise ModsiftError(
@@ -96,6 +101,15 @@ def _accelerator(compute: Compute) -> str:
         )
     # Lightning's own 'auto' would pick Apple's GPU, which lacks the sparse kernels.
     return "cuda" if gpus else "cpu"
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    with warnings.catch_warnings():
+        # Advice on loader workers, though the batches are in memory; and Lightning's own use of torch.
+        warnings.simplefilter("ignore", PossibleUserWarning)
+        warnings.filterwarnings("ignore", message=".*LeafSpec.*")
+        yield
 
 
 def train_network(
@@ -113,8 +127,6 @@ def train_network(
     and kept are a moving average of about `average_over` steps.
     """
     compute = data.compute
-    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
-    logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
     learner = Learner(network, settings, data, average_over)
     best = KeepBest(learner.averaged)
     callbacks: list[pl.Callback] = [best]
@@ -127,7 +139,7 @@ def train_network(
     if interactive := sys.stdout.isatty():
         callbacks.append(TQDMProgressBar())
     trainer = pl.Trainer(
-        accelerator=_accelerator(compute),
+        accelerator=accelerator(compute),
         devices=compute.devices,
         precision=compute.precision,
         strategy=compute.strategy,
@@ -142,10 +154,7 @@ def train_network(
         enable_model_summary=False,
     )
     resume = data.checkpoint if data.checkpoint and data.checkpoint.is_file() else None
-    with warnings.catch_warnings():
-        # Advice on loader workers, though the batches are in memory; and Lightning's own use of torch.
-        warnings.simplefilter("ignore", PossibleUserWarning)
-        warnings.filterwarnings("ignore", message=".*LeafSpec.*")
+    with quiet_lightning():
         trainer.fit(learner, train, validation, ckpt_path=resume, weights_only=True)
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()

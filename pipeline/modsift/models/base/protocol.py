@@ -100,10 +100,7 @@ class Fitted:
         return cls(classifier, scores, data.validation, len(data.train.docs) + len(docs), details)
 
 
-class Classifier(Protocol):
-    @classmethod
-    def fit(cls, settings: Any, data: TrainingData) -> Fitted: ...
-
+class Scorer(Protocol):
     def predict_proba(self, docs: Any, /) -> Scores:
         """Score tokenised texts, or raw ones if the family's settings have `reads_text`."""
 
@@ -111,3 +108,8 @@ class Classifier(Protocol):
 
     @classmethod
     def load(cls, folder: Path, settings: Any, space: LabelSpace) -> Self: ...
+
+
+class Classifier(Scorer, Protocol):
+    @classmethod
+    def fit(cls, settings: Any, data: TrainingData) -> Fitted: ...

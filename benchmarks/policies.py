@@ -1,0 +1,190 @@
+"""Policies of families that were held out: `policies.py WORKSPACE PART...`, with parts from PARTS.
+
+The workspace is made if it does not exist. It is kept, because encoding the posts takes a while.
+"""
+
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import chdir
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+from sklearn.metrics import roc_auc_score
+
+from modsift.config.files import read_json
+from modsift.config.layout import PARAMS, POLICIES, Layout
+from modsift.config.params import load_params
+from modsift.config.policies import ENCODERS, LearnerSettings, Policy, Start, TrialSettings
+from modsift.datasets.split import TEST, VALIDATION
+from modsift.datasets.tasks import entries
+from modsift.embeddings.encoder import Encoder
+from modsift.meta.encoded import Encoded, load_encoded, without_family
+from modsift.meta.figures import CONTRAST, OURS, Record, mean_over_tasks, summarise
+from modsift.meta.tasks import About, task_file
+from modsift.meta.training import meta_train
+from modsift.meta.trial import adapted, measure
+from modsift.models.policy.adapting import adapt
+from modsift.models.policy.start import Opened, Origin, everyday_vectors
+from modsift.workspace.edit import editing
+from modsift.workspace.policies import add_start, encoder_entry
+from workspace import run
+
+TEN = [
+    *("davidson", "edos", "ethos", "ucc", "sms-spam", "youtube-spam"),
+    *("covid-constraint", "clickbait", "advertising", "legal-advice"),
+]
+FAMILIES = sorted({entries()[name].family for name in TEN})
+MAML = {
+    "concatenation": {"network": "concatenation"},
+    "attention": {"network": "attention"},
+    "sbert": {"network": "sbert"},
+    "sbert-first-order": {"network": "sbert", "order": 1},
+}
+SETFIT_TASKS, SHOTS, POSTS = ("edos", "youtube-spam", "legal-advice"), 8, 400
+ENCODED = Layout(POLICIES).data("encoded") / "english"
+
+
+def prepare() -> None:
+    run("modsift init .")
+    run("modsift policy tasks")
+    with editing() as document:
+        for name, learner in MAML.items():
+            values = {"encoder": encoder_entry("english"), "languages": ["en"], "learner": learner}
+            add_start(document, name, values | {"trial": {"families": FAMILIES}})
+
+
+def records(start: str, tasks: Iterable[str] = TEN) -> list[Record]:
+    return [
+        each for each in read_json(Layout(POLICIES).reports / start / "tasks.json") if each["task"] in tasks
+    ]
+
+
+def only(found: list[Record], **values: object) -> list[Record]:
+    return [each for each in found if values.items() <= each.items()]
+
+
+def table(found: list[Record], split: str = TEST) -> None:
+    print("\n| Method | No examples | 4 | 8 | 16 |\n|---|---|---|---|---|")
+    form = "{auroc:.3f} ±{auroc_margin:.3f} / {accuracy:.2f} ±{accuracy_margin:.2f}"
+    for method, figures in summarise(found, split).items():
+        cells = (form.format(**figures[shots]) if shots in figures else "" for shots in ("0", "4", "8", "16"))
+        print(f"| {method} | {' | '.join(cells)} |")
+
+
+def trials() -> None:
+    run("dvc repro meta_evaluate")
+    ours = {name: only(records(name), method=OURS) for name in ("english", *MAML, "multilingual")}
+    for family in FAMILIES:
+        merit = {
+            name: fmean(
+                each["auroc"][0] for each in only(found, split=VALIDATION) if each["family"] != family
+            )
+            for name, found in ours.items()
+        }
+        print(f"Without {family}, the validation posts choose {max(merit, key=merit.__getitem__)}.")
+    others = [each | {"method": name} for name in (*MAML, "multilingual") for each in ours[name]]
+    table(
+        records("english")
+        + others
+        + [
+            each | {"method": "sbert, not meta-trained"}
+            for each in only(records("sbert"), method="not meta-trained")
+        ]
+    )
+    print("\nAgainst posts that break unrelated policies:")
+    table(records("english"), CONTRAST)
+    print("\nPortuguese tasks:")
+    table(
+        records("multilingual", [name for name, entry in entries().items() if entry.source.language == "pt"])
+    )
+    for task in TEN:
+        found = only(ours["english"], task=task, split=TEST)
+        print(task, *(f"{each['auroc'][0]:.3f}" for each in found))
+
+
+def _some(tasks: list[Encoded], families: int, random: np.random.Generator) -> list[Encoded]:
+    """Return one task from each of some families, with POSTS training posts between them."""
+    by_family = {task.about.family: task for task in (tasks[k] for k in random.permutation(len(tasks)))}
+    whole = [task for task in by_family.values() if (~task.test).sum() >= POSTS / families - 2]
+    chosen = []
+    for task in (whole[k].where(~whole[k].test) for k in random.permutation(len(whole))[:families]):
+        rows = np.concatenate([random.permutation(each)[: POSTS // families // 2] for each in task.classes()])
+        chosen.append(task.where(np.isin(np.arange(len(task.keys)), rows)))
+    return chosen
+
+
+def families() -> None:
+    run("dvc repro encode@english")
+    tasks, everyday = load_encoded(ENCODED)
+    tasks, compute = [task.centred(everyday) for task in tasks], load_params().compute
+    print("\n| Learner | Families | No examples | 8 |\n|---|--:|---|---|")
+    for learner in (LearnerSettings(), LearnerSettings(network="sbert")):
+        for count in (1, 3, 7):
+            found: list[Record] = []
+            for seed, family in enumerate(FAMILIES):
+                some = _some(without_family(tasks, family), count, np.random.default_rng(seed))
+                trained, _ = meta_train(Start(learner=learner), some, everyday, compute)
+                for task in (
+                    each for each in tasks if each.about.family == family and each.about.name in TEN
+                ):
+                    for shots in (0, SHOTS):
+                        found += measure(adapted(trained, task.policies), task, shots, TrialSettings())
+            figures = (mean_over_tasks(only(found, split=TEST, shots=k), "auroc") for k in (0, SHOTS))
+            print(
+                f"| {learner.network} | {count} |", *(f"{a:.3f} ±{b:.3f} |" for a, b in figures), flush=True
+            )
+
+
+def setfit() -> None:
+    """Both get the same examples and encoder, already loaded. SetFit has its defaults."""
+    from datasets import Dataset
+    from setfit import SetFitModel, Trainer, TrainingArguments
+
+    run("dvc repro encode@english")
+    params, (tasks, everyday), start = load_params(), load_encoded(ENCODED), Start()
+    print("\n| Task | AUROC | SetFit's | Adapting | SetFit | Ratio |\n|---|---|---|--:|--:|--:|")
+    for name in SETFIT_TASKS:
+        about, posts = About.read(task_file(name, params.task(name)))
+        examples = {
+            post.text: post.breaks
+            for kind in (True, False)
+            for post in [each for each in posts if not each.test and each.breaks == kind][:SHOTS]
+        }
+        texts, truth = zip(*((post.text, post.breaks) for post in posts if post.test), strict=True)
+        rest = [task.centred(everyday) for task in without_family(tasks, about.family)]
+        learner, encoder = meta_train(start, rest, everyday, params.compute)[0], Encoder.named(start.encoder)
+        everyday_vectors(encoder)  # as loading a start does
+        opened, began = Opened(Origin(encoder=start.encoder), encoder, learner), time.perf_counter()
+        model = adapt(name, about.policies[0], examples, opened, Policy(policy=""))
+        ours, peer = time.perf_counter() - began, SetFitModel.from_pretrained(ENCODERS["english"])
+        with TemporaryDirectory() as scratch:
+            rows = Dataset.from_dict({"text": list(examples), "label": list(map(int, examples.values()))})
+            options = TrainingArguments(
+                scratch, report_to="none", save_strategy="no", show_progress_bar=False
+            )
+            trainer, began = Trainer(peer, options, rows), time.perf_counter()
+            trainer.train()
+        theirs = time.perf_counter() - began
+        scores = model.predict_proba(texts), torch.as_tensor(peer.predict_proba(list(texts))).numpy()
+        aurocs = " | ".join(f"{roc_auc_score(truth, each[:, 1]):.3f}" for each in scores)
+        print(f"| {name} | {aurocs} | {ours:.2f} s | {theirs:.0f} s | {theirs / ours:.0f}× |", flush=True)
+
+
+PARTS = {"trials": trials, "families": families, "setfit": setfit}
+
+
+def main(folder: str, *parts: str) -> None:
+    Path(folder).mkdir(exist_ok=True)
+    with chdir(folder):
+        if not PARAMS.is_file():
+            prepare()
+        for part in parts:
+            PARTS[part]()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
