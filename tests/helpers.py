@@ -1,4 +1,5 @@
 import csv
+import re
 from dataclasses import replace
 from functools import cache
 from itertools import compress
@@ -215,11 +216,16 @@ def tiny_encoder(folder, seed=0):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
+    from modsift.models.policy.learner import everyday_comments
+
     words = [*_FILLER, *(word for _, each in RULES.values() for word in each)]
+    words += re.findall(
+        "[a-z]+", " ".join([*everyday_comments(), *(text for text, _ in RULES.values())]).lower()
+    )
     tokens = list(dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]))
     BertTokenizer({token: k for k, token in enumerate(tokens)}, model_max_length=128).save_pretrained(folder)
     torch.manual_seed(seed)
-    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+    sizes = {"hidden_size": 192, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
     network = BertModel(BertConfig(vocab_size=len(tokens), max_position_embeddings=128, **sizes))
     with torch.no_grad():
         network.embeddings.word_embeddings.weight[5:] *= 20

@@ -44,7 +44,7 @@ def gradients(**settings):
     support[0, 2] = 0  # padding
     labels = torch.tensor([0.0, 1] * 3, dtype=torch.float64)
     episode = Episode(policy, support, labels[:4], query, labels, None)
-    learner = new_learner(LearnerSettings(hidden=4, inner_rate=0.5, **settings), everyday[:, 0]).double()
+    learner = new_learner(LearnerSettings(hidden=4, inner_rate=0.2, **settings), everyday[:, 0]).double()
     start = parameters_to_vector(weights := list(learner.parameters())).detach()
     direction = torch.randn_like(start)
     slopes = torch.autograd.grad(outer_loss(learner, episode)[0], weights, materialize_grads=True)
@@ -125,7 +125,7 @@ def test_meta_training_lowers_the_query_loss(encoder, network, order, level):
         [task.centred(everyday) for task in tasks],
         LearnerSettings(network=network, order=order),
     )
-    training = TrainingSettings(steps=30, episodes=2, learning_rate=0.01)
+    training = TrainingSettings(steps=30, episodes=2, learning_rate=0.003)
     learner, curve = meta_train(
         Start(learner=settings, training=training), tasks, everyday, Compute(accelerator="cpu")
     )

@@ -21,7 +21,7 @@ from services import serving
 pytestmark = pytest.mark.usefixtures("workspace")
 
 HEADER = ["text", "label"]
-TEXTS = ["the idiot fool today", "a coupon discount", "a new photo today"]
+TEXTS = ["idiot fool clown today", "a coupon discount", "a new photo today"]
 
 
 @pytest.fixture
@@ -189,6 +189,11 @@ def test_values_that_are_not_named_positive_are_ok(cli):
             "# Rules\n\n1. No spam\n2) Be kind. Or leave.\n---\n* no links",
             ["Rules", "No spam", "Be kind.", "Or leave.", "no links"],
         ),
+        (
+            "Hi.\nYou may not:\n- sell\n- beg\nIt is free.\n# Prohibited\n* ads\n# Perks\n* cake",
+            ["You may not:", "sell", "beg", "Prohibited", "ads"],
+        ),
+        ("Eins. Zwei. Drei. Vier. Fünf. Acht. Neun.", "Eins. Zwei. Drei. Vier. Fünf. Acht. Neun.".split()),  # noqa: SIM905
         ("No spam\nNo links", ["No spam", "No links"]),
         ("Do not\npost links.", ["Do not post links."]),
         (f"{'You may not post ' * 4}the\nService's name.", [f"{'You may not post ' * 4}the Service's name."]),

@@ -6,7 +6,7 @@ from contextlib import chdir
 
 import pytest
 
-from helpers import read_csv
+from helpers import RULES, read_csv, rule_posts, write_rows
 from modsift.models.registry import FAMILIES
 from modsift.registry.shelf import Shelf
 from modsift.workspace.edit import editing
@@ -74,3 +74,45 @@ def test_a_new_aim_moves_the_thresholds_and_an_earlier_params_file_still_runs(ws
         del params["datasets"]["sample"]["decisions"]
     ws.run("rm dvc.lock && dvc repro train@sample-linear")
     assert threshold() == pytest.approx(before)
+
+
+def test_policies_are_meta_trained_retrained_and_erased_through_dvc(ws, encoder):
+    def ran(printed):
+        return set(re.findall(r"Running stage '(.+)':", printed))
+
+    (ws.folder / "pets.txt").write_text(RULES["pets"][0])
+    (ws.folder / "rude.txt").write_text(RULES["insults"][0])
+    ws.run(f"modsift policy add pets --policy pets.txt --encoder {encoder}")
+    assert ws.repro() == {"adapt@pets"}
+
+    ws.run("modsift policy task sample --policy rude.txt --family harassment")
+    (ws.folder / "offers.txt").write_text(RULES["offers"][0])
+    write_rows(ws.folder / "offers.csv", [["text", "label"], *rule_posts("offers", 400, 0)])
+    options = "--text text --label label --positive flagged --models linear --policy offers.txt --family spam"
+    ws.run(f"modsift dataset add spam offers.csv {options}")
+    with chdir(ws.folder), editing() as params:
+        params["compute"]["accelerator"] = "cpu"
+    ws.run(f"modsift policy start s --encoder {encoder} --set training.steps=10 --set trial.draws=2")
+    write_rows(ws.folder / "e.csv", [["text", "label"], *rule_posts("pets", 16, 0)])
+    with chdir(ws.folder), editing() as params:
+        params["policies"]["pets"].update(start="data/starts/policies/s", examples="e.csv")
+    printed = ws.run("modsift retrain 2>&1")
+    assert ran(printed) >= {
+        "task@sample",
+        "task@spam",
+        "encode@s",
+        "meta_train@s",
+        "meta_evaluate@s",
+        "adapt@pets",
+    }
+    assert "pets@1 promoted" in printed
+    assert ws.stale() == set()
+    assert "meta-trained.8.auroc" in ws.run("dvc metrics show reports/policies/s/metrics.json")
+    ws.run("modsift predict pets@live e.csv -o scored.csv")
+    assert sum(row["prediction"] == row["label"] for row in read_csv(ws.folder / "scored.csv")) >= 15
+
+    (ws.folder / "pets.txt").write_text("No dogs.")
+    assert ws.stale() == {"adapt@pets"}
+    ws.run("modsift erase sample --gone --yes")
+    left = ["data/tasks/sample", "data/encoded/policies", "models/policies", ".modsift/vectors"]
+    assert not any((ws.folder / each).exists() for each in left)

@@ -53,7 +53,7 @@ class LearnerSettings(Settings):
     order: Literal[1, 2] = 2
     inner_steps: PositiveInt = 3
     inner_rate: PositiveFloat = 1
-    """Where the rates begin. `attention` takes a tenth of it, as its layer norms enlarge the gradients."""
+    """Where the rates begin, as a multiple of the network's usual rate."""
     learn_rates: bool = True
 
 
@@ -61,7 +61,7 @@ class TrainingSettings(Settings):
     steps: PositiveInt = 100
     episodes: PositiveInt = 4
     """In one step."""
-    learning_rate: PositiveFloat = 0.003
+    learning_rate: PositiveFloat = 0.0003
     weight_decay: NonNegativeFloat = 0
     contrast: Share = 0.25
     """The share of episodes in which posts that break an unrelated policy are among those that keep this."""

@@ -134,7 +134,7 @@ class Encoder:
         plain = self._lexicon.restore(unescape(whole))
         # Batches of like length, so that little of the work is padding.
         lengths = list(map(len, self.network.tokenizer(plain, truncation=True)["input_ids"]))
-        order, found = np.argsort(lengths, kind="stable"), {}
+        order, found = np.argsort(lengths, kind="stable"), dict[int, Units]()
         for rows in np.split(order, range(_BATCH, len(order), _BATCH)):
             found.update(zip(rows.tolist(), self._pass([plain[row] for row in rows]), strict=True))
         return [found[row] for row in range(len(plain))]

@@ -49,7 +49,10 @@ class MetaLearner(pl.LightningModule):
         settings, named = self.settings, dict(self.learner.named_parameters())
         # Scales and rates have further to go than weights.
         scales = [named.pop(name) for name in list(named) if named[name].ndim == 0 or name == "log_rates"]
-        groups = [{"params": list(named.values())}, {"params": scales, "lr": _SCALE_RATE, "weight_decay": 0}]
+        groups: list[dict[str, Any]] = [
+            {"params": list(named.values())},
+            {"params": scales, "lr": _SCALE_RATE, "weight_decay": 0},
+        ]
         optimiser = torch.optim.AdamW(groups, settings.learning_rate, weight_decay=settings.weight_decay)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, _LAST_RATE, settings.steps)
         return [optimiser], [{"scheduler": schedule, "interval": "step"}]

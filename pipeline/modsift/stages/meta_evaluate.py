@@ -5,7 +5,7 @@ from modsift.config.files import write_json
 from modsift.config.layout import PARAMS, POLICIES, Layout
 from modsift.config.params import Params
 from modsift.datasets.split import TEST
-from modsift.meta.figures import show, summarise
+from modsift.meta.figures import Record, show, summarise
 
 
 def run(params: Params, name: str) -> None:
@@ -13,7 +13,7 @@ def run(params: Params, name: str) -> None:
     from modsift.meta.training import meta_train
     from modsift.meta.trial import compare
 
-    start, layout, records = params.start(name), Layout(POLICIES), []
+    start, layout, records = params.start(name), Layout(POLICIES), list[Record]()
     tasks, everyday = load_encoded(layout.data("encoded") / name)
     families = sorted({task.about.family for task in tasks})
     if unknown := set(start.trial.families) - set(families):

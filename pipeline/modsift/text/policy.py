@@ -1,5 +1,6 @@
 """The text of a policy, and its sentences."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import regex
@@ -13,12 +14,40 @@ _WIDTH = 300
 _MARKER = r"(?:[-*•>#]+|\(?\d+(?:\.\d+)*[.)]|\d+(?:\.\d+)+|\(?[a-z]\))"
 # A line was wrapped if it ends with no mark, and is long or is followed by a small letter.
 _WRAP = regex.compile(rf"(?<![.!?:;\s])(?:(?<=.{{60}})|(?= *\n *\p{{Ll}})) *\n *(?!{_MARKER} |\s)")
-_LIST_MARK, _LETTER = regex.compile(rf"(?m)^\s*(?:{_MARKER}[ \t]+)+"), regex.compile(r"\p{L}")
+_LIST_MARK, _LETTER = regex.compile(rf"^\s*(?:{_MARKER}[ \t]+)+"), regex.compile(r"\p{L}")
+_SHORT = 6
+_FORBIDS = regex.compile(
+    r"(?i)n['’]t\b|\b(?:no|not|cannot|never|nor|ban(?:s|ned)?|não|nunca|nem)\b|\b(?:prohibit|forbid|disallow|"
+    r"avoid|refrain|remov|suspen|violat|unacceptable|tolera|proib|vedad|evit|banid)"
+)
+
+
+def _lines(text: str) -> Iterator[tuple[list[str], bool]]:
+    """Yield each line's sentences, and whether it is in a list whose opening forbids its items."""
+    opened = False
+    for line in filter(str.strip, _WRAP.sub(" ", text).splitlines()):
+        content = _LIST_MARK.sub("", line).strip()
+        heading, opens = line.startswith("#"), content.endswith(":")
+        opened &= not (heading or opens or (content == line.strip() and content[0].isupper()))
+        yield [each for each in windows(content, _WIDTH) if _LETTER.search(each)], opened
+        opened |= (heading or opens) and bool(_FORBIDS.search(content))
+
+
+def all_sentences(text: str) -> list[str]:
+    return list(dict.fromkeys(each for sentences, _ in _lines(text) for each in sentences))
 
 
 def policy_sentences(text: str) -> list[str]:
-    text = _LIST_MARK.sub("\n", _WRAP.sub(" ", text))
-    return [each for each in windows(text, _WIDTH) if _LETTER.search(each)]
+    """Return the sentences that posts are compared with.
+
+    Most of a long document sets no rule, and would match harmless posts. So if some of its sentences forbid
+    something in English or Portuguese, only those are kept.
+    """
+    every = all_sentences(text)
+    rules = [
+        each for sentences, listed in _lines(text) for each in sentences if listed or _FORBIDS.search(each)
+    ]
+    return list(dict.fromkeys(rules)) if rules and len(every) > _SHORT else every
 
 
 def read_policy(path: Path) -> str:
@@ -31,6 +60,6 @@ def read_policy(path: Path) -> str:
         raise ModsiftError(advice) from error
     if "\0" in text or text.lstrip().lower().startswith(("%pdf", "{\\rtf", "<!doctype", "<html")):
         raise ModsiftError(advice)
-    if not 0 < (count := len(policy_sentences(text))) <= MAX_SENTENCES:
+    if not 0 < (count := len(all_sentences(text))) <= MAX_SENTENCES:
         raise ModsiftError(f"{path} has {count:,} sentences, and a policy takes 1 to {MAX_SENTENCES:,}.")
     return text

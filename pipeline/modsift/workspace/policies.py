@@ -12,7 +12,7 @@ from modsift.config.text import primary_codes
 from modsift.datasets.examples import example_rows, read_examples
 from modsift.datasets.labels import canonical
 from modsift.datasets.tasks import entries
-from modsift.text.policy import policy_sentences, read_policy
+from modsift.text.policy import all_sentences, policy_sentences, read_policy
 from modsift.workspace.adding import portable
 from modsift.workspace.edit import check_new
 
@@ -62,14 +62,16 @@ def add_policy(
         "start": NO_FILE if start == "none" else _start_folder(document, start),
     }
     settings = Policy.parse(values | files | chosen, name)
-    sentences = policy_sentences(read_policy(Path(settings.policy)))
+    used, count = len(policy_sentences(text := read_policy(Path(settings.policy)))), len(all_sentences(text))
     if settings.positive and settings.examples != NO_FILE:
         settings = _with_both_classes(settings)
     examples, skipped = read_examples(settings)
     document["policies"][name] = settings.model_dump()
     flagged = sum(examples.values())
     return [
-        f"Sentences of the policy: {len(sentences):,}",
+        f"Sentences of the policy: {count:,}"
+        + f", of which only the {used:,} that forbid something are used. The model card lists them."
+        * (used < count),
         f"Examples: flagged {flagged:,}, ok {len(examples) - flagged:,}",
         *[f"Rows left out, as they have no text or no label: {skipped:,}"] * (skipped > 0),
         *[f"Read as ok: {', '.join(settings.negative)}"] * bool(settings.negative),

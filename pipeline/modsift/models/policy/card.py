@@ -31,8 +31,7 @@ def write_card(manifest: Manifest) -> str:
     lines = []
     for rule in manifest.settings["rules"]:
         record, sentences = manifest.training["policies"][rule["name"]], rule["sentences"]
-        lines += [f"# The policy {plain(rule['name'])}\n", f"> {plain(' '.join(sentences[:5]))}"]
-        lines += [f"> … and {len(sentences) - 5:,} more sentences."] * (len(sentences) > 5)
+        lines += [f"# The policy {plain(rule['name'])}\n", *(f"> - {plain(each)}" for each in sentences)]
         lines += ["", *(f"- {plain(line)}" for line in evidence(record)), ""]
         if record["terms"]:
             lines += ["The start learned from this data, under these terms:\n"]

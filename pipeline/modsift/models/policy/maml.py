@@ -15,12 +15,14 @@ from modsift.config.policies import LearnerSettings
 from modsift.models.policy.learner import Learner, State, balance
 from modsift.models.policy.networks import NETWORKS
 
+_USUAL_RATES = {"concatenation": 12, "attention": 0.2, "sbert": 3}
+
 
 class Maml(Learner):
     def __init__(self, settings: LearnerSettings, everyday: Tensor) -> None:
         super().__init__(everyday)
         self.settings, self.network = settings, NETWORKS[settings.network](everyday.shape[1], settings.hidden)
-        rate = settings.inner_rate / (10 if settings.network == "attention" else 1)
+        rate = settings.inner_rate * _USUAL_RATES[settings.network]
         rates = torch.full([len(list(self.network.parameters()))], math.log(rate))
         self.log_rates = nn.Parameter(rates, requires_grad=settings.learn_rates)
 

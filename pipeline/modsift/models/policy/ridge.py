@@ -51,7 +51,8 @@ class Ridge(Learner):
         """Return each post's prior, and its features."""
         sentences, vectors, usual = pooled(policy), pooled(posts), centred(self.everyday, self.everyday)
         # A long policy is like every post somewhere, so likeness is measured against everyday comments.
-        own, others = ((_SHARPNESS * each @ sentences.T).logsumexp(dim=1) for each in (vectors, usual))
+        sharpness = _SHARPNESS * max(math.log2(len(sentences)), 1)  # or the many others would drown the best
+        own, others = ((sharpness * each @ sentences.T).logsumexp(dim=1) for each in (vectors, usual))
         likeness = 2 * torch.asinh((own - others.mean()) / others.std() / 2)
         kept = slice(None) if self.hidden is None else ~self.hidden
         votes = (vectors - usual.mean(dim=0)) @ self.probes[kept].T
