@@ -3,7 +3,7 @@
 import hashlib
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +21,8 @@ from modsift.text.lexicon import Lexicon
 
 MAX_WORDS = 64
 """Of a text's word vectors."""
-_BATCH, _LEXICON_TOKENS, _REMEMBERED_BYTES = 16, 40_000, 100_000_000
+_BATCH, _SLACK = 16, 1.4
+_LEXICON_TOKENS, _REMEMBERED_BYTES = 40_000, 100_000_000
 _OPEN: "WeakValueDictionary[tuple[str, str], Encoder]" = WeakValueDictionary()
 
 Units = NDArray[np.float32]
@@ -42,6 +43,17 @@ def stack(vectors: Sequence[NDArray[np.floating]]) -> Units:
     for row, each in zip(units, vectors, strict=True):
         row[: len(each)] = each
     return units
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    """Yield rows of like length, so that little of the work is padding, however few the texts are."""
+    rows: list[int] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if rows and (len(rows) == _BATCH or lengths[row] > _SLACK * lengths[rows[0]]):
+            yield rows
+            rows = []
+        rows.append(row)
+    yield rows
 
 
 def _open(name: str, **options: Any) -> Any:
@@ -132,11 +144,9 @@ class Encoder:
             text.encode("utf-8", "replace").decode() for text in texts
         )  # no tokeniser takes half an emoji
         plain = self._lexicon.restore(unescape(whole))
-        # Batches of like length, so that little of the work is padding.
-        lengths = list(map(len, self.network.tokenizer(plain, truncation=True)["input_ids"]))
-        order, found = np.argsort(lengths, kind="stable"), dict[int, Units]()
-        for rows in np.split(order, range(_BATCH, len(order), _BATCH)):
-            found.update(zip(rows.tolist(), self._pass([plain[row] for row in rows]), strict=True))
+        found: dict[int, Units] = {}
+        for rows in _batches(list(map(len, self.network.tokenizer(plain, truncation=True)["input_ids"]))):
+            found.update(zip(rows, self._pass([plain[row] for row in rows]), strict=True))
         return [found[row] for row in range(len(plain))]
 
     def __call__(self, texts: Sequence[str]) -> Units:
