@@ -211,7 +211,7 @@ def rule_posts(rule, rows, seed):
     return found
 
 
-def tiny_encoder(folder, seed=0):
+def tiny_encoder(folder, seed=0, width=192):
     """Write a real BERT with random weights, to which texts are alike if they share words."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
@@ -225,7 +225,7 @@ def tiny_encoder(folder, seed=0):
     tokens = list(dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]))
     BertTokenizer({token: k for k, token in enumerate(tokens)}, model_max_length=128).save_pretrained(folder)
     torch.manual_seed(seed)
-    sizes = {"hidden_size": 192, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+    sizes = {"hidden_size": width, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
     network = BertModel(BertConfig(vocab_size=len(tokens), max_position_embeddings=128, **sizes))
     with torch.no_grad():
         network.embeddings.word_embeddings.weight[5:] *= 20

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import modsift
-from helpers import RULES, read_csv, rule_posts, tiny_encoder, write_rows
+from helpers import ROOT, RULES, read_csv, rule_posts, tiny_encoder, write_rows
+from modsift.config.files import read_json
 from modsift.config.params import load_params
 from modsift.config.policies import Policy
 from modsift.config.serving import ServeSettings
@@ -127,6 +128,14 @@ def test_the_bundle_needs_nothing_else_and_takes_hard_text(policy, encoder, tmp_
     np.testing.assert_allclose(np.vstack([model.predict_proba([text]) for text in texts]), before, atol=1e-5)
     np.testing.assert_allclose(before[1:3], before[[0, 0]], atol=1e-5)
     assert len(model.match(texts)) == len(texts)
+
+
+def test_a_stored_bundle_with_every_learner_scores_as_it_did():
+    folder = ROOT / "tests/stored/format-3/policies"
+    model, stored = modsift.load(folder / "combined"), read_json(folder / "expected.json")
+    np.testing.assert_allclose(model.predict_proba(stored["texts"]), stored["scores"], atol=1e-4)
+    assert model.match(stored["texts"]) == stored["sentences"]
+    assert list(load_params(folder / "params.yaml").policies) == model.labels
 
 
 def test_policies_share_one_pass_of_the_encoder(policy, cli, monkeypatch, tmp_path):

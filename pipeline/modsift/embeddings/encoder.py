@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any, Self
 from weakref import WeakValueDictionary
 from zipfile import ZipFile, ZipInfo
@@ -76,6 +77,7 @@ class Encoder:
         self.network, self.level = network, level
         self._remembered: dict[bytes, NDArray[np.float32]] = {}
         self._bytes = 0
+        self._tokenising = Lock()  # a tokeniser keeps its padding setting between calls
 
     @classmethod
     def named(cls, settings: EncoderSettings) -> Self:
@@ -119,8 +121,10 @@ class Encoder:
     def _pass(self, texts: list[str]) -> list[NDArray[np.float32]]:
         import torch
 
+        with self._tokenising:
+            inputs = self.network.preprocess(texts)
         with torch.inference_mode():
-            found = self.network(self.network.preprocess(texts))
+            found = self.network(inputs)
             layers, present = found["all_layer_embeddings"], found["attention_mask"][..., None]
             depth = len(layers) - 1
             middle = torch.stack(layers[depth // 3 : depth * 2 // 3 + 1]).sum(dim=0) * present
@@ -145,7 +149,9 @@ class Encoder:
         )  # no tokeniser takes half an emoji
         plain = self._lexicon.restore(unescape(whole))
         found: dict[int, Units] = {}
-        for rows in _batches(list(map(len, self.network.tokenizer(plain, truncation=True)["input_ids"]))):
+        with self._tokenising:
+            lengths = list(map(len, self.network.tokenizer(plain, truncation=True)["input_ids"]))
+        for rows in _batches(lengths):
             found.update(zip(rows, self._pass([plain[row] for row in rows]), strict=True))
         return [found[row] for row in range(len(plain))]
 
