@@ -184,6 +184,13 @@ def test_examples_as_people_save_them(content):
     assert read_examples(Policy(policy="p", examples="e.csv"))[0] == {"bad": True, "fine": False}
 
 
+def test_a_positive_value_is_read_in_any_spelling_with_a_full_stop(cli):
+    Path("p.txt").write_text("No spam.")
+    write_rows("e.csv", [HEADER, ["a", "yes"], ["b", "no"], ["c", "Yes."]])
+    options = ["--policy", "p.txt", "--examples", "e.csv", "--positive", "yes"]
+    assert "flagged 2, ok 1" in cli("policy", "add", "p", *options)
+
+
 def test_values_that_are_not_named_positive_are_ok(cli):
     Path("p.txt").write_text("No spam.")
     write_rows("e.csv", [["post", "verdict"], ["a", "Spam"], ["b", "ham"], ["c", "spam."]])

@@ -50,9 +50,13 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
+def primary_code(language: str) -> str:
+    return language.strip().lower().replace("_", "-").partition("-")[0]
+
+
 def primary_codes(language: str) -> set[str]:
     """Return en and pt for 'en,pt-BR'."""
-    return {each.strip().lower().replace("_", "-").partition("-")[0] for each in language.split(",")}
+    return set(map(primary_code, language.split(",")))
 
 
 class TextSettings(Settings):

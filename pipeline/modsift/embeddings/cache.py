@@ -1,6 +1,5 @@
 """Vectors that an encoder has given before, so that one more task costs only its own posts."""
 
-import hashlib
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -10,7 +9,6 @@ from tqdm import tqdm
 
 from modsift.config.layout import VECTOR_CACHE
 from modsift.embeddings.encoder import Encoder, Units, stack, text_digest
-from modsift.version import __version__
 
 _BATCH = 1024
 
@@ -18,9 +16,8 @@ _BATCH = 1024
 def cached(encoder: Encoder, texts: Sequence[str]) -> Units:
     """They are kept in 16 bits, and returned so, whether or not they are new."""
     VECTOR_CACHE.mkdir(parents=True, exist_ok=True)
-    name = f"{hashlib.sha256(encoder.archive + __version__.encode()).hexdigest()[:16]}-{encoder.level}"
     width = encoder([""]).shape[2]
-    with closing(sqlite3.connect(VECTOR_CACHE / f"{name}.sqlite", timeout=600)) as store:
+    with closing(sqlite3.connect(VECTOR_CACHE / f"{encoder.fingerprint}.sqlite", timeout=600)) as store:
         store.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, value BLOB)")
 
         def stored(text: str) -> list[tuple[bytes]]:

@@ -19,6 +19,7 @@ from modsift.config.errors import ModsiftError, NetworkError, needs_extra
 from modsift.config.policies import EncoderSettings
 from modsift.text.entities import unescape
 from modsift.text.lexicon import Lexicon
+from modsift.version import __version__
 
 MAX_WORDS = 64
 """Of a text's word vectors."""
@@ -98,6 +99,11 @@ class Encoder:
             for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
                 archive.writestr(ZipInfo(path.relative_to(scratch).as_posix()), path.read_bytes())
         return buffer.getvalue()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A name for all that its vectors depend on."""
+        return f"{hashlib.sha256(self.archive + __version__.encode()).hexdigest()[:16]}-{self.level}"
 
     @staticmethod
     def unpacked(archive: bytes, level: str) -> "Encoder":

@@ -15,7 +15,7 @@ from modsift.meta.baselines import Method
 from modsift.meta.encoded import Encoded
 from modsift.meta.episodes import draw
 from modsift.meta.figures import ALL_LAYERS, CONTRAST, OURS, Record
-from modsift.models.policy.learner import Learner, centred, joined
+from modsift.models.policy.learner import Learner, centred, joined, output_half
 from modsift.models.policy.start import new_learner
 
 _CONTRAST_POSTS = 200
@@ -84,10 +84,6 @@ def measure(
         yield {"task": task.about.name, "family": task.about.family, "shots": shots, "split": split} | figures
 
 
-def _output(units: Tensor) -> Tensor:
-    return units.chunk(2, dim=-1)[0]
-
-
 def compare(learner: Learner, start: Start, task: Encoded, tasks: list[Encoded]) -> Iterator[Record]:
     """Yield the figures of `learner`, of its ablations and of the baselines, on the same draws.
 
@@ -101,7 +97,7 @@ def compare(learner: Learner, start: Start, task: Encoded, tasks: list[Encoded])
         for each in strangers
     ]
     views: dict[str, Callable[[Tensor], Tensor]] = {
-        "": _output,
+        "": output_half,
         ALL_LAYERS: lambda units: centred(units, everyday),
     }
     for suffix, view in views.items():

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from modsift.config.text import primary_code
 from modsift.serve.discovery import VERSION, discovery_document
 from modsift.serve.errors import Refusal, Reply
 from modsift.serve.live import Served
@@ -45,10 +46,6 @@ class AnalyzeCommentRequest(_Message):
     do_not_store: bool | None = Field(None, description="Nothing is ever stored.")
     session_id: str | None = Field(None, description="Ignored.")
     community_id: str | None = Field(None, description="Ignored.")
-
-
-def _primary(language: str) -> str:
-    return language.strip().lower().replace("_", "-").partition("-")[0]
 
 
 def _answerable(request: AnalyzeCommentRequest, served: Served, unserved: list[str]) -> Columns:
@@ -93,7 +90,10 @@ def _attribute(whole: float, parts: list[float], spans: list[list[int]], thresho
 
 
 def routes(service: Service) -> APIRouter:
-    router, served_languages = APIRouter(tags=["Perspective"]), set(map(_primary, service.settings.languages))
+    router, served_languages = (
+        APIRouter(tags=["Perspective"]),
+        set(map(primary_code, service.settings.languages)),
+    )
 
     @router.post(f"/{VERSION}/comments:analyze")
     async def analyze(request: AnalyzeCommentRequest) -> Reply:
@@ -102,7 +102,9 @@ def routes(service: Service) -> APIRouter:
         if not text:
             raise Refusal(400, "Comment must be non-empty.", errorType="COMMENT_EMPTY")
         languages = [request.languages] if isinstance(request.languages, str) else request.languages or []
-        unserved = [each for each in languages if served_languages and _primary(each) not in served_languages]
+        unserved = [
+            each for each in languages if served_languages and primary_code(each) not in served_languages
+        ]
         columns = _answerable(request, served, unserved)
         spans = list(sentences(text)) if request.span_annotations else []
         if len(spans) > service.settings.max_batch:

@@ -20,11 +20,12 @@ def run(params: Params, name: str) -> None:
         raise ModsiftError(
             f"{PARAMS}: starts.{name}.trial.families: no task is of the family '{min(unknown)}'."
         )
+    centred = [task.centred(everyday) for task in tasks]
     for family in tqdm(start.trial.families or families, desc="held out", leave=False, disable=None):
-        if not (rest := without_family(tasks, family)):
+        if not (rest := without_family(centred, family)):
             print(f"The family {family} cannot be held out: no task from another source would be left.")
             continue
-        learner, _ = meta_train(start, [task.centred(everyday) for task in rest], everyday, params.compute)
+        learner, _ = meta_train(start, rest, everyday, params.compute)
         for task in (each for each in tasks if each.about.family == family):
             records += compare(learner, start, task, tasks)
     write_json(layout.reports / name / "tasks.json", records, indent=None)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from modsift.config.errors import ModsiftError
+from modsift.config.text import primary_code
 
 # Tried in order: the irregular forms come before the endings.
 CONTRACTIONS = {
@@ -41,7 +42,7 @@ ABBREVIATIONS = {
 
 def _codes(language: str, step: str) -> list[str]:
     """Return the primary subtags of a setting such as 'pt-BR' or 'en,pt'."""
-    codes = [part.strip().lower().replace("_", "-").split("-")[0] for part in language.split(",")]
+    codes = list(map(primary_code, language.split(",")))
     for code in codes:
         if code not in ABBREVIATIONS:
             raise ModsiftError(

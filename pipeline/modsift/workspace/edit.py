@@ -98,6 +98,12 @@ def add_dataset(document: Any, name: str, dataset: Dataset) -> None:
     document["datasets"][name] = entry
 
 
+def free_key(section: Any, key: str) -> str:
+    while key in section:
+        key += "_"
+    return key
+
+
 def add_run(document: Any, dataset: str, family: str, model: str, values: dict[str, Any]) -> None:
     """Every setting is written out, so that `dvc exp run -S` finds it and no new default changes it."""
     settings = family_settings(trainable(family), values, f"The {family} settings")
@@ -108,10 +114,7 @@ def add_run(document: Any, dataset: str, family: str, model: str, values: dict[s
         raise ModsiftError(
             f"The dataset {dataset} has a model '{model}' already. Give the new one another --name."
         )
-    key = f"{dataset}-{model}"
-    while key in runs:  # 'a-b' with 'c', and 'a' with 'b-c'
-        key += "_"
-    runs[key] = {
+    runs[free_key(runs, f"{dataset}-{model}")] = {  # 'a-b' with 'c' meets 'a' with 'b-c'
         "dataset": dataset,
         "model": model,
         "family": family,

@@ -14,7 +14,8 @@ from modsift.datasets.labels import canonical
 from modsift.datasets.tasks import entries
 from modsift.text.policy import all_sentences, policy_sentences, read_policy
 from modsift.workspace.adding import portable
-from modsift.workspace.edit import check_new
+from modsift.workspace.edit import check_new, free_key
+from modsift.workspace.survey import with_variants
 
 
 def _usual(language: str) -> str:
@@ -41,10 +42,8 @@ def _with_both_classes(settings: Policy) -> Policy:
     if not any(row.labels and row.labels != ["ok"] for row in rows):
         raise ModsiftError(f"No row of {settings.examples} has the label {' or '.join(settings.positive)}.")
     others = {canonical(row.unknown_label) for row in rows if row.unknown_label}
-    twins = {each for each in others if each.rstrip(".!") in map(canonical, settings.positive)}
-    return settings.model_copy(
-        update={"positive": settings.positive + sorted(twins), "negative": sorted(others - twins)}
-    )
+    positive = with_variants(settings.positive, sorted(others))
+    return settings.model_copy(update={"positive": positive, "negative": sorted(others - set(positive))})
 
 
 def add_policy(
@@ -103,9 +102,7 @@ def add_catalog(document: Any, english_only: bool) -> list[str]:
         if name not in present and (entry.source.language == "en" or not english_only)
     ]
     for name in new:
-        key = name
-        while key in document["tasks"]:  # a task of the user's
-            key += "_"
+        key = free_key(document["tasks"], name)  # a task of the user's may have the name
         document["tasks"][key] = Task(catalog=name).model_dump(exclude={"family", "label"})
     lines = [f"Added {len(new)} tasks, whose policy texts are model-written."]
     for name, languages in {"english": ["en"], **({} if english_only else {"multilingual": []})}.items():

@@ -1,6 +1,7 @@
 """Work out a source's label values for `modsift dataset add`."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from modsift.config.dataset import Columns
@@ -42,10 +43,10 @@ def _check_numbers(column: str, counts: Counts, cutoff: float | None, combine: s
         )
 
 
-def _with_variants(values: list[str], counts: Counts) -> list[str]:
+def with_variants(values: list[str], found: Iterable[str]) -> list[str]:
     named = set(map(canonical, values))
     return values + [
-        each for each in counts if canonical(each) not in named and canonical(each.rstrip(".!")) in named
+        each for each in found if canonical(each) not in named and canonical(each.rstrip(".!")) in named
     ]
 
 
@@ -65,7 +66,7 @@ def _classes(column: str, counts: Counts, positive: list[str], negative: list[st
                 f"No row has '{value}' in the column '{column}'. It holds {show_counts(counts)}."
             )
     # 'removed.' beside 'removed' must not become the opposite class.
-    positive, negative = (_with_variants(values, counts) for values in (positive, negative))
+    positive, negative = (with_variants(values, counts) for values in (positive, negative))
     if positive and negative:
         return {"positive": positive, "negative": negative}
     least = min(STRAY_ROWS, max(STRAY_SHARE * sum(counts.values()), 2))

@@ -32,6 +32,11 @@ def pooled(units: Tensor) -> Tensor:
     return functional.normalize(units.sum(dim=-2), dim=-1)
 
 
+def output_half(units: Tensor) -> Tensor:
+    """Return the encoder's own output, without its middle layers."""
+    return units.chunk(2, dim=-1)[0]
+
+
 def centred(units: Tensor, everyday: Tensor) -> Tensor:
     """Take away what all comments have in common, and give a unit's two halves the same weight again."""
     halves = functional.normalize((units - everyday.mean(dim=0)).unflatten(-1, (2, -1)), dim=-1)

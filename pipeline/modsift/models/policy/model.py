@@ -16,7 +16,7 @@ from modsift.models.policy.settings import Rule, Settings
 with needs_extra("policy", "A policy"):
     import torch
 
-    from modsift.models.policy.learner import Learner, State, centred, pooled
+    from modsift.models.policy.learner import Learner, State, centred, output_half, pooled
     from modsift.models.policy.start import restored
 
 ENCODER = "encoder.zip"
@@ -34,7 +34,7 @@ class Head(NamedTuple):
     def closest(self, posts: torch.Tensor) -> torch.Tensor:
         """Return the sentence that each post is most like in topic, which is the first half of a unit."""
         sentences, vectors = (
-            pooled(each.chunk(2, dim=2)[0]) for each in (self.policy, centred(posts, self.learner.everyday))
+            pooled(output_half(each)) for each in (self.policy, centred(posts, self.learner.everyday))
         )
         return (vectors @ sentences.T).argmax(dim=1)
 
