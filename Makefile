@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.venv/seaweedfs/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: run test test-system lint install
+.PHONY: run test test-system lint papers install
 
 run: install
 	@# A source archive has no repository, and DVC must be told so.
@@ -26,6 +26,11 @@ test: install
 test-system: install
 	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
 	.venv/bin/pytest tests/system
+
+# About three hours on two cores. It downloads the corpora and two encoders.
+papers: install
+	cd benchmarks/papers && dvc repro tables/dvc.yaml
+	cp benchmarks/papers/tables/results.md docs/results.md
 
 lint: install
 	.venv/bin/ruff check .

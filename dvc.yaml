@@ -1,4 +1,4 @@
-# The stages of each entry under `sources`, `datasets`, `runs`, `tasks`, `starts` and `policies` in params.yaml.
+# The stages of each entry under `sources`, `datasets`, `runs`, `checks`, `tasks`, `starts` and `policies` in params.yaml.
 vars:
   - code: pipeline/modsift
 
@@ -138,7 +138,8 @@ stages:
         - ${code}/models/bundle.py
         - ${code}/models/registry.py
         - ${code}/models/teachers.py
-        - ${code}/models/${item.family}
+        - ${code}/models/pretrained
+        - ${code}/models/${item.code}
       params:
         - runs.${key}
         - datasets.${item.dataset}.language
@@ -167,7 +168,8 @@ stages:
         - ${code}/models/registry.py
         - ${code}/models/teachers.py
         - ${code}/models/explain.py
-        - ${code}/models/${item.family}
+        - ${code}/models/pretrained
+        - ${code}/models/${item.code}
         - ${code}/evaluation
         - ${code}/report/details.py
       params:
@@ -188,6 +190,30 @@ stages:
             template: confusion
             x: predicted
             y: actual
+
+  check:
+    foreach: ${checks}
+    do:
+      cmd: modsift stage check ${key}
+      deps:
+        - ${item.bundle}
+        - ${item.ingest.source}
+        - data/linked
+        - ${code}/version.py
+        - ${code}/stages/check.py
+        - ${code}/config
+        - ${code}/storage
+        - ${code}/datasets
+        - ${code}/text
+        - ${code}/embeddings
+        - ${code}/graph
+        - ${code}/models
+        - ${code}/evaluation
+      params:
+        - checks.${key}
+        - evaluate
+      outs:
+        - ${item.output}
 
   report:
     foreach: ${datasets}

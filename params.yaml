@@ -79,6 +79,7 @@ runs:
     dataset: sample
     model: linear
     family: linear
+    code: linear
     needs: tokens
     watch: .none
     role: teacher
@@ -98,6 +99,7 @@ runs:
     dataset: sample
     model: lstm
     family: lstm
+    code: lstm
     needs: vectors
     watch: .none
     role: teacher
@@ -123,6 +125,7 @@ runs:
     dataset: sample
     model: gcn
     family: gcn
+    code: gcn
     needs: graph
     watch: .none
     role: teacher
@@ -143,6 +146,7 @@ runs:
     dataset: sample
     model: lgc
     family: lgc
+    code: lgc
     needs: graph
     watch: .none
     role: teacher
@@ -152,17 +156,37 @@ runs:
       edge_weight: log-ratio
       ngram: 1
       alpha: 0.5
+      propagation: lgc
+      views:
+        - tokens
+        - vectors
+      encoder: null
+      self_training: 0.3
       word_list: null
       list_node: true
       unlisted_weight: 0.3
       classifier: logistic
+      classifier_rows: seeds
       trees: 5
       depth: 5
       folds: 10
+  sample-ensemble:
+    dataset: sample
+    model: ensemble
+    family: ensemble
+    code: ensemble
+    needs: teacher
+    watch: .none
+    role: student
+    settings:
+      seed: 0
+      members: []
+      min_weight: 0.05
   sample-fast:
     dataset: sample
     model: fast
     family: fast
+    code: fast
     needs: teacher
     watch: .none
     role: student
@@ -181,6 +205,7 @@ runs:
       dropout: 0.1
       word_dropout: 0.1
       batch_size: 256
+checks: {}
 tasks: {}
 starts: {}
 policies: {}

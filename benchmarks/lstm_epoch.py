@@ -7,10 +7,13 @@ from statistics import median
 from torch.nn import functional
 
 from modsift.config.params import load_params
+from modsift.models.base.loader import Loader
 from modsift.models.base.neural import Batch, train_network
 from modsift.models.base.protocol import TrainingData
+from modsift.models.base.sequences import Sequences
+from modsift.models.base.word_training import new_network
+from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
-from modsift.models.lstm.training import Loader, new_network
 from modsift.stages.train import training_data
 from workspace import CORPORA, run, workspace
 
@@ -28,9 +31,11 @@ class PaddedLoader(Loader):
 def epoch(loader: type[Loader], data: TrainingData) -> float:
     """Return the seconds of one epoch under Lightning, with weight averaging and one validation pass."""
     settings = Settings(epochs=EPOCHS)
-    network, vocabulary = new_network(settings, data)
-    train = loader(data.train, vocabulary, settings, settings.batch_size, shuffle=True)
-    validation = loader(data.validation, vocabulary, settings, settings.batch_size)
+    network, vocabulary = new_network(Network, settings, data)
+    train, validation = (
+        loader(Sequences.of_words(rows.docs, vocabulary, settings.stem), rows, settings.batch_size, shuffle)
+        for rows, shuffle in ((data.train, True), (data.validation, False))
+    )
     start = time.perf_counter()
     train_network(network, train, validation, settings, data, average_over=len(train))
     return (time.perf_counter() - start) / EPOCHS

@@ -8,7 +8,7 @@ import pandas as pd
 
 import modsift
 from modsift.config.layout import Layout
-from modsift.models.registry import FAMILIES
+from modsift.models.registry import DEFAULT_FAMILIES
 from modsift.text.respell import KINDS, Kind, respell
 from modsift.workspace.create import TEMPLATE
 from workspace import CORPORA, labelled, trained
@@ -63,7 +63,7 @@ def compare(corpus: str, split: str) -> None:
     bad, fine = (
         [text for text, each in zip(texts, harmful, strict=True) if each == kind] for kind in (True, False)
     )
-    models = [modsift.load(Layout(corpus).models / family) for family in FAMILIES]
+    models = [modsift.load(Layout(corpus).models / family) for family in DEFAULT_FAMILIES]
 
     def flagged(given: list[str]) -> np.ndarray:
         return np.array([100 * model.decide(model.predict_proba(given))[:, 1].mean() for model in models])
@@ -95,7 +95,9 @@ def compare(corpus: str, split: str) -> None:
 
 def main() -> None:
     with trained() as split:
-        print(f"| Corpus | Text | {' | '.join(FAMILIES)} |\n|---|---|{'--:|' * len(FAMILIES)}")
+        print(
+            f"| Corpus | Text | {' | '.join(DEFAULT_FAMILIES)} |\n|---|---|{'--:|' * len(DEFAULT_FAMILIES)}"
+        )
         for corpus in CORPORA:
             compare(corpus, split)
 

@@ -5,7 +5,7 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
-from modsift.models.registry import FAMILIES
+from modsift.models.registry import DEFAULT_FAMILIES
 from modsift.workspace.edit import editing
 from synthetic import write_comments
 from workspace import run, workspace
@@ -14,7 +14,11 @@ SIZES = (25_000, 250_000, 1_000_000)
 COMMANDS = {
     "dataset add": "dataset add d d.csv --text text --label label --positive rude --id id",
     **{name: f"stage {name} d" for name in ("ingest", "validate", "preprocess", "embed", "build_graph")},
-    **{f"{name} {each}": f"stage {name} d-{each}" for each in FAMILIES for name in ("train", "evaluate")},
+    **{
+        f"{name} {each}": f"stage {name} d-{each}"
+        for each in DEFAULT_FAMILIES
+        for name in ("train", "evaluate")
+    },
     "report": "stage report d",
 }
 

@@ -24,7 +24,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 import modsift
 from modsift.config.layout import Layout
 from modsift.datasets.split import GATE, TEST, TRAIN, VALIDATION
-from modsift.models.registry import FAMILIES
+from modsift.models.registry import DEFAULT_FAMILIES
 from workspace import CORPORA, bundle_macro_f1, labelled, trained
 
 ROUNDS, BERT_TEXTS, BERT_BATCH = 9, 32, 16
@@ -94,13 +94,18 @@ def compare(corpus: str, split: str) -> None:
     texts = [text for each in (VALIDATION, GATE, TEST) for text in labelled(corpus, each).frame["text"]]
     folder, some = Layout(corpus).models, texts[:: len(texts) // BERT_TEXTS][:BERT_TEXTS]
     peers: dict[str, Scorer] = {"fastText": fast_text(corpus), "alt-profanity-check": profanity_check.predict}
-    forward, rates = bert(corpus, some), {name: list[float]() for name in (*FAMILIES, *peers, "BERT-base")}
+    forward, rates = (
+        bert(corpus, some),
+        {name: list[float]() for name in (*DEFAULT_FAMILIES, *peers, "BERT-base")},
+    )
     for _ in range(ROUNDS):
         # Loaded anew, so that no model has met these texts.
-        for name, score in ({each: modsift.load(folder / each).predict for each in FAMILIES} | peers).items():
+        for name, score in (
+            {each: modsift.load(folder / each).predict for each in DEFAULT_FAMILIES} | peers
+        ).items():
             rates[name].append(len(texts) / seconds(score, texts))
         rates["BERT-base"].append(len(some) / seconds(forward, some))
-    quality = {name: bundle_macro_f1(corpus, name, split) for name in FAMILIES}
+    quality = {name: bundle_macro_f1(corpus, name, split) for name in DEFAULT_FAMILIES}
     quality |= {name: _f1(flag, corpus, split) for name, flag in peers.items()}
     for name, rate in rates.items():
         ratios = (median(np.divide(rate, rates[peer])) for peer in (*peers, "BERT-base"))

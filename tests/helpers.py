@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import compress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -165,14 +166,26 @@ def toy_data(task="binary"):
 QUICK = {
     "lstm": {"hidden": 8, "dense": 8, "epochs": 8, "learning_rate": 0.02},
     "gcn": {"hidden": 8, "epochs": 80},
+    "hgat": {"hidden": 8, "topics": 3, "epochs": 60, "learning_rate": 0.05},
+    "cnn-gru": {"filters": 16, "hidden": 8, "epochs": 8, "learning_rate": 0.02, "embedding_dropout": 0.2},
+    "transformer": {"learning_rate": 0.01},
     "fast": {"epochs": 3, "learning_rate": 0.02},
 }
+_SCRATCH = TemporaryDirectory()
+
+
+@cache
+def small_encoder():
+    return str(tiny_encoder(Path(_SCRATCH.name), width=48))
 
 
 def fit(family, data=None, **settings):
-    return Model.fit(
-        family, family_settings(family, QUICK.get(family, {}) | settings, "test"), data or toy_data()
-    )
+    data = data or toy_data()
+    if family == "transformer":
+        settings = {"encoder": small_encoder()} | settings
+    if family == "ensemble" and not data.members:
+        data = replace(data, members={each: fit(each, data) for each in ("linear", "gcn")})
+    return Model.fit(family, family_settings(family, QUICK.get(family, {}) | settings, "test"), data)
 
 
 @cache

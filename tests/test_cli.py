@@ -6,7 +6,7 @@ import pytest
 import modsift
 from helpers import ROOT, read_csv, write_rows
 from modsift.config.params import load_params
-from modsift.models.registry import FAMILIES
+from modsift.models.registry import DEFAULT_FAMILIES
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -19,8 +19,8 @@ def test_add_then_remove_restores_the_file_with_its_comments(cli):
     PARAMS.write_text("# a note\n" + PARAMS.read_text())
     before = PARAMS.read_text()
     assert "400 rows: flagged 160, ok 240" in cli(*MINE, "--positive", "RUDE")
-    assert [run.family for run in load_params().runs.values()] == list(FAMILIES)
-    assert cli("dataset", "list") == "mine  (comments.csv)  linear, lstm, gcn, lgc, fast\n"
+    assert [run.family for run in load_params().runs.values()] == list(DEFAULT_FAMILIES)
+    assert cli("dataset", "list") == "mine  (comments.csv)  linear, lstm, gcn, lgc, ensemble, fast\n"
     cli("dataset", "remove", "mine")
     assert PARAMS.read_text() == before
 

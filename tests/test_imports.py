@@ -8,6 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from helpers import ROOT
+from modsift.config.params import folder_of
 from modsift.models.registry import FAMILIES
 from modsift.stages import STAGES
 
@@ -37,6 +38,7 @@ TRAINING_STACK = [
     "prefect",
     "onnx",
     "sentence_transformers",
+    "transformers",
     "fastapi",
 ]
 
@@ -84,6 +86,8 @@ for family in ("linear", "gcn", "lgc", "lstm"):
     result = without(TRAINING_STACK, code)
     assert result.stdout == "['flagged']\n" * (len(FAMILIES) + 4)
     assert "modsift[train]" in result.stderr.splitlines()[-1]
+    load = f"import modsift; modsift.load('{ROOT}/tests/stored/format-3/transformer')"
+    assert "modsift[transformer]" in without(["tokenizers"], load).stderr.splitlines()[-1]
     serve = "import modsift.cli; sys.argv = ['modsift', 'serve', 'm']; modsift.cli.main()"
     assert "modsift[serve]" in without(TRAINING_STACK, serve).stderr
 
@@ -117,7 +121,7 @@ def reachable(paths):
 @pytest.mark.parametrize("stage", STAGES)
 def test_dvc_knows_all_the_code_that_a_stage_imports(stage):
     declared = YAML().load(ROOT / "dvc.yaml")["stages"][stage]["do"]["deps"]
-    for family in FAMILIES:
-        deps = [PACKAGE / dep.removeprefix("${code}/").replace("${item.family}", family) for dep in declared]
+    for family in map(folder_of, FAMILIES):
+        deps = [PACKAGE / dep.removeprefix("${code}/").replace("${item.code}", family) for dep in declared]
         roots = [PACKAGE / f"stages/{stage}.py", *(dep / "model.py" for dep in deps if dep.name == family)]
         assert [path for path in reachable(roots) if not any(map(path.is_relative_to, deps))] == []

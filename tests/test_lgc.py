@@ -9,16 +9,18 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.special import expit
 from scipy.stats import chi2_contingency
+from sklearn.metrics import roc_auc_score
 
 import modsift
-from helpers import fit, toy, toy_accuracy, toy_data
-from modsift.graph.textgraph import adjacency
+from helpers import fit, small_encoder, toy, toy_accuracy, toy_data
+from modsift.config.dataset import GraphSettings
+from modsift.graph.textgraph import TextGraph, adjacency
 from modsift.models.base.protocol import Labelled
 from modsift.models.lgc.graph import weighted_graph
 from modsift.models.lgc.head import probability
 from modsift.models.lgc.head_fitting import export, fit_estimator
 from modsift.models.lgc.model import Classifier
-from modsift.models.lgc.propagation import propagate, text_scores, token_messages
+from modsift.models.lgc.propagation import harmonic_messages, propagate, text_scores, token_messages
 from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.training import draw_seeds
 from modsift.models.lgc.weights import seed_weights
@@ -26,6 +28,7 @@ from modsift.models.lgc.weights import seed_weights
 CLASSIFIERS, EDGE_WEIGHTS = (
     get_args(Settings.model_fields[name].annotation) for name in ("classifier", "edge_weight")
 )
+PAPER = {"views": [], "self_training": 0}
 
 
 def random_graph(seed):
@@ -95,7 +98,7 @@ def test_stored_classifiers_equal_scikit_learn(classifier):
     ids=str,
 )
 def test_every_variant_learns_and_is_saved(settings, tmp_path):
-    model = fit("lgc", **{"seed_fraction": 0.3} | settings)
+    model = fit("lgc", **PAPER | {"seed_fraction": 0.3} | settings)
     model.save(tmp_path / "m")
     assert toy_accuracy(modsift.load(tmp_path / "m")) == toy_accuracy(model) > 0.85
 
@@ -137,7 +140,7 @@ def test_a_word_list_covers_words_that_no_seed_has(tmp_path):
 
 def test_unlisted_tokens_can_be_silenced(tmp_path):
     (tmp_path / "words.txt").write_text("idiot\n")
-    model = fit("lgc", word_list=str(tmp_path / "words.txt"), unlisted_weight=0, list_node=False)
+    model = fit("lgc", **PAPER, word_list=str(tmp_path / "words.txt"), unlisted_weight=0, list_node=False)
     listed, unlisted, empty = model.predict_proba(["idiot", "clown", ""])[:, 1]
     assert listed > unlisted == empty
 
@@ -159,3 +162,40 @@ def test_reviewed_seeds_give_way_to_validation_rows_in_calibration():
     assert sorted(fitted.held_out.docs) == sorted([*data.train.docs[:100], *data.validation.docs])
     assert fitted.labels_read == 600 + 120
     assert (fitted.scores.argmax(axis=1) == fitted.held_out.targets.argmax(axis=1)).mean() > 0.9
+
+
+def test_harmonic_propagation_equals_the_closed_form():
+    random = np.random.default_rng(0)
+    edges, seeds = csr_array(random.random((12, 8)) * (random.random((12, 8)) < 0.6)), random_graph(0)[1]
+    dense = adjacency(edges).toarray()
+    expected = np.linalg.solve((np.diag(dense.sum(axis=1)) - dense)[4:, 4:], dense[4:, :4] @ seeds[:4])
+    found = text_scores(edges, harmonic_messages(edges, seeds), harmonic=True)
+    np.testing.assert_allclose(found[4:], expected[:8], atol=1e-4)
+
+
+def test_the_authors_classifier_counts_every_label_that_it_reads():
+    model = fit("lgc", **PAPER, propagation="harmonic", classifier_rows="all")
+    assert model.manifest.training["labels_read"] == 600
+    assert toy_accuracy(model) > 0.9
+
+
+def test_self_training_learns_a_word_that_no_seed_has():
+    data, extra = toy_data(), [["fool", "clown", "dolt"]] * 100
+    graph = TextGraph.build([*data.train.docs, *extra], GraphSettings(stem=0))
+    data = replace(data, unlabelled=extra, graph=lambda: graph)
+    arrays = Classifier.fit(Settings(self_training=1), data).classifier.features.views.arrays
+    word = graph.vocabulary.index["dolt"]
+    assert arrays["view.tokens"][word, 1] == 0
+    assert arrays["view.taught"][word, 1] > 0
+
+
+def test_the_graph_of_contextual_vectors_spreads_the_labels(tmp_path):
+    options = {"seed_fraction": 0.5, "encoder": small_encoder()}
+    model, texts = fit("lgc", **PAPER, **options), toy("binary", 100, 9)
+    model.save(tmp_path / "m")
+    loaded = modsift.load(tmp_path / "m")
+    alone = np.vstack([loaded.predict_proba([text]) for text in texts[0]])
+    np.testing.assert_allclose(alone, model.predict_proba(texts[0]), atol=1e-5)
+    features = loaded._classifier.features(loaded._tokeniser.docs(texts[0]))
+    for anchors_or_context in (3, 5):
+        assert roc_auc_score(texts[1][:, 1], features[:, anchors_or_context]) > 0.85

@@ -10,7 +10,7 @@ from modsift import ModsiftError
 from modsift.config.operations import Compute
 from modsift.models.base.neural import Learner
 from modsift.models.base.protocol import Labelled
-from modsift.models.lstm.batches import MAX_BATCH_TOKENS, Sequences
+from modsift.models.base.sequences import MAX_BATCH_TOKENS, Sequences
 from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
 from modsift.text.vocabulary import Vocabulary
@@ -33,7 +33,7 @@ def test_the_network_equals_a_packed_bidirectional_lstm():
 
 def test_buckets_hold_each_row_once_with_little_padding():
     lengths = [*np.random.default_rng(0).integers(1, 40, 2000), 2 * MAX_BATCH_TOKENS]
-    sequences = Sequences([["a"] * length for length in lengths], Vocabulary(["a"]), 0)
+    sequences = Sequences.of_words([["a"] * length for length in lengths], Vocabulary(["a"]), 0)
     buckets = list(sequences.buckets(32, np.random.default_rng(0)))
     assert sorted(np.concatenate(buckets)) == list(range(len(lengths)))
     assert sum(sequences.padded(rows)[0].size for rows in buckets) < 1.03 * sum(lengths)

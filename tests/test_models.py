@@ -36,7 +36,13 @@ def test_learns_each_task_and_scores_the_same_when_loaded(family, task, tmp_path
     assert ((scores >= 0) & (scores <= 1)).all()
     assert np.allclose(scores.sum(axis=1), 1) == (task != "multilabel")
     np.testing.assert_array_equal(scores, model.predict_proba(texts))
-    assert {path.suffix for path in (tmp_path / "moved").iterdir()} <= {".json", ".npz", ".onnx", ".md"}
+    assert {path.suffix for path in (tmp_path / "moved").iterdir()} <= {
+        ".json",
+        ".npz",
+        ".onnx",
+        ".md",
+        ".zip",
+    }
 
 
 @each_family

@@ -9,17 +9,19 @@ from sklearn.metrics import f1_score
 
 from helpers import SAMPLE, read_csv
 from modsift.datasets.table import Table
-from modsift.models.registry import FAMILIES
+from modsift.models.registry import DEFAULT_FAMILIES
 
 
 def test_the_models_beat_the_majority_and_a_second_run_does_nothing(ws):
     metrics = ws.metrics()
-    assert list(metrics) == [*FAMILIES, "majority"]
-    assert all(metrics[family]["macro_f1"] > metrics["majority"]["macro_f1"] + 0.2 for family in FAMILIES)
+    assert list(metrics) == [*DEFAULT_FAMILIES, "majority"]
+    assert all(
+        metrics[family]["macro_f1"] > metrics["majority"]["macro_f1"] + 0.2 for family in DEFAULT_FAMILIES
+    )
     assert ws.repro() == set()
     assert "lstm.macro_f1" in ws.run("dvc metrics show")
     ws.run("dvc plots show")
-    assert (ws.folder / "dvc_plots/index.html").read_text().count("vegaEmbed(") == 3 * len(FAMILIES)
+    assert (ws.folder / "dvc_plots/index.html").read_text().count("vegaEmbed(") == 3 * len(DEFAULT_FAMILIES)
     assert ws.run("git status --short") == ""
     assert str(ws.folder.parents[1]) not in (ws.folder / "dvc.lock").read_text()
 
@@ -48,15 +50,19 @@ def test_a_new_dataset_reruns_no_other(ws):
 
 def test_an_experiment_reruns_one_model_and_the_student(ws):
     printed = ws.run("dvc exp run -S runs.sample-lgc.settings.edge_weight=unweighted")
-    # The student is evaluated again only if its teacher was this model.
-    assert set(re.findall(r"Running stage '(.+)':", printed)) - {"evaluate@sample-fast"} == {
+    # A student is evaluated again only if it has changed.
+    assert set(re.findall(r"Running stage '(.+)':", printed)) - {
+        "evaluate@sample-fast",
+        "evaluate@sample-ensemble",
+    } == {
         "train@sample-lgc",
         "evaluate@sample-lgc",
+        "train@sample-ensemble",
         "train@sample-fast",
         "report@sample",
     }
     changed = json.loads(ws.run("dvc metrics diff --json"))["reports/sample/metrics.json"]
-    assert {name.partition(".")[0] for name in changed} - {"fast"} == {"lgc"}
+    assert {name.partition(".")[0] for name in changed} - {"ensemble", "fast"} == {"lgc"}
 
 
 def test_changed_code_makes_one_model_stale_and_an_upgrade_all(ws):
@@ -69,11 +75,8 @@ def test_changed_code_makes_one_model_stale_and_an_upgrade_all(ws):
 
 def test_a_removed_model_leaves_the_metrics(ws):
     ws.run("modsift model remove sample gcn")
-    assert (
-        {"train@sample-fast", "report@sample"}
-        <= ws.repro()
-        <= {"train@sample-fast", "evaluate@sample-fast", "report@sample"}
-    )
+    ran = ws.repro() - {"evaluate@sample-ensemble", "evaluate@sample-fast"}
+    assert ran == {"train@sample-ensemble", "train@sample-fast", "report@sample"}
     assert "gcn" not in ws.metrics()
 
 
@@ -81,3 +84,11 @@ def test_a_clone_of_a_workspace_links_itself(ws, tmp_path):
     ws.run("git clone . ../clone")
     assert "400 rows" in ws.run("dvc repro ingest@sample", tmp_path / "clone")
     assert ws.run("git status --short", tmp_path / "clone") == ""
+
+
+def test_a_check_reruns_only_the_report(ws):
+    (ws.folder / "other.csv").write_text("text,label\n" + "you fool,rude\nnice photo,ok\n" * 2)
+    options = "--text text --label label --positive rude --model models/sample/lstm"
+    ws.run(f"modsift check add other other.csv {options}")
+    assert ws.repro() == {"check@sample-lstm-other", "report@sample"}
+    assert 'data-check="other"' in (ws.folder / "reports/sample/report.html").read_text()

@@ -48,7 +48,7 @@ def test_each_step_can_be_switched(step, value, text, expected):
 
 
 def test_every_step_has_a_case():
-    assert {step for step, *_ in STEPS} == set(TextSettings.model_fields) - {"preset"}
+    assert {step for step, *_ in STEPS} == set(TextSettings.model_fields) - {"preset", "enelvo"}
 
 
 def test_thesis_recipe():
@@ -119,3 +119,14 @@ def test_an_empty_vocabulary_is_explained():
 def test_entries_match_whole_tokens_and_phrases():
     docs = [["shut", "up"], ["shut", "it", "up"], ["foolproof"], ["a", "fool"], []]
     assert contains_any(docs, ["shut up", "fool"]).tolist() == [True, False, False, True, False]
+
+
+def test_enelvo_corrects_portuguese_as_the_library_does():
+    from enelvo.normaliser import Normaliser
+
+    text = "vc eh mto legau, adorei a resseita de chocolatte"
+    tokens = Tokeniser(TextSettings(preset="none", enelvo=True), "pt")(text)
+    assert tokens[:3] == ["você", "é", "muito"]
+    assert tokens == Normaliser().normalise(text).split()
+    with pytest.raises(ModsiftError, match="language is en"):
+        Tokeniser(TextSettings(enelvo=True), "en")

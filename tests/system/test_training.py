@@ -7,7 +7,7 @@ from contextlib import chdir
 import pytest
 
 from helpers import RULES, read_csv, rule_posts, write_rows
-from modsift.models.registry import FAMILIES
+from modsift.models.registry import DEFAULT_FAMILIES
 from modsift.registry.shelf import Shelf
 from modsift.workspace.edit import editing
 from services import background, kill, until
@@ -18,10 +18,14 @@ def test_retrain_needs_no_server_and_reruns_only_what_is_stale(ws):
         params["runs"]["sample-linear"]["settings"]["features"] = "bow"
         params["compute"]["accelerator"] = "cpu"
     printed = ws.run("modsift retrain 2>&1")
-    # The student is evaluated again only if its teacher changed.
-    assert set(re.findall(r"Running stage '(.+)':", printed)) - {"evaluate@sample-fast"} == {
+    # A student is evaluated again only if it has changed.
+    assert set(re.findall(r"Running stage '(.+)':", printed)) - {
+        "evaluate@sample-fast",
+        "evaluate@sample-ensemble",
+    } == {
         "train@sample-linear",
         "evaluate@sample-linear",
+        "train@sample-ensemble",
         "train@sample-fast",
         "report@sample",
     }
@@ -67,7 +71,7 @@ def test_a_new_aim_moves_the_thresholds_and_an_earlier_params_file_still_runs(ws
     before = threshold()
     with chdir(ws.folder), editing() as params:
         params["datasets"]["sample"]["decisions"]["recall"] = 0.3
-    assert ws.stale() == {f"train@sample-{family}" for family in FAMILIES}
+    assert ws.stale() == {f"train@sample-{family}" for family in DEFAULT_FAMILIES}
     ws.run("dvc repro train@sample-linear")
     assert threshold() > before
 

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from modsift.cli import (
+    check,
     dataset,
     erase,
     export,
@@ -31,6 +32,7 @@ app = typer.Typer(
 app.command()(pipeline.init)
 app.add_typer(dataset.app, name="dataset")
 app.add_typer(model.app, name="model")
+app.add_typer(check.app, name="check")
 app.add_typer(policy.app, name="policy")
 app.command()(pipeline.report)
 app.command()(predict.predict)

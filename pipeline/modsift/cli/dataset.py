@@ -1,7 +1,7 @@
 """`modsift dataset`."""
 
 from contextlib import ExitStack
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -12,10 +12,19 @@ from modsift.config.labels import FLAGGED
 from modsift.config.layout import Layout
 from modsift.config.params import load_params
 from modsift.datasets import catalog
-from modsift.models.registry import FAMILIES
-from modsift.workspace.edit import add_dataset, add_run, check_new, editing
+from modsift.models.registry import DEFAULT_FAMILIES
+from modsift.workspace.edit import add_dataset, add_run, check_new, editing, remove_checks
 
 app = typer.Typer(no_args_is_help=True, help="Add, list and remove datasets.", rich_markup_mode=None)
+
+
+def _families(models: str | None, corpus: catalog.Corpus | None) -> dict[str, dict[str, Any]]:
+    """Return the families to train, with their settings."""
+    suited = corpus.models if corpus else {}
+    named = [*(suited or DEFAULT_FAMILIES)] if models is None else models.lower().replace(" ", "").split(",")
+    if set(named) <= {"ensemble", "fast"}:
+        named = ["linear", "lstm", *named]  # these learn from other models
+    return {family: suited.get(family, {}) for family in named}
 
 
 @app.command()
@@ -68,7 +77,9 @@ def add(
     language: Annotated[
         str | None, option("CODE", "Chooses stop words and abbreviations. Default: en.")
     ] = None,
-    models: Annotated[str, option("LIST", "The model families to train.")] = ",".join(FAMILIES),
+    models: Annotated[
+        str | None, option("LIST", f"The model families to train. Default: {','.join(DEFAULT_FAMILIES)}.")
+    ] = None,
     policy: Annotated[
         str | None,
         option("FILE", "The rule that flagged rows break. It makes this a meta-training task too."),
@@ -76,56 +87,60 @@ def add(
     family: Annotated[
         str | None, option("NAME", "The kind of that rule. Default: the dataset's name.")
     ] = None,
+    mixed: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with", metavar="CORPUS[=LABEL]", help="Train on a catalog corpus too, or call its harm LABEL."
+        ),
+    ] = None,
 ) -> None:
     """Add your own comments, or a public corpus."""
     from modsift.workspace.adding import located, survey
     from modsift.workspace.policies import add_task
-    from modsift.workspace.understood import describe_corpus
+    from modsift.workspace.understood import describe_corpus, describe_mix
 
     columns = {"text": text, "label": label, "id": id, "time": time, "group": group, "split": split}
     labels = {"positive": positive or [], "negative": negative or [], "cutoff": cutoff, "combine": combine}
     files = {"sheet": sheet, "date_order": date_order, "test_weeks": test_weeks}
     terms = {"licence": licence, "credit": credit}
     decisions = {"precision": precision, "recall": recall, "prevalence": prevalence, "harmless": harmless}
-    families = list(dict.fromkeys(each.strip().lower() for each in models.split(",")))
-    if families == ["fast"]:
-        families = ["linear", "lstm", "fast"]  # it needs a teacher
+    mix = {each: label or None for each, _, label in (each.partition("=") for each in mixed or [])}
+    corpus = None if source or (mix and name not in catalog.CORPORA) else catalog.training_corpus(name)
+    if source or not language:
+        codes = [language or "en"] if source else [corpus.language] if corpus else []
+        codes += [catalog.training_corpus(each).language for each in mix]
+        language = ",".join(dict.fromkeys(",".join(codes).split(",")))
+    families = _families(models, corpus)
     with ExitStack() as copies, editing() as document:
         check_new(document, name)
         if policy:
             add_task(document, name, name, policy, family or name, FLAGGED)
         elif family:
             raise ModsiftError("--family is the kind of a --policy. For the model families, use --models.")
-        for each in families:
-            add_run(document, name, each, each, {})
+        for each, settings in families.items():
+            add_run(document, name, each, each, settings)
         if not source:
-            corpus = catalog.training_corpus(name)
             if any(value not in (None, []) for value in (columns | labels | files).values()):
-                raise ModsiftError(
-                    f"The catalog corpus {name} takes no column or label options; those need a FILE."
-                )
-            decisions["harmless"] = harmless or corpus.harmless
-            dataset = Dataset.parse(
-                {
-                    "language": language or corpus.language,
-                    "ingest": {"catalog": name} | terms,
-                    "decisions": decisions,
-                },
-                name,
-            )
-            dataset.decisions.harmless_column(corpus.space)
-            lines = describe_corpus(corpus)
+                raise ModsiftError("A catalog corpus takes no column or label options; those need a FILE.")
+            if corpus and not mix:
+                decisions["harmless"] = harmless or corpus.harmless
+            given = {"catalog": name if corpus else None, "mix": mix} | terms
+            dataset = Dataset.parse({"language": language, "ingest": given, "decisions": decisions}, name)
+            if corpus and not mix:
+                dataset.decisions.harmless_column(corpus.space)
+            lines = describe_corpus(corpus) if corpus else []
         else:
             if not (text and label):
                 raise ModsiftError("Name the file's columns with --text and --label.")
             path, readable, shown = copies.enter_context(located(document, name, source))
             ingest = {"source": path, "columns": columns, "encoding": encoding, "quotes": not no_quotes}
             values = {
-                "language": language or "en",
-                "ingest": ingest | labels | files | terms,
+                "language": language,
+                "ingest": ingest | labels | files | terms | {"mix": mix},
                 "decisions": decisions,
             }
             dataset, lines = survey(name, readable, shown, values)
+        lines += describe_mix(dataset)
         add_dataset(document, name, dataset)
     print(*lines, f"Added {name}, with {', '.join(families)}. Next: dvc repro", sep="\n")
 
@@ -143,7 +158,7 @@ def list_() -> None:
     params = load_params()
     for name, dataset in params.datasets.items():
         models = ", ".join(run.model for run in params.runs_of(name).values())
-        source = "catalog" if dataset.ingest.catalog else params.sources.get(name, dataset.ingest.source)
+        source = params.sources.get(name, dataset.ingest.source) if dataset.ingest.columns else "catalog"
         print(f"{name}  ({source})  {models}")
     if not params.datasets:
         print("There are no datasets yet. Add a file of yours, or see: modsift dataset catalog")
@@ -151,7 +166,7 @@ def list_() -> None:
 
 @app.command()
 def remove(name: str) -> None:
-    """Remove a dataset with its runs and tasks from params.yaml. No file is deleted."""
+    """Remove a dataset with its runs, checks and tasks from params.yaml. Its data and models stay."""
     params = load_params()
     params.dataset(name)
     with editing() as document:
@@ -161,5 +176,6 @@ def remove(name: str) -> None:
             del document["runs"][key]
         for key in (key for key, task in params.tasks.items() if task.dataset == name):
             del document["tasks"][key]
+        remove_checks(document, lambda check: check["bundle"].startswith(f"models/{name}/"))
     layout = Layout(name)
     print(f"Removed {name}. What it built stays in data/*/{name}, {layout.models} and {layout.reports}.")

@@ -11,7 +11,7 @@ from modsift.config.layout import Layout
 from modsift.config.params import load_params
 from modsift.models.registry import FAMILIES
 from modsift.models.teachers import note_of
-from modsift.workspace.edit import add_run, editing
+from modsift.workspace.edit import add_run, editing, remove_checks
 
 app = typer.Typer(no_args_is_help=True, help="Add and remove a dataset's models.", rich_markup_mode=None)
 
@@ -44,6 +44,7 @@ def remove(dataset: str, name: str) -> None:
         )
     with editing() as document:
         del document["runs"][keys[name]]
+        remove_checks(document, lambda check: check["bundle"] == f"models/{dataset}/{name}")
     # This is what makes the report stage and the students stale.
     note_of(params.run(keys[name])).unlink(missing_ok=True)
     shutil.rmtree(Layout(dataset).run_report(name), ignore_errors=True)

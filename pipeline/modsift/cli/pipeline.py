@@ -46,16 +46,18 @@ def init(
 
 def report() -> None:
     """Show each dataset's models side by side."""
+    from modsift.evaluation.checks import read_checks, show_checks
     from modsift.evaluation.results import read_reports, show
     from modsift.meta import figures
 
     params = load_params()
     for name in params.datasets:
         show(name, read_reports(params, name))
+    show_checks(read_checks(params))
     for name in params.starts:
         if (path := Layout(POLICIES).reports / name / "metrics.json").is_file():
             figures.show(name, read_json(path))
-    if not (params.datasets or params.starts):
+    if not (params.datasets or params.starts or params.checks):
         print("There are no datasets yet. See: modsift dataset add --help")
 
 

@@ -11,7 +11,7 @@ from modsift.config.errors import ModsiftError, needs_extra
 from modsift.config.labels import FLAGGED
 from modsift.config.layout import POLICIES, Layout
 from modsift.config.params import load_params
-from modsift.workspace.edit import editing
+from modsift.workspace.edit import editing, remove_checks
 
 app = typer.Typer(no_args_is_help=True, help="Enforce a rule from its text.", rich_markup_mode=None)
 
@@ -115,11 +115,13 @@ def remove(
     start: Annotated[bool, typer.Option("--start", help="NAME is a start.")] = False,
     task: Annotated[bool, typer.Option("--task", help="NAME is a task.")] = False,
 ) -> None:
-    """Remove a policy, a start or a task from params.yaml. No file is deleted."""
+    """Remove a policy, a start or a task from params.yaml. Its model stays."""
     params = load_params()
     (params.start if start else params.task if task else params.policy)(name)
     with editing() as document:
         del document["starts" if start else "tasks" if task else "policies"][name]
+        if not (start or task):
+            remove_checks(document, lambda check: check["bundle"] == f"models/{POLICIES}/{name}")
     print(f"Removed {name}.")
 
 

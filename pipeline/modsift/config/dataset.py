@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from modsift.config.base import NO_FILE, Seed, Settings, Share
 from modsift.config.decisions import DecisionSettings
+from modsift.config.labels import OK
 from modsift.config.operations import GateSettings
 from modsift.config.text import TextSettings
 from modsift.config.urls import scheme
@@ -59,6 +60,8 @@ class IngestSettings(Settings):
     date_order: Literal["day-first", "month-first"] | None = None
     test_weeks: PositiveFloat | None = Field(None, le=5000)
     shares: SplitShares = SplitShares()
+    mix: dict[str, str | None] = {}
+    """Catalog corpora to train on too, each with its labels, or with one of this name for any harm."""
     licence: str | None = None
     credit: str | None = None
     reviews: list[str] = []
@@ -71,7 +74,10 @@ class IngestSettings(Settings):
         if scheme(self.source):
             raise ValueError("put the URL under `sources` as NAME: URL, and set source to data/sources/NAME")
         listed = self.positive or self.negative or self.classes
-        if self.catalog:
+        for label in filter(None, self.mix.values()):
+            if "|" in label or label == OK:
+                raise ValueError(f"a corpus's harm cannot be called '{label}'")
+        if self.catalog or (self.mix and self.source == NO_FILE):
             if self.source != NO_FILE or self.columns or listed or self.test_weeks or self.cutoff is not None:
                 raise ValueError("a catalog corpus takes no source, columns, label values or test_weeks")
         elif self.source == NO_FILE or not self.columns:

@@ -1,6 +1,7 @@
 """Writing outputs so that a reader never sees half of one."""
 
 import hashlib
+import io
 import json
 import re
 import shutil
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import ZipFile, ZipInfo
 
 _NOTES = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|dvc)|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
@@ -47,3 +49,18 @@ def is_table(name: str) -> bool:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def zipped(folder: Path) -> bytes:
+    """Return a folder's files as a zip, which is the same whenever they are."""
+    with ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+            archive.writestr(ZipInfo(path.relative_to(folder).as_posix()), path.read_bytes())
+    return buffer.getvalue()
+
+
+@contextmanager
+def unzipped(archive: bytes) -> Iterator[Path]:
+    with TemporaryDirectory() as scratch:
+        ZipFile(io.BytesIO(archive)).extractall(scratch)
+        yield Path(scratch)

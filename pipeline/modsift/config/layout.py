@@ -13,6 +13,8 @@ LINKED = Path("data/linked")
 SCRATCH = Path(".modsift")
 """Checkpoints, locks and the jobs of a worker. DVC does not track it."""
 VECTOR_CACHE = SCRATCH / "vectors"
+TRAINING_SECONDS = SCRATCH / "seconds"
+"""Kept out of the bundles, which are equal after equal training."""
 TEACHER: Final = "teacher"
 STUDENT: Final = "student"
 POLICIES = "policies"

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from modsift.config.base import NO_FILE, Seed, Settings
+from modsift.config.checks import Check, output_of
 from modsift.config.dataset import Dataset
 from modsift.config.errors import ModsiftError, nearest
 from modsift.config.layout import PARAMS, POLICIES, STUDENT, TEACHER, Layout, Name
@@ -19,12 +20,18 @@ PARAMS_VERSION = 1
 BASELINE = "majority"
 
 
+def folder_of(family: str) -> str:
+    return family.replace("-", "_")
+
+
 class Run(Settings):
     """A model family with its settings, on one dataset. The family validates `settings`."""
 
     dataset: Name
     model: Name
     family: str
+    code: str = Field(default_factory=lambda values: folder_of(values.get("family", "")))
+    """The family's folder, for DVC."""
     needs: Literal["tokens", "vectors", "graph", "teacher"]
     watch: str = NO_FILE
     role: Literal["teacher", "student"] = TEACHER
@@ -46,6 +53,7 @@ class Params(Settings):
     sources: dict[Name, Annotated[str | list[str], AfterValidator(check_fetched)]] = {}
     datasets: dict[Name, Dataset] = {}
     runs: dict[Name, Run] = {}
+    checks: dict[Name, Check] = {}
     tasks: dict[Name, Task] = {}
     starts: dict[Name, Start] = {}
     policies: dict[Name, Policy] = {}
@@ -66,6 +74,9 @@ class Params(Settings):
                 )
             if run.role == STUDENT:
                 self._check_teachers(key, run)
+        for key, check in self.checks.items():
+            if check.output != (output := output_of(key, check.name, check.bundle)):
+                raise ValueError(f"checks.{key}: set 'output: {output}'")
         return self
 
     @model_validator(mode="after")
@@ -90,13 +101,14 @@ class Params(Settings):
                 f"runs.{key} learns from another model of {student.dataset}, and would have none. "
                 f"Add one: modsift model add {student.dataset} lstm"
             )
-        named = student.settings.get("teachers")
-        for name in named if isinstance(named, list) else []:
-            if str(name) not in models:
-                raise ValueError(
-                    f"runs.{key}.settings.teachers names '{name}', "
-                    f"but the teachers would be {', '.join(models)}"
-                )
+        for setting in ("teachers", "members"):
+            named = student.settings.get(setting)
+            for name in named if isinstance(named, list) else []:
+                if str(name) not in models:
+                    raise ValueError(
+                        f"runs.{key}.settings.{setting} names '{name}', "
+                        f"but the {setting} would be {', '.join(models)}"
+                    )
 
     def dataset(self, name: str) -> Dataset:
         return _look_up(self.datasets, name, "dataset")
@@ -106,6 +118,9 @@ class Params(Settings):
 
     def run(self, key: str) -> Run:
         return _look_up(self.runs, key, "run")
+
+    def check(self, key: str) -> Check:
+        return _look_up(self.checks, key, "check")
 
     def task(self, name: str) -> Task:
         return _look_up(self.tasks, name, "task")

@@ -38,7 +38,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "lowercase": True,
         "drop_stop_words": True,
     },
-    # Saraiva et al. 2021, with a short list of abbreviations in place of the Enelvo normaliser
+    # Saraiva et al. 2021, with a short list of abbreviations in place of the optional `enelvo` step
     "graph-paper": {
         "urls": "drop",
         "mentions": "drop",
@@ -75,6 +75,7 @@ class TextSettings(Settings):
     drop_emoji: bool = False
     expand_contractions: bool = False
     expand_abbreviations: bool = False
+    enelvo: bool = False
     tag_all_caps: bool = False
     tag_censored: bool = False
     repeats: Literal["keep", "collapse", "tag"] = "keep"

@@ -1,13 +1,13 @@
 """From a source's rows to a dataset's: erased, merged, split and reviewed."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from modsift.config.dataset import IngestSettings
 from modsift.config.errors import ModsiftError
 from modsift.config.labels import LabelSpace
 from modsift.datasets.merging import merge
-from modsift.datasets.placing import hold_out_latest, place
+from modsift.datasets.placing import hold_out_latest, place, without_leaks
 from modsift.datasets.reviews import apply_reviews, read_reviews
 from modsift.datasets.rows import Row
 from modsift.datasets.split import VALIDATION, text_key
@@ -23,11 +23,11 @@ def id_mark(id: str) -> str:
 
 
 def assemble(
-    source: Iterable[Row], space: LabelSpace, settings: IngestSettings
+    source: Iterable[Row], space: LabelSpace, settings: IngestSettings, mixed: Sequence[Row] = ()
 ) -> tuple[list[Row], list[str]]:
-    """Return the rows, and a sentence on each thing that was done to them."""
+    """Return the rows, and a sentence on each thing that was done to them. `mixed` have their splits."""
     rows, notes = list(source), []
-    if not rows:
+    if not rows and (settings.columns or not mixed):
         raise ModsiftError("The source has a header but no rows.")
     if erased := set(settings.erased):
         before = len(rows)
@@ -57,6 +57,10 @@ def assemble(
             notes.append(
                 f"Left out {before - len(rows):,} rows, so that no group is on both sides of that time."
             )
+    if mixed:
+        kept = [row for row in mixed if not erased or text_mark(row.text) not in erased]
+        rows += (kept := without_leaks(kept, [*rows, *kept]))
+        notes.append(f"Mixed in {len(kept):,} rows of {', '.join(settings.mix)}.")
     if reviews := read_reviews(settings.reviews, space):
         rows = apply_reviews(rows, reviews, space)
         used = len({row.key for row in rows if row.reviewed})

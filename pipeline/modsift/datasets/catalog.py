@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from modsift.config.errors import ModsiftError
 from modsift.config.labels import FLAGGED, OK, LabelSpace
-from modsift.datasets import corpora
+from modsift.datasets import corpora, general
 from modsift.datasets.download import PinnedFile
 
 _BINARY = LabelSpace(task="binary", labels=[OK, FLAGGED])
@@ -36,13 +37,20 @@ class Corpus:
     space: LabelSpace = _BINARY
     harmless: str | None = None
     evaluation_only: bool = False
+    parts: tuple[str, ...] = ()
+    """The corpora that it is made of."""
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The families that suit it, with their settings, if not the usual ones."""
 
     @property
     def files(self) -> dict[str, PinnedFile]:
         return pinned(self.folder)
 
+    def read(self, name: str) -> bytes:
+        return self.files[name].read()
+
     def rows(self) -> corpora.Rows:
-        return self.parse(lambda name: self.files[name].read())
+        return self.parse(self.read)
 
 
 _DAVIDSON = Corpus(
@@ -181,6 +189,30 @@ CORPORA = {
     ),
 }
 
+
+def terms(names: Collection[str]) -> dict[str, str]:
+    """Return the credit and the licence of each of these corpora."""
+    return {
+        term: "; ".join(f"{name}: {getattr(CORPORA[name], term)}" for name in names)
+        for term in ("credit", "licence")
+    }
+
+
+CORPORA["general"] = Corpus(
+    "general",
+    lambda _: general.general(lambda name: CORPORA[name].read),
+    "English and Portuguese comments from seven corpora, for toxicity, identity attacks, insults and threats",
+    terms(general.PARTS)["credit"],
+    terms(general.PARTS)["licence"],
+    "Its corpora define their labels differently, and none is your community's. Threats were labelled only "
+    "in English hate speech, and insults mostly in Portuguese. In EDOS, attacks other than sexism count as "
+    "none. Scarce labels are oversampled, so scores run high on everyday traffic.",
+    language="en,pt",
+    space=LabelSpace(task="multilabel", labels=general.LABELS),
+    parts=tuple(general.PARTS),
+    models={"transformer": {"epochs": 1}},
+)
+
 PT_LEXICON = "pt-lexicon"
 PT_LEXICON_NOTE = (
     "Uses the word list of Saraiva, Anchiêta, Neto and Moura (2021), which states no licence. "
@@ -208,6 +240,6 @@ def training_corpus(name: str) -> Corpus:
     if corpus(name).evaluation_only:
         raise ModsiftError(
             f"{name} is for evaluation only: a model that trained on it could no longer be tested with it. "
-            "To score it, run `modsift predict` on its file."
+            f"To score your models on it: modsift check add {name}"
         )
     return corpus(name)

@@ -80,6 +80,12 @@ def hatecheck(read: Read) -> Rows:
         )
 
 
+def hatecheck_parts(read: Read, rows: list[Row]) -> dict[str, list[str]]:
+    cases = {record["case_id"]: record for _, record in records(read("test_suite_cases.csv"))}
+    columns = {"functionality": "functionality", "target group": "target_ident"}
+    return {name: [cases[str(row.id)][column] for row in rows] for name, column in columns.items()}
+
+
 def edos(read: Read) -> Rows:
     for line, record in records(read("edos_labelled_aggregated.csv")):
         split = VALIDATION if record["split"] == "dev" else record["split"]

@@ -33,6 +33,12 @@ def place(rows: Iterable[Row], shares: SplitShares) -> list[Row]:
     return placed
 
 
+def without_leaks(rows: list[Row], others: Iterable[Row]) -> list[Row]:
+    """Leave out the training rows whose text is held out, with a label, among `others`."""
+    held_out = {row.key for row in others if row.split != TRAIN and row.labels is not None}
+    return [row for row in rows if row.split != TRAIN or row.key not in held_out]
+
+
 def hold_out_latest(rows: list[Row], weeks: float, date_order: str | None) -> tuple[list[Row], datetime]:
     """Make the test split the last `weeks` of labelled rows. Return the rows, and when those weeks begin.
 

@@ -1,7 +1,6 @@
 """A pretrained sentence encoder, frozen."""
 
 import hashlib
-import io
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,13 +9,14 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any, Self
 from weakref import WeakValueDictionary
-from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.config.errors import ModsiftError, NetworkError, needs_extra
+from modsift.config.errors import ModsiftError, needs_extra
+from modsift.config.files import unzipped, zipped
 from modsift.config.policies import EncoderSettings
+from modsift.embeddings.hub import loading
 from modsift.text.entities import unescape
 from modsift.text.lexicon import Lexicon
 from modsift.version import __version__
@@ -82,23 +82,14 @@ class Encoder:
 
     @classmethod
     def named(cls, settings: EncoderSettings) -> Self:
-        try:
+        with loading(settings.name):
             return cls(_open(settings.name), settings.level)
-        except (OSError, ValueError, RuntimeError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise (NetworkError if "connect" in cause.lower() else ModsiftError)(
-                f"Cannot load the encoder {settings.name}: {cause} "
-                "Name a model on the Hugging Face hub, or a folder that holds one."
-            ) from error
 
     @cached_property
     def archive(self) -> bytes:
-        """The encoder's files as a zip, which is the same whenever they are."""
-        with TemporaryDirectory() as scratch, ZipFile(buffer := io.BytesIO(), "w") as archive:
+        with TemporaryDirectory() as scratch:
             self.network.save(scratch, create_model_card=False)
-            for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
-                archive.writestr(ZipInfo(path.relative_to(scratch).as_posix()), path.read_bytes())
-        return buffer.getvalue()
+            return zipped(Path(scratch))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -109,9 +100,8 @@ class Encoder:
     def unpacked(archive: bytes, level: str) -> "Encoder":
         """Models that hold the same encoder get the same object, and so share its passes."""
         if (encoder := _OPEN.get(key := (hashlib.sha256(archive).hexdigest(), level))) is None:
-            with TemporaryDirectory() as scratch:
-                ZipFile(io.BytesIO(archive)).extractall(scratch)
-                encoder = _OPEN[key] = Encoder(_open(scratch, local_files_only=True), level)
+            with unzipped(archive) as scratch:
+                encoder = _OPEN[key] = Encoder(_open(str(scratch), local_files_only=True), level)
             encoder.archive = archive
         return encoder
 

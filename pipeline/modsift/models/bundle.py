@@ -84,12 +84,13 @@ class Model:
     def _windowed(self, texts: list[str]) -> Scores:
         manifest, windows = self.manifest, self.manifest.windows
         if not (long := windows.too_long(texts)):
-            return self._whole(texts)
+            return self.whole_scores(texts)
         parts, short = [windows.cut(texts[row]) for row in long], texts.copy()
         for row in long:
             short[row] = ""
         scores, *rest = np.split(
-            self._whole([*short, *chain.from_iterable(parts)]), np.cumsum([len(short), *map(len, parts[:-1])])
+            self.whole_scores([*short, *chain.from_iterable(parts)]),
+            np.cumsum([len(short), *map(len, parts[:-1])]),
         )
         harmless = manifest.decisions.harmless_column(manifest.space)
         scores[long] = [
@@ -98,7 +99,8 @@ class Model:
         ]
         return scores
 
-    def _whole(self, texts: Sequence[str]) -> Scores:
+    def whole_scores(self, texts: Sequence[str]) -> Scores:
+        """Score each text in one piece, however long. An ensemble reads its members so."""
         scores = self._classifier.predict_proba(self._tokeniser.docs(texts) if self._tokeniser else texts)
         return calibrate(scores, self.manifest.calibration, self.manifest.space)
 
@@ -183,7 +185,7 @@ class Model:
             return self
         windows = manifest.windows.tuned(
             list(compress(rows.texts, ~is_harmful(rows.targets, harmless))),
-            lambda texts: margins(self._whole(texts), manifest.thresholds, space, harmless),
+            lambda texts: margins(self.whole_scores(texts), manifest.thresholds, space, harmless),
         )
         return replace(self, manifest=manifest.model_copy(update={"windows": windows}))
 

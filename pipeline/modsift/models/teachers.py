@@ -1,4 +1,4 @@
-"""Which of a dataset's models a student learns from.
+"""Which of a dataset's models a student learns from, or an ensemble joins.
 
 DVC takes no list of dependencies from params.yaml. So each evaluated model leaves a note in the folder
 of its role, and a student depends on the folder of the teachers.
@@ -21,9 +21,9 @@ def leave_note(run: Run, digest: str, validation_macro_f1: float | None) -> None
     write_json(note_of(run), {"bundle": digest, "validation_macro_f1": validation_macro_f1 or 0})
 
 
-def choose_teachers(params: Params, dataset: str, named: list[str]) -> list[str]:
-    """Return the named models, or else the one with the best macro-F1 on the validation split."""
+def evaluated(params: Params, dataset: str, named: list[str]) -> dict[str, float]:
+    """Return the named teachers, or else all, with their macro-F1 on the validation split."""
     notes = {run.model: note_of(run) for run in params.runs_of(dataset).values() if run.role == TEACHER}
     if waiting := [model for model in named or notes if not notes[model].is_file()]:
-        raise ModsiftError(f"The teacher {dataset}/{waiting[0]} has not been evaluated. Run: dvc repro")
-    return named or [max(notes, key=lambda model: read_json(notes[model])["validation_macro_f1"])]
+        raise ModsiftError(f"The model {dataset}/{waiting[0]} has not been evaluated. Run: dvc repro")
+    return {model: read_json(notes[model])["validation_macro_f1"] for model in named or notes}

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -26,7 +25,7 @@ def _shaded(spans: list[tuple[str, float]]) -> list[tuple[str, float, float]]:
     return [(text, effect, abs(effect) / strongest) for text, effect in spans]
 
 
-def render(dataset: str, reports: Reports, details: dict[str, dict[str, Any]]) -> str:
+def render(dataset: str, reports: Reports, details: Reports, checks: Reports | None = None) -> str:
     """Users' text is escaped, and the page's policy lets no script run but its own."""
     if not reports:
         raise ModsiftError(f"The dataset {dataset} has no evaluated model. Run: dvc repro")
@@ -43,6 +42,7 @@ def render(dataset: str, reports: Reports, details: dict[str, dict[str, Any]]) -
         dataset=dataset,
         reports=reports,
         details=details,
+        checks=checks,
         best=best_model(reports),
         version=__version__,
         style=Markup(style),

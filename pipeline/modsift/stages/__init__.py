@@ -2,5 +2,5 @@
 
 STAGES = (
     *("fetch", "ingest", "validate", "preprocess", "embed", "build_graph", "train", "evaluate", "report"),
-    *("task", "encode", "meta_train", "meta_evaluate", "adapt"),
+    *("check", "task", "encode", "meta_train", "meta_evaluate", "adapt"),
 )

@@ -13,7 +13,8 @@ from typing import Self
 
 import regex
 
-from modsift.config.text import TextSettings
+from modsift.config.errors import ModsiftError
+from modsift.config.text import TextSettings, primary_codes
 from modsift.text import lexicons
 from modsift.text.characters import INVISIBLE, UNSPACED
 from modsift.text.entities import unescape
@@ -95,6 +96,16 @@ def _steps(settings: TextSettings, language: str) -> Iterator[Step]:
         yield _replace(r"[\p{L}\p{M}*]+|([^\w\s<>])\1{2,}", _tag_repeats)
 
 
+def _enelvo(language: str) -> Step:
+    if primary_codes(language) != {"pt"}:
+        raise ModsiftError(
+            f"preprocess.enelvo turns unknown words into Portuguese ones, but the language is {language}."
+        )
+    from modsift.text.enelvo import normalise
+
+    return normalise
+
+
 class Tokeniser:
     """Tokens are words, tags, and single emoji or symbols. None contains white space."""
 
@@ -105,6 +116,7 @@ class Tokeniser:
         self._steps = list(_steps(settings, language))
         self._abbreviations = lexicons.abbreviations(language) if settings.expand_abbreviations else {}
         self._stop_words = lexicons.stop_words(language) if settings.drop_stop_words else frozenset()
+        self._correct = _enelvo(language) if settings.enelvo else None
         self._remembered = lru_cache(1 << 16)(self._cut)
 
     @classmethod
@@ -122,6 +134,8 @@ class Tokeniser:
             tokens = [
                 word for token in tokens for word in self._abbreviations.get(token.lower(), token).split()
             ]
+        if self._correct:
+            tokens = [word for token in tokens for word in self._correct(token).split()]
         if self._stop_words:
             tokens = [token for token in tokens if token.lower() not in self._stop_words]
         if self.settings.drop_punctuation:

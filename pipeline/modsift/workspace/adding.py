@@ -16,7 +16,7 @@ from modsift.config.urls import scheme
 from modsift.datasets.assemble import assemble
 from modsift.datasets.formats.sheet import Reading
 from modsift.datasets.labels import LabelReader, canonical
-from modsift.datasets.local import open_sheets, rows_of
+from modsift.datasets.local import Sheets, open_sheets, rows_of
 from modsift.datasets.times import read_times
 from modsift.storage.fetch import fetch
 from modsift.storage.function import function_of
@@ -52,9 +52,11 @@ def located(document: Any, name: str, given: list[str]) -> Iterator[tuple[str, s
             shutil.move(copy, draft)
 
 
-def survey(name: str, path: str, shown: str | None, values: dict[str, Any]) -> tuple[Dataset, list[str]]:
-    """Complete a dataset's `values` from the source at `path`, and say what was understood."""
-    given, decisions = values["ingest"], values["decisions"]
+@contextmanager
+def labelled_source(
+    name: str, path: str, shown: str | None, given: dict[str, Any]
+) -> Iterator[tuple[IngestSettings, Sheets]]:
+    """Yield the ingest settings, completed with the label values of the source at `path`, and its tables."""
     columns = Columns.parse(given["columns"], name)
     with open_sheets(
         path, columns, Reading(given["encoding"], given["sheet"], given["quotes"]), shown
@@ -62,10 +64,16 @@ def survey(name: str, path: str, shown: str | None, values: dict[str, Any]) -> t
         listed = label_values(
             sheets, columns, given["positive"], given["negative"], given["cutoff"], given["combine"]
         )
-        ingest = IngestSettings.parse(given | listed, name)
+        yield IngestSettings.parse(given | listed, name), sheets
+
+
+def survey(name: str, path: str, shown: str | None, values: dict[str, Any]) -> tuple[Dataset, list[str]]:
+    """Complete a dataset's `values` from the source at `path`, and say what was understood."""
+    decisions = values["decisions"]
+    with labelled_source(name, path, shown, values["ingest"]) as (ingest, sheets):
         space = LabelReader(ingest).space
         rows, notes = assemble(rows_of(sheets, ingest), space, ingest)
-    if columns.id and columns.time:
+    if ingest.columns and ingest.columns.id and ingest.columns.time:
         try:
             read_times(rows, ingest.date_order)
         except ModsiftError as error:

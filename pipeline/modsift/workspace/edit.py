@@ -1,6 +1,6 @@
 """Changing params.yaml, with its comments kept and nothing written unless the result is valid."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from modsift.config.layout import PARAMS, check_name
 from modsift.config.params import Params, read_document
 from modsift.models.registry import family_settings, tracked, trainable
 
-SECTIONS = ("sources", "datasets", "runs", "tasks", "starts", "policies")
+SECTIONS = ("sources", "datasets", "runs", "checks", "tasks", "starts", "policies")
 """dvc.yaml has stages for each of their entries."""
 
 
@@ -49,14 +49,16 @@ def complete_params(path: Path = PARAMS) -> bool:
     """Write out what dvc.yaml reads and an earlier release lacked. Return whether there was any."""
     document = read_document(path)
     params = Params.parse(document, str(path))
-    roleless = [key for key in params.runs if "role" not in document["runs"][key]]
-    for key in roleless:
+    gaps = [
+        (key, name) for key in params.runs for name in ("code", "role") if name not in document["runs"][key]
+    ]
+    for key, name in gaps:
         run = document["runs"][key]
-        run.insert(list(run).index("needs") + 1, "role", params.runs[key].role)
+        run.insert(list(run).index("needs") + 1, name, getattr(params.runs[key], name))
     lacking = [name for name in params.datasets if "decisions" not in document["datasets"][name]]
     for name in lacking:
         document["datasets"][name]["decisions"] = DecisionSettings().model_dump()
-    if changed := bool(lacking or roleless or set(SECTIONS) - set(document)):
+    if changed := bool(lacking or gaps or set(SECTIONS) - set(document)):
         for section in SECTIONS:
             document.setdefault(section, {})
         write_document(document, path)
@@ -87,11 +89,11 @@ def check_new(document: Any, name: str, kind: str = "dataset", section: str = "d
 def add_dataset(document: Any, name: str, dataset: Dataset) -> None:
     check_new(document, name)
     entry = dataset.model_dump(exclude_none=True)
-    entry["ingest"] = {key: value for key, value in entry["ingest"].items() if value != []}
+    entry["ingest"] = {key: value for key, value in entry["ingest"].items() if value not in ([], {})}
     entry["decisions"] = dataset.decisions.model_dump()
     if dataset.ingest.quotes:
         del entry["ingest"]["quotes"]
-    if dataset.ingest.catalog:
+    if not dataset.ingest.columns:
         del entry["ingest"]["encoding"]
     # Steps that are written out would override a later change of preset.
     entry["preprocess"] = {"preset": dataset.preprocess.preset}
@@ -107,7 +109,7 @@ def free_key(section: Any, key: str) -> str:
 def add_run(document: Any, dataset: str, family: str, model: str, values: dict[str, Any]) -> None:
     """Every setting is written out, so that `dvc exp run -S` finds it and no new default changes it."""
     settings = family_settings(trainable(family), values, f"The {family} settings")
-    if (file := settings.watch()) and not Path(file).is_file():
+    if (file := settings.watch()) and not Path(file).exists():
         raise ModsiftError(f"There is no file {file}.")
     runs = document["runs"]
     if any((run["dataset"], run["model"]) == (dataset, model) for run in runs.values()):
@@ -118,6 +120,12 @@ def add_run(document: Any, dataset: str, family: str, model: str, values: dict[s
         "dataset": dataset,
         "model": model,
         "family": family,
-        **tracked(settings),
+        **tracked(family, settings),
         "settings": settings.model_dump(),
     }
+
+
+def remove_checks(document: Any, chosen: Callable[[Any], bool]) -> None:
+    """Their figures go too, which is what makes the report stage stale."""
+    for key in [key for key, check in document["checks"].items() if chosen(check)]:
+        Path(document["checks"].pop(key)["output"]).unlink(missing_ok=True)

@@ -4,8 +4,9 @@ from collections import Counter
 
 from modsift.config.dataset import Dataset, IngestSettings
 from modsift.config.labels import LabelSpace
-from modsift.datasets.catalog import Corpus
+from modsift.datasets.catalog import CORPORA, Corpus
 from modsift.datasets.labels import number
+from modsift.datasets.mixing import joint_space
 from modsift.datasets.rows import Row
 from modsift.datasets.split import SPLITS
 from modsift.workspace.survey import show_counts
@@ -17,9 +18,18 @@ def describe_corpus(corpus: Corpus) -> list[str]:
         f"Credit:  {corpus.credit}",
         f"Licence: {corpus.licence}",
     ]
-    return lines + [
-        line for file in corpus.files.values() for line in (f"URL:     {file.url}", f"SHA-256: {file.sha256}")
+    files = [
+        file for each in [corpus, *map(CORPORA.__getitem__, corpus.parts)] for file in each.files.values()
     ]
+    return lines + [line for file in files for line in (f"URL:     {file.url}", f"SHA-256: {file.sha256}")]
+
+
+def describe_mix(dataset: Dataset) -> list[str]:
+    if not (mix := dataset.ingest.mix):
+        return []
+    dataset.decisions.harmless_column(space := joint_space(dataset.ingest))
+    lines = [line for name in mix for line in describe_corpus(CORPORA[name])]
+    return [*lines, f"With {', '.join(mix)} mixed in, the labels are {', '.join(space.labels)}."]
 
 
 def _meaning(dataset: Dataset, space: LabelSpace) -> str:

@@ -36,6 +36,8 @@ def _data(manifest: Manifest, data: TrainingData) -> list[str]:
         "Labels read": f"{manifest.training['labels_read']:,}",
         "SHA-256 of the training data": manifest.training["data_sha256"],
     }
+    if encoder := manifest.settings.get("encoder"):
+        facts["Pretrained encoder, whose licence binds the model too"] = encoder
     listed = [plain(manifest.training["word_list"]["note"])] if "word_list" in manifest.training else []
     return [
         "\n".join(f"- {name}: {plain(value)}" for name, value in facts.items()),
@@ -77,6 +79,12 @@ def _figures(manifest: Manifest, rows: Labelled, scores: Scores) -> list[str]:
         ),
         _table(["Label", "Rows", "Precision", "Recall", "F1", "Threshold"], classes),
     ]
+    if loss := manifest.training.get("quantisation"):
+        parts.append(
+            f"Its weights are int8. With thresholds of one half, {loss['same_decisions']:.1%} of the "
+            f"decisions are those of float32, and macro-F1 goes from {loss['float32_macro_f1']:.3f} to "
+            f"{loss['int8_macro_f1']:.3f}."
+        )
     if manifest.band:
         harmless = settings.harmless_column(space)
         band = band_figures(

@@ -28,6 +28,7 @@ Batch = tuple[Sequence[Tensor], Tensor]
 STEPS_PER_CHECK = 60
 """A network overfits within a few epochs, so a long epoch is validated more than once."""
 MAX_CHECKS_PER_EPOCH = 4
+WARM_UP = 0.08
 
 
 logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
@@ -42,9 +43,15 @@ class Learner(pl.LightningModule):
     weight: Tensor
 
     def __init__(
-        self, network: nn.Module, settings: NeuralSettings, data: TrainingData, average_over: int
+        self,
+        network: nn.Module,
+        settings: NeuralSettings,
+        data: TrainingData,
+        average_over: int,
+        planned_steps: int | None = None,
     ) -> None:
         super().__init__()
+        self.planned_steps = planned_steps
         self.network, self.settings, self.average_over = network, settings, average_over
         self.averaged = copy.deepcopy(network).requires_grad_(False) if average_over > 1 else network
         self.multilabel = data.space.task == "multilabel"
@@ -87,9 +94,15 @@ class Learner(pl.LightningModule):
             sync_dist=True,
         )
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def configure_optimizers(self) -> Any:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
-        return torch.optim.AdamW(self.network.parameters(), lr=rate, weight_decay=decay, fused=True)
+        optimiser = torch.optim.AdamW(self.network.parameters(), lr=rate, weight_decay=decay, fused=True)
+        if not (steps := self.planned_steps):
+            return optimiser
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
+        )
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
 
 def accelerator(compute: Compute) -> str:
@@ -120,14 +133,16 @@ def train_network(
     data: TrainingData,
     check_every: int | None = None,
     average_over: int = 1,
+    planned_steps: int | None = None,
 ) -> dict[str, Any]:
     """Fit `network` in place, leave it on the CPU ready to score, and return a summary of the run.
 
     Validation runs every `check_every` steps, or else after each epoch. The weights that are validated
-    and kept are a moving average of about `average_over` steps.
+    and kept are a moving average of about `average_over` steps. With `planned_steps`, the learning rate
+    rises over the first few of them, then falls to zero.
     """
     compute = data.compute
-    learner = Learner(network, settings, data, average_over)
+    learner = Learner(network, settings, data, average_over, planned_steps)
     best = KeepBest(learner.averaged)
     callbacks: list[pl.Callback] = [best]
     if settings.patience:

@@ -1,6 +1,6 @@
 """What a model family is given, and what it provides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
@@ -75,6 +75,8 @@ class TrainingData:
     teacher: Callable[[list[str]], Scores] | None = None
     teachers: Sequence[str] = ()
     """The names of the models behind `teacher`."""
+    members: Mapping[str, Any] = field(default_factory=dict)
+    """An ensemble's models, by name."""
 
 
 @dataclass(frozen=True)

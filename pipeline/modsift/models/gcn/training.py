@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 from scipy.sparse import csr_array, diags_array, hstack, vstack
-from torch.utils.data import DataLoader
 
 from modsift.graph.textgraph import TextGraph, adjacency
-from modsift.models.base.neural import Batch, train_network
-from modsift.models.base.protocol import Labelled, TrainingData
+from modsift.models.base.loader import whole_batch
+from modsift.models.base.neural import train_network
+from modsift.models.base.protocol import TrainingData
 from modsift.models.base.storage import Arrays
 from modsift.models.gcn.edges import incoming, text_edges, token_weights
 from modsift.models.gcn.network import Network
@@ -52,11 +52,6 @@ def new_network(
     return Network(settings, edges, slice(texts, texts + words), labels), arrays
 
 
-def _whole_batch(first_node: int, rows: Labelled) -> DataLoader[Batch]:
-    batches: Any = [((first_node + torch.arange(len(rows.docs)),), torch.from_numpy(rows.with_gaps()))]
-    return DataLoader(batches, batch_size=None, generator=torch.Generator())  # leaves dropout's draws alone
-
-
 def train(settings: Settings, data: TrainingData, graph: TextGraph) -> tuple[Arrays, dict[str, Any]]:
     guests = graph.vocabulary.counts(with_stems(doc, graph.settings.stem) for doc in data.validation.docs)
     # One batch is the whole graph, which more devices would only repeat, and the sparse kernels need float32.
@@ -65,8 +60,8 @@ def train(settings: Settings, data: TrainingData, graph: TextGraph) -> tuple[Arr
         warnings.filterwarnings("ignore", message="Sparse (CS[RC] tensor support|invariant checks)")
         network, arrays = new_network(settings, graph, guests, len(data.space.labels))
         batches = (
-            _whole_batch(0, data.train),
-            _whole_batch(network.words.stop, data.validation),
+            whole_batch(0, data.train),
+            whole_batch(network.words.stop, data.validation),
         )
         summary = train_network(network, *batches, settings, data)
         return arrays | network.tables(), summary

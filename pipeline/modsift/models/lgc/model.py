@@ -8,11 +8,11 @@ from modsift.config.labels import LabelSpace
 from modsift.models.base.decisions import from_one_vs_rest
 from modsift.models.base.protocol import Fitted, Scores, TrainingData
 from modsift.models.base.storage import Arrays, load_parts, save_parts
+from modsift.models.lgc.features import Features
 from modsift.models.lgc.head import probability
 from modsift.models.lgc.nodes import Nodes
-from modsift.models.lgc.propagation import text_scores
 from modsift.models.lgc.settings import Settings
-from modsift.models.lgc.weights import text_edges
+from modsift.models.lgc.views import Views
 from modsift.text.vocabulary import Docs, Vocabulary
 
 
@@ -20,8 +20,7 @@ from modsift.text.vocabulary import Docs, Vocabulary
 class Classifier:
     settings: Settings
     space: LabelSpace
-    nodes: Nodes
-    arrays: Arrays
+    features: Features
     heads: list[Arrays]
     """One classifier for each of `space.decided`."""
 
@@ -30,8 +29,8 @@ class Classifier:
         from modsift.models.lgc.training import train  # scoring does not load scikit-learn
 
         result = train(settings, data)
-        classifier = cls(settings, data.space, result.nodes, result.arrays, result.heads)
-        seeds, read = result.seeds, len(result.scores)
+        classifier = cls(settings, data.space, result.features, result.heads)
+        seeds, read = result.rows, len(result.scores)
         if seeds.reviewed is None or not seeds.reviewed.any():
             return Fitted(classifier, result.scores, seeds, read, result.details)
         # Reviewed seeds were chosen for being hard, so the validation rows take their place in calibration.
@@ -42,10 +41,7 @@ class Classifier:
         )
 
     def predict_proba(self, docs: Docs) -> Scores:
-        counts = self.nodes.counts(docs)
-        features = text_scores(
-            text_edges(counts, self.arrays["weights"], self.settings), self.arrays["messages"]
-        )
+        features = self.features(docs)
         scores = [probability(self.settings.classifier, head, features) for head in self.heads]
         return from_one_vs_rest(np.column_stack(scores), self.space)
 
@@ -53,8 +49,11 @@ class Classifier:
         heads = {
             f"head{k}.{name}": array for k, head in enumerate(self.heads) for name, array in head.items()
         }
-        vocabularies = {"tokens": self.nodes.vocabulary, "listed": Vocabulary(self.nodes.listed)}
-        save_parts(folder, vocabularies, self.arrays | heads | {"stem": np.array(self.nodes.stem)})
+        nodes, views = self.features.nodes, self.features.views
+        vocabularies = {"tokens": nodes.vocabulary, "listed": Vocabulary(nodes.listed)}
+        save_parts(folder, vocabularies, views.arrays | heads | {"stem": np.array(nodes.stem)})
+        if views.encoder:
+            views.encoder.save(folder)
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
@@ -70,4 +69,9 @@ class Classifier:
         nodes = Nodes(
             vocabularies["tokens"], settings.ngram, int(arrays.pop("stem")), vocabularies["listed"].tokens
         )
-        return cls(settings, space, nodes, arrays, heads)
+        encoder = None
+        if settings.encoder:
+            from modsift.models.pretrained.stored import StoredEncoder
+
+            encoder = StoredEncoder.load(folder)
+        return cls(settings, space, Features(settings, nodes, Views(arrays, encoder)), heads)

@@ -47,6 +47,18 @@ def token_messages(
     return alpha * _token_scale(text_token, token_token) * propagate(text_token, token_token, seeds, alpha)[1]
 
 
-def text_scores(text_token: csr_array, messages: Matrix) -> Matrix:
+def harmonic_messages(text_token: csr_array, seeds: Matrix, rounds: int = 1000) -> Matrix:
+    """Return the tokens' values when each node but a seed is its neighbours' mean (Zhu et al. 2003)."""
+    text_scale, token_scale = (inverse_root(text_token.sum(axis=axis))[:, None] ** 2 for axis in (1, 0))
+    texts, clamped = seeds, seeds.any(axis=1, keepdims=True)
+    for _ in range(rounds):
+        tokens = token_scale * (text_token.T @ texts)
+        before, texts = texts, np.where(clamped, seeds, text_scale * (text_token @ tokens))
+        if np.abs(texts - before).max() <= 1e-6 * seeds.max():
+            break
+    return tokens
+
+
+def text_scores(text_token: csr_array, messages: Matrix, harmonic: bool = False) -> Matrix:
     """Return F for texts that are not seeds. The same step scores a text that is not in the graph."""
-    return inverse_root(text_token.sum(axis=1))[:, None] * (text_token @ messages)
+    return inverse_root(text_token.sum(axis=1))[:, None] ** (1 + harmonic) * (text_token @ messages)

@@ -1,6 +1,7 @@
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from modsift.config.base import Share
 from modsift.datasets.catalog import PT_LEXICON
@@ -9,13 +10,21 @@ from modsift.models.base.run_settings import RunSettings
 
 class Settings(RunSettings):
     seed_fraction: float = Field(0.1, gt=0, le=1)
-    """The share of the training labels that the run reads. It reads no others."""
+    """The share of the training labels that the run reads. By default it reads no others."""
     edge_weight: Literal[
         "log-ratio", "chi2", "unweighted", "tfidf", "pmi",
         "embedding-mean", "embedding-sum", "embedding-max", "embedding-min",
     ] = "log-ratio"  # fmt: skip
     ngram: int = Field(1, ge=1, le=3)
     alpha: float = Field(0.5, gt=0, lt=1)
+    propagation: Literal["lgc", "harmonic"] = "lgc"
+    """The authors' code has harmonic functions, in which seeds keep their labels and `alpha` has no part."""
+    views: list[Literal["tokens", "vectors"]] = ["tokens", "vectors"]
+    """More scores for the classifier: from token weights that the seeds teach, and from word vectors."""
+    encoder: str | None = None
+    """A pretrained encoder, whose vectors of the texts make a second graph."""
+    self_training: Share = 0.3
+    """What a guessed label counts for, beside a seed's. 0 makes no guesses."""
     word_list: str | None = None
     """A file with one entry a line, or 'pt-lexicon' for the list of the paper's authors."""
     list_node: bool = True
@@ -23,6 +32,8 @@ class Settings(RunSettings):
     unlisted_weight: Share = 0.3
     """With a word list, this scales the edges of all other tokens. The authors' code has 0."""
     classifier: Literal["logistic", "mlp", "naive-bayes", "tree", "svm", "boosting"] = "logistic"
+    classifier_rows: Literal["seeds", "all"] = "seeds"
+    """With `all`, as in the authors' code, the classifier reads every training label."""
     trees: PositiveInt = 5
     depth: PositiveInt = 5
     folds: int = Field(10, ge=2)
@@ -31,4 +42,18 @@ class Settings(RunSettings):
         return "graph"
 
     def watch(self) -> str | None:
+        return self._own_list or (self.encoder if self.encoder and Path(self.encoder).is_dir() else None)
+
+    @property
+    def _own_list(self) -> str | None:
         return None if self.word_list == PT_LEXICON else self.word_list
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if self.propagation == "harmonic" and self.edge_weight == "pmi":
+            raise ValueError("harmonic propagation has no edges between tokens; choose another edge_weight")
+        if self._own_list and self.encoder and Path(self.encoder).is_dir():
+            raise ValueError(
+                "DVC watches one path of a run; use a word_list file or an encoder folder, not both"
+            )
+        return self

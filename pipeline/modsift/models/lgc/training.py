@@ -12,12 +12,14 @@ from modsift.graph.textgraph import TextGraph
 from modsift.models.base.decisions import from_one_vs_rest
 from modsift.models.base.protocol import Labelled, Scores, Targets, TrainingData
 from modsift.models.base.storage import Arrays
+from modsift.models.lgc.features import Features
 from modsift.models.lgc.graph import weighted_graph
 from modsift.models.lgc.head import probability
 from modsift.models.lgc.head_fitting import export, fit_estimator
-from modsift.models.lgc.nodes import Nodes
-from modsift.models.lgc.propagation import Matrix, text_scores, token_messages
+from modsift.models.lgc.propagation import Matrix, harmonic_messages, text_scores, token_messages
 from modsift.models.lgc.settings import Settings
+from modsift.models.lgc.view_fitting import Pool
+from modsift.models.lgc.views import WEIGHTS, Views
 from modsift.models.lgc.weights import Weights, seed_weights, text_edges
 from modsift.models.lgc.wordlist import read_word_list
 
@@ -28,11 +30,11 @@ Rows = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Result:
-    nodes: Nodes
-    arrays: Arrays
+    features: Features
     heads: list[Arrays]
     scores: Scores
-    seeds: Labelled
+    rows: Labelled
+    """All whose labels were read."""
     details: dict[str, Any]
 
 
@@ -59,6 +61,8 @@ def _spread(
     start = np.zeros((graph.counts.shape[0], classes.shape[1]))
     # Each class injects the same mass, however rare it is.
     start[rows] = classes / classes.sum(axis=0).clip(1)
+    if settings.propagation == "harmonic":
+        return weights, harmonic_messages(text_edges(graph.counts, weights, settings), start)
     between = graph.pmi if settings.edge_weight == "pmi" else None
     return weights, token_messages(
         text_edges(graph.counts, weights, settings), between, start, settings.alpha
@@ -77,33 +81,58 @@ def _fit_head(
     return export(fit_estimator(settings, features[known], truth[known])), held_out
 
 
+def _folds(targets: Targets, folds: int) -> Rows:
+    fold = np.empty(len(targets), dtype=np.intp)
+    fold[np.lexsort(targets.T)] = np.arange(len(targets)) % folds
+    return fold
+
+
+def _features(
+    settings: Settings, data: TrainingData, entries: list[str], seeds: Rows
+) -> tuple[Features, Matrix]:
+    """Return what all the seeds give, and each seed's own features.
+
+    A seed's scores would contain its own label, so those come from the other folds' seeds.
+    """
+    nodes, graph, prior = weighted_graph(settings, data, entries)
+    rows, pool = data.train.take(seeds), Pool.of(settings, data, nodes, graph.counts, seeds)
+    multilabel = data.space.task == "multilabel"
+    classes, counts = _present_and_absent(rows) if multilabel else rows.targets, graph.counts[pool.rows]
+
+    def fit(used: Targets) -> tuple[Weights, Matrix, dict[str, Matrix], list[Matrix]]:
+        weights, messages = _spread(settings, graph, prior, seeds[used], classes[used])
+        spread = text_scores(
+            text_edges(counts, weights, settings), messages, settings.propagation == "harmonic"
+        )
+        lead = (
+            np.subtract(*np.hsplit(spread, 2)) if multilabel else spread - spread.mean(axis=1, keepdims=True)
+        )
+        views = pool.weights(rows.targets, rows.known & used[:, None], lead)
+        blocks = [spread, *(pool.inputs[name] @ views[name] for name in sorted(views))]
+        return weights, messages, views, [each[: len(seeds)] for each in blocks]
+
+    weights, messages, views, blocks = fit(np.ones(len(seeds), dtype=bool))
+    fold = _folds(rows.targets, settings.folds)
+    for each in tqdm(np.unique(fold), desc="lgc", unit=" folds", disable=None):
+        for block, fitted in zip(blocks, fit(fold != each)[-1], strict=True):
+            block[fold == each] = fitted[fold == each]
+    first, *others = scales = [block.std() or 1 for block in blocks]
+    arrays = pool.views.arrays | {"weights": weights, "messages": messages / first}
+    arrays |= {WEIGHTS + name: views[name] / scale for name, scale in zip(sorted(views), others, strict=True)}
+    own = np.hstack([block / scale for block, scale in zip(blocks, scales, strict=True)])
+    return Features(settings, nodes, Views(arrays, pool.views.encoder)), own
+
+
 def train(settings: Settings, data: TrainingData) -> Result:
     details = {"word_list": read_word_list(settings.word_list, data.tokeniser)} if settings.word_list else {}
-    nodes, graph, prior = weighted_graph(settings, data, details["word_list"]["entries"] if details else [])
-
-    seeds = draw_seeds(data.train, settings)
-    rows = data.train.take(seeds)
-    targets = rows.targets
-    classes = _present_and_absent(rows) if data.space.task == "multilabel" else targets
-    fold = np.empty(len(seeds), dtype=np.intp)
-    fold[np.lexsort(targets.T)] = np.arange(len(seeds)) % settings.folds
-
-    # A seed's scores contain its own label, so the classifier gets those from the other folds' seeds.
-    features = np.empty(classes.shape)
-    for each in tqdm(np.unique(fold), desc="lgc", unit=" folds", disable=None):
-        held = fold == each
-        weights, messages = _spread(settings, graph, prior, seeds[~held], classes[~held])
-        features[held] = text_scores(text_edges(graph.counts[seeds[held]], weights, settings), messages)
-    scale = features.std() or 1
+    read = draw_seeds(data.train, settings)
+    features, table = _features(settings, data, details["word_list"]["entries"] if details else [], read)
+    if settings.classifier_rows == "all" and len(rest := np.setdiff1d(range(len(data.train.docs)), read)):
+        read, table = np.append(read, rest), np.vstack([table, features(data.train.take(rest).docs)])
+    rows = data.train.take(read)
+    fold = _folds(rows.targets, settings.folds)
     heads, scores = zip(
-        *(
-            _fit_head(settings, features / scale, targets[:, k], rows.known[:, k], fold)
-            for k in data.space.decided
-        ),
+        *(_fit_head(settings, table, rows.targets[:, k], rows.known[:, k], fold) for k in data.space.decided),
         strict=True,
     )
-    weights, messages = _spread(settings, graph, prior, seeds, classes)
-    arrays = {"weights": weights, "messages": messages / scale}
-    return Result(
-        nodes, arrays, list(heads), from_one_vs_rest(np.column_stack(scores), data.space), rows, details
-    )
+    return Result(features, list(heads), from_one_vs_rest(np.column_stack(scores), data.space), rows, details)

@@ -19,6 +19,11 @@ def text_edges(counts: csr_array, weights: Weights, settings: Settings) -> csr_a
     return edges
 
 
+def log_ratio(inside: Weights, texts: Weights, share: Weights | float, prior: float) -> Weights:
+    """Of the `texts` that hold each token, `inside` have the label, which `share` of all texts have."""
+    return np.log((inside / share + prior) / ((texts - inside) / (1 - share) + prior))
+
+
 def seed_weights(settings: Settings, counts: csr_array, targets: Targets) -> Weights:
     """Return how well each token tells any class of the seeds from the rest."""
     if settings.edge_weight not in ("chi2", "log-ratio"):
@@ -31,5 +36,5 @@ def seed_weights(settings: Settings, counts: csr_array, targets: Targets) -> Wei
         variance = texts * (1 - texts / len(targets)) * share * (1 - share)
         merit = (inside - texts * share) ** 2 / np.maximum(variance, 1e-12)
     else:
-        merit = np.log((inside / share + PRIOR_TEXTS) / ((texts - inside) / (1 - share) + PRIOR_TEXTS)) ** 2
+        merit = log_ratio(inside, texts, share, PRIOR_TEXTS) ** 2
     return merit.max(axis=1, initial=0)

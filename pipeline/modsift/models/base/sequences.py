@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,12 @@ MAX_BATCH_TOKENS = 1 << 15
 
 
 class Sequences:
-    def __init__(self, docs: Docs, vocabulary: Vocabulary, stem_length: int) -> None:
+    def __init__(self, ids: NDArray[np.int64], lengths: NDArray[np.int64]) -> None:
+        """`ids` has a row for each token of each text, and a column for each part of a token."""
+        self.ids, self.lengths, self.starts = ids, lengths, np.cumsum(lengths) - lengths
+
+    @classmethod
+    def of_words(cls, docs: Docs, vocabulary: Vocabulary, stem_length: int) -> Self:
         # An empty text is read as one unknown token.
         docs = [doc or [""] for doc in docs]
         # Each different token is looked up, and cut to its stem, only once.
@@ -23,9 +29,7 @@ class Sequences:
         stems = [[stem(token, stem_length) for token in present.tokens]] if stem_length else []
         table = vocabulary.encode([present.tokens, *stems])[0].reshape(1 + len(stems), -1).T
         places, rows, texts = present.encode(docs)
-        self.ids = table.astype(np.int64)[places] + 1
-        self.lengths = np.bincount(rows, minlength=texts)
-        self.starts = np.cumsum(self.lengths) - self.lengths
+        return cls(table.astype(np.int64)[places] + 1, np.bincount(rows, minlength=texts))
 
     def buckets(self, size: int, random: np.random.Generator | None = None) -> Iterator[NDArray[np.intp]]:
         """Yield the rows of each batch, longest first. `random` shuffles rows of equal length."""

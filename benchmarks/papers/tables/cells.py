@@ -1,0 +1,68 @@
+"""The figures of this workspace's runs, as cells of Markdown tables."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+from typing import Any
+
+from modsift.config.files import read_json
+from modsift.config.layout import TRAINING_SECONDS, Layout
+from modsift.config.params import load_params
+from modsift.evaluation.results import read_reports
+
+NOT_RUN = "not run"
+PARAMS = load_params()
+REPORTS = {name: read_reports(PARAMS, name) for name in PARAMS.datasets}
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def f1_pair(figures: dict[str, Any]) -> str:
+    return " / ".join(f"{figures['per_class'][label]['f1']:.2f}" for label in ("flagged", "ok"))
+
+
+class Seeds:
+    """A dataset's runs of one name, alone or followed by a seed."""
+
+    def __init__(self, dataset: str, name: str) -> None:
+        self.dataset, reports = dataset, REPORTS[dataset]
+        self.models = (
+            [name] if name in reports else [each for each in reports if re.fullmatch(rf"{name}-\d", each)]
+        )
+        self.reports = [reports[each] for each in self.models]
+
+    def _show(self, pattern: str, figure: Callable[[dict[str, Any]], float]) -> str:
+        return pattern.format(fmean(map(figure, self.reports))) if self.reports else NOT_RUN
+
+    def mean(self, figure: str = "macro_f1", split: str = "test") -> str:
+        return self._show("{:.3f}", lambda report: report[split][figure])
+
+    def interval(self, figure: str = "macro_f1") -> str:
+        low = self._show("{:.3f}", lambda report: report["test"]["intervals"][figure][0])
+        high = self._show("{:.3f}", lambda report: report["test"]["intervals"][figure][1])
+        return f"{self.mean(figure)} ({low}–{high})" if self.reports else NOT_RUN
+
+    def spread(self) -> str:
+        values = [report["test"]["macro_f1"] for report in self.reports]
+        return f"{len(values)}: {min(values):.3f}–{max(values):.3f}" if len(values) > 1 else str(len(values))
+
+    def labels(self) -> str:
+        return self._show("{:,.0f}", lambda report: report["labels_read"])
+
+    def pair(self) -> str:
+        return f1_pair(self.reports[0]["test"]) if self.reports else NOT_RUN
+
+    def seconds(self) -> float | None:
+        """They are known only on the machine that trained."""
+        paths = [TRAINING_SECONDS / f"{self.dataset}-{model}.json" for model in self.models]
+        return fmean(map(read_json, paths)) if paths and all(path.is_file() for path in paths) else None
+
+    def speed(self) -> float:
+        paths = [Layout(self.dataset).run_report(model) / "details.json" for model in self.models]
+        return fmean(read_json(path)["texts_per_second"] for path in paths)
+
+    def training(self) -> list[dict[str, Any]]:
+        paths = [Layout(self.dataset).models / model / "bundle.json" for model in self.models]
+        return [read_json(path)["training"] for path in paths]

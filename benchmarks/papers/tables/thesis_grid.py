@@ -1,0 +1,49 @@
+"""The 32 cells of Spithas (2020), from 8 runs: each longer one resumes from the last one's checkpoint."""
+
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from modsift.config.files import write_json
+from modsift.config.layout import Layout
+from modsift.config.params import load_params
+from modsift.datasets.split import TEST
+from modsift.datasets.table import Table
+from modsift.evaluation.metrics import measure
+from modsift.models.bundle import Model
+from modsift.models.lstm.settings import Settings
+from modsift.stages.train import training_data
+
+EPOCHS = (5, 10, 15, 20)
+AS_DESCRIBED = {
+    "pooling": "mean",
+    "stem": 0,
+    "embedding_dropout": 0,
+    "class_balance": 0,
+    "patience": 0,
+    "learning_rate": 0.001,
+}
+
+
+def main() -> None:
+    params, cells = load_params(), []
+    data, test = (
+        training_data(params, "thesis"),
+        Table.load(Layout("thesis").data("validated")).labelled(TEST),
+    )
+    data = replace(data, compute=data.compute.model_copy(update={"checkpoint_seconds": 0}))
+    for embeddings, layers, both in product(("frozen", "learned"), (1, 2), (False, True)):
+        with TemporaryDirectory() as scratch:
+            for epochs in EPOCHS:
+                cell = {"embeddings": embeddings, "layers": layers, "bidirectional": both, "epochs": epochs}
+                settings = Settings.parse(AS_DESCRIBED | cell, "The cell")
+                model = Model.fit("lstm", settings, replace(data, checkpoint=Path(scratch, "run.ckpt")))
+                scores = model.predict_proba(test.frame["text"])
+                figures = measure(test.targets(), model.decide(scores), scores, test.space, params.evaluate)
+                cells.append(cell | {TEST: figures})
+    write_json(Path("tables/thesis.json"), cells)
+
+
+if __name__ == "__main__":
+    main()

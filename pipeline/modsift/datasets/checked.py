@@ -1,0 +1,69 @@
+"""Data on which a model is only scored."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from itertools import compress
+from pathlib import Path
+from typing import Self
+
+from modsift.config.dataset import IngestSettings
+from modsift.config.errors import ModsiftError, quoted
+from modsift.config.labels import OK
+from modsift.datasets import catalog, corpora
+from modsift.datasets.assemble import assemble
+from modsift.datasets.labels import LabelReader
+from modsift.datasets.local import read_rows
+from modsift.datasets.rows import Row
+from modsift.datasets.split import TEST
+
+
+@dataclass(frozen=True)
+class Checked:
+    rows: list[Row]
+    harmful: list[bool]
+    parts: dict[str, list[str]]
+    """For each way to divide the rows, each row's part."""
+    about: str
+
+    def without(self, keys: Container[str]) -> Self:
+        kept = [row.key not in keys for row in self.rows]
+        parts = {name: list(compress(values, kept)) for name, values in self.parts.items()}
+        return replace(
+            self,
+            rows=list(compress(self.rows, kept)),
+            harmful=list(compress(self.harmful, kept)),
+            parts=parts,
+        )
+
+
+def read_checked(settings: IngestSettings) -> Checked:
+    """Return a corpus's test split, or all of a file's labelled rows. A row is harmful if it has any harm."""
+    if settings.catalog:
+        corpus = catalog.corpus(settings.catalog)
+        source, space, harmless = corpus.rows(), corpus.space, corpus.harmless or OK
+        about = f"{corpus.summary}. Credit: {corpus.credit}. Licence: {corpus.licence}."
+    else:
+        if settings.classes or settings.combine == "most":
+            raise ModsiftError("A check needs to know which labels are harmful. Name them with --positive.")
+        source, space, harmless = read_rows(settings), LabelReader(settings).space, OK
+        about = Path(settings.source).name
+    rows = assemble(source, space, settings)[0]
+    for row in (row for row in rows if row.unknown_label):
+        raise ModsiftError(
+            f"{settings.source}, {row.place}: {quoted(row.unknown_label or '')} is no label that the check "
+            "lists. Correct it, or name it with --positive or --negative."
+        )
+    rows = [
+        row
+        for row in rows
+        # A row that has no harm so far may have one that nobody judged.
+        if row.text.strip() and (row.labels or (row.labels == [] and not row.missing))
+        if row.split == TEST or not settings.catalog
+    ]
+    parts = {}
+    if settings.catalog == "hatecheck":
+        parts = corpora.hatecheck_parts(corpus.read, rows)
+    elif settings.columns and settings.columns.group:
+        parts = {settings.columns.group: [row.group or "" for row in rows]}
+    harmful = [bool(row.labels) and (space.task == "multilabel" or row.labels != [harmless]) for row in rows]
+    return Checked(rows, harmful, parts, about)

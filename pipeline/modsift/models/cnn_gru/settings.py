@@ -1,0 +1,13 @@
+from pydantic import PositiveInt
+
+from modsift.config.base import Dropout
+from modsift.models.base.word_settings import WordSettings
+
+
+class Settings(WordSettings):
+    filters: PositiveInt = 100
+    window: PositiveInt = 4
+    """The tokens that a filter reads."""
+    pool: PositiveInt = 4
+    hidden: PositiveInt = 100
+    embedding_dropout: Dropout = 0.5

@@ -1,0 +1,1 @@
+"""Other models of the dataset, stacked on their validation scores."""

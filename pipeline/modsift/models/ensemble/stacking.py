@@ -1,0 +1,56 @@
+"""A weighted sum of the members' log-probabilities, with a shift for each label."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.config.labels import LabelSpace
+from modsift.models.base.calibration import logarithm
+from modsift.models.base.decisions import from_logits
+from modsift.models.base.protocol import Labelled, Scores
+
+Floats = NDArray[np.float64]
+
+_PULL = 10
+"""Towards equal weights. A few dozen validation rows cannot tell members apart, and barely move them."""
+FOLDS = 5
+
+
+def evidence(scores: list[Scores], space: LabelSpace) -> Floats:
+    """Return the members' logits, as rows by labels by members."""
+    stacked = np.stack(scores, axis=2)
+    return logarithm(stacked) - (logarithm(1 - stacked) if space.task == "multilabel" else 0)
+
+
+def combine(logits: Floats, values: Floats, space: LabelSpace) -> Scores:
+    """`values` are the weights, then the shifts."""
+    return from_logits(logits @ values[: logits.shape[2]] + values[logits.shape[2] :], space)
+
+
+def fit_stack(logits: Floats, rows: Labelled, space: LabelSpace) -> Floats:
+    """No weight is negative, so a member that finds more harm never lowers the score."""
+    from scipy.optimize import minimize  # scoring does not load SciPy
+
+    _, labels, members = logits.shape
+    start = np.append(np.full(members, 1 / members), np.zeros(labels))
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        scores, away = combine(logits, values, space), values - start
+        fit = logarithm(scores)[rows.targets].sum()
+        if space.task == "multilabel":
+            fit += logarithm(1 - scores)[rows.known & ~rows.targets].sum()
+        residual = (scores - rows.targets) * rows.known
+        gradient = np.append(np.einsum("rl,rlm->m", residual, logits), residual.sum(axis=0))
+        return _PULL * away @ away / 2 - fit, gradient + _PULL * away
+
+    bounds = [(0, None)] * members + [(None, None)] * labels
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+
+
+def cross_fitted(logits: Floats, rows: Labelled, space: LabelSpace, seed: int) -> Scores:
+    """Return each row's scores from a stack that was fitted without it."""
+    fold = np.random.default_rng(seed).permutation(len(logits)) % FOLDS
+    scores = np.empty(logits.shape[:2])
+    for held in (fold == each for each in np.unique(fold)):
+        values = fit_stack(logits[~held], rows.take(np.flatnonzero(~held)), space)
+        scores[held] = combine(logits[held], values, space)
+    return scores

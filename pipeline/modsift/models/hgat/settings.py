@@ -1,0 +1,24 @@
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from modsift.config.base import Dropout, Share
+from modsift.models.base.neural_settings import NeuralSettings
+
+
+class Settings(NeuralSettings):
+    topics: PositiveInt = 15
+    topics_per_text: PositiveInt = 2
+    entities_per_text: PositiveInt = 5
+    """In place of an entity linker's finds, a text's most distinctive recurring words."""
+    similarity: Share = 0.5
+    """Two entities may be joined if the cosine of their vectors is higher."""
+    skip: bool = True
+    """A node keeps its own message too. The paper's only attends, and so can lose its own words."""
+    hidden: PositiveInt = 32
+    dropout: Dropout = 0.5
+    word_dropout: Dropout = 0.5
+    epochs: PositiveInt = 200
+    patience: NonNegativeInt = 10
+    learning_rate: PositiveFloat = 0.02
+
+    def needs(self) -> str:
+        return "vectors"

@@ -1,0 +1,109 @@
+"""Static int8 quantisation of an ONNX encoder. Every scale is fixed here, so none depends on a batch.
+
+A few channels of a transformer's activations are tens of times larger than the rest, and with one scale
+for all, the rest would round to nothing. So each channel's size is shared with the weights that read it
+(SmoothQuant, Xiao et al. 2023).
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+from onnx import TensorProto, numpy_helper
+from onnx.helper import make_empty_tensor_value_info, make_node
+
+Floats = NDArray[np.float32]
+
+_WEIGHT_LEVELS = 63
+"""Seven bits: with eight, the sums overflow on processors that lack the VNNI instructions."""
+_SMOOTHING, _TINY = 0.8, 1e-5
+
+
+def _ranges(model: Any, names: list[str], samples: Iterable[NDArray[np.int64]]) -> dict[str, Floats]:
+    """Return the lowest and the highest value of each channel of these activations."""
+    model.graph.output.extend(map(make_empty_tensor_value_info, names))
+    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    del model.graph.output[1:]
+    low: dict[str, Any] = dict.fromkeys(names, 0)
+    high = low.copy()
+    for ids in samples:
+        for name, values in zip(names, session.run(names, {"ids": ids}), strict=True):
+            values = values.reshape(-1, values.shape[-1])
+            low[name], high[name] = (
+                np.minimum(low[name], values.min(0)),
+                np.maximum(high[name], values.max(0)),
+            )
+    return {name: np.stack([low[name], high[name]]) for name in names}
+
+
+def _rounded(values: Floats, axis: int, levels: int) -> tuple[NDArray[np.int8], Floats]:
+    scale = np.abs(values).max(axis=axis, keepdims=True).clip(_TINY) / levels
+    return np.rint(values / scale).astype(np.int8), scale
+
+
+def _product(node: Any, weights: Floats, ranges: Floats) -> tuple[list[Any], dict[str, Any]]:
+    """Return the nodes and constants that replace a MatMul."""
+    sizes, reach = np.abs(ranges).max(axis=0).clip(_TINY), np.abs(weights).max(axis=1).clip(_TINY)
+    moved = sizes**_SMOOTHING / reach ** (1 - _SMOOTHING)
+    low, high = (ranges[0] / moved).min(), (ranges[1] / moved).max()
+    step = max(high - low, _TINY) / 255
+    whole, scale = _rounded(weights * moved[:, None], 0, _WEIGHT_LEVELS)
+    constants = {
+        "smooth": 1 / moved,
+        "step": np.float32(step),
+        "zero": np.uint8(round(-low / step)),
+        "whole": whole,
+        "scale": (step * scale[0]).astype(np.float32),
+    }
+    at = f"{node.output[0]}.{{}}".format
+    return [
+        make_node("Mul", [node.input[0], at("smooth")], [at("even")]),
+        make_node("QuantizeLinear", [at("even"), at("step"), at("zero")], [at("bytes")]),
+        make_node("MatMulInteger", [at("bytes"), at("whole"), at("zero")], [at("sums")]),
+        make_node("Cast", [at("sums")], [at("floats")], to=TensorProto.FLOAT),
+        make_node("Mul", [at("floats"), at("scale")], node.output),
+    ], {at(name): value for name, value in constants.items()}
+
+
+def _look_up(node: Any, table: Floats) -> tuple[list[Any], dict[str, Any]]:
+    """Return the nodes and constants that replace a Gather of embeddings."""
+    at, (whole, scale) = f"{node.output[0]}.{{}}".format, _rounded(table, 1, 127)
+    return [
+        make_node("Gather", [at("whole"), node.input[1]], [at("bytes")]),
+        make_node("Gather", [at("scale"), node.input[1]], [at("scales")]),
+        make_node("Cast", [at("bytes")], [at("floats")], to=TensorProto.FLOAT),
+        make_node("Mul", [at("floats"), at("scales")], node.output),
+    ], {at("whole"): whole, at("scale"): scale}
+
+
+def quantise(content: bytes, samples: Iterable[NDArray[np.int64]]) -> bytes:
+    """`samples` are batches of typical inputs."""
+    model = onnx.load_from_string(content)
+    graph = model.graph
+    tables = {
+        each.name: numpy_helper.to_array(each)
+        for each in graph.initializer
+        if len(each.dims) == 2 and each.data_type == TensorProto.FLOAT
+    }
+    products = [node for node in graph.node if node.op_type == "MatMul" and node.input[1] in tables]
+    ranges = _ranges(model, sorted({node.input[0] for node in products}), samples)
+    nodes, constants = [], dict[str, Any]()
+    for node in graph.node:
+        if node in products:
+            new, values = _product(node, tables[node.input[1]], ranges[node.input[0]])
+        elif node.op_type == "Gather" and node.input[0] in tables:
+            new, values = _look_up(node, tables[node.input[0]])
+        else:
+            new, values = [node], {}
+        nodes += new
+        constants |= values
+    used = {name for node in nodes for name in node.input}
+    kept = [each for each in graph.initializer if each.name in used]
+    kept += [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()]
+    result = onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, kept)
+    return onnx.helper.make_model(
+        result, opset_imports=model.opset_import, ir_version=model.ir_version, producer_name="modsift"
+    ).SerializeToString()

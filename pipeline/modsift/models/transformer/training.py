@@ -1,0 +1,50 @@
+"""Fine-tuning the encoder."""
+
+import math
+from typing import Any
+
+import torch
+from torch import nn
+
+from modsift.config.errors import ModsiftError
+from modsift.models.base.loader import Loader
+from modsift.models.base.neural import train_network
+from modsift.models.base.protocol import TrainingData
+from modsift.models.pretrained.export import check_size
+from modsift.models.pretrained.network import Network, open_encoder
+from modsift.models.pretrained.pieces import Pieces
+from modsift.models.transformer.settings import Settings
+
+MIN_STEPS_PER_EPOCH = 50
+"""A small training set gets smaller batches: fine-tuning needs a hundred steps or so."""
+
+
+def freeze(encoder: Any, settings: Settings) -> None:
+    depth = encoder.config.num_hidden_layers
+    if not settings.tune_embeddings:
+        getattr(encoder, "embeddings", encoder.get_input_embeddings()).requires_grad_(False)
+    if not settings.frozen_layers:
+        return
+    stacks = [each for each in encoder.modules() if isinstance(each, nn.ModuleList) and len(each) == depth]
+    if not stacks or settings.frozen_layers > depth:
+        raise ModsiftError(
+            f"frozen_layers is {settings.frozen_layers}, but {settings.encoder} has "
+            f"{depth if stacks else 'no separate'} layers."
+        )
+    stacks[0][: settings.frozen_layers].requires_grad_(False)
+
+
+def train(settings: Settings, data: TrainingData) -> tuple[Network, Pieces, dict[str, Any]]:
+    torch.manual_seed(settings.seed)
+    encoder, pieces, width = open_encoder(settings.encoder, settings.max_tokens, settings.layers)
+    check_size(encoder, settings.encoder)
+    freeze(encoder, settings)
+    for module in encoder.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = settings.dropout
+    network = Network(encoder, nn.Linear(width, len(data.space.labels))).train()
+    size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
+    batches = Loader(pieces.starts(data.train.docs), data.train, size, shuffle=True)
+    validation = Loader(pieces.starts(data.validation.docs), data.validation, settings.batch_size)
+    steps = settings.epochs * len(batches)
+    return network, pieces, train_network(network, batches, validation, settings, data, planned_steps=steps)
