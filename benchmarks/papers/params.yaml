@@ -108,6 +108,7 @@ runs:
   told-br-lgc-encoder-2: {<<: *lgc, dataset: told-br, model: lgc-encoder-2, settings: {seed: 2, encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2}}
   told-br-lgc-no-guesses-2: {<<: *lgc, dataset: told-br, model: lgc-no-guesses-2, settings: {seed: 2, self_training: 0}}
   told-br-lgc-no-views-2: {<<: *lgc, dataset: told-br, model: lgc-no-views-2, settings: {seed: 2, self_training: 0, views: []}}
+  told-br-lgc-list: {<<: *lgc, dataset: told-br, model: lgc-list, settings: {word_list: pt-lexicon}}
   general-transformer: {<<: *transformer, dataset: general, model: transformer, settings: {epochs: 1}}
   general-linear: {<<: *linear, dataset: general, model: linear, settings: {}}
 

@@ -18,14 +18,14 @@ def all_labels() -> Iterator[str]:
     yield "## With all labels"
     yield (
         "`ensemble` joins `linear`, `lstm` and `gcn`; `full-ensemble` adds `transformer`. "
-        "The best on validation data is in bold."
+        "The best on validation data is in bold. ECE is the [calibration error](decisions.md#probabilities)."
     )
     for dataset, best in published.BEST.items():
         runs = {name: each for name in MODELS if (each := Seeds(dataset, name)).reports}
         chosen = max(runs, key=lambda name: runs[name].mean(split="validation"))
         yield f"**{dataset}**. Best published: {best}."
         yield table(
-            ["Model", "Macro-F1", "Seeds and range", "Accuracy", "Validation macro-F1"],
+            ["Model", "Macro-F1", "Seeds and range", "Accuracy", "AUROC", "ECE", "Validation macro-F1"],
             (
                 [
                     f"**{name}**" if name == chosen else name,
@@ -33,6 +33,8 @@ def all_labels() -> Iterator[str]:
                         each.interval(),
                         each.spread(),
                         each.interval("accuracy"),
+                        each.mean("auroc"),
+                        each.mean("ece"),
                         each.mean(split="validation"),
                     ),
                 ]
@@ -43,12 +45,13 @@ def all_labels() -> Iterator[str]:
 
 def few_labels() -> Iterator[str]:
     yield "## With 10% of the labels"
-    yield "`lgc` with no word list. A seed draws the labels too."
+    yield "`lgc`, with no word list unless one is named. A seed draws the labels too."
     rows = {
         "lgc-no-views": "Propagation with edge weights from the seeds",
         "lgc-no-guesses": "+ token weights and word vectors",
         "lgc": "+ self-training: the default",
         "lgc-encoder": "+ contextual vectors",
+        "lgc-list": "The default, with the [flattering](models.md#lgc) word list",
     }
     runs = [("told-br", title, Seeds("told-br", name)) for name, title in rows.items()]
     runs += [(dataset, "The default", Seeds(dataset, "lgc")) for dataset in ("davidson", "olid")]
