@@ -11,7 +11,7 @@ datasets:
   davidson-classes: {<<: *dataset, language: en, ingest: {catalog: davidson-classes, source: .none}, decisions: {harmless: neither}}
   olid: {<<: *dataset, language: en, ingest: {catalog: olid, source: .none}}
   told-br: {<<: *dataset, language: pt, ingest: {catalog: told-br, source: .none}}
-  general: {<<: *dataset, language: "en,pt", ingest: {catalog: general, source: .none}}
+  general: {<<: *dataset, language: "en,pt", ingest: {catalog: general, source: .none}, decisions: {prevalence: {identity_attack: 0.15}}}
   # The thesis's 32 cells are a stage of tables/dvc.yaml.
   thesis: {<<: *dataset, language: en, ingest: {catalog: davidson, source: .none, shares: {test: 0.2, gate: 0, validation: 0.05}}, preprocess: {preset: thesis}, embed: {file: .none, dimensions: 200}}
   graph: {<<: *dataset, language: pt, ingest: {catalog: told-br, source: .none}, preprocess: {preset: graph-paper, expand_abbreviations: false, enelvo: true}, graph: {stem: 0}}

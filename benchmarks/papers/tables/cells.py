@@ -55,13 +55,12 @@ class Seeds:
         return f1_pair(self.reports[0]["test"]) if self.reports else NOT_RUN
 
     def seconds(self) -> float | None:
-        """They are known only on the machine that trained."""
-        paths = [TRAINING_SECONDS / f"{self.dataset}-{model}.json" for model in self.models]
-        return fmean(map(read_json, paths)) if paths and all(path.is_file() for path in paths) else None
+        """Of the first seed. They are known only on the machine that trained."""
+        path = TRAINING_SECONDS / f"{self.dataset}-{self.models[0]}.json"
+        return read_json(path) if path.is_file() else None
 
     def speed(self) -> float:
-        paths = [Layout(self.dataset).run_report(model) / "details.json" for model in self.models]
-        return fmean(read_json(path)["texts_per_second"] for path in paths)
+        return read_json(Layout(self.dataset).run_report(self.models[0]) / "details.json")["texts_per_second"]
 
     def training(self) -> list[dict[str, Any]]:
         paths = [Layout(self.dataset).models / model / "bundle.json" for model in self.models]

@@ -68,7 +68,7 @@ def costs() -> Iterator[str]:
     yield "## Time"
     yield (
         "Training includes calibration and export, and for `fast` and an ensemble not the other models. "
-        "Scoring is one pass over the test texts. Each ratio is to `linear`."
+        "Scoring is one pass over the test texts. Both are of the first seed, and ratios are to `linear`."
     )
     rows = []
     for dataset in ("told-br", "davidson"):

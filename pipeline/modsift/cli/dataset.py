@@ -103,7 +103,12 @@ def add(
     labels = {"positive": positive or [], "negative": negative or [], "cutoff": cutoff, "combine": combine}
     files = {"sheet": sheet, "date_order": date_order, "test_weeks": test_weeks}
     terms = {"licence": licence, "credit": credit}
-    decisions = {"precision": precision, "recall": recall, "prevalence": prevalence, "harmless": harmless}
+    decisions: dict[str, Any] = {
+        "precision": precision,
+        "recall": recall,
+        "prevalence": prevalence,
+        "harmless": harmless,
+    }
     mix = {each: label or None for each, _, label in (each.partition("=") for each in mixed or [])}
     corpus = None if source or (mix and name not in catalog.CORPORA) else catalog.training_corpus(name)
     if source or not language:
@@ -124,6 +129,7 @@ def add(
                 raise ModsiftError("A catalog corpus takes no column or label options; those need a FILE.")
             if corpus and not mix:
                 decisions["harmless"] = harmless or corpus.harmless
+                decisions["prevalence"] = corpus.prevalence if prevalence is None else prevalence
             given = {"catalog": name if corpus else None, "mix": mix} | terms
             dataset = Dataset.parse({"language": language, "ingest": given, "decisions": decisions}, name)
             if corpus and not mix:

@@ -37,6 +37,7 @@ class Corpus:
     space: LabelSpace = _BINARY
     harmless: str | None = None
     evaluation_only: bool = False
+    prevalence: dict[str, float] | None = None
     parts: tuple[str, ...] = ()
     """The corpora that it is made of."""
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -209,6 +210,8 @@ CORPORA["general"] = Corpus(
     "none. Scarce labels are oversampled, so scores run high on everyday traffic.",
     language="en,pt",
     space=LabelSpace(task="multilabel", labels=general.LABELS),
+    # At the sample's own share, nearly half of EDOS's harmless validation posts are flagged.
+    prevalence={"identity_attack": 0.15},
     parts=tuple(general.PARTS),
     models={"transformer": {"epochs": 1}},
 )
