@@ -5,7 +5,7 @@ version: 1
 compute:  # changing these retrains nothing
   accelerator: auto  # auto, cpu or cuda
   devices: 1
-  precision: 32-true  # or bf16-mixed, 16-mixed
+  precision: auto  # or 32-true, bf16-mixed, 16-mixed
   strategy: auto  # DDP if there are several devices
   checkpoint_seconds: 30
 

@@ -6,13 +6,14 @@ from transformers import AutoModel, AutoTokenizer, DistilBertConfig, RobertaConf
 
 from helpers import fit, small_encoder, toy, toy_accuracy, toy_data, trained
 from modsift import ModsiftError
+from modsift.config.operations import Compute
 from modsift.config.params import load_params
 from modsift.models.base.onnx_network import OnnxNetwork
 from modsift.models.pretrained.export import to_onnx
 from modsift.models.pretrained.network import Network, open_encoder
 from modsift.models.pretrained.stored import StoredEncoder
 from modsift.models.transformer.settings import Settings
-from modsift.models.transformer.training import train
+from modsift.models.transformer.training import train, with_precision
 
 DOCS = [text.split() for text in toy("binary", 60, 4)[0]]
 
@@ -55,6 +56,15 @@ def test_frozen_layers_stay_as_they_were(deep):
     changed = [name for name, value in network.encoder.state_dict().items() if not value.equal(before[name])]
     assert changed
     assert all("layer.2." in name for name in changed)
+
+
+@pytest.mark.parametrize(
+    ("asked", "native", "used"),
+    [("auto", True, "bf16-mixed"), ("auto", False, "auto"), ("32-true", True, "32-true")],
+)
+def test_bfloat16_is_chosen_only_where_the_processor_has_it(monkeypatch, asked, native, used):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    assert with_precision(Compute(accelerator="cpu", precision=asked)).precision == used
 
 
 def test_int8_survives_a_channel_that_dwarfs_the_rest():

@@ -13,7 +13,7 @@ class Compute(Settings):
 
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
     devices: PositiveInt = 1
-    precision: Literal["32-true", "bf16-mixed", "16-mixed"] = "32-true"
+    precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
     strategy: Literal["auto", "ddp"] = "auto"
     checkpoint_seconds: NonNegativeFloat = 30
     """A checkpoint is written at the end of an epoch, if the last is at least this old."""

@@ -156,7 +156,7 @@ def train_network(
     trainer = pl.Trainer(
         accelerator=accelerator(compute),
         devices=compute.devices,
-        precision=compute.precision,
+        precision="32-true" if compute.precision == "auto" else compute.precision,
         strategy=compute.strategy,
         use_distributed_sampler=False,  # a loader takes its own share of each batch
         max_epochs=settings.epochs,

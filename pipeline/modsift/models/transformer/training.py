@@ -1,14 +1,16 @@
 """Fine-tuning the encoder."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import nn
 
 from modsift.config.errors import ModsiftError
+from modsift.config.operations import Compute
 from modsift.models.base.loader import Loader
-from modsift.models.base.neural import train_network
+from modsift.models.base.neural import accelerator, train_network
 from modsift.models.base.protocol import TrainingData
 from modsift.models.pretrained.export import check_size
 from modsift.models.pretrained.network import Network, open_encoder
@@ -34,6 +36,14 @@ def freeze(encoder: Any, settings: Settings) -> None:
     stacks[0][: settings.frozen_layers].requires_grad_(False)
 
 
+def with_precision(compute: Compute) -> Compute:
+    """bfloat16 halves an encoder's time on a CPU with instructions for it, and slows any other down."""
+    native = torch.cpu.get_capabilities().get("avx512_bf16")
+    if compute.precision == "auto" and native and accelerator(compute) == "cpu":
+        return compute.model_copy(update={"precision": "bf16-mixed"})
+    return compute
+
+
 def train(settings: Settings, data: TrainingData) -> tuple[Network, Pieces, dict[str, Any]]:
     torch.manual_seed(settings.seed)
     encoder, pieces, width = open_encoder(settings.encoder, settings.max_tokens, settings.layers)
@@ -46,5 +56,5 @@ def train(settings: Settings, data: TrainingData) -> tuple[Network, Pieces, dict
     size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
     batches = Loader(pieces.starts(data.train.docs), data.train, size, shuffle=True)
     validation = Loader(pieces.starts(data.validation.docs), data.validation, settings.batch_size)
-    steps = settings.epochs * len(batches)
+    steps, data = settings.epochs * len(batches), replace(data, compute=with_precision(data.compute))
     return network, pieces, train_network(network, batches, validation, settings, data, planned_steps=steps)
