@@ -85,6 +85,13 @@ def test_a_bad_check_changes_nothing(cli, trained, words, message):
     assert Path("params.yaml").read_text() == before
 
 
+def test_a_file_with_no_texts_is_refused_when_added(cli, trained):
+    write_rows("other.csv", [["text", "label"], *(["", row[1]] for row in ROWS)])
+    assert "no row with both a text and a label" in cli(
+        "check", "add", "x", "other.csv", *COLUMNS, fails=True
+    )
+
+
 def test_checks_go_with_their_model(cli, trained):
     cli("model", "add", "d", "lgc")
     cli("check", "add", "hatecheck")

@@ -60,6 +60,8 @@ def read_checked(settings: IngestSettings) -> Checked:
         if row.text.strip() and (row.labels or (row.labels == [] and not row.missing))
         if row.split == TEST or not settings.catalog
     ]
+    if not rows:
+        raise ModsiftError(f"{settings.catalog or settings.source} has no row with both a text and a label.")
     parts = {}
     if settings.catalog == "hatecheck":
         parts = corpora.hatecheck_parts(corpus.read, rows)
