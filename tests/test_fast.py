@@ -16,7 +16,7 @@ from modsift.models.fast.features import Features
 from modsift.models.fast.model import Classifier
 from modsift.models.fast.network import Network
 from modsift.models.fast.settings import Settings
-from modsift.models.teachers import choose_teachers, leave_note
+from modsift.models.teachers import leave_note
 
 
 @pytest.mark.parametrize("task", SPACES)
@@ -64,11 +64,13 @@ def test_the_teacher_is_the_best_model_on_validation_unless_named(cli):
     assert modsift.load("models/d/fast").manifest.training["teachers"] == ["linear", "bow"]
     assert read_json(Path("data/teacher/d/bow.json"))["validation_macro_f1"] > 0.9
 
+    cli("model", "add", "d", "fast", "--name", "free", "--set", "epochs=1")
     params = load_params()
     for best, other in (("linear", "bow"), ("bow", "linear")):
         leave_note(params.run(f"d-{best}"), "", 0.9)
         leave_note(params.run(f"d-{other}"), "", 0.8)
-        assert choose_teachers(params, "d", []) == [best]
+        cli("stage", "train", "d-free")
+        assert modsift.load("models/d/free").manifest.training["teachers"] == [best]
     assert "names 'bow'" in cli("model", "remove", "d", "bow", fails=True)
     Path("data/teacher/d/bow.json").unlink()
     assert "has not been evaluated" in cli("stage", "train", "d-fast", fails=True)
