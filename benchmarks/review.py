@@ -27,7 +27,7 @@ from modsift.text.tokeniser import Tokeniser
 from workspace import CORPORA
 
 VALIDATION_LABELS, START, SHEET, CHOSEN, RANDOM, SEEDS = 100, 200, 100, 1200, 2000, 5
-SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1}}
+SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1, "views": [], "self_training": 0}}
 
 
 class Simulation:
