@@ -27,7 +27,10 @@ test-system: install
 	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
 	.venv/bin/pytest tests/system
 
-# About three hours on two cores. It downloads the corpora and two encoders.
+# About two hours on two cores. It downloads the corpora and three encoders.
+# glibc keeps the memory that each training step frees, which saves up to a fifth of fine-tuning's time.
+papers: export MALLOC_MMAP_MAX_ := 0
+papers: export MALLOC_TRIM_THRESHOLD_ := 8000000000
 papers: install
 	cd benchmarks/papers && dvc repro tables/dvc.yaml
 	cp benchmarks/papers/tables/results.md docs/results.md

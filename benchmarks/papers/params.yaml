@@ -25,19 +25,21 @@ runs:
   told-br-linear: {<<: &linear {family: linear, code: linear, needs: tokens, watch: .none, role: teacher}, dataset: told-br, model: linear, settings: {}}
   told-br-lstm-0: {<<: &lstm {family: lstm, code: lstm, needs: vectors, watch: .none, role: teacher}, dataset: told-br, model: lstm-0, settings: {seed: 0}}
   told-br-gcn-0: {<<: &gcn {family: gcn, code: gcn, needs: graph, watch: .none, role: teacher}, dataset: told-br, model: gcn-0, settings: {seed: 0}}
-  told-br-transformer-0: {<<: &transformer {family: transformer, code: transformer, needs: tokens, watch: .none, role: teacher}, dataset: told-br, model: transformer-0, settings: {dropout: 0.1, tune_embeddings: true}}
+  told-br-transformer-0: {<<: &transformer {family: transformer, code: transformer, needs: tokens, watch: .none, role: teacher}, dataset: told-br, model: transformer-0, settings: {<<: &portuguese {dropout: 0.1, tune_embeddings: true}, seed: 0}}
   told-br-ensemble-0: {<<: &ensemble {family: ensemble, code: ensemble, needs: teacher, watch: .none, role: student}, dataset: told-br, model: ensemble-0, settings: {members: [linear, lstm-0, gcn-0]}}
   told-br-full-ensemble-0: {<<: *ensemble, dataset: told-br, model: full-ensemble-0, settings: {members: [linear, lstm-0, gcn-0, transformer-0]}}
   told-br-lgc-0: {<<: &lgc {family: lgc, code: lgc, needs: graph, watch: .none, role: teacher}, dataset: told-br, model: lgc-0, settings: {seed: 0}}
   told-br-lstm-1: {<<: *lstm, dataset: told-br, model: lstm-1, settings: {seed: 1}}
   told-br-gcn-1: {<<: *gcn, dataset: told-br, model: gcn-1, settings: {seed: 1}}
+  told-br-transformer-1: {<<: *transformer, dataset: told-br, model: transformer-1, settings: {<<: *portuguese, seed: 1}}
   told-br-ensemble-1: {<<: *ensemble, dataset: told-br, model: ensemble-1, settings: {members: [linear, lstm-1, gcn-1]}}
-  told-br-full-ensemble-1: {<<: *ensemble, dataset: told-br, model: full-ensemble-1, settings: {members: [linear, lstm-1, gcn-1, transformer-0]}}
+  told-br-full-ensemble-1: {<<: *ensemble, dataset: told-br, model: full-ensemble-1, settings: {members: [linear, lstm-1, gcn-1, transformer-1]}}
   told-br-lgc-1: {<<: *lgc, dataset: told-br, model: lgc-1, settings: {seed: 1}}
   told-br-lstm-2: {<<: *lstm, dataset: told-br, model: lstm-2, settings: {seed: 2}}
   told-br-gcn-2: {<<: *gcn, dataset: told-br, model: gcn-2, settings: {seed: 2}}
+  told-br-transformer-2: {<<: *transformer, dataset: told-br, model: transformer-2, settings: {<<: *portuguese, seed: 2}}
   told-br-ensemble-2: {<<: *ensemble, dataset: told-br, model: ensemble-2, settings: {members: [linear, lstm-2, gcn-2]}}
-  told-br-full-ensemble-2: {<<: *ensemble, dataset: told-br, model: full-ensemble-2, settings: {members: [linear, lstm-2, gcn-2, transformer-0]}}
+  told-br-full-ensemble-2: {<<: *ensemble, dataset: told-br, model: full-ensemble-2, settings: {members: [linear, lstm-2, gcn-2, transformer-2]}}
   told-br-lgc-2: {<<: *lgc, dataset: told-br, model: lgc-2, settings: {seed: 2}}
   told-br-cnn-gru: {<<: &cnn-gru {family: cnn-gru, code: cnn_gru, needs: vectors, watch: .none, role: teacher}, dataset: told-br, model: cnn-gru, settings: {}}
   told-br-hgat: {<<: &hgat {family: hgat, code: hgat, needs: vectors, watch: .none, role: teacher}, dataset: told-br, model: hgat, settings: {}}
@@ -84,6 +86,8 @@ runs:
   olid-lstm-0: {<<: *lstm, dataset: olid, model: lstm-0, settings: {seed: 0}}
   olid-gcn-0: {<<: *gcn, dataset: olid, model: gcn-0, settings: {seed: 0}}
   olid-transformer-0: {<<: *transformer, dataset: olid, model: transformer-0, settings: {<<: *english, seed: 0}}
+  olid-roberta: {<<: *transformer, dataset: olid, model: roberta, settings: {encoder: FacebookAI/roberta-base, learning_rate: 0.00003}}
+  olid-roberta-ensemble: {<<: *ensemble, dataset: olid, model: roberta-ensemble, settings: {members: [linear, lstm-0, gcn-0, transformer-0, roberta]}}
   olid-ensemble-0: {<<: *ensemble, dataset: olid, model: ensemble-0, settings: {members: [linear, lstm-0, gcn-0]}}
   olid-full-ensemble-0: {<<: *ensemble, dataset: olid, model: full-ensemble-0, settings: {members: [linear, lstm-0, gcn-0, transformer-0]}}
   olid-lgc-0: {<<: *lgc, dataset: olid, model: lgc-0, settings: {seed: 0}}

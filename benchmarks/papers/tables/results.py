@@ -11,17 +11,19 @@ from modsift.config.files import read_json
 from modsift.evaluation.checks import read_checks
 
 MODELS = ("linear", "lstm", "cnn-gru", "gcn", "hgat", "fast", "ensemble", "transformer", "full-ensemble")
+LARGER = ("roberta", "roberta-ensemble")
 CLASSIFIERS = ("mlp", "naive-bayes", "tree", "svm", "boosting")
 
 
 def all_labels() -> Iterator[str]:
     yield "## With all labels"
     yield (
-        "`ensemble` joins `linear`, `lstm` and `gcn`; `full-ensemble` adds `transformer`. "
+        "`ensemble` joins `linear`, `lstm` and `gcn`; `full-ensemble` adds `transformer`, and "
+        "`roberta-ensemble` adds to that `roberta`, a `transformer` on RoBERTa-base. "
         "The best on validation data is in bold. ECE is the [calibration error](decisions.md#probabilities)."
     )
     for dataset, best in published.BEST.items():
-        runs = {name: each for name in MODELS if (each := Seeds(dataset, name)).reports}
+        runs = {name: each for name in MODELS + LARGER if (each := Seeds(dataset, name)).reports}
         chosen = max(runs, key=lambda name: runs[name].mean(split="validation"))
         yield f"**{dataset}**. Best published: {best}."
         yield table(
@@ -68,7 +70,8 @@ def costs() -> Iterator[str]:
     yield "## Time"
     yield (
         "Training includes calibration and export, and for `fast` and an ensemble not the other models. "
-        "Scoring is one pass over the test texts. Both are of the first seed, and ratios are to `linear`."
+        "Scoring is one pass over the test texts, which varies by up to a third. Both are of the first seed, "
+        "and ratios are to `linear`."
     )
     rows = []
     for dataset in ("told-br", "davidson"):
