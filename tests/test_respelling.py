@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import permutations
 from random import Random
 
 import numpy as np
@@ -64,6 +65,14 @@ def test_the_likeliest_reading_wins(text, expected):
 )
 def test_names_numbers_and_other_alphabets_are_left_alone(text):
     assert LEXICON.restore([text]) == [text]
+
+
+def test_a_name_is_undoubled_only_where_no_word_of_many_has_that_double():
+    few = {"fool": 2, "diner": 2, "every": 2, "winner": 2, "hag": 2}
+    many = few | {"".join(each): 2 for each in permutations("bcdgjkpqst", 4)}
+    text = "Evvery Dinner in Den Haag, Ffool"
+    assert Lexicon(many).restore([text]) == ["every Dinner in Den Haag, fool"]
+    assert Lexicon(few).restore([text]) == [text]
 
 
 @pytest.mark.parametrize("family", FAMILIES)

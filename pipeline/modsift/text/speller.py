@@ -26,7 +26,7 @@ _UNKNOWN, _UNKNOWN_LETTER, _JOIN, _ODD_GAP, _EXTRA_LETTER = 9, 3, 1, 4, 4
 _KEPT_LETTER = 3.4
 """'goood' is nearer to 'good' than to 'god'."""
 
-_TRIPLE = re.compile(r"(.)\1\1")
+_DOUBLE, _TRIPLE = re.compile(r"(.)\1"), re.compile(r"(.)\1\1")
 _NUMBER = re.compile(r"[$€£]?\d*[$€£¢]?|\d+(?:[a-z]|th|'s|[ap]m|[ckm]m)|\d*(?:1st|2nd|3rd)|[*_]+")
 _PARTS = re.compile(r"[_*!|¡]+")
 _INNER_SIGNS = re.compile(r"(?<=[a-z])[013457@$]{1,2}(?=[a-z])")
@@ -41,6 +41,8 @@ _SLIPS = [
     ]
 ]
 _COMMON_COUNT, _COMMON_SHARE, _VERY = 5, 1e-4, 10
+_ENOUGH_WORDS = 2000
+"""Fewer lack many of the doubled letters that their language has."""
 _LATIN = regex.compile(r"\p{Latin}")
 _FOREIGN = regex.compile(r"[\p{Cyrillic}\p{Greek}\p{Armenian}\p{Cherokee}]")
 _ONE_ALPHABET = regex.compile(r"(?i)[а-яё]+|[α-ω]+")
@@ -85,6 +87,12 @@ def _slips(word: str) -> Iterator[str]:
         )
 
 
+def _double_contexts(text: str) -> set[str]:
+    """Return each doubled letter with what stands before it, and with what stands after it."""
+    text = f" {text} "
+    return {text[at : at + 3] for each in _DOUBLE.finditer(text) for at in (each.start() - 1, each.start())}
+
+
 def _by_length(words: Iterable[str]) -> list[NDArray[np.uint32]]:
     """Return, for each length, the code points of its words, as letters by words."""
     groups: list[list[str]] = [[] for _ in range(MAX_LETTERS + 1)]
@@ -107,10 +115,15 @@ class Speller:
         self._common = max(_COMMON_COUNT, _COMMON_SHARE * math.exp(self._total))
         common = [word for word, count in counts.items() if count >= self._common and len(word) > 3]
         self.slips = {slip: word for word in reversed(common) if word.isalpha() for slip in _slips(word)}
+        self._doubles = _double_contexts(" ".join(counts))
         self._by_length = _by_length(counts)
         self.word = lru_cache(1 << 14)(self._word)
         self.join = lru_cache(1 << 10)(self._join)
         self._known = lru_cache(1 << 14)(self._look_up)
+
+    def _oddly_doubled(self, plain: str) -> bool:
+        """Return whether a letter is doubled where no known word doubles it, as in 'Evvery'."""
+        return len(self.counts) >= _ENOUGH_WORDS and not _double_contexts(plain) <= self._doubles
 
     def _plausible(self, token: str, plain: str, word: str) -> bool:
         """A doubled letter or two may well make another word: a name, or 'tapping' beside 'taping'."""
@@ -119,6 +132,9 @@ class Speller:
             return not extra and len(word) > 2
         if not 0 < extra < 3 or _TRIPLE.search(plain if plain.isalpha() else token.translate(SHAPES)):
             return extra >= 0
+        # A short name is too often a word with a foreign double, as 'Haag' is.
+        if len(word) > 2 + token.istitle() and plain.isalpha() and self._oddly_doubled(plain):
+            return True
         if token.istitle() or len(word) < 3:
             return len(word) > 2 and self.counts[word] >= _VERY * self._common
         return self.counts[word] >= self._common or (
