@@ -20,7 +20,7 @@ run: install
 
 # Two processes of one thread each: more threads than cores slow PyTorch down.
 test: install
-	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --durations 5
+	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 5
 
 # Needs Chromium or Chrome on PATH, and SeaweedFS: `weed` on PATH, or else micromamba, with which to install it.
 test-system: install

@@ -193,6 +193,11 @@ def trained(family, task="binary"):
     return fit(family, toy_data(task))
 
 
+def macro_f1(truth, chosen):
+    """For two boolean columns. In a loop, scikit-learn's checks of its input take most of the time."""
+    return np.mean([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in ((truth, chosen), (~truth, ~chosen))])
+
+
 def toy_accuracy(model):
     texts, targets = toy(model.manifest.space.task, 200, 3)
     return (model.decide(model.predict_proba(texts)) == targets).all(axis=1).mean()

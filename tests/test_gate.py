@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import bootstrap, entropy
 from sklearn.metrics import f1_score
 
+from helpers import macro_f1
 from modsift import ModsiftError
 from modsift.config.operations import GateSettings
 from modsift.registry.gate import judge
@@ -25,19 +26,10 @@ def answers(seed, *error_rates, rows=400):
 
 def test_the_bound_is_scipys_paired_bootstrap():
     def gain(truth, ours, theirs):
-        f1 = [
-            np.mean(
-                [
-                    2 * ((truth == k) & (each == k)).sum() / ((truth == k).sum() + (each == k).sum())
-                    for k in (0, 1)
-                ]
-            )
-            for each in (ours, theirs)
-        ]
-        return f1[0] - f1[1]
+        return macro_f1(truth, ours) - macro_f1(truth, theirs)
 
     truth, candidate, incumbent = answers(0, 0.1, 0.2)
-    columns = [each[:, 1].astype(int) for each in (truth, candidate, incumbent)]
+    columns = [each[:, 1] for each in (truth, candidate, incumbent)]
     expected = bootstrap(columns, gain, paired=True, method="percentile", alternative="greater", rng=0)
     verdict = judge(truth, candidate, incumbent, LABELS, GateSettings())
     assert verdict.passed

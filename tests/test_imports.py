@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 from ruamel.yaml import YAML
@@ -105,16 +106,23 @@ def test_no_stage_imports_torch_before_it_needs_it():
     assert without(["torch"], "\n".join(f"import modsift.stages.{stage}" for stage in STAGES)).returncode == 0
 
 
+@cache
+def files_imported_by(path):
+    modules = [PACKAGE.parent / name.replace(".", "/") for name in imports(path)]
+    return [
+        file
+        for module in modules
+        for each in (module, module.parent)
+        if (file := each.with_suffix(".py")).is_file()
+    ]
+
+
 def reachable(paths):
     seen, pending = set(), list(paths)
     while pending:
         if (path := pending.pop()) not in seen:
             seen.add(path)
-            for name in imports(path):
-                module = PACKAGE.parent / name.replace(".", "/")
-                pending += [
-                    file for each in (module, module.parent) if (file := each.with_suffix(".py")).is_file()
-                ]
+            pending += files_imported_by(path)
     return seen
 
 
@@ -124,4 +132,4 @@ def test_dvc_knows_all_the_code_that_a_stage_imports(stage):
     for family in map(folder_of, FAMILIES):
         deps = [PACKAGE / dep.removeprefix("${code}/").replace("${item.code}", family) for dep in declared]
         roots = [PACKAGE / f"stages/{stage}.py", *(dep / "model.py" for dep in deps if dep.name == family)]
-        assert [path for path in reachable(roots) if not any(map(path.is_relative_to, deps))] == []
+        assert [path for path in reachable(roots) if set(deps).isdisjoint([path, *path.parents])] == []

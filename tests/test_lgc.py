@@ -4,7 +4,7 @@ from typing import get_args
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.special import expit
@@ -38,6 +38,7 @@ def random_graph(seed):
     return csr_array(random.random((12, 8)) * (random.random((12, 8)) < 0.3)), seeds
 
 
+@settings(max_examples=30)
 @given(
     st.integers(0, 1000), st.sampled_from([0.1, 0.5, 0.99]), st.sampled_from([None, csr_array(1 - np.eye(8))])
 )

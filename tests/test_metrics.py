@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import bootstrap
 from sklearn import metrics as sk
 
-from helpers import SPACES, toy
+from helpers import SPACES, macro_f1, toy
 from modsift.config.params import EvaluateSettings
 from modsift.evaluation.metrics import majority, measure
 from modsift.evaluation.plots import plot_data
@@ -53,8 +53,8 @@ def test_intervals_agree_with_scipy():
     truth, chosen, scores, space = example("binary", 0, rows=300)
     result = measure(truth, chosen, scores, space, EvaluateSettings(bootstrap_samples=4000))
     for name, figure, given_values in (
-        ("macro_f1", lambda a, b: sk.f1_score(a, b, average="macro"), chosen),
-        ("auroc", sk.roc_auc_score, scores),
+        ("macro_f1", lambda a, b: macro_f1(a > 0, b > 0), chosen),
+        ("auroc", lambda a, b: (1 + np.sign(b[a > 0, None] - b[a == 0]).mean()) / 2, scores),
     ):
         pair = (truth[:, 1], given_values[:, 1])
         expected = bootstrap(pair, figure, paired=True, n_resamples=1000, method="percentile", rng=0)

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import f1_score
 
 import modsift
-from helpers import ROOT, SPACES, fit, toy, toy_accuracy, trained
+from helpers import ROOT, SPACES, fit, macro_f1, toy, toy_accuracy, trained
 from modsift.config.params import load_params
 from modsift.datasets.reviews import read_reviews
 from modsift.datasets.split import text_key
@@ -88,10 +87,9 @@ def test_arguments():
 def test_the_threshold_has_the_best_macro_f1(seed):
     truth = np.arange(30) < 10
     scores = (np.random.default_rng(seed).normal(size=30) + truth).round(1)
-    best = max(f1_score(truth, scores >= cut, average="macro") for cut in np.unique(scores)[1:])
-    assert f1_score(
-        truth, scores >= Cuts(scores, truth, np.ones(30)).best_f1(macro=True, half_trust=0), average="macro"
-    ) == pytest.approx(best)
+    best = max(macro_f1(truth, scores >= cut) for cut in np.unique(scores)[1:])
+    chosen = Cuts(scores, truth, np.ones(30)).best_f1(macro=True, half_trust=0)
+    assert macro_f1(truth, scores >= chosen) == pytest.approx(best)
 
 
 def test_the_newest_stored_release_has_every_family():

@@ -1,5 +1,6 @@
 """The `modsift` command. Heavy libraries are imported by the commands that need them."""
 
+import atexit
 import gc
 import io
 import os
@@ -62,6 +63,7 @@ def _root(
 
 def main() -> None:
     gc.set_threshold(100_000)  # at the default, the collector takes much of the time of a large dataset
+    atexit.register(gc.freeze)  # or its last pass takes seconds after a stage that loaded torch
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may be outside the terminal's encoding
     try:
