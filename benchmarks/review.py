@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score
 
-from modsift.config.dataset import GraphSettings, SplitShares
+from modsift.config.dataset import EmbedSettings, GraphSettings, SplitShares
 from modsift.config.text import TextSettings
 from modsift.datasets import catalog
 from modsift.datasets.split import TEST, TRAIN, VALIDATION
 from modsift.datasets.table import Table
+from modsift.embeddings.vectors import Vectors
 from modsift.graph.textgraph import TextGraph
 from modsift.models.base.protocol import TrainingData
 from modsift.models.bundle import Model
@@ -27,7 +28,7 @@ from modsift.text.tokeniser import Tokeniser
 from workspace import CORPORA
 
 VALIDATION_LABELS, START, SHEET, CHOSEN, RANDOM, SEEDS = 100, 200, 100, 1200, 2000, 5
-SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1, "views": [], "self_training": 0}}
+SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1}}
 
 
 class Simulation:
@@ -60,7 +61,7 @@ class Simulation:
             labelled_rows(table, TRAIN),
             labelled_rows(table, VALIDATION),
             table.unlabelled().docs(),
-            vectors=lambda: sys.exit("These families need no vectors."),
+            vectors=lambda: Vectors.train(table.fitting_docs(), EmbedSettings()),
             graph=lambda: TextGraph.build(table.fitting_docs(), GraphSettings()),
         )
         return Model.fit(self.family, family_settings(self.family, SETTINGS[self.family], "The run"), data)
