@@ -241,4 +241,5 @@ def test_prefect_holds_no_comment_and_no_credential(cluster):
     assert "Training on 1" in stored
     for path in [*cluster.base.glob("*.log"), cluster.cpu / "params.yaml"]:
         stored += path.read_text()
-    assert re.findall(".{0,80}(?:zebra|dummy-access-key|dummy-secret-key).{0,80}", stored) == []
+    # Prefect names runs at random, and may pick 'fascinating-zebra'.
+    assert re.findall(".{0,80}(?:(?<![a-z]-)zebra|dummy-access-key|dummy-secret-key).{0,80}", stored) == []
