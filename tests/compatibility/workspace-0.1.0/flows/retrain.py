@@ -1,0 +1,121 @@
+"""Run DVC's graph with one task for each stage, then gate and report each dataset."""
+
+import os
+from graphlib import TopologicalSorter
+from threading import Semaphore
+from typing import Any
+
+from filelock import FileLock, Timeout
+from prefect import State, Task, flow
+from prefect.cache_policies import NO_CACHE
+from prefect.futures import PrefectFuture
+from prefect.states import Completed, Failed
+
+from flows.dispatch import run_on_worker
+from flows.publish import publish, publish_trial
+from flows.tasks import log, step
+from modsift.config.errors import ModsiftError
+from modsift.config.layout import SCRATCH
+from modsift.config.params import Params, load_params
+from modsift.registry.shelf import Shelf
+from modsift.registry.submit import submit
+from modsift.runner import jobs
+from modsift.runner.dvc import Dvc
+from modsift.runner.summary import decision_page, git_commit
+
+
+class Stages:
+    def __init__(self, params: Params) -> None:
+        self.params, self.graph, self.stale = params, Dvc().graph(), Dvc().stale()
+        parallel = params.retrain.parallel
+        self.slots = Semaphore(parallel)
+        # Stages that each took every core would spend their time waiting for each other.
+        self.variables = {"OMP_NUM_THREADS": str(max((os.cpu_count() or 1) // parallel, 1))}
+
+    def run(self, stage: str, parents_ran: list[bool]) -> bool:
+        """Return whether the stage was stale."""
+        dvc, settings = Dvc(log(), variables=self.variables), self.params.retrain
+        if stage not in self.stale and not any(parents_ran):
+            dvc.log("Up to date.")
+            return False
+        with self.slots:
+            if not (
+                settings.gpu_deployment and jobs.uses_lightning(self.params, stage) and dvc.would_run(stage)
+            ):
+                return dvc.repro(stage)
+            job = jobs.send(dvc, stage, self.graph[stage])
+        run_on_worker(job, settings)
+        with self.slots:
+            jobs.collect(dvc, stage)
+        return True
+
+    def gate(self, dataset: str, commit: str | None) -> str:
+        """Return the decision as a page."""
+        with self.slots:
+            decision = submit(self.params, dataset, commit)
+        log()(decision.describe(dataset))
+        return decision_page(dataset, decision, Shelf(dataset).index().versions)
+
+    def above(self, stage: str) -> set[str]:
+        return {stage}.union(*map(self.above, self.graph[stage]))
+
+
+def _retrain(params: Params) -> dict[str, str]:
+    """Return the message of each step that failed."""
+    stages, commit, settings = Stages(params), git_commit(), params.retrain
+    futures: dict[str, PrefectFuture[Any]] = {}
+    for stage in TopologicalSorter(stages.graph).static_order():
+        futures[stage] = step(stage, stages.run, settings).submit(
+            stage, [futures[each] for each in stages.graph[stage]]
+        )
+    # A policy is registered and published as a dataset is.
+    last = {name: f"report@{name}" for name in params.datasets} | {
+        name: f"adapt@{name}" for name in params.policies
+    }
+    for dataset, stage in last.items():
+        name = f"gate@{dataset}"
+        futures[name] = step(name, stages.gate, settings).submit(dataset, commit, wait_for=[futures[stage]])
+    for start in params.starts:
+        name, trial = f"publish_trial@{start}", futures[f"meta_evaluate@{start}"]
+        futures[name] = step(name, publish_trial, settings).submit(start, wait_for=[trial])
+    for future in futures.values():
+        future.wait()
+
+    states = {name: future.state for name, future in futures.items()}
+    states["push"] = step("push", lambda: Dvc(log())("push", transfers=True), settings)(return_state=True)
+    errors = {
+        name: str(state.result(raise_on_failure=False))
+        for name, state in states.items()
+        if state.is_final() and not state.is_completed()
+    }
+    for dataset, stage in last.items():
+        own = {name: states[name] for name in (*stages.above(stage), f"gate@{dataset}")}
+        report_task = Task(publish, name="publish", task_run_name=f"publish@{dataset}", cache_policy=NO_CACHE)
+        outcome = report_task(
+            dataset,
+            commit,
+            validated=dataset in params.datasets and own[f"validate@{dataset}"].is_final(),
+            evaluated=dataset in params.datasets and own[stage].is_completed(),
+            decision=futures[f"gate@{dataset}"].result() if own[f"gate@{dataset}"].is_completed() else None,
+            errors={name: message for name, message in errors.items() if name in own},
+            return_state=True,
+        )
+        if not outcome.is_completed():
+            errors[f"publish@{dataset}"] = str(outcome.message)
+    return errors
+
+
+@flow(name="retrain", persist_result=False)
+def retrain() -> State[Any]:
+    try:
+        params = load_params()
+        SCRATCH.mkdir(exist_ok=True)
+        with FileLock(SCRATCH / "retrain.lock", blocking=False):
+            errors = _retrain(params)
+    except Timeout:
+        return Failed(message="Another retraining is running in this workspace.")
+    except ModsiftError as error:
+        return Failed(message=str(error))
+    if errors:
+        return Failed(message="\n".join(f"{name}: {message}" for name, message in errors.items()))
+    return Completed()

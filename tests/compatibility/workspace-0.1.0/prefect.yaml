@@ -1,0 +1,28 @@
+# The production deployments. Start a worker for each pool in its own workspace, then: prefect deploy --all
+name: modsift
+
+# A run uses the workspace in which its worker was started.
+pull:
+  - prefect.deployments.steps.set_working_directory:
+      directory: .
+
+deployments:
+  - name: scheduled
+    entrypoint: flows/retrain.py:retrain
+    schedules:
+      - cron: "0 3 * * *"
+        timezone: UTC
+    concurrency_limit:
+      limit: 1
+      collision_strategy: CANCEL_NEW
+    work_pool:
+      name: modsift-cpu
+      job_variables:
+        working_dir: .
+
+  - name: gpu
+    entrypoint: flows/worker.py:train_stage
+    work_pool:
+      name: modsift-gpu
+      job_variables:
+        working_dir: .
