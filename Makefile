@@ -7,16 +7,15 @@ export DO_NOT_TRACK := 1
 run: install
 	@# A source archive has no repository, and DVC must be told so.
 	@test -e .git || .venv/bin/dvc config --local core.no_scm true
-	.venv/bin/dvc repro
+	@.venv/bin/modsift run
 	@echo
-	@.venv/bin/modsift report
-	@echo "The sample is model-written and model-labelled. Its figures show that the pipeline runs,"
+	@echo "The sample is model-written and model-labelled. Its metrics show that the pipeline runs,"
 	@echo "and are no evidence of quality. Next:"
 	@echo
 	@echo "  source .venv/bin/activate"
 	@echo "  modsift predict models/sample/lstm data/sample/comments.csv --text text -o scored.csv"
-	@echo "  modsift dataset add mine comments.csv --text COLUMN --label COLUMN && dvc repro"
-	@echo "  modsift dataset add told-br && dvc repro"
+	@echo "  modsift dataset add mine comments.csv --text COLUMN --label COLUMN && modsift run"
+	@echo "  modsift dataset add told-br && modsift run"
 
 # Two processes of one thread each: more threads than cores slow PyTorch down.
 test: install
@@ -42,7 +41,7 @@ lint: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt hatch_build.py
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install -c constraints.txt -e '.[all,dev]'
 	touch $@

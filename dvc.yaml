@@ -1,184 +1,147 @@
-# The stages of each entry under `sources`, `datasets`, `runs`, `checks`, `tasks`, `starts` and `policies` in params.yaml.
+# The stages. plan.yaml, which modsift writes from params.yaml, says for which entries each of them runs.
+# Each stage watches its own entry in data/settings.yaml, which holds its settings and a hash of its code.
 vars:
-  - code: pipeline/modsift
+  - plan.yaml
 
 stages:
   link:
-    desc: Outside the source checkout, point pipeline/modsift at the installed package. Complete an earlier release's params.yaml.
-    cmd: modsift link --migrate
+    desc: Outside the source checkout, point pipeline/modsift at the installed package.
+    cmd: modsift link
     outs:
-      - data/linked:
+      - data/.none:
           cache: false
 
+  configure:
+    desc: Fill in the defaults, and hash the code that each stage imports.
+    cmd: modsift configure
+    deps:
+      - params.yaml
+      - plan.yaml
+      - pipeline/modsift
+      - data/.none
+    outs:
+      - data/settings.yaml:
+          cache: false
+
+  # Datasets
+
   fetch:
-    foreach: ${sources}
+    foreach: ${plan.sources}
     do:
+      desc: Copy a source that DVC cannot watch, such as a URL, a glob or a function.
       cmd: modsift stage fetch ${key}
-      # DVC cannot watch a server, a glob or a function. The stages below rerun only if the copy changed.
-      always_changed: true
-      deps:
-        - data/linked
-        - ${code}/version.py
-        - ${code}/stages/fetch.py
-        - ${code}/config
-        - ${code}/storage
       params:
-        - sources.${key}
+        - data/settings.yaml: ["fetch.${key}"]
       outs:
         - data/sources/${key}:
             persist: true
             cache: false  # ingest's output is stored, so the raw files need not be
+      always_changed: true  # the stages below rerun only if the copy changed
 
   ingest:
-    foreach: ${datasets}
+    foreach: ${plan.datasets}
     do:
+      desc: Read the source into one table, and give each row its split.
       cmd: modsift stage ingest ${key}
-      deps:
-        - ${item.ingest.source}
-        - data/linked
-        - ${code}/version.py
-        - ${code}/stages/ingest.py
-        - ${code}/config
-        - ${code}/storage
-        - ${code}/datasets
       params:
-        - datasets.${key}.ingest
+        - data/settings.yaml: ["ingest.${key}"]
+      deps:
+        - ${item.source}
       outs:
         - data/ingested/${key}
 
   validate:
-    foreach: ${datasets}
+    foreach: ${plan.datasets}
     do:
+      desc: Set aside the rows that cannot be used, and stop if there are too many.
       cmd: modsift stage validate ${key}
+      params:
+        - data/settings.yaml: ["validate.${key}"]
       deps:
         - data/ingested/${key}
-        - ${code}/version.py
-        - ${code}/stages/validate.py
-        - ${code}/config
-        - ${code}/datasets
-        - ${code}/validation
-      params:
-        - datasets.${key}.validation
       outs:
         - data/validated/${key}
         - reports/${key}/validation
 
   preprocess:
-    foreach: ${datasets}
+    foreach: ${plan.datasets}
     do:
+      desc: Tokenise the rows that training may read.
       cmd: modsift stage preprocess ${key}
+      params:
+        - data/settings.yaml: ["preprocess.${key}"]
       deps:
         - data/validated/${key}
-        - ${code}/version.py
-        - ${code}/stages/preprocess.py
-        - ${code}/config
-        - ${code}/datasets
-        - ${code}/text
-      params:
-        - datasets.${key}.language
-        - datasets.${key}.preprocess
       outs:
         - data/tokens/${key}
 
   embed:
-    foreach: ${datasets}
+    foreach: ${plan.vectors}
     do:
+      desc: Make word vectors, if a model reads them.
       cmd: modsift stage embed ${key}
+      params:
+        - data/settings.yaml: ["embed.${key}"]
       deps:
         - data/tokens/${key}
-        - ${item.embed.file}
-        - ${code}/version.py
-        - ${code}/stages/embed.py
-        - ${code}/config
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-      params:
-        - datasets.${key}.embed
+        - ${item.file}
       outs:
         - data/vectors/${key}
 
   build_graph:
-    foreach: ${datasets}
+    foreach: ${plan.graphs}
     do:
+      desc: Join texts and tokens in a graph, if a model reads it.
       cmd: modsift stage build_graph ${key}
+      params:
+        - data/settings.yaml: ["build_graph.${key}"]
       deps:
         - data/tokens/${key}
         - data/vectors/${key}
-        - ${code}/version.py
-        - ${code}/stages/build_graph.py
-        - ${code}/config
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-        - ${code}/graph
-      params:
-        - datasets.${key}.graph
       outs:
         - data/graph/${key}
 
+  # Models
+
   train:
-    foreach: ${runs}
+    foreach: ${plan.runs}
     do:
+      desc: Train one model, and score its held-out rows.
       cmd: modsift stage train ${key}
-      deps:
-        - data/tokens/${item.dataset}/rows.parquet
-        - data/${item.needs}/${item.dataset}
-        - ${item.watch}
-        - ${code}/version.py
-        - ${code}/stages/train.py
-        - ${code}/config
-        - ${code}/storage/web.py
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-        - ${code}/graph
-        - ${code}/evaluation
-        - ${code}/models/base
-        - ${code}/models/bundle.py
-        - ${code}/models/registry.py
-        - ${code}/models/teachers.py
-        - ${code}/models/pretrained
-        - ${code}/models/${item.code}
       params:
-        - runs.${key}
-        - datasets.${item.dataset}.language
-        - datasets.${item.dataset}.preprocess
-        - datasets.${item.dataset}.decisions
+        - data/settings.yaml: ["train.${key}"]
+      deps:
+        - data/tokens/${item.dataset}
+        - ${item.reads}  # vectors, a graph, or the models that it learns from
+        - ${item.also_reads}
+      outs:
+        - data/trained/${item.dataset}/${item.tier}/${item.model}
+
+  calibrate:
+    foreach: ${plan.runs}
+    do:
+      desc: Choose the calibration, thresholds and band, and write the bundle.
+      cmd: modsift stage calibrate ${key}
+      params:
+        - data/settings.yaml: ["calibrate.${key}"]
+      deps:
+        - data/trained/${item.dataset}/${item.tier}/${item.model}
       outs:
         - models/${item.dataset}/${item.model}
 
   evaluate:
-    foreach: ${runs}
+    foreach: ${plan.runs}
     do:
+      desc: Measure the bundle on the validation and test splits.
       cmd: modsift stage evaluate ${key}
+      params:
+        - data/settings.yaml: ["evaluate.${key}"]
       deps:
         - models/${item.dataset}/${item.model}
         - data/validated/${item.dataset}
-        - ${code}/version.py
-        - ${code}/stages/evaluate.py
-        - ${code}/config
-        - ${code}/storage/web.py
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-        - ${code}/graph
-        - ${code}/models/base
-        - ${code}/models/bundle.py
-        - ${code}/models/registry.py
-        - ${code}/models/teachers.py
-        - ${code}/models/explain.py
-        - ${code}/models/pretrained
-        - ${code}/models/${item.code}
-        - ${code}/evaluation
-        - ${code}/report/details.py
-      params:
-        - evaluate
       outs:
         - reports/${item.dataset}/runs/${item.model}/figures.json
         - reports/${item.dataset}/runs/${item.model}/details.json
-        # A student's `needs` is the folder of its dataset's teachers.
-        - data/${item.role}/${item.dataset}/${item.model}.json
       plots:
         - reports/${item.dataset}/runs/${item.model}/precision_recall.json:
             x: recall
@@ -192,111 +155,69 @@ stages:
             y: actual
 
   check:
-    foreach: ${checks}
+    foreach: ${plan.checks}
     do:
+      desc: Measure a bundle on other data.
       cmd: modsift stage check ${key}
+      params:
+        - data/settings.yaml: ["check.${key}"]
       deps:
         - ${item.bundle}
-        - ${item.ingest.source}
-        - data/linked
-        - ${code}/version.py
-        - ${code}/stages/check.py
-        - ${code}/config
-        - ${code}/storage
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-        - ${code}/graph
-        - ${code}/models
-        - ${code}/evaluation
-      params:
-        - checks.${key}
-        - evaluate
+        - ${item.source}
       outs:
         - ${item.output}
 
   report:
-    foreach: ${datasets}
+    foreach: ${plan.datasets}
     do:
+      desc: Put a dataset's models side by side.
       cmd: modsift stage report ${key}
+      params:
+        - data/settings.yaml: ["report.${key}"]
       deps:
-        # A folder, so the stage follows however many runs the dataset has.
         - reports/${key}/runs
-        - ${code}/version.py
-        - ${code}/stages/report.py
-        - ${code}/config
-        - ${code}/evaluation
-        - ${code}/report
       outs:
         - reports/${key}/report.html
       metrics:
         - reports/${key}/metrics.json
 
+  # Policies
+
   task:
-    foreach: ${tasks}
+    foreach: ${plan.tasks}
     do:
+      desc: Choose the posts that break one policy, and those that keep it.
       cmd: modsift stage task ${key}
+      params:
+        - data/settings.yaml: ["task.${key}"]
       deps:
         - ${item.rows}
         - ${item.policy}
-        - data/linked
-        - ${code}/version.py
-        - ${code}/stages/task.py
-        - ${code}/config
-        - ${code}/storage
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/meta/tasks.py
-      params:
-        - tasks.${key}
       outs:
-        - data/tasks/${item.dataset}/${key}.parquet
+        - ${item.output}
 
   encode:
-    foreach: ${starts}
+    foreach: ${plan.starts}
     do:
+      desc: Turn every task's posts into vectors.
       cmd: modsift stage encode ${key}
+      params:
+        - data/settings.yaml: ["encode.${key}"]
       deps:
         - data/tasks
-        - ${item.encoder.watch}
-        - ${code}/version.py
-        - ${code}/stages/encode.py
-        - ${code}/config
-        - ${code}/storage
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-        - ${code}/models/base
-        - ${code}/models/policy
-        - ${code}/meta
-      params:
-        - tasks
-        - starts.${key}.encoder
-        - starts.${key}.languages
+        - ${item.encoder}
       outs:
         - data/encoded/policies/${key}
 
   meta_train:
-    foreach: ${starts}
+    foreach: ${plan.starts}
     do:
+      desc: Learn a start from which a new policy adapts quickly.
       cmd: modsift stage meta_train ${key}
+      params:
+        - data/settings.yaml: ["meta_train.${key}"]
       deps:
         - data/encoded/policies/${key}
-        - ${code}/version.py
-        - ${code}/stages/meta_train.py
-        - ${code}/config
-        - ${code}/storage
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-        - ${code}/graph
-        - ${code}/models/base
-        - ${code}/models/policy
-        - ${code}/meta
-      params:
-        - starts.${key}.encoder
-        - starts.${key}.learner
-        - starts.${key}.training
       outs:
         - data/starts/policies/${key}
       plots:
@@ -308,53 +229,29 @@ stages:
             y: query_accuracy
 
   meta_evaluate:
-    foreach: ${starts}
+    foreach: ${plan.starts}
     do:
+      desc: Measure that way of learning on groups of tasks that it did not see.
       cmd: modsift stage meta_evaluate ${key}
+      params:
+        - data/settings.yaml: ["meta_evaluate.${key}"]
       deps:
         - data/encoded/policies/${key}
-        - ${code}/version.py
-        - ${code}/stages/meta_evaluate.py
-        - ${code}/config
-        - ${code}/storage
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-        - ${code}/graph
-        - ${code}/models/base
-        - ${code}/models/policy
-        - ${code}/meta
-      params:
-        - starts.${key}
       outs:
         - reports/policies/${key}/tasks.json
       metrics:
         - reports/policies/${key}/metrics.json
 
   adapt:
-    foreach: ${policies}
+    foreach: ${plan.policies}
     do:
+      desc: Make a model from the text of a policy and its examples.
       cmd: modsift stage adapt ${key}
+      params:
+        - data/settings.yaml: ["adapt.${key}"]
       deps:
         - ${item.policy}
         - ${item.examples}
         - ${item.start}
-        - ${item.encoder.watch}
-        - data/linked
-        - ${code}/version.py
-        - ${code}/stages/adapt.py
-        - ${code}/config
-        - ${code}/storage
-        - ${code}/datasets
-        - ${code}/text
-        - ${code}/embeddings
-        - ${code}/graph
-        - ${code}/evaluation
-        - ${code}/models/base
-        - ${code}/models/bundle.py
-        - ${code}/models/registry.py
-        - ${code}/models/policy
-      params:
-        - policies.${key}
       outs:
         - models/policies/${key}

@@ -2,7 +2,7 @@
 
 from statistics import mean
 
-from modsift.workspace.edit import editing
+from modsift.workspace.editing import editing
 from workspace import CORPORA, bundle_macro_f1, run, workspace
 
 SEEDS = 3

@@ -6,15 +6,15 @@ from statistics import median
 
 from torch.nn import functional
 
-from modsift.config.params import load_params
-from modsift.models.base.loader import Loader
-from modsift.models.base.neural import Batch, train_network
-from modsift.models.base.protocol import TrainingData
-from modsift.models.base.sequences import Sequences
-from modsift.models.base.word_training import new_network
+from modsift.api.preparing import training_data
+from modsift.features.sequences import Sequences
 from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
-from modsift.stages.train import training_data
+from modsift.models.nn.loader import Loader
+from modsift.models.nn.training import Batch, train_network
+from modsift.models.nn.word_training import new_network
+from modsift.models.protocol import TrainingData
+from modsift.workspace.params import load_params
 from workspace import CORPORA, run, workspace
 
 PADDED_LENGTH = 100

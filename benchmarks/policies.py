@@ -15,21 +15,23 @@ import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
 
-from modsift.config.files import read_json
-from modsift.config.layout import PARAMS, POLICIES, Layout
-from modsift.config.params import load_params
-from modsift.config.policies import ENCODERS, LearnerSettings, Policy, Start, TrialSettings
-from modsift.datasets.split import TEST, VALIDATION
-from modsift.datasets.tasks import entries
-from modsift.embeddings.encoder import Encoder
-from modsift.meta.encoded import Encoded, load_encoded, without_family
-from modsift.meta.figures import CONTRAST, OURS, Record, mean_over_tasks, summarise
-from modsift.meta.tasks import About, task_file
-from modsift.meta.training import meta_train
-from modsift.meta.trial import adapted, measure
-from modsift.models.policy.adapting import adapt
-from modsift.models.policy.start import Opened, Origin, everyday_vectors
-from modsift.workspace.edit import editing
+from modsift.core.files import read_json
+from modsift.core.yaml import PARAMS
+from modsift.data.split import TEST, VALIDATION
+from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.features.settings import ENCODERS
+from modsift.models.fewshot.adapting import adapt
+from modsift.models.fewshot.meta.catalog import entries
+from modsift.models.fewshot.meta.encoded import Encoded, load_encoded, without_family
+from modsift.models.fewshot.meta.metrics import CONTRAST, OURS, Record, mean_over_tasks, summarise
+from modsift.models.fewshot.meta.tasks import About
+from modsift.models.fewshot.meta.training import meta_train
+from modsift.models.fewshot.meta.trial import adapted, measure
+from modsift.models.fewshot.settings import LearnerSettings, Policy, Start, TrialSettings
+from modsift.models.fewshot.start import Opened, Origin, everyday_vectors
+from modsift.workspace.editing import editing
+from modsift.workspace.layout import POLICIES, Layout, task_file
+from modsift.workspace.params import load_params
 from modsift.workspace.policies import add_start, encoder_entry
 from workspace import run
 

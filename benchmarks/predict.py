@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import chain, cycle, islice
 from pathlib import Path
 
-from modsift.datasets.split import TRAIN
+from modsift.data.split import TRAIN
 from workspace import labelled, run, workspace
 
 ROWS = 5_000_000

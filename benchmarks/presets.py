@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from modsift.config.text import TextSettings
-from modsift.workspace.edit import editing
+from modsift.text.settings import TextSettings
+from modsift.workspace.editing import editing
 from workspace import CORPORA, bundle_macro_f1, run, workspace
 
 

@@ -11,20 +11,20 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score
 
-from modsift.config.dataset import EmbedSettings, GraphSettings, SplitShares
-from modsift.config.text import TextSettings
-from modsift.datasets import catalog
-from modsift.datasets.split import TEST, TRAIN, VALIDATION
-from modsift.datasets.table import Table
-from modsift.embeddings.vectors import Vectors
-from modsift.graph.textgraph import TextGraph
-from modsift.models.base.protocol import TrainingData
-from modsift.models.bundle import Model
-from modsift.models.registry import family_settings
-from modsift.review.export import sheet_rows
-from modsift.review.sheet import KEY_PREFIX
-from modsift.stages.train import labelled_rows
+from modsift.bundle.model import Model
+from modsift.data.catalog import corpora as catalog
+from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
+from modsift.data.table import Table
+from modsift.features.graph import TextGraph
+from modsift.features.settings import EmbedSettings, GraphSettings
+from modsift.features.vectors import Vectors
+from modsift.models.families import family_settings
+from modsift.models.protocol import TrainingData
+from modsift.queue.export import sheet_rows
+from modsift.queue.sheet import KEY_PREFIX
+from modsift.text.settings import TextSettings
 from modsift.text.tokeniser import Tokeniser
+from modsift.workspace.stages.train import labelled_rows
 from workspace import CORPORA
 
 VALIDATION_LABELS, START, SHEET, CHOSEN, RANDOM, SEEDS = 100, 200, 100, 1200, 2000, 5

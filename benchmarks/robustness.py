@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 import modsift
-from modsift.config.layout import Layout
-from modsift.models.registry import DEFAULT_FAMILIES
+from modsift.models.families import DEFAULT_FAMILIES
 from modsift.text.respell import KINDS, Kind, respell
-from modsift.workspace.create import TEMPLATE
+from modsift.workspace.layout import Layout
+from modsift.workspace.template import TEMPLATE
 from workspace import CORPORA, labelled, trained
 
 LONG, DRAWS = 25_000, 100

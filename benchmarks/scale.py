@@ -5,8 +5,8 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
-from modsift.models.registry import DEFAULT_FAMILIES
-from modsift.workspace.edit import editing
+from modsift.models.families import DEFAULT_FAMILIES
+from modsift.workspace.editing import editing
 from synthetic import write_comments
 from workspace import run, workspace
 

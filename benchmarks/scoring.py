@@ -22,9 +22,9 @@ from sklearn.metrics import f1_score
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import modsift
-from modsift.config.layout import Layout
-from modsift.datasets.split import GATE, TEST, TRAIN, VALIDATION
-from modsift.models.registry import DEFAULT_FAMILIES
+from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
+from modsift.models.families import DEFAULT_FAMILIES
+from modsift.workspace.layout import Layout
 from workspace import CORPORA, bundle_macro_f1, labelled, trained
 
 ROUNDS, BERT_TEXTS, BERT_BATCH = 9, 32, 16

@@ -14,9 +14,9 @@ import psutil
 from sklearn.metrics import f1_score
 
 import modsift
-from modsift.config.layout import Layout
-from modsift.datasets.split import TEST, VALIDATION
-from modsift.datasets.table import Table
+from modsift.data.split import TEST, VALIDATION
+from modsift.data.table import Table
+from modsift.workspace.layout import Layout
 
 CORPORA = ("davidson", "told-br")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -1,1 +1,1 @@
-"""The Prefect flows. `modsift init .` replaces these files with those of the installed release."""
+"""The Prefect flows. `modsift upgrade` replaces these files with those of the installed release."""

@@ -13,9 +13,9 @@ from prefect.states import Cancelled
 
 from flows.tasks import log
 from flows.worker import PULSE
-from modsift.config.errors import ModsiftError, NetworkError
-from modsift.config.operations import RetrainSettings
-from modsift.runner.jobs import Job
+from modsift.core.errors import ModsiftError, NetworkError
+from modsift.workspace.params import RetrainSettings
+from modsift.workspace.runner.jobs import Job
 
 POLL_SECONDS = 1
 

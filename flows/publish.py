@@ -2,9 +2,9 @@
 
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
-from modsift.config.layout import Layout
-from modsift.runner import summary
-from modsift.runner.dvc import Dvc
+from modsift.workspace.layout import Layout
+from modsift.workspace.runner import summary
+from modsift.workspace.runner.dvc import Dvc
 
 
 def _key(name: str) -> str:

@@ -14,18 +14,20 @@ from prefect.states import Completed, Failed
 from flows.dispatch import run_on_worker
 from flows.publish import publish, publish_trial
 from flows.tasks import log, step
-from modsift.config.errors import ModsiftError
-from modsift.config.layout import SCRATCH
-from modsift.config.params import Params, load_params
-from modsift.registry.shelf import Shelf
-from modsift.registry.submit import submit
-from modsift.runner import jobs
-from modsift.runner.dvc import Dvc
-from modsift.runner.summary import decision_page, git_commit
+from modsift.core.errors import ModsiftError
+from modsift.registry.models import ModelRegistry
+from modsift.workspace.layout import SCRATCH
+from modsift.workspace.params import Params, load_params
+from modsift.workspace.promotion import submit
+from modsift.workspace.runner import jobs
+from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.pipeline import prepare
+from modsift.workspace.runner.summary import decision_page, git_commit
 
 
 class Stages:
     def __init__(self, params: Params) -> None:
+        Dvc()("repro", "configure")  # or every stage would be checked again after any change of settings
         self.params, self.graph, self.stale = params, Dvc().graph(), Dvc().stale()
         parallel = params.retrain.parallel
         self.slots = Semaphore(parallel)
@@ -54,7 +56,7 @@ class Stages:
         with self.slots:
             decision = submit(self.params, dataset, commit)
         log()(decision.describe(dataset))
-        return decision_page(dataset, decision, Shelf(dataset).index().versions)
+        return decision_page(dataset, decision, ModelRegistry(dataset).index().versions)
 
     def above(self, stage: str) -> set[str]:
         return {stage}.union(*map(self.above, self.graph[stage]))
@@ -108,10 +110,10 @@ def _retrain(params: Params) -> dict[str, str]:
 @flow(name="retrain", persist_result=False)
 def retrain() -> State[Any]:
     try:
-        params = load_params()
+        load_params()
         SCRATCH.mkdir(exist_ok=True)
         with FileLock(SCRATCH / "retrain.lock", blocking=False):
-            errors = _retrain(params)
+            errors = _retrain(prepare())
     except Timeout:
         return Failed(message="Another retraining is running in this workspace.")
     except ModsiftError as error:

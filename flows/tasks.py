@@ -7,9 +7,9 @@ from typing import Any
 from prefect import State, Task, get_run_logger
 from prefect.cache_policies import NO_CACHE
 
-from modsift.config.errors import ModsiftError, NetworkError
-from modsift.config.operations import RetrainSettings
-from modsift.runner.process import Log, redact
+from modsift.core.errors import ModsiftError, NetworkError
+from modsift.workspace.params import RetrainSettings
+from modsift.workspace.runner.process import Log, redact
 
 
 def log() -> Log:

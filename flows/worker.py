@@ -13,9 +13,9 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 
 from flows.tasks import log, step
-from modsift.config.operations import RetrainSettings
-from modsift.runner.dvc import Dvc
-from modsift.runner.jobs import Job, execute
+from modsift.workspace.params import RetrainSettings
+from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.jobs import Job, execute
 
 PULSE = "modsift.pulse"
 

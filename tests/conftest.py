@@ -6,9 +6,9 @@ from hypothesis import settings
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, SAMPLE, build, tiny_encoder, write_rows
 from modsift.cli import main
-from modsift.config.params import load_params
-from modsift.registry.submit import submit
-from modsift.workspace.create import create
+from modsift.workspace.params import load_params
+from modsift.workspace.promotion import submit
+from modsift.workspace.template import create
 from services import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)

@@ -8,18 +8,21 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from modsift.config.dataset import EmbedSettings, GraphSettings, SplitShares
-from modsift.config.labels import LabelSpace
-from modsift.config.operations import Compute
-from modsift.config.params import load_params
-from modsift.config.text import TextSettings
-from modsift.datasets.split import TRAIN, assign, text_key
-from modsift.embeddings.vectors import Vectors
-from modsift.graph.textgraph import TextGraph
-from modsift.models.base.protocol import Labelled, TrainingData
-from modsift.models.bundle import Model
-from modsift.models.registry import family_settings
+from modsift.api import fitting
+from modsift.api.calibrating import calibrated
+from modsift.bundle.settings import DecisionSettings
+from modsift.data.space import LabelSpace
+from modsift.data.split import TRAIN, SplitShares, assign, text_key
+from modsift.features.graph import TextGraph
+from modsift.features.settings import EmbedSettings, GraphSettings
+from modsift.features.vectors import Vectors
+from modsift.models.families import family_settings
+from modsift.models.protocol import Labelled, TrainingData
+from modsift.models.settings import Compute
+from modsift.text.settings import TextSettings
 from modsift.text.tokeniser import Tokeniser
+from modsift.workspace.params import load_params
+from modsift.workspace.plan import plan
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "data/sample/comments.csv"
@@ -121,13 +124,16 @@ def report_rows():
 
 def build(cli, name="d"):
     """Run a dataset's stages in this process."""
-    runs = load_params().runs_of(name)
+    params = load_params()
+    runs, planned = params.runs_of(name), plan(params)
     stages = ["ingest", "validate", "preprocess"]
-    for stage in stages + ["embed", "build_graph"] * any(run.needs != "tokens" for run in runs.values()):
+    for stage in (
+        stages + ["embed"] * (name in planned["vectors"]) + ["build_graph"] * (name in planned["graphs"])
+    ):
         cli("stage", stage, name)
-    for key in runs:
-        cli("stage", "train", key)
-        cli("stage", "evaluate", key)
+    for key in sorted(runs, key=lambda key: runs[key].tier):
+        for stage in ("train", "calibrate", "evaluate"):
+            cli("stage", stage, key)
     return cli("stage", "report", name)
 
 
@@ -147,8 +153,8 @@ def toy_data(task="binary"):
         for texts, targets in (toy(task, 600, 0), toy(task, 120, 1), toy(task, 50, 2))
     )
     docs = [*train.docs, *unlabelled.docs]
-    vectors, graph = Vectors.train(docs, EmbedSettings(dimensions=8)), TextGraph.build(docs, GraphSettings())
-    graph = replace(graph, vector_summaries=vectors.summaries(graph.vocabulary))
+    vectors = Vectors.train(docs, EmbedSettings(dimensions=8))
+    graph = TextGraph.build(docs, GraphSettings(), vectors)
     return TrainingData(
         SPACES[task],
         tokeniser,
@@ -159,7 +165,6 @@ def toy_data(task="binary"):
         lambda: graph,
         Compute(accelerator="cpu"),
         unlabelled_texts=unlabelled.texts,
-        teacher=lambda texts: trained("linear", task).predict_proba(texts),
     )
 
 
@@ -179,13 +184,19 @@ def small_encoder():
     return str(tiny_encoder(Path(_SCRATCH.name), width=48))
 
 
-def fit(family, data=None, **settings):
+def fit(family, data=None, decisions=None, **settings):
     data = data or toy_data()
     if family == "transformer":
         settings = {"encoder": small_encoder()} | settings
-    if family == "ensemble" and not data.members:
-        data = replace(data, members={each: fit(each, data) for each in ("linear", "gcn")})
-    return Model.fit(family, family_settings(family, QUICK.get(family, {}) | settings, "test"), data)
+    if family == "ensemble" and not data.others:
+        data = replace(data, others={each: fit(each, data) for each in ("linear", "gcn")})
+    if family == "fast" and not data.others:
+        data = replace(data, others={"linear": trained("linear", data.space.task)})
+    chosen, decisions = (
+        family_settings(family, QUICK.get(family, {}) | settings, "test"),
+        decisions or DecisionSettings(),
+    )
+    return calibrated(fitting.fit(family, chosen, data, decisions.harmless), decisions)
 
 
 @cache
@@ -234,7 +245,7 @@ def tiny_encoder(folder, seed=0, width=192):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    from modsift.models.policy.learner import everyday_comments
+    from modsift.models.fewshot.learner import everyday_comments
 
     words = [*_FILLER, *(word for _, each in RULES.values() for word in each)]
     words += re.findall(

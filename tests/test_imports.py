@@ -9,9 +9,9 @@ import pytest
 from ruamel.yaml import YAML
 
 from helpers import ROOT
-from modsift.config.params import folder_of
-from modsift.models.registry import FAMILIES
-from modsift.stages import STAGES
+from modsift.models.families import FAMILIES
+from modsift.workspace.params import folder_of
+from modsift.workspace.stages import STAGES
 
 PACKAGE = ROOT / "pipeline/modsift"
 LAYERS = [

@@ -15,8 +15,8 @@ import requests
 
 import modsift
 from helpers import FIRST, NEW_EXPORT, OLD_EXPORT, PROBE, SECOND, as_csv, shuffle_training_labels, write_rows
-from modsift.registry.shelf import Shelf
-from modsift.workspace.edit import editing
+from modsift.registry.models import Shelf
+from modsift.workspace.editing import editing
 from services import Api, background, environment, free_ports, kill, run, until
 
 REGISTRY = "s3://team/registry"

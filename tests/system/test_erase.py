@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, write_rows
-from modsift.datasets.table import Table
+from modsift.data.table import Table
 from services import environment, run
 
 SECRET = "xylophonist"

@@ -10,12 +10,12 @@ import pytest
 
 import modsift
 from helpers import ADD_OPTIONS, FIRST, NEW_EXPORT, OLD_EXPORT, PROBE, SECOND, STORED_REGISTRY, as_csv
-from modsift.config.errors import NetworkError
-from modsift.config.params import load_params
-from modsift.datasets.table import Table
-from modsift.registry.shelf import Shelf
-from modsift.registry.submit import submit
-from modsift.storage.s3 import Bucket
+from modsift.core.errors import NetworkError
+from modsift.core.storage.s3 import Bucket
+from modsift.data.table import Table
+from modsift.registry.models import Shelf
+from modsift.workspace.params import load_params
+from modsift.workspace.promotion import submit
 
 pytestmark = pytest.mark.usefixtures("s3", "workspace")
 

@@ -7,9 +7,9 @@ from contextlib import chdir
 import pytest
 
 from helpers import RULES, read_csv, rule_posts, write_rows
-from modsift.models.registry import DEFAULT_FAMILIES
-from modsift.registry.shelf import Shelf
-from modsift.workspace.edit import editing
+from modsift.models.families import DEFAULT_FAMILIES
+from modsift.registry.models import Shelf
+from modsift.workspace.editing import editing
 from services import background, kill, until
 
 

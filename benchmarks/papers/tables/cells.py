@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
-from modsift.config.files import read_json
-from modsift.config.layout import TRAINING_SECONDS, Layout
-from modsift.config.params import load_params
-from modsift.evaluation.results import read_reports
+from modsift.core.files import read_json
+from modsift.workspace.layout import TRAINING_SECONDS, Layout
+from modsift.workspace.params import load_params
+from modsift.workspace.results import read_reports
 
 NOT_RUN = "not run"
 PARAMS = load_params()

@@ -7,8 +7,8 @@ from statistics import fmean
 
 import published
 from cells import NOT_RUN, PARAMS, Seeds, f1_pair, table
-from modsift.config.files import read_json
-from modsift.evaluation.checks import read_checks
+from modsift.core.files import read_json
+from modsift.workspace.results import read_checks
 
 MODELS = ("linear", "lstm", "cnn-gru", "gcn", "hgat", "fast", "ensemble", "transformer", "full-ensemble")
 LARGER = ("roberta", "roberta-ensemble")

@@ -5,15 +5,15 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from modsift.config.files import write_json
-from modsift.config.layout import Layout
-from modsift.config.params import load_params
-from modsift.datasets.split import TEST
-from modsift.datasets.table import Table
+from modsift.api.preparing import training_data
+from modsift.bundle.model import Model
+from modsift.core.files import write_json
+from modsift.data.split import TEST
+from modsift.data.table import Table
 from modsift.evaluation.metrics import measure
-from modsift.models.bundle import Model
 from modsift.models.lstm.settings import Settings
-from modsift.stages.train import training_data
+from modsift.workspace.layout import Layout
+from modsift.workspace.params import load_params
 
 EPOCHS = (5, 10, 15, 20)
 AS_DESCRIBED = {

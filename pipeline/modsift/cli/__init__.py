@@ -24,13 +24,14 @@ from modsift.cli import (
     review,
     serve,
 )
-from modsift.config.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError
+from modsift.core.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError, message_of
 from modsift.version import __version__
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.command()(pipeline.init)
+app.command()(pipeline.run)
 app.add_typer(dataset.app, name="dataset")
 app.add_typer(model.app, name="model")
 app.add_typer(check.app, name="check")
@@ -44,7 +45,9 @@ app.command()(erase.erase)
 app.command()(retrain.retrain)
 app.command()(retrain.schedule)
 app.add_typer(registry.app, name="registry")
+app.command()(pipeline.upgrade)
 app.command(hidden=True)(pipeline.link)
+app.command(hidden=True)(pipeline.configure)
 app.command(hidden=True)(pipeline.stage)
 
 
@@ -71,10 +74,8 @@ def main() -> None:
     except NetworkError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(NETWORK_STATUS)
-    except ModsiftError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except (ModsiftError, OSError) as error:
+        sys.exit(f"error: {message_of(error)}")
     except Exception as error:
         if not os.environ.get(PRIVATE):
             raise

@@ -1,30 +1,14 @@
 """`modsift dataset`."""
 
-from contextlib import ExitStack
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from modsift.cli.options import Encoding, NoQuotes, SheetName, option
-from modsift.config.dataset import Dataset
-from modsift.config.errors import ModsiftError
-from modsift.config.labels import FLAGGED
-from modsift.config.layout import Layout
-from modsift.config.params import load_params
-from modsift.datasets import catalog
-from modsift.models.registry import DEFAULT_FAMILIES
-from modsift.workspace.edit import add_dataset, add_run, check_new, editing, remove_checks
+from modsift.cli.options import Encoding, NoQuotes, SheetName, changed, given, option, workspace
+from modsift.data.catalog import corpora
+from modsift.models.families import DEFAULT_FAMILIES
 
 app = typer.Typer(no_args_is_help=True, help="Add, list and remove datasets.", rich_markup_mode=None)
-
-
-def _families(models: str | None, corpus: catalog.Corpus | None) -> dict[str, dict[str, Any]]:
-    """Return the families to train, with their settings."""
-    suited = corpus.models if corpus else {}
-    named = [*(suited or DEFAULT_FAMILIES)] if models is None else models.lower().replace(" ", "").split(",")
-    if set(named) <= {"ensemble", "fast"}:
-        named = ["linear", "lstm", *named]  # these learn from other models
-    return {family: suited.get(family, {}) for family in named}
 
 
 @app.command()
@@ -95,77 +79,31 @@ def add(
     ] = None,
 ) -> None:
     """Add your own comments, or a public corpus."""
-    from modsift.workspace.adding import located, survey
-    from modsift.workspace.policies import add_task
-    from modsift.workspace.understood import describe_corpus, describe_mix
-
-    columns = {"text": text, "label": label, "id": id, "time": time, "group": group, "split": split}
-    labels = {"positive": positive or [], "negative": negative or [], "cutoff": cutoff, "combine": combine}
-    files = {"sheet": sheet, "date_order": date_order, "test_weeks": test_weeks}
-    terms = {"licence": licence, "credit": credit}
-    decisions: dict[str, Any] = {
-        "precision": precision,
-        "recall": recall,
-        "prevalence": prevalence,
-        "harmless": harmless,
-    }
-    mix = {each: label or None for each, _, label in (each.partition("=") for each in mixed or [])}
-    corpus = None if source or (mix and name not in catalog.CORPORA) else catalog.training_corpus(name)
-    if source or not language:
-        codes = [language or "en"] if source else [corpus.language] if corpus else []
-        codes += [catalog.training_corpus(each).language for each in mix]
-        language = ",".join(dict.fromkeys(",".join(codes).split(",")))
-    families = _families(models, corpus)
-    with ExitStack() as copies, editing() as document:
-        check_new(document, name)
-        if policy:
-            add_task(document, name, name, policy, family or name, FLAGGED)
-        elif family:
-            raise ModsiftError("--family is the kind of a --policy. For the model families, use --models.")
-        for each, settings in families.items():
-            add_run(document, name, each, each, settings)
-        if not source:
-            if any(value not in (None, []) for value in (columns | labels | files).values()):
-                raise ModsiftError("A catalog corpus takes no column or label options; those need a FILE.")
-            if corpus and not mix:
-                decisions["harmless"] = harmless or corpus.harmless
-                decisions["prevalence"] = corpus.prevalence if prevalence is None else prevalence
-            given = {"catalog": name if corpus else None, "mix": mix} | terms
-            dataset = Dataset.parse({"language": language, "ingest": given, "decisions": decisions}, name)
-            if corpus and not mix:
-                dataset.decisions.harmless_column(corpus.space)
-            lines = describe_corpus(corpus) if corpus else []
-        else:
-            if not (text and label):
-                raise ModsiftError("Name the file's columns with --text and --label.")
-            path, readable, shown = copies.enter_context(located(document, name, source))
-            ingest = {"source": path, "columns": columns, "encoding": encoding, "quotes": not no_quotes}
-            values = {
-                "language": language,
-                "ingest": ingest | labels | files | terms | {"mix": mix},
-                "decisions": decisions,
-            }
-            dataset, lines = survey(name, readable, shown, values)
-        lines += describe_mix(dataset)
-        add_dataset(document, name, dataset)
-    print(*lines, f"Added {name}, with {', '.join(families)}. Next: dvc repro", sep="\n")
+    options = given(text=text, label=label, id=id, time=time, group=group, split=split, harmless=harmless)
+    options |= given(positive=positive, negative=negative, cutoff=cutoff, combine=combine, language=language)
+    options |= given(date_order=date_order, test_weeks=test_weeks, licence=licence, credit=credit)
+    options |= given(encoding=encoding, sheet=sheet, quotes=not no_quotes, policy=policy, family=family)
+    options |= given(precision=precision, recall=recall, prevalence=prevalence, models=models)
+    mix = {corpus: name or None for corpus, _, name in (each.partition("=") for each in mixed or [])}
+    changed(*workspace().add_dataset(name, source, mix=mix, **options))
 
 
 @app.command("catalog")
 def catalog_() -> None:
     """List the public corpora."""
-    for name, corpus in catalog.CORPORA.items():
+    for name, corpus in corpora.CORPORA.items():
         print(f"{name}\n  {corpus.summary}.\n  {corpus.credit}. Licence: {corpus.licence}")
 
 
 @app.command("list")
 def list_() -> None:
     """List the datasets and their models."""
-    params = load_params()
+    params = workspace().params
     for name, dataset in params.datasets.items():
-        models = ", ".join(run.model for run in params.runs_of(name).values())
-        source = params.sources.get(name, dataset.ingest.source) if dataset.ingest.columns else "catalog"
-        print(f"{name}  ({source})  {models}")
+        print(
+            f"{name}  ({params.sources.get(name, dataset.ingest.source or 'catalog')})  "
+            f"{', '.join(dataset.models)}"
+        )
     if not params.datasets:
         print("There are no datasets yet. Add a file of yours, or see: modsift dataset catalog")
 
@@ -173,15 +111,5 @@ def list_() -> None:
 @app.command()
 def remove(name: str) -> None:
     """Remove a dataset with its runs, checks and tasks from params.yaml. Its data and models stay."""
-    params = load_params()
-    params.dataset(name)
-    with editing() as document:
-        del document["datasets"][name]
-        document["sources"].pop(name, None)
-        for key in params.runs_of(name):
-            del document["runs"][key]
-        for key in (key for key, task in params.tasks.items() if task.dataset == name):
-            del document["tasks"][key]
-        remove_checks(document, lambda check: check["bundle"].startswith(f"models/{name}/"))
-    layout = Layout(name)
-    print(f"Removed {name}. What it built stays in data/*/{name}, {layout.models} and {layout.reports}.")
+    workspace().remove_dataset(name)
+    print(f"Removed {name}. What it built stays in data/*/{name}, models/{name} and reports/{name}.")

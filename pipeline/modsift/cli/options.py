@@ -1,13 +1,16 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from modsift.config.errors import ModsiftError
+from modsift.core.errors import ModsiftError
+
+if TYPE_CHECKING:
+    from modsift.workspace.workspace import Workspace
 
 ModelName = Annotated[str, typer.Argument(help="A bundle's folder, <dataset>@live or <dataset>@<version>.")]
 Encoding = Annotated[
@@ -39,3 +42,19 @@ def settings_of(changes: list[str] | None) -> dict[str, Any]:
 def check_unused(output: Path) -> None:
     if output.exists() and not (output.is_dir() and not any(output.iterdir())):
         raise ModsiftError(f"{output} exists already. Name a new folder.")
+
+
+def given(**flags: object) -> dict[str, Any]:
+    """Return the flags that the user gave."""
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def workspace() -> "Workspace":
+    """Return the current folder's workspace. Commands that only score do not wait for its imports."""
+    from modsift.workspace.workspace import Workspace
+
+    return Workspace()
+
+
+def changed(*lines: str) -> None:
+    print(*lines, sep="\n", end=" Next: modsift run\n")

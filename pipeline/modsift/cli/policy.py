@@ -1,17 +1,24 @@
 """`modsift policy`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from modsift.cli.options import Changes, Encoding, ExportFolder, check_unused, option, settings_of
-from modsift.config.base import NO_FILE
-from modsift.config.errors import ModsiftError, needs_extra
-from modsift.config.labels import FLAGGED
-from modsift.config.layout import POLICIES, Layout
-from modsift.config.params import load_params
-from modsift.workspace.edit import editing, remove_checks
+import modsift
+from modsift.cli.options import (
+    Changes,
+    Encoding,
+    ExportFolder,
+    changed,
+    check_unused,
+    given,
+    option,
+    settings_of,
+    workspace,
+)
+from modsift.core.errors import needs_extra
+from modsift.data.space import FLAGGED
 
 app = typer.Typer(no_args_is_help=True, help="Enforce a rule from its text.", rich_markup_mode=None)
 
@@ -32,14 +39,9 @@ def add(
     start: Annotated[str | None, option("NAME", "A meta-trained start, or none.")] = None,
     encoder: Annotated[str | None, _ENCODER] = None,
 ) -> None:
-    """Add a policy, which `dvc repro` makes into a model."""
-    from modsift.workspace.policies import add_policy
-
-    columns = {"text": text, "label": label, "positive": positive or [], "encoding": encoding}
-    values = {"policy": policy, "examples": examples or NO_FILE, "language": language} | columns
-    with editing() as document:
-        lines = add_policy(document, name, values, start, encoder)
-    print(*lines, f"Added {Layout(POLICIES).models / name}. Next: dvc repro", sep="\n")
+    """Add a policy, which `modsift run` makes into a model."""
+    options = given(text=text, label=label, positive=positive, encoding=encoding, language=language)
+    changed(*workspace().add_policy(name, policy, examples, start=start, encoder=encoder, **options))
 
 
 @app.command()
@@ -47,11 +49,9 @@ def tasks(
     english_only: Annotated[bool, typer.Option("--english-only", help="Leave out Portuguese.")] = False,
 ) -> None:
     """Add the catalog's tasks, and the starts that are meta-trained on them."""
-    from modsift.workspace.policies import add_catalog
-
-    with editing() as document:
-        lines = add_catalog(document, english_only)
-    print(*lines, "Each corpus keeps its own licence: modsift dataset catalog", "Next: dvc repro", sep="\n")
+    changed(
+        *workspace().add_catalog_tasks(english_only), "`modsift dataset catalog` has each corpus's licence."
+    )
 
 
 @app.command()
@@ -63,12 +63,8 @@ def task(
     name: Annotated[str | None, typer.Option(help="The task's name. Default: the dataset's.")] = None,
 ) -> None:
     """Make a dataset a task too."""
-    from modsift.workspace.policies import add_task
-
-    load_params().dataset(dataset)
-    with editing() as document:
-        add_task(document, name or dataset, dataset, policy, family, label)
-    print(f"Added the task {name or dataset}. Next: dvc repro")
+    workspace().add_task(dataset, policy, family, label, name)
+    changed(f"Added the task {name or dataset}.")
 
 
 @app.command()
@@ -81,25 +77,16 @@ def start(
     changes: Changes = None,
 ) -> None:
     """Add a start with another encoder or learner."""
-    from modsift.workspace.policies import add_start, encoder_entry
-
-    values: dict[str, Any] = {"encoder": encoder_entry(encoder, level)}
-    for key, value in settings_of(changes).items():
-        section, _, inner = key.partition(".")
-        values[section] = {**values.get(section, {}), inner: value} if inner else value
-    with editing() as document:
-        if not document["tasks"]:
-            raise ModsiftError("A start needs tasks to train on. Run: modsift policy tasks")
-        add_start(document, name, values)
-    print(f"Added the start {name}. Next: dvc repro")
+    workspace().add_start(name, encoder, level, settings_of(changes))
+    changed(f"Added the start {name}.")
 
 
 @app.command("list")
 def list_() -> None:
     """List the policies, starts and tasks."""
-    params = load_params()
+    params = workspace().params
     for name, policy in params.policies.items():
-        origin = policy.encoder.name if policy.start == NO_FILE else f"start {Path(policy.start).name}"
+        origin = f"start {policy.start}" if policy.start else policy.encoder.name
         print(f"policy {name}  ({policy.policy})  {origin}")
     for name, each in params.starts.items():
         print(f"start {name}  {each.learner.network} on {each.encoder.name}")
@@ -116,12 +103,7 @@ def remove(
     task: Annotated[bool, typer.Option("--task", help="NAME is a task.")] = False,
 ) -> None:
     """Remove a policy, a start or a task from params.yaml. Its model stays."""
-    params = load_params()
-    (params.start if start else params.task if task else params.policy)(name)
-    with editing() as document:
-        del document["starts" if start else "tasks" if task else "policies"][name]
-        if not (start or task):
-            remove_checks(document, lambda check: check["bundle"] == f"models/{POLICIES}/{name}")
+    workspace().remove_policy(name, "start" if start else "task" if task else "policy")
     print(f"Removed {name}.")
 
 
@@ -131,16 +113,11 @@ def combine(
     names: Annotated[list[str] | None, typer.Argument(help="Policies or bundles. Default: all.")] = None,
 ) -> None:
     """Make one model with a label for each policy, which encodes a text once."""
-    from modsift.registry.shelf import load_model
-
     with needs_extra("policy", "A policy"):
-        from modsift.models.policy.adapting import combine
+        from modsift.bundle.policies import combine_policies
 
     check_unused(output)
-    folder = Layout(POLICIES).models
-    models = [
-        load_model(folder / each if (folder / each).is_dir() else each)
-        for each in names or load_params().policies
-    ]
-    (model := combine(models)).save(output)
+    folders = [(each, Path("models/policies", each)) for each in names or workspace().params.policies]
+    model = combine_policies([modsift.load(path if path.is_dir() else each) for each, path in folders])
+    model.save(output)
     print(f"Wrote {output}, with the labels {', '.join(model.labels)}.")

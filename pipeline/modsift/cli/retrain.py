@@ -2,25 +2,23 @@
 
 import os
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from modsift.config.errors import ModsiftError, needs_extra
-from modsift.config.params import load_params
-from modsift.runner.process import environment
+from modsift.cli.options import workspace
+from modsift.core.errors import ModsiftError, needs_extra, require
+from modsift.workspace.runner.process import environment
 
 
 def _become(module: str, *arguments: str) -> None:
-    if not load_params().datasets:
-        raise ModsiftError("There are no datasets yet. See: modsift dataset add --help")
+    if not ((params := workspace().params).datasets or params.policies or params.starts):
+        raise ModsiftError("There are no datasets or policies yet. See: modsift dataset add --help")
     with needs_extra("flows", "Retraining"):
-        if not find_spec("prefect"):
-            raise ModuleNotFoundError(name="prefect")
+        require("prefect")
     if not Path("flows", f"{module}.py").is_file():
-        raise ModsiftError(f"flows/{module}.py is missing. Run: modsift init .")
+        raise ModsiftError(f"flows/{module}.py is missing. Run: modsift upgrade")
     os.execve(sys.executable, [sys.executable, "-m", f"flows.{module}", *arguments], environment())
 
 

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from modsift.cli.options import ModelName, option
-from modsift.config.errors import ModsiftError, needs_extra
-from modsift.config.serving import ServeSettings
+from modsift.core.errors import ModsiftError, needs_extra
+from modsift.serve.settings import ServeSettings
 
 _DEFAULTS = ServeSettings()
 

@@ -1,1 +1,1 @@
-"""Measuring a model."""
+"""Metrics, checks on other data, the model card and the report."""

@@ -1,60 +1,89 @@
-"""Figures on data that a model was not trained on, overall and for each part of it."""
+"""Metrics on data that a model was not trained on, overall and for each part of it."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Container, Sequence
+from typing import Self
 
 import numpy as np
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from pydantic import BaseModel
 
-from modsift.config.files import read_json
-from modsift.config.params import Params
-from modsift.evaluation.metrics import Marks, format_figure
+from modsift.bundle.model import Model
+from modsift.bundle.rule import DecisionRule
+from modsift.core.arrays import Mask, Scores
+from modsift.core.errors import ModsiftError, nearest
+from modsift.data.check_set import CheckSet
+from modsift.data.space import FLAGGED, OK, LabelSpace
+from modsift.evaluation.metrics import Metrics, measure
+from modsift.evaluation.predictions import Predictions
+from modsift.evaluation.settings import EvaluateSettings
 
 MAX_PARTS = 100
-"""Of one column. The largest are kept."""
-
-Checks = dict[str, dict[str, dict[str, Any]]]
-"""By bundle, then by the data's name."""
+"""The most parts of one column. The largest are kept."""
+_EITHER = DecisionRule(LabelSpace(task="binary", labels=[OK, FLAGGED]))
 
 
-def accuracies(harmful: Marks, right: Marks) -> dict[str, Any]:
-    """Return the share that is right of the harmful rows and of the harmless, and the mean of the two."""
-    shares = [round(float(right[rows].mean()), 6) if rows.any() else None for rows in (harmful, ~harmful)]
-    return {
-        "rows": len(right),
-        "harmful": shares[0],
-        "harmless": shares[1],
-        "mean": round(float(np.mean([each for each in shares if each is not None])), 6),
-    }
+class Accuracies(BaseModel):
+    """The share that is right of the harmful rows and of the harmless, and the mean of the two."""
+
+    rows: int
+    harmful: float | None
+    harmless: float | None
+    mean: float
+
+    @classmethod
+    def of(cls, harmful: Mask, right: Mask) -> Self:
+        shares = [round(float(right[rows].mean()), 6) if rows.any() else None for rows in (harmful, ~harmful)]
+        mean = round(float(np.mean([each for each in shares if each is not None])), 6)
+        return cls(rows=len(right), harmful=shares[0], harmless=shares[1], mean=mean)
 
 
-def by_part(parts: Sequence[str], harmful: Marks, right: Marks) -> dict[str, dict[str, Any]]:
+class CheckMetrics(Metrics):
+    """A check's metrics, in which every kind of harm counts as flagged."""
+
+    about: str
+    flagged: list[str]
+    """The model's labels that counted as flagged."""
+    left_out: int
+    """The rows that the model had trained on."""
+    right: Accuracies
+    parts: dict[str, dict[str, Accuracies]]
+
+
+def by_part(parts: Sequence[str], harmful: Mask, right: Mask) -> dict[str, Accuracies]:
     names, places, sizes = np.unique(np.array(parts, dtype=object), return_inverse=True, return_counts=True)
     kept = sorted(np.argsort(-sizes, kind="stable")[:MAX_PARTS])
-    return {names[k]: accuracies(harmful[places == k], right[places == k]) for k in kept if names[k]}
+    return {names[k]: Accuracies.of(harmful[places == k], right[places == k]) for k in kept if names[k]}
 
 
-def read_checks(params: Params) -> Checks:
-    """Return the figures of each check that has run."""
-    found: Checks = {}
-    for check in params.checks.values():
-        if (path := Path(check.output)).is_file():
-            found.setdefault(check.bundle, {})[check.name] = read_json(path)
-    return found
+def as_binary(model: Model, scores: Scores, harmful: Mask, flagged: Sequence[str] = ()) -> Predictions:
+    """Return the answers as ok or flagged. The `flagged` labels count, or by default all harmful ones."""
+    rule = model.rule
+    for label in set(flagged) - set(rule.labels):
+        raise ModsiftError(f"The model has no label '{label}'; did you mean '{nearest(label, rule.labels)}'?")
+    if not (flagged or rule.knows_harm):
+        raise ModsiftError(
+            f"Which of the model's classes {', '.join(rule.labels)} count? Name them as `flagged`."
+        )
+    columns = list(map(rule.labels.index, flagged)) or rule.harmful
+    harm, y_pred = rule.any_of(scores, columns), rule.decide(scores)[:, columns].any(axis=1)
+    y_true = np.column_stack([~harmful, harmful])
+    both = np.column_stack([1 - harm, harm]), np.column_stack([~y_pred, y_pred])
+    return Predictions(_EITHER, y_true, np.ones_like(y_true), *both)
 
 
-def show_checks(checks: Checks) -> None:
-    if not checks:
-        return
-    names = list(dict.fromkeys(name for each in checks.values() for name in each))
-    table = Table(box=box.SIMPLE_HEAD)
-    table.add_column("model", overflow="fold")
-    for name in names:
-        table.add_column(name, justify="right", overflow="fold")
-    for bundle, found in checks.items():
-        cells = [format_figure(found[name]["macro_f1"]) if name in found else "" for name in names]
-        table.add_row(bundle.removeprefix("models/"), *cells)
-    Console(markup=False, highlight=False, emoji=False).print("Macro-F1 on other data", table)
+def run_check(
+    model: Model, data: CheckSet, seen: Container[str], flagged: list[str], settings: EvaluateSettings
+) -> CheckMetrics:
+    """Score the rows of `data`, without those whose keys the model has `seen` in training."""
+    if not (unseen := data.without(seen)).rows:
+        raise ModsiftError(f"{data.about} has no labelled text that the model did not train on.")
+    harmful = np.array(unseen.harmful)
+    rows = as_binary(model, model.predict_proba(row.text for row in unseen.rows), harmful, flagged)
+    right = rows.y_pred[:, 1] == harmful
+    return CheckMetrics(
+        **dict(measure(rows, settings)),
+        about=data.about,
+        flagged=flagged or [model.labels[k] for k in model.rule.harmful],
+        left_out=len(data.rows) - len(unseen.rows),
+        right=Accuracies.of(harmful, right),
+        parts={name: by_part(values, harmful, right) for name, values in unseen.parts.items()},
+    )

@@ -4,16 +4,16 @@ Abuse often names its target, so a model may learn that the name is the abuse. T
 in English and Portuguese. Some have other meanings, so a gap is a reason to look, and no proof.
 """
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
+from scipy.stats import binomtest
 
-from modsift.config.labels import LabelSpace
-from modsift.evaluation.traffic import Marks, is_harmful
+from modsift.core.arrays import Mask
+from modsift.evaluation.predictions import Predictions
 
 ALL = "All texts"
 TERMS = {
@@ -40,7 +40,7 @@ _GROUP = {term: column for column, terms in enumerate(TERMS.values()) for term i
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
-def mentions(texts: Iterable[str]) -> Marks:
+def mentions(texts: Iterable[str]) -> Mask:
     """Return which texts mention which groups."""
     texts = list(texts)
     marks = np.zeros((len(texts), len(TERMS)), dtype=bool)
@@ -50,37 +50,39 @@ def mentions(texts: Iterable[str]) -> Marks:
     return marks
 
 
-def rate(events: Marks) -> dict[str, Any] | None:
-    """Return how often something happened, with Wilson's 95% interval."""
-    count, rows, z = int(events.sum()), len(events), 1.96
-    if not rows:
+class Rate(BaseModel):
+    """How often something happened, with Wilson's 95% interval."""
+
+    count: int
+    rows: int
+    rate: float
+    interval: tuple[float, float]
+
+
+GroupErrors = dict[str, dict[str, Rate | None]]
+"""By group: the rates of 'errors', 'false_alarms' (harmless texts flagged) and 'misses'."""
+
+
+def rate(events: Mask) -> Rate | None:
+    if not (rows := len(events)):
         return None
-    middle = (count + z**2 / 2) / (rows + z**2)
-    reach = z * math.sqrt(count * (rows - count) / rows + z**2 / 4) / (rows + z**2)
-    return {
-        "count": count,
-        "rows": rows,
-        "rate": count / rows,
-        "interval": [max(middle - reach, 0), min(middle + reach, 1)],
-    }
+    interval = binomtest(count := int(events.sum()), rows).proportion_ci(method="wilson")
+    return Rate(count=count, rows=rows, rate=count / rows, interval=interval)
 
 
-def identity_errors(
-    texts: Iterable[str], truth: Marks, chosen: Marks, known: Marks, space: LabelSpace, harmless: int | None
-) -> dict[str, dict[str, Any]]:
+def identity_errors(texts: Iterable[str], rows: Predictions) -> GroupErrors:
     """Return the rates on all texts, and for each group that is mentioned."""
-    chosen = chosen & known
-    wrong = (truth != chosen).sum(axis=1) > 0
-    harmful, flagged = (is_harmful(marks, harmless) for marks in (truth, chosen))
-    # Classes with no harmless one among them have errors, but no false alarms.
-    judged = np.full(len(truth), harmless is not None or space.task == "multilabel")
-    groups = {ALL: np.ones(len(truth), dtype=bool)} | dict(zip(TERMS, mentions(texts).T, strict=True))
+    y_pred = rows.y_pred & rows.known
+    wrong = (rows.y_true != y_pred).sum(axis=1) > 0
+    harmful, flagged = rows.rule.is_harmful(rows.y_true), rows.rule.is_harmful(y_pred)
+    groups = {ALL: np.ones(len(wrong), dtype=bool)} | dict(zip(TERMS, mentions(texts).T, strict=True))
     return {
         name: {
-            "errors": rate(wrong[rows]),
-            "false_alarms": rate(flagged[rows & judged & ~harmful]),
-            "misses": rate(~flagged[rows & judged & harmful]),
+            "errors": rate(wrong[chosen]),
+            # Classes with no harmless one among them have errors, but no false positives.
+            "false_alarms": rate(flagged[chosen & ~harmful & rows.rule.knows_harm]),
+            "misses": rate(~flagged[chosen & harmful & rows.rule.knows_harm]),
         }
-        for name, rows in groups.items()
-        if rows.any()
+        for name, chosen in groups.items()
+        if chosen.any()
     }

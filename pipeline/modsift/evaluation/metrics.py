@@ -1,21 +1,19 @@
-"""Classification figures with bootstrap intervals.
+"""Classification metrics with bootstrap intervals.
 
-Every figure is computed for many weightings of the rows at once: all ones gives the figure itself,
+Every metric is computed for many weightings of the rows at once: all ones gives the metric itself,
 and counts of draws with replacement give its bootstrap distribution.
 """
 
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from pydantic import BaseModel
 
-from modsift.config.labels import LabelSpace
-from modsift.config.params import EvaluateSettings
-
-Floats = NDArray[np.float64]
-Marks = NDArray[np.bool_]
+from modsift.bundle.rule import ACTIONS
+from modsift.core.arrays import Floats, Mask
+from modsift.evaluation.predictions import Predictions
+from modsift.evaluation.settings import EvaluateSettings
 
 HEADLINE = ("macro_f1", "accuracy", "weighted_f1", "auroc", "average_precision", "recall_at_fpr")
 _RANKING = HEADLINE[3:]
@@ -24,30 +22,63 @@ _MAX_CELLS = 500_000
 _BINS = 10
 
 
+class ClassMetrics(BaseModel):
+    """One label's metrics. None stands for a metric that is undefined on these rows."""
+
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    auroc: float | None
+    average_precision: float | None
+    recall_at_fpr: float | None
+    support: int
+    """The number of rows that have the label."""
+    f1_interval: list[float | None]
+
+
+class Metrics(BaseModel):
+    """A model's metrics on some labelled rows. None stands for a metric that is undefined on them."""
+
+    macro_f1: float
+    accuracy: float
+    weighted_f1: float
+    auroc: float | None
+    average_precision: float | None
+    recall_at_fpr: float | None
+    """The recall at the threshold that flags `false_positive_rate` of the other rows."""
+    ece: float | None
+    """The expected calibration error."""
+    rows: int
+    false_positive_rate: float
+    intervals: dict[str, list[float | None]]
+    """The 95% bootstrap interval of each metric above `ece`."""
+    per_class: dict[str, ClassMetrics]
+
+
 def _divide(top: Floats, bottom: Floats, otherwise: float = 0) -> Floats:
     return np.divide(
         top, bottom, out=np.full(np.broadcast(top, bottom).shape, float(otherwise)), where=bottom > 0
     )
 
 
-def flagged_at_each_cut(truth: Marks, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def positives_at_thresholds(y_true: Mask, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Return the true and false positives as the threshold falls past each distinct score, from none."""
     order = np.argsort(-scores, kind="stable")
     last = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
-    hits, alarms = (np.cumsum(weights[:, order] * marks[order], axis=1)[:, last] for marks in (truth, ~truth))
-    return np.pad(hits, ((0, 0), (1, 0))), np.pad(alarms, ((0, 0), (1, 0)))
+    tp, fp = (np.cumsum(weights[:, order] * marks[order], axis=1)[:, last] for marks in (y_true, ~y_true))
+    return np.pad(tp, ((0, 0), (1, 0))), np.pad(fp, ((0, 0), (1, 0)))
 
 
-def _ranking(truth: Marks, scores: Floats, weights: Floats, rate: float) -> Floats:
-    """Return the figures in `_RANKING`, which are NaN where a label is never, or always, present."""
-    hits, alarms = flagged_at_each_cut(truth, scores, weights)
-    recall, fallout = _divide(hits, hits[:, -1:]), _divide(alarms, alarms[:, -1:])
-    figures = [
+def _ranking(y_true: Mask, scores: Floats, weights: Floats, rate: float) -> Floats:
+    """Return the metrics in `_RANKING`, which are NaN where a label is never, or always, present."""
+    tp, fp = positives_at_thresholds(y_true, scores, weights)
+    recall, fallout = _divide(tp, tp[:, -1:]), _divide(fp, fp[:, -1:])
+    metrics = [
         np.trapezoid(recall, fallout, axis=1),
-        (np.diff(recall, axis=1) * _divide(hits, hits + alarms)[:, 1:]).sum(axis=1),
+        (np.diff(recall, axis=1) * _divide(tp, tp + fp)[:, 1:]).sum(axis=1),
         np.where(fallout <= rate, recall, 0).max(axis=1),
     ]
-    return np.where((hits[:, -1] > 0) & (alarms[:, -1] > 0), figures, np.nan)
+    return np.where((tp[:, -1] > 0) & (fp[:, -1] > 0), metrics, np.nan)
 
 
 def bootstrap_weights(rows: int, samples: int, seed: int) -> Iterator[Floats]:
@@ -58,105 +89,94 @@ def bootstrap_weights(rows: int, samples: int, seed: int) -> Iterator[Floats]:
         yield np.array([np.bincount(each, minlength=rows) for each in draws], dtype=np.float64)
 
 
-def decision_figures(truth: Marks, chosen: Marks, weights: Floats) -> dict[str, Floats]:
-    """Return the figures that need no scores for each weighting; under 'class_*', a column for each label."""
-    hits, actual, predicted = weights @ (truth & chosen), weights @ truth, weights @ chosen
+def decision_metrics(y_true: Mask, y_pred: Mask, weights: Floats) -> dict[str, Floats]:
+    """Return the metrics that need no scores for each weighting; under 'class_*', a column for each label."""
+    tp, actual, predicted = weights @ (y_true & y_pred), weights @ y_true, weights @ y_pred
     # As in scikit-learn, a class that is neither present nor predicted stays out of the mean.
-    f1 = _divide(2 * hits, actual + predicted, np.nan)
+    f1 = _divide(2 * tp, actual + predicted, np.nan)
     return {
         "macro_f1": _divide(np.nansum(f1, axis=1), np.isfinite(f1).sum(axis=1), np.nan),
-        "accuracy": weights @ (truth == chosen).all(axis=1) / weights.sum(axis=1),
+        "accuracy": weights @ (y_true == y_pred).all(axis=1) / weights.sum(axis=1),
         "weighted_f1": _divide(np.nansum(f1 * actual, axis=1), actual.sum(axis=1)),
-        "class_precision": _divide(hits, predicted),
-        "class_recall": _divide(hits, actual),
+        "class_precision": _divide(tp, predicted),
+        "class_recall": _divide(tp, actual),
         "class_f1": f1,
     }
 
 
-def calibration_bins(truth: Marks, scores: Floats, weights: Floats) -> Floats:
-    """Return the share of rows, the mean score and the share of hits in each used tenth of the scale."""
+def calibration_bins(y_true: Mask, scores: Floats, weights: Floats) -> Floats:
+    """Return the share of rows, the mean score and the share of positives in each used tenth of the scale."""
     bins = np.minimum(scores * _BINS, _BINS - 1).astype(int)
-    mass, *sums = (np.bincount(bins, weights * each, _BINS).astype(np.float64) for each in (1, scores, truth))
+    mass, *sums = (
+        np.bincount(bins, weights * each, _BINS).astype(np.float64) for each in (1, scores, y_true)
+    )
     return np.column_stack([_divide(mass, mass.sum()), *(_divide(each, mass) for each in sums)])[mass > 0]
 
 
-def calibration_error(
-    truth: Marks, scores: Floats, known: Marks, weights: Floats, space: LabelSpace
-) -> float:
+def calibration_error(rows: Predictions) -> float:
     """Return the expected calibration error of the likeliest of several classes, or the labels' mean."""
-    if space.task == "multiclass":
-        columns = [(truth[np.arange(len(truth)), scores.argmax(axis=1)], scores.max(axis=1), weights)]
+    if rows.rule.space.task == "multiclass":
+        right = rows.y_true[np.arange(len(rows.y_true)), rows.scores.argmax(axis=1)]
+        columns = [(right, rows.scores.max(axis=1), rows.weights)]
     else:
-        columns = [
-            (truth[:, k], scores[:, k], weights * known[:, k]) for k in space.decided if known[:, k].any()
-        ]
+        columns = [rows.column(k) for k in rows.rule.space.decided if rows.known[:, k].any()]
     bins = [calibration_bins(*column).T for column in columns]
-    return float(np.mean([share @ np.abs(score - hits) for share, score, hits in bins]))
+    return float(np.mean([share @ np.abs(score - positives) for share, score, positives in bins]))
 
 
 def _number(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), 6)
 
 
-def measure(
-    truth: Marks,
-    chosen: Marks,
-    scores: Floats,
-    space: LabelSpace,
-    settings: EvaluateSettings,
-    known: Marks | None = None,
-    weights: Floats | None = None,
-) -> dict[str, Any]:
-    """Return the figures and their 95% percentile intervals. An undefined figure is None.
+def measure(rows: Predictions, settings: EvaluateSettings) -> Metrics:
+    """Return the metrics and their 95% percentile intervals. Judged cells count, by their rows' weights."""
+    space, y_true, rate = rows.rule.space, rows.y_true, settings.false_positive_rate
 
-    Only `known` cells count, and each row counts by its weight.
-    """
-    rows, rate = len(truth), settings.false_positive_rate
-    judged = np.ones_like(truth) if known is None else known
-    weights = np.ones(rows) if weights is None else weights
-
-    def figures(weightings: Floats, labels: Sequence[int]) -> dict[str, Floats]:
-        found = decision_figures(truth, chosen & judged, weightings)
+    def metrics(weightings: Floats, labels: Sequence[int]) -> dict[str, Floats]:
+        found = decision_metrics(y_true, rows.y_pred & rows.known, weightings)
         ranking = np.full((len(_RANKING), len(weightings), len(space.labels)), np.nan)
         for k in labels:
-            ranking[:, :, k] = _ranking(truth[:, k], scores[:, k], weightings * judged[:, k], rate)
+            ranking[:, :, k] = _ranking(y_true[:, k], rows.scores[:, k], weightings * rows.known[:, k], rate)
         for name, values in zip(_RANKING, ranking, strict=True):
             found |= {name: np.nanmean(values[:, space.decided], axis=1), f"class_{name}": values}
         return found
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # means of nothing are NaN on purpose
-        point = figures(weights[None], range(len(space.labels)))
+        point = metrics(rows.weights[None], range(len(space.labels)))
         draws = [
-            figures(counts * weights, space.decided)
-            for counts in bootstrap_weights(rows, settings.bootstrap_samples, settings.seed)
+            metrics(counts * rows.weights, space.decided)
+            for counts in bootstrap_weights(len(y_true), settings.bootstrap_samples, settings.seed)
         ]
         bounds = {
             name: np.nanpercentile(np.concatenate([each[name] for each in draws]), [2.5, 97.5], axis=0)
             for name in point
         }
-    per_class = {
-        label: {name: _number(point[f"class_{name}"][0, k]) for name in _PER_CLASS}
-        | {"support": int(truth[:, k].sum()), "f1_interval": list(map(_number, bounds["class_f1"][:, k]))}
-        for k, label in enumerate(space.labels)
-    }
-    return {name: _number(point[name][0]) for name in HEADLINE} | {
-        "ece": _number(calibration_error(truth, scores, judged, weights, space)),
-        "rows": rows,
+    point["macro_f1"] = np.nan_to_num(point["macro_f1"])
+    found = {
+        "ece": _number(calibration_error(rows)),
+        "rows": len(y_true),
         "false_positive_rate": rate,
         "intervals": {name: list(map(_number, bounds[name])) for name in HEADLINE},
-        "per_class": per_class,
+        "per_class": {
+            label: {name: _number(point[f"class_{name}"][0, k]) for name in _PER_CLASS}
+            | {"support": y_true[:, k].sum(), "f1_interval": list(map(_number, bounds["class_f1"][:, k]))}
+            for k, label in enumerate(space.labels)
+        },
     }
+    return Metrics.model_validate({name: _number(point[name][0]) for name in HEADLINE} | found)
 
 
-def majority(
-    training: Marks, rows: int, space: LabelSpace, weights: Floats | None = None
-) -> tuple[Marks, Floats]:
-    """Return the choices and scores of always giving the commonest answer in training."""
-    share = np.average(training, axis=0, weights=weights)
-    answer = share > 0.5 if space.task == "multilabel" else np.arange(len(share)) == share.argmax()
-    return np.tile(answer, (rows, 1)), np.tile(share, (rows, 1))
+def band_shares(rows: Predictions) -> dict[str, float | None]:
+    """Return each action's share, the precision of removals, and the share of harm that is not allowed."""
+    severity, harmful = rows.rule.severity(rows.scores), rows.rule.is_harmful(rows.y_true)
+
+    def share(part: Mask, whole: Mask) -> float | None:
+        return _number(np.average(part[whole], weights=rows.weights[whole])) if whole.any() else None
+
+    shares = {name: share(severity == k, np.ones_like(harmful)) for k, name in enumerate(ACTIONS)}
+    return shares | {"precision": share(harmful, severity == 2), "recall": share(severity > 0, harmful)}
 
 
-def format_figure(value: float | None) -> str:
+def format_metric(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.3f}"

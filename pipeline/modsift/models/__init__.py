@@ -1,1 +1,1 @@
-"""Model families, and the bundle that holds a trained model."""
+"""The model families. Each is one folder, and one line in families.py."""

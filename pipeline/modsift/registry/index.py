@@ -1,13 +1,14 @@
 """A dataset's record in the registry: its versions, the live one, and every decision."""
 
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from modsift.config.errors import ModsiftError
+from modsift.core.errors import ModsiftError
 
 FORMAT_VERSION = 1
+NOTABLE_PSI, MIN_DRIFT_ROWS = 0.2, 100
 
 
 def _now() -> str:
@@ -29,6 +30,38 @@ class Version(_Record):
     time: str = Field(default_factory=_now)
 
 
+class Comparison(_Record):
+    """The macro-F1 of both models on the gate's rows, and the lower bound of the candidate's gain."""
+
+    rows: int
+    candidate: float
+    incumbent: float
+    lower_bound: float
+
+
+class Drift(_Record):
+    """How the rows that have arrived since a version was trained differ. Each pair is then and now."""
+
+    new_rows: int
+    label_shares: dict[str, tuple[float, float]] = {}
+    unknown_tokens: tuple[float, float] = (0, 0)
+    score_psi: float = 0
+
+    def describe(self) -> list[str]:
+        lines = [f"New rows: {self.new_rows:,}" + ", too few to judge" * (0 < self.new_rows < MIN_DRIFT_ROWS)]
+        lines += [
+            f"Share of '{label}': {then:.1%} then, {now:.1%} now"
+            for label, (then, now) in self.label_shares.items()
+        ]
+        if self.new_rows:
+            notable = self.score_psi > NOTABLE_PSI and self.new_rows >= MIN_DRIFT_ROWS
+            lines.append("Tokens not seen in training: {:.1%} then, {:.1%} now".format(*self.unknown_tokens))
+            lines.append(
+                f"Stability index of the scores: {self.score_psi:.3f}" + ", a notable shift" * notable
+            )
+        return lines
+
+
 class Decision(_Record):
     action: Literal["promoted", "held", "promoted by hand", "rolled back"]
     version: int
@@ -37,8 +70,8 @@ class Decision(_Record):
     reason: str
     inputs: str | None = None
     """A hash of the gate's data and settings, so that an unchanged run repeats no work."""
-    comparison: dict[str, Any] | None = None
-    drift: dict[str, Any] | None = None
+    comparison: Comparison | None = None
+    drift: Drift | None = None
     time: str = Field(default_factory=_now)
 
     @property

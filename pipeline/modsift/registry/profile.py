@@ -5,17 +5,18 @@ import io
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.datasets.split import GATE, TEST, TRAIN, VALIDATION
-from modsift.datasets.table import Table
-from modsift.models.bundle import Model
+from modsift.bundle.model import Model
+from modsift.data.split import TEST, TRAIN, VALIDATION
+from modsift.data.table import Table
+from modsift.registry.index import Drift
 from modsift.text.tokeniser import Tokeniser
 
-FILE = "profile.npz"
+FILE, FORMAT_VERSION = "profile.npz", 2
 MAX_DRIFT_ROWS = 20_000
 _BINS = np.linspace(0, 1, 11)
 
@@ -27,10 +28,10 @@ def hashes(values: Iterable[str]) -> Hashes:
     return np.frombuffer(digests, dtype="<u8")
 
 
-def _tokens(model: Model, texts: Iterable[str]) -> Hashes:
-    return hashes(
-        chain.from_iterable(Tokeniser(model.manifest.text, model.manifest.language).docs(list(texts)))
-    )
+def _tokens(model: Model, texts: Iterable[str], version: int = FORMAT_VERSION) -> Hashes:
+    """A profile of version 1 was made without the model's lexicon, and is compared with tokens made alike."""
+    tokens = model.tokens if version > 1 else Tokeniser(model.manifest.text, model.manifest.language).docs
+    return hashes(chain.from_iterable(tokens(list(texts))))
 
 
 def _unknown_share(tokens: Hashes, vocabulary: Hashes) -> float:
@@ -62,11 +63,12 @@ class Profile:
     unknown_share: float
     """Of the validation split's tokens, like `histograms` a baseline for text that was not trained on."""
     histograms: NDArray[np.int64]
+    version: int = 1
 
     @classmethod
     def of(cls, model: Model, table: Table) -> Self:
         rows, train, tuned = table.frame, table.labelled(TRAIN), table.labelled(VALIDATION).frame["text"]
-        fitted = rows[~rows["split"].isin([GATE, TEST]) | rows["labels"].isna()]
+        fitted = table.tuning_rows().frame
         vocabulary = np.unique(_tokens(model, train.frame["text"]))
         return cls(
             texts=np.unique(hashes(rows["key"])),
@@ -76,6 +78,7 @@ class Profile:
             label_shares=train.targets().mean(axis=0),
             unknown_share=_unknown_share(_tokens(model, tuned), vocabulary),
             histograms=_histograms(model, tuned),
+            version=FORMAT_VERSION,
         )
 
     def to_bytes(self) -> bytes:
@@ -92,19 +95,18 @@ class Profile:
         keys, groups = hashes(table.frame["key"]), hashes(table.frame["group"].fillna(""))
         return np.isin(keys, self.fitted_texts) | np.isin(groups, self.fitted_groups)
 
-    def drift(self, model: Model, table: Table) -> dict[str, Any]:
-        """Compare the rows that have arrived since with those of the time. Each pair is then and now."""
+    def drift(self, model: Model, table: Table) -> Drift:
+        """Compare the rows that have arrived since with those of the time."""
         rows = table.frame[~np.isin(hashes(table.frame["key"]), self.texts) & (table.frame["split"] != TEST)]
-        report: dict[str, Any] = {"new_rows": len(rows)}
         if rows.empty:
-            return report
-        rows = rows.sample(min(len(rows), MAX_DRIFT_ROWS), random_state=0)
-        targets = Table(rows[rows["labels"].notna()], model.manifest.space).targets()
-        if len(targets):
-            shares = np.column_stack([self.label_shares, targets.mean(axis=0)]).tolist()
-            report["label_shares"] = dict(zip(model.labels, shares, strict=True))
-        unknown = _unknown_share(_tokens(model, rows["text"]), self.vocabulary)
-        return report | {
-            "unknown_tokens": [float(self.unknown_share), unknown],
-            "score_psi": max(map(stability_index, self.histograms, _histograms(model, rows["text"]))),
-        }
+            return Drift(new_rows=0)
+        some = rows.sample(min(len(rows), MAX_DRIFT_ROWS), random_state=0)
+        targets = Table(some[some["labels"].notna()], model.manifest.space).targets()
+        shares = zip(self.label_shares, targets.mean(axis=0), strict=True) if len(targets) else ()
+        unknown = _unknown_share(_tokens(model, some["text"], self.version), self.vocabulary)
+        return Drift(
+            new_rows=len(rows),
+            label_shares=dict(zip(model.labels, shares, strict=False)),
+            unknown_tokens=(float(self.unknown_share), unknown),
+            score_psi=max(map(stability_index, self.histograms, _histograms(model, some["text"]))),
+        )

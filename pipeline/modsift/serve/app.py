@@ -12,7 +12,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from modsift.config.errors import ModsiftError
+from modsift.core.errors import ModsiftError
 from modsift.serve import moderations, own, perspective, status
 from modsift.serve.errors import Refusal, Reply
 from modsift.serve.guard import Guard

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from modsift.config.errors import ModsiftError
-from modsift.config.serving import ServeSettings
-from modsift.models.bundle import MANIFEST, Model
-from modsift.registry.shelf import Shelf, digest_of, reference
+from modsift.bundle.manifest import MANIFEST, digest_of
+from modsift.bundle.model import Model
+from modsift.core.errors import ModsiftError
+from modsift.registry.models import ModelRegistry, reference
 from modsift.serve.names import Names
+from modsift.serve.settings import ServeSettings
 
 _WARM_UP = ["", "A first t3xt, s p e l l e d and m*sked."]
 log = logging.getLogger("modsift")
@@ -30,18 +31,20 @@ class Served:
 class Live:
     def __init__(self, source: str, settings: ServeSettings) -> None:
         self._source, self._settings, self._reference = source, settings, reference(source)
-        self._shelf = Shelf(self._reference[0]) if self._reference else None
+        self._registry = ModelRegistry(self._reference[0]) if self._reference else None
         self.problem: str | None = None
         """Why the newest model is not the one that is served."""
         self.current = self._newest(None)
 
     def _newest(self, current: Served | None) -> Served:
-        if self._shelf and self._reference:
-            index = self._shelf.index()
+        if self._registry and self._reference:
+            index = self._registry.index()
             version = index.versions[(number := index.resolve(*self._reference)) - 1]
             if current and current.digest == version.digest:
                 return current
-            return self._ready(self._shelf.load(version), f"{self._shelf.dataset}@{number}", version.digest)
+            return self._ready(
+                self._registry.load(version), f"{self._registry.dataset}@{number}", version.digest
+            )
         folder = Path(self._source)
         # Read before the model, so that a bundle that changes meanwhile is loaded again.
         digest = digest_of(folder) if (folder / MANIFEST).is_file() else ""

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple, Self
 
-from modsift.config.errors import ModsiftError
-from modsift.config.serving import ServeSettings
-from modsift.models.bundle import Model
+from modsift.bundle.model import Model
+from modsift.core.errors import ModsiftError
+from modsift.serve.settings import ServeSettings
 
 Columns = dict[str, list[int]]
 """Each name, and the labels whose scores add up to its own."""
@@ -48,22 +48,20 @@ class Names(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, settings: ServeSettings) -> Self:
-        labels, space = model.labels, model.manifest.space
-        harmless = model.manifest.decisions.harmless_column(space)
-        own = {_constant(label): k for k, label in enumerate(labels) if k != harmless}
+        labels, rule = model.labels, model.rule
+        own = {_constant(labels[k]): k for k in rule.harmful}
         attributes = {name: [k] for name, k in own.items()}
         for name, others in _ATTRIBUTES.items():
             for other in own.keys() & others:
                 attributes.setdefault(name, [own[other]])
         # A policy, or a filter whose labels name another attribute, such as spam, says nothing of toxicity.
-        if harmless is not None and not model.is_policy and attributes.keys().isdisjoint(_ATTRIBUTES):
+        if rule.harmless is not None and not model.is_policy and attributes.keys().isdisjoint(_ATTRIBUTES):
             attributes["TOXICITY"] = list(own.values())
         standard = {_constant(name): name for name in _CATEGORIES}
         given = _given("--category", settings.categories, labels)
-        unsure = space.task == "multiclass" and harmless is None
         return cls(
             attributes
             | _given("--attribute", {_constant(k): v for k, v in settings.attributes.items()}, labels),
             {standard.get(name, labels[k]): [k] for name, k in own.items()} | given,
-            [k for (k,) in given.values()] if unsure else [k for k in range(len(labels)) if k != harmless],
+            rule.harmful if rule.knows_harm else [k for (k,) in given.values()],
         )

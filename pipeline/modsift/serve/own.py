@@ -5,8 +5,8 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from modsift.models.base.protocol import Scores
-from modsift.models.explain import explain_worst_part
+from modsift.bundle.explain import explain_worst_part
+from modsift.core.arrays import Scores
 from modsift.serve.errors import Refusal, Reply
 from modsift.serve.live import Served
 from modsift.serve.service import Service
@@ -68,7 +68,7 @@ def routes(service: Service) -> APIRouter:
         if request.explain and len(texts) > MAX_EXPLAINED:
             raise Refusal(413, f"A request may have at most {MAX_EXPLAINED} texts explained.")
         model, scores = served.model, await service.score(served, texts)
-        labels, actions = model.labels, model.act(scores) if model.manifest.band else [None] * len(texts)
+        labels, actions = model.labels, model.act(scores) if model.rule.band else [None] * len(texts)
         results: list[dict[str, Any]] = [
             {"prediction": name, "scores": dict(zip(labels, row, strict=True)), "action": action}
             for name, row, action in zip(
@@ -76,12 +76,12 @@ def routes(service: Service) -> APIRouter:
             )
         ]
         if model.is_policy:
-            matched = await service.lanes.beside(texts, lambda: model.match(texts))
+            matched = await service.batcher.beside(texts, lambda: model.match(texts))
             results = [
                 result | {"policy_sentence": each} for result, each in zip(results, matched, strict=True)
             ]
         if request.explain:
-            found = await service.lanes.run(
+            found = await service.batcher.run(
                 lambda: [_explanation(served, *each) for each in zip(texts, scores, strict=True)]
             )
             results = [result | {"explanation": each} for result, each in zip(results, found, strict=True)]

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from modsift.config.text import primary_code
 from modsift.serve.discovery import VERSION, discovery_document
 from modsift.serve.errors import Refusal, Reply
 from modsift.serve.live import Served
@@ -15,6 +14,7 @@ from modsift.serve.names import Columns
 from modsift.serve.service import Service
 from modsift.text.keys import code_points
 from modsift.text.sentences import sentences
+from modsift.text.settings import primary_code
 
 
 class _Message(BaseModel):

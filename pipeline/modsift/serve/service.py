@@ -10,18 +10,22 @@ from prometheus_client import (
     generate_latest,
 )
 
-from modsift.config.serving import ServeSettings
-from modsift.models.base.protocol import Scores
+from modsift.core.arrays import Scores
+from modsift.serve.batcher import MicroBatcher
 from modsift.serve.errors import Refusal
-from modsift.serve.lanes import Lanes
 from modsift.serve.live import Live, Served
+from modsift.serve.settings import ServeSettings
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 
 
 class Service:
     def __init__(self, source: str, settings: ServeSettings) -> None:
-        self.settings, self.live, self.lanes = settings, Live(source, settings), Lanes(settings.max_waiting)
+        self.settings, self.live, self.batcher = (
+            settings,
+            Live(source, settings),
+            MicroBatcher(settings.max_waiting),
+        )
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self.requests = Counter(
@@ -33,7 +37,7 @@ class Service:
         self._texts = Counter("modsift_texts", "Texts scored.", registry=registry)
         self._model = Info("modsift_model", "The model that is served.", registry=registry)
         Gauge("modsift_waiting", "Requests that are waiting for scores.", registry=registry).set_function(
-            lambda: self.lanes.short + self.lanes.large
+            lambda: self.batcher.short + self.batcher.large
         )
         Gauge(
             "modsift_reload_failing", "1 if the newest model cannot be loaded.", registry=registry
@@ -44,7 +48,7 @@ class Service:
             raise Refusal(413, f"A request may have at most {limit:,} texts.", field)
 
     async def score(self, served: Served, texts: list[str]) -> Scores:
-        scores = await self.lanes.score(served.model, texts)
+        scores = await self.batcher.score(served.model, texts)
         self._texts.inc(len(texts))
         return scores
 

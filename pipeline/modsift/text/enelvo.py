@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from threading import Lock
 from typing import Any
 
-from modsift.config.errors import needs_extra
+from modsift.core.errors import needs_extra
 
 with needs_extra("enelvo", "The enelvo step"):
     from enelvo.normaliser import Normaliser

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from modsift.config.files import read_json, write_json
+from modsift.core.files import read_json, write_json
 from modsift.text.characters import DIGIT, LATIN, PUNCTUATION, SYMBOL, TABLE
 from modsift.text.keys import Hasher, Indices, word_table
 from modsift.text.scan import Scan, batches

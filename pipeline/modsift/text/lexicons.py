@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from modsift.config.errors import ModsiftError
-from modsift.config.text import primary_code
+from modsift.core.errors import ModsiftError
+from modsift.text.settings import primary_code
 
 # Tried in order: the irregular forms come before the endings.
 CONTRACTIONS = {

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.config.text import primary_codes
 from modsift.text.characters import TABLE, WORD
 from modsift.text.keys import Indices
 from modsift.text.lexicon import Lexicon
 from modsift.text.scan import Scan, batches
+from modsift.text.settings import primary_codes
 
 _CAPITAL_NOUNS = {"de", "lb"}
 

@@ -13,13 +13,13 @@ from typing import Self
 
 import regex
 
-from modsift.config.errors import ModsiftError
-from modsift.config.text import TextSettings, primary_codes
+from modsift.core.errors import ModsiftError
 from modsift.text import lexicons
 from modsift.text.characters import INVISIBLE, UNSPACED
 from modsift.text.entities import unescape
 from modsift.text.lexicon import Lexicon
 from modsift.text.names import marks_names, without_names
+from modsift.text.settings import TextSettings, primary_codes
 
 Step = Callable[[str], str]
 

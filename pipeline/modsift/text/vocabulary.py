@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.config.errors import ModsiftError
+from modsift.core.errors import ModsiftError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

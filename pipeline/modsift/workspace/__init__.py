@@ -1,1 +1,1 @@
-"""Making a workspace, and editing its params.yaml."""
+"""A workspace: its params.yaml, its stages, and running them with DVC."""

@@ -1,13 +1,17 @@
-"""Which rows an erasure covers, in every dataset of the workspace."""
+"""Erasing rows, in every dataset of the workspace."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from modsift.config.errors import ModsiftError, quoted
-from modsift.config.params import Params
-from modsift.datasets.assemble import id_mark, text_mark
-from modsift.datasets.split import text_key
-from modsift.datasets.table import FILE, Table
+from modsift.core.errors import ModsiftError, quoted
+from modsift.data.assemble import id_mark, text_mark
+from modsift.data.split import text_key
+from modsift.data.table import FILE, Table
+from modsift.workspace.editing import editing
+from modsift.workspace.layout import KINDS, POLICIES, Layout
+from modsift.workspace.params import Params, load_params
+from modsift.workspace.runner.purge import purge
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Erasure:
     """For the dataset's `ingest.erased`."""
 
 
-def plan(
+def _rows_to_erase(
     params: Params, dataset: str, ids: list[str], texts: list[str], groups: list[str]
 ) -> dict[str, Erasure]:
     """Return the named rows and the near-copies of their texts, for each dataset that holds one."""
@@ -41,7 +45,7 @@ def plan(
         elif mark not in earlier:
             raise ModsiftError(
                 f"No row that {dataset} has ingested has the {column} {quoted(value)}. "
-                "If it is new, run `dvc repro` "
+                "If it is new, run `modsift run` "
                 "first. If it has left the source, delete the stored versions with: "
                 f"modsift erase {dataset} --gone"
             )
@@ -52,3 +56,46 @@ def plan(
             found_marks = {*map(text_mark, rows["text"]), *map(id_mark, rows["id"].dropna())}
             erasures[name] = Erasure(len(rows), found_marks | (marks if name == dataset else set()))
     return erasures
+
+
+def erase(
+    dataset: str,
+    ids: list[str],
+    texts: list[str],
+    groups: list[str],
+    gone: bool,
+    confirm: Callable[[str], object],
+) -> list[str]:
+    """Keep rows out from now on, and delete every stored version of what was made from them."""
+    params = load_params()
+    if gone == bool(ids or texts or groups):
+        raise ModsiftError("Name the rows with --id, --text or --group, or else give --gone alone.")
+    # A removed dataset is known by what it left behind.
+    if not (gone and dataset in {path.name for kind in KINDS for path in Path("data", kind).glob("*")}):
+        params.dataset(dataset)
+    erasures = {dataset: Erasure()} if gone else _rows_to_erase(params, dataset, ids, texts, groups)
+    # A task's vectors are in every start, and so in the policies.
+    if any(Layout(name).data("tasks").is_dir() for name in erasures):
+        erasures[POLICIES] = Erasure()
+    names = ", ".join(erasures)
+    found = [
+        f"{name}: {each.rows:,} rows hold the text, or a near-copy."
+        for name, each in erasures.items()
+        if each.rows
+    ]
+    question = (
+        f"Delete every stored version of the data, models and reports of {names}, here and on the remotes?"
+    )
+    confirm("\n".join([*found, question]))
+    with editing() as document:
+        for name, erasure in erasures.items():
+            if erasure.marks and name in params.datasets:
+                ingest = document["datasets"][name]["ingest"]
+                ingest["erased"] = sorted(erasure.marks.union(ingest.get("erased", [])))
+    return [
+        *found,
+        *(f"Deleted {files:,} files from {store}." for store, files in purge(erasures).items()),
+        f"Deleted the outputs of {names}. Next: modsift run, and commit params.yaml and dvc.lock.",
+        "Left to you: the source itself, sheets and scored files, other clones, and the registry, whose "
+        "versions keep words that occurred twice or more.",
+    ]

@@ -1,117 +1,132 @@
 """Writing policies, tasks and starts into params.yaml."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from modsift.config.base import NO_FILE
-from modsift.config.errors import ModsiftError
-from modsift.config.layout import PARAMS, POLICIES, Layout
-from modsift.config.params import Params
-from modsift.config.policies import ENCODERS, EncoderSettings, Policy, Start, Task
-from modsift.config.text import primary_codes
-from modsift.datasets.examples import example_rows, read_examples
-from modsift.datasets.labels import canonical
-from modsift.datasets.tasks import entries
-from modsift.text.policy import all_sentences, policy_sentences, read_policy
-from modsift.workspace.adding import portable
-from modsift.workspace.edit import check_new, free_key
-from modsift.workspace.survey import with_variants
+from ruamel.yaml.comments import CommentedMap
+
+from modsift.core.errors import ModsiftError
+from modsift.core.files import portable
+from modsift.core.yaml import styled
+from modsift.features.settings import ENCODERS, EncoderSettings
+from modsift.models.fewshot.examples import read_examples, with_both_classes
+from modsift.models.fewshot.meta.catalog import entries
+from modsift.models.fewshot.sentences import all_sentences, policy_sentences, read_policy
+from modsift.models.fewshot.settings import Policy
+from modsift.text.settings import primary_codes
+from modsift.workspace.defaults import entry
+from modsift.workspace.editing import check_new, editing, remove_checks
+from modsift.workspace.layout import POLICIES, Layout
+from modsift.workspace.params import free_key, load_params, look_up
 
 
-def _usual(language: str) -> str:
-    return "english" if primary_codes(language) == {"en"} else "multilingual"
-
-
-def encoder_entry(given: str, level: str = "sentence") -> dict[str, str]:
-    name = ENCODERS.get(given, given)
-    if Path(name).is_dir():
-        return {"name": portable(name), "level": level, "watch": portable(name)}
+def _encoder(given: str) -> str:
+    if Path(name := ENCODERS.get(given, given)).is_dir():
+        return portable(name)
     if name.startswith((".", "/", "~")):
         raise ModsiftError(f"There is no folder {name}.")
-    return {"name": name, "level": level, "watch": NO_FILE}
+    return name
 
 
-def _start_folder(document: Any, name: str) -> str:
-    Params.parse(document, str(PARAMS)).start(name)
-    return Layout(POLICIES).start(name).as_posix()
-
-
-def _with_both_classes(settings: Policy) -> Policy:
-    """As for a dataset, the values that are not named positive are negative."""
-    rows = list(example_rows(settings))
-    if not any(row.labels and row.labels != ["ok"] for row in rows):
-        raise ModsiftError(f"No row of {settings.examples} has the label {' or '.join(settings.positive)}.")
-    others = {canonical(row.unknown_label) for row in rows if row.unknown_label}
-    positive = with_variants(settings.positive, sorted(others))
-    return settings.model_copy(update={"positive": positive, "negative": sorted(others - set(positive))})
-
-
-def add_policy(
-    document: Any, name: str, values: dict[str, Any], start: str | None, encoder: str | None
-) -> list[str]:
-    """Return what was understood. With no start or encoder named, the language chooses."""
-    check_new(document, name, "policy", "policies")
+def add_policy(name: str, values: Mapping[str, object], start: str | None, encoder: str | None) -> list[str]:
+    """Add a policy, and return what was understood. With no start or encoder named, the language chooses."""
     if encoder and start not in (None, "none"):
         raise ModsiftError("A start has its own encoder. Give --start or --encoder, not both.")
-    usual = _usual(values["language"])
-    start = start or (usual if usual in document["starts"] and not encoder else "none")
-    files = {key: portable(values[key]) for key in ("policy", "examples")}
-    chosen = {
-        "encoder": encoder_entry(encoder or usual),
-        "start": NO_FILE if start == "none" else _start_folder(document, start),
-    }
-    settings = Policy.parse(values | files | chosen, name)
-    used, count = len(policy_sentences(text := read_policy(Path(settings.policy)))), len(all_sentences(text))
-    if settings.positive and settings.examples != NO_FILE:
-        settings = _with_both_classes(settings)
-    examples, skipped = read_examples(settings)
-    document["policies"][name] = settings.model_dump()
+    settings = Policy.parse(values, name)
+    usual = "english" if primary_codes(settings.language) == {"en"} else "multilingual"
+    with editing() as document:
+        check_new(document["policies"], name, "policy")
+        start = start or (usual if usual in document["starts"] and not encoder else "none")
+        if start != "none":
+            look_up(document["starts"], start, "start")
+        chosen = {
+            "policy": portable(settings.policy),
+            "examples": settings.examples and portable(settings.examples),
+            "encoder": EncoderSettings(name=_encoder(encoder or usual)),
+            "start": None if start == "none" else start,
+        }
+        settings = settings.model_copy(update=chosen)
+        used, every = (
+            len(policy_sentences(text := read_policy(Path(settings.policy)))),
+            len(all_sentences(text)),
+        )
+        if settings.positive and settings.examples:
+            settings = with_both_classes(settings)
+        examples, skipped = read_examples(settings)
+        document["policies"][name] = entry("policies", name, dict(settings))
     flagged = sum(examples.values())
     return [
-        f"Sentences of the policy: {count:,}"
+        f"Sentences of the policy: {every:,}"
         + f", of which only the {used:,} that forbid something are used. The model card lists them."
-        * (used < count),
+        * (used < every),
         f"Examples: flagged {flagged:,}, ok {len(examples) - flagged:,}",
         *[f"Rows left out, as they have no text or no label: {skipped:,}"] * (skipped > 0),
         *[f"Read as ok: {', '.join(settings.negative)}"] * bool(settings.negative),
-        "Start: none. `modsift policy tasks` adds meta-trained ones."
-        if start == "none"
-        else f"Start: {start}",
+        f"Start: {start}" + ". `modsift policy tasks` adds meta-trained ones." * (start == "none"),
+        f"Added {Layout(POLICIES).models / name}.",
     ]
 
 
-def add_start(document: Any, name: str, values: dict[str, Any]) -> None:
-    check_new(document, name, "start", "starts")
-    document["starts"][name] = Start.parse(values, name).model_dump()
+def add_start(name: str, encoder: str, level: str, settings: Mapping[str, object]) -> None:
+    """`settings` has keys such as `learner.network`."""
+    values: dict[str, Any] = {"encoder": {"name": _encoder(encoder), "level": level}}
+    for key, value in settings.items():
+        section, _, inner = key.replace("trial.families", "trial.groups").partition(".")
+        values[section] = {**values.get(section, {}), inner: value} if inner else value
+    with editing() as document:
+        if not document["tasks"]:
+            raise ModsiftError("A start needs tasks to train on. Run: modsift policy tasks")
+        check_new(document["starts"], name, "start")
+        document["starts"][name] = entry("starts", name, values)
 
 
-def add_task(document: Any, name: str, dataset: str, policy: str, family: str, label: str) -> None:
-    check_new(document, name, "task", "tasks")
+def write_task(document: CommentedMap, name: str, dataset: str, policy: str, group: str, label: str) -> None:
+    check_new(document["tasks"], name, "task")
     read_policy(Path(policy))
-    rows = Layout(dataset).data("validated").as_posix()
-    values = {"dataset": dataset, "rows": rows, "policy": portable(policy), "family": family, "label": label}
-    document["tasks"][name] = Task.parse(values, name).model_dump(exclude_none=True)
+    values = {"dataset": dataset, "policy": portable(policy), "group": group, "label": label}
+    document["tasks"][name] = entry("tasks", name, values)
 
 
-def add_catalog(document: Any, english_only: bool) -> list[str]:
-    """Add what is missing of the catalog's tasks and the usual starts. Return what changed."""
-    present = {task.get("catalog") for task in document["tasks"].values()}
+def add_task(name: str, dataset: str, policy: str, group: str, label: str) -> None:
+    load_params().dataset(dataset)
+    with editing() as document:
+        write_task(document, name, dataset, policy, group, label)
+
+
+def add_catalog_tasks(english_only: bool) -> list[str]:
+    """Add what is missing of the catalog's tasks and the usual starts, and return what changed."""
+    params = load_params()
+    present = {task.catalog for task in params.tasks.values()}
     new = [
         name
-        for name, entry in entries().items()
-        if name not in present and (entry.source.language == "en" or not english_only)
+        for name, each in entries().items()
+        if name not in present and (each.source.language == "en" or not english_only)
     ]
-    for name in new:
-        key = free_key(document["tasks"], name)  # a task of the user's may have the name
-        document["tasks"][key] = Task(catalog=name).model_dump(exclude={"family", "label"})
     lines = [f"Added {len(new)} tasks, whose policy texts are model-written."]
-    for name, languages in {"english": ["en"], **({} if english_only else {"multilingual": []})}.items():
-        if name in document["starts"]:
-            continue
-        add_start(document, name, {"encoder": encoder_entry(name), "languages": languages})
-        lines.append(f"Added the start {name}, on {ENCODERS[name]}.")
-        for key, policy in Params.parse(document, str(PARAMS)).policies.items():
-            if policy.start == NO_FILE and policy.encoder == EncoderSettings(name=ENCODERS[name]):
-                document["policies"][key]["start"] = _start_folder(document, name)
-                lines.append(f"The policy {key} will begin from it.")
+    with editing() as document:
+        for name in new:
+            # A task of the user's may have the name.
+            (task := styled({"catalog": name})).fa.set_flow_style()
+            document["tasks"][free_key(document["tasks"], name)] = task
+        for name, languages in {"english": ["en"], **({} if english_only else {"multilingual": []})}.items():
+            if name in params.starts:
+                continue
+            encoder = EncoderSettings(name=ENCODERS[name])
+            document["starts"][name] = entry("starts", name, {"encoder": encoder, "languages": languages})
+            lines.append(f"Added the start {name}, on {encoder.name}.")
+            for key, policy in params.policies.items():
+                if not policy.start and policy.encoder == encoder:
+                    document["policies"][key]["start"] = name
+                    lines.append(f"The policy {key} will begin from it.")
     return lines
+
+
+def remove_entry(name: str, kind: str) -> None:
+    """Remove a 'policy', a 'start' or a 'task'."""
+    with editing() as document:
+        section = document["policies" if kind == "policy" else f"{kind}s"]
+        look_up(section, name, kind)
+        del section[name]
+        if kind == "policy":
+            remove_checks(document, lambda _, bundle: bundle == f"models/{POLICIES}/{name}")

@@ -3,9 +3,9 @@
 import numpy as np
 from onnx import TensorProto
 
-from modsift.models.base.onnx_graph import Graph
-from modsift.models.base.storage import Arrays
 from modsift.models.cnn_gru.settings import Settings
+from modsift.models.onnx.graph import Graph
+from modsift.models.storage import Arrays
 
 _GATES = [1, 0, 2]
 """PyTorch has reset, update, new. ONNX has update, reset, new."""

@@ -1,11 +1,11 @@
 from typing import ClassVar
 
-from modsift.config.base import Share
-from modsift.config.layout import TEACHER
-from modsift.models.base.run_settings import RunSettings
+from modsift.core.settings import Share
+from modsift.models.settings import Needs, RunSettings
 
 
 class Settings(RunSettings):
+    needs: ClassVar[Needs] = "members"
     reads_text: ClassVar[bool] = True
 
     members: list[str] = []
@@ -13,5 +13,5 @@ class Settings(RunSettings):
     min_weight: Share = 0.05
     """A member with a smaller share of the weight is left out, since it would only slow scoring."""
 
-    def needs(self) -> str:
-        return TEACHER
+    def learns_from(self) -> list[str]:
+        return self.members

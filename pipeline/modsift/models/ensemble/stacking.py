@@ -1,14 +1,12 @@
 """A weighted sum of the members' log-probabilities, with a shift for each label."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from modsift.config.labels import LabelSpace
-from modsift.models.base.calibration import logarithm
-from modsift.models.base.decisions import from_logits
-from modsift.models.base.protocol import Labelled, Scores
-
-Floats = NDArray[np.float64]
+from modsift.core.arrays import Floats, Scores
+from modsift.data.space import LabelSpace
+from modsift.models.calibration import logarithm
+from modsift.models.protocol import Labelled
+from modsift.models.scores import from_logits
 
 _PULL = 10
 """Towards equal weights. A few dozen validation rows cannot tell members apart, and barely move them."""
@@ -18,7 +16,7 @@ FOLDS = 5
 def evidence(scores: list[Scores], space: LabelSpace) -> Floats:
     """Return the members' logits, as rows by labels by members."""
     stacked = np.stack(scores, axis=2)
-    return logarithm(stacked) - (logarithm(1 - stacked) if space.task == "multilabel" else 0)
+    return logarithm(stacked) - (logarithm(1 - stacked) if not space.exclusive else 0)
 
 
 def combine(logits: Floats, values: Floats, space: LabelSpace) -> Scores:
@@ -36,7 +34,7 @@ def fit_stack(logits: Floats, rows: Labelled, space: LabelSpace) -> Floats:
     def loss(values: Floats) -> tuple[float, Floats]:
         scores, away = combine(logits, values, space), values - start
         fit = logarithm(scores)[rows.targets].sum()
-        if space.task == "multilabel":
+        if not space.exclusive:
             fit += logarithm(1 - scores)[rows.known & ~rows.targets].sum()
         residual = (scores - rows.targets) * rows.known
         gradient = np.append(np.einsum("rl,rlm->m", residual, logits), residual.sum(axis=0))

@@ -6,10 +6,11 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.config.errors import ModsiftError
-from modsift.models.base.calibration import calibrate, fit_calibration
-from modsift.models.base.protocol import Scores, TrainingData
+from modsift.core.arrays import Scores
+from modsift.core.errors import ModsiftError
+from modsift.models.calibration import calibrate, fit_calibration
 from modsift.models.fast.settings import Settings
+from modsift.models.protocol import TrainingData
 from modsift.text.respell import KINDS, respell
 
 MAX_VARIANTS = 200_000
@@ -34,14 +35,18 @@ def _variant(texts: Sequence[str], random: Random) -> str:
 
 
 def _teach(data: TrainingData, texts: list[str]) -> Scores:
-    """Return the teacher's probabilities for the data's own mix of labels, whatever its `prevalence`."""
-    if not data.teacher:
+    """Return the teachers' mean probabilities, calibrated on the validation split."""
+    if not data.others:
         raise ModsiftError("The fast model needs a teacher: another model of the same dataset.")
+
+    def mean(texts: Sequence[str]) -> Scores:
+        return np.mean([each.predict_proba(texts) for each in data.others.values()], axis=0)
+
     rows = data.validation
     scalings = fit_calibration(
-        data.teacher(list(rows.texts)), rows.targets, rows.known, np.ones(len(rows.texts)), data.space
+        mean(rows.texts), rows.targets, rows.known, np.ones(len(rows.texts)), data.space
     )
-    return calibrate(data.teacher(texts), scalings, data.space)
+    return calibrate(mean(texts), scalings, data.space)
 
 
 def lessons(

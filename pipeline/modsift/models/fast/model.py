@@ -4,19 +4,20 @@ from typing import Self
 
 import numpy as np
 
-from modsift.config.labels import LabelSpace
-from modsift.models.base.decisions import from_logits
-from modsift.models.base.protocol import Fitted, Scores, TrainingData
-from modsift.models.base.storage import Arrays, load_arrays, save_arrays
+from modsift.core.arrays import Scores
+from modsift.data.space import LabelSpace
 from modsift.models.fast.features import PAIR_BITS, Features, pairs
 from modsift.models.fast.settings import Settings
+from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.scores import from_logits
+from modsift.models.storage import Arrays, load_arrays, save_arrays
 from modsift.text.entities import unescape
 from modsift.text.keys import Indices
 from modsift.text.lexicon import Lexicon
 from modsift.text.scan import Scan, batches
 
 
-class Classifier:
+class Classifier(BaseClassifier):
     def __init__(self, space: LabelSpace, features: Features, arrays: Arrays) -> None:
         self.space, self.features, self.arrays = space, features, arrays
         self._weights = arrays["weights"].astype(np.float64)
@@ -34,7 +35,7 @@ class Classifier:
 
         features, arrays, summary = train(settings, data)
         classifier, texts = cls(data.space, features, arrays), list(data.validation.texts)
-        return Fitted.supervised(classifier, data, texts, teachers=list(data.teachers), **summary)
+        return Fitted.supervised(classifier, data, texts, teachers=list(data.others), **summary)
 
     def _logits(self, scan: Scan, words: Indices) -> Scores:
         lengths = scan.firsts[1:] - scan.firsts[:-1]
@@ -67,6 +68,9 @@ class Classifier:
             scan = Scan(texts[part])
             logits[rows[part]] = self._logits(scan, lexicon.ids(scan.keys))
         return from_logits(logits, self.space)
+
+    def lexicon(self) -> Lexicon:
+        return self.features.lexicon
 
     def save(self, folder: Path) -> None:
         self.features.lexicon.save(folder)

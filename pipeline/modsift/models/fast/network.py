@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modsift.models.base.storage import Arrays
 from modsift.models.fast.features import PAIR_BITS, Features
 from modsift.models.fast.settings import Settings
+from modsift.models.storage import Arrays
 from modsift.text.keys import Indices
 
 

@@ -2,16 +2,20 @@ from typing import ClassVar
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.config.base import Dropout, Share
-from modsift.config.layout import TEACHER
-from modsift.models.base.neural_settings import NeuralSettings
+from modsift.core.settings import Dropout, Share
+from modsift.models.nn.settings import NeuralSettings
+from modsift.models.settings import Needs
 
 
 class Settings(NeuralSettings):
+    needs: ClassVar[Needs] = "teachers"
     reads_text: ClassVar[bool] = True
 
     teachers: list[str] = []
-    """Models of the same dataset, whose scores are averaged. With none named, the best on validation data."""
+    """Models of the same dataset, whose scores are averaged. An ensemble may be one.
+
+    With none named, the teacher is the best on validation data of those that learn from no other model.
+    """
     label_weight: Share = 0.7
     """How much a labelled text's target comes from its label. The rest comes from the teacher."""
     variants: NonNegativeInt = 2
@@ -26,5 +30,5 @@ class Settings(NeuralSettings):
     learning_rate: PositiveFloat = 0.005
     class_balance: Share = 0
 
-    def needs(self) -> str:
-        return TEACHER
+    def learns_from(self) -> list[str]:
+        return self.teachers

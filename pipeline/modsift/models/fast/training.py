@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from modsift.models.base.neural import Batch, checks_every, train_network
-from modsift.models.base.protocol import TrainingData
-from modsift.models.base.storage import Arrays
 from modsift.models.fast.features import Features, Tokens
 from modsift.models.fast.lessons import lessons
 from modsift.models.fast.network import Network
 from modsift.models.fast.settings import Settings
+from modsift.models.nn.training import Batch, checks_every, train_network
+from modsift.models.protocol import TrainingData
+from modsift.models.storage import Arrays
 from modsift.text.lexicon import MIN_COUNT
 from modsift.text.scan import stretches
 

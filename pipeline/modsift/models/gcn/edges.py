@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
-from modsift.graph.textgraph import inverse_root
+from modsift.features.graph import inverse_root
 from modsift.models.gcn.settings import Settings
 from modsift.text.vocabulary import idf
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from modsift.models.base.onnx_graph import Graph
-from modsift.models.base.storage import Arrays
 from modsift.models.gcn.settings import Settings
+from modsift.models.onnx.graph import Graph
+from modsift.models.storage import Arrays
 
 
 def to_onnx(stored: Arrays, settings: Settings) -> bytes:

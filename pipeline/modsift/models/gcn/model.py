@@ -6,16 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from modsift.config.labels import LabelSpace
-from modsift.models.base.decisions import from_logits
-from modsift.models.base.protocol import Fitted, Scores, TrainingData
-from modsift.models.base.storage import ONNX, Arrays, load_parts, save_parts
+from modsift.core.arrays import Scores
+from modsift.core.files import ONNX
+from modsift.data.space import LabelSpace
 from modsift.models.gcn.edges import incoming, text_edges
 from modsift.models.gcn.settings import Settings
+from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.scores import from_logits
+from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.vocabulary import Docs, Vocabulary, with_stems
 
 if TYPE_CHECKING:
-    from modsift.models.base.onnx_network import OnnxNetwork
+    from modsift.core.onnx import OnnxNetwork
 
 _PADDED_TEXTS = 128
 
@@ -29,7 +31,7 @@ def _padded(counts: csr_array) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Classifier(BaseClassifier):
     settings: Settings
     space: LabelSpace
     vocabulary: Vocabulary
@@ -66,7 +68,7 @@ class Classifier:
         return edges @ stored["second_messages"] + own + stored["second_bias"]
 
     def as_onnx(self) -> Self:
-        from modsift.models.base.onnx_network import OnnxNetwork
+        from modsift.core.onnx import OnnxNetwork
         from modsift.models.gcn.export import to_onnx
 
         network = self.network or OnnxNetwork(to_onnx(self.arrays, self.settings))
@@ -82,6 +84,6 @@ class Classifier:
         vocabularies, arrays = load_parts(folder)
         if not (folder / ONNX).is_file():
             return cls(settings, space, vocabularies["words"], arrays)
-        from modsift.models.base.onnx_network import OnnxNetwork
+        from modsift.core.onnx import OnnxNetwork
 
         return cls(settings, space, vocabularies["words"], arrays, OnnxNetwork.load(folder))

@@ -8,8 +8,8 @@ from torch.nn import functional
 from torch_geometric import EdgeIndex
 from torch_geometric.nn import MessagePassing
 
-from modsift.models.base.storage import Arrays
 from modsift.models.gcn.settings import Settings
+from modsift.models.storage import Arrays
 
 
 class Convolution(MessagePassing):

@@ -1,12 +1,15 @@
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.config.base import Dropout
-from modsift.models.base.neural_settings import NeuralSettings
+from modsift.core.settings import Dropout
+from modsift.models.nn.settings import NeuralSettings
+from modsift.models.settings import Needs
 
 
 class Settings(NeuralSettings):
+    needs: ClassVar[Needs] = "graph"
+
     hidden: PositiveInt = 32
     edge_weight: Literal["frequency", "tfidf"] = "frequency"
     """TextGCN's is TF-IDF, which favours the rare words, and so lets the network memorise texts."""
@@ -19,6 +22,3 @@ class Settings(NeuralSettings):
     epochs: PositiveInt = 300
     patience: NonNegativeInt = 25
     learning_rate: PositiveFloat = 0.02
-
-    def needs(self) -> str:
-        return "graph"

@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 
-from modsift.graph.textgraph import TextGraph, adjacency
-from modsift.models.base.loader import whole_batch
-from modsift.models.base.neural import train_network
-from modsift.models.base.protocol import TrainingData
-from modsift.models.base.storage import Arrays
+from modsift.features.graph import TextGraph, adjacency
 from modsift.models.gcn.edges import incoming, text_edges, token_weights
 from modsift.models.gcn.network import Network
 from modsift.models.gcn.settings import Settings
+from modsift.models.nn.loader import whole_batch
+from modsift.models.nn.training import train_network
+from modsift.models.protocol import TrainingData
+from modsift.models.storage import Arrays
 from modsift.text.vocabulary import with_stems
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
-from modsift.graph.textgraph import inverse_root
-from modsift.models.base.storage import Arrays
+from modsift.features.graph import inverse_root
 from modsift.models.hgat.settings import Settings
+from modsift.models.storage import Arrays
 
 TEXT, TOPIC, ENTITY = KINDS = (0, 1, 2)
 SLOPE = 0.2

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from modsift.config.labels import LabelSpace
-from modsift.models.base.decisions import from_logits
-from modsift.models.base.protocol import Fitted, Scores, TrainingData
-from modsift.models.base.storage import Arrays, load_parts, save_parts
+from modsift.core.arrays import Scores
+from modsift.data.space import LabelSpace
 from modsift.models.hgat.links import KINDS, SLOPE, link
 from modsift.models.hgat.settings import Settings
+from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.scores import from_logits
+from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.vocabulary import Docs, Vocabulary
 
 
@@ -20,7 +21,7 @@ def _leaky(values: Scores) -> Scores:
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Classifier(BaseClassifier):
     settings: Settings
     space: LabelSpace
     vocabulary: Vocabulary

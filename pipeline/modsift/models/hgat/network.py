@@ -6,9 +6,9 @@ from torch.nn import functional
 from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import scatter, softmax
 
-from modsift.models.base.storage import Arrays
 from modsift.models.hgat.links import ENTITY, KINDS, SLOPE, TEXT, TOPIC, Links
 from modsift.models.hgat.settings import Settings
+from modsift.models.storage import Arrays
 
 
 class DualAttention(MessagePassing):

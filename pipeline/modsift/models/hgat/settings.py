@@ -1,10 +1,15 @@
+from typing import ClassVar
+
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.config.base import Dropout, Share
-from modsift.models.base.neural_settings import NeuralSettings
+from modsift.core.settings import Dropout, Share
+from modsift.models.nn.settings import NeuralSettings
+from modsift.models.settings import Needs
 
 
 class Settings(NeuralSettings):
+    needs: ClassVar[Needs] = "vectors"
+
     topics: PositiveInt = 15
     topics_per_text: PositiveInt = 2
     entities_per_text: PositiveInt = 5
@@ -19,6 +24,3 @@ class Settings(NeuralSettings):
     epochs: PositiveInt = 200
     patience: NonNegativeInt = 10
     learning_rate: PositiveFloat = 0.02
-
-    def needs(self) -> str:
-        return "vectors"

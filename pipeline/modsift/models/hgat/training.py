@@ -11,13 +11,13 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
-from modsift.models.base.loader import whole_batch
-from modsift.models.base.neural import train_network
-from modsift.models.base.protocol import TrainingData
-from modsift.models.base.storage import Arrays
 from modsift.models.hgat.links import link
 from modsift.models.hgat.network import Network
 from modsift.models.hgat.settings import Settings
+from modsift.models.nn.loader import whole_batch
+from modsift.models.nn.training import train_network
+from modsift.models.protocol import TrainingData
+from modsift.models.storage import Arrays
 from modsift.text.vocabulary import idf
 
 MIN_ENTITY_TEXTS, MAX_ENTITIES, MAX_SIMILAR = 5, 10_000, 5

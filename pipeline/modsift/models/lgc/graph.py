@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import block_diag, csr_array
 
-from modsift.config.errors import ModsiftError
-from modsift.graph.textgraph import TextGraph
-from modsift.models.base.protocol import TrainingData
+from modsift.core.errors import ModsiftError
+from modsift.features.graph import TextGraph
 from modsift.models.lgc.nodes import Nodes
 from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.weights import Weights
+from modsift.models.protocol import TrainingData
 from modsift.text.vocabulary import contains_any, idf, ngrams
 
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from modsift.models.base.storage import Arrays
+from modsift.models.storage import Arrays
 
 
 def _forest_sum(head: Arrays, features: NDArray[np.float64]) -> NDArray[np.float64]:

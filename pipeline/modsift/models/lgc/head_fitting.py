@@ -14,8 +14,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
-from modsift.models.base.storage import Arrays
 from modsift.models.lgc.settings import Settings
+from modsift.models.storage import Arrays
 
 SVM_GAMMA = 0.5
 

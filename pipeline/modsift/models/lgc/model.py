@@ -4,20 +4,21 @@ from typing import Self
 
 import numpy as np
 
-from modsift.config.labels import LabelSpace
-from modsift.models.base.decisions import from_one_vs_rest
-from modsift.models.base.protocol import Fitted, Scores, TrainingData
-from modsift.models.base.storage import Arrays, load_parts, save_parts
+from modsift.core.arrays import Scores
+from modsift.data.space import LabelSpace
 from modsift.models.lgc.features import Features
 from modsift.models.lgc.head import probability
 from modsift.models.lgc.nodes import Nodes
 from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.views import Views
+from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.scores import from_one_vs_rest
+from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.vocabulary import Docs, Vocabulary
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Classifier(BaseClassifier):
     settings: Settings
     space: LabelSpace
     features: Features
@@ -71,7 +72,7 @@ class Classifier:
         )
         encoder = None
         if settings.encoder:
-            from modsift.models.pretrained.stored import StoredEncoder
+            from modsift.features.pretrained.stored import StoredEncoder
 
             encoder = StoredEncoder.load(folder)
         return cls(settings, space, Features(settings, nodes, Views(arrays, encoder)), heads)

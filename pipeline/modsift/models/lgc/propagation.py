@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from modsift.graph.textgraph import inverse_root
+from modsift.features.graph import inverse_root
 
 Matrix = NDArray[np.float64]
 

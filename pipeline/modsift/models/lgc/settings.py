@@ -1,14 +1,17 @@
 from pathlib import Path
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from modsift.config.base import Share
-from modsift.datasets.catalog import PT_LEXICON
-from modsift.models.base.run_settings import RunSettings
+from modsift.core.settings import Share
+from modsift.models.settings import Needs, RunSettings
+
+PT_LEXICON = "pt-lexicon"
 
 
 class Settings(RunSettings):
+    needs: ClassVar[Needs] = "graph"
+
     seed_fraction: float = Field(0.1, gt=0, le=1)
     """The share of the training labels that the run reads. By default it reads no others."""
     edge_weight: Literal[
@@ -37,9 +40,6 @@ class Settings(RunSettings):
     trees: PositiveInt = 5
     depth: PositiveInt = 5
     folds: int = Field(10, ge=2)
-
-    def needs(self) -> str:
-        return "graph"
 
     def watch(self) -> str | None:
         return self._own_list or (self.encoder if self.encoder and Path(self.encoder).is_dir() else None)

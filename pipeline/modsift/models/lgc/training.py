@@ -2,16 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from modsift.graph.textgraph import TextGraph
-from modsift.models.base.decisions import from_one_vs_rest
-from modsift.models.base.protocol import Labelled, Scores, Targets, TrainingData
-from modsift.models.base.storage import Arrays
+from modsift.core.arrays import Scores, Targets
+from modsift.features.graph import TextGraph
 from modsift.models.lgc.features import Features
 from modsift.models.lgc.graph import weighted_graph
 from modsift.models.lgc.head import probability
@@ -22,6 +19,9 @@ from modsift.models.lgc.view_fitting import Pool
 from modsift.models.lgc.views import WEIGHTS, Views
 from modsift.models.lgc.weights import Weights, seed_weights, text_edges
 from modsift.models.lgc.wordlist import read_word_list
+from modsift.models.protocol import Labelled, TrainingData
+from modsift.models.scores import from_one_vs_rest
+from modsift.models.storage import Arrays
 
 MIN_SEEDS_PER_CLASS = 3
 
@@ -35,7 +35,7 @@ class Result:
     scores: Scores
     rows: Labelled
     """All whose labels were read."""
-    details: dict[str, Any]
+    details: dict[str, object]
 
 
 def _present_and_absent(rows: Labelled) -> Targets:
@@ -96,7 +96,7 @@ def _features(
     """
     nodes, graph, prior = weighted_graph(settings, data, entries)
     rows, pool = data.train.take(seeds), Pool.of(settings, data, nodes, graph.counts, seeds)
-    multilabel = data.space.task == "multilabel"
+    multilabel = not data.space.exclusive
     classes, counts = _present_and_absent(rows) if multilabel else rows.targets, graph.counts[pool.rows]
 
     def fit(used: Targets) -> tuple[Weights, Matrix, dict[str, Matrix], list[Matrix]]:
@@ -113,7 +113,7 @@ def _features(
 
     weights, messages, views, blocks = fit(np.ones(len(seeds), dtype=bool))
     fold = _folds(rows.targets, settings.folds)
-    for each in tqdm(np.unique(fold), desc="lgc", unit=" folds", disable=None):
+    for each in tqdm(np.unique(fold), desc="lgc", unit=" folds", leave=False, disable=None):
         for block, fitted in zip(blocks, fit(fold != each)[-1], strict=True):
             block[fold == each] = fitted[fold == each]
     first, *others = scales = [block.std() or 1 for block in blocks]
@@ -124,9 +124,10 @@ def _features(
 
 
 def train(settings: Settings, data: TrainingData) -> Result:
-    details = {"word_list": read_word_list(settings.word_list, data.tokeniser)} if settings.word_list else {}
+    listed = read_word_list(settings.word_list, data.tokeniser) if settings.word_list else None
+    details: dict[str, object] = {"word_list": listed} if listed else {}
     read = draw_seeds(data.train, settings)
-    features, table = _features(settings, data, details["word_list"]["entries"] if details else [], read)
+    features, table = _features(settings, data, listed["entries"] if listed else [], read)
     if settings.classifier_rows == "all" and len(rest := np.setdiff1d(range(len(data.train.docs)), read)):
         read, table = np.append(read, rest), np.vstack([table, features(data.train.take(rest).docs)])
     rows = data.train.take(read)

@@ -11,13 +11,14 @@ from sklearn.cluster import MiniBatchKMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from modsift.models.base.protocol import Targets, TrainingData
-from modsift.models.base.storage import Arrays
+from modsift.core.arrays import Targets
 from modsift.models.lgc.nodes import Nodes
 from modsift.models.lgc.propagation import Matrix, token_messages
 from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.views import Views, unit
 from modsift.models.lgc.weights import log_ratio
+from modsift.models.protocol import TrainingData
+from modsift.models.storage import Arrays
 from modsift.text.vocabulary import Docs
 
 MAX_POOL = 20_000
@@ -78,7 +79,7 @@ class Pool:
             table = unit(vectors.matrix.astype(np.float64) - vectors.matrix.mean(axis=0)).astype(np.float32)
             arrays["word_vectors"] = table[ids] * (ids >= 0)[:, None]
         if settings.encoder:
-            from modsift.models.pretrained.export import frozen
+            from modsift.features.pretrained.export import frozen
 
             encoded = (encoder := frozen(settings.encoder, docs))(docs)
             arrays["centre"] = encoded.mean(axis=0)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from modsift.graph.textgraph import inverse_root
-from modsift.models.base.storage import Arrays
+from modsift.features.graph import inverse_root
 from modsift.models.lgc.propagation import Matrix
+from modsift.models.storage import Arrays
 from modsift.text.vocabulary import Docs
 
 if TYPE_CHECKING:
-    from modsift.models.pretrained.stored import StoredEncoder
+    from modsift.features.pretrained.stored import StoredEncoder
 
 WEIGHTS = "view."
 """In a bundle's arrays, this and a view's name."""

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from modsift.models.base.protocol import Targets
+from modsift.core.arrays import Targets
 from modsift.models.lgc.settings import Settings
 
 Weights = NDArray[np.float64]

@@ -1,14 +1,38 @@
 """The optional list of words that matter."""
 
+import json
+import re
 from pathlib import Path
-from typing import Any
 
-from modsift.config.errors import ModsiftError
-from modsift.datasets.catalog import PT_LEXICON, PT_LEXICON_NOTE, pt_lexicon
+from modsift.core.errors import ModsiftError
+from modsift.core.storage.pinned import PinnedFile
+from modsift.models.lgc.settings import PT_LEXICON
+from modsift.models.protocol import WordList
 from modsift.text.tokeniser import Tokeniser
 
+_BAD_WORDS = PinnedFile(
+    PT_LEXICON,
+    "https://raw.githubusercontent.com/rafaelanchieta/toxic/8add43f237d559fd031cdcd65"
+    "aa3a4c2b6c43d9c/data/badword_list.json",
+    "3e55c46e534f9982471839ceff12dad5865562e0254c59e08560895869e39cb5",
+)
+_VOCABULARY = PinnedFile(
+    PT_LEXICON,
+    "https://raw.githubusercontent.com/rafaelanchieta/toxic/8add43f237d559fd031cdcd65"
+    "aa3a4c2b6c43d9c/data/vocabulary.txt",
+    "350e744ae6712816c603480d8000b5414631730792ef790ac61ba3f7b167cedd",
+)
+PT_LEXICON_NOTE = (
+    "Uses the word list of Saraiva, Anchiêta, Neto and Moura (2021), which states no licence. "
+    "It overlaps the keywords with which ToLD-Br was collected, which flatters results on that corpus."
+)
 
-def read_word_list(source: str, tokeniser: Tokeniser) -> dict[str, Any]:
+
+def pt_lexicon() -> list[str]:
+    return json.loads(_BAD_WORDS.read()) + re.split(r"[,\n]", _VOCABULARY.read().decode())
+
+
+def read_word_list(source: str, tokeniser: Tokeniser) -> WordList:
     """Return the list's entries, tokenised like the texts, and the note that goes with any result."""
     if source == PT_LEXICON:
         lines, note = pt_lexicon(), PT_LEXICON_NOTE

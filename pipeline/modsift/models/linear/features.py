@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 
-from modsift.models.base.storage import Arrays
 from modsift.models.linear.settings import Settings
+from modsift.models.storage import Arrays
 from modsift.text.vocabulary import Docs, Vocabulary, char_ngrams, ngrams, smooth_idf
 
 _CHUNK = 20_000

@@ -6,17 +6,18 @@ import numpy as np
 from scipy.special import expit
 from tqdm import tqdm
 
-from modsift.config.labels import LabelSpace
-from modsift.models.base.decisions import from_one_vs_rest
-from modsift.models.base.protocol import Fitted, Scores, TrainingData
-from modsift.models.base.storage import Arrays, load_parts, save_parts
+from modsift.core.arrays import Scores
+from modsift.data.space import LabelSpace
 from modsift.models.linear.features import Features
 from modsift.models.linear.settings import Settings
+from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.scores import from_one_vs_rest
+from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.vocabulary import Docs
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Classifier(BaseClassifier):
     space: LabelSpace
     features: Features
     arrays: Arrays
@@ -28,7 +29,7 @@ class Classifier:
         features = Features.fit(data.train.docs, settings)
         splits = [(features(rows.docs), rows.targets, rows.known) for rows in (data.train, data.validation)]
         chosen = []
-        for k in tqdm(data.space.decided, desc="linear", unit=" labels", disable=None):
+        for k in tqdm(data.space.decided, desc="linear", unit=" labels", leave=False, disable=None):
             train, validation = ((matrix, targets[:, k], known[:, k]) for matrix, targets, known in splits)
             chosen.append(fit_label(train, validation, settings))
         arrays = features.arrays | {

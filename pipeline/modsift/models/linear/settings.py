@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.models.base.run_settings import RunSettings
+from modsift.models.settings import RunSettings
 
 
 class Settings(RunSettings):

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import average_precision_score
 
-from modsift.models.base.protocol import Targets
+from modsift.core.arrays import Targets
 from modsift.models.linear.settings import Settings
 
 MAX_EXACT_CELLS = 20_000_000

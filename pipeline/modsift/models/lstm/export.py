@@ -3,9 +3,9 @@
 import numpy as np
 from onnx import TensorProto
 
-from modsift.models.base.onnx_graph import Graph
-from modsift.models.base.storage import Arrays
 from modsift.models.lstm.settings import Settings
+from modsift.models.onnx.graph import Graph
+from modsift.models.storage import Arrays
 
 _GATES = [0, 3, 1, 2]
 """PyTorch has input, forget, cell, output. ONNX has input, output, forget, cell."""

@@ -1,13 +1,14 @@
 from pathlib import Path
 from typing import Self
 
-from modsift.config.errors import needs_extra
-from modsift.config.labels import LabelSpace
-from modsift.models.base.onnx_network import OnnxNetwork
-from modsift.models.base.protocol import Fitted, TrainingData
-from modsift.models.base.storage import ONNX, Arrays, load_arrays, load_vocabularies
-from modsift.models.base.word_model import WordModel
+from modsift.core.errors import needs_extra
+from modsift.core.files import ONNX
+from modsift.core.onnx import OnnxNetwork
+from modsift.data.space import LabelSpace
 from modsift.models.lstm.settings import Settings
+from modsift.models.nn.word_model import WordModel
+from modsift.models.protocol import Fitted, TrainingData
+from modsift.models.storage import Arrays, load_arrays, load_vocabularies
 
 
 def _exported(state: Arrays, settings: Settings) -> OnnxNetwork:
@@ -19,8 +20,8 @@ def _exported(state: Arrays, settings: Settings) -> OnnxNetwork:
 class Classifier(WordModel):
     @classmethod
     def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.models.base.word_training import train  # scoring does not load torch
         from modsift.models.lstm.network import Network
+        from modsift.models.nn.word_training import train
 
         state, vocabulary, summary = train(Network, settings, data)
         return Fitted.supervised(

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from modsift.models.base.sequences import UNKNOWN
+from modsift.features.sequences import UNKNOWN
 from modsift.models.lstm.settings import Settings
 
 

@@ -2,8 +2,8 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
-from modsift.config.base import Dropout
-from modsift.models.base.word_settings import WordSettings
+from modsift.core.settings import Dropout
+from modsift.models.nn.word_settings import WordSettings
 
 
 class Settings(WordSettings):

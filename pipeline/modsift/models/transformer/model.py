@@ -1,41 +1,42 @@
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from modsift.config.labels import LabelSpace
-from modsift.evaluation.metrics import decision_figures
-from modsift.models.base.decisions import decide, from_logits
-from modsift.models.base.onnx_network import OnnxNetwork
-from modsift.models.base.protocol import Fitted, Labelled, Scores, TrainingData
-from modsift.models.pretrained.stored import StoredEncoder
+from modsift.core.arrays import Scores
+from modsift.core.onnx import OnnxNetwork
+from modsift.data.space import LabelSpace
+from modsift.features.pretrained.stored import StoredEncoder
+from modsift.models.protocol import BaseClassifier, Fitted, Labelled, TrainingData
+from modsift.models.scores import from_logits, macro_f1
 from modsift.models.transformer.settings import Settings
 from modsift.text.vocabulary import Docs
 
 
-def quantisation_loss(exact: Scores, rounded: Scores, rows: Labelled, space: LabelSpace) -> dict[str, Any]:
-    """Compare the scores before and after, both with plain thresholds of one half."""
-    halves = dict.fromkeys(space.labels, 0.5)
-    before, after = (decide(each, halves, space) & rows.known for each in (exact, rounded))
-    weights = np.ones((1, len(exact)))
+def quantisation_loss(exact: Scores, rounded: Scores, rows: Labelled, space: LabelSpace) -> dict[str, float]:
+    """Compare the scores before and after, by the likeliest class or with thresholds of one half."""
+    before, after = (
+        (each >= (each.max(axis=1, keepdims=True) if space.exclusive else 0.5)) & rows.known
+        for each in (exact, rounded)
+    )
     found = {
-        "float32_macro_f1": decision_figures(rows.targets, before, weights)["macro_f1"][0],
-        "int8_macro_f1": decision_figures(rows.targets, after, weights)["macro_f1"][0],
+        "float32_macro_f1": macro_f1(rows.targets, before),
+        "int8_macro_f1": macro_f1(rows.targets, after),
         "same_decisions": (before == after).all(axis=1).mean(),
         "mean_score_change": np.abs(exact - rounded).mean(),
     }
-    return {name: round(float(np.nan_to_num(value)), 4) for name, value in found.items()}
+    return {name: round(float(value), 4) for name, value in found.items()}
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Classifier(BaseClassifier):
     space: LabelSpace
     encoder: StoredEncoder
 
     @classmethod
     def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.models.pretrained.export import to_onnx  # scoring does not load torch
+        from modsift.features.pretrained.export import to_onnx
         from modsift.models.transformer.training import train
 
         network, pieces, summary = train(settings, data)

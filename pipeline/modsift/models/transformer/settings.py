@@ -3,9 +3,9 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.config.base import Dropout
-from modsift.config.policies import ENCODERS
-from modsift.models.base.neural_settings import NeuralSettings
+from modsift.core.settings import Dropout
+from modsift.features.settings import ENCODERS
+from modsift.models.nn.settings import NeuralSettings
 
 
 class Settings(NeuralSettings):

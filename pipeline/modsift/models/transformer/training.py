@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from torch import nn
 
-from modsift.config.errors import ModsiftError
-from modsift.config.operations import Compute
-from modsift.models.base.loader import Loader
-from modsift.models.base.neural import accelerator, train_network
-from modsift.models.base.protocol import TrainingData
-from modsift.models.pretrained.export import check_size
-from modsift.models.pretrained.network import Network, open_encoder
-from modsift.models.pretrained.pieces import Pieces
+from modsift.core.errors import ModsiftError
+from modsift.features.pretrained.export import check_size
+from modsift.features.pretrained.network import Network, open_encoder
+from modsift.features.pretrained.pieces import Pieces
+from modsift.models.nn.loader import Loader
+from modsift.models.nn.training import accelerator, train_network
+from modsift.models.protocol import TrainingData
+from modsift.models.settings import Compute
 from modsift.models.transformer.settings import Settings
 
 MIN_STEPS_PER_EPOCH = 50

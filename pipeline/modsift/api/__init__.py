@@ -1,0 +1,1 @@
+"""Training and evaluating from Python. The pipeline's stages call the same functions."""

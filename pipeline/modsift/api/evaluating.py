@@ -1,0 +1,106 @@
+"""`modsift.evaluate`, and the same measurements on a dataset's splits."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from modsift.bundle.model import Model
+from modsift.core.errors import ModsiftError, quoted
+from modsift.core.files import StrPath
+from modsift.data.ingest import Source, build_table, open_tables
+from modsift.data.label_inference import infer_settings
+from modsift.data.options import SourceOptions
+from modsift.data.records import Sheets, rows_of
+from modsift.data.settings import IngestSettings
+from modsift.data.space import FLAGGED, OK
+from modsift.data.split import TEST, TRAIN, VALIDATION
+from modsift.data.table import Table
+from modsift.evaluation.checks import as_binary
+from modsift.evaluation.metrics import Metrics, measure
+from modsift.evaluation.predictions import Predictions
+from modsift.evaluation.report.details import Details, details
+from modsift.evaluation.run import RunMetrics
+from modsift.evaluation.settings import EvaluateSettings
+from modsift.text.vocabulary import contains_any
+
+
+def predictions(model: Model, rows: Table) -> Predictions:
+    """Score a table of labelled rows that has the model's own labels."""
+    return Predictions.of(model.rule, rows.targets(), rows.known(), model.predict_proba(rows.texts()))
+
+
+def evaluate_run(
+    model: Model, table: Table, settings: EvaluateSettings
+) -> tuple[RunMetrics, Details, Predictions]:
+    """Return a model's metrics on its dataset, the details for the report, and its test predictions."""
+    train, test_rows = table.labelled(TRAIN), table.labelled(TEST)
+    validation, start = predictions(model, table.labelled(VALIDATION)), time.perf_counter()
+    test, seconds = predictions(model, test_rows), time.perf_counter() - start
+    metrics = RunMetrics(
+        labels_read=model.labels_read,
+        test=measure(test, settings),
+        validation=measure(validation, settings),
+        majority=measure(test.majority(train.targets(), train.known()), settings),
+        note=model.word_list["note"] if model.word_list else None,
+        prevalence=model.rule.settings.prevalence,
+    )
+    if model.word_list and table.space.task == "binary":
+        listed = contains_any(model.tokens(test_rows.texts()), model.word_list["entries"])
+        metrics.keywords = measure(test.flagging(listed), settings)
+    return metrics, details(model, validation, test, test_rows, seconds), test
+
+
+def _label_settings(model: Model, sheets: Sheets, options: SourceOptions) -> IngestSettings:
+    """With no value named, one label column must hold the model's own labels."""
+    if len(options.label) > 1 or options.positive or options.negative or options.cutoff is not None:
+        return infer_settings(sheets, options, "the data")
+    values = options.model_dump(include={"encoding", "sheet", "quotes", "date_order"})
+    if model.labels == [OK, FLAGGED]:
+        return IngestSettings(
+            source="the data", columns=options.columns, positive=[FLAGGED, "1"], negative=[OK, "0"], **values
+        )
+    return IngestSettings(source="the data", columns=options.columns, classes=model.labels, **values)
+
+
+def evaluate(
+    model: Model | StrPath,
+    data: Source,
+    *,
+    text: str | Sequence[str] = "text",
+    label: str | Sequence[str] = "label",
+    **options: object,
+) -> Metrics:
+    """Return a model's metrics on all the labelled rows of `data`, which it should not have trained on.
+
+    Args:
+        model: A model, or the folder of one.
+        data: A DataFrame, or any source that `modsift dataset add` takes.
+        text: The column of comments.
+        label: The column of labels, or several columns of 0 and 1.
+        **options: The flags of `modsift dataset add` that describe the source. With `positive`, every
+            harmful label of the model counts as flagged. Without it, the labels must be the model's own.
+    """
+    model = model if isinstance(model, Model) else Model.load(model)
+    given = SourceOptions.parse({"text": text, "label": label} | options, "evaluate")
+    with open_tables(data, given) as sheets:
+        ingest = _label_settings(model, sheets, given)
+        table, _ = build_table("comments", ingest, rows_of(sheets, ingest))
+    frame = table.frame
+    for row in frame[frame["unknown_label"].notna()].itertuples():
+        raise ModsiftError(
+            f"Row {row.line} has the label {quoted(row.unknown_label)}, and the model has "
+            f"{', '.join(model.labels)}. Say what the values mean with positive= and negative=."
+        )
+    table = table.where(frame["labels"].notna() & (frame["text"].str.strip() != ""))
+    if table.frame.empty:
+        raise ModsiftError("The data has no row with both a text and a label.")
+    if set(table.space.labels) == set(model.labels):
+        rows = predictions(model, replace(table, space=model.rule.space))
+    elif table.space.labels == [OK, FLAGGED]:
+        rows = as_binary(model, model.predict_proba(table.texts()), table.targets()[:, 1])
+    else:
+        raise ModsiftError(
+            f"The data's labels are {', '.join(table.space.labels)}, and the model's are "
+            f"{', '.join(model.labels)}."
+        )
+    return measure(rows, EvaluateSettings())

@@ -1,0 +1,106 @@
+"""`modsift.train`: the pipeline's stages, one after another and in memory."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from modsift.api.calibrating import calibrated
+from modsift.api.fitting import fit
+from modsift.api.options import DatasetOptions
+from modsift.api.preparing import tokenise, training_data
+from modsift.bundle.model import Model
+from modsift.bundle.settings import DecisionSettings
+from modsift.bundle.tuning import Trained
+from modsift.core.errors import ModsiftError
+from modsift.data.ingest import Source, build_table, open_tables, paths_of
+from modsift.data.label_inference import infer_settings
+from modsift.data.records import rows_of
+from modsift.data.table import Table
+from modsift.data.validation.checking import validated
+from modsift.features.graph import TextGraph
+from modsift.features.settings import EmbedSettings, GraphSettings
+from modsift.features.vectors import Vectors
+from modsift.models.families import family_settings
+from modsift.models.settings import Compute
+from modsift.text.settings import TextSettings
+
+_DEFAULTS: list[tuple[float, str, dict[str, object]]] = [
+    (500, "linear", {}),
+    (8000, "lgc", {"seed_fraction": 1}),
+    (math.inf, "ensemble", {}),
+]
+"""The model for fewer training rows than each limit."""
+_OTHERS = ("linear", "lstm", "gcn", "lgc")
+"""The members of an ensemble, and the teachers of a student, unless its settings name others."""
+
+
+def default_model(rows: int) -> tuple[str, dict[str, object]]:
+    """Return the family and the settings that suit this many training rows."""
+    return next((family, settings) for limit, family, settings in _DEFAULTS if rows < limit)
+
+
+def train_table(
+    table: Table,
+    model: str | None,
+    settings: Mapping[str, object],
+    language: str,
+    decisions: DecisionSettings,
+) -> Model:
+    """Train on a table that has been ingested."""
+    rows, tokeniser = tokenise(validated(table), TextSettings(), language)
+    vectors = cache(lambda: Vectors.fit(rows.fitting_docs(), EmbedSettings()))
+    graph = cache(lambda: TextGraph.build(rows.fitting_docs(), GraphSettings(), vectors()))
+    data = training_data(rows, tokeniser, vectors, graph, Compute())
+
+    @cache
+    def other(family: str) -> Model:
+        return trained(family, {}).model
+
+    def trained(family: str, values: Mapping[str, object]) -> Trained:
+        chosen = family_settings(family, values, f"The {family} settings")
+        names = (chosen.learns_from() or _OTHERS) if chosen.needs in ("members", "teachers") else ()
+        return fit(
+            family, chosen, replace(data, others={name: other(name) for name in names}), decisions.harmless
+        )
+
+    return calibrated(
+        trained(*((model, settings) if model else default_model(len(data.train.docs)))), decisions
+    )
+
+
+def train(
+    data: Source,
+    *,
+    text: str | Sequence[str] = "text",
+    label: str | Sequence[str] = "label",
+    model: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    **options: object,
+) -> Model:
+    """Train a model on labelled comments, with calibration and thresholds. It needs no workspace.
+
+    The rows are split as in a workspace, so the model is the one that `modsift run` would give.
+
+    Args:
+        data: A DataFrame, or any source that `modsift dataset add` takes.
+        text: The column of comments.
+        label: The column of labels, or several columns of 0 and 1.
+        model: A model family, such as "linear". By default, the family that suits that many rows.
+        settings: The family's settings, such as `{"hidden": 32}`.
+        **options: The flags of `modsift dataset add` that describe the source and the aims, such as
+            `positive=["removed"]`, `group="author"`, `language="pt"` or `precision=0.9`.
+    """
+    given = DatasetOptions.parse({"text": text, "label": label} | options, "train")
+    if model:
+        family_settings(model, settings or {}, f"The {model} settings")
+    elif settings:
+        raise ModsiftError("Settings belong to one model family. Name it with model=.")
+    with open_tables(data, given) as sheets:
+        ingest = infer_settings(
+            sheets, given, Path(next(iter(paths_of(data)), "")).name or "a table in memory"
+        )
+        decisions = given.decisions(ingest)
+        table, _ = build_table("comments", ingest, rows_of(sheets, ingest))
+    return train_table(table, model, settings or {}, given.language or "en", decisions)

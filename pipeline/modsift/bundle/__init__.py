@@ -1,0 +1,1 @@
+"""A trained model on disk, with its decision rule."""

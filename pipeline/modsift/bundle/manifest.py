@@ -1,0 +1,66 @@
+"""bundle.json."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from modsift.bundle.band import Band
+from modsift.bundle.settings import DecisionSettings
+from modsift.bundle.windows import Windows
+from modsift.core.errors import ModsiftError
+from modsift.core.files import read_json, sha256
+from modsift.core.settings import Settings
+from modsift.data.space import LabelSpace
+from modsift.models.calibration import Scaling
+from modsift.text.settings import TextSettings
+from modsift.version import __version__
+
+FORMAT_VERSION = 3
+MANIFEST, CARD = "bundle.json", "MODEL_CARD.md"
+
+
+class Manifest(Settings):
+    """The defaults describe a bundle of format 1, which has no calibration and no band."""
+
+    format_version: int = FORMAT_VERSION
+    modsift_version: str = __version__
+    family: str
+    settings: dict[str, Any]
+    language: str
+    text: TextSettings
+    space: LabelSpace
+    decisions: DecisionSettings = DecisionSettings()
+    calibration: list[Scaling] = []
+    thresholds: dict[str, float]
+    band: Band | None = None
+    windows: Windows = Windows()
+    warnings: list[str] = []
+    training: dict[str, Any]
+    files: dict[str, str] = {}
+    """The SHA-256 of each other file in the bundle."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Return the manifest of a bundle of any format up to today's."""
+        if not (source := folder / MANIFEST).is_file():
+            raise ModsiftError(
+                f"{folder} is not a model: it has no {MANIFEST}. `modsift run` writes "
+                "models/<dataset>/<model>."
+            )
+        try:
+            stored = read_json(source)
+            version = stored["format_version"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise ModsiftError(f"{source} is damaged. Copy the model again, or retrain it.") from error
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise ModsiftError(
+                f"{folder} has bundle format {version}; modsift {__version__} reads up to {FORMAT_VERSION}. "
+                "Upgrade modsift."
+            )
+        if version < 3 and isinstance(stored.get("text"), dict):
+            stored["text"] |= {"undo_respelling": False, "drop_names": False}  # the preset has gained these
+        return cls.parse(stored, str(source))
+
+
+def digest_of(folder: Path) -> str:
+    """Return the hash that identifies a bundle. Its manifest holds the hashes of its other files."""
+    return sha256(folder / MANIFEST)

@@ -1,0 +1,230 @@
+"""A trained model, and the folder that holds all it needs to score."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from itertools import chain, count, islice, takewhile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import numpy as np
+
+from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
+from modsift.bundle.rule import ACTIONS, DecisionRule
+from modsift.bundle.settings import DecisionSettings
+from modsift.core.arrays import Scores, Targets
+from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.files import ONNX, StrPath, sha256, unzipped, write_folder, write_json, zipped
+from modsift.models.calibration import calibrate
+from modsift.models.families import POLICY, family_classifier, stored_settings
+from modsift.models.protocol import BaseClassifier, Member, TrainingData, WordList
+from modsift.models.settings import RunSettings
+from modsift.text.lexicon import FILE as LEXICON
+from modsift.text.lexicon import Lexicon
+from modsift.text.scan import batches
+from modsift.text.tokeniser import Tokeniser
+from modsift.text.vocabulary import Docs
+
+_BATCH_CHARACTERS = 500_000
+_MEMBER = "member-{}.zip"
+
+
+def as_strings(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError("Pass a list of texts, such as [text], not one string.")
+    texts = list(texts)
+    if set(map(type, texts)) - {str}:
+        for position, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise TypeError(f"texts[{position}] is {text!r}, not a string.")
+    return texts
+
+
+def _bundle_files(folder: Path) -> list[str]:
+    """Return the files of the bundle that is in `folder` already, if one is."""
+    try:
+        return [MANIFEST, *(name for name in Manifest.read(folder).files if name == Path(name).name)]
+    except ModsiftError:
+        return []
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A trained model, as `modsift.train` and `modsift.load` return it."""
+
+    manifest: Manifest
+    """What bundle.json holds: the family, settings, labels, calibration and thresholds."""
+    tokeniser: Tokeniser | None
+    """None for a family that reads raw text."""
+    classifier: BaseClassifier
+    card: str = ""
+    """The model card, as Markdown. A bundle of format 1 has none."""
+
+    def __repr__(self) -> str:
+        return f"<modsift {self.manifest.family} model: {', '.join(self.labels)}>"
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
+        """Pickle the model as its bundle, since an ONNX session cannot be pickled."""
+        return self._from_zip, (_as_zip(self),)
+
+    @cached_property
+    def rule(self) -> DecisionRule:
+        """The rule that turns this model's scores into labels and actions."""
+        manifest = self.manifest
+        return DecisionRule(manifest.space, manifest.decisions, manifest.thresholds, manifest.band)
+
+    @property
+    def labels(self) -> list[str]:
+        """The names of the columns of `predict_proba`."""
+        return list(self.manifest.space.labels)
+
+    @property
+    def labels_read(self) -> int:
+        """How many labelled rows training read, those for early stopping and thresholds included."""
+        return self.manifest.training["labels_read"]
+
+    @property
+    def word_list(self) -> WordList | None:
+        """The list of words that training was given, if any."""
+        return self.manifest.training.get("word_list")
+
+    @property
+    def lexicon(self) -> Lexicon | None:
+        """The known words with which the model undoes respellings and drops names."""
+        return self.tokeniser.lexicon if self.tokeniser else self.classifier.lexicon()
+
+    def tokens(self, texts: Sequence[str]) -> Docs:
+        """Return each text's tokens, as the model's text path makes them."""
+        return (self.tokeniser or Tokeniser(self.manifest.text, self.manifest.language, self.lexicon)).docs(
+            texts
+        )
+
+    @property
+    def is_policy(self) -> bool:
+        """Whether the model was made from the text of a rule."""
+        return self.manifest.family == POLICY
+
+    def predict_proba(self, texts: Iterable[str]) -> Scores:
+        """Return a texts-by-labels array of probabilities. A long text is scored in windows."""
+        texts = as_strings(texts)
+        scores = np.empty((len(texts), len(self.manifest.space.labels)))
+        for part in batches(texts, _BATCH_CHARACTERS):
+            scores[part] = self._windowed(texts[part])
+        return scores
+
+    def _windowed(self, texts: list[str]) -> Scores:
+        windows = self.manifest.windows
+        if not (long := windows.too_long(texts)):
+            return self.whole_scores(texts)
+        parts, short = [windows.cut(texts[row]) for row in long], texts.copy()
+        for row in long:
+            short[row] = ""
+        scores, *rest = np.split(
+            self.whole_scores([*short, *chain.from_iterable(parts)]),
+            np.cumsum([len(short), *map(len, parts[:-1])]),
+        )
+        scores[long] = [
+            windows.combine(each, counts.values(), self.rule)
+            for each, counts in zip(rest, parts, strict=True)
+        ]
+        return scores
+
+    def whole_scores(self, texts: Sequence[str]) -> Scores:
+        """Return the probabilities of each text read in one piece, however long it is."""
+        return calibrate(self.raw_scores(texts), self.manifest.calibration, self.manifest.space)
+
+    def raw_scores(self, texts: Sequence[str]) -> Scores:
+        """Return the classifier's own scores, before calibration."""
+        return self.classifier.predict_proba(self.tokeniser.docs(texts) if self.tokeniser else texts)
+
+    def predict(self, texts: Iterable[str]) -> list[str]:
+        """Return each text's label. A multi-label model joins those over their thresholds with '|'."""
+        return self.name(self.decide(self.predict_proba(texts)))
+
+    def decide(self, scores: Scores) -> Targets:
+        """Return which labels the scores choose, as a texts-by-labels array."""
+        return self.rule.decide(scores)
+
+    def name(self, decisions: Targets) -> list[str]:
+        """Return the result of `decide` in the words of `predict`."""
+        return self.rule.name(decisions)
+
+    def actions(self, texts: Iterable[str]) -> list[str]:
+        """Return 'allow', 'review' or 'remove' for each text."""
+        return self.act(self.predict_proba(texts))
+
+    def act(self, scores: Scores) -> list[str]:
+        """Return 'allow', 'review' or 'remove' for each row of scores."""
+        return [ACTIONS[k] for k in self.rule.severity(scores)]
+
+    def match(self, texts: Iterable[str]) -> list[str]:
+        """Return the sentence of the policy that each text matches best, whether or not it is flagged."""
+        texts, windows = as_strings(texts), self.manifest.windows
+        long = set(windows.too_long(texts))
+        parts = [list(windows.cut(text)) if row in long else [text] for row, text in enumerate(texts)]
+        found = iter(self.classifier.match(list(chain.from_iterable(parts))))
+        return [max(islice(found, len(each)))[1] for each in parts]
+
+    @classmethod
+    def fit(cls, family: str, settings: RunSettings, data: TrainingData) -> "Model":
+        """Train on prepared data. `modsift.train` does the preparing too, and is the usual way."""
+        # The API lies above this module, so it is imported by name.
+        api = import_module("modsift.api.training")
+        return api.calibrated(api.fit(family, settings, data), DecisionSettings())
+
+    def exported(self) -> Self:
+        """Return the model with its network, if it has one, as ONNX."""
+        with needs_extra("train", "Exporting to ONNX"):
+            return replace(self, classifier=self.classifier.as_onnx())
+
+    def save(self, folder: StrPath) -> None:
+        """Write the bundle into `folder`. It replaces an earlier bundle there, and leaves other files."""
+        folder = Path(folder)
+        if (folder / ONNX).exists() and ONNX not in _bundle_files(folder):
+            # Some families would load this file in place of their weights.
+            raise ModsiftError(f"{folder / ONNX} exists, and is no part of a model. Name another folder.")
+        with write_folder(folder, _bundle_files(folder), last=MANIFEST) as draft:
+            self.classifier.save(draft)
+            for position, member in enumerate(self.classifier.members()):
+                (draft / _MEMBER.format(position)).write_bytes(_as_zip(member))
+            if self.tokeniser and self.tokeniser.lexicon:
+                self.tokeniser.lexicon.save(draft)
+            if self.card:
+                (draft / CARD).write_text(self.card, encoding="utf-8")
+            files = {path.name: sha256(path) for path in sorted(draft.iterdir())}
+            stamp = {"format_version": FORMAT_VERSION, "files": files}
+            write_json(draft / MANIFEST, self.manifest.model_dump() | stamp)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Open the bundle in the folder `path`."""
+        manifest = Manifest.read(folder := Path(path))
+        for name, digest in manifest.files.items():
+            # The card is for people, who may add to it.
+            if name != CARD and (not (folder / name).is_file() or sha256(folder / name) != digest):
+                raise ModsiftError(
+                    f"{folder / name} is missing or damaged. Copy the model again, or retrain it."
+                )
+        settings = stored_settings(manifest.family, manifest.settings, str(folder / MANIFEST))
+        names = takewhile(manifest.files.__contains__, map(_MEMBER.format, count()))
+        members = [cls._from_zip((folder / name).read_bytes()) for name in names]
+        classifier = family_classifier(manifest.family).load(folder, settings, manifest.space)
+        card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else ""
+        tokeniser = None
+        if not settings.reads_text:
+            lexicon = Lexicon.load(folder) if LEXICON in manifest.files else None
+            tokeniser = Tokeniser(manifest.text, manifest.language, lexicon)
+        return cls(manifest, tokeniser, classifier.with_members(members), card)
+
+    @classmethod
+    def _from_zip(cls, archive: bytes) -> Self:
+        with unzipped(archive) as folder:
+            return cls.load(folder)
+
+
+def _as_zip(model: Member) -> bytes:
+    with TemporaryDirectory() as scratch:
+        model.save(folder := Path(scratch, "model"))
+        return zipped(folder)

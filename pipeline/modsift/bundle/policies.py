@@ -1,0 +1,53 @@
+"""Policies as bundles."""
+
+from collections.abc import Sequence
+
+from modsift.bundle.band import Band
+from modsift.bundle.manifest import Manifest
+from modsift.bundle.model import Model
+from modsift.bundle.windows import Windows
+from modsift.core.errors import ModsiftError
+from modsift.models.families import POLICY
+from modsift.models.fewshot.adapting import Adapted, combine
+from modsift.models.fewshot.card import policy_card
+from modsift.models.fewshot.model import Classifier
+from modsift.text.settings import TextSettings
+
+_WINDOWS = Windows(longest=400, width=250)
+"""The default encoders read 128 tokens or more."""
+
+
+def policy_model(adapted: Adapted) -> Model:
+    cuts = list(adapted.thresholds.values())
+    manifest = Manifest(
+        family=POLICY,
+        settings=adapted.settings.model_dump(),
+        language=adapted.language,
+        text=TextSettings(preset="none"),
+        space=adapted.classifier.space,
+        thresholds=adapted.thresholds,
+        # So few examples cannot show the precision that a removal needs.
+        band=Band(review=cuts, remove=[None] * len(cuts)),
+        windows=_WINDOWS,
+        training={
+            "data_sha256": adapted.data_sha256,
+            "labels_read": adapted.labels_read,
+            "policies": adapted.records,
+        },
+    )
+    return Model(manifest, None, adapted.classifier, policy_card(adapted.settings.rules, adapted.records))
+
+
+def _adapted(model: Model) -> Adapted:
+    if not isinstance(model.classifier, Classifier):
+        raise ModsiftError("Name two or more different policies, and no other model.")
+    manifest = model.manifest
+    digest, records = manifest.training["data_sha256"], manifest.training["policies"]
+    return Adapted(
+        model.classifier, manifest.thresholds, manifest.language, digest, model.labels_read, records
+    )
+
+
+def combine_policies(models: Sequence[Model]) -> Model:
+    """Return one model with a label for each policy, which encodes a text once."""
+    return policy_model(combine(list(map(_adapted, models))))

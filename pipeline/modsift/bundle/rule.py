@@ -1,0 +1,149 @@
+"""From scores to labels and actions. This is the only module that interprets thresholds."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.bundle.band import Band
+from modsift.bundle.settings import DecisionSettings
+from modsift.core.arrays import Floats, Mask, Scores, Targets
+from modsift.core.errors import ModsiftError
+from modsift.data.space import LabelSpace
+from modsift.models.calibration import logarithm
+
+ACTIONS = ("allow", "review", "remove")
+_FITTING_ROUNDS = 30
+_Values = TypeVar("_Values", Scores, Targets)
+
+
+def _log_odds(chances: Floats) -> Floats:
+    return logarithm(chances) - logarithm(1 - chances)
+
+
+@dataclass(frozen=True)
+class DecisionRule:
+    """A model's labels, which of them are harmful, its thresholds and its band.
+
+    `thresholds` has one of three forms:
+
+    - Labels that do not exclude each other have one each, and a label is chosen at or above its own.
+    - Classes that exclude each other may have one in all. It chooses its class, and below it the likeliest
+      other class wins.
+    - Such classes may instead have one each. The class wins whose score is the highest multiple of its own.
+    """
+
+    space: LabelSpace
+    settings: DecisionSettings = field(default_factory=DecisionSettings)
+    thresholds: dict[str, float] = field(default_factory=dict)
+    band: Band | None = None
+
+    @property
+    def labels(self) -> list[str]:
+        return self.space.labels
+
+    @cached_property
+    def harmless(self) -> int | None:
+        """The position of the class that calls for no action, if the labels have one."""
+        return self.settings.harmless_column(self.space)
+
+    @property
+    def harmful(self) -> list[int]:
+        """The positions of all other labels."""
+        return [k for k in range(len(self.labels)) if k != self.harmless]
+
+    @property
+    def knows_harm(self) -> bool:
+        """False for several classes of which none is named harmless. Such a rule has no band."""
+        return self.harmless is not None or not self.space.exclusive
+
+    @cached_property
+    def _cuts(self) -> Floats:
+        return np.array([self.thresholds.get(label, 1) for label in self.labels])
+
+    def harm(self, values: _Values) -> _Values:
+        """Return the harm columns: all harmful classes as one, or each label of a multi-label task."""
+        if self.harmless is None:
+            return values
+        return np.delete(values, self.harmless, axis=1).sum(axis=1, keepdims=True).astype(values.dtype)
+
+    def is_harmful(self, targets: Targets) -> Mask:
+        return self.harm(targets).sum(axis=1) > 0
+
+    def any_of(self, scores: Scores, labels: list[int]) -> Floats:
+        """Return one score for having any of these labels."""
+        return (np.sum if self.space.exclusive else np.max)(scores[:, labels], axis=1)
+
+    def decide(self, scores: Scores) -> Targets:
+        """Return which labels the scores choose."""
+        if not self.space.exclusive:
+            return scores >= self._cuts
+        if len(self.thresholds) == 1:
+            judged = np.array([label in self.thresholds for label in self.labels])
+            merit = np.where(judged, np.where(scores >= self._cuts, np.inf, -np.inf), scores)
+        else:
+            merit = scores / self._cuts
+        return np.eye(len(self.labels), dtype=bool)[merit.argmax(axis=1)]
+
+    def name(self, decisions: Targets) -> list[str]:
+        """Return each row's class, or its labels joined with '|'."""
+        if self.space.exclusive:
+            return list(map(self.labels.__getitem__, decisions.argmax(axis=1).tolist()))
+        return ["|".join(compress(self.labels, row)) for row in decisions.tolist()]
+
+    def severity(self, scores: Scores) -> NDArray[np.intp]:
+        """Return each row's position in ACTIONS."""
+        if not self.band:
+            cause = "Retrain it." if self.knows_harm else "Name its harmless class as decisions.harmless."
+            raise ModsiftError(f"This model has no band of allow, review and remove. {cause}")
+        return self.band(self.harm(scores))
+
+    def threshold_of(self, label: str) -> float | None:
+        """Return the score from which a label is chosen, if that does not depend on the other scores."""
+        return None if self.space.task == "multiclass" else self.thresholds.get(label)
+
+    def margins(self, scores: Scores) -> Floats:
+        """Return by how many log-odds each harm column is over the point at which it is flagged."""
+        if self.harmless is None:
+            return _log_odds(scores) - _log_odds(self._cuts)
+        if len(self.thresholds) > 1:
+            merit = logarithm(scores / self._cuts)
+            return merit[:, self.harmful].max(axis=1, keepdims=True) - merit[:, [self.harmless]]
+        (cut,) = self.thresholds.values()
+        limit = cut if self.labels[self.harmless] in self.thresholds else 1 - cut
+        return _log_odds(np.array([limit])) - _log_odds(scores[:, [self.harmless]])
+
+    def doubt(self, scores: Scores) -> Floats:
+        """Return p(1 - p) for each row's closest call, where p is one half at the threshold."""
+        rest = 1 - sum(self.thresholds.values())
+        cuts = np.array([self.thresholds.get(label, rest) for label in self.labels]).clip(1e-6, 1 - 1e-6)
+        if self.space.exclusive:
+            ranked = np.sort(scores / cuts, axis=1)
+            first, second = ranked[:, -1:], ranked[:, -2:-1]
+        else:
+            first, second = scores / cuts, (1 - scores) / (1 - cuts)
+        return (first * second / (first + second) ** 2).max(axis=1)
+
+    def weights(self, y_true: Targets, known: Targets) -> Floats:
+        """Return row weights, of mean 1, under which the labels have the prevalence of real traffic.
+
+        Several shares are met by scaling for each in turn (iterative proportional fitting).
+        """
+        prevalence, weights = self.settings.prevalence, np.ones(len(y_true))
+        if prevalence is None or not len(y_true):
+            return weights
+        if isinstance(prevalence, dict):
+            columns = {self.labels.index(label): share for label, share in prevalence.items()}
+            aims = [(y_true[:, k], known[:, k], share) for k, share in columns.items()]
+        else:
+            aims = [(self.is_harmful(y_true), np.ones(len(y_true), dtype=bool), prevalence)]
+        for present, judged, share in aims * _FITTING_ROUNDS:
+            absent = judged & ~present
+            if present.any() and absent.any():
+                total = weights[judged].sum()
+                weights[present] *= share * total / weights[present].sum()
+                weights[absent] *= (1 - share) * total / weights[absent].sum()
+        return weights

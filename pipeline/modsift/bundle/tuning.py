@@ -1,0 +1,82 @@
+"""Calibrating a trained classifier and choosing its thresholds, which needs no training and no scoring."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from modsift.bundle.model import Model
+from modsift.bundle.rule import DecisionRule
+from modsift.bundle.settings import DecisionSettings
+from modsift.bundle.thresholds import choose_thresholds
+from modsift.core.arrays import Scores, Targets
+from modsift.core.files import atomic, read_json, write_json
+from modsift.models.calibration import calibrate, fit_calibration
+
+_ARRAYS, _RECORD, _MODEL = "held_out.npz", "held_out.json", "model"
+
+
+class HeldOut(NamedTuple):
+    """A classifier's own scores on rows that it was not fitted on."""
+
+    scores: Scores
+    targets: Targets
+    known: Targets
+    harmless_scores: Scores
+    """The scores of harmless texts, from which those of long texts are corrected."""
+    window_scores: Scores
+    """The scores of those texts' windows."""
+
+
+class Provenance(BaseModel):
+    """What the model card says of the data."""
+
+    about: dict[str, str]
+    rows: dict[str, int]
+    held_out_texts: list[str]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The result of training: a model with the default aims, and all that other aims need."""
+
+    model: Model
+    held_out: HeldOut
+    provenance: Provenance
+
+    def tuned(self, decisions: DecisionSettings) -> Model:
+        """Return the model with the calibration, thresholds and band that `decisions` ask for."""
+        manifest, rows = self.model.manifest, self.held_out
+        rule = DecisionRule(space := manifest.space, decisions)
+        weights = rule.weights(rows.targets, rows.known)
+        scalings = fit_calibration(rows.scores, rows.targets, rows.known, weights, space)
+        scores, *samples = (
+            calibrate(each, scalings, space)
+            for each in (rows.scores, rows.harmless_scores, rows.window_scores)
+        )
+        rule, warnings = choose_thresholds(rule, scores, rows.targets, rows.known)
+        changes = {
+            "decisions": decisions,
+            "calibration": scalings,
+            "thresholds": rule.thresholds,
+            "band": rule.band,
+            "warnings": warnings,
+        }
+        if len(rows.window_scores):
+            changes["windows"] = manifest.windows.tuned(*map(rule.margins, samples))
+        return replace(self.model, manifest=manifest.model_copy(update=changes))
+
+    def save(self, folder: Path) -> None:
+        with atomic(folder) as draft:
+            self.model.save(draft / _MODEL)
+            np.savez(draft / _ARRAYS, allow_pickle=False, **self.held_out._asdict())
+            write_json(draft / _RECORD, self.provenance.model_dump(), indent=None)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with np.load(folder / _ARRAYS, allow_pickle=False) as arrays:
+            return cls(
+                Model.load(folder / _MODEL), HeldOut(**arrays), Provenance(**read_json(folder / _RECORD))
+            )

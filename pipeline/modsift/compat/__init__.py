@@ -1,0 +1,1 @@
+"""What keeps programs and workspaces of release 0.1.0 running."""

@@ -1,1 +1,0 @@
-"""Typed settings, errors, and the files of a workspace."""

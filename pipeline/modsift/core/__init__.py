@@ -1,0 +1,1 @@
+"""What every other folder uses: errors, the base of settings, atomic files and storage."""

@@ -1,0 +1,100 @@
+"""Keep a folder equal to a source that DVC cannot watch: a URL, a glob or a function."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from tqdm import tqdm
+
+from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.files import is_table, read_json, write_json
+from modsift.core.limits import check_size
+from modsift.core.storage.function import function_of, write_rows
+from modsift.core.storage.local import is_glob, local_files
+from modsift.core.urls import scheme
+
+LISTING = ".listing.json"
+"""The file that marks a folder as a fetched copy, with the tag of each download."""
+
+Tags = dict[str, str | None]
+
+
+class Fetched(NamedTuple):
+    files: int
+    downloads: int
+    skipped: int = 0
+
+
+def needs_fetching(sources: Sequence[str]) -> bool:
+    """Return whether the source is anything but one file or folder, which is all that DVC can watch."""
+    first, *others = sources
+    return bool(others or scheme(first) or function_of(first) or is_glob(first))
+
+
+def fetch(
+    url: str | list[str], previous: Path, target: Path, skip: Callable[[Path], bool] = lambda _: False
+) -> Fetched:
+    """Fill `target`, reusing the files in `previous`. A folder or glob leaves out the files to `skip`."""
+    target.mkdir()
+    if isinstance(url, list) or not scheme(url):
+        write_json(target / LISTING, {})
+        return _from_here([url] if isinstance(url, str) else url, target, skip)
+    listing = read_json(previous / LISTING) if (previous / LISTING).is_file() else {}
+    tags = listing["tags"] if listing.get("url") == url else {}
+    known = {name: tag for name, tag in tags.items() if (previous / name).is_file()}
+    current = (_from_s3 if scheme(url) == "s3" else _from_web)(url, known, target)
+    reused = [name for name in current if not (target / name).exists()]
+    for name in reused:
+        shutil.copyfile(previous / name, target / name)
+    write_json(target / LISTING, {"url": url, "tags": current})
+    return Fetched(len(current), len(current) - len(reused))
+
+
+def _from_here(sources: list[str], target: Path, skip: Callable[[Path], bool]) -> Fetched:
+    if len(sources) == 1 and (function := function_of(sources[0])):
+        write_rows(*function, target / "rows.jsonl")
+        return Fetched(1, 1)
+    found, named = local_files(sources), set(map(Path, sources))
+    files = {name: path for name, path in found.items() if path in named or not skip(path)}
+    if not files:
+        raise ModsiftError(f"{', '.join(sources)} holds only files that modsift wrote. Name your own files.")
+    for name, path in files.items():
+        check_size(str(path), path.stat().st_size)
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target / name)
+    return Fetched(len(files), len(files), len(found) - len(files))
+
+
+def _from_s3(url: str, known: Tags, target: Path) -> Tags:
+    with needs_extra("s3", "A source on S3"):
+        from modsift.core.storage.s3 import Bucket
+    bucket, tags = Bucket(url), Tags()
+    for key, tag in tqdm(bucket.listing().items(), desc="fetch", unit=" files", leave=False, disable=None):
+        path = key.rpartition("/")[2] if key == bucket.prefix else key.removeprefix(bucket.folder)
+        if is_table(path):
+            # One flat name, so that no key leads out of the folder.
+            tags[name := quote(path, safe=" =")] = tag
+            if known.get(name) != tag:
+                bucket.download(key, target / name)
+    if not tags:
+        raise ModsiftError(f"There is no file at or under {url}. Check the URL.")
+    return tags
+
+
+def _from_web(url: str, known: Tags, target: Path) -> Tags:
+    with needs_extra("train", "A source behind a URL"):
+        from modsift.core.storage import web
+    suffixes = Path(urlsplit(url).path).suffixes
+    name = "".join(["download", *suffixes[-2 if url.partition("?")[0].lower().endswith(".gz") else -1 :]])
+    # Without an ETag the file is always downloaded: Last-Modified misses a change within its second.
+    with web.get(url, "Check the URL and the network.", known.get(name)) as response:
+        if response.status_code == 304:
+            return {name: known[name]}
+        check_size(url, int(response.headers.get("Content-Length", 0)))
+        with (target / name).open("wb") as file:
+            for block in response.iter_content(1 << 20):
+                check_size(url, file.tell())
+                file.write(block)
+        return {name: response.headers.get("ETag")}

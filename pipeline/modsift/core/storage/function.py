@@ -1,0 +1,51 @@
+"""A source that is a function of the user's, written as FILE.py:FUNCTION."""
+
+import json
+import re
+import runpy
+import sys
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modsift.core.errors import ModsiftError, quoted
+
+
+def function_of(source: str) -> tuple[Path, str] | None:
+    found = re.fullmatch(r"(.+\.py)(?::(\w+))?", source)
+    return (Path(found[1]), found[2] or "rows") if found else None
+
+
+def _plain(value: Any) -> Any:
+    """Return a value that JSON lacks: a time, or one of NumPy's numbers."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
+def write_rows(path: Path, name: str, target: Path) -> None:
+    """Call the function, and write the mappings that it gives as JSON Lines."""
+    path.stat()
+    sys.path.insert(0, str(path.parent))  # as for a script, so that it can import its neighbours
+    try:
+        if not callable(function := runpy.run_path(str(path)).get(name)):
+            raise ModsiftError(f"{path} has no function '{name}'.")
+        with target.open("w", encoding="utf-8") as file:
+            for row in function():
+                if not isinstance(row, Mapping):
+                    raise ModsiftError(
+                        f"{path}: {name}() gave a {type(row).__name__}. It must give one dict for each row; "
+                        "from a DataFrame, return frame.to_dict('records')."
+                    )
+                file.write(json.dumps(dict(row), default=_plain) + "\n")
+    except ModsiftError:
+        raise
+    except Exception as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise ModsiftError(f"{where}: {type(error).__name__}: {quoted(str(error), 500)}") from error
+    finally:
+        sys.path.remove(str(path.parent))

@@ -1,0 +1,1 @@
+"""Comments and labels: readers, the catalog, splits and validation."""

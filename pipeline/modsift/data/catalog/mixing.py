@@ -1,0 +1,73 @@
+"""Several sources as one dataset. Labels of one name are one label; a source's others are missing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from modsift.core.errors import ModsiftError
+from modsift.data.catalog import corpora
+from modsift.data.holdout import assign_splits
+from modsift.data.labels import LabelReader
+from modsift.data.rows import Row
+from modsift.data.settings import IngestSettings
+from modsift.data.space import OK, LabelSpace
+from modsift.data.split import TRAIN
+
+
+@dataclass(frozen=True)
+class Names:
+    """What each of a source's harmful labels is called in the mix."""
+
+    of: dict[str, str]
+
+    @classmethod
+    def for_corpus(cls, name: str, label: str | None) -> "Names":
+        corpus = corpora.training_corpus(name)
+        return cls({each: label or each for each in corpus.space.labels if each not in (OK, corpus.harmless)})
+
+    def convert(self, row: Row, space: LabelSpace, masked: Iterable[str] = ()) -> Row:
+        if row.labels is None:
+            return row
+        said = {self.of[each] for each in row.labels if each in self.of}.difference(masked)
+        unsure = {self.of[each] for each in row.missing or ()}.union(masked)
+        if space.task == "binary":
+            return row._replace(labels=[*said] or (None if unsure else [OK]), missing=None)
+        judged = said | (set(self.of.values()) - unsure)
+        return row._replace(
+            labels=[each for each in space.labels if each in said] if judged else None,
+            missing=[each for each in space.labels if each not in judged] or None,
+        )
+
+
+def own_names(settings: IngestSettings) -> Names:
+    if settings.catalog or not settings.columns:
+        return Names.for_corpus(settings.catalog, None) if settings.catalog else Names({})
+    space = LabelReader(settings).space
+    if settings.classes or settings.combine == "most":
+        raise ModsiftError(
+            "To be mixed with a corpus, a source needs labels that are a yes or a no. Name the harmful "
+            "values with --positive, or give each label a column."
+        )
+    return Names({each: each for each in space.labels if not space.exclusive or each != OK})
+
+
+def joint_space(settings: IngestSettings) -> LabelSpace:
+    sources = [own_names(settings), *(Names.for_corpus(*each) for each in settings.mix.items())]
+    labels = list(dict.fromkeys(label for names in sources for label in names.of.values()))
+    if len(labels) == 1:
+        return LabelSpace(task="binary", labels=[OK, *labels])
+    return LabelSpace(task="multilabel", labels=labels)
+
+
+def corpus_rows(settings: IngestSettings, space: LabelSpace) -> list[Row]:
+    """Return the mixed-in rows, in their own splits.
+
+    A label that the dataset's own source has is tuned and measured on that source alone.
+    """
+    own, rows = list(own_names(settings).of.values()), []
+    for name, label in settings.mix.items():
+        names = Names.for_corpus(name, label)
+        for row in assign_splits(corpora.corpus(name).rows(), settings.shares):
+            row = names.convert(row, space, () if row.split == TRAIN else own)
+            if row.labels is not None:
+                rows.append(row._replace(id=None, group=None, file=name))
+    return rows

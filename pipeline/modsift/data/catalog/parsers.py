@@ -1,0 +1,190 @@
+"""How each public corpus's files become rows."""
+
+import csv
+import gzip
+import io
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from statistics import fmean
+from zipfile import ZipFile
+
+from modsift.data.rows import Row
+from modsift.data.space import FLAGGED, OK
+from modsift.data.split import TEST, TRAIN, VALIDATION
+
+Read = Callable[[str], bytes]
+"""From the name of one of the corpus's files to its content."""
+Rows = Iterator[Row]
+
+DAVIDSON_CLASSES = ["hate", "offensive", "neither"]
+TOLD_BR_CATEGORIES = ["homophobia", "obscene", "insult", "racism", "misogyny", "xenophobia"]
+JIGSAW_RULES = {"No Advertising": "advertising", "No legal advice": "legal_advice"}
+
+
+def records(content: bytes, separator: str = ",") -> Iterator[tuple[int, dict[str, str]]]:
+    reader = csv.DictReader(io.StringIO(content.decode(), newline=""), delimiter=separator)
+    return ((reader.line_num, record) for record in reader)
+
+
+def _lines(content: bytes) -> Iterator[tuple[int, str]]:
+    """Texts hold Unicode's other line breaks, so only a line feed ends a line."""
+    lines = enumerate(content.decode().split("\n"), start=1)
+    return ((number, line.removesuffix("\r")) for number, line in lines if line.strip())
+
+
+def _flag(flagged: bool) -> list[str]:
+    return [FLAGGED if flagged else OK]
+
+
+def davidson_classes(read: Read) -> Rows:
+    for line, record in records(read("labeled_data.csv")):
+        yield Row(line, record["tweet"], [DAVIDSON_CLASSES[int(record["class"])]], id=record[""])
+
+
+def davidson(read: Read) -> Rows:
+    return (row._replace(labels=_flag(row.labels != ["neither"])) for row in davidson_classes(read))
+
+
+def told_br(read: Read) -> Rows:
+    archive = ZipFile(io.BytesIO(read("1annotator.zip")))
+    for split in (TRAIN, VALIDATION, TEST):
+        for line, record in records(archive.read(f"1annotator/ptbr_{split}_1annotator.csv")):
+            yield Row(line, record["text"], _flag(record["toxic"] == "1"), id=f"{split}:{line}", split=split)
+
+
+def told_br_categories(read: Read) -> Rows:
+    """The votes come with no split, so each text takes its place in the binary corpus."""
+    splits = defaultdict(list)
+    for row in told_br(read):
+        splits[row.text].append(row.split)
+    for line, record in records(read("ToLD-BR.csv")):
+        labels = [name for name in TOLD_BR_CATEGORIES if float(record[name]) >= 1]
+        yield Row(line, record["text"], labels, id=str(line), split=splits[record["text"]].pop(0))
+
+
+def olid(read: Read) -> Rows:
+    for name, split in (("train", TRAIN), ("val", VALIDATION), ("test", TEST)):
+        texts, labels = (_lines(read(f"{name}_{part}.txt")) for part in ("text", "labels"))
+        for (line, text), (_, label) in zip(texts, labels, strict=True):
+            yield Row(line, text, _flag(label == "1"), id=f"{split}:{line}", split=split)
+
+
+def hatecheck(read: Read) -> Rows:
+    for line, record in records(read("test_suite_cases.csv")):
+        yield Row(
+            line,
+            record["test_case"],
+            _flag(record["label_gold"] == "hateful"),
+            id=record["case_id"],
+            split=TEST,
+        )
+
+
+def hatecheck_parts(read: Read, rows: list[Row]) -> dict[str, list[str]]:
+    cases = {record["case_id"]: record for _, record in records(read("test_suite_cases.csv"))}
+    columns = {"functionality": "functionality", "target group": "target_ident"}
+    return {name: [cases[str(row.id)][column] for row in rows] for name, column in columns.items()}
+
+
+def edos(read: Read) -> Rows:
+    for line, record in records(read("edos_labelled_aggregated.csv")):
+        split = VALIDATION if record["split"] == "dev" else record["split"]
+        yield Row(
+            line,
+            record["text"],
+            _flag(record["label_sexist"] == "sexist"),
+            id=record["rewire_id"],
+            split=split,
+        )
+
+
+def ethos(read: Read) -> Rows:
+    for line, record in records(read("Ethos_Dataset_Binary.csv"), ";"):
+        yield Row(line, record["comment"], _flag(float(record["isHate"]) >= 0.5), id=str(line))
+
+
+def convabuse(read: Read) -> Rows:
+    """Each annotation is a row. Its rating is 1 for not abusive, 0 for unclear, or down to -3."""
+    turns = defaultdict(list)
+    for line, record in records(read("ConvAbuseEMNLPfull.csv")):
+        turn = tuple(record[name] for name in ("conv_id", "prev_agent", "prev_user", "agent", "user"))
+        turns[turn].append((line, any(record[f"is_abuse.-{level}"] == "1" for level in (1, 2, 3))))
+    for (conversation, *_, text), votes in turns.items():
+        lines, abusive = zip(*votes, strict=True)
+        yield Row(lines[0], text, _flag(fmean(abusive) >= 0.5), id=str(lines[0]), group=conversation)
+
+
+def ucc(read: Read) -> Rows:
+    """The corpus's training file is not pinned, so its validation file is the training split."""
+    for name, split in (("val.csv", TRAIN), ("test.csv", TEST)):
+        for line, record in records(read(name)):
+            yield Row(
+                line,
+                record["comment"],
+                _flag(record["healthy"] == "0"),
+                id=record["_unit_id"],
+                split=split,
+                file=name,
+            )
+
+
+def tupy(read: Read) -> Rows:
+    for line, record in records(read("tupy_dummy_vote.csv")):
+        yield Row(
+            line,
+            record["text"],
+            _flag(any(float(record[name]) for name in ("aggressive", "hate"))),
+            id=str(line),
+        )
+
+
+def sms_spam(read: Read) -> Rows:
+    for line, content in _lines(read("sms.tsv")):
+        label, text = content.split("\t", 1)
+        yield Row(line, text, _flag(label == "spam"), id=str(line))
+
+
+def youtube_spam(read: Read) -> Rows:
+    for number, video in enumerate(("Psy", "KatyPerry", "LMFAO", "Eminem", "Shakira"), start=1):
+        for line, record in records(read(name := f"Youtube0{number}-{video}.csv")):
+            yield Row(
+                line, record["CONTENT"], _flag(record["CLASS"] == "1"), id=record["COMMENT_ID"], file=name
+            )
+
+
+def covid_constraint(read: Read) -> Rows:
+    files = {
+        TRAIN: "Constraint_Train.csv",
+        VALIDATION: "Constraint_Val.csv",
+        TEST: "english_test_with_labels.csv",
+    }
+    for split, name in files.items():
+        for line, record in records(read(name)):
+            yield Row(
+                line,
+                record["tweet"],
+                _flag(record["label"] == "fake"),
+                id=f"{split}:{line}",
+                split=split,
+                file=name,
+            )
+
+
+def clickbait(read: Read) -> Rows:
+    for name, label in (("clickbait_data.gz", FLAGGED), ("non_clickbait_data.gz", OK)):
+        for line, text in _lines(gzip.decompress(read(name))):
+            yield Row(line, text, [label], id=f"{label}:{line}", file=name)
+
+
+def jigsaw_rules(read: Read) -> Rows:
+    """Each row was judged against one rule, so its other label is missing."""
+    for line, record in records(read("train.csv")):
+        rule = JIGSAW_RULES[record["rule"].partition(":")[0]]
+        others = [each for each in JIGSAW_RULES.values() if each != rule]
+        yield Row(
+            line,
+            record["body"],
+            [rule] * (record["rule_violation"] == "1"),
+            id=record["row_id"],
+            missing=others,
+        )

@@ -1,0 +1,88 @@
+"""A source in words, as `modsift dataset add` prints it."""
+
+from collections import Counter
+
+from modsift.data.catalog.corpora import CORPORA, Corpus
+from modsift.data.catalog.mixing import joint_space
+from modsift.data.label_inference import show_counts
+from modsift.data.labels import number
+from modsift.data.rows import Row
+from modsift.data.settings import IngestSettings
+from modsift.data.space import LabelSpace
+from modsift.data.split import SPLITS
+
+
+def describe_corpus(corpus: Corpus) -> list[str]:
+    lines = [
+        f"{corpus.summary}. It may contain offensive text.",
+        f"Credit:  {corpus.credit}",
+        f"Licence: {corpus.licence}",
+    ]
+    files = [
+        file for each in [corpus, *map(CORPORA.__getitem__, corpus.parts)] for file in each.files.values()
+    ]
+    return lines + [line for file in files for line in (f"URL:     {file.url}", f"SHA-256: {file.sha256}")]
+
+
+def describe_mix(settings: IngestSettings) -> list[str]:
+    if not (mix := settings.mix):
+        return []
+    space = joint_space(settings)
+    lines = [line for name in mix for line in describe_corpus(CORPORA[name])]
+    return [*lines, f"With {', '.join(mix)} mixed in, the labels are {', '.join(space.labels)}."]
+
+
+def _meaning(settings: IngestSettings, space: LabelSpace, harmless: str | None) -> str:
+    yes = "1" if settings.cutoff is None else f"{settings.cutoff:g} or more"
+    if settings.positive:
+        flagged, ok = (", ".join(map(repr, values)) for values in (settings.positive, settings.negative))
+        return f"flagged is {flagged}; ok is {ok}"
+    if not space.exclusive:
+        return f"Multi-label: a row has each label whose column holds {yes}"
+    if not settings.classes and settings.combine != "most":
+        mean = f"a mean of {0.5 if settings.cutoff is None else settings.cutoff:g} or more"
+        return "flagged is " + {None: yes, "any": f"{yes} in any column", "mean": mean}[settings.combine]
+    line = (
+        "No class is harmless, so there is no band"
+        if harmless is None
+        else f"The harmless class is {harmless!r}"
+    )
+    scores = len(space.labels) > 2 and None not in map(number, space.labels)
+    return f"{line}; --harmless changes that." + " If these are votes or scores, add --cutoff." * scores
+
+
+def describe_rows(
+    rows: list[Row], space: LabelSpace, settings: IngestSettings, harmless: str | None
+) -> list[str]:
+    labelled = [row for row in rows if row.labels is not None]
+    labels = Counter(dict.fromkeys(space.labels, 0))
+    labels.update(label for row in labelled for label in row.labels or ())
+    missing = Counter(label for row in labelled for label in row.missing or ())
+    unknown = Counter(row.unknown_label for row in rows if row.unknown_label)
+    splits = Counter(row.split for row in labelled)
+    counts = [f"{label} {count:,}" for label, count in sorted(labels.items())]
+    if unlabelled := len(rows) - len(labelled) - unknown.total():
+        counts.append(f"unlabelled {unlabelled:,}")
+    lines = [
+        f"{len(rows):,} rows: {', '.join(counts)}",
+        _meaning(settings, space, harmless),
+        "Balance: "
+        + ", ".join(
+            f"{label} {count / max(len(labelled) - missing[label], 1):.1%}"
+            for label, count in sorted(labels.items())
+        ),
+        "Splits: " + ", ".join(f"{split} {splits[split]:,}" for split in SPLITS),
+    ]
+    if missing:
+        lines.append(
+            "Empty cells, which teach nothing: "
+            + ", ".join(f"{label} {count:,}" for label, count in missing.items())
+        )
+    if blank := sum(not row.text.strip() for row in rows):
+        lines.append(f"{blank:,} rows have no text, and will be set aside.")
+    if unknown:
+        values = show_counts(dict(unknown.most_common(10)))
+        lines.append(
+            f"Rare or unknown labels will be set aside, unless you list them in params.yaml: {values}"
+        )
+    return lines

@@ -1,0 +1,57 @@
+"""What a user says about a source of labelled comments, in Python or on the command line."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from modsift.core.errors import ModsiftError
+from modsift.core.settings import Settings
+from modsift.data.readers.sheet import Reading, as_text
+from modsift.data.settings import Columns
+
+
+def _as_list(values: Any) -> list[str]:
+    return list(map(as_text, values if isinstance(values, list | tuple | set) else [values]))
+
+
+Values = Annotated[list[str], BeforeValidator(_as_list)]
+"""One value or several. A number or a truth value stands for the cell that holds it."""
+
+
+class SourceOptions(Settings):
+    """Each field is a flag of `modsift dataset add`, and a keyword of `modsift.train`."""
+
+    text: Values = []
+    label: Values = []
+    id: str | None = None
+    time: str | None = None
+    group: str | None = None
+    split: str | None = None
+    positive: Values = []
+    negative: Values = []
+    harmless: Annotated[str, BeforeValidator(as_text)] | None = None
+    cutoff: float | None = None
+    combine: Literal["any", "mean", "most"] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    test_weeks: float | None = None
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    quotes: bool = True
+    licence: str | None = None
+    credit: str | None = None
+
+    @property
+    def columns(self) -> Columns:
+        if not (self.text and self.label):
+            raise ModsiftError("Name the file's columns with --text and --label.")
+        named = self.model_dump(include=set(Columns.model_fields))
+        return Columns.parse(named | {"text": self.text[-1]}, "The columns")
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.encoding, self.sheet, self.quotes)
+
+    @property
+    def describes_a_file(self) -> bool:
+        of_files = set(SourceOptions.model_fields) - {"harmless", "licence", "credit", "encoding", "quotes"}
+        return bool(self.model_dump(include=of_files, exclude_defaults=True))

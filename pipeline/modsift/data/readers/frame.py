@@ -1,0 +1,18 @@
+"""A table that is in memory already."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from modsift.data.readers.sheet import Rows, Sheet, as_text
+
+
+class FrameSheet(Sheet):
+    def __init__(self, frame: pd.DataFrame, columns: Sequence[str]) -> None:
+        super().__init__("The frame", list(map(str, frame.columns)), columns)
+        self._frame = frame
+
+    def __iter__(self) -> Rows:
+        values = self._frame.astype(object).where(self._frame.notna(), None)
+        for number, cells in enumerate(values.itertuples(index=False), start=1):
+            yield self._checked(number, list(map(as_text, cells)))

@@ -1,0 +1,74 @@
+"""Labels from review sheets. They are stored under the hash of a text, without the text."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from modsift.core.errors import ModsiftError
+from modsift.core.files import atomic
+from modsift.data.rows import Row
+from modsift.data.space import LabelSpace
+from modsift.data.split import TRAIN
+
+FORMAT_VERSION = 1
+
+Reviews = dict[str, dict[str, bool]]
+"""For each text's key, whether it has each label that was judged."""
+
+
+def _name(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:16]}.json"
+
+
+def write_reviews(folder: Path, reviews: Reviews) -> Path:
+    """The name follows from the content, so DVC sees any change in params.yaml."""
+    content = json.dumps({"format_version": FORMAT_VERSION, "labels": reviews}, sort_keys=True).encode()
+    with atomic(path := folder / _name(content)) as draft:
+        draft.write_bytes(content)
+    return path
+
+
+def read_reviews(files: Iterable[str], space: LabelSpace) -> Reviews:
+    reviews: Reviews = {}
+    for path in map(Path, files):
+        advice = "Restore it, or take it out of ingest.reviews in params.yaml."
+        if not path.is_file() or _name(content := path.read_bytes()) != path.name:
+            raise ModsiftError(f"{path} is missing or has been edited. {advice}")
+        stored = json.loads(content)
+        if stored["format_version"] != FORMAT_VERSION:
+            raise ModsiftError(f"{path} has format {stored['format_version']}. Upgrade modsift.")
+        for key, marks in stored["labels"].items():
+            if gone := marks.keys() - space.labels:
+                raise ModsiftError(f"{path} has the label '{min(gone)}', and the dataset does not. {advice}")
+            reviews[key] = reviews.get(key, {}) | marks
+    return reviews
+
+
+def _relabel(row: Row, marks: dict[str, bool], space: LabelSpace) -> Row:
+    if not space.exclusive and row.labels is not None:
+        marks = {
+            label: label in row.labels for label in space.labels if label not in (row.missing or [])
+        } | marks
+    missing = [label for label in space.labels if label not in marks] if not space.exclusive else []
+    labels = [label for label in space.labels if marks.get(label)]
+    return row._replace(
+        labels=labels, missing=missing or None, unknown_label=None, split=TRAIN, reviewed=True
+    )
+
+
+def apply_reviews(rows: list[Row], reviews: Reviews, space: LabelSpace) -> list[Row]:
+    """Reviewed rows join the training split, unless that would touch a held-out row, its text or its group.
+
+    They were chosen for being hard, so figures measured on them would mislead.
+    """
+    held_out = [row for row in rows if row.split != TRAIN and (row.labels is not None or row.official)]
+    keys, groups = {row.key for row in held_out}, {row.group for row in held_out} - {None}
+
+    def is_free(row: Row) -> bool:
+        in_training = row.split == TRAIN and row.labels is not None
+        return in_training or (row.key not in keys and row.group not in groups)
+
+    return [
+        _relabel(row, reviews[row.key], space) if row.key in reviews and is_free(row) else row for row in rows
+    ]

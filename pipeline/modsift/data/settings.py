@@ -1,0 +1,100 @@
+"""Settings of the ingest and validate stages."""
+
+from typing import Literal, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from modsift.core.settings import Settings, Share
+from modsift.core.urls import scheme
+from modsift.data.space import OK
+from modsift.data.split import SplitShares
+
+
+class Columns(Settings):
+    text: str
+    label: list[str] = Field(min_length=1)
+    id: str | None = None
+    time: str | None = None
+    group: str | None = None
+    split: str | None = None
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The optional columns that are named, by what each holds."""
+        return self.model_dump(exclude={"text", "label"}, exclude_none=True)
+
+    @property
+    def names(self) -> list[str]:
+        """Every column that is read, the text first."""
+        return [self.text, *self.label, *self.roles.values()]
+
+    @model_validator(mode="after")
+    def _labels_can_be_joined(self) -> Self:
+        if len(set(self.label)) < len(self.label):
+            raise ValueError("a label column is named twice")
+        if len(self.label) > 1 and any("|" in name for name in self.label):
+            raise ValueError("'|' joins the labels of a prediction; rename the label column that holds it")
+        return self
+
+
+class IngestSettings(Settings):
+    catalog: str | None = None
+    source: str | None = None
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    quotes: bool = True
+    columns: Columns | None = None
+    positive: list[str] = []
+    negative: list[str] = []
+    classes: list[str] = []
+    cutoff: float | None = None
+    """The label columns hold votes or scores, and this many or more is a yes."""
+    combine: Literal["any", "mean", "most"] | None = None
+    """Several label columns give one label: flagged if any is a yes or their mean is, or the highest."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    test_weeks: PositiveFloat | None = Field(None, le=5000)
+    shares: SplitShares = SplitShares()
+    mix: dict[str, str | None] = {}
+    """Catalog corpora to train on too, each with its labels, or with one of this name for any harm."""
+    licence: str | None = None
+    credit: str | None = None
+    reviews: list[str] = []
+    """Files from `modsift review --import`, the latest last. Each is named by its content."""
+    erased: list[str] = []
+    """Hashes from `modsift erase`."""
+
+    @model_validator(mode="after")
+    def _describes_one_source(self) -> Self:
+        if scheme(self.source or ""):
+            raise ValueError("put the URL under `sources` as NAME: URL, and set source to data/sources/NAME")
+        listed = self.positive or self.negative or self.classes
+        for label in filter(None, self.mix.values()):
+            if "|" in label or label == OK:
+                raise ValueError(f"a corpus's harm cannot be called '{label}'")
+        if self.catalog or (self.mix and not self.source):
+            if self.source or self.columns or listed or self.test_weeks or self.cutoff is not None:
+                raise ValueError("a catalog corpus takes no source, columns, label values or test_weeks")
+        elif not self.source or not self.columns:
+            raise ValueError("give either catalog, or source and columns")
+        elif self.test_weeks and (self.columns.split or not self.columns.time):
+            raise ValueError("test_weeks needs a time column, and excludes a split column")
+        elif self.combine and len(self.columns.label) < 2:
+            raise ValueError("combine needs several label columns")
+        elif self.combine == "most" and self.cutoff is not None:
+            raise ValueError("with combine: most, the highest column wins, so there is no cutoff")
+        elif len(self.columns.label) > 1 or self.cutoff is not None:
+            if listed:
+                raise ValueError(
+                    "several label columns, or one with a cutoff, hold numbers and take no positive, "
+                    "negative or classes"
+                )
+        elif self.classes:
+            if len(self.classes) < 2 or self.positive or self.negative:
+                raise ValueError("classes needs at least two values, and excludes positive and negative")
+        elif not (self.positive and self.negative):
+            raise ValueError("list the label values: either positive and negative, or classes")
+        return self
+
+
+class ValidateSettings(Settings):
+    max_set_aside: Share = 0.05

@@ -1,0 +1,80 @@
+"""The time column, as seconds since 1970. A time with no zone is UTC."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from dateutil import parser
+
+from modsift.core.errors import ModsiftError, quoted
+from modsift.data.labels import is_empty
+from modsift.data.rows import Row
+
+_NUMERIC_DATE = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-]\d{2,4}\b")
+_EPOCH = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(\.\d+)?")
+"""In seconds, or in thousandths, millionths or billionths of them."""
+
+
+def _day_first(rows: Sequence[Row], order: str | None) -> bool:
+    """Return how to read 01/02/2024: as the user says, or as the only order that fits all the dates."""
+    dates = [
+        (int(found[1]), int(found[2]), row) for row in rows if (found := _NUMERIC_DATE.match(row.time or ""))
+    ]
+    against = {
+        "day-first": next((row for _, second, row in dates if second > 12), None),
+        "month-first": next((row for first, _, row in dates if first > 12), None),
+    }
+    if all(against.values()):
+        places = " and ".join(f"{quoted(row.time or '')} ({row.place})" for row in against.values() if row)
+        raise ModsiftError(
+            f"The dates {places} put day and month in different orders. Write them as 2024-12-31."
+        )
+    if order and (row := against[order]):
+        raise ModsiftError(
+            f"The date {quoted(row.time or '')} ({row.place}) is not {order}. Change --date-order."
+        )
+    if not order and not any(against.values()):
+        for first, second, row in dates:
+            if first != second:
+                raise ModsiftError(
+                    f"The date {quoted(row.time or '')} ({row.place}) may be day-first or month-first. "
+                    "Say which with --date-order."
+                )
+    return order == "day-first" or against["month-first"] is not None
+
+
+def _written(value: str, day_first: bool) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(value)
+    # dateutil takes what a value lacks from its default, so a whole date is the same under two.
+    first, second = (
+        parser.parse(value, dayfirst=day_first and bool(_NUMERIC_DATE.match(value)), default=default)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    )
+    if first != second:
+        raise ValueError
+    return first
+
+
+def _seconds(row: Row, day_first: bool) -> float | None:
+    if row.time is None or is_empty(row.time):
+        return None
+    if found := _EPOCH.fullmatch(row.time):
+        return float(row.time) / 10 ** (len(row.time) - len(found[1]) - len(found[2] or ""))
+    try:
+        moment = _written(row.time, day_first)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
+        raise ModsiftError(
+            f"{quoted(row.time)} ({row.place}) is not a time. Write it as 2024-12-31, "
+            "as 2024-12-31T18:30:00-03:00, or as seconds since 1970."
+        ) from None
+
+
+def read_times(rows: Sequence[Row], order: str | None) -> list[float | None]:
+    day_first = _day_first(rows, order)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", parser.UnknownTimezoneWarning)
+        return [_seconds(row, day_first) for row in rows]

@@ -1,0 +1,17 @@
+"""Validation with no report, for training from Python."""
+
+from modsift.core.errors import ModsiftError
+from modsift.data.settings import ValidateSettings
+from modsift.data.split import TRAIN, VALIDATION
+from modsift.data.table import Table
+from modsift.data.validation.findings import inspect, stops, summarise
+from modsift.data.validation.messages import explain
+
+
+def validated(table: Table) -> Table:
+    """Return the rows that go on to training, or raise an error that says why none can."""
+    found, settings = inspect(table), ValidateSettings()
+    if reasons := stops(table, found, settings, (TRAIN, VALIDATION)):
+        summary = summarise(table, found)
+        raise ModsiftError(" ".join(explain(stop, table, summary, settings) for stop in reasons))
+    return table.where(found["kept"])

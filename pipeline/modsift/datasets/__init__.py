@@ -1,1 +1,0 @@
-"""Reading comments and labels into one schema, and splitting them."""

@@ -1,1 +1,0 @@
-"""Word vectors: read from a file, or trained on the training text."""

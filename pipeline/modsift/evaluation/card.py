@@ -1,0 +1,118 @@
+"""The model card in each bundle. It holds counts and metrics, and no comment."""
+
+from collections.abc import Iterable, Sequence
+
+from modsift.bundle.manifest import Manifest
+from modsift.bundle.rule import ACTIONS
+from modsift.bundle.tuning import Provenance
+from modsift.core.markdown import escape_markdown
+from modsift.evaluation.identity import Rate, identity_errors
+from modsift.evaluation.metrics import band_shares, format_metric, measure
+from modsift.evaluation.predictions import Predictions
+from modsift.evaluation.settings import EvaluateSettings
+
+_DRAWS = EvaluateSettings(bootstrap_samples=200)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _rate(rate: Rate | None) -> str:
+    return f"{rate.rate:.1%} of {rate.rows:,}" if rate else "n/a"
+
+
+def _data(manifest: Manifest, data: Provenance) -> list[str]:
+    facts = {
+        "Source": data.about.get("source", "not stated"),
+        "Credit": data.about.get("credit", "not stated"),
+        "Licence of the data": data.about.get("licence", "not stated"),
+        "Language": manifest.language,
+        "Rows": ", ".join(f"{count:,} {split}" for split, count in data.rows.items()),
+        "Labels read": f"{manifest.training['labels_read']:,}",
+        "SHA-256 of the training data": manifest.training["data_sha256"],
+    }
+    if encoder := manifest.settings.get("encoder"):
+        facts["Pretrained encoder, whose licence binds the model too"] = encoder
+    listed = (
+        [escape_markdown(manifest.training["word_list"]["note"])] if "word_list" in manifest.training else []
+    )
+    return [
+        "\n".join(f"- {name}: {escape_markdown(value)}" for name, value in facts.items()),
+        "The data's terms may bind the model too, and its vocabulary holds words and pairs of words from "
+        "the data.",
+        *listed,
+    ]
+
+
+def _metrics(manifest: Manifest, rows: Predictions) -> list[str]:
+    found = measure(rows, _DRAWS)
+    names = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "auroc": "AUROC"}
+    overall = [
+        f"{format_metric(getattr(found, name))} ({'–'.join(map(format_metric, found.intervals[name]))})"
+        for name in names
+    ]
+    classes = [
+        [
+            escape_markdown(label),
+            f"{each.support:,}",
+            *map(format_metric, [each.precision, each.recall, each.f1, manifest.thresholds.get(label)]),
+        ]
+        for label, each in found.per_class.items()
+    ]
+    parts = [
+        f"These are measured on the {found.rows:,} held-out rows on which the calibration and thresholds "
+        "were "
+        "chosen, so they are a little optimistic. Training never sees the test split, whose metrics are in "
+        "the dataset's report.html.",
+        escape_markdown(manifest.decisions.describe()),
+        _table(
+            [*(f"{name} (95% interval)" for name in names.values()), "Calibration error"],
+            [[*overall, format_metric(found.ece)]],
+        ),
+        _table(["Label", "Rows", "Precision", "Recall", "F1", "Threshold"], classes),
+    ]
+    if loss := manifest.training.get("quantisation"):
+        parts.append(
+            f"Its weights are int8. With thresholds of one half, {loss['same_decisions']:.1%} of the "
+            f"decisions are those of float32, and macro-F1 goes from {loss['float32_macro_f1']:.3f} to "
+            f"{loss['int8_macro_f1']:.3f}."
+        )
+    if manifest.band:
+        band = band_shares(rows)
+        shares = ", ".join(f"{action} {band[action] or 0:.1%}" for action in ACTIONS)
+        parts.append(f"The band's shares of traffic: {shares}.")
+    return parts + [f"**{escape_markdown(warning)}**" for warning in manifest.warnings]
+
+
+def _biases(data: Provenance, rows: Predictions) -> list[str]:
+    groups = identity_errors(data.held_out_texts, rows)
+    return [
+        *([escape_markdown(data.about["bias"])] if "bias" in data.about else []),
+        "The model repeats its labellers' habits. It sees one text and no context, so it misjudges "
+        "quotation, irony, dialect and reclaimed words, and it knows only its data's languages, topics and "
+        "period. Keep people in the loop for removals and appeals.",
+        "Its errors on held-out texts that mention identity terms follow. "
+        "A rate on a few dozen texts says little.",
+        _table(
+            ["Mentions", "Errors", "Harmless texts flagged", "Harmful texts missed"],
+            ([name, *map(_rate, rates.values())] for name, rates in groups.items()),
+        ),
+    ]
+
+
+def model_card(manifest: Manifest, data: Provenance, rows: Predictions) -> str:
+    """Return the card as Markdown. `rows` are the held-out ones."""
+    parts = [
+        f"# Model card: {manifest.family} on {escape_markdown(data.about.get('dataset', 'comments'))}",
+        f"Scores comments for {escape_markdown(', '.join(manifest.space.labels))} "
+        f"({manifest.space.task}), to "
+        f"help moderators. Trained by modsift {manifest.modsift_version}; bundle.json has the settings.",
+        "## Data and licence",
+        *_data(manifest, data),
+        "## Metrics",
+        *_metrics(manifest, rows),
+        "## Known biases",
+        *_biases(data, rows),
+    ]
+    return "\n\n".join(parts) + "\n"

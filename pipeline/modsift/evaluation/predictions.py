@@ -1,0 +1,48 @@
+"""A model's answers on labelled rows, beside the labels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from modsift.bundle.rule import DecisionRule
+from modsift.core.arrays import Floats, Mask, Scores, Targets
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Every array but `weights` is rows by labels."""
+
+    rule: DecisionRule
+    y_true: Targets
+    known: Targets
+    """The cells of `y_true` that someone has judged."""
+    scores: Scores
+    y_pred: Targets
+
+    @classmethod
+    def of(cls, rule: DecisionRule, y_true: Targets, known: Targets, scores: Scores) -> Self:
+        return cls(rule, y_true, known, scores, rule.decide(scores))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row's weight, under which the labels have the prevalence of real traffic."""
+        return self.rule.weights(self.y_true, self.known)
+
+    def column(self, k: int) -> tuple[Mask, Floats, Floats]:
+        """Return the targets, scores and weights of the rows on which this label was judged."""
+        rows = self.known[:, k]
+        return self.y_true[rows, k], self.scores[rows, k], self.weights[rows]
+
+    def majority(self, y_true: Targets, known: Targets) -> Self:
+        """Return the baseline that always gives the commonest answer of these training rows."""
+        share = np.average(y_true, axis=0, weights=self.rule.weights(y_true, known)[:, None] * known)
+        answer = np.arange(len(share)) == share.argmax() if self.rule.space.exclusive else share > 0.5
+        rows = (len(self.y_true), 1)
+        return replace(self, scores=np.tile(share, rows), y_pred=np.tile(answer, rows))
+
+    def flagging(self, flagged: Mask) -> Self:
+        """Return the baseline of a binary task that flags exactly these rows."""
+        y_pred = flagged[:, None] == (np.arange(2) != self.rule.harmless)
+        return replace(self, scores=y_pred.astype(np.float64), y_pred=y_pred)

@@ -1,0 +1,1 @@
+"""What models are built on: word vectors, graphs and pretrained encoders."""

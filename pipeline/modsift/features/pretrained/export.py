@@ -1,0 +1,58 @@
+"""The network as ONNX."""
+
+import io
+import warnings
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from modsift.core.errors import ModsiftError
+from modsift.core.onnx import OnnxNetwork
+from modsift.features.pretrained.network import Network, open_encoder
+from modsift.features.pretrained.stored import StoredEncoder
+from modsift.text.vocabulary import Docs
+
+MAX_BYTES = 2 * 10**9
+"""Of an ONNX file."""
+
+
+class _Unpadded(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, ids: Tensor) -> Tensor:
+        states = self.network.encoder(input_ids=ids, token_type_ids=torch.zeros_like(ids))[0]
+        return self.network.head(states.mean(dim=1))
+
+
+def check_size(encoder: nn.Module, name: str) -> None:
+    if 4 * sum(each.numel() for each in encoder.parameters()) > MAX_BYTES:
+        raise ModsiftError(
+            f"{name} is over the 2 GB that ONNX holds. Keep fewer `layers`, or choose another."
+        )
+
+
+def to_onnx(network: Network) -> bytes:
+    """The graph takes texts of one length, as texts by tokens, and so needs no mask."""
+    file: Any = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            _Unpadded(network).eval(),
+            (torch.full((2, 5), 4),),
+            file,
+            input_names=["ids"],
+            output_names=["outputs"],
+            dynamic_axes={"ids": {0: "texts", 1: "tokens"}, "outputs": {0: "texts"}},
+            opset_version=17,
+            dynamo=False,
+        )
+    return file.getvalue()
+
+
+def frozen(name: str, docs: Docs, max_tokens: int = 128) -> StoredEncoder:
+    """Return a pretrained encoder as it is, in int8, with scales from these texts."""
+    encoder, pieces, _ = open_encoder(name, max_tokens)
+    check_size(encoder, name)
+    return StoredEncoder(pieces, OnnxNetwork(to_onnx(Network(encoder, nn.Identity())))).quantised(docs)

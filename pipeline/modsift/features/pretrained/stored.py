@@ -1,0 +1,61 @@
+"""An encoder as a bundle holds it, which runs without torch."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.core.onnx import OnnxNetwork
+from modsift.features.pretrained.pieces import Pieces
+from modsift.text.vocabulary import Docs
+
+_BATCH_TOKENS, _SAMPLED_TEXTS = 1024, 256
+
+
+@dataclass(frozen=True)
+class StoredEncoder:
+    pieces: Pieces
+    network: OnnxNetwork
+
+    @cached_property
+    def _width(self) -> int:
+        return self.network(np.zeros((1, 1), dtype=np.int64)).shape[1]
+
+    def _batches(self, docs: Docs) -> Iterator[tuple[list[int], NDArray[np.int64]]]:
+        """A batch has texts of exactly one length. Padding would move sums a little, and rounding a lot."""
+        by_length = defaultdict(list)
+        for row, ids in self.pieces.parts(docs):
+            by_length[len(ids)].append((row, ids))
+        for length, parts in by_length.items():
+            for start in range(0, len(parts), size := max(_BATCH_TOKENS // length, 1)):
+                rows, batch = zip(*parts[start : start + size], strict=True)
+                yield list(rows), np.array(batch, dtype=np.int64)
+
+    def __call__(self, docs: Docs) -> NDArray[np.float64]:
+        """Return the head's outputs for the mean over all of a text's tokens, however many parts it takes."""
+        sums, lengths = np.zeros((len(docs), self._width)), np.zeros((len(docs), 1))
+        for rows, ids in self._batches(docs):
+            np.add.at(sums, rows, self.network(ids).astype(np.float64) * ids.shape[1])
+            np.add.at(lengths, rows, ids.shape[1])
+        return sums / lengths
+
+    def quantised(self, docs: Docs) -> Self:
+        """The scales are measured on some of these texts."""
+        from modsift.features.pretrained.quantise import quantise
+
+        chosen = np.random.default_rng(0).permutation(len(docs))[:_SAMPLED_TEXTS]
+        samples = (ids for _, ids in self._batches([docs[row] for row in chosen]))
+        return replace(self, network=OnnxNetwork(quantise(self.network.content, samples)))
+
+    def save(self, folder: Path) -> None:
+        self.pieces.save(folder)
+        self.network.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Pieces.load(folder), OnnxNetwork.load(folder))

@@ -1,1 +1,0 @@
-"""Graphs of texts and tokens."""

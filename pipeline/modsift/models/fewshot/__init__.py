@@ -1,0 +1,1 @@
+"""Policies: models made from the text of a rule and a few examples."""

@@ -1,0 +1,62 @@
+"""What a policy's model says of itself."""
+
+from typing import TypedDict
+
+from modsift.core.markdown import escape_markdown
+from modsift.data.space import FLAGGED, OK
+from modsift.models.fewshot.settings import Rule
+
+
+class Accuracy(TypedDict):
+    """How many examples of one class were judged right when each was held out."""
+
+    examples: int
+    right: int
+    interval: list[float]
+
+
+class PolicyRecord(TypedDict):
+    start: str
+    terms: list[str]
+    cross_validation: dict[str, Accuracy]
+
+
+def evidence(record: PolicyRecord) -> list[str]:
+    """Return which start was used, and how little the examples show."""
+    lines, judged = [f"It began from {record['start']}."], record["cross_validation"]
+    if not judged:
+        return [
+            *lines,
+            "It had no examples, so nothing is known of its accuracy. Eight of each kind help most.",
+        ]
+    for name, each in judged.items():
+        lines.append(
+            f"Of {each['examples']} {name} examples, each held out in turn, it got {each['right']} right. "
+            "The true share may be anywhere from {:.0%} to {:.0%}.".format(*each["interval"])
+        )
+    if OK not in judged:
+        lines.append("No example is ok, so everyday comments stood in. Its false alarms are not measured.")
+    if FLAGGED not in judged:
+        lines.append("No example is flagged, so what it misses is not measured.")
+    return [*lines, "Real posts differ from chosen examples, so have people check its verdicts."]
+
+
+def policy_card(rules: list[Rule], records: dict[str, PolicyRecord]) -> str:
+    lines = []
+    for rule in rules:
+        record, sentences = records[rule.name], rule.sentences
+        lines += [
+            f"# The policy {escape_markdown(rule.name)}\n",
+            *(f"> - {escape_markdown(each)}" for each in sentences),
+        ]
+        lines += ["", *(f"- {escape_markdown(line)}" for line in evidence(record)), ""]
+        if record["terms"]:
+            lines += ["The start learned from this data, under these terms:\n"]
+            lines += [*(f"- {escape_markdown(each)}" for each in record["terms"]), ""]
+    lines.append(
+        "It judges by likeness of meaning and style. It does not reason: it misses exceptions, and takes "
+        "a post about a forbidden thing for the thing. Its scores are for an even mix of posts, so they "
+        "overstate the chance that a post in real traffic breaks the policy. It has the biases and the "
+        "licence of its encoder."
+    )
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,105 @@
+"""Tasks as vectors, with no post's text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.models.fewshot.learner import centred
+from modsift.models.fewshot.meta.cache import cached
+from modsift.models.fewshot.meta.catalog import Post
+from modsift.models.fewshot.meta.tasks import About
+from modsift.models.fewshot.sentences import policy_sentences
+
+EVERYDAY = "everyday.npy"
+
+
+@dataclass(frozen=True)
+class Encoded:
+    about: About
+    posts: Tensor
+    labels: Tensor
+    test: NDArray[np.bool_]
+    keys: NDArray[np.str_]
+    policies: list[Tensor]
+    """Each wording, as sentences by units by dimensions."""
+    wholes: Tensor
+    """Each wording as one text, for the baseline."""
+
+    @classmethod
+    def of(cls, about: About, posts: list[Post], encoder: Encoder, cache: Path) -> Self:
+        texts, keys, labels, test = zip(*posts, strict=True)
+        # A long post is one example, so it is read as far as the encoder reaches.
+        units = torch.from_numpy(cached(encoder, cache, texts))
+        return cls(
+            about,
+            units,
+            torch.tensor(labels, dtype=torch.float32),
+            np.array(test),
+            np.array(keys),
+            [torch.from_numpy(cached(encoder, cache, policy_sentences(each))) for each in about.policies],
+            torch.from_numpy(cached(encoder, cache, about.policies)),
+        )
+
+    def save(self, folder: Path) -> None:
+        np.savez(
+            folder / f"{self.about.name}.npz",
+            *self.policies,
+            allow_pickle=False,
+            about=self.about.model_dump_json(),
+            units=self.posts.half(),
+            labels=self.labels,
+            test=self.test,
+            keys=self.keys,
+            wholes=self.wholes,
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as arrays:
+
+            def tensor(name: str) -> Tensor:
+                return torch.from_numpy(arrays[name]).float()
+
+            about = About.model_validate_json(str(arrays["about"]))
+            policies = [tensor(f"arr_{k}") for k in range(len(about.policies))]
+            posts = tensor("units")
+            return cls(
+                about, posts, tensor("labels"), arrays["test"], arrays["keys"], policies, tensor("wholes")
+            )
+
+    def where(self, rows: NDArray[np.bool_]) -> Self:
+        chosen = torch.from_numpy(rows)
+        parts = self.posts[chosen], self.labels[chosen], self.test[rows], self.keys[rows]
+        return type(self)(self.about, *parts, self.policies, self.wholes)
+
+    def through(self, view: Callable[[Tensor], Tensor]) -> Self:
+        return replace(
+            self, posts=view(self.posts), policies=list(map(view, self.policies)), wholes=view(self.wholes)
+        )
+
+    def centred(self, everyday: Tensor) -> Self:
+        return self.through(lambda units: centred(units, everyday))
+
+    def classes(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Return the rows that break the policy, and those that keep it."""
+        return np.flatnonzero(self.labels > 0), np.flatnonzero(self.labels == 0)
+
+
+def load_encoded(folder: Path) -> tuple[list[Encoded], Tensor]:
+    """Return the tasks, and the vectors of the everyday comments."""
+    return list(map(Encoded.load, sorted(folder.glob("*.npz")))), torch.from_numpy(np.load(folder / EVERYDAY))
+
+
+def without_group(tasks: list[Encoded], group: str) -> list[Encoded]:
+    """Leave out a group's tasks, all others from the same sources, and any post that one of its own has."""
+    held = [task for task in tasks if task.about.group == group]
+    sources, keys = {task.about.source for task in held}, np.concatenate([task.keys for task in held])
+    rest = (task.where(~np.isin(task.keys, keys)) for task in tasks if task.about.source not in sources)
+    return [task for task in rest if all(len(rows) > 1 for rows in task.where(~task.test).classes())]

@@ -1,0 +1,68 @@
+"""Three ways to combine a post with a policy. Each takes their units, and gives each post's log-odds."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from modsift.models.fewshot.learner import pooled
+
+_MAX_POLICY_UNITS, _HEADS = 512, 4
+
+
+def _perceptron(inputs: int, hidden: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, 1), nn.Flatten(0))
+
+
+def _both(policy: Tensor, posts: Tensor) -> tuple[Tensor, Tensor]:
+    vectors = pooled(posts)
+    return vectors, pooled(pooled(policy)).expand_as(vectors)
+
+
+class Concatenation(nn.Module):
+    def __init__(self, dimensions: int, hidden: int) -> None:
+        super().__init__()
+        self.head = _perceptron(2 * dimensions, hidden)
+
+    def forward(self, policy: Tensor, posts: Tensor) -> Tensor:
+        return self.head(torch.cat(_both(policy, posts), dim=1))
+
+
+class Sbert(nn.Module):
+    """The pair features of Sentence-BERT, and the pair's cosine."""
+
+    def __init__(self, dimensions: int, hidden: int) -> None:
+        super().__init__()
+        self.head = _perceptron(4 * dimensions, hidden)
+        self.log_cosine = nn.Parameter(torch.tensor(2.0))
+
+    def forward(self, policy: Tensor, posts: Tensor) -> Tensor:
+        u, v = _both(policy, posts)
+        pair = torch.cat([u, v, (u - v).abs(), u * v * u.shape[1] ** 0.5], dim=1)
+        return self.head(pair) + self.log_cosine.exp() * (u * v).sum(dim=1)
+
+
+class Attention(nn.Module):
+    """A transformer whose encoder reads the policy, and whose decoder reads the post and attends to it."""
+
+    def __init__(self, dimensions: int, hidden: int) -> None:
+        super().__init__()
+        self.project, self.head = nn.Linear(dimensions, hidden), nn.Linear(hidden, 1)
+        self.encoder, self.decoder = (
+            layer(hidden, _HEADS, hidden, dropout=0, activation="gelu", batch_first=True, norm_first=True)
+            for layer in (nn.TransformerEncoderLayer, nn.TransformerDecoderLayer)
+        )
+
+    def forward(self, policy: Tensor, posts: Tensor) -> Tensor:
+        units, present = policy[policy.any(dim=2)], posts.any(dim=2)
+        units, scale = units if len(units) <= _MAX_POLICY_UNITS else pooled(policy), posts.shape[2] ** 0.25
+        with sdpa_kernel(SDPBackend.MATH):  # the other kernels have no second derivative
+            memory = self.encoder(self.project(units * scale)[None]).expand(len(posts), -1, -1)
+            states = self.decoder(self.project(posts * scale), memory, tgt_key_padding_mask=~present)
+        return (self.head(states)[..., 0] * present).sum(dim=1) / present.sum(dim=1)
+
+
+NETWORKS: dict[str, type[nn.Module]] = {
+    "concatenation": Concatenation,
+    "attention": Attention,
+    "sbert": Sbert,
+}

@@ -1,0 +1,58 @@
+"""Fitting a network that reads a sequence of word vectors."""
+
+import math
+from typing import Any
+
+import torch
+
+from modsift.features.sequences import UNKNOWN, Sequences
+from modsift.models.nn.loader import Loader
+from modsift.models.nn.training import checks_every, train_network
+from modsift.models.nn.word_settings import WordSettings
+from modsift.models.protocol import TrainingData
+from modsift.models.storage import Arrays
+from modsift.text.vocabulary import Vocabulary, stem
+
+MIN_STEPS_PER_EPOCH = 10
+"""A small training set gets smaller batches, or it would run out of epochs before it is learned."""
+TOKENS_PER_BATCH = 25_000
+"""Each step updates every token's vector, so batches grow with the vocabulary to keep a text's cost level."""
+START_SPREAD = 0.3
+"""The standard deviation of the first vectors. Small ones are soon outweighed by what the labels teach."""
+
+
+def new_network(kind: Any, settings: WordSettings, data: TrainingData) -> tuple[Any, Vocabulary]:
+    """`kind` takes the settings and the numbers of tokens, dimensions and labels, and has an `embedding`."""
+    torch.manual_seed(settings.seed)
+    vectors = data.vectors()
+    tokens, (words, dimensions) = vectors.vocabulary.tokens, vectors.matrix.shape
+    if settings.stem and settings.embeddings != "frozen":
+        tokens = (
+            tokens
+            + Vocabulary.fit(
+                ([stem(token, settings.stem) for token in doc] for doc in data.train.docs), 2
+            ).tokens
+        )
+    network = kind(settings, len(tokens), dimensions, len(data.space.labels))
+    table = network.embedding.weight
+    with torch.no_grad():
+        if settings.embeddings != "learned":
+            table[1 : words + 1] = torch.from_numpy(vectors.matrix / vectors.matrix.std())
+        table *= START_SPREAD
+        table[UNKNOWN] = table[words + 1 :] = 0
+    table.requires_grad_(settings.embeddings != "frozen")
+    return network, Vocabulary(tokens)
+
+
+def train(kind: Any, settings: WordSettings, data: TrainingData) -> tuple[Arrays, Vocabulary, dict[str, Any]]:
+    """Return the network's state dict, its vocabulary, and a summary of the run."""
+    network, vocabulary = new_network(kind, settings, data)
+    size = settings.batch_size * math.ceil(len(vocabulary) / TOKENS_PER_BATCH)
+    size = min(size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
+    batches, validation = (
+        Loader(Sequences.of_words(rows.docs, vocabulary, settings.stem), rows, *options)
+        for rows, options in ((data.train, (size, True)), (data.validation, (256, False)))
+    )
+    every = checks_every(len(batches))
+    summary = train_network(network, batches, validation, settings, data, every, average_over=every)
+    return {name: value.numpy() for name, value in network.state_dict().items()}, vocabulary, summary

@@ -1,1 +1,0 @@
-"""A classifier from the text of a rule and a few examples, on a frozen sentence encoder."""

@@ -1,0 +1,172 @@
+"""What a model family is given, and what it provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.core.arrays import Scores, Targets
+from modsift.core.errors import ModsiftError
+from modsift.core.files import StrPath
+from modsift.data.space import LabelSpace
+from modsift.models.settings import Compute
+from modsift.text.lexicon import Lexicon
+from modsift.text.tokeniser import Tokeniser
+from modsift.text.vocabulary import Docs
+
+if TYPE_CHECKING:
+    from modsift.features.graph import TextGraph
+    from modsift.features.vectors import Vectors
+
+
+@dataclass(frozen=True)
+class Labelled:
+    docs: Docs
+    targets: Targets
+    missing: Targets | None = None
+    """The cells of a multi-label task that nobody has judged. They are false in `targets`."""
+    reviewed: NDArray[np.bool_] | None = None
+    """The rows that were chosen for review, and so are no sample of the traffic."""
+    texts: Sequence[str] = ()
+    """As they were written."""
+
+    @property
+    def known(self) -> Targets:
+        return np.ones_like(self.targets) if self.missing is None else ~self.missing
+
+    def with_gaps(self) -> NDArray[np.float32]:
+        """Return the targets as numbers, with NaN where they are missing."""
+        return np.where(self.known, self.targets, np.nan).astype(np.float32)
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        texts = [self.texts[row] for row in rows] if len(self.texts) else ()
+        missing, reviewed = (None if each is None else each[rows] for each in (self.missing, self.reviewed))
+        return type(self)([self.docs[row] for row in rows], self.targets[rows], missing, reviewed, texts)
+
+    def join(self, other: Self) -> Self:
+        targets, known = np.vstack([self.targets, other.targets]), np.vstack([self.known, other.known])
+        return type(self)([*self.docs, *other.docs], targets, ~known, None, [*self.texts, *other.texts])
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """All that a model may learn from. It holds nothing of the gate and test splits."""
+
+    space: LabelSpace
+    tokeniser: Tokeniser
+    train: Labelled
+    validation: Labelled
+    unlabelled: Docs
+    vectors: Callable[[], "Vectors"]
+    graph: Callable[[], "TextGraph"]
+    """Its texts are the training rows, then the unlabelled ones."""
+    compute: Compute = field(default_factory=Compute)
+    checkpoint: Path | None = None
+    """Where an interrupted run continues from. The caller keys it by all of the run's inputs."""
+    about: dict[str, str] = field(default_factory=dict)
+    """What the model card says of the source."""
+    unlabelled_texts: Sequence[str] = ()
+    others: Mapping[str, "Member"] = field(default_factory=dict)
+    """An ensemble's members or a student's teachers, by name."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    classifier: "BaseClassifier"
+    scores: Scores
+    held_out: Labelled
+    """The rows of `scores`. The classifier was not fitted on them; the calibration and thresholds will be."""
+    labels_read: int
+    """Every labelled row that was read, for early stopping and thresholds too."""
+    details: dict[str, object] = field(default_factory=dict)
+    """What bundle.json records of the training."""
+
+    @classmethod
+    def supervised(
+        cls,
+        classifier: "BaseClassifier",
+        data: TrainingData,
+        inputs: Sequence[str] | None = None,
+        **details: object,
+    ) -> Self:
+        """The result for a model that learned from the training split and was tuned on validation.
+
+        `inputs` are the validation rows as the classifier takes them, if that is not as tokens.
+        """
+        docs = data.validation.docs
+        scores = classifier.predict_proba(docs if inputs is None else inputs)
+        return cls(classifier, scores, data.validation, len(data.train.docs) + len(docs), details)
+
+
+class WordList(TypedDict):
+    """A list of words that a model was given."""
+
+    note: str
+    """The sentence that goes with any result of that model."""
+    entries: list[str]
+
+
+class Member(Protocol):
+    """A trained model, as another model reads it."""
+
+    @property
+    def labels_read(self) -> int: ...
+
+    @property
+    def word_list(self) -> WordList | None: ...
+
+    @property
+    def lexicon(self) -> Lexicon | None: ...
+
+    def predict_proba(self, texts: Iterable[str]) -> Scores: ...
+
+    def whole_scores(self, texts: Sequence[str]) -> Scores: ...
+
+    def decide(self, scores: Scores) -> Targets: ...
+
+    def exported(self) -> Self: ...
+
+    def save(self, folder: StrPath) -> None: ...
+
+
+class BaseClassifier(ABC):
+    """What a family provides: training, scoring and storing. The other methods are optional."""
+
+    @classmethod
+    def fit(cls, settings: Any, data: TrainingData) -> Fitted:
+        raise NotImplementedError
+
+    @abstractmethod
+    def predict_proba(self, docs: Any, /) -> Scores:
+        """Score tokenised texts, or raw ones if the family's settings have `reads_text`."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, settings: Any, space: LabelSpace) -> Self: ...
+
+    def as_onnx(self) -> Self:
+        """Return the classifier with its network as ONNX, if it has one in another form."""
+        return self
+
+    def match(self, texts: Sequence[str]) -> list[tuple[float, str]]:
+        """Return each text's highest chance of breaking a policy, and that policy's closest sentence."""
+        raise ModsiftError("Only a policy's model has sentences to match.")
+
+    def lexicon(self) -> Lexicon | None:
+        """Return the known words with which a classifier of raw text undoes respellings."""
+        return None
+
+    def members(self) -> Sequence[Member]:
+        """Return the models that this one is made of. The bundle stores them."""
+        return ()
+
+    def with_members(self, members: Sequence[Member]) -> Self:
+        """Return the loaded classifier with the members that the bundle stored."""
+        return self

@@ -1,0 +1,37 @@
+"""From a classifier's outputs to probabilities."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.core.arrays import Floats, Scores, Targets
+from modsift.data.space import LabelSpace
+
+
+def softmax(logits: Scores) -> Scores:
+    """SciPy's takes longer to import than the fast model takes to load."""
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def from_logits(logits: NDArray[np.floating], space: LabelSpace) -> Scores:
+    logits = logits.astype(np.float64)
+    return np.exp(-np.logaddexp(0, -logits)) if not space.exclusive else softmax(logits)
+
+
+def from_one_vs_rest(scores: NDArray[np.floating], space: LabelSpace) -> Scores:
+    """Complete the probabilities of `space.decided`, each from a classifier of its own."""
+    scores = scores.astype(np.float64)
+    if space.task == "binary":
+        return np.hstack([1 - scores, scores])
+    if space.task == "multiclass":
+        scores = np.maximum(scores, 1e-12)
+        return scores / scores.sum(axis=1, keepdims=True)
+    return scores
+
+
+def macro_f1(y_true: Targets, y_pred: Targets, weights: Floats | None = None) -> float:
+    """Return the mean F1 of the labels that are present or predicted, which is what training chooses by."""
+    from sklearn.metrics import f1_score  # scoring does not load scikit-learn
+
+    found = f1_score(y_true, y_pred, average="macro", sample_weight=weights, zero_division=np.nan)
+    return float(np.nan_to_num(found))

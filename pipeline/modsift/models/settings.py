@@ -1,0 +1,42 @@
+"""The base of every family's settings, and the hardware on which training runs."""
+
+from typing import ClassVar, Literal, Self
+
+from pydantic import NonNegativeFloat, PositiveInt
+
+from modsift.core.settings import Seed, Settings
+
+Needs = Literal["tokens", "vectors", "graph", "members", "teachers"]
+
+
+class RunSettings(Settings):
+    needs: ClassVar[Needs] = "tokens"
+    """What the family trains on: a data stage's output with all before it, or other models of the dataset."""
+    reads_text: ClassVar[bool] = False
+    """Whether the family's classifier takes raw texts, and not the dataset's tokens."""
+
+    seed: Seed = 0
+
+    def watch(self) -> str | None:
+        """Return a file or folder of the user's that training reads."""
+        return None
+
+    def learns_from(self) -> list[str]:
+        """Return the members or teachers that the settings name."""
+        return []
+
+
+class Compute(Settings):
+    """How Lightning trains."""
+
+    accelerator: Literal["auto", "cpu", "cuda"] = "auto"
+    devices: PositiveInt = 1
+    precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
+    strategy: Literal["auto", "ddp"] = "auto"
+    checkpoint_seconds: NonNegativeFloat = 30
+    """A checkpoint is written at the end of an epoch, if the last is at least this old."""
+
+    def on_one_device(self, accelerator: str | None = None) -> Self:
+        """Return these settings for one device, in float32."""
+        alone = {"devices": 1, "strategy": "auto", "precision": "32-true"}
+        return self.model_copy(update=alone | {"accelerator": accelerator or self.accelerator})

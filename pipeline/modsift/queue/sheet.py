@@ -1,0 +1,120 @@
+"""The review sheet: writing it, and reading it back."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from modsift.core.errors import ModsiftError, quoted
+from modsift.core.files import atomic
+from modsift.data.csv_writer import write_csv
+from modsift.data.labels import canonical, is_empty, number
+from modsift.data.readers.sheet import Reading
+from modsift.data.readers.source import open_source
+from modsift.data.reviews import Reviews
+from modsift.data.settings import IngestSettings
+from modsift.data.space import FLAGGED, OK, LabelSpace
+
+KEY, KEY_PREFIX = "key", "k"
+"""The prefix keeps a spreadsheet from reading a key such as 12e4 as a number."""
+SUFFIXES = (".xlsx", ".csv", ".tsv")
+_MAX_CELL = 32_767  # Excel's, in UTF-16 units
+
+
+def answer_columns(space: LabelSpace) -> list[str]:
+    return [f"label: {label}" for label in space.labels] if not space.exclusive else ["label"]
+
+
+def _fitted(text: str) -> str:
+    text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", text).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+    if len(units := text.encode("utf-16-le")) <= 2 * _MAX_CELL:
+        return text
+    return units[: 2 * (_MAX_CELL - 20)].decode("utf-16-le", "ignore") + " [cut short]"
+
+
+def _write_workbook(path: Path, rows: Sequence[Sequence[str]], space: LabelSpace) -> None:
+    book = Workbook()
+    sheet, choices = book.worksheets[0], book.create_sheet("labels")
+    sheet.title, sheet.freeze_panes, choices.sheet_state = "review", "A2", "hidden"
+    allowed = ["0", "1"] if not space.exclusive else space.labels
+    for target, table in ((sheet, rows), (choices, [[each] for each in allowed])):
+        for line, cells in enumerate(table, start=1):
+            for column, value in enumerate(cells, start=1):
+                cell = target.cell(line, column, _fitted(value) or None)
+                # The type keeps '=1+1' a text in the file, and the format keeps it one when it is edited.
+                cell.data_type, cell.number_format = (
+                    "s" if value else "n",
+                    "@" if len(value) < 255 else "General",
+                )
+                cell.alignment = Alignment(vertical="top", wrap_text=True)
+    menu = DataValidation("list", f"labels!$A$1:$A${len(allowed)}", allow_blank=True)
+    sheet.add_data_validation(menu)
+    for column, name in enumerate(rows[0], start=1):
+        letter = get_column_letter(column)
+        sheet[f"{letter}1"].font = Font(bold=True)
+        sheet.column_dimensions[letter].width = 80 if name == "text" else 20
+        if name in answer_columns(space):
+            sheet[f"{letter}1"].fill = PatternFill("solid", start_color="FFF2CC")
+            menu.add(f"{letter}2:{letter}{len(rows)}")
+    with atomic(path) as draft:
+        book.save(draft)
+
+
+def write_sheet(path: Path, rows: Sequence[Sequence[str]], space: LabelSpace) -> None:
+    """The first of `rows` is the header."""
+    if path.suffix.lower() == ".xlsx":
+        _write_workbook(path, rows, space)
+        return
+    with write_csv(path) as writer:
+        for row in rows:
+            writer.write(row)
+
+
+def _marks(cells: list[str], space: LabelSpace, names: dict[str, str], where: str) -> dict[str, bool]:
+    if not space.exclusive:
+        given = {label: cell for label, cell in zip(space.labels, cells, strict=True) if not is_empty(cell)}
+        for label, cell in given.items():
+            if number(cell) not in (0, 1):
+                raise ModsiftError(
+                    f"{where}: {quoted(cell)} is no answer for '{label}'. Write 0 or 1, or leave it empty."
+                )
+        return {label: number(cell) == 1 for label, cell in given.items()}
+    if name := names.get(canonical(cells[0])):
+        return {label: label == name for label in space.labels}
+    if not is_empty(cells[0]):
+        raise ModsiftError(
+            f"{where}: {quoted(cells[0])} is not a label. "
+            f"Write one of {', '.join(space.labels)}, or leave it empty."
+        )
+    return {}
+
+
+def read_sheet(path: Path, reading: Reading, space: LabelSpace, settings: IngestSettings) -> Reviews:
+    """Return the answers. The source's own label values count too, and 0 and 1 for ok and flagged."""
+    aliases = {"0": OK, "1": FLAGGED} if space.labels == [OK, FLAGGED] else {}
+    aliases |= dict.fromkeys(settings.negative, OK) | dict.fromkeys(settings.positive, FLAGGED)
+    names = {
+        canonical(value): label for value, label in (aliases | {each: each for each in space.labels}).items()
+    }
+    reviews: Reviews = {}
+    columns = [KEY, *answer_columns(space)]
+    with open_source([path], columns, reading) as sheets:
+        for sheet, line, cells in ((each, *row) for each in sheets.values() for row in each):
+            key, *answers = (cells[sheet.positions[column]] for column in columns)
+            where, key = f"{sheet.name}, row {line}", key.strip().lower().removeprefix(KEY_PREFIX)
+            for label, mark in _marks(answers, space, names, where).items():
+                if not key:
+                    raise ModsiftError(
+                        f"{where} has a label but no {KEY}. New comments belong in the dataset's source."
+                    )
+                if reviews.setdefault(key, {}).setdefault(label, mark) != mark:
+                    raise ModsiftError(
+                        f"{where} contradicts an earlier row with the same {KEY}. Keep one answer."
+                    )
+    if not reviews:
+        raise ModsiftError(f"{path} has no answer yet. Fill in: {', '.join(answer_columns(space))}.")
+    return reviews

@@ -1,1 +1,0 @@
-"""A dataset's HTML report: what each model does, and the page that shows it."""

@@ -1,0 +1,71 @@
+"""Adding and removing checks, which score models on data that they were not trained on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from modsift.core.errors import ModsiftError
+from modsift.core.files import portable
+from modsift.core.settings import check_name
+from modsift.data.catalog import corpora
+from modsift.data.check_set import read_check_set
+from modsift.data.label_inference import infer_settings
+from modsift.data.options import SourceOptions
+from modsift.data.readers.source import open_source
+from modsift.data.settings import IngestSettings
+from modsift.workspace.defaults import entry
+from modsift.workspace.editing import editing, remove_checks
+from modsift.workspace.layout import POLICIES, run_of
+from modsift.workspace.params import Params, free_key, load_params
+
+
+def _bundles(params: Params, given: Sequence[str]) -> list[str]:
+    runs = [run.bundle.as_posix() for run in params.runs.values()]
+    planned = [*runs, *(f"models/{POLICIES}/{name}" for name in params.policies)]
+    bundles = list(dict.fromkeys(map(portable, given))) or runs
+    for bundle in bundles:
+        if bundle not in planned and (run_of(bundle) or not Path(bundle, "bundle.json").is_file()):
+            raise ModsiftError(
+                f"{bundle} is neither a model of this workspace nor a bundle's folder outside models/. "
+                "For a registry version, first run: modsift export"
+            )
+    if not bundles:
+        raise ModsiftError(
+            "The workspace has no model to check. Add a dataset, or name a bundle with --model."
+        )
+    return bundles
+
+
+def add_check(
+    name: str, source: str | None, models: Sequence[str], flagged: Sequence[str], options: SourceOptions
+) -> list[str]:
+    bundles, lines = _bundles(load_params(), models), []
+    if source:
+        if not Path(source := portable(source)).exists():
+            raise ModsiftError(f"There is no file or folder {source}. A check takes no URL or glob.")
+        with open_source([source], options.columns.names, options.reading) as sheets:
+            ingest = infer_settings(sheets, options, source)
+        data = read_check_set(ingest)
+        lines.append(f"{len(data.rows):,} labelled rows, of which {sum(data.harmful):,} are harmful")
+    elif options.describes_a_file:
+        raise ModsiftError(f"The catalog corpus {name} takes no column or label options; those need a FILE.")
+    else:
+        corpora.corpus(name)
+        ingest = IngestSettings(catalog=name)
+    with editing() as document:
+        remove_checks(document, lambda each, bundle: each == name and bundle in bundles)
+        key = free_key(document["checks"], check_name(name))
+        values = {
+            "name": None if key == name else name,
+            "ingest": ingest,
+            "models": bundles,
+            "flagged": flagged,
+        }
+        document["checks"][key] = entry("checks", key, values)
+    return [*lines, f"Will score on {name}: {', '.join(bundles)}."]
+
+
+def remove_check(name: str) -> None:
+    if name not in (names := sorted({check.name for check in load_params().check_runs.values()})):
+        raise ModsiftError(f"There is no check '{name}'; the workspace has {', '.join(names) or 'none'}.")
+    with editing() as document:
+        remove_checks(document, lambda each, _: each == name)

@@ -1,0 +1,188 @@
+"""Adding and removing datasets and their models."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ruamel.yaml.comments import CommentedMap
+
+from modsift.api.options import DatasetOptions
+from modsift.bundle.settings import DecisionSettings
+from modsift.core.errors import ModsiftError
+from modsift.core.files import atomic, portable
+from modsift.core.settings import check_name
+from modsift.core.storage.fetch import LISTING, fetch, needs_fetching
+from modsift.core.yaml import styled
+from modsift.data.assemble import assemble
+from modsift.data.catalog import corpora
+from modsift.data.catalog.corpora import CORPORA, Corpus
+from modsift.data.catalog.mixing import joint_space
+from modsift.data.description import describe_corpus, describe_mix, describe_rows
+from modsift.data.label_inference import infer_settings
+from modsift.data.labels import LabelReader
+from modsift.data.options import Values
+from modsift.data.readers.source import open_source
+from modsift.data.records import rows_of
+from modsift.data.settings import IngestSettings
+from modsift.data.space import FLAGGED
+from modsift.data.times import read_times
+from modsift.models.families import DEFAULT_FAMILIES, family_settings
+from modsift.workspace.defaults import entry, model_entry, models_entry
+from modsift.workspace.editing import check_new, editing, remove_checks
+from modsift.workspace.layout import Layout, is_output
+from modsift.workspace.params import PARAMS_VERSION, Params, load_params
+from modsift.workspace.policies import write_task
+
+
+class AddOptions(DatasetOptions):
+    """The flags of `modsift dataset add`."""
+
+    models: Values = []
+    mix: dict[str, str | None] = {}
+    policy: str | None = None
+    family: str | None = None
+
+
+def _models(named: list[str], corpus: Corpus | None) -> dict[str, dict[str, object]]:
+    suited = corpus.models if corpus else {}
+    families = ",".join(named or suited or DEFAULT_FAMILIES).lower().replace(" ", "").split(",")
+    if all(family_settings(each, {}, each).needs in ("members", "teachers") for each in families):
+        families = ["linear", "lstm", *families]  # the named ones learn from other models
+    return {family: suited.get(family, {}) for family in families}
+
+
+@contextmanager
+def _readable(document: CommentedMap, name: str, sources: list[str]) -> Iterator[tuple[str, str, str | None]]:
+    """Yield the path for ingest.source, the path to read now, and what to call the second if it is a copy.
+
+    DVC watches one file or folder. The fetch stage copies anything else; the first copy is kept on success.
+    """
+    if not needs_fetching(sources):
+        yield sources[0], sources[0], None
+        return
+    source, folder = sources if sources[1:] else sources[0], Layout(name).data("sources")
+    Params.of({"version": PARAMS_VERSION, "sources": {name: source}})  # before a URL is contacted or shown
+    if any(folder.glob("*")) and not (folder / LISTING).is_file():
+        raise ModsiftError(
+            f"{folder} would hold modsift's copy of the source, and has other files. Move them."
+        )
+    document["sources"][name] = styled(source)
+    with TemporaryDirectory() as scratch:
+        fetch(source, folder, copied := Path(scratch, "copy"), is_output)
+        yield str(folder), str(copied), "The source" if sources[1:] else sources[0]
+        with atomic(folder) as draft:
+            shutil.move(copied, draft)
+
+
+def _from_files(
+    source: str, path: str, shown: str | None, options: AddOptions
+) -> tuple[IngestSettings, DecisionSettings, list[str]]:
+    with open_source([path], options.columns.names, options.reading, shown) as sheets:
+        ingest = infer_settings(sheets, options, source)
+        decisions, space = options.decisions(ingest), LabelReader(ingest).space
+        rows, notes = assemble(rows_of(sheets, ingest), space, ingest)
+    if options.id and options.time:
+        try:
+            read_times(rows, ingest.date_order)
+        except ModsiftError as error:
+            notes.append(f"This will stop the run once two rows share an id: {error}")
+    files = [f"{len(sheets):,} files: {', '.join(list(sheets)[:5])}{', …' * (len(sheets) > 5)}"] * (
+        len(sheets) > 1
+    )
+    return ingest, decisions, files + describe_rows(rows, space, ingest, decisions.harmless) + notes
+
+
+def _from_catalog(
+    name: str | None, options: AddOptions
+) -> tuple[IngestSettings, DecisionSettings, list[str]]:
+    if options.describes_a_file:
+        raise ModsiftError("A catalog corpus takes no column or label options; those need a FILE.")
+    ingest = IngestSettings.parse(
+        {"catalog": name} | options.model_dump(include={"mix", "licence", "credit"}), "The options"
+    )
+    aims = options.model_dump(include=set(DecisionSettings.model_fields), exclude_none=True)
+    if name and not options.mix:
+        aims = {"harmless": CORPORA[name].harmless, "prevalence": CORPORA[name].prevalence} | aims
+    decisions = DecisionSettings.parse(aims, "The aims")
+    decisions.harmless_column(CORPORA[name].space if name and not options.mix else joint_space(ingest))
+    return ingest, decisions, describe_corpus(CORPORA[name]) if name else []
+
+
+def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]:
+    """Add a dataset to params.yaml, and return what was understood of its source."""
+    corpus = None if sources or (options.mix and name not in CORPORA) else corpora.training_corpus(name)
+    codes = (
+        [options.language or (corpus.language if corpus else "en")]
+        if options.language or sources or corpus
+        else []
+    )
+    codes += [
+        corpora.training_corpus(each).language for each in options.mix if sources or not options.language
+    ]
+    language, models = ",".join(dict.fromkeys(",".join(codes).split(","))), _models(options.models, corpus)
+    with ExitStack() as copies, editing() as document:
+        check_new(document["datasets"], name, "dataset")
+        if options.policy:
+            write_task(document, name, name, options.policy, options.family or name, FLAGGED)
+        elif options.family:
+            raise ModsiftError("--family is the kind of a --policy. For the model families, use --models.")
+        if sources:
+            paths = copies.enter_context(_readable(document, name, list(map(portable, sources))))
+            ingest, decisions, lines = _from_files(*paths, options)
+        else:
+            ingest, decisions, lines = _from_catalog(name if corpus else None, options)
+        values = {"language": language, "ingest": ingest, "models": models, "decisions": decisions}
+        document["datasets"][name] = entry("datasets", name, values)
+        lines += describe_mix(ingest)
+    return [*lines, f"Added {name}, with {', '.join(models)}."]
+
+
+def remove_dataset(name: str) -> None:
+    (params := load_params()).dataset(name)
+    with editing() as document:
+        del document["datasets"][name]
+        document["sources"].pop(name, None)
+        for key in (key for key, task in params.tasks.items() if task.dataset == name):
+            del document["tasks"][key]
+        remove_checks(document, lambda _, bundle: bundle.startswith(f"models/{name}/"))
+
+
+def _set_models(document: CommentedMap, dataset: str, name: str, values: Mapping[str, object] | None) -> None:
+    """Add one model or, with no values, remove it. Comments on the others stay."""
+    stored = document["datasets"][dataset]
+    if not isinstance(stored.get("models"), dict):
+        stored["models"] = styled({model: {} for model in stored.get("models", DEFAULT_FAMILIES)})
+    stored["models"].fa.set_block_style()
+    if values is None:
+        del stored["models"][name]
+    else:
+        stored["models"][name] = styled(values)
+    if not any(stored["models"].values()):
+        stored["models"] = models_entry(stored["models"])
+
+
+def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]) -> None:
+    if check_name(name) in load_params().dataset(dataset).models:
+        raise ModsiftError(
+            f"The dataset {dataset} has a model '{name}' already. Give the new one another --name."
+        )
+    file = family_settings(family, values, f"The {family} settings").watch()
+    if file and not Path(file).exists():
+        raise ModsiftError(f"There is no file {file}.")
+    with editing() as document:
+        _set_models(document, dataset, name, model_entry(name, family, values))
+
+
+def remove_model(dataset: str, name: str) -> None:
+    if name not in (models := load_params().dataset(dataset).models):
+        raise ModsiftError(f"The dataset {dataset} has no model '{name}'; it has {', '.join(models)}.")
+    if len(models) == 1:
+        raise ModsiftError(
+            f"{name} is the only model of {dataset}. Add another first, or remove the dataset."
+        )
+    with editing() as document:
+        _set_models(document, dataset, name, None)
+        remove_checks(document, lambda _, bundle: bundle == f"models/{dataset}/{name}")
+    shutil.rmtree(Layout(dataset).run_report(name), ignore_errors=True)

@@ -1,0 +1,99 @@
+"""Where things are in a workspace. dvc.yaml declares the same paths."""
+
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from modsift.core.storage.fetch import LISTING
+
+STAGES_FILE, PLAN = Path("dvc.yaml"), Path("plan.yaml")
+STAGE_SETTINGS = Path("data/settings.yaml")
+CODE = Path("pipeline/modsift")
+NO_FILE = "data/.none"
+"""What plan.yaml names for an optional file that is not given: DVC needs every dependency to exist."""
+SCRATCH = Path(".modsift")
+"""Checkpoints, locks and the jobs of a worker. DVC does not track it."""
+VECTOR_CACHE = SCRATCH / "vectors"
+TRAINING_SECONDS = SCRATCH / "seconds"
+"""Training times are kept out of the bundles, which are equal after equal training."""
+POLICIES = "policies"
+"""What stands in a path for the dataset, in the outputs of policies and of their starts."""
+KINDS = (
+    *("sources", "ingested", "validated", "tokens", "vectors", "graph", "trained"),
+    *("tasks", "encoded", "starts", "teacher", "student"),
+)
+"""The folders under data/ that stages write. The last two are those of release 0.1.0."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The outputs of one dataset."""
+
+    dataset: str
+
+    def data(self, kind: str) -> Path:
+        """Return a stage's folder. `kind` is one of KINDS."""
+        return Path("data", kind, self.dataset)
+
+    @property
+    def models(self) -> Path:
+        return Path("models", self.dataset)
+
+    @property
+    def reports(self) -> Path:
+        return Path("reports", self.dataset)
+
+    @property
+    def page(self) -> Path:
+        return self.reports / "report.html"
+
+    @property
+    def reviews(self) -> Path:
+        """Labels from completed review sheets. They are inputs, and belong in git."""
+        return Path("reviews", self.dataset)
+
+    def run_report(self, model: str) -> Path:
+        return self.reports / "runs" / model
+
+    def start(self, name: str) -> Path:
+        return self.data("starts") / name
+
+
+def task_file(name: str, dataset: str | None) -> Path:
+    return Layout(dataset or POLICIES).data("tasks") / f"{name}.parquet"
+
+
+def run_of(bundle: str) -> tuple[str, str] | None:
+    """Return the dataset and the model, if the bundle is where the calibrate stage writes."""
+    match PurePosixPath(bundle).parts:
+        case ("models", dataset, model) if dataset != POLICIES:
+            return dataset, model
+    return None
+
+
+def is_output(path: Path) -> bool:
+    """Return whether modsift or DVC wrote this file, which a glob such as **/*.csv must then leave out."""
+    if not path.resolve().is_relative_to(Path.cwd()):
+        return False
+    match path.resolve().relative_to(Path.cwd()).parts:
+        case ("data", kind, name, _, *_) if kind in KINDS:
+            return (
+                name == POLICIES
+                or Layout(name).data("ingested").is_dir()
+                or Path("data", kind, name, LISTING).is_file()
+            )
+        case ("models", dataset, model, _):
+            return Path("models", dataset, model, "bundle.json").is_file()
+        case ("reports", name, "runs" | "validation" | "report.html" | "metrics.json", *_):
+            return Layout(name).data("ingested").is_dir()
+        case ("registry", name, "versions" | "index.json", *_):
+            return Path("registry", name, "index.json").is_file()
+        case ("reports", "policies" | "_checks", _, *_) | ("reviews", _, _):
+            return path.suffix == ".json"
+        case (
+            ("storage", "files", "md5", *_)
+            | ("storage", "runs", _, _, _)
+            | ("dvc_plots", *_)
+            | ("data", "settings.yaml")
+        ):
+            return True
+    return False

@@ -1,0 +1,258 @@
+"""params.yaml, which holds what the user has decided."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+    model_validator,
+)
+from ruamel.yaml.comments import CommentedMap
+
+from modsift.bundle.settings import DecisionSettings
+from modsift.core.errors import ModsiftError, nearest
+from modsift.core.files import StrPath
+from modsift.core.settings import Name, Settings
+from modsift.core.urls import check_fetched
+from modsift.core.yaml import PARAMS, read_yaml
+from modsift.data.settings import IngestSettings, ValidateSettings
+from modsift.evaluation.run import BASELINE
+from modsift.evaluation.settings import EvaluateSettings
+from modsift.features.settings import EmbedSettings, GraphSettings
+from modsift.models.families import DEFAULT_FAMILIES, family_settings
+from modsift.models.fewshot.settings import MetaInit, Policy, Task
+from modsift.models.settings import Compute, RunSettings
+from modsift.registry.settings import GateSettings, RegistrySettings
+from modsift.text.settings import TextSettings
+from modsift.workspace import format1
+from modsift.workspace.layout import POLICIES, Layout, run_of
+
+PARAMS_VERSION = 2
+_Entry = TypeVar("_Entry")
+
+
+class RetrainSettings(Settings):
+    parallel: PositiveInt = 2
+    retries: NonNegativeInt = 3
+    retry_seconds: PositiveFloat = 10
+    gpu_deployment: str | None = Field(None, pattern=r"^[^/]+/[^/]+$")
+    worker_wait_seconds: PositiveFloat = 300
+
+
+def _by_name(models: Any) -> Any:
+    if isinstance(models, list) and all(isinstance(each, str) for each in models):
+        return {name: {} for name in models}
+    return {name: values or {} for name, values in models.items()} if isinstance(models, dict) else models
+
+
+class Dataset(Settings):
+    """A dataset's settings, with a section for each stage."""
+
+    language: str = "en"
+    ingest: IngestSettings
+    validation: ValidateSettings = ValidateSettings()
+    preprocess: TextSettings = TextSettings()
+    embed: EmbedSettings = EmbedSettings()
+    graph: GraphSettings = GraphSettings()
+    models: Annotated[dict[Name, dict[str, object]], BeforeValidator(_by_name)] = _by_name(
+        [*DEFAULT_FAMILIES]
+    )
+    """Families, or names with their settings. A model that is not named after its family sets `family`."""
+    decisions: DecisionSettings = DecisionSettings()
+    gate: GateSettings = GateSettings()
+
+
+class CheckEntry(Settings):
+    """Labelled data on which some bundles are scored."""
+
+    name: Name | None = None
+    """The data's name, if it is not the entry's key."""
+    ingest: IngestSettings
+    models: list[str] = Field(min_length=1)
+    flagged: list[str] = []
+    """The models' labels that count as flagged. By default, all that are harmful."""
+
+    @model_validator(mode="after")
+    def _reads_one_source(self) -> Self:
+        if self.ingest.mix or self.ingest.reviews:
+            raise ValueError("a check takes no mix or reviews")
+        return self
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model of one dataset."""
+
+    dataset: str
+    model: str
+    family: str
+    values: Mapping[str, object]
+
+    @cached_property
+    def settings(self) -> RunSettings:
+        return family_settings(
+            self.family, self.values, f"{PARAMS}: datasets.{self.dataset}.models.{self.model}"
+        )
+
+    @property
+    def tier(self) -> str:
+        """The folder of the models that the same others may learn from. DVC takes no list of dependencies."""
+        return {"members": "ensembles", "teachers": "students"}.get(self.settings.needs, "base")
+
+    @property
+    def trained(self) -> Path:
+        return Layout(self.dataset).data("trained") / self.tier / self.model
+
+    @property
+    def bundle(self) -> Path:
+        return Layout(self.dataset).models / self.model
+
+
+class Check(NamedTuple):
+    """One bundle on one check's data."""
+
+    name: str
+    bundle: str
+    output: str
+    entry: CheckEntry
+
+
+def free_key(taken: Container[str], key: str) -> str:
+    while key in taken:
+        key += "_"
+    return key
+
+
+class Params(Settings):
+    version: int
+    compute: Compute = Compute()
+    evaluate: EvaluateSettings = EvaluateSettings()
+    retrain: RetrainSettings = RetrainSettings()
+    registry: RegistrySettings = RegistrySettings()
+    sources: dict[Name, Annotated[str | list[str], AfterValidator(check_fetched)]] = {}
+    datasets: dict[Name, Dataset] = {}
+    checks: dict[Name, CheckEntry] = {}
+    tasks: dict[Name, Task] = {}
+    starts: dict[Name, MetaInit] = {}
+    policies: dict[Name, Policy] = {}
+    _stage_keys: dict[tuple[str, str], str] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def of(cls, document: Mapping[str, Any], where: str = str(PARAMS)) -> Self:
+        """Return the settings of a params.yaml of either format."""
+        if document.get("version") != 1:
+            return cls.parse(document, where)
+        params = cls.parse(format1.converted(document), where)
+        params._stage_keys.update(format1.stage_keys(document))
+        return params
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if POLICIES in self.datasets:
+            raise ValueError("'policies' is a reserved dataset name; choose another")
+        for name, dataset in self.datasets.items():
+            if BASELINE in dataset.models:
+                raise ValueError(
+                    f"datasets.{name}.models: the name '{BASELINE}' is reserved for the baseline"
+                )
+        for name, task in self.tasks.items():
+            if not task.catalog and task.dataset not in self.datasets:
+                raise ValueError(f"tasks.{name} needs the dataset '{task.dataset}'; remove the task first")
+        if self.starts and not self.tasks:
+            raise ValueError("a start needs tasks to train on; remove the starts first")
+        for name, policy in self.policies.items():
+            if name in self.datasets:
+                raise ValueError(f"'{name}' names a dataset and a policy, which the registry would confuse")
+            if policy.start and policy.start not in self.starts:
+                raise ValueError(f"policies.{name}.start: there is no start '{policy.start}'")
+        return self
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        """Every dataset's models, by the key of their stages."""
+        runs: dict[str, Run] = {}
+        for name, dataset in self.datasets.items():
+            for model, values in dataset.models.items():
+                key = self._stage_keys.get((name, model)) or free_key(runs, f"{name}-{model}")
+                settings = {key: value for key, value in values.items() if key != "family"}
+                runs[key] = Run(name, model, str(values.get("family", model)), settings)
+        return runs
+
+    @cached_property
+    def check_runs(self) -> dict[str, Check]:
+        """Every check's bundles, by the key of their stage."""
+        checks: dict[str, Check] = {}
+        for listed, entry in self.checks.items():
+            for bundle in entry.models:
+                name, run = entry.name or listed, run_of(bundle)
+                key = self._stage_keys.get((bundle, name)) or free_key(
+                    checks, "-".join([*(run or ["bundle"]), name])[:120]
+                )
+                # A run's checks lie with its other metrics, and so reach its dataset's report.
+                file = (
+                    Layout(run[0]).run_report(run[1]) / "checks" / name
+                    if run
+                    else Path("reports/_checks", key)
+                )
+                checks[key] = Check(name, bundle, f"{file.as_posix()}.json", entry)
+        return checks
+
+    def runs_of(self, dataset: str) -> dict[str, Run]:
+        return {key: run for key, run in self.runs.items() if run.dataset == dataset}
+
+    def others(self, run: Run) -> list[Run]:
+        """Return the runs that an ensemble joins, or that a student learns from."""
+        if run.tier == "base":
+            return []
+        tiers = ["base", "ensembles"] if run.tier == "students" else ["base"]
+        allowed = {each.model: each for each in self.runs_of(run.dataset).values() if each.tier in tiers}
+        where, named = f"{PARAMS}: datasets.{run.dataset}.models.{run.model}", run.settings.learns_from()
+        if not (base := [each for each in allowed.values() if each.tier == "base"]):
+            raise ModsiftError(
+                f"{where} learns from another model of {run.dataset}, and would have none. "
+                f"Add one: modsift model add {run.dataset} lstm"
+            )
+        for name in (name for name in named if name not in allowed):
+            role = run.settings.needs
+            raise ModsiftError(
+                f"{where}.{role} names '{name}', but the {role} could be {', '.join(allowed)}."
+            )
+        return [allowed[name] for name in named] or base
+
+    def dataset(self, name: str) -> Dataset:
+        return look_up(self.datasets, name, "dataset")
+
+    def run(self, key: str) -> Run:
+        return look_up(self.runs, key, "run")
+
+
+def look_up(entries: Mapping[str, _Entry], name: str, kind: str) -> _Entry:
+    if name not in entries:
+        hint = f"; did you mean '{nearest(name, entries)}'?" if entries else "."
+        raise ModsiftError(f"{PARAMS} has no {kind} '{name}'{hint}")
+    return entries[name]
+
+
+def read_document(path: StrPath = PARAMS) -> CommentedMap:
+    """Return the file as YAML that keeps its comments when it is written back."""
+    if not (path := Path(path)).is_file():
+        raise ModsiftError(f"There is no {path} here. Change to a workspace, or make one: modsift init DIR")
+    if (version := (document := read_yaml(path)).get("version")) not in range(1, PARAMS_VERSION + 1):
+        raise ModsiftError(
+            f"{path} has format version {version}; this modsift reads up to 'version: {PARAMS_VERSION}'. "
+            "If a later release wrote it, upgrade modsift."
+        )
+    return document
+
+
+def load_params(path: StrPath = PARAMS) -> Params:
+    return Params.of(read_document(path), str(path))

@@ -1,0 +1,169 @@
+"""What DVC needs to know and the user need not say, worked out from params.yaml.
+
+plan.yaml lists the stages that exist and the files that each reads. DVC reads it before any stage runs, so
+it is committed. data/settings.yaml holds each stage's settings with their defaults filled in, and a hash of
+its code. The configure stage writes it, and every other stage watches its own entry.
+"""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+from ruamel.yaml import YAML
+
+from modsift.core.errors import ModsiftError
+from modsift.core.files import StrPath, atomic
+from modsift.core.yaml import PARAMS, styled, write_yaml
+from modsift.models.families import FAMILIES, POLICY
+from modsift.workspace.code import stage_code
+from modsift.workspace.layout import NO_FILE, PLAN, POLICIES, STAGE_SETTINGS, Layout, task_file
+from modsift.workspace.params import Params, Run
+
+
+def _run_files(params: Params, run: Run) -> dict[str, str]:
+    layout, needs = Layout(run.dataset), run.settings.needs
+    tiers = sorted({each.trained.parent.as_posix() for each in params.others(run)})
+    features = [layout.data(needs).as_posix()] if needs in ("vectors", "graph") else []
+    first, second, *_ = *tiers, *features, *filter(None, [run.settings.watch()]), NO_FILE, NO_FILE
+    return {
+        "dataset": run.dataset,
+        "model": run.model,
+        "tier": run.tier,
+        "reads": first,
+        "also_reads": second,
+    }
+
+
+def _needing(params: Params, *needs: str) -> list[str]:
+    return list(dict.fromkeys(run.dataset for run in params.runs.values() if run.settings.needs in needs))
+
+
+def plan(params: Params) -> dict[str, dict[str, dict[str, str]]]:
+    """Return, for each group of stages in dvc.yaml, the keys of its stages and the paths that differ."""
+
+    def files(**paths: StrPath | None) -> dict[str, str]:
+        return {name: Path(path or NO_FILE).as_posix() for name, path in paths.items()}
+
+    return {
+        "sources": {name: {} for name in params.sources},
+        "datasets": {name: files(source=each.ingest.source) for name, each in params.datasets.items()},
+        "vectors": {
+            name: files(file=params.datasets[name].embed.file)
+            for name in _needing(params, "vectors", "graph")
+        },
+        "graphs": {name: {} for name in _needing(params, "graph")},
+        "runs": {key: _run_files(params, run) for key, run in params.runs.items()},
+        "checks": {
+            key: files(bundle=check.bundle, source=check.entry.ingest.source, output=check.output)
+            for key, check in params.check_runs.items()
+        },
+        "tasks": {
+            name: files(
+                rows=task.dataset and Layout(task.dataset).data("validated"),
+                policy=task.policy,
+                output=task_file(name, task.dataset),
+            )
+            for name, task in params.tasks.items()
+        },
+        "starts": {name: files(encoder=start.encoder.folder) for name, start in params.starts.items()},
+        "policies": {
+            name: files(
+                policy=each.policy,
+                examples=each.examples,
+                start=Layout(POLICIES).start(each.start) if each.start else each.encoder.folder,
+            )
+            for name, each in params.policies.items()
+        },
+    }
+
+
+def write_plan(params: Params, workspace: Path = Path()) -> bool:
+    """Bring plan.yaml up to date, and return whether that changed it."""
+    path, groups = workspace / PLAN, plan(params)
+    if path.is_file() and YAML(typ="safe").load(path) == {"plan": groups}:
+        return False
+    document = styled({"plan": groups})
+    for entry in (entry for group in document["plan"].values() for entry in group.values()):
+        entry.fa.set_flow_style()
+    document.yaml_set_start_comment(
+        f"modsift writes this file from {PARAMS}, for dvc.yaml to read. Commit it."
+    )
+    write_yaml(path, document)
+    return True
+
+
+def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dict[str, object]]]:
+    """Yield each stage, its key, the model families whose code it runs, and its settings."""
+    for name, source in params.sources.items():
+        yield "fetch", name, (), {"source": source}
+    for name, each in params.datasets.items():
+        yield "ingest", name, (), dict(each.ingest)
+        yield "validate", name, (), dict(each.validation)
+        yield "preprocess", name, (), {"language": each.language, **dict(each.preprocess)}
+        yield "embed", name, (), dict(each.embed)
+        yield "build_graph", name, (), dict(each.graph)
+        checks = [
+            check.output for check in params.check_runs.values() if check.bundle.startswith(f"models/{name}/")
+        ]
+        yield "report", name, (), {"models": list(each.models), "checks": checks}
+    for key, run in params.runs.items():
+        each, others = params.datasets[run.dataset], params.others(run)
+        families = {one.family for other in others for one in (other, *params.others(other))} | {run.family}
+        settings = {
+            "family": run.family,
+            "settings": run.settings,
+            "others": [other.model for other in others],
+        }
+        text = {"language": each.language, "preprocess": each.preprocess, "harmless": each.decisions.harmless}
+        yield "train", key, families, {**settings, **text}
+        yield "calibrate", key, (), dict(each.decisions)
+        yield "evaluate", key, families, dict(params.evaluate)
+    for key, check in params.check_runs.items():
+        settings = {"ingest": check.entry.ingest, "flagged": check.entry.flagged, "evaluate": params.evaluate}
+        yield "check", key, (*FAMILIES, POLICY), settings
+    for name, task in params.tasks.items():
+        yield "task", name, (), dict(task)
+    for name, start in params.starts.items():
+        yield (
+            "encode",
+            name,
+            (),
+            {"tasks": params.tasks, "encoder": start.encoder, "languages": start.languages},
+        )
+        yield "meta_train", name, (), start.model_dump(include={"encoder", "learner", "training"})
+        yield "meta_evaluate", name, (), dict(start)
+    for name, policy in params.policies.items():
+        yield "adapt", name, (), dict(policy)
+
+
+def stage_settings(params: Params, only: str | None = None) -> dict[str, dict[str, object]]:
+    """Return the content of data/settings.yaml, or its entry for `only` one stage, written as NAME@KEY."""
+    found = defaultdict[str, dict[str, object]](dict)
+    for stage, key, families, settings in _stage_inputs(params):
+        if only in (None, f"{stage}@{key}"):
+            found[stage][key] = to_jsonable_python(settings) | {
+                "code": stage_code(stage, frozenset(families))
+            }
+    return dict(found)
+
+
+def write_stage_settings(params: Params, workspace: Path = Path()) -> None:
+    with atomic(workspace / STAGE_SETTINGS) as draft:
+        YAML(typ="safe").dump(stage_settings(params), draft)
+    # A model that was removed must leave the folder that ensembles and students depend on.
+    planned = {workspace / run.trained for run in params.runs.values()}
+    for name in params.datasets:
+        for record in (workspace / Layout(name).data("trained")).glob("*/[!.]*/held_out.npz"):
+            if record.parent not in planned:
+                shutil.rmtree(record.parent)
+
+
+def check_stage_settings(params: Params, stage: str, key: str) -> None:
+    """Refuse a stage whose result DVC would record under other settings, as after `dvc repro -s`."""
+    stored = YAML(typ="safe").load(STAGE_SETTINGS).get(stage, {}).get(key)
+    if stored != stage_settings(params, f"{stage}@{key}").get(stage, {}).get(key):
+        raise ModsiftError(
+            f"{STAGE_SETTINGS} is older than {PARAMS} or than modsift. Run: dvc repro configure"
+        )

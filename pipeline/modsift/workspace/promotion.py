@@ -1,0 +1,32 @@
+"""Submitting a workspace's best models to its registry."""
+
+from modsift.core.errors import ModsiftError
+from modsift.evaluation.run import best_model
+from modsift.registry.index import Decision
+from modsift.registry.models import ModelRegistry
+from modsift.registry.promotion import submit_model, submit_policy
+from modsift.workspace.layout import POLICIES, Layout
+from modsift.workspace.params import Params, look_up
+from modsift.workspace.results import evaluated
+from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.pipeline import prepare
+from modsift.workspace.runner.summary import git_commit
+
+
+def submit(params: Params, dataset: str, commit: str | None) -> Decision:
+    """Submit a policy, or a dataset's best model. The caller sees that no stage is stale."""
+    registry, layout = ModelRegistry(dataset), Layout(dataset)
+    if dataset in params.policies:
+        return submit_policy(registry, Layout(POLICIES).models / dataset, commit)
+    best = best_model(results := evaluated(params, dataset))
+    score, gate = results[best].validation.macro_f1, params.dataset(dataset).gate
+    return submit_model(registry, layout.models / best, score, layout.data("validated"), gate, commit)
+
+
+def submit_if_fresh(dataset: str) -> Decision:
+    params = prepare()
+    look_up(params.datasets | params.policies, dataset, "dataset")
+    stale = Dvc().stale("--with-deps", f"{'adapt' if dataset in params.policies else 'report'}@{dataset}")
+    if stale := {each for each in stale if "@" in each and not each.startswith("fetch@")}:
+        raise ModsiftError(f"{min(stale)} is stale. Run: modsift run")
+    return submit(params, dataset, git_commit())

@@ -1,0 +1,49 @@
+"""The metrics that a workspace's stages have written."""
+
+from pathlib import Path
+
+from modsift.core.errors import ModsiftError
+from modsift.core.files import read_json
+from modsift.evaluation.checks import CheckMetrics
+from modsift.evaluation.report.terminal import show_checks, show_results
+from modsift.evaluation.run import Results, RunMetrics
+from modsift.models.fewshot.meta import metrics as trials
+from modsift.workspace.layout import POLICIES, Layout
+from modsift.workspace.params import Params
+
+
+def read_results(params: Params, dataset: str) -> Results:
+    """Return the metrics of each of the dataset's models that has been evaluated."""
+    paths = {
+        model: Layout(dataset).run_report(model) / "figures.json" for model in params.dataset(dataset).models
+    }
+    return {model: RunMetrics(**read_json(path)) for model, path in paths.items() if path.is_file()}
+
+
+def evaluated(params: Params, dataset: str) -> Results:
+    if not (results := read_results(params, dataset)):
+        raise ModsiftError(f"The dataset {dataset} has no evaluated model. Run: modsift run")
+    return results
+
+
+def read_checks(params: Params) -> dict[str, dict[str, CheckMetrics]]:
+    """Return the metrics of each check that has run, by bundle and then by the data's name."""
+    found: dict[str, dict[str, CheckMetrics]] = {}
+    for check in params.check_runs.values():
+        if (path := Path(check.output)).is_file():
+            found.setdefault(check.bundle, {})[check.name] = CheckMetrics(**read_json(path))
+    return found
+
+
+def show_all(params: Params) -> None:
+    show_checks(read_checks(params))
+    for name in params.starts:
+        if (path := Layout(POLICIES).reports / name / "metrics.json").is_file():
+            trials.show(name, read_json(path))
+    for name in params.datasets:
+        show_results(name, read_results(params, name), Layout(name).page)
+    for name in params.policies:
+        if (folder := Layout(POLICIES).models / name).is_dir():
+            print(f"The policy {name} is in {folder}.")
+    if not (params.datasets or params.starts or params.checks or params.policies):
+        print("There are no datasets yet. See: modsift dataset add --help")

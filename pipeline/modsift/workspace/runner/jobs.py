@@ -1,0 +1,114 @@
+"""Running one stage in another checkout, which shares only the DVC remote.
+
+The caller pushes the stage's inputs and sends their hashes with its params.yaml. The worker runs the
+stage in a scratch workspace and pushes the result with DVC's run cache, from which the caller takes it.
+"""
+
+import hashlib
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import BaseModel
+from ruamel.yaml import YAML
+
+from modsift.core.errors import ModsiftError
+from modsift.core.files import sha256
+from modsift.core.yaml import PARAMS
+from modsift.models.nn.settings import NeuralSettings
+from modsift.version import __version__
+from modsift.workspace.code import check_code, is_released_pipeline, link_code, package_code
+from modsift.workspace.layout import SCRATCH
+from modsift.workspace.params import Params, read_document
+from modsift.workspace.plan import write_plan, write_stage_settings
+from modsift.workspace.runner.dvc import Dvc, Lock
+from modsift.workspace.runner.events import CACHED_ONLY, NotCachedError
+
+_FROM_CHECKOUT = ("dvc.yaml", ".none", ".dvcignore", ".dvc/config", ".dvc/config.local")
+
+
+class Job(BaseModel):
+    """It passes through Prefect, so it holds settings and hashes only."""
+
+    stage: str
+    code: str
+    params: dict[str, Any]
+    inputs: Lock
+    """dvc.lock, cut down to the stages whose outputs this one reads."""
+
+
+def uses_lightning(params: Params, stage: str) -> bool:
+    name, _, key = stage.partition("@")
+    # A student stays here, where its teachers' bundles are.
+    return (
+        name == "train"
+        and params.run(key).tier == "base"
+        and isinstance(params.run(key).settings, NeuralSettings)
+    )
+
+
+def _code() -> str:
+    check_code()
+    parts = [package_code(), *map(sha256, [Path("dvc.yaml"), *sorted(Path("flows").glob("*.py"))])]
+    return f"{__version__}+{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:16]}"
+
+
+def send(dvc: Dvc, stage: str, parents: list[str]) -> Job:
+    dvc("push", *parents, transfers=True)
+    lock = dvc.locked()
+    inputs = lock | {"stages": {name: lock["stages"][name] for name in parents}}
+    return Job(stage=stage, code=_code(), params=YAML(typ="safe").load(PARAMS), inputs=inputs)
+
+
+def collect(dvc: Dvc, stage: str) -> None:
+    try:
+        dvc("repro", "--pull", "--single-item", stage, transfers=True, **{CACHED_ONLY: "1"})
+    except NotCachedError as error:
+        raise ModsiftError(
+            "The worker's result is not in this workspace's DVC remote. Both need the same remote."
+        ) from error
+
+
+def execute(checkout: Dvc, job: Job) -> None:
+    read_document()
+    if (ours := _code()) != job.code:
+        raise ModsiftError(
+            f"The worker refuses {job.stage}: its code is {ours} and the caller's is {job.code}. "
+            "Give both the same modsift, dvc.yaml and flows/."
+        )
+    if not re.fullmatch(r"train@[\w-]+", job.stage) or not uses_lightning(
+        Params.of(job.params, "The job"), job.stage
+    ):
+        raise ModsiftError(f"The worker runs Lightning stages only, not {job.stage}.")
+    # The folder outlives the job, and so do the checkpoints in it.
+    folder = SCRATCH / "jobs" / job.stage
+    (folder / ".dvc").mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        dvc = Dvc(checkout.log, folder)
+        _furnish(folder, job)
+        dvc("pull", "--force", *job.inputs["stages"], transfers=True)
+        dvc("repro", "--single-item", job.stage)
+        dvc("push", "--run-cache", job.stage, transfers=True)
+
+
+def _furnish(folder: Path, job: Job) -> None:
+    from dvc.config import Config
+
+    for name in _FROM_CHECKOUT:
+        (folder / name).unlink(missing_ok=True)
+        if Path(name).is_file():
+            shutil.copy(name, folder / name)
+    # A remote in a folder may be relative to the checkout; Config resolves it.
+    remotes = Config(".dvc")["remote"]
+    with Config(str(folder / ".dvc")).edit("local") as config:
+        config["core"]["no_scm"] = True
+        for name, remote in remotes.items():
+            config["remote"].setdefault(name, {})["url"] = str(remote["url"])
+    YAML(typ="safe").dump(job.params, folder / PARAMS)
+    YAML(typ="safe").dump(job.inputs, folder / "dvc.lock")
+    link_code(folder)
+    if not is_released_pipeline(folder):
+        write_plan(params := Params.of(job.params, "The job"), folder)
+        write_stage_settings(params, folder)

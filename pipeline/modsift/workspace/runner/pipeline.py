@@ -1,0 +1,41 @@
+"""`modsift run`: the whole pipeline, with one line for each stage."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from modsift.core.errors import needs_extra, require
+from modsift.workspace.code import is_released_pipeline, link_code
+from modsift.workspace.params import Params, load_params
+from modsift.workspace.plan import write_plan, write_stage_settings
+from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.events import Event
+
+
+def prepare() -> Params:
+    """Write what DVC reads of params.yaml, so that a stage that was added by hand is seen at once."""
+    params = load_params()
+    link_code()
+    if not is_released_pipeline():
+        write_plan(params)
+        write_stage_settings(params)
+    return params
+
+
+def run_pipeline(targets: Sequence[str] = (), quiet: bool = False) -> list[str]:
+    """Run what is stale, and return the names of the stages that ran."""
+    ran, said = list[str](), defaultdict[str, list[str]](list)
+
+    def watch(event: Event) -> None:
+        if event.kind == "log":
+            said[event.stage].append(event.text)
+            return
+        ran.append(event.stage)
+        summary, *warnings = [line for line in said[event.stage] if not line.startswith(" ")] or [""]
+        if not quiet:
+            print(f"{event.stage:<30} {event.text:>6} s  {summary}", *warnings, sep="\n    ", flush=True)
+
+    prepare()
+    with needs_extra("train", "Running the pipeline"):
+        require("dvc")
+    Dvc(watch=watch)("repro", *targets)
+    return ran

@@ -1,0 +1,156 @@
+"""Deleting every stored version of some datasets' outputs, and nothing of the others'.
+
+DVC stores files under their hashes. Which dataset a hash belongs to is written in dvc.lock, in its versions
+in git, and in the run cache. `dvc gc` would also delete whatever else shares the cache or the remote.
+"""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from dvc.repo import Repo
+from ruamel.yaml import YAML
+
+from modsift.core.errors import ModsiftError
+from modsift.core.files import atomic
+from modsift.workspace.layout import KINDS, POLICIES, SCRATCH, VECTOR_CACHE, Layout
+from modsift.workspace.runner.process import redact
+
+_LOCK = Path("dvc.lock")
+Stage = dict[str, Any]
+
+
+def _owner(path: str) -> str | None:
+    match PurePosixPath(path).parts:
+        case ("data", kind, name, *_) if kind in KINDS:
+            return name
+        case ("models" | "reports", name, *_):
+            return name
+    return None
+
+
+def _writes_to(stage: Stage, datasets: Collection[str]) -> bool:
+    return any(_owner(out["path"]) in datasets for out in stage.get("outs", []))
+
+
+def _git(*words: str) -> str:
+    if not shutil.which("git"):
+        return ""
+    return subprocess.run(["git", *words], capture_output=True, encoding="utf-8", check=False).stdout
+
+
+def _locked_stages() -> Iterator[Stage]:
+    commits = _git("log", "--all", "--reflog", "--full-history", "--format=%H", "--", str(_LOCK)).split()
+    versions = [_git("show", f"{commit}:./{_LOCK}") for commit in commits]
+    for text in [*versions, _LOCK.read_text(encoding="utf-8") if _LOCK.is_file() else ""]:
+        yield from (YAML(typ="safe").load(text) or {}).get("stages", {}).values()
+
+
+class _Store:
+    """The cache, or a remote."""
+
+    def __init__(self, objects: Any, runs: str) -> None:
+        self.fs, self.objects = objects.fs, objects
+        records = (
+            [path for path in self.fs.find(runs) if not path.endswith(".tmp")] if self.fs.exists(runs) else []
+        )
+        self.runs: dict[str, Stage] = {
+            path: YAML(typ="safe").load(self.fs.cat_file(path)) for path in records
+        }
+        self.hashes = set(objects.all()) if self.fs.exists(objects.path) else set()
+
+    def members(self, folder: str) -> set[str]:
+        listing = json.loads(self.fs.cat_file(self.objects.oid_to_path(folder)))
+        return {entry["md5"] for entry in listing}
+
+    def delete(self, hashes: set[str]) -> int:
+        # A folder's listing and a run's record go last, so that a purge that stops can be run again.
+        doomed = sorted(hashes & self.hashes, key=lambda each: each.endswith(".dir"))
+        for each in doomed:
+            self.fs.rm_file(self.objects.oid_to_path(each))
+        return len(doomed)
+
+    def forget(self, datasets: Collection[str]) -> None:
+        for path, stage in self.runs.items():
+            if _writes_to(stage, datasets):
+                self.fs.rm_file(path)
+
+
+@contextmanager
+def _reaching(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each kind of remote has errors of its own
+        raise ModsiftError(
+            f"The erasure is not complete: {name} failed ({redact(str(error)) or type(error).__name__}). "
+            "Run the same command again when it can be reached."
+        ) from error
+
+
+def _stores(repo: Repo) -> dict[str, _Store]:
+    stores = {"the DVC cache": _Store(repo.cache.local, repo.stage_cache.cache_dir)}
+    for name in repo.config["remote"]:
+        with _reaching(title := f"the DVC remote '{name}'"):
+            remote = repo.cloud.get_remote(name)
+            stores[title] = _Store(remote.odb, remote.fs.join(remote.path, "runs"))
+    return stores
+
+
+def _hashes(stores: Collection[_Store], datasets: Collection[str]) -> set[str]:
+    """Return the hashes that belong to these datasets alone."""
+    ours: set[str] = set()
+    others: set[str] = set()
+    for stage in [*_locked_stages(), *(run for store in stores for run in store.runs.values())]:
+        for entry in stage.get("deps", []) + stage.get("outs", []):
+            if "md5" in entry and (owner := _owner(entry["path"])):
+                (ours if owner in datasets else others).add(entry["md5"])
+    for hashes in (ours, others):
+        for folder in [each for each in hashes if each.endswith(".dir")]:
+            if holder := next((store for store in stores if folder in store.hashes), None):
+                hashes |= holder.members(folder)
+    return ours - others
+
+
+def _delete_outputs(datasets: Collection[str]) -> None:
+    layouts = list(map(Layout, datasets))
+    folders = [
+        each for layout in layouts for each in (*map(layout.data, KINDS), layout.models, layout.reports)
+    ]
+    # What a killed stage left behind, checkpoints, and a worker's copies.
+    folders += [*Path("data").glob("*/.tmp-*"), SCRATCH / "checkpoints", SCRATCH / "jobs", Path("dvc_plots")]
+    folders += [VECTOR_CACHE] * (POLICIES in datasets)
+    for folder in filter(Path.is_dir, folders):
+        shutil.rmtree(folder)
+
+
+def _unlock(datasets: Collection[str]) -> None:
+    """Without this, `dvc push` and `dvc pull` would look for what is gone."""
+    if _LOCK.is_file():
+        lock = (yaml := YAML()).load(_LOCK)
+        for name, stage in list(lock["stages"].items()):
+            if _writes_to(stage, datasets):
+                del lock["stages"][name]
+        with atomic(_LOCK) as draft:
+            yaml.dump(lock, draft)
+
+
+def purge(datasets: Collection[str]) -> dict[str, int]:
+    """Return how many files were deleted from the cache and from each remote."""
+    with Repo(".", _wait_for_lock=True) as repo, repo.lock:
+        stores = _stores(repo)
+        hashes, deleted = _hashes(stores.values(), datasets), {}
+        for name, store in reversed(stores.items()):
+            with _reaching(name):
+                deleted[name] = store.delete(hashes)
+        for name, store in reversed(stores.items()):
+            with _reaching(name):
+                store.forget(datasets)
+        _unlock(datasets)
+        _delete_outputs(datasets)
+        # DVC remembers there which files each remote has.
+        shutil.rmtree(repo.site_cache_dir, ignore_errors=True)
+    return deleted

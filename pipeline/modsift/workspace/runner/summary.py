@@ -1,0 +1,96 @@
+"""A dataset's results as Markdown and tables. They hold metrics, names and hashes, and no comment."""
+
+import shutil
+import subprocess
+
+from modsift.core.files import read_json
+from modsift.core.markdown import escape_markdown
+from modsift.data.validation.messages import describe
+from modsift.registry.index import Decision, Version
+from modsift.workspace.layout import POLICIES, Layout
+from modsift.workspace.runner.dvc import Lock
+
+
+def git_commit() -> str | None:
+    """Return the commit, marked if tracked files differ from it. Every run changes dvc.lock."""
+    if not shutil.which("git"):
+        return None
+    head, changes = (
+        subprocess.run(["git", *words], capture_output=True, text=True, check=False)
+        for words in (["rev-parse", "HEAD"], ["diff", "--name-only", "HEAD", "--", ".", ":!dvc.lock"])
+    )
+    return None if head.returncode else head.stdout.strip() + ("-dirty" if changes.stdout else "")
+
+
+def metrics_table(dataset: str) -> list[dict[str, object]]:
+    metrics = read_json(Layout(dataset).reports / "metrics.json")
+    columns = dict.fromkeys(name for values in metrics.values() for name in values)
+    return [
+        {"model": model}
+        | {
+            name: round(value, 3) if isinstance(value := values.get(name), float) else value
+            for name in columns
+        }
+        for model, values in metrics.items()
+    ]
+
+
+def trial_table(start: str) -> list[dict[str, object]]:
+    values = read_json(Layout(POLICIES).reports / start / "metrics.json")
+    return [
+        {"method": method, "examples": int(shots)} | found
+        for method, by_shots in values.items()
+        for shots, found in by_shots.items()
+    ]
+
+
+def validation_page(dataset: str) -> str:
+    summary = read_json(Layout(dataset).reports / "validation" / "summary.json")
+    heading = f"# {escape_markdown(dataset)}: validation {'passed' if summary['passed'] else 'failed'}\n"
+    return "\n".join([heading, *(f"- {escape_markdown(line)}" for line in describe(summary))])
+
+
+def decision_page(dataset: str, decision: Decision, versions: list[Version]) -> str:
+    lines = [
+        f"# {escape_markdown(dataset)}: version {decision.version} {decision.outcome}\n",
+        f"Reason: {escape_markdown(decision.reason)}.\n",
+    ]
+    if not versions[decision.version - 1].validation_macro_f1:
+        return "\n".join(lines)
+    lines += ["| | Version | Model | Validation macro-F1 | Gate macro-F1 |", "|---|---|---|---|---|"]
+    for role, number, key in (
+        ("Candidate", decision.version, "candidate"),
+        ("Live before", decision.against, "incumbent"),
+    ):
+        if number:
+            version = versions[number - 1]
+            gate = (
+                f"{getattr(decision.comparison, key):.3f}" if decision.comparison and decision.against else ""
+            )
+            model, score = escape_markdown(version.model), version.validation_macro_f1
+            lines.append(f"| {role} | {number} | {model} | {score:.3f} | {gate} |")
+    if decision.drift:
+        lines += [
+            f"\n## Drift since version {decision.against} was trained\n",
+            *(f"- {escape_markdown(line)}" for line in decision.drift.describe()),
+        ]
+    return "\n".join(lines)
+
+
+def failure_page(dataset: str, errors: dict[str, str]) -> str:
+    lines = [f"# {escape_markdown(dataset)}: failed\n", "This run promoted nothing.\n"]
+    return "\n".join(
+        lines
+        + [f"- **{escape_markdown(step)}**: {escape_markdown(message)}" for step, message in errors.items()]
+    )
+
+
+def provenance(dataset: str, commit: str | None, lock: Lock) -> str:
+    """The hashes are those of each stage's last success."""
+    outputs = [
+        out
+        for name in ("fetch", "ingest", "validate")
+        for out in lock["stages"].get(f"{name}@{dataset}", {}).get("outs", [])
+    ]
+    rows = [f"- `{out['path']}`: `{out['md5']}`" for out in outputs if out["path"].startswith("data/")]
+    return "\n".join(["\n\n## Provenance\n", f"- Git commit: `{commit or 'none'}`", *rows])

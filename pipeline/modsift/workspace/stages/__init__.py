@@ -1,0 +1,9 @@
+"""One module for each stage of dvc.yaml. Its `run` takes the settings and the stage's key.
+
+A stage prints one line that sums it up, then any warnings, and indents all other lines.
+"""
+
+STAGES = (
+    *("fetch", "ingest", "validate", "preprocess", "embed", "build_graph", "train", "calibrate", "evaluate"),
+    *("check", "report", "task", "encode", "meta_train", "meta_evaluate", "adapt"),
+)

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+from modsift.bundle.model import Model
+from modsift.core.files import write_json
+from modsift.data.check_set import read_check_set
+from modsift.data.split import TRAIN
+from modsift.data.table import Table
+from modsift.evaluation.checks import run_check
+from modsift.workspace.layout import Layout, run_of
+from modsift.workspace.params import Params, look_up
+
+
+def run(params: Params, key: str) -> None:
+    check, seen = look_up(params.check_runs, key, "check"), set[str]()
+    if (trained := run_of(check.bundle)) and trained[0] in params.datasets:
+        seen = set(Table.load(Layout(trained[0]).data("validated")).labelled(TRAIN).frame["key"])
+    model, data = Model.load(check.bundle), read_check_set(check.entry.ingest)
+    metrics = run_check(model, data, seen, check.entry.flagged, params.evaluate)
+    write_json(Path(check.output), metrics.model_dump())
+    print(f"{check.bundle}: scored {metrics.rows:,} rows of {check.name}")

@@ -1,0 +1,45 @@
+"""The commands that DVC calls."""
+
+import os
+from importlib import import_module
+
+from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.yaml import PARAMS
+from modsift.workspace.code import check_code, is_released_pipeline
+from modsift.workspace.layout import PLAN
+from modsift.workspace.params import load_params
+from modsift.workspace.plan import check_stage_settings, plan, write_plan, write_stage_settings
+from modsift.workspace.runner.events import CACHED_ONLY, NotCachedError, reporting
+from modsift.workspace.stages import STAGES
+
+
+def configure() -> None:
+    with reporting("configure"):
+        write_stage_settings(params := load_params())
+        if write_plan(params):
+            raise ModsiftError(
+                f"{PARAMS} has stages or files that {PLAN} lacked, and DVC had read that already. "
+                "It is up to date now, so run the same command again. `modsift run` never needs that."
+            )
+        print(
+            f"Datasets: {len(params.datasets)}. Models: {len(params.runs)}. Policies: {len(params.policies)}."
+        )
+
+
+def run_stage(name: str, key: str) -> None:
+    with reporting(f"{name}@{key}"):
+        if name not in STAGES:
+            raise ModsiftError(f"There is no stage '{name}'. To update dvc.yaml, run: modsift upgrade")
+        params = load_params()
+        if os.environ.get(CACHED_ONLY):
+            raise NotCachedError(f"The run cache has no result of {name}@{key}.")
+        check_code()
+        module = f"modsift.workspace.stages.{name}"
+        if is_released_pipeline():
+            plan(params)  # a slip in the last model's settings should not wait for the first to train
+            module = f"modsift.compat.{name}_stage" if name in ("train", "evaluate") else module
+        elif os.environ.get("DVC_STAGE"):
+            check_stage_settings(params, name, key)
+        with needs_extra("train", f"The {name} stage"):
+            stage = import_module(module)
+        stage.run(params, key)

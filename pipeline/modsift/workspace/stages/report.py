@@ -1,0 +1,29 @@
+import os
+from collections import defaultdict
+
+from modsift.core.files import atomic, read_json, write_json
+from modsift.evaluation.checks import CheckMetrics
+from modsift.evaluation.report.details import Details
+from modsift.evaluation.report.page import render
+from modsift.evaluation.report.terminal import show_results
+from modsift.evaluation.run import best_model, headline
+from modsift.workspace.layout import Layout
+from modsift.workspace.params import Params
+from modsift.workspace.results import evaluated, read_checks
+from modsift.workspace.runner.events import EVENTS
+
+
+def run(params: Params, name: str) -> None:
+    layout, results = Layout(name), evaluated(params, name)
+    details = {model: Details(**read_json(layout.run_report(model) / "details.json")) for model in results}
+    found, checks = read_checks(params), defaultdict[str, dict[str, CheckMetrics]](dict)
+    for model in results:
+        for data, metrics in found.get((layout.models / model).as_posix(), {}).items():
+            checks[data][model] = metrics
+    with atomic(layout.page) as draft:
+        draft.write_text(render(name, results, details, checks), encoding="utf-8")
+    write_json(layout.reports / "metrics.json", headline(results))
+    if os.environ.get(EVENTS):
+        print(f"{layout.page}: {best_model(results)} is the best model on validation data")
+    else:
+        show_results(name, results, layout.page)

@@ -1,0 +1,72 @@
+"""Bringing a workspace up to the installed release. Its data, labels, models and registry stay."""
+
+import re
+import shutil
+from itertools import count
+from pathlib import Path
+
+from ruamel.yaml.comments import CommentedMap
+
+from modsift.core.files import atomic
+from modsift.core.yaml import PARAMS, read_yaml, styled, yaml_bytes
+from modsift.workspace import format1
+from modsift.workspace.code import link_code
+from modsift.workspace.defaults import SECTIONS, entry, model_entry, without_defaults
+from modsift.workspace.layout import STAGES_FILE
+from modsift.workspace.params import PARAMS_VERSION, Params, read_document
+from modsift.workspace.plan import write_plan
+from modsift.workspace.template import TEMPLATE, managed_files, new_document
+
+
+def as_format_2(old: CommentedMap) -> CommentedMap:
+    if old["version"] == PARAMS_VERSION:
+        return old
+    params, values, document = Params.of(old), format1.converted(old), new_document()
+    for run in params.runs.values():
+        values["datasets"][run.dataset]["models"][run.model] = model_entry(run.model, run.family, run.values)
+    entries = {section: values.pop(section, {}) for section in SECTIONS}
+    document.update(styled(without_defaults(values, Params.of)))
+    for section, each in entries.items():
+        if each:
+            document[section] = {name: entry(section, name, settings) for name, settings in each.items()}
+    return document
+
+
+def _with_own_stages(path: Path) -> tuple[bytes, list[str]]:
+    """Return this release's dvc.yaml with what the user added to theirs, and the stages that cannot stay."""
+    ours, theirs = read_yaml(TEMPLATE / STAGES_FILE), read_yaml(path)
+    added = {name: stage for name, stage in theirs.get("stages", {}).items() if name not in ours["stages"]}
+    lost = [
+        name
+        for name, stage in added.items()
+        if re.search(r"\$\{(code|runs|checks)\b|data/linked", str(stage))
+    ]
+    if added.keys() <= set(lost) and theirs.keys() <= ours.keys():
+        return (TEMPLATE / STAGES_FILE).read_bytes(), lost
+    ours["stages"].update({name: stage for name, stage in added.items() if name not in lost})
+    ours.update({key: value for key, value in theirs.items() if key not in ours})
+    return yaml_bytes(ours), lost
+
+
+def upgrade(folder: Path = Path()) -> list[str]:
+    """Rewrite what is out of date, keeping a copy of each file. Return a sentence on each change."""
+    document = read_document(folder / PARAMS)
+    files = {name: (TEMPLATE / name).read_bytes() for name in managed_files()}
+    files[str(STAGES_FILE)], lost = _with_own_stages(folder / STAGES_FILE)
+    if document["version"] != PARAMS_VERSION:
+        files[str(PARAMS)] = yaml_bytes(document := as_format_2(document))
+    write_plan(Params.of(document), folder)
+    lines = []
+    for name, content in files.items():
+        if (target := folder / name).exists():
+            if target.read_bytes() == content:
+                continue
+            backup = next(path for n in count(1) if not (path := folder / f"{name}.{n}.bak").exists())
+            shutil.copyfile(target, backup)
+            lines.append(f"Rewrote {name}. The old one is {backup}.")
+        with atomic(target) as draft:
+            draft.write_bytes(content)
+    link_code(folder)
+    return lines + [
+        f"Your stage {name} reads what {PARAMS} no longer holds. It is only in the backup." for name in lost
+    ]

@@ -1,0 +1,239 @@
+"""`modsift.Workspace`: what the commands do, from Python."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import chdir
+from pathlib import Path
+from typing import Literal
+
+from modsift.bundle.model import Model
+from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.files import StrPath, portable
+from modsift.core.urls import scheme
+from modsift.data.options import SourceOptions
+from modsift.data.readers.sheet import Reading
+from modsift.data.space import FLAGGED
+from modsift.evaluation.metrics import Metrics
+from modsift.evaluation.run import best_model
+from modsift.registry.index import Decision
+from modsift.registry.models import ModelRegistry
+from modsift.registry.settings import registry_location
+from modsift.workspace import checks, datasets, policies, results
+from modsift.workspace.layout import Layout
+from modsift.workspace.params import Params, load_params
+from modsift.workspace.runner.pipeline import run_pipeline
+from modsift.workspace.template import create
+from modsift.workspace.upgrade import upgrade
+
+_Paths = StrPath | Sequence[StrPath] | None
+
+
+def _absolute(paths: _Paths) -> list[str]:
+    """Return paths that mean the same from inside the workspace. A URL stays as it is."""
+    if paths is not None and not isinstance(paths, str | os.PathLike | list | tuple):
+        raise ModsiftError("A workspace reads files. Save the table as CSV or Parquet, and give its path.")
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths or []
+    return [path if scheme(path) else str(Path(path).absolute()) for path in map(str, given)]
+
+
+class Workspace:
+    """A folder with a params.yaml, whose stages DVC runs. Each method does what one command does.
+
+    A relative path in an argument is relative to the caller's current folder. A method changes the current
+    folder while it runs, so use a workspace from one thread at a time.
+
+    Args:
+        folder: The workspace, which is made if the folder is missing or empty. By default, the current one.
+        sample: Start a new workspace with the sample dataset.
+    """
+
+    def __init__(self, folder: StrPath | None = None, *, sample: bool = False) -> None:
+        self.folder = Path(folder or ".").absolute()
+        if folder is not None and not any(self.folder.glob("*")):
+            create(self.folder, sample)
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.folder)!r})"
+
+    @property
+    def params(self) -> Params:
+        """The content of params.yaml, with the defaults filled in."""
+        with chdir(self.folder):
+            return load_params()
+
+    def upgrade(self) -> list[str]:
+        """Rewrite the files of an older release, with backups, and return a sentence on each."""
+        with chdir(self.folder):
+            return upgrade()
+
+    def add_dataset(self, name: str, source: _Paths = None, **options: object) -> list[str]:
+        """Add a dataset, and return what was understood of it.
+
+        Args:
+            name: Your name for the dataset, or with no source, a corpus of the catalog.
+            source: Files, folders or a glob; a URL; or FILE.py:FUNCTION.
+            **options: The flags of `modsift dataset add`, such as `text="body"`, `label="verdict"`,
+                `positive=["removed"]` and `models=["linear", "fast"]`. `--with` is `mix={CORPUS: LABEL}`.
+        """
+        if isinstance(policy := options.get("policy"), str | os.PathLike):
+            (options["policy"],) = _absolute(policy)
+        given, sources = datasets.AddOptions.parse(options, name), _absolute(source)
+        with chdir(self.folder):
+            return datasets.add_dataset(name, sources, given)
+
+    def remove_dataset(self, name: str) -> None:
+        """Remove a dataset with its checks and tasks from params.yaml. Its data and models stay."""
+        with chdir(self.folder):
+            datasets.remove_dataset(name)
+
+    def add_model(self, dataset: str, family: str, /, name: str | None = None, **settings: object) -> None:
+        """Add a model of this family to a dataset. A path among its settings is relative to the workspace."""
+        with chdir(self.folder):
+            datasets.add_model(dataset, family, name or family, settings)
+
+    def remove_model(self, dataset: str, name: str) -> None:
+        """Remove a model from params.yaml and from the results. Its bundle stays."""
+        with chdir(self.folder):
+            datasets.remove_model(dataset, name)
+
+    def add_check(
+        self,
+        name: str,
+        source: StrPath | None = None,
+        *,
+        models: _Paths = None,
+        flagged: Sequence[str] = (),
+        **options: object,
+    ) -> list[str]:
+        """Score bundles on a catalog corpus or on a file. `options` describe the file, as for a dataset."""
+        given, path, bundles = (
+            SourceOptions.parse(options, name),
+            next(iter(_absolute(source)), None),
+            _absolute(models),
+        )
+        with chdir(self.folder):
+            return checks.add_check(name, path, bundles, flagged, given)
+
+    def remove_check(self, name: str) -> None:
+        """Stop scoring models on this data, and delete those metrics."""
+        with chdir(self.folder):
+            checks.remove_check(name)
+
+    def add_policy(
+        self,
+        name: str,
+        policy: StrPath,
+        examples: StrPath | None = None,
+        *,
+        start: str | None = None,
+        encoder: str | None = None,
+        **options: object,
+    ) -> list[str]:
+        """Add a model made from the text of a rule. `options` are the other flags of `modsift policy add`."""
+        files = dict(zip(["policy", "examples"], _absolute(policy) + _absolute(examples), strict=False))
+        with chdir(self.folder):
+            return policies.add_policy(name, options | files, start, encoder)
+
+    def add_task(
+        self, dataset: str, policy: StrPath, group: str, label: str = FLAGGED, name: str | None = None
+    ) -> None:
+        """Make a dataset a meta-training task, in which the rows with `label` break the policy."""
+        (path,) = _absolute(policy)
+        with chdir(self.folder):
+            policies.add_task(name or dataset, dataset, path, group, label)
+
+    def add_catalog_tasks(self, english_only: bool = False) -> list[str]:
+        """Add the catalog's tasks, and the starts that are meta-trained on them."""
+        with chdir(self.folder):
+            return policies.add_catalog_tasks(english_only)
+
+    def add_start(
+        self,
+        name: str,
+        encoder: str = "english",
+        level: str = "sentence",
+        settings: Mapping[str, object] | None = None,
+    ) -> None:
+        """Add a start with another encoder, or with settings such as `{"learner.network": "attention"}`."""
+        with chdir(self.folder):
+            policies.add_start(name, encoder, level, settings or {})
+
+    def remove_policy(self, name: str, kind: Literal["policy", "start", "task"] = "policy") -> None:
+        """Remove a policy, a start or a task from params.yaml. Its model stays."""
+        with chdir(self.folder):
+            policies.remove_entry(name, kind)
+
+    def run(self, *targets: str, quiet: bool = False) -> list[str]:
+        """Run the stages that are stale, or only what `targets` need. Return the names of those that ran."""
+        with chdir(self.folder):
+            return run_pipeline(targets, quiet)
+
+    def metrics(self, dataset: str, split: Literal["test", "validation"] = "test") -> dict[str, Metrics]:
+        """Return the metrics of each of a dataset's models, by the model's name."""
+        with chdir(self.folder):
+            found = results.evaluated(load_params(), dataset)
+        return {
+            model: {"test": run.test, "validation": run.validation}[split] for model, run in found.items()
+        }
+
+    def report(self) -> None:
+        """Print each dataset's models side by side."""
+        with chdir(self.folder):
+            results.show_all(load_params())
+
+    def load(self, dataset: str, model: str | None = None) -> Model:
+        """Return one of a dataset's models, by default the best on validation data."""
+        with chdir(self.folder):
+            return Model.load(
+                Layout(dataset).models / (model or best_model(results.evaluated(load_params(), dataset)))
+            )
+
+    def registry(self, dataset: str) -> ModelRegistry:
+        """Return the versions of a dataset's or a policy's model, to list, promote or roll back."""
+        with chdir(self.folder):
+            (location,) = _absolute(os.path.expanduser(registry_location()))  # noqa: PTH111 (it may be a URL)
+        return ModelRegistry(dataset, location)
+
+    def submit(self, dataset: str) -> Decision:
+        """Register a dataset's best model, or a policy, and promote it if it passes the gate."""
+        with needs_extra("train", "The gate"):
+            from modsift.workspace.promotion import submit_if_fresh
+        with chdir(self.folder):
+            return submit_if_fresh(dataset)
+
+    def export_review(
+        self, dataset: str, sheet: StrPath, rows: int = 100, suspects: int = 50, model: str | None = None
+    ) -> list[str]:
+        """Write a sheet of the unlabelled rows most worth labelling, and of labels that look wrong."""
+        with needs_extra("train", "Reviewing"):
+            from modsift.workspace.reviews import export_sheet
+        (path,) = _absolute(sheet)
+        with chdir(self.folder):
+            return export_sheet(dataset, model, Path(portable(path)), rows, suspects)
+
+    def import_review(
+        self, dataset: str, file: StrPath, encoding: str = "utf-8", sheet: str | None = None
+    ) -> list[str]:
+        """Store the labels of a completed review sheet for training."""
+        with needs_extra("train", "Reviewing"):
+            from modsift.workspace.reviews import import_sheet
+        (path,) = _absolute(file)
+        with chdir(self.folder):
+            return import_sheet(dataset, Path(portable(path)), Reading(encoding, sheet))
+
+    def erase(
+        self,
+        dataset: str,
+        *,
+        ids: Sequence[str] = (),
+        texts: Sequence[str] = (),
+        groups: Sequence[str] = (),
+        gone: bool = False,
+        confirm: Callable[[str], object] = lambda _: None,
+    ) -> list[str]:
+        """Erase rows from the outputs, the DVC cache and the remotes. `confirm` may raise to stop that."""
+        with needs_extra("train", "Erasing"):
+            from modsift.workspace.erasure import erase
+        ids, texts, groups = ([each] if isinstance(each, str) else each for each in (ids, texts, groups))
+        with chdir(self.folder):
+            return erase(dataset, [*ids], [*texts], [*groups], gone, confirm)

@@ -1,0 +1,89 @@
+"""Long and odd texts."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import SPACES, toy, trained
+from modsift.bundle.explain import explain_worst_part
+from modsift.bundle.windows import Windows
+from modsift.models.families import FAMILIES
+from modsift.text.sentences import sentences, windows
+
+TEXTS, TARGETS = toy("binary", 2000, 7)
+POLITE = [text for text, rude in zip(TEXTS, TARGETS[:, 1], strict=True) if not rude]
+INSULT = "really idiot fool clown"
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("between", [". ", "\n", " "])
+def test_an_insult_in_25_kb_of_polite_text_is_found(family, between):
+    first, second = between.join(POLITE[:600]), between.join(POLITE[600:])
+    texts = [[first, second], [first, second, INSULT], [first, INSULT, second], [INSULT, first, second]]
+    assert len(first + second) > 25_000
+    assert trained(family).predict(map(between.join, texts)) == ["ok", "flagged", "flagged", "flagged"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_label_is_found_in_its_own_part(family):
+    text = ". ".join([INSULT, *POLITE[:300], "the coupon discount subscribe"])
+    assert trained(family, "multilabel").predict([text, ". ".join(POLITE[:300])]) == ["rude|spam", ""]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("task", SPACES)
+def test_odd_texts_get_results_of_the_usual_shape(family, task):
+    model = trained(family, task)
+    texts = [
+        "",
+        " ",
+        "\r\n\n",
+        "😀😀",
+        "qzx",
+        "." * 30_000,
+        " " * 30_000,
+        "a" * 30_000,
+        "漢" * 3000,
+        "a " * 3000,
+    ]
+    for given_texts in ([], *([text] for text in texts)):
+        scores = model.predict_proba(given_texts)
+        assert scores.shape == (len(given_texts), len(model.labels))
+        assert np.isfinite(scores).all()
+    np.testing.assert_allclose(model.predict_proba(texts[:3]), model.predict_proba([""] * 3))
+
+
+@given(st.lists(st.text("abc", min_size=1, max_size=9), max_size=200), st.sampled_from([" ", ". ", "\n"]))
+def test_windows_drop_no_word(words, between):
+    numbered = [f"{word}{number}" for number, word in enumerate(words)]
+    parts = windows(between.join(numbered), 60)
+    assert {word.strip(".") for part in parts for word in part.split()} >= set(numbered)
+    assert max(map(len, parts)) <= 90
+
+
+def test_sentences():
+    text = ' Well. "Is it?" An i.d.i.o.t. here\nnext 好。好'
+    assert [text[a:b] for a, b in sentences(text)] == [
+        "Well.",
+        '"Is it?"',
+        "An i.d.i.o.t. here",
+        "next 好。",
+        "好",
+    ]
+
+
+def test_near_misses_lower_the_worst_window_and_polite_ones_do_not():
+    def flagged(*chances):
+        scores = np.column_stack([np.subtract(1, chances), chances])
+        return Windows().combine(scores, [1] * len(chances), {"flagged": 0.5}, SPACES["binary"], 0)[1]
+
+    assert flagged(0.7) == pytest.approx(0.7)
+    assert flagged(0.7, *[0.001] * 100) == pytest.approx(0.7, abs=0.01)
+    assert flagged(0.7, *[0.4] * 100) < 0.5 < flagged(0.999, *[0.4] * 100)
+
+
+def test_a_long_text_is_explained_by_its_worst_sentence():
+    text = ". ".join([*POLITE[:200], INSULT])
+    start, spans = explain_worst_part(trained("linear"), text, 1)
+    assert text[start:] == "".join(span.text for span in spans) == INSULT

@@ -1,0 +1,102 @@
+"""What the report and the model card say. tests/system/test_page.py opens the page in a browser."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn.metrics import confusion_matrix, f1_score
+
+import modsift
+from helpers import ADD_OPTIONS, HOSTILE, HOSTILE_LABEL, build, read_csv, report_rows, toy, write_rows
+from modsift.data.table import Table
+from modsift.evaluation.identity import TERMS, mentions, rate
+
+pytestmark = pytest.mark.usefixtures("workspace")
+
+OPTIONS = ("--text", "text", "--label", "label", "--split", "split", "--models", "linear")
+
+
+def load(name):
+    return json.loads(Path("reports/d", name).read_text(encoding="utf-8"))
+
+
+def test_the_details_are_what_the_model_does(cli):
+    printed = cli(
+        "dataset", "add", "d", write_rows("d.csv", report_rows()), *OPTIONS, "--licence", "CC0 [or](not)"
+    )
+    assert "The harmless class is 'ok'" in printed
+    assert "reports/d/report.html" in build(cli)
+    details, model = load("runs/linear/details.json"), modsift.load("models/d/linear")
+    test = [row for row in report_rows() if row[2] == "test"]
+    expected = confusion_matrix(
+        [row[1] for row in test], model.predict(row[0] for row in test), labels=model.labels
+    )
+    assert details["confusion"][0]["counts"] == expected.tolist()
+
+    errors = {"".join(text for text, _ in each["spans"]): each for each in details["errors"]}
+    assert set(errors) == {f"you fool {text}" for text in [*HOSTILE, "and women"]}
+    assert {max(each["spans"], key=lambda span: span[1])[0] for each in errors.values()} == {"fool"}
+    assert details["identity"]["Women"]["false_alarms"].items() >= {"count": 1, "rows": 2}.items()
+
+    page, card = Path("reports/d/report.html").read_text(), Path("models/d/linear/MODEL_CARD.md").read_text()
+    assert not any(markup in page for markup in [*HOSTILE[:2], HOSTILE_LABEL])
+    assert model.card == card
+    assert "Licence of the data: CC0 \\[or\\]\\(not\\)" in card
+    assert f"| {load('runs/linear/figures.json')['validation']['macro_f1']:.3f} (" in card
+    assert "zebra" not in card and HOSTILE_LABEL not in card
+
+    cli(
+        "predict",
+        "models/d/linear",
+        write_rows("new.csv", [["text"], ["zebra idiot fool"], ["a new photo"]]),
+        "--band",
+        "-o",
+        "out.csv",
+    )
+    assert [row["action"] for row in read_csv("out.csv")] == ["remove", "allow"]
+
+
+def test_with_a_prevalence_the_figures_are_for_that_traffic(cli):
+    cli("dataset", "add", "d", "comments.csv", *ADD_OPTIONS, "--prevalence", "0.02")
+    assert "weighted to decisions.prevalence" in build(cli)
+    test, model = Table.load(Path("data/validated/d")).labelled("test"), modsift.load("models/d/linear")
+    truth, chosen = test.targets()[:, 1], np.array(model.predict(test.frame["text"])) == "flagged"
+    weights = np.where(truth, 0.02 / truth.mean(), 0.98 / (1 - truth.mean()))
+    metrics = load("metrics.json")
+    assert metrics["linear"]["macro_f1"] == pytest.approx(
+        f1_score(truth, chosen, average="macro", sample_weight=weights), abs=1e-6
+    )
+    assert metrics["majority"]["accuracy"] == pytest.approx(0.98)
+    assert "2% harmful" in Path("reports/d/report.html").read_text()
+
+
+def test_votes_with_gaps_from_file_to_page(cli):
+    texts, targets = toy("multilabel", 600, 0)
+    rows = [
+        [f"{text} {n}", 1 + 2 * rude, "" if n % 2 else 2 * spam]
+        for n, (text, (rude, spam)) in enumerate(zip(texts, targets, strict=True))
+    ]
+    options = ("--text", "text", "--label", "rude", "--label", "spam", "--cutoff", "2", "--models", "linear")
+    assert "teach nothing: spam 300" in cli(
+        "dataset", "add", "d", write_rows("d.csv", [["text", "rude", "spam"], *rows]), *options
+    )
+    build(cli)
+    assert load("metrics.json")["linear"]["macro_f1"] > 0.95
+    rude, spam = (np.sum(each["counts"]) for each in load("runs/linear/details.json")["confusion"])
+    assert 0.3 * rude < spam < 0.7 * rude == 0.7 * load("runs/linear/figures.json")["test"]["rows"]
+
+
+def test_identity_terms_are_whole_words_in_any_case_and_accent():
+    found = mentions(["MUÇULMANOS e #mulheres", "a mandate in Romania"])
+    assert [[name for name, hit in zip(TERMS, row, strict=True) if hit] for row in found] == [
+        ["Women", "Religion"],
+        [],
+    ]
+
+
+@pytest.mark.parametrize("count", [0, 3, 20])
+def test_rates_have_wilsons_interval(count):
+    expected = binomtest(count, 20).proportion_ci(method="wilson")
+    assert rate(np.arange(20) < count)["interval"] == pytest.approx(list(expected), abs=1e-4)

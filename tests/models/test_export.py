@@ -1,0 +1,38 @@
+"""ONNX files agree with the networks that they come from."""
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+import modsift
+from helpers import SPACES, toy, trained
+from modsift.core.onnx import OnnxNetwork
+from modsift.models.lstm.export import to_onnx
+from modsift.models.lstm.network import Network
+from modsift.models.lstm.settings import Settings
+
+
+@pytest.mark.parametrize("pooling", ["max", "mean"])
+@pytest.mark.parametrize(("layers", "bidirectional", "stem"), [(1, True, 4), (2, True, 0), (2, False, 4)])
+def test_the_lstm_equals_its_torch_network(layers, bidirectional, stem, pooling):
+    torch.manual_seed(0)
+    settings = Settings(layers=layers, bidirectional=bidirectional, stem=stem, pooling=pooling, hidden=5)
+    network = Network(settings, tokens=9, dimensions=4, labels=3).eval()
+    content = to_onnx({name: value.numpy() for name, value in network.state_dict().items()}, settings)
+    onnx.checker.check_model(content, full_check=True)
+    ids, lengths = torch.randint(10, (6, 3, 1 + bool(stem))), torch.tensor([6, 4, 1])
+    np.testing.assert_allclose(
+        OnnxNetwork(content)(ids.numpy(), lengths.numpy()), network(ids, lengths).detach(), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("family", ["lstm", "gcn"])
+@pytest.mark.parametrize("task", SPACES)
+def test_an_export_scores_as_the_original(family, task, cli, tmp_path):
+    model, texts = trained(family, task), [*toy(task, 50, 5)[0], "", "unheard of", "fool " * 500]
+    model.save(tmp_path / "original")
+    assert "model.onnx" in cli("export", tmp_path / "original", "-o", tmp_path / "copy")
+    copy = modsift.load(tmp_path / "copy")
+    for some in (texts, [""]):
+        np.testing.assert_allclose(copy.predict_proba(some), model.predict_proba(some), atol=1e-4)

@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from helpers import fit, toy_accuracy, toy_data
+from modsift import ModsiftError
+from modsift.features.sequences import MAX_BATCH_TOKENS, Sequences
+from modsift.models.lstm.network import Network
+from modsift.models.lstm.settings import Settings
+from modsift.models.nn.training import Learner
+from modsift.models.protocol import Labelled
+from modsift.models.settings import Compute
+from modsift.text.vocabulary import Vocabulary
+
+
+def test_the_network_equals_a_packed_bidirectional_lstm():
+    torch.manual_seed(0)
+    network = Network(Settings(layers=2, hidden=5, pooling="mean"), tokens=9, dimensions=4, labels=2).eval()
+    reference = torch.nn.LSTM(4, 5, num_layers=2, bidirectional=True)
+    for layers, suffix in ((network.forwards, ""), (network.backwards, "_reverse")):
+        for number, layer in enumerate(layers):
+            for name, value in layer.named_parameters():
+                getattr(reference, f"{name[:-1]}{number}{suffix}").data = value.data
+    ids, lengths = torch.randint(10, (6, 3, 1)), torch.tensor([6, 4, 1])
+    states, _ = pad_packed_sequence(
+        reference(pack_padded_sequence(network.embedding(ids[..., 0]), lengths))[0]
+    )
+    torch.testing.assert_close(network(ids, lengths), network.head(states.sum(dim=0) / lengths[:, None]))
+
+
+def test_buckets_hold_each_row_once_with_little_padding():
+    lengths = [*np.random.default_rng(0).integers(1, 40, 2000), 2 * MAX_BATCH_TOKENS]
+    sequences = Sequences.of_words([["a"] * length for length in lengths], Vocabulary(["a"]), 0)
+    buckets = list(sequences.buckets(32, np.random.default_rng(0)))
+    assert sorted(np.concatenate(buckets)) == list(range(len(lengths)))
+    assert sum(sequences.padded(rows)[0].size for rows in buckets) < 1.03 * sum(lengths)
+
+
+@pytest.mark.parametrize("embeddings", ["frozen", "learned"])
+@pytest.mark.parametrize(("layers", "bidirectional"), [(1, False), (2, True)])
+def test_the_options_of_the_thesis_learn(embeddings, layers, bidirectional):
+    model = fit(
+        "lstm",
+        embeddings=embeddings,
+        layers=layers,
+        bidirectional=bidirectional,
+        pooling="mean",
+        stem=0,
+        embedding_dropout=0,
+        epochs=20,
+        patience=0,
+    )
+    assert model.manifest.training["steps"] == model.manifest.training["kept_step"] == 200
+    assert toy_accuracy(model) > 0.95
+
+
+def test_early_stopping_keeps_the_best_weights():
+    data = toy_data()
+    # Learning the training rows can only raise the loss on opposite labels.
+    data = replace(data, validation=Labelled(data.validation.docs, ~data.validation.targets))
+    stopped, first = fit("lstm", data, patience=2), fit("lstm", data, epochs=1)
+    assert (stopped.manifest.training["kept_step"], stopped.manifest.training["steps"]) == (10, 30)
+    np.testing.assert_allclose(stopped.predict_proba(["a fool"]), first.predict_proba(["a fool"]))
+
+
+def test_full_balance_gives_each_class_the_same_weight():
+    data = toy_data("multiclass")
+    learner = Learner(torch.nn.Identity(), Settings(class_balance=1), data, 1)
+    np.testing.assert_allclose(learner.weight.numpy() * data.train.targets.mean(axis=0), 1 / 3, rtol=1e-5)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_a_missing_gpu_is_not_passed_over():
+    with pytest.raises(ModsiftError, match="finds no GPU"):
+        fit("lstm", replace(toy_data(), compute=Compute(accelerator="cuda")))

@@ -1,0 +1,275 @@
+"""Tasks, MAML, the closed-form head and the trial."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
+from sklearn.metrics import roc_auc_score
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+import modsift
+from helpers import RULES, rule_posts, tiny_encoder, write_rows
+from modsift.core.files import read_json
+from modsift.data.rows import Row
+from modsift.data.split import text_key
+from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.features.settings import EncoderSettings
+from modsift.models.fewshot.learner import balance
+from modsift.models.fewshot.meta.cache import cached
+from modsift.models.fewshot.meta.catalog import Post, choose_posts, entries, unrelated
+from modsift.models.fewshot.meta.encoded import Encoded, without_family
+from modsift.models.fewshot.meta.episodes import Episode, Episodes
+from modsift.models.fewshot.meta.tasks import About
+from modsift.models.fewshot.meta.training import meta_train, outer_loss
+from modsift.models.fewshot.meta.trial import estimate, placements
+from modsift.models.fewshot.networks import NETWORKS
+from modsift.models.fewshot.ridge import solve
+from modsift.models.fewshot.settings import LearnerSettings, Start, TrainingSettings
+from modsift.models.fewshot.start import everyday_vectors, new_learner
+from modsift.models.settings import Compute
+from modsift.workspace.params import load_params
+
+FAMILIES = {"insults": "harassment", "offers": "spam", "pets": "legal-advice"}
+
+
+def gradients(**settings):
+    """Return the outer gradient along a random direction, by autograd and by central differences."""
+    torch.manual_seed(0)
+    policy, support, query, everyday = (torch.randn(n, 3, 8, dtype=torch.float64) / 3 for n in (2, 4, 6, 5))
+    support[0, 2] = 0  # padding
+    labels = torch.tensor([0.0, 1] * 3, dtype=torch.float64)
+    episode = Episode(policy, support, labels[:4], query, labels, None)
+    learner = new_learner(LearnerSettings(hidden=4, inner_rate=0.2, **settings), everyday[:, 0]).double()
+    start = parameters_to_vector(weights := list(learner.parameters())).detach()
+    direction = torch.randn_like(start)
+    slopes = torch.autograd.grad(outer_loss(learner, episode)[0], weights, materialize_grads=True)
+
+    def loss(step):
+        vector_to_parameters(start + step * direction, weights)
+        return outer_loss(learner, episode)[0].item()
+
+    return (parameters_to_vector(slopes) @ direction).item(), (loss(1e-6) - loss(-1e-6)) / 2e-6
+
+
+@pytest.mark.parametrize("network", [*NETWORKS, "ridge"])
+def test_the_outer_gradient_is_the_numerical_one(network):
+    exact, numerical = gradients(network=network)
+    assert exact == pytest.approx(numerical, rel=1e-5)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_first_order_is_the_gradient_at_the_adapted_weights(network):
+    approximate, numerical = gradients(network=network, order=1)
+    assert approximate != pytest.approx(numerical, rel=1e-3)
+
+    learner = new_learner(LearnerSettings(network=network, order=1), torch.randn(5, 8))
+    policy, posts, labels = torch.randn(2, 1, 8), torch.randn(4, 1, 8), torch.tensor([0.0, 1, 0, 1])
+    state = learner.adapt(policy, posts, labels)
+    through = torch.autograd.grad(learner(state, policy, posts).sum(), list(learner.network.parameters()))
+    ends = {name: value.detach().requires_grad_() for name, value in state.items()}
+    torch.testing.assert_close(
+        through, torch.autograd.grad(learner(ends, policy, posts).sum(), list(ends.values()))
+    )
+
+
+def test_the_closed_form_is_scikit_learns_ridge():
+    torch.manual_seed(0)
+    features, labels = torch.randn(9, 20, dtype=torch.float64), (torch.arange(9) < 3).double()
+    weights, centre = solve(features, labels, 2)
+    peer = Ridge(alpha=2).fit(features.numpy(), 2 * labels.numpy() - 1, balance(labels).numpy())
+    np.testing.assert_allclose((features - centre) @ weights, peer.predict(features.numpy()), atol=1e-9)
+
+
+@given(st.lists(st.integers(0, 5), min_size=10, max_size=10), st.integers(1, 9))
+def test_the_auroc_is_scikit_learns(scores, positives):
+    truth = np.arange(10) < positives
+    found = estimate(placements(np.array(scores), truth)[None], truth, 2)[0]
+    assert found == pytest.approx(roc_auc_score(truth, scores))
+
+
+def test_the_variance_of_an_auroc_is_that_of_fresh_samples():
+    truth, random = np.arange(200) < 100, np.random.default_rng(0)
+    found = [estimate(placements(random.normal(size=200) + truth, truth)[None], truth, 2) for _ in range(400)]
+    means, variances = np.transpose(found)
+    assert variances.mean() == pytest.approx(means.var(), rel=0.2)
+
+
+def encoded(encoder, level):
+    opened, tasks = Encoder.named(EncoderSettings(name=str(encoder), level=level)), []
+    for seed, (name, (text, _)) in enumerate(RULES.items()):
+        about = About(name=name, family=FAMILIES[name], language="en", source=name, terms="", policies=[text])
+        rows = enumerate(rule_posts(name, 160, seed))
+        posts = [Post(text, text_key(text), label == "flagged", n >= 120) for n, (text, label) in rows]
+        tasks.append(Encoded.of(about, posts, opened))
+    return tasks, everyday_vectors(opened)
+
+
+@pytest.mark.usefixtures("workspace")
+@pytest.mark.parametrize(
+    ("network", "order", "level"),
+    [
+        ("concatenation", 1, "sentence"),
+        ("sbert", 2, "sentence"),
+        ("attention", 2, "word"),
+        ("ridge", 2, "word"),
+    ],
+)
+def test_meta_training_lowers_the_query_loss(encoder, network, order, level):
+    tasks, everyday = encoded(encoder, level)
+    tasks, settings = (
+        [task.centred(everyday) for task in tasks],
+        LearnerSettings(network=network, order=order),
+    )
+    training = TrainingSettings(steps=30, episodes=2, learning_rate=0.003)
+    learner, curve = meta_train(
+        Start(learner=settings, training=training), tasks, everyday, Compute(accelerator="cpu")
+    )
+    (episodes,) = Episodes(
+        [replace(task, test=~task.test) for task in tasks], TrainingSettings(steps=1, episodes=20)
+    )
+    after, before = (
+        np.mean([outer_loss(each, episode._replace(hidden=None))[0].item() for episode in episodes])
+        for each in (learner, new_learner(settings, everyday))
+    )
+    assert after < 0.9 * before
+    assert [point["step"] for point in curve] == [10, 20, 30]
+
+
+@pytest.mark.usefixtures("workspace")
+def test_training_sees_no_test_post_and_nothing_of_a_held_out_family(encoder):
+    (held, twin, other), _ = encoded(encoder, "sentence")
+    twin = replace(twin, about=twin.about.model_copy(update={"source": held.about.source}))
+    other = replace(other, keys=np.concatenate([held.keys[:10], other.keys[10:]]))
+    (left,) = without_family([held, twin, other], "harassment")
+    assert (left.about.name, left.keys.tolist()) == ("pets", other.keys[10:].tolist())
+
+    for task in (held, other):
+        task.posts[task.test] = torch.nan
+    episodes = Episodes([held, other], TrainingSettings(steps=5, contrast=1))
+    assert all(lesson.posts.isfinite().all() for lesson in episodes.lessons())
+    breaches = torch.cat([task.posts[task.labels > 0] for task in (held, other)])
+    for episode in (each for step in episodes for each in step):
+        assert torch.cat([episode.support, episode.query]).isfinite().all()
+        # Its last post breaks the other policy, and keeps this one.
+        assert (episode.query_labels[-1], (breaches == episode.query[-1]).all(dim=2).any()) == (0, True)
+
+
+@pytest.mark.usefixtures("workspace")
+def test_only_new_texts_are_encoded(encoder, monkeypatch):
+    first, second = (Encoder.named(EncoderSettings(name=str(encoder))) for _ in range(2))
+    before, passes, encode = cached(first, ["a fool", "soup"]), [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda self, texts: passes.extend(texts) or encode(self, texts))
+    np.testing.assert_array_equal(cached(second, ["soup", "new", "a fool"])[[2, 0]], before)
+    assert set(passes) - {""} == {"new"}
+
+
+def test_a_task_is_balanced_and_keeps_held_out_rows_for_the_test():
+    kinds = [["spam"], ["rude"], [], [], None]
+    rows = [
+        Row(n, f"post {n}", kinds[n % 5], key=text_key(f"post {n}"), split=["train", "test"][n > 800])
+        for n in range(1000)
+    ]
+    posts = choose_posts("t", [*rows, rows[0]._replace(labels=[])], "spam", 40)
+    numbers = np.array([int(post.text[5:]) for post in posts])
+    assert np.bincount(numbers % 5, minlength=5)[[0, 1, 4]].tolist() == [80, 40, 0]
+    assert [post.breaks for post in posts] == (numbers % 5 == 0).tolist()
+    assert all(post.test for post, number in zip(posts, numbers, strict=True) if number > 800)
+    assert 0 not in numbers
+    with pytest.raises(modsift.ModsiftError, match="has 20 posts with the label"):
+        choose_posts("t", rows[:100], "spam", 40)
+
+
+def test_the_catalog_is_varied():
+    listed = entries().values()
+    assert len(listed) >= 20
+    assert (len({each.family for each in listed}), {each.source.language for each in listed}) == (
+        10,
+        {"en", "pt"},
+    )
+    assert all(len(set(each.policies)) == 3 and not each.source.evaluation_only for each in listed)
+    assert [unrelated("hate", other) for other in ("spam", "sexism", "hate", "mine")] == [
+        True,
+        False,
+        False,
+        False,
+    ]
+
+
+@pytest.mark.skipif(not Path(os.environ.get("MODSIFT_MIRROR", "/none")).is_dir(), reason="needs the corpora")
+@pytest.mark.parametrize(
+    ("name", "breaches"),
+    [
+        ("edos-threats", 443),
+        ("ethos-violence", 136),  # six more are not in the binary file as written
+        ("tupy-misogyny", 207),
+        ("ucc-hostile", 207),
+        ("legal-advice", 593),
+    ],
+)
+def test_the_finer_labels_of_the_corpora(name, breaches):
+    listed = entries()[name]
+    assert sum(listed.label in row.labels for row in listed.rows()) == pytest.approx(breaches, rel=0.02)
+
+
+@pytest.mark.usefixtures("workspace")
+def test_adding_the_catalog_twice_changes_nothing_and_policies_follow_their_language(cli):
+    Path("p.txt").write_text("No spam.")
+    cli("policy", "add", "early", "--policy", "p.txt")
+    assert "The policy early will begin from it." in cli("policy", "tasks", "--english-only")
+    cli("policy", "tasks")
+    cli("policy", "add", "late", "--policy", "p.txt", "--language", "pt-BR")
+    before, params = Path("params.yaml").read_text(), load_params()
+    assert "Added 0 tasks" in cli("policy", "tasks")
+    assert Path("params.yaml").read_text() == before
+    assert (set(params.tasks), [Path(each.start).name for each in params.policies.values()]) == (
+        set(entries()),
+        ["english", "multilingual"],
+    )
+    assert "must be one of" in cli("policy", "remove", "--start", "english", fails=True)
+    assert "did you mean 'network'" in cli(
+        "policy", "start", "s", "--set", "learner.netwrok=sbert", fails=True
+    )
+
+
+@pytest.mark.usefixtures("workspace")
+@pytest.mark.parametrize("network", ["ridge", "attention"])
+def test_from_a_users_tasks_to_a_policy_that_says_its_start(cli, network, tmp_path):
+    encoder = tiny_encoder(tmp_path / "encoder")
+    for seed, (name, (text, _)) in enumerate(RULES.items()):
+        Path(f"{name}.txt").write_text(text)
+        file = write_rows(f"{name}.csv", [["text", "label"], *rule_posts(name, 200, seed)])
+        options = ["--text", "text", "--label", "label", "--positive", "flagged", "--licence", "CC0"]
+        cli("dataset", "add", name, file, *options, "--policy", f"{name}.txt", "--family", FAMILIES[name])
+        for stage in ("ingest", "validate", "task"):
+            cli("stage", stage, name)
+    changes = [
+        f"learner.network={network}",
+        "training.steps=10",
+        "trial={draws: 3, shots: [0, 8], families: [spam]}",
+    ]
+    cli("policy", "start", "s", "--encoder", encoder, *(word for each in changes for word in ("--set", each)))
+    write_rows("e.csv", [["text", "label"], *rule_posts("pets", 16, 5)])
+    cli("policy", "add", "p", "--policy", "pets.txt", "--examples", "e.csv", "--start", "s")
+    for stage in ("encode", "meta_train", "meta_evaluate"):
+        cli("stage", stage, "s")
+    assert f"the start 's': {network}" in cli("stage", "adapt", "p")
+    model = modsift.load("models/policies/p")
+    assert "pets\\: CC0" in model.card
+    texts, labels = zip(*rule_posts("pets", 100, 9), strict=True)
+    assert roc_auc_score(np.array(labels) == "flagged", model.predict_proba(texts)[:, 1]) > 0.85
+    figures = read_json(Path("reports/policies/s/metrics.json"))
+    assert figures["cosine"]["0"]["auroc"] > 0.8 < figures["meta-trained"]["8"]["auroc"]
+    assert (
+        network != "ridge"
+        or figures["wrong policy"]["0"]["auroc"] < figures["meta-trained"]["0"]["auroc"] - 0.2
+    )
+    assert "wrong policy" in cli("report")
+
+    tiny_encoder(encoder, seed=1)
+    assert "has changed since" in cli("stage", "adapt", "p", fails=True)

@@ -1,0 +1,46 @@
+"""`cnn-gru` and `hgat` score without torch what they learned with it."""
+
+import numpy as np
+import pytest
+import torch
+from scipy.sparse import csr_array
+
+from helpers import toy_data
+from modsift.core.onnx import OnnxNetwork
+from modsift.models.cnn_gru import export, network, settings
+from modsift.models.hgat.links import strongest
+from modsift.models.hgat.model import Classifier
+from modsift.models.hgat.settings import Settings
+from modsift.models.hgat.training import new_network
+
+
+@pytest.mark.parametrize(("window", "pool"), [(4, 4), (3, 2), (1, 1)])
+def test_the_cnn_gru_export_equals_each_text_on_its_own(window, pool):
+    torch.manual_seed(0)
+    chosen = settings.Settings(filters=5, hidden=3, window=window, pool=pool)
+    model = network.Network(chosen, tokens=9, dimensions=4, labels=2).eval()
+    ids, lengths = torch.randint(10, (9, 5, 2)), torch.tensor([9, 8, 5, 4, 1])
+    with torch.no_grad():
+        alone = torch.cat([model(ids[:n, [k]], lengths[[k]]) for k, n in enumerate(lengths)])
+        torch.testing.assert_close(model(ids, lengths), alone)
+    graph = export.to_onnx({name: value.numpy() for name, value in model.state_dict().items()}, chosen)
+    np.testing.assert_allclose(OnnxNetwork(graph)(ids.numpy(), lengths.numpy()), alone, atol=1e-5)
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_hgat_scores_a_new_text_as_the_whole_graph_does(skip):
+    data, chosen = toy_data("multiclass"), Settings(topics=4, hidden=6, skip=skip)
+    model, arrays = new_network(chosen, data)
+    with torch.no_grad():
+        for weight in model.parameters():
+            weight.normal_()
+        expected = model.eval()(len(data.train.docs) + len(data.unlabelled) + torch.arange(120))
+    classifier = Classifier(chosen, data.space, data.vectors().vocabulary, arrays | model.tables())
+    np.testing.assert_allclose(classifier.logits(data.validation.docs), expected, atol=1e-4)
+    pairs = {tuple(pair) for pair in model.kinds[model.edges].T.tolist()}
+    assert pairs == {(0, 0), (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (2, 2)}
+
+
+def test_the_strongest_columns():
+    matrix = csr_array([[0, 3, 1, 2], [0, 0, 0, 0], [5, 0, 0, 0]])
+    assert strongest(matrix, 2).tolist() == [[1, 3], [-1, -1], [0, -1]]

@@ -1,0 +1,126 @@
+import numpy as np
+import onnx
+import pytest
+import torch
+from transformers import AutoModel, AutoTokenizer, DistilBertConfig, RobertaConfig
+
+from helpers import fit, small_encoder, toy, toy_accuracy, toy_data, trained
+from modsift import ModsiftError
+from modsift.core.onnx import OnnxNetwork
+from modsift.features.pretrained.export import to_onnx
+from modsift.features.pretrained.network import Network, open_encoder
+from modsift.features.pretrained.stored import StoredEncoder
+from modsift.models.settings import Compute
+from modsift.models.transformer.settings import Settings
+from modsift.models.transformer.training import train, with_precision
+from modsift.workspace.params import load_params
+
+DOCS = [text.split() for text in toy("binary", 60, 4)[0]]
+
+
+@pytest.fixture(scope="module", params=["distilbert", "roberta"])
+def deep(request, tmp_path_factory):
+    """A folder with an encoder of three layers, of another design than BERT's."""
+    folder, tokeniser = tmp_path_factory.mktemp("deep"), AutoTokenizer.from_pretrained(small_encoder())
+    sizes = {
+        "vocab_size": len(tokeniser),
+        "num_hidden_layers": 3,
+        "num_attention_heads": 2,
+        "pad_token_id": 0,
+    }
+    config = {
+        "distilbert": DistilBertConfig(dim=16, hidden_dim=16, **sizes),
+        "roberta": RobertaConfig(hidden_size=16, intermediate_size=16, **sizes),
+    }[request.param]
+    torch.manual_seed(0)
+    AutoModel.from_config(config).save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
+    return str(folder)
+
+
+def stored(network, pieces):
+    return StoredEncoder(pieces, OnnxNetwork(to_onnx(network)))
+
+
+def test_the_export_equals_the_padded_network(deep):
+    encoder, pieces, width = open_encoder(deep, 64, layers=2)
+    network, sequences = Network(encoder, torch.nn.Linear(width, 3)), pieces.starts(DOCS)
+    with torch.no_grad():
+        expected = network(*map(torch.from_numpy, sequences.padded(np.arange(len(DOCS)))))
+    np.testing.assert_allclose(stored(network, pieces)(DOCS), expected, atol=1e-5)
+
+
+def test_frozen_layers_stay_as_they_were(deep):
+    network = train(Settings(encoder=deep, frozen_layers=2, epochs=1), toy_data())[0]
+    before = open_encoder(deep, 64)[0].state_dict()
+    changed = [name for name, value in network.encoder.state_dict().items() if not value.equal(before[name])]
+    assert changed
+    assert all("layer.2." in name for name in changed)
+
+
+@pytest.mark.parametrize(
+    ("asked", "native", "used"),
+    [("auto", True, "bf16-mixed"), ("auto", False, "auto"), ("32-true", True, "32-true")],
+)
+def test_bfloat16_is_chosen_only_where_the_processor_has_it(monkeypatch, asked, native, used):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    assert with_precision(Compute(accelerator="cpu", precision=asked)).precision == used
+
+
+def test_int8_survives_a_channel_that_dwarfs_the_rest():
+    encoder, pieces, _ = open_encoder(small_encoder(), 64)
+    with torch.no_grad():
+        encoder.embeddings.LayerNorm.weight[0] *= 1000
+        for name in ("query", "key", "value"):
+            getattr(encoder.encoder.layer[0].attention.self, name).weight[:, 0] /= 1000
+    graph = to_onnx(Network(encoder, torch.nn.Identity()))
+    exact = StoredEncoder(pieces, OnnxNetwork(graph))
+    rounded = exact.quantised(toy_data().train.docs)
+    rest = exact(DOCS)[:, 1:]
+    assert np.abs(rounded(DOCS)[:, 1:] - rest).mean() < 0.02 * rest.std()
+    assert len(rounded.network.content) < 0.5 * len(graph)
+
+
+def test_no_scale_is_measured_while_scoring_and_the_loss_is_recorded():
+    model = trained("transformer")
+    graph = onnx.load_from_string(model._classifier.encoder.network.content).graph
+    operators = {node.op_type for node in graph.node}
+    assert "MatMulInteger" in operators
+    assert "DynamicQuantizeLinear" not in operators
+    exact = fit("transformer", weights="float32")
+    docs, loss = toy_data().validation.docs, model.manifest.training["quantisation"]
+    change = np.abs(exact._classifier.predict_proba(docs) - model._classifier.predict_proba(docs)).mean()
+    assert change > 0
+    assert loss["mean_score_change"] == pytest.approx(change, abs=1e-4)
+    assert f"{loss['same_decisions']:.1%} of the decisions" in model.card
+    assert "quantisation" not in exact.manifest.training
+
+
+def test_scoring_reads_past_max_tokens():
+    model = fit("transformer", max_tokens=8)
+    polite, rude = model.predict_proba(["the new photo today " * 3 + end for end in ("soup", "fool")])[:, 1]
+    assert rude > polite
+    assert toy_accuracy(model) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"layers": 2}, "layers is 2, but .* has 1"), ({"frozen_layers": 2}, "frozen_layers is 2")],
+)
+def test_more_layers_than_there_are(settings, message):
+    with pytest.raises(ModsiftError, match=message):
+        fit("transformer", **settings)
+
+
+def test_a_folder_with_no_model_is_named(tmp_path):
+    with pytest.raises(ModsiftError, match="Cannot load the encoder"):
+        fit("transformer", encoder=str(tmp_path))
+
+
+def test_dvc_watches_an_encoders_folder(cli, workspace):
+    cli("dataset", "add", "d", "comments.csv", "--text", "text", "--label", "label", "--models", "linear")
+    cli("model", "add", "d", "transformer", "--set", f"encoder={small_encoder()}", "--set", "epochs=1")
+    assert load_params().run("d-transformer").watch == small_encoder()
+    for stage in ("ingest", "validate", "preprocess"):
+        cli("stage", stage, "d")
+    assert "trained with" in cli("stage", "train", "d-transformer")
