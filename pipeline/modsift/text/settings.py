@@ -11,6 +11,7 @@ Entity = Literal["keep", "tag", "drop"]
 PRESETS: dict[str, dict[str, Any]] = {
     "none": {},
     "default": {
+        "markup": True,
         "unescape_html": True,
         "undo_respelling": True,
         "drop_names": True,
@@ -63,6 +64,8 @@ class TextSettings(Settings):
     """A preset, and any steps that differ from it."""
 
     preset: Literal["default", "thesis", "graph-paper", "none"] = "default"
+    markup: bool = False
+    """Whether HTML, Markdown and BBCode are read first. A model does that, and its tokeniser does not."""
     unescape_html: bool = False
     undo_respelling: bool = False
     drop_names: bool = False
