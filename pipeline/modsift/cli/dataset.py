@@ -22,7 +22,7 @@ def add(
             help="Files, folders or a quoted glob; an s3:// or http(s):// URL; or FILE.py:FUNCTION."
         ),
     ] = None,
-    text: Annotated[str | None, option("COL", "The comments.")] = None,
+    text: Annotated[list[str] | None, option("COL", "The comments. Repeat it to join columns.")] = None,
     label: Annotated[
         list[str] | None, option("COL", "The labels. Repeat it for multi-label columns.")
     ] = None,
@@ -41,6 +41,10 @@ def add(
     split: Annotated[str | None, option("COL", "Your own split: train, validation, gate or test.")] = None,
     id: Annotated[str | None, option("COL", "A comment's id. Rows with one id are merged.")] = None,
     time: Annotated[str | None, option("COL", "A row's time. The latest label of an id wins.")] = None,
+    context: Annotated[str | None, option("COL", "What a comment replies to: its text, or its id.")] = None,
+    feature: Annotated[
+        list[str] | None, option("COL", "A number or category for the models to read.")
+    ] = None,
     date_order: Annotated[
         Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
     ] = None,
@@ -84,6 +88,7 @@ def add(
     options |= given(date_order=date_order, test_weeks=test_weeks, licence=licence, credit=credit)
     options |= given(encoding=encoding, sheet=sheet, quotes=not no_quotes, policy=policy, family=family)
     options |= given(precision=precision, recall=recall, prevalence=prevalence, models=models)
+    options |= given(context=context, features=feature)
     mix = {corpus: name or None for corpus, _, name in (each.partition("=") for each in mixed or [])}
     changed(*workspace().add_dataset(name, source, mix=mix, **options))
 

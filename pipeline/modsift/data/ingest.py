@@ -77,4 +77,4 @@ def build_table(
         theirs = corpora.terms(settings.mix) | {"source": ", ".join(settings.mix)}
         about |= {term: "; ".join(filter(None, [about.get(term), each])) for term, each in theirs.items()}
     placed, notes = assemble(rows or (), space, settings, mixed)
-    return Table.from_rows(placed, space, about), notes
+    return Table.from_rows(placed, space, about, settings.columns), notes

@@ -27,6 +27,8 @@ class SourceOptions(Settings):
     time: str | None = None
     group: str | None = None
     split: str | None = None
+    context: str | None = None
+    features: Values = []
     positive: Values = []
     negative: Values = []
     harmless: Annotated[str, BeforeValidator(as_text)] | None = None
@@ -45,7 +47,7 @@ class SourceOptions(Settings):
         if not (self.text and self.label):
             raise ModsiftError("Name the file's columns with --text and --label.")
         named = self.model_dump(include=set(Columns.model_fields))
-        return Columns.parse(named | {"text": self.text[-1]}, "The columns")
+        return Columns.parse(named, "The columns")
 
     @property
     def reading(self) -> Reading:

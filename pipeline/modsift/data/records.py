@@ -7,7 +7,7 @@ from modsift.core.errors import ModsiftError, quoted
 from modsift.data.labels import LabelReader, is_empty
 from modsift.data.readers.sheet import Reading, Sheet, plain
 from modsift.data.readers.source import open_source
-from modsift.data.rows import Row
+from modsift.data.rows import Row, joined
 from modsift.data.settings import IngestSettings
 from modsift.data.split import SPLITS, TEST, TRAIN, VALIDATION
 
@@ -53,10 +53,24 @@ def rows_of(sheets: Sheets, settings: IngestSettings) -> Iterator[Row]:
                 raise ModsiftError(
                     f"{where}: {quoted(written)} is not a split. Use one of {', '.join(SPLITS)}."
                 )
-            text, id = cells[sheet.positions[columns.text]], _id(extra.get("id"), where)
+            text, id = (
+                joined(cells[sheet.positions[each]] for each in columns.text),
+                _id(extra.get("id"), where),
+            )
             file = name if len(sheets) > 1 else None
             yield Row(
-                line, text, labels, unknown, id, extra.get("time"), extra.get("group"), split, file, missing
+                line,
+                text,
+                labels,
+                unknown,
+                id,
+                extra.get("time"),
+                extra.get("group"),
+                split,
+                file,
+                missing,
+                context=extra.get("context"),
+                features={each: cells[sheet.positions[each]] for each in columns.features} or None,
             )
 
 

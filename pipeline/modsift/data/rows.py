@@ -1,6 +1,13 @@
 """A comment as a source gives it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
+
+
+def joined(cells: Iterable[str]) -> str:
+    """Return the cells of a comment's text columns as one text. One cell stays as it is."""
+    first, *others = cells
+    return "\n\n".join(cell for cell in (first, *others) if cell.strip()) if others else first
 
 
 class Row(NamedTuple):
@@ -21,6 +28,10 @@ class Row(NamedTuple):
     official: bool = False
     """The source gave the split."""
     reviewed: bool = False
+    context: str | None = None
+    """The text that the comment replies to."""
+    features: dict[str, str] | None = None
+    """The cells of the feature columns, by name."""
 
     @property
     def place(self) -> str:

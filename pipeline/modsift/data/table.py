@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from modsift.core.files import atomic
 from modsift.data.rows import Row
+from modsift.data.settings import Columns
 from modsift.data.space import LabelSpace
 from modsift.data.split import TRAIN, VALIDATION
 
@@ -33,6 +34,8 @@ COLUMNS = {
     "split": pa.string(),
     "official": pa.bool_(),  # the source gave the split
     "reviewed": pa.bool_(),  # the label came from a review sheet
+    "context": pa.string(),
+    "features": pa.map_(pa.string(), pa.string()),
     "tokens": pa.list_(pa.string()),  # null until preprocess
 }
 
@@ -53,11 +56,17 @@ class Table:
     space: LabelSpace
     about: dict[str, str] = field(default_factory=dict)
     """The source, its credit, licence and known bias, for model cards."""
+    columns: Columns | None = None
+    """The source's columns that were read. A catalog corpus has none."""
 
     @classmethod
-    def from_rows(cls, rows: list[Row], space: LabelSpace, about: dict[str, str]) -> Self:
+    def from_rows(
+        cls, rows: list[Row], space: LabelSpace, about: dict[str, str], columns: Columns | None = None
+    ) -> Self:
         frame = pd.DataFrame(rows, columns=Row._fields, dtype=object)
-        return cls(frame.astype({"official": bool, "reviewed": bool}).assign(tokens=None), space, about)
+        return cls(
+            frame.astype({"official": bool, "reviewed": bool}).assign(tokens=None), space, about, columns
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -65,15 +74,17 @@ class Table:
         frame, metadata = table.drop_columns("tokens").to_pandas(), table.schema.metadata
         frame["tokens"] = pd.Series(_shared_strings(table["tokens"]), dtype=object)
         return cls(
-            frame,
+            frame.assign(**{name: None for name in COLUMNS if name not in frame}),
             LabelSpace.model_validate_json(metadata[b"labels"]),
             json.loads(metadata.get(b"about", "{}")),
+            Columns.model_validate_json(metadata[b"columns"]) if b"columns" in metadata else None,
         )
 
     def save(self, folder: Path) -> None:
-        schema = pa.schema(
-            COLUMNS, metadata={"labels": self.space.model_dump_json(), "about": json.dumps(self.about)}
-        )
+        metadata = {"labels": self.space.model_dump_json(), "about": json.dumps(self.about)}
+        if self.columns:
+            metadata["columns"] = self.columns.model_dump_json()
+        schema = pa.schema(COLUMNS, metadata=metadata)
         columns = [pa.array(self.frame[name], type=kind, from_pandas=True) for name, kind in COLUMNS.items()]
         with atomic(folder / FILE) as draft:
             pq.write_table(pa.table(columns, schema=schema), draft)
@@ -111,6 +122,16 @@ class Table:
 
     def texts(self) -> list[str]:
         return self.frame["text"].tolist()
+
+    def contexts(self) -> list[str]:
+        """Return the text that each row replies to, which is empty where there is none."""
+        return [each if isinstance(each, str) else "" for each in self.frame["context"]]
+
+    def features(self) -> dict[str, list[str]]:
+        """Return the cells of each feature column, as the source wrote them."""
+        names = self.columns.features if self.columns else []
+        rows = [dict(each or ()) for each in self.frame["features"]] if names else []
+        return {name: [row.get(name, "") for row in rows] for name in names}
 
     def docs(self) -> list[list[str]]:
         return self.frame["tokens"].tolist()

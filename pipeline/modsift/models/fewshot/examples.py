@@ -22,7 +22,7 @@ def example_rows(settings: Policy) -> Iterator[Row]:
     ingest = IngestSettings(
         source=settings.examples,
         encoding=settings.encoding,
-        columns=Columns(text=settings.text, label=[settings.label]),
+        columns=Columns(text=[settings.text], label=[settings.label]),
         positive=settings.positive + [each for each in _BREAKS if each not in named],
         negative=settings.negative + [each for each in _KEEPS if each not in named],
     )
