@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from modsift.api.training import train_table
-from modsift.bundle.model import as_strings
+from modsift.bundle.comments import as_strings
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Scores
 from modsift.data.harmless import harmless_class

@@ -17,7 +17,7 @@ from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.evaluation.checks import as_binary
 from modsift.evaluation.metrics import Metrics, measure
-from modsift.evaluation.predictions import Predictions
+from modsift.evaluation.predictions import Predictions, table_scores
 from modsift.evaluation.report.details import Details, details
 from modsift.evaluation.run import RunMetrics
 from modsift.evaluation.settings import EvaluateSettings
@@ -26,7 +26,7 @@ from modsift.text.vocabulary import contains_any
 
 def predictions(model: Model, rows: Table) -> Predictions:
     """Score a table of labelled rows that has the model's own labels."""
-    return Predictions.of(model.rule, rows.targets(), rows.known(), model.predict_proba(rows.texts()))
+    return Predictions.of(model.rule, rows.targets(), rows.known(), table_scores(model, rows))
 
 
 def evaluate_run(
@@ -81,6 +81,7 @@ def evaluate(
             harmful label of the model counts as flagged. Without it, the labels must be the model's own.
     """
     model = model if isinstance(model, Model) else Model.load(model)
+    options = {"context": model.inputs.context, "features": model.inputs.features} | options
     given = SourceOptions.parse({"text": text, "label": label} | options, "evaluate")
     with open_tables(data, given) as sheets:
         ingest = _label_settings(model, sheets, given)
@@ -97,7 +98,7 @@ def evaluate(
     if set(table.space.labels) == set(model.labels):
         rows = predictions(model, replace(table, space=model.rule.space))
     elif table.space.labels == [OK, FLAGGED]:
-        rows = as_binary(model, model.predict_proba(table.texts()), table.targets()[:, 1])
+        rows = as_binary(model, table_scores(model, table), table.targets()[:, 1])
     else:
         raise ModsiftError(
             f"The data's labels are {', '.join(table.space.labels)}, and the model's are "

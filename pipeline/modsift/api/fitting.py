@@ -14,8 +14,10 @@ from modsift.bundle.tuning import HeldOut, Provenance, Trained
 from modsift.bundle.windows import Windows
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
+from modsift.models.calibration import calibrate
+from modsift.models.context.model import shifted
 from modsift.models.families import family_classifier
-from modsift.models.protocol import TrainingData
+from modsift.models.protocol import Fitted, TrainingData
 from modsift.models.scores import macro_f1
 from modsift.models.settings import RunSettings
 
@@ -40,6 +42,33 @@ def _with_best_teacher(data: TrainingData) -> TrainingData:
     return replace(data, others={best: data.others[best]})
 
 
+def _held_out_metrics(trained: Trained) -> dict[str, float]:
+    from sklearn.metrics import roc_auc_score
+
+    rows, model = trained.held_out, trained.model
+    scores, space = calibrate(rows.scores, model.manifest.calibration, model.rule.space), model.rule.space
+    columns = [(rows.targets[rows.known[:, k], k], scores[rows.known[:, k], k]) for k in space.decided]
+    areas = [roc_auc_score(*each) for each in columns if 0 < each[0].sum() < len(each[0])]
+    found = {
+        "macro_f1": macro_f1(rows.targets, model.decide(scores) & rows.known),
+        "auroc": np.mean(areas or [0.5]),
+    }
+    return {name: round(float(value), 4) for name, value in found.items()}
+
+
+def _with_context(alone: Trained, data: TrainingData, fitted: Fitted) -> Trained:
+    """Add what the context says, and record the held-out metrics without it and with it."""
+    from modsift.models.context.training import fit_context
+
+    context_model, evidence = fit_context(data, fitted, alone.model.tokens)
+    held_out = alone.held_out._replace(scores=shifted(fitted.scores, evidence, data.space))
+    joint = replace(alone, model=replace(alone.model, context_model=context_model), held_out=held_out)
+    joint = replace(joint, model=joint.tuned(alone.model.rule.settings))
+    gain = {"without": _held_out_metrics(alone), "with": _held_out_metrics(joint)}
+    joint.model.manifest.training["context"] = gain
+    return joint
+
+
 def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | None = None) -> Trained:
     """Train a model, and score the held-out rows from which any thresholds can then be chosen."""
     rule = DecisionRule(data.space, DecisionSettings(harmless=harmless))
@@ -53,6 +82,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
         settings=settings.model_dump(),
         language=data.tokeniser.language,
         text=data.tokeniser.settings,
+        inputs=data.inputs,
         space=data.space,
         thresholds={},
         windows=Windows.sized_for(data.train.texts),
@@ -76,4 +106,5 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
         HeldOut(fitted.scores, rows.targets, rows.known, whole, windowed),
         Provenance(about=data.about, rows=sizes, held_out_texts=list(map(" ".join, rows.docs))),
     )
-    return replace(trained, model=trained.tuned(rule.settings))
+    trained = replace(trained, model=trained.tuned(rule.settings))
+    return _with_context(trained, data, fitted) if data.inputs.context or data.inputs.features else trained

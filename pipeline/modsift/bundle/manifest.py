@@ -11,11 +11,14 @@ from modsift.core.files import read_json, sha256
 from modsift.core.settings import Settings
 from modsift.data.space import LabelSpace
 from modsift.models.calibration import Scaling
+from modsift.models.context.inputs import Inputs
 from modsift.text.settings import TextSettings
 from modsift.version import __version__
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST, CARD = "bundle.json", "MODEL_CARD.md"
+_LATER_STEPS = {"undo_respelling": 3, "drop_names": 3, "markup": 4}
+"""The steps that the default text preset has gained, with the format that first has each."""
 
 
 class Manifest(Settings):
@@ -27,6 +30,7 @@ class Manifest(Settings):
     settings: dict[str, Any]
     language: str
     text: TextSettings
+    inputs: Inputs = Inputs()
     space: LabelSpace
     decisions: DecisionSettings = DecisionSettings()
     calibration: list[Scaling] = []
@@ -37,6 +41,17 @@ class Manifest(Settings):
     training: dict[str, Any]
     files: dict[str, str] = {}
     """The SHA-256 of each other file in the bundle."""
+
+    def context_gain(self) -> str | None:
+        """Return a sentence on what the context and the features added, if the model has any."""
+        if not (gain := self.training.get("context")):
+            return None
+        names = ", ".join(filter(None, [self.inputs.context, *self.inputs.features]))
+        before, after = gain["without"], gain["with"]
+        return (
+            f"With {names}, macro-F1 on validation data goes from {before['macro_f1']:.3f} to "
+            f"{after['macro_f1']:.3f}, and AUROC from {before['auroc']:.3f} to {after['auroc']:.3f}."
+        )
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -56,8 +71,8 @@ class Manifest(Settings):
                 f"{folder} has bundle format {version}; modsift {__version__} reads up to {FORMAT_VERSION}. "
                 "Upgrade modsift."
             )
-        if version < 3 and isinstance(stored.get("text"), dict):
-            stored["text"] |= {"undo_respelling": False, "drop_names": False}  # the preset has gained these
+        if isinstance(stored.get("text"), dict):
+            stored["text"] |= {step: False for step, since in _LATER_STEPS.items() if version < since}
         return cls.parse(stored, str(source))
 
 

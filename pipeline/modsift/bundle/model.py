@@ -1,6 +1,6 @@
 """A trained model, and the folder that holds all it needs to score."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -11,35 +11,30 @@ from typing import Self
 
 import numpy as np
 
+from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
 from modsift.bundle.rule import ACTIONS, DecisionRule
 from modsift.bundle.settings import DecisionSettings
+from modsift.bundle.verdicts import Verdicts
 from modsift.core.arrays import Scores, Targets
 from modsift.core.errors import ModsiftError, needs_extra
-from modsift.core.files import ONNX, StrPath, sha256, unzipped, write_folder, write_json, zipped
-from modsift.models.calibration import calibrate
+from modsift.core.files import ONNX, StrPath, read_json, sha256, unzipped, write_folder, write_json, zipped
+from modsift.models.calibration import calibrate, slopes
+from modsift.models.context.inputs import Inputs
+from modsift.models.context.model import FILE as CONTEXT
+from modsift.models.context.model import ContextModel, shifted
 from modsift.models.families import POLICY, family_classifier, stored_settings
 from modsift.models.protocol import BaseClassifier, Member, TrainingData, WordList
 from modsift.models.settings import RunSettings
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
+from modsift.text.markup.reading import Readings, read_markup
 from modsift.text.scan import batches
 from modsift.text.tokeniser import Tokeniser
 from modsift.text.vocabulary import Docs
 
 _BATCH_CHARACTERS = 500_000
 _MEMBER = "member-{}.zip"
-
-
-def as_strings(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise TypeError("Pass a list of texts, such as [text], not one string.")
-    texts = list(texts)
-    if set(map(type, texts)) - {str}:
-        for position, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise TypeError(f"texts[{position}] is {text!r}, not a string.")
-    return texts
 
 
 def _bundle_files(folder: Path) -> list[str]:
@@ -61,6 +56,7 @@ class Model:
     classifier: BaseClassifier
     card: str = ""
     """The model card, as Markdown. A bundle of format 1 has none."""
+    context_model: ContextModel | None = None
 
     def __repr__(self) -> str:
         return f"<modsift {self.manifest.family} model: {', '.join(self.labels)}>"
@@ -97,22 +93,58 @@ class Model:
 
     def tokens(self, texts: Sequence[str]) -> Docs:
         """Return each text's tokens, as the model's text path makes them."""
-        return (self.tokeniser or Tokeniser(self.manifest.text, self.manifest.language, self.lexicon)).docs(
-            texts
-        )
+        tokeniser = self.tokeniser or Tokeniser(self.manifest.text, self.manifest.language, self.lexicon)
+        return tokeniser.docs(self._read(texts).whole)
+
+    def _read(self, texts: Sequence[str]) -> Readings:
+        return read_markup(texts) if self.manifest.text.markup else Readings(list(texts), {})
+
+    @property
+    def inputs(self) -> Inputs:
+        """The names of the text, context and feature columns that the model was trained on."""
+        return self.manifest.inputs
 
     @property
     def is_policy(self) -> bool:
         """Whether the model was made from the text of a rule."""
         return self.manifest.family == POLICY
 
-    def predict_proba(self, texts: Iterable[str]) -> Scores:
-        """Return a texts-by-labels array of probabilities. A long text is scored in windows."""
-        texts = as_strings(texts)
-        scores = np.empty((len(texts), len(self.manifest.space.labels)))
-        for part in batches(texts, _BATCH_CHARACTERS):
-            scores[part] = self._windowed(texts[part])
-        return scores
+    def judge(
+        self,
+        texts: Comments,
+        context: Iterable[str | None] | None = None,
+        features: Mapping[str, Iterable[object]] | None = None,
+    ) -> Verdicts:
+        """Return the scores, labels and actions of some comments. A long text is scored in windows.
+
+        Args:
+            texts: The comments' texts, or a DataFrame or dict with the columns in `inputs`.
+            context: For a model that was trained with them, the texts that the comments answer.
+            features: For a model that was trained with them, the values of each feature, by its name.
+                A context or a feature that is not given counts as an average one.
+        """
+        texts, given = read_comments(texts, self.inputs, context, features)
+        whole, own = self._read(texts)
+        rows, every = list(own), [*whole, *own.values()] if own else whole
+        scores, in_quote = (
+            np.empty((len(every), len(self.manifest.space.labels))),
+            np.zeros(len(texts), dtype=bool),
+        )
+        for part in batches(every, _BATCH_CHARACTERS):
+            scores[part] = self._windowed(every[part])
+        if self.context_model and texts and (given.parents is not None or given.features):
+            parents = None if given.parents is None else self.tokens(given.parents)
+            evidence = self.context_model.evidence(parents, given.features or {}) * slopes(
+                self.manifest.calibration
+            )
+            scores = shifted(scores, np.vstack([evidence, evidence[rows]]), self.manifest.space)
+        if own:
+            scores[rows], in_quote[rows] = self.rule.with_quote(scores[len(texts) :], scores[rows])
+        return Verdicts(self.rule, scores[: len(texts)], in_quote)
+
+    def predict_proba(self, texts: Comments) -> Scores:
+        """Return a texts-by-labels array of probabilities."""
+        return self.judge(texts).scores
 
     def _windowed(self, texts: list[str]) -> Scores:
         windows = self.manifest.windows
@@ -132,16 +164,16 @@ class Model:
         return scores
 
     def whole_scores(self, texts: Sequence[str]) -> Scores:
-        """Return the probabilities of each text read in one piece, however long it is."""
+        """Return the probabilities of each text read as it is and in one piece, however long."""
         return calibrate(self.raw_scores(texts), self.manifest.calibration, self.manifest.space)
 
     def raw_scores(self, texts: Sequence[str]) -> Scores:
         """Return the classifier's own scores, before calibration."""
         return self.classifier.predict_proba(self.tokeniser.docs(texts) if self.tokeniser else texts)
 
-    def predict(self, texts: Iterable[str]) -> list[str]:
+    def predict(self, texts: Comments) -> list[str]:
         """Return each text's label. A multi-label model joins those over their thresholds with '|'."""
-        return self.name(self.decide(self.predict_proba(texts)))
+        return self.judge(texts).labels
 
     def decide(self, scores: Scores) -> Targets:
         """Return which labels the scores choose, as a texts-by-labels array."""
@@ -151,17 +183,17 @@ class Model:
         """Return the result of `decide` in the words of `predict`."""
         return self.rule.name(decisions)
 
-    def actions(self, texts: Iterable[str]) -> list[str]:
+    def actions(self, texts: Comments) -> list[str]:
         """Return 'allow', 'review' or 'remove' for each text."""
-        return self.act(self.predict_proba(texts))
+        return self.judge(texts).actions()
 
     def act(self, scores: Scores) -> list[str]:
         """Return 'allow', 'review' or 'remove' for each row of scores."""
         return [ACTIONS[k] for k in self.rule.severity(scores)]
 
-    def match(self, texts: Iterable[str]) -> list[str]:
+    def match(self, texts: Comments) -> list[str]:
         """Return the sentence of the policy that each text matches best, whether or not it is flagged."""
-        texts, windows = as_strings(texts), self.manifest.windows
+        texts, windows = self._read(read_comments(texts, self.inputs)[0]).whole, self.manifest.windows
         long = set(windows.too_long(texts))
         parts = [list(windows.cut(text)) if row in long else [text] for row, text in enumerate(texts)]
         found = iter(self.classifier.match(list(chain.from_iterable(parts))))
@@ -191,6 +223,8 @@ class Model:
                 (draft / _MEMBER.format(position)).write_bytes(_as_zip(member))
             if self.tokeniser and self.tokeniser.lexicon:
                 self.tokeniser.lexicon.save(draft)
+            if self.context_model:
+                self.context_model.save(draft)
             if self.card:
                 (draft / CARD).write_text(self.card, encoding="utf-8")
             files = {path.name: sha256(path) for path in sorted(draft.iterdir())}
@@ -216,7 +250,8 @@ class Model:
         if not settings.reads_text:
             lexicon = Lexicon.load(folder) if LEXICON in manifest.files else None
             tokeniser = Tokeniser(manifest.text, manifest.language, lexicon)
-        return cls(manifest, tokeniser, classifier.with_members(members), card)
+        context = ContextModel(**read_json(folder / CONTEXT)) if CONTEXT in manifest.files else None
+        return cls(manifest, tokeniser, classifier.with_members(members), card, context)
 
     @classmethod
     def _from_zip(cls, archive: bytes) -> Self:

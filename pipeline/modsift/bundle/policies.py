@@ -17,13 +17,13 @@ _WINDOWS = Windows(longest=400, width=250)
 """The default encoders read 128 tokens or more."""
 
 
-def policy_model(adapted: Adapted) -> Model:
+def policy_model(adapted: Adapted, markup: bool = True) -> Model:
     cuts = list(adapted.thresholds.values())
     manifest = Manifest(
         family=POLICY,
         settings=adapted.settings.model_dump(),
         language=adapted.language,
-        text=TextSettings(preset="none"),
+        text=TextSettings(preset="none", markup=markup),
         space=adapted.classifier.space,
         thresholds=adapted.thresholds,
         # So few examples cannot show the precision that a removal needs.
@@ -50,4 +50,6 @@ def _adapted(model: Model) -> Adapted:
 
 def combine_policies(models: Sequence[Model]) -> Model:
     """Return one model with a label for each policy, which encodes a text once."""
-    return policy_model(combine(list(map(_adapted, models))))
+    return policy_model(
+        combine(list(map(_adapted, models))), all(each.manifest.text.markup for each in models)
+    )

@@ -17,6 +17,8 @@ from modsift.models.calibration import logarithm
 
 ACTIONS = ("allow", "review", "remove")
 _FITTING_ROUNDS = 30
+_BELOW = 1e-3
+"""How far under the removal threshold a quote leaves a score, so that it is under it when rounded too."""
 _Values = TypeVar("_Values", Scores, Targets)
 
 
@@ -100,6 +102,25 @@ class DecisionRule:
             cause = "Retrain it." if self.knows_harm else "Name its harmless class as decisions.harmless."
             raise ModsiftError(f"This model has no band of allow, review and remove. {cause}")
         return self.band(self.harm(scores))
+
+    def with_quote(self, own: Scores, whole: Scores) -> tuple[Scores, Mask]:
+        """Return the scores of comments that hold a quote, and for which of them the reason lies in it.
+
+        A comment scores as its author's `own` words do, unless the `whole` scores higher. The quote can then
+        raise it as far as review, and never to removal.
+        """
+        if not self.band:
+            return whole, np.zeros(len(whole), dtype=bool)
+        limits = np.array([1 if each is None else each - _BELOW for each in self.band.remove])
+        harm = np.maximum(self.harm(own), np.minimum(self.harm(whole), limits))
+        if self.harmless is None:
+            scores = harm
+        else:
+            scores = np.where(harm > self.harm(own), whole * harm / self.harm(whole).clip(1e-300), own)
+            scores[:, self.harmless] = 1 - harm[:, 0]
+        flags_more = (self.harm(self.decide(whole)) & ~self.harm(self.decide(own))).sum(axis=1) > 0
+        severity = self.severity(own)
+        return scores, (severity < 2) & (flags_more | (self.severity(whole) > severity))
 
     def threshold_of(self, label: str) -> float | None:
         """Return the score from which a label is chosen, if that does not depend on the other scores."""

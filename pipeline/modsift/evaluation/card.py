@@ -42,6 +42,7 @@ def _data(manifest: Manifest, data: Provenance) -> list[str]:
         "The data's terms may bind the model too, and its vocabulary holds words and pairs of words from "
         "the data.",
         *listed,
+        *(f"**{escape_markdown(line)}**" for line in data.about.get("warnings", "").splitlines()),
     ]
 
 
@@ -78,6 +79,8 @@ def _metrics(manifest: Manifest, rows: Predictions) -> list[str]:
             f"decisions are those of float32, and macro-F1 goes from {loss['float32_macro_f1']:.3f} to "
             f"{loss['int8_macro_f1']:.3f}."
         )
+    if gain := manifest.context_gain():
+        parts.append(escape_markdown(gain))
     if manifest.band:
         band = band_shares(rows)
         shares = ", ".join(f"{action} {band[action] or 0:.1%}" for action in ACTIONS)
@@ -89,7 +92,7 @@ def _biases(data: Provenance, rows: Predictions) -> list[str]:
     groups = identity_errors(data.held_out_texts, rows)
     return [
         *([escape_markdown(data.about["bias"])] if "bias" in data.about else []),
-        "The model repeats its labellers' habits. It sees one text and no context, so it misjudges "
+        "The model repeats its labellers' habits. It sees little or no context, so it misjudges "
         "quotation, irony, dialect and reclaimed words, and it knows only its data's languages, topics and "
         "period. Keep people in the loop for removals and appeals.",
         "Its errors on held-out texts that mention identity terms follow. "

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from modsift.bundle.model import Model
 from modsift.bundle.rule import DecisionRule
 from modsift.core.arrays import Floats, Mask, Scores, Targets
+
+if TYPE_CHECKING:
+    from modsift.data.table import Table
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,10 @@ class Predictions:
         """Return the baseline of a binary task that flags exactly these rows."""
         y_pred = flagged[:, None] == (np.arange(2) != self.rule.harmless)
         return replace(self, scores=y_pred.astype(np.float64), y_pred=y_pred)
+
+
+def table_scores(model: Model, rows: "Table") -> Scores:
+    """Score a table's rows, with as much of their context as the model was trained on."""
+    parents = rows.contexts() if model.inputs.context and rows.columns and rows.columns.context else None
+    features = {name: cells for name, cells in rows.features().items() if name in model.inputs.features}
+    return model.judge(rows.texts(), parents, features).scores

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.core.arrays import Scores, Targets
+from modsift.core.arrays import Floats, Scores, Targets
 from modsift.core.settings import Settings
 from modsift.data.space import LabelSpace
 from modsift.models.scores import softmax
@@ -81,3 +81,8 @@ def calibrate(scores: Scores, scalings: list[Scaling], space: LabelSpace) -> Sco
     return np.column_stack(
         [scale(_both(column))[:, 1] for scale, column in zip(scalings, scores.T, strict=True)]
     )
+
+
+def slopes(scalings: list[Scaling]) -> Floats:
+    """Return by how much calibration stretches the logits: one factor, or one for each label."""
+    return np.array([each.slope for each in scalings])

@@ -13,6 +13,7 @@ from modsift.core.arrays import Scores, Targets
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
 from modsift.data.space import LabelSpace
+from modsift.models.context.inputs import Context, Inputs
 from modsift.models.settings import Compute
 from modsift.text.lexicon import Lexicon
 from modsift.text.tokeniser import Tokeniser
@@ -32,7 +33,9 @@ class Labelled:
     reviewed: NDArray[np.bool_] | None = None
     """The rows that were chosen for review, and so are no sample of the traffic."""
     texts: Sequence[str] = ()
-    """As they were written."""
+    """Without their markup."""
+    positions: Sequence[int] = ()
+    """Each row's place in `TrainingData.context`."""
 
     @property
     def known(self) -> Targets:
@@ -44,12 +47,16 @@ class Labelled:
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         texts = [self.texts[row] for row in rows] if len(self.texts) else ()
+        positions = [self.positions[row] for row in rows] if len(self.positions) else ()
         missing, reviewed = (None if each is None else each[rows] for each in (self.missing, self.reviewed))
-        return type(self)([self.docs[row] for row in rows], self.targets[rows], missing, reviewed, texts)
+        return type(self)(
+            [self.docs[row] for row in rows], self.targets[rows], missing, reviewed, texts, positions
+        )
 
     def join(self, other: Self) -> Self:
         targets, known = np.vstack([self.targets, other.targets]), np.vstack([self.known, other.known])
-        return type(self)([*self.docs, *other.docs], targets, ~known, None, [*self.texts, *other.texts])
+        texts, positions = [*self.texts, *other.texts], [*self.positions, *other.positions]
+        return type(self)([*self.docs, *other.docs], targets, ~known, None, texts, positions)
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,8 @@ class TrainingData:
     unlabelled_texts: Sequence[str] = ()
     others: Mapping[str, "Member"] = field(default_factory=dict)
     """An ensemble's members or a student's teachers, by name."""
+    inputs: Inputs = field(default_factory=Inputs)
+    context: Context = field(default_factory=Context)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from modsift.core.files import sha256
 from modsift.data.split import GATE, VALIDATION
 from modsift.data.table import FILE as ROWS
 from modsift.data.table import Table
+from modsift.evaluation.predictions import table_scores
 from modsift.models.families import POLICY
 from modsift.registry import profile
 from modsift.registry.gate import GateResult, floors, judge
@@ -101,10 +102,8 @@ class _Submission:
             return GateResult(
                 False, "the dataset has no gate split, so only a promotion by hand can choose it"
             )
-        gate = Table(gate.frame[~(seen.fitted_on(gate) | self.profile.fitted_on(gate))], gate.space)
-        return self._judge(
-            gate, *(each.decide(each.predict_proba(gate.frame["text"])) for each in (self.model, live))
-        )
+        gate = gate.where(~(seen.fitted_on(gate) | self.profile.fitted_on(gate)))
+        return self._judge(gate, *(each.decide(table_scores(each, gate)) for each in (self.model, live)))
 
     def _judge(self, rows: Table, ours: Mask, theirs: Mask) -> GateResult:
         y_true, known = rows.targets(), rows.known()
@@ -117,8 +116,8 @@ class _Submission:
         if rows.frame.empty:
             rows, split = self.table.labelled(VALIDATION), VALIDATION
         else:
-            rows = Table(rows.frame[~self.profile.fitted_on(rows)], rows.space)
-        ours = self.model.decide(self.model.predict_proba(rows.frame["text"]))
+            rows = rows.where(~self.profile.fitted_on(rows))
+        ours = self.model.decide(table_scores(self.model, rows))
         shuffled = np.random.default_rng(self.settings.seed).permutation(ours)
         verdict = self._judge(rows, ours, shuffled)
         return verdict._replace(

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from modsift.bundle.model import Model
-from modsift.core.arrays import Scores
+from modsift.bundle.verdicts import Verdicts
 from modsift.serve.errors import Refusal
 
 SHORT_CHARACTERS, SHORT_TEXTS = 2000, 16
@@ -24,7 +24,7 @@ T = TypeVar("T")
 class _Job(NamedTuple):
     model: Model
     texts: list[str]
-    result: asyncio.Future[Scores]
+    result: asyncio.Future[Verdicts]
 
 
 def _is_large(texts: list[str]) -> bool:
@@ -51,13 +51,24 @@ class MicroBatcher:
             self.large -= 1
 
     async def beside(self, texts: list[str], work: Callable[[], T]) -> T:
-        """Do more work on texts that were just scored, in the same lane."""
+        """Do more work on texts that were just scored, on the same thread."""
         thread = self._large_thread if _is_large(texts) else self._short_thread
         return await asyncio.get_running_loop().run_in_executor(thread, work)
 
-    async def score(self, model: Model, texts: list[str]) -> Scores:
+    async def alone(self, texts: list[str], work: Callable[[], T]) -> T:
+        """Do work on these texts that cannot join another request's batch."""
         if _is_large(texts):
-            return await self.run(lambda: model.predict_proba(texts))
+            return await self.run(work)
+        self._admit(self.short)
+        self.short += 1
+        try:
+            return await self.beside(texts, work)
+        finally:
+            self.short -= 1
+
+    async def score(self, model: Model, texts: list[str]) -> Verdicts:
+        if _is_large(texts):
+            return await self.run(lambda: model.judge(texts))
         self._admit(self.short)
         self._jobs.append(job := _Job(model, texts, asyncio.get_running_loop().create_future()))
         if not self._drain or self._drain.done():
@@ -76,9 +87,7 @@ class MicroBatcher:
 
     async def _score_together(self, jobs: list[_Job]) -> None:
         texts, start = [text for job in jobs for text in job.texts], 0
-        work = asyncio.get_running_loop().run_in_executor(
-            self._short_thread, jobs[0].model.predict_proba, texts
-        )
+        work = asyncio.get_running_loop().run_in_executor(self._short_thread, jobs[0].model.judge, texts)
         await asyncio.wait([work])
         error = work.exception()
         for job in jobs:

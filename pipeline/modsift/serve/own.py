@@ -1,12 +1,15 @@
 """modsift's own batch route."""
 
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
+from modsift.bundle.comments import read_comments
 from modsift.bundle.explain import explain_worst_part
 from modsift.core.arrays import Scores
+from modsift.core.errors import ModsiftError
+from modsift.models.context.inputs import Context, Inputs
 from modsift.serve.errors import Refusal, Reply
 from modsift.serve.live import Served
 from modsift.serve.service import Service
@@ -18,7 +21,19 @@ class ScoreRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     texts: list[str]
+    context: list[str | None] | None = Field(
+        None, description="For a model that was trained with it: the comment that each text answers, or null."
+    )
+    features: dict[str, list[str | float | bool | None]] = Field(
+        {},
+        description="For a model that was trained with them: by each feature's name, a value for each text.",
+    )
     explain: bool = False
+
+    def read_context(self, inputs: Inputs) -> Context | None:
+        if self.context is None and not self.features:
+            return None
+        return read_comments(self.texts, inputs, self.context, self.features)[1]
 
 
 class Word(BaseModel):
@@ -37,6 +52,9 @@ class Result(BaseModel):
     prediction: str = Field(description="A multi-label model joins its labels with '|'.")
     scores: dict[str, float]
     action: str | None = Field(description="allow, review or remove, if the model has a band.")
+    reason: Literal["quote"] | None = Field(
+        None, description="`quote` if the harm lies in quoted text, which sends a comment to review."
+    )
     policy_sentence: str | None = Field(None, description="For a policy: its sentence that matches best.")
     explanation: Explanation | None = None
 
@@ -67,14 +85,18 @@ def routes(service: Service) -> APIRouter:
         service.check_batch(texts, "texts")
         if request.explain and len(texts) > MAX_EXPLAINED:
             raise Refusal(413, f"A request may have at most {MAX_EXPLAINED} texts explained.")
-        model, scores = served.model, await service.score(served, texts)
-        labels, actions = model.labels, model.act(scores) if model.rule.band else [None] * len(texts)
+        try:
+            verdicts = await service.judge(served, texts, request.read_context(served.model.inputs))
+        except ModsiftError as error:
+            raise Refusal(400, str(error)) from error
+        model, scores = served.model, verdicts.scores
+        labels, actions = model.labels, verdicts.actions() if model.rule.band else [None] * len(texts)
         results: list[dict[str, Any]] = [
             {"prediction": name, "scores": dict(zip(labels, row, strict=True)), "action": action}
-            for name, row, action in zip(
-                model.name(model.decide(scores)), scores.tolist(), actions, strict=True
-            )
+            for name, row, action in zip(verdicts.labels, scores.tolist(), actions, strict=True)
         ]
+        for row in verdicts.in_quote.nonzero()[0]:
+            results[row]["reason"] = "quote"
         if model.is_policy:
             matched = await service.batcher.beside(texts, lambda: model.match(texts))
             results = [

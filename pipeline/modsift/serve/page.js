@@ -22,8 +22,9 @@ function marked(text, words) {
   return [...nodes, letters.slice(at).join("")];
 }
 
-function show(text, { prediction, action, scores, explanation }) {
+function show(text, { prediction, action, reason, scores, explanation }) {
   part("verdict").textContent = (prediction || "no label") + (action ? `: ${action}` : "");
+  if (reason === "quote") part("verdict").append(", because of a quote");
   part("scores").replaceChildren(
     ...Object.entries(scores).map(([label, value]) =>
       element(

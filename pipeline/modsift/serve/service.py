@@ -10,7 +10,9 @@ from prometheus_client import (
     generate_latest,
 )
 
+from modsift.bundle.verdicts import Verdicts
 from modsift.core.arrays import Scores
+from modsift.models.context.inputs import Context
 from modsift.serve.batcher import MicroBatcher
 from modsift.serve.errors import Refusal
 from modsift.serve.live import Live, Served
@@ -47,10 +49,17 @@ class Service:
         if len(texts) > (limit := self.settings.max_batch):
             raise Refusal(413, f"A request may have at most {limit:,} texts.", field)
 
-    async def score(self, served: Served, texts: list[str]) -> Scores:
-        scores = await self.batcher.score(served.model, texts)
+    async def judge(self, served: Served, texts: list[str], context: Context | None = None) -> Verdicts:
+        if context is None:
+            verdicts = await self.batcher.score(served.model, texts)
+        else:
+            cells = [*texts, *(context.parents or ())]
+            verdicts = await self.batcher.alone(cells, lambda: served.model.judge(texts, *context))
         self._texts.inc(len(texts))
-        return scores
+        return verdicts
+
+    async def score(self, served: Served, texts: list[str]) -> Scores:
+        return (await self.judge(served, texts)).scores
 
     def metrics(self) -> bytes:
         served = self.live.current

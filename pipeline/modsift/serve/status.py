@@ -30,7 +30,7 @@ def routes(service: Service) -> APIRouter:
 
     @router.api_route("/health", methods=["HEAD"], include_in_schema=False)
     @router.get("/health")
-    async def health() -> dict[str, Any]:
+    async def health() -> dict[str, object]:
         """The model that is served. `reload_failing` says that a newer one could not be loaded."""
         served = service.live.current
         return {
@@ -39,6 +39,8 @@ def routes(service: Service) -> APIRouter:
             "family": served.model.manifest.family,
             "labels": served.model.labels,
             "attributes": list(served.names.attributes),
+            "context": bool(served.model.inputs.context),
+            "features": served.model.inputs.features,
             "needs_key": bool(service.settings.api_key),
             "reload_failing": service.live.problem is not None,
         }

@@ -73,6 +73,7 @@ class Details(BaseModel):
     aim: str
     weighted: bool
     warnings: list[str]
+    context_gain: str | None = None
     texts_per_second: float
     band: dict[str, float | Band | None] | None
     curves: dict[str, Curves]
@@ -129,6 +130,7 @@ def details(
         aim=rule.settings.describe(),
         weighted=rule.settings.prevalence is not None,
         warnings=model.manifest.warnings,
+        context_gain=model.manifest.context_gain(),
         texts_per_second=len(test.y_true) / seconds,
         band={**band_shares(test), "thresholds": rule.band} if rule.band else None,
         curves={label: Curves.of(*test.column(k)) for label, k in shown.items()},

@@ -68,6 +68,8 @@ def train_run(params: Params, key: str, others: Mapping[str, Model]) -> Trained:
         f"{spec.dataset}/{spec.model}: trained with {trained.model.labels_read:,} labels"
         + f", and taught by {teachers}" * bool(teachers)
     )
+    if gain := trained.model.manifest.context_gain():
+        print(gain)
     return trained
 
 
