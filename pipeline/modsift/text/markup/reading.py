@@ -1,11 +1,22 @@
-"""The two readings of a comment: all that a reader sees, and the author's own words."""
+"""The two readings of a comment: all that a reader sees, and the author's own words.
+
+Saved bundles score through this code, so its behaviour is part of the bundle format.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_TAG = re.compile(r"</?(?:p|b|i|br|blockquote)>")
-_QUOTE = re.compile(r"(?m)^> .*")
+from modsift.text.markup.clues import may_hold_markup
+from modsift.text.markup.draft import QUOTE, UNQUOTE, Draft, Piece
+from modsift.text.markup.inline import read_inline
+from modsift.text.markup.lines import read_attributions, read_lines
+from modsift.text.markup.links import read_links
+from modsift.text.markup.tags import read_tags
+
+_PASSES = (read_tags, read_attributions, read_lines, read_links, read_inline)
+_BOUND = re.compile(f"([{QUOTE}{UNQUOTE}])")
+_SEEN = re.compile(rf"[^\s{QUOTE}{UNQUOTE}](?:[^\n{QUOTE}{UNQUOTE}]*[^\s{QUOTE}{UNQUOTE}])?")
 
 
 class Readings(NamedTuple):
@@ -17,9 +28,79 @@ class Readings(NamedTuple):
     """The author's own words, for only the rows that hold a quote."""
 
 
+class Located(NamedTuple):
+    """A text's whole reading, and the stretch of the text that each of its characters stands for."""
+
+    whole: str
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+    def source(self, start: int, end: int) -> tuple[int, int]:
+        """Return where a stretch of the reading, which must not be empty, is in the text."""
+        return self.starts[start], max(self.ends[start:end])
+
+
+def _rewritten(text: str) -> tuple[str, list[list[Piece]]]:
+    """Return the text with no markup but the bounds of quotes, and the pieces of each pass that changed it."""
+    changes = []
+    for read in _PASSES:
+        read(draft := Draft(text))
+        if pieces := draft.pieces():
+            text = "".join([piece[0] for piece in pieces])
+            changes.append(pieces)
+    return text, changes
+
+
+def _tidy(text: str) -> str:
+    return "\n".join(_SEEN.findall(text))
+
+
+def _own(text: str) -> str | None:
+    """Return what is outside all quotes, or None if nothing is inside one."""
+    depth, kept, has_quote = 0, [], False
+    for part in _BOUND.split(text):
+        if part in (QUOTE, UNQUOTE):
+            depth = depth + 1 if part == QUOTE else max(depth - 1, 0)
+        elif depth:
+            has_quote = has_quote or bool(part.strip())
+        else:
+            kept.append(part)
+    return _tidy("\n".join(kept)) if has_quote else None
+
+
 def read_markup(texts: Sequence[str]) -> Readings:
     """Return the readings of these texts. One with no markup comes back unchanged."""
-    whole = [_TAG.sub("", text) if "<" in text else text for text in texts]
-    return Readings(
-        whole, {row: _QUOTE.sub("", text) for row, text in enumerate(whole) if _QUOTE.search(text)}
-    )
+    readings = Readings(list(texts), {})
+    for row in may_hold_markup(readings.whole):
+        text, changes = _rewritten(readings.whole[row])
+        if changes:
+            readings.whole[row] = _tidy(text)
+            if QUOTE in text and (own := _own(text)) is not None:
+                readings.own[row] = own
+    return readings
+
+
+def locate(text: str) -> Located:
+    """Return the whole reading of one text, with the way back to it."""
+    located = Located(text, range(len(text)), range(1, len(text) + 1))
+    marked, changes = _rewritten(text) if may_hold_markup([text]) else (text, [])
+    if not changes:
+        return located
+    lines = [each for line in _SEEN.finditer(marked) for each in (("\n", 0, 0), (line[0], *line.span()))]
+    for pieces in [*changes, lines[1:]]:
+        located = _followed(located, pieces)
+    return located
+
+
+def _followed(before: Located, pieces: list[Piece]) -> Located:
+    starts: list[int] = []
+    ends: list[int] = []
+    for text, start, end in pieces:
+        if len(text) == end - start:
+            starts += before.starts[start:end]
+            ends += before.ends[start:end]
+        elif text:  # What stands for nothing is white space or a quote's bound, and has no place.
+            first, last = before.source(start, end) if start < end else (0, 0)
+            starts += [first] * len(text)
+            ends += [last] * len(text)
+    return Located("".join([piece[0] for piece in pieces]), starts, ends)

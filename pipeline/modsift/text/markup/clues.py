@@ -1,0 +1,52 @@
+"""Finding the few texts of a batch that may hold markup, with array operations on all their characters."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.text.keys import lengths_of
+
+# A character, and what must stand before and after it. A line feed stands around each text.
+_CLUES = {
+    "<": (".", "[a-zA-Z/!@#:]"),
+    "]": (".", "."),
+    "*": (".", "."),
+    "`": (".", "."),
+    "~": (".", "~"),
+    "|": (".", r"\|"),
+    "_": ("[^a-zA-Z0-9]", r"[^ \n]"),
+    "\\": (".", r"[!-/:-@\[-`{-~]"),
+    ":": ("[^a-zA-Z0-9]", "[a-z0-9_+-]"),
+    ">": (".", "."),
+    "&": (".", "g"),
+    ";": ("p", "[#n]"),
+    "#": (r"[\n#-]", " "),
+    "\n": (".", r"[ \t0-9+-]"),
+}
+
+
+def _allowed(side: int) -> NDArray[np.bool_]:
+    table = np.zeros((128, 128), dtype=bool)
+    for character, sides in _CLUES.items():
+        table[ord(character), [*map(ord, re.findall(sides[side], "".join(map(chr, range(128))), re.S))]] = (
+            True
+        )
+    return table
+
+
+_BEFORE, _AFTER = _allowed(0), _allowed(1)
+_IS_CLUE = bytes(chr(code) in _CLUES for code in range(256))
+
+
+def may_hold_markup(texts: Sequence[str]) -> list[int]:
+    """Return the positions of the texts that are worth parsing."""
+    joined = "\n".join([" ", *texts, " "]).encode("ascii", "replace")
+    (places,) = np.frombuffer(joined.translate(_IS_CLUE), dtype=bool)[:-2].nonzero()
+    codes = np.frombuffer(joined, dtype=np.uint8)
+    found = codes[places]
+    places = places[_BEFORE[found, codes[places - 1]] & _AFTER[found, codes[places + 1]]]
+    if not len(places):
+        return []
+    return np.unique((lengths_of(texts) + 1).cumsum().searchsorted(places)).tolist()

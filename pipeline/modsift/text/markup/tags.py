@@ -1,0 +1,204 @@
+"""The tags of HTML, BBCode and Discord.
+
+Nothing says which markup a text is in, and a site shows as text the tags that it does not know. So only
+syntax is dropped: any words in a tag are kept, and what merely looks like a tag is left as it is.
+"""
+
+from collections import Counter
+
+import regex
+
+from modsift.text.markup import elements
+from modsift.text.markup.draft import QUOTE, UNQUOTE, Draft
+from modsift.text.markup.elements import Attribute, attributes, is_prose
+from modsift.text.markup.links import is_mention, shows_address
+
+# No branch can run past the start of another of its kind, except between quotation marks, so work is linear.
+_TAG = regex.compile(
+    rf"""<(?:(?P<address>(?i:https?)://[^\s<>]++)>
+        |(?P<user>@[!&]?\d++)>|(?P<channel>\#\d++)>|a?(?P<emoji>:\w++:)\d++>|t:\d++(?::\w)?>
+        |!--(?P<comment>(?:(?!<!--|-->).)*+)-->
+        |(?P<closing>/)?(?P<html>[a-zA-Z][a-zA-Z0-9-]*+)(?P<rest>[\s/](?:[^<>"']++|"[^"]*+"|'[^']*+')*+)?>)
+    |\[(?P<closing>/)?(?P<bbcode>[a-zA-Z][a-zA-Z0-9]*+|\*)(?::[mou](?=[:\]]))?(?::[a-z0-9]{{8}})?
+        (?P<rest>[=\ ](?:"[^"\n]{{0,200}}+"|[^\[\]\n])*+)?\](?!\((?:https?:|/))
+    |[{QUOTE}{UNQUOTE}]""",
+    regex.VERBOSE | regex.DOTALL,
+)
+_CLOSING = regex.compile(r"([<\[])/([a-zA-Z][a-zA-Z0-9-]*+)")
+_EDITOR_COMMENT = regex.compile(r" ?(?:/?wp:[\w/-]++(?: \{\S*\})? ?/?|SC_O(?:N|FF)|more) ?")
+_VALUE = regex.compile(r"""[= ] ?(?:author=|name=)?(?:&quot;|["'])?""")
+_VALUE_END = regex.compile(
+    r"""(?:&quot;|["']|;\d++|:[a-z0-9]{8}|,?\ (?:post|topic|member|full|username):\ ?[\w.-]++
+    |\ (?:post_id|user_id|time|timestamp|date|dateline|link|pid|post)=[^\s]++)*$""",
+    regex.VERBOSE | regex.REVERSE,
+)
+_EMOJI_CLASSES = {"emoji", "emojione", "smilie", "smilies", "smiley", "wp-smiley"}
+
+
+class _Reader:
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.text = draft, draft.source
+        self.closed = {(mark, name.lower()) for mark, name in _CLOSING.findall(self.text)}
+        self.opened: set[tuple[str, str]] = set()
+        self.containers: list[tuple[str, bool]] = []
+        """The open tags that may be quotes, and whether each is one."""
+        self.depths: Counter[str] = Counter()
+        self.link: list[tuple[int, int]] = []
+        """The address and title of the open link."""
+        self.link_is_shown = False
+
+    def read(self) -> None:
+        for tag in _TAG.finditer(self.text):
+            if tag["html"]:
+                self._html(tag, tag["html"].lower())
+            elif tag["bbcode"]:
+                self._bbcode(tag, tag["bbcode"].lower())
+            else:
+                self._other(tag)
+        self._close_link(len(self.text), len(self.text))
+
+    def _other(self, tag: regex.Match) -> None:
+        if tag["user"] or tag["channel"]:
+            self._apart(*tag.span(), "@user" if tag["user"] else "#channel")
+        elif tag["address"] or tag["emoji"]:
+            self._unwrap(tag, *tag.span("address" if tag["address"] else "emoji"))
+        else:
+            self.draft.replace(*tag.span())
+            if tag["comment"] and not _EDITOR_COMMENT.fullmatch(tag["comment"]):
+                self.draft.note(*tag.span("comment"))
+
+    def _gap(self, neighbour: int) -> str:
+        return " " * (0 <= neighbour < len(self.text) and not self.text[neighbour].isspace())
+
+    def _apart(self, start: int, end: int, word: str) -> None:
+        self.draft.replace(start, start, self._gap(start - 1))
+        self.draft.replace(start, end, word)
+        self.draft.replace(end, end, self._gap(end))
+
+    def _unwrap(self, tag: regex.Match, start: int, end: int) -> None:
+        """Keep only this stretch of a tag, as a word of its own."""
+        self.draft.replace(tag.start(), start, self._gap(tag.start() - 1))
+        self.draft.replace(end, tag.end(), self._gap(tag.end()))
+
+    def _open(self, tag: regex.Match, name: str, is_quote: bool) -> None:
+        self.containers.append((name, is_quote))
+        self.depths[name] += 1
+        self.draft.replace(*tag.span(), f"\n{QUOTE}\n" if is_quote else "\n")
+
+    def _close(self, tag: regex.Match, name: str) -> None:
+        """As in a browser, this also closes what was left open inside."""
+        self._close_link(tag.start(), tag.start())
+        quotes, inner = 0, ""
+        while self.depths[name] and inner != name:
+            inner, is_quote = self.containers.pop()
+            self.depths[inner] -= 1
+            quotes += is_quote
+        self.draft.replace(*tag.span(), f"\n{UNQUOTE * quotes}\n")
+
+    def _open_link(self, tag: regex.Match, address: tuple[int, int]) -> None:
+        self._close_link(*tag.span())
+        self.draft.replace(tag.end(), tag.end())
+        self.link_is_shown = shows_address(self.text, tag.end())
+        if not self.link_is_shown and not is_mention(self.text, tag.end(), self.text[slice(*address)]):
+            self.link = [address]
+
+    def _close_link(self, start: int, end: int) -> None:
+        if start < end or self.link:
+            self.draft.replace(start, end, self._gap(end) * self.link_is_shown)
+        for span in self.link:
+            self.draft.note(*span)
+        self.link, self.link_is_shown = [], False
+
+    def _html(self, tag: regex.Match, name: str) -> None:
+        found = list(attributes(self.text, *tag.span("rest"))) if tag["rest"] else []
+        known = name in elements.HTML_TAGS
+        if not known or any(each.value is None and not each.is_known for each in found):
+            # Such as `<you idiot>`, or `a<b and c>d`. It is a tag only as one of a pair.
+            if ("<", name) not in (self.opened if tag["closing"] else self.closed):
+                return
+            self.opened.add(("<", name))
+        words = self._element(tag, name, {each.name: each for each in found if each.value})
+        if not (known or tag["closing"]):
+            words.insert(0, tag.span("html"))
+        for each in found:
+            if not each.is_known:
+                words.append((each.start, each.span[1]))
+            elif each.value and each.name not in ("alt", "href", "src", "title") and is_prose(each.value):
+                words.append(each.span)
+        for span in words:
+            self.draft.note(*span)
+
+    def _element(self, tag: regex.Match, name: str, values: dict[str, Attribute]) -> list[tuple[int, int]]:
+        """Replace a tag, and return the addresses and descriptions in it."""
+        classes = (values["class"].value or "").split() if "class" in values else []
+        # An image often has the same title and alternative text, and a link its address as its title.
+        told = {
+            values[key].value: values[key].span for key in ("title", "alt", "src", "href") if key in values
+        }
+        if tag["closing"] and name in ("aside", "blockquote"):
+            self._close(tag, name)
+        elif name in ("aside", "blockquote"):
+            if "data-onebox-src" in values:  # Discourse's preview of a link, which alone is the author's
+                self.draft.replace(tag.start(), tag.start())
+                self.draft.note(*values["data-onebox-src"].span)
+            self._open(tag, name, name == "blockquote" or "quote" in classes or "onebox" in classes)
+        elif name == "a" and tag["closing"]:
+            self._close_link(*tag.span())
+        elif name == "a" and "href" in values:
+            address = told.pop(values["href"].value)
+            self._open_link(tag, (0, 0) if "anchor" in classes else address)
+            self.link += told.values()
+            return []
+        elif name == "img" and "alt" in values and not _EMOJI_CLASSES.isdisjoint(classes):
+            self._unwrap(tag, *told.pop(values["alt"].value))
+            return (
+                [values["title"].span] if "title" in values and values["title"].span in told.values() else []
+            )
+        else:
+            self.draft.replace(*tag.span(), "\n" * (name in elements.HTML_BLOCKS) + " " * (name == "img"))
+            if "avatar" in classes and "src" in values:
+                del told[values["src"].value]
+        return list(told.values())
+
+    def _bbcode(self, tag: regex.Match, name: str) -> None:
+        if name not in elements.BBCODE_TAGS or not self._is_bbcode(tag, name):
+            return
+        self.opened.add(("[", name))
+        start, end = value = self._value(tag)
+        if name == "quote" and tag["closing"]:
+            self._close(tag, name)
+        elif name == "quote":
+            self._open(tag, name, True)
+        elif name == "url" and tag["closing"]:
+            self._close_link(*tag.span())
+        elif name == "url":
+            self._open_link(tag, value)
+            return
+        else:
+            self.draft.replace(*tag.span(), "\n" * (name in elements.BBCODE_BLOCKS))
+        if name in ("quote", "details", "email", "img", "spoiler") or is_prose(self.text[start:end]):
+            self.draft.note(start, end)
+            if name in elements.BBCODE_BLOCKS and start < end:
+                self.draft.replace(tag.end(), tag.end(), "\n")
+
+    def _is_bbcode(self, tag: regex.Match, name: str) -> bool:
+        if ("[", name) in (self.opened if tag["closing"] else self.closed):
+            return True
+        if name in elements.BBCODE_UNPAIRED:  # but not "[quote from the article]"
+            return not tag["rest"] or "=" in tag["rest"]
+        before, after = self.text[tag.start() - 1 : tag.start()], self.text[tag.end() : tag.end() + 1]
+        return before.isalpha() and after.isalpha()
+
+    def _value(self, tag: regex.Match) -> tuple[int, int]:
+        """Return where a BBCode tag's value is, without quotation marks or the numbers of a quoted post."""
+        if not tag["rest"]:
+            return 0, 0
+        start, end = tag.span("rest")
+        start = _VALUE.match(self.text, start, end).end()
+        return start, _VALUE_END.search(self.text, max(start, end - 200), end).start()
+
+
+def read_tags(draft: Draft) -> None:
+    text = draft.source
+    if "<" in text or "[" in text or QUOTE in text or UNQUOTE in text:
+        _Reader(draft).read()
