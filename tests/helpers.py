@@ -245,11 +245,11 @@ def tiny_encoder(folder, seed=0, width=192):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    from modsift.models.fewshot.learner import everyday_comments
+    from modsift.models.fewshot.learner import background_comments
 
     words = [*_FILLER, *(word for _, each in RULES.values() for word in each)]
     words += re.findall(
-        "[a-z]+", " ".join([*everyday_comments(), *(text for text, _ in RULES.values())]).lower()
+        "[a-z]+", " ".join([*background_comments(), *(text for text, _ in RULES.values())]).lower()
     )
     tokens = list(dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]))
     BertTokenizer({token: k for k, token in enumerate(tokens)}, model_max_length=128).save_pretrained(folder)

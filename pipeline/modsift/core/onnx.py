@@ -1,13 +1,19 @@
 """A network that is stored as ONNX, and so scores without torch."""
 
+import io
 import os
+import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import onnxruntime
 from numpy.typing import NDArray
 
 from modsift.core.files import ONNX
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 onnxruntime.disable_telemetry_events()
 
@@ -22,6 +28,31 @@ class OnnxNetwork:
         self.content = content
         self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
+
+    @classmethod
+    def traced(
+        cls,
+        network: "nn.Module",
+        inputs: Mapping[str, tuple["Tensor", Sequence[str]]],
+        output: str = "logits",
+    ) -> Self:
+        """Export a torch network. Each input has an example, and names for the leading axes that vary."""
+        import torch
+
+        file: Any = io.BytesIO()
+        axes = {name: dict(enumerate(names)) for name, (_, names) in inputs.items()}
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                network.eval(),
+                tuple(example for example, _ in inputs.values()),
+                file,
+                input_names=list(inputs),
+                output_names=[output],
+                dynamic_axes=axes | {output: {0: "texts"}},
+                opset_version=17,
+                dynamo=False,
+            )
+        return cls(file.getvalue())
 
     def __call__(self, *inputs: NDArray[Any]) -> NDArray[Any]:
         return self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))[0]

@@ -22,9 +22,9 @@ class TextGraph:
     settings: GraphSettings
     vocabulary: Vocabulary
     counts: csr_array
-    """Texts by tokens."""
+    """The count of each token in each text."""
     pmi: csr_array
-    """Tokens by tokens."""
+    """The positive PMI of each pair of tokens."""
     vector_summaries: dict[str, NDArray[np.floating]]
     """The mean, sum, max and min of each token's vector: the graph paper's edge weights."""
 
@@ -47,13 +47,8 @@ class TextGraph:
         listing = read_json(folder / "tokens.json")
         counts, pmi = (csr_array(load_npz(folder / name)) for name in ("counts.npz", "pmi.npz"))
         with np.load(folder / "vector_summaries.npz") as summaries:
-            return cls(
-                GraphSettings(**listing["settings"]),
-                Vocabulary(listing["tokens"]),
-                counts,
-                pmi,
-                dict(summaries),
-            )
+            settings, vocabulary = GraphSettings(**listing["settings"]), Vocabulary(listing["tokens"])
+            return cls(settings, vocabulary, counts, pmi, dict(summaries))
 
 
 def adjacency(text_token: csr_array, token_token: csr_array | None = None) -> csr_array:

@@ -12,7 +12,7 @@ from modsift.text.vocabulary import Docs, Vocabulary, stem
 UNKNOWN = 0
 """The id of an unknown token. Padding has it too, and is masked by length."""
 MAX_BATCH_TOKENS = 1 << 15
-"""Bounds memory: long texts go in smaller batches."""
+"""The most tokens of a batch, which bounds memory: long texts go in smaller batches."""
 
 
 class Sequences:

@@ -32,18 +32,16 @@ ENCODERS = {
 
 class EncoderSettings(Settings):
     name: str = ENCODERS["english"]
-    """On the Hugging Face hub, or a folder."""
+    """A model on the Hugging Face hub, or a folder."""
     level: Literal["sentence", "word"] = "sentence"
 
     @model_validator(mode="before")
     @classmethod
     def _without_watch(cls, values: Any) -> Any:
-        """A start or a params.yaml of release 0.1.0 repeats the encoder's folder under this key."""
-        return (
-            {key: value for key, value in values.items() if key != "watch"}
-            if isinstance(values, dict)
-            else values
-        )
+        """Drop the key under which a start or a params.yaml of release 0.1.0 repeats the encoder's folder."""
+        if not isinstance(values, dict):
+            return values
+        return {key: value for key, value in values.items() if key != "watch"}
 
     @property
     def folder(self) -> str | None:

@@ -1,4 +1,4 @@
-"""Stream GloVe and word2vec files, keeping only the wanted words.
+"""A reader of GloVe and word2vec files, which keeps only the wanted words.
 
 The files are read as bytes: published ones hold tokens that contain spaces, that are Unicode line
 breaks, or that are cut in the middle of a character.

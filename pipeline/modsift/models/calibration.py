@@ -1,4 +1,4 @@
-"""Scores that can be read as probabilities.
+"""Calibration, which makes scores readable as probabilities.
 
 Platt scaling, and for several classes one temperature with a shift for each. A binary model's ranking of
 texts is unchanged.
@@ -16,7 +16,7 @@ from modsift.models.scores import softmax
 
 _SLOPES = (0.01, 100)
 _PRIOR_VARIANCE = 100
-"""Of the shifts. It only keeps them finite for a class that no row has."""
+"""The prior variance of the shifts. It only keeps them finite for a class that no row has."""
 
 
 def logarithm(scores: Scores) -> Scores:
@@ -28,7 +28,7 @@ def _both(column: NDArray[np.float64]) -> Scores:
 
 
 class Scaling(Settings):
-    """softmax(slope × log(scores) + shifts), over classes that exclude each other."""
+    """The map softmax(slope × log(scores) + shifts), over classes that exclude each other."""
 
     slope: float
     shifts: list[float]

@@ -1,4 +1,4 @@
-"""From a classifier's outputs to probabilities."""
+"""The conversion of a classifier's outputs to probabilities."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from modsift.data.space import LabelSpace
 
 
 def softmax(logits: Scores) -> Scores:
-    """SciPy's takes longer to import than the fast model takes to load."""
+    """Return the rows' softmax. SciPy's takes longer to import than the fast model takes to load."""
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)
 

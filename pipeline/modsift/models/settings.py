@@ -27,7 +27,7 @@ class RunSettings(Settings):
 
 
 class Compute(Settings):
-    """How Lightning trains."""
+    """The devices and the precision with which Lightning trains."""
 
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
     devices: PositiveInt = 1

@@ -1,8 +1,4 @@
-"""The network as ONNX."""
-
-import io
-import warnings
-from typing import Any
+"""The export of a pretrained encoder to ONNX."""
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +10,7 @@ from modsift.features.pretrained.stored import StoredEncoder
 from modsift.text.vocabulary import Docs
 
 MAX_BYTES = 2 * 10**9
-"""Of an ONNX file."""
+"""The largest size of an ONNX file."""
 
 
 class _Unpadded(nn.Module):
@@ -34,25 +30,14 @@ def check_size(encoder: nn.Module, name: str) -> None:
         )
 
 
-def to_onnx(network: Network) -> bytes:
-    """The graph takes texts of one length, as texts by tokens, and so needs no mask."""
-    file: Any = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            _Unpadded(network).eval(),
-            (torch.full((2, 5), 4),),
-            file,
-            input_names=["ids"],
-            output_names=["outputs"],
-            dynamic_axes={"ids": {0: "texts", 1: "tokens"}, "outputs": {0: "texts"}},
-            opset_version=17,
-            dynamo=False,
-        )
-    return file.getvalue()
+def to_onnx(network: Network) -> OnnxNetwork:
+    """Return a network that takes texts of one length, as texts by tokens, and so needs no mask."""
+    ids = torch.full((2, 5), 4), ("texts", "tokens")
+    return OnnxNetwork.traced(_Unpadded(network), {"ids": ids}, output="outputs")
 
 
 def frozen(name: str, docs: Docs, max_tokens: int = 128) -> StoredEncoder:
     """Return a pretrained encoder as it is, in int8, with scales from these texts."""
     encoder, pieces, _ = open_encoder(name, max_tokens)
     check_size(encoder, name)
-    return StoredEncoder(pieces, OnnxNetwork(to_onnx(Network(encoder, nn.Identity())))).quantised(docs)
+    return StoredEncoder(pieces, to_onnx(Network(encoder, nn.Identity()))).quantised(docs)

@@ -1,4 +1,4 @@
-"""From the dataset's tokens to an encoder's own."""
+"""The subword tokeniser of an encoder, applied to the dataset's tokens."""
 
 from collections.abc import Sequence
 from itertools import chain, groupby
@@ -16,7 +16,7 @@ with needs_extra("transformer", "A model with a pretrained encoder"):
 
 FILE = "tokenizer.json"
 _TAGS = {"<user>": "@", "<url>": "http"}
-"""An encoder would cut a tag into three pieces."""
+"""The stand-ins for tags, which an encoder would cut into three pieces."""
 
 
 def _text(doc: Sequence[str]) -> str:

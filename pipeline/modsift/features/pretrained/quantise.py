@@ -11,18 +11,19 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, numpy_helper
 from onnx.helper import make_empty_tensor_value_info, make_node
 
-Floats = NDArray[np.float32]
+_Float32s = NDArray[np.float32]
+_Constants = dict[str, ArrayLike]
 
 _WEIGHT_LEVELS = 63
-"""Seven bits: with eight, the sums overflow on processors that lack the VNNI instructions."""
+"""The weights have seven bits: with eight, sums overflow on processors that lack the VNNI instructions."""
 _SMOOTHING, _TINY = 0.8, 1e-5
 
 
-def _ranges(model: Any, names: list[str], samples: Iterable[NDArray[np.int64]]) -> dict[str, Floats]:
+def _ranges(model: Any, names: list[str], samples: Iterable[NDArray[np.int64]]) -> dict[str, _Float32s]:
     """Return the lowest and the highest value of each channel of these activations."""
     model.graph.output.extend(map(make_empty_tensor_value_info, names))
     session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
@@ -32,19 +33,17 @@ def _ranges(model: Any, names: list[str], samples: Iterable[NDArray[np.int64]]) 
     for ids in samples:
         for name, values in zip(names, session.run(names, {"ids": ids}), strict=True):
             values = values.reshape(-1, values.shape[-1])
-            low[name], high[name] = (
-                np.minimum(low[name], values.min(0)),
-                np.maximum(high[name], values.max(0)),
-            )
+            low[name] = np.minimum(low[name], values.min(0))
+            high[name] = np.maximum(high[name], values.max(0))
     return {name: np.stack([low[name], high[name]]) for name in names}
 
 
-def _rounded(values: Floats, axis: int, levels: int) -> tuple[NDArray[np.int8], Floats]:
+def _rounded(values: _Float32s, axis: int, levels: int) -> tuple[NDArray[np.int8], _Float32s]:
     scale = np.abs(values).max(axis=axis, keepdims=True).clip(_TINY) / levels
     return np.rint(values / scale).astype(np.int8), scale
 
 
-def _product(node: Any, weights: Floats, ranges: Floats) -> tuple[list[Any], dict[str, Any]]:
+def _product(node: Any, weights: _Float32s, ranges: _Float32s) -> tuple[list[Any], _Constants]:
     """Return the nodes and constants that replace a MatMul."""
     sizes, reach = np.abs(ranges).max(axis=0).clip(_TINY), np.abs(weights).max(axis=1).clip(_TINY)
     moved = sizes**_SMOOTHING / reach ** (1 - _SMOOTHING)
@@ -68,7 +67,7 @@ def _product(node: Any, weights: Floats, ranges: Floats) -> tuple[list[Any], dic
     ], {at(name): value for name, value in constants.items()}
 
 
-def _look_up(node: Any, table: Floats) -> tuple[list[Any], dict[str, Any]]:
+def _look_up(node: Any, table: _Float32s) -> tuple[list[Any], _Constants]:
     """Return the nodes and constants that replace a Gather of embeddings."""
     at, (whole, scale) = f"{node.output[0]}.{{}}".format, _rounded(table, 1, 127)
     return [
@@ -80,7 +79,7 @@ def _look_up(node: Any, table: Floats) -> tuple[list[Any], dict[str, Any]]:
 
 
 def quantise(content: bytes, samples: Iterable[NDArray[np.int64]]) -> bytes:
-    """`samples` are batches of typical inputs."""
+    """Return the network in int8, with scales from `samples`, which are batches of typical inputs."""
     model = onnx.load_from_string(content)
     graph = model.graph
     tables = {
@@ -90,7 +89,7 @@ def quantise(content: bytes, samples: Iterable[NDArray[np.int64]]) -> bytes:
     }
     products = [node for node in graph.node if node.op_type == "MatMul" and node.input[1] in tables]
     ranges = _ranges(model, sorted({node.input[0] for node in products}), samples)
-    nodes, constants = [], dict[str, Any]()
+    nodes, constants = [], _Constants()
     for node in graph.node:
         if node in products:
             new, values = _product(node, tables[node.input[1]], ranges[node.input[0]])

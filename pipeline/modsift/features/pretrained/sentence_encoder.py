@@ -22,15 +22,15 @@ from modsift.text.lexicon import Lexicon
 from modsift.version import __version__
 
 MAX_WORDS = 64
-"""Of a text's word vectors."""
+"""The most word vectors of one text."""
 _BATCH, _SLACK = 16, 1.4
 _LEXICON_TOKENS, _REMEMBERED_BYTES = 40_000, 100_000_000
 _OPEN: "WeakValueDictionary[tuple[str, str], Encoder]" = WeakValueDictionary()
 
-Units = NDArray[np.float32]
-"""Texts by units by dimensions. A text has one unit, or one for each word and then zeros.
+Embeddings = NDArray[np.float32]
+"""An array of texts by vectors by dimensions. A text has one vector, or one for each word and then zeros.
 
-A unit has two halves of length 1: the encoder's output, and the mean of its middle layers. The output was
+A vector has two halves of length 1: the encoder's output, and the mean of its middle layers. The output was
 trained to keep a text's topic, and the middle layers still have its tone and style.
 """
 
@@ -39,12 +39,12 @@ def text_digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).digest()
 
 
-def stack(vectors: Sequence[NDArray[np.floating]]) -> Units:
-    """Pad each text's units to the same number."""
-    units = np.zeros((len(vectors), max(map(len, vectors)), vectors[0].shape[1]), dtype=np.float32)
-    for row, each in zip(units, vectors, strict=True):
+def stack(vectors: Sequence[NDArray[np.floating]]) -> Embeddings:
+    """Pad each text's vectors to the same number."""
+    embeddings = np.zeros((len(vectors), max(map(len, vectors)), vectors[0].shape[1]), dtype=np.float32)
+    for row, each in zip(embeddings, vectors, strict=True):
         row[: len(each)] = each
-    return units
+    return embeddings
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:
@@ -98,7 +98,7 @@ class Encoder:
 
     @staticmethod
     def unpacked(archive: bytes, level: str) -> "Encoder":
-        """Models that hold the same encoder get the same object, and so share its passes."""
+        """Open an archive. Models that hold the same encoder get the same object, and so share its passes."""
         if (encoder := _OPEN.get(key := (hashlib.sha256(archive).hexdigest(), level))) is None:
             with unzipped(archive) as scratch:
                 encoder = _OPEN[key] = Encoder(_open(str(scratch), local_files_only=True), level)
@@ -132,27 +132,27 @@ class Encoder:
                 functional.pad(functional.normalize(half, dim=2), (0, width - half.shape[2]))
                 for half in halves
             ]
-            units = torch.cat(halves, dim=2).numpy()
+            embeddings = torch.cat(halves, dim=2).numpy()
         if self.level == "sentence":
-            return list(units)
+            return list(embeddings)
         return [
-            each[kept][:MAX_WORDS] for each, kept in zip(units, present[..., 0].bool().numpy(), strict=True)
+            each[kept][:MAX_WORDS]
+            for each, kept in zip(embeddings, present[..., 0].bool().numpy(), strict=True)
         ]
 
     def encode(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        whole = (
-            text.encode("utf-8", "replace").decode() for text in texts
-        )  # no tokeniser takes half an emoji
+        # No tokeniser takes half an emoji.
+        whole = (text.encode("utf-8", "replace").decode() for text in texts)
         plain = self._lexicon.restore(unescape(whole))
-        found: dict[int, Units] = {}
+        found: dict[int, Embeddings] = {}
         with self._tokenising:
             lengths = list(map(len, self.network.tokenizer(plain, truncation=True)["input_ids"]))
         for rows in _batches(lengths):
             found.update(zip(rows, self._pass([plain[row] for row in rows]), strict=True))
         return [found[row] for row in range(len(plain))]
 
-    def __call__(self, texts: Sequence[str]) -> Units:
-        """The latest vectors are remembered, under hashes, for the next policy that scores these texts."""
+    def __call__(self, texts: Sequence[str]) -> Embeddings:
+        """Embed the texts. The latest vectors are remembered, under hashes, for the next policy."""
         keys, known = list(map(text_digest, texts)), self._remembered
         if self._bytes > _REMEMBERED_BYTES and not known.keys() >= set(keys):
             self._remembered, self._bytes = (known := {}), 0

@@ -27,7 +27,7 @@ class StoredEncoder:
         return self.network(np.zeros((1, 1), dtype=np.int64)).shape[1]
 
     def _batches(self, docs: Docs) -> Iterator[tuple[list[int], NDArray[np.int64]]]:
-        """A batch has texts of exactly one length. Padding would move sums a little, and rounding a lot."""
+        """Yield batches of exactly one length. Padding would move sums a little, and rounding a lot."""
         by_length = defaultdict(list)
         for row, ids in self.pieces.parts(docs):
             by_length[len(ids)].append((row, ids))
@@ -45,7 +45,7 @@ class StoredEncoder:
         return sums / lengths
 
     def quantised(self, docs: Docs) -> Self:
-        """The scales are measured on some of these texts."""
+        """Return the encoder in int8, with scales that are measured on some of these texts."""
         from modsift.features.pretrained.quantise import quantise
 
         chosen = np.random.default_rng(0).permutation(len(docs))[:_SAMPLED_TEXTS]

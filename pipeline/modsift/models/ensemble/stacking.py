@@ -9,7 +9,7 @@ from modsift.models.protocol import Labelled
 from modsift.models.scores import from_logits
 
 _PULL = 10
-"""Towards equal weights. A few dozen validation rows cannot tell members apart, and barely move them."""
+"""The pull towards equal weights, from which a few dozen validation rows should barely move them."""
 FOLDS = 5
 
 
@@ -20,12 +20,12 @@ def evidence(scores: list[Scores], space: LabelSpace) -> Floats:
 
 
 def combine(logits: Floats, values: Floats, space: LabelSpace) -> Scores:
-    """`values` are the weights, then the shifts."""
+    """Return the stacked scores. `values` are the weights, then the shifts."""
     return from_logits(logits @ values[: logits.shape[2]] + values[logits.shape[2] :], space)
 
 
 def fit_stack(logits: Floats, rows: Labelled, space: LabelSpace) -> Floats:
-    """No weight is negative, so a member that finds more harm never lowers the score."""
+    """Return weights and shifts. No weight is negative, so a member's higher score never lowers the sum."""
     from scipy.optimize import minimize  # scoring does not load SciPy
 
     _, labels, members = logits.shape

@@ -1,4 +1,4 @@
-"""From scanned texts to the rows of the student's tables."""
+"""The student's features: for each token of a scanned text, its rows in the tables."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -38,7 +38,7 @@ def _affixes(hasher: Hasher, starts: Indices, ends: Indices, stem: int) -> Keys:
 
 
 def _scanned_affixes(scan: Scan, tokens: Indices | slice, stem: int) -> Keys:
-    """A mention is its @ alone, so that no user's name is learned."""
+    """Return the tokens' affixes. A mention is its @ alone, so that no user's name is learned."""
     starts = scan.starts[tokens]
     ends = np.where(scan.plain[starts] == ord("@"), starts + 1, scan.ends[tokens])
     return _affixes(scan.hash, starts, ends, stem)

@@ -12,7 +12,7 @@ from modsift.text.keys import Indices
 
 
 class Network(nn.Module):
-    """A token's vector is the sum of its word's, its start's and its end's.
+    """A bag of tokens, each of whose vectors is the sum of its word's, its start's and its end's.
 
     Its first columns are pooled by their maximum, so that polite words do not dilute an insult. The last,
     one for each label, are summed with the votes of word pairs, and divided by the root of the length.
@@ -49,7 +49,7 @@ class Network(nn.Module):
         return self.head(functional.dropout(peaks, settings.dropout, self.training)) + sums
 
     def arrays(self, features: Features) -> Arrays:
-        """A known word's start and end are added to it here, so that scoring looks up only the others'."""
+        """Return the tables, with each known word's affixes added in, so scoring need not look them up."""
         state = {name: value.numpy() for name, value in self.state_dict().items()}
         words = state["words"].copy()
         words[1:] += state["affixes"][features.word_affixes()].sum(axis=0)

@@ -3,17 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from modsift.models.fast.distillation import distillation_set
 from modsift.models.fast.features import Features, Tokens
-from modsift.models.fast.lessons import lessons
 from modsift.models.fast.network import Network
 from modsift.models.fast.settings import Settings
-from modsift.models.nn.training import Batch, checks_every, train_network
+from modsift.models.nn.training import Batch, RunSummary, checks_every, train_network
 from modsift.models.protocol import TrainingData
 from modsift.models.storage import Arrays
 from modsift.text.lexicon import MIN_COUNT
@@ -35,20 +34,18 @@ class Loader:
         return math.ceil(len(self.targets) / self.size)
 
     def __iter__(self) -> Iterator[Batch]:
-        order, firsts = (
-            (torch.randperm if self.shuffle else torch.arange)(len(self.targets)),
-            self.tokens.firsts,
-        )
+        order = (torch.randperm if self.shuffle else torch.arange)(len(self.targets))
+        firsts = self.tokens.firsts
         for texts in np.array_split(order.numpy(), len(self)):
             places = stretches(firsts[texts], lengths := firsts[texts + 1] - firsts[texts])
             rows = self.tokens.rows[places]
             yield (torch.from_numpy(rows), torch.from_numpy(lengths)), torch.from_numpy(self.targets[texts])
 
 
-def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, dict[str, Any]]:
+def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, RunSummary]:
     texts = [*data.train.texts, *data.unlabelled_texts]
     features = Features.fit(texts, settings.stem, data.tokeniser.drops_names)
-    originals, (texts, targets) = len(texts), lessons(settings, data, texts)
+    originals, (texts, targets) = len(texts), distillation_set(settings, data, texts)
     tokens = features.encode(texts)
     (buckets,) = (np.bincount(tokens.rows[: tokens.firsts[originals], -1]) >= MIN_COUNT).nonzero()
     size = settings.batch_size * math.ceil(

@@ -1,4 +1,4 @@
-"""What a policy's model says of itself."""
+"""The model card of a policy."""
 
 from typing import TypedDict
 

@@ -1,7 +1,7 @@
-"""What every way of adapting to a policy is given, and what it provides.
+"""The base of the learners, which adapt to a policy from a few examples.
 
-Posts are texts by units by dimensions, as the encoder gives them, and so are a policy's sentences. A label is
-1 for a post that breaks the policy, or else 0.
+Posts and a policy's sentences are embeddings, as the sentence encoder gives them. A label is 1 for a post
+that breaks the policy, or else 0.
 """
 
 from collections.abc import Sequence
@@ -12,35 +12,39 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+BACKGROUND = "everyday"
+"""The key of the background comments' vectors in stored starts and bundles."""
 State = dict[str, Tensor]
 """What a learner took from the examples. It holds no text."""
 
 
-class Lesson(NamedTuple):
+class WholeTask(NamedTuple):
+    """All of one training task."""
+
     policy: Tensor
     posts: Tensor
     labels: Tensor
 
 
-def everyday_comments() -> list[str]:
+def background_comments() -> list[str]:
     """Return model-written comments that break no usual policy, in English and Portuguese."""
-    return Path(__file__).with_name("everyday.txt").read_text(encoding="utf-8").splitlines()
+    return Path(__file__).with_name("background.txt").read_text(encoding="utf-8").splitlines()
 
 
-def pooled(units: Tensor) -> Tensor:
+def pooled(embeddings: Tensor) -> Tensor:
     """Return one vector of length 1 for each text."""
-    return functional.normalize(units.sum(dim=-2), dim=-1)
+    return functional.normalize(embeddings.sum(dim=-2), dim=-1)
 
 
-def output_half(units: Tensor) -> Tensor:
+def output_half(embeddings: Tensor) -> Tensor:
     """Return the encoder's own output, without its middle layers."""
-    return units.chunk(2, dim=-1)[0]
+    return embeddings.chunk(2, dim=-1)[0]
 
 
-def centred(units: Tensor, everyday: Tensor) -> Tensor:
-    """Take away what all comments have in common, and give a unit's two halves the same weight again."""
-    halves = functional.normalize((units - everyday.mean(dim=0)).unflatten(-1, (2, -1)), dim=-1)
-    return halves.flatten(-2) * (units[..., :8].any(dim=-1, keepdim=True) / 2**0.5)
+def centred(embeddings: Tensor, background: Tensor) -> Tensor:
+    """Take away what all comments have in common, and give a vector's two halves the same weight again."""
+    halves = functional.normalize((embeddings - background.mean(dim=0)).unflatten(-1, (2, -1)), dim=-1)
+    return halves.flatten(-2) * (embeddings[..., :8].any(dim=-1, keepdim=True) / 2**0.5)
 
 
 def joined(parts: Sequence[Tensor]) -> Tensor:
@@ -56,18 +60,20 @@ def balance(labels: Tensor) -> Tensor:
 
 
 class Learner(nn.Module):
-    """`adapt` and `forward` take units that `centred` has passed."""
+    """A way of adapting to a policy. `adapt` and `forward` take embeddings that `centred` has passed."""
 
-    everyday: Tensor
-
-    def __init__(self, everyday: Tensor) -> None:
-        """`everyday` has the mean unit of each everyday comment."""
+    def __init__(self, background: Tensor) -> None:
+        """`background` has the mean vector of each background comment."""
         super().__init__()
-        self.register_buffer("everyday", everyday)
-        self.hidden: Tensor | None = None
-        """Which of the surveyed lessons it must do without, as it will for a new kind of policy."""
+        self.register_buffer(BACKGROUND, background)
+        self.held_out: Tensor | None = None
+        """A mask of the training tasks that it must do without, as it will for a new kind of policy."""
 
-    def survey(self, lessons: Sequence[Lesson]) -> None:
+    @property
+    def background(self) -> Tensor:
+        return self.get_buffer(BACKGROUND)
+
+    def fit_tasks(self, tasks: Sequence[WholeTask]) -> None:
         """See all the training tasks whole, before the episodes."""
 
     def restore(self, state: State) -> None:

@@ -33,9 +33,9 @@ class Head(NamedTuple):
     state: State
 
     def closest(self, posts: torch.Tensor) -> torch.Tensor:
-        """Return the sentence that each post is most like in topic, which is the first half of a unit."""
+        """Return the sentence that each post is most like in topic, which is the first half of a vector."""
         sentences, vectors = (
-            pooled(output_half(each)) for each in (self.policy, centred(posts, self.learner.everyday))
+            pooled(output_half(each)) for each in (self.policy, centred(posts, self.learner.background))
         )
         return (vectors @ sentences.T).argmax(dim=1)
 
@@ -58,7 +58,7 @@ def _under(part: str, arrays: Arrays) -> Arrays:
 
 @dataclass(frozen=True)
 class Classifier(BaseClassifier):
-    """However many heads it has, the encoder reads a text once."""
+    """One or more policies on one encoder, which reads a text once for all of them."""
 
     space: LabelSpace
     encoder: Encoder
@@ -67,15 +67,13 @@ class Classifier(BaseClassifier):
     def _read(self, texts: Sequence[str]) -> Iterator[tuple[list[int], torch.Tensor]]:
         order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
         for start in range(0, len(texts), _BATCH):
-            yield (
-                (rows := order[start : start + _BATCH]),
-                torch.from_numpy(self.encoder([texts[row] for row in rows])),
-            )
+            rows = order[start : start + _BATCH]
+            yield rows, torch.from_numpy(self.encoder([texts[row] for row in rows]))
 
     @torch.no_grad()
     def _chances(self, posts: torch.Tensor) -> Scores:
         logits = [
-            head.learner(head.state, head.policy, centred(posts, head.learner.everyday))
+            head.learner(head.state, head.policy, centred(posts, head.learner.background))
             for head in self.heads
         ]
         return torch.stack(logits, dim=1).double().sigmoid().numpy()

@@ -34,7 +34,7 @@ class Task(base.Settings):
 
 class LearnerSettings(base.Settings):
     network: Literal["ridge", "concatenation", "attention", "sbert"] = "ridge"
-    """All but `ridge` adapt by MAML, to which the other settings belong."""
+    """The learner. All but `ridge` adapt by MAML, to which the other settings belong."""
     hidden: int = Field(32, gt=0, multiple_of=4)
     order: Literal[1, 2] = 2
     inner_steps: PositiveInt = 3
@@ -46,7 +46,7 @@ class LearnerSettings(base.Settings):
 class TrainingSettings(base.Settings):
     steps: PositiveInt = 100
     episodes: PositiveInt = 4
-    """In one step."""
+    """The episodes in one step."""
     learning_rate: PositiveFloat = 0.0003
     weight_decay: NonNegativeFloat = 0
     contrast: Share = 0.25
@@ -66,7 +66,7 @@ class MetaInit(base.Settings):
 
     encoder: EncoderSettings = EncoderSettings()
     languages: list[str] = []
-    """It is trained on the tasks in these, or by default on all."""
+    """The languages of the tasks that it is trained on. By default, all."""
     learner: LearnerSettings = LearnerSettings()
     training: TrainingSettings = TrainingSettings()
     trial: TrialSettings = TrialSettings()
@@ -83,7 +83,7 @@ class Policy(base.Settings):
     encoding: str = "utf-8"
     language: str = "en"
     encoder: EncoderSettings = EncoderSettings()
-    """It is used only while there is no start."""
+    """The encoder that is used while there is no start."""
     start: Name | None = None
     """The name of a meta-trained start."""
     threshold: float = Field(0.5, gt=0, lt=1)

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -12,37 +11,42 @@ from modsift.core.files import read_json, write_json
 from modsift.core.settings import Settings
 from modsift.features.pretrained.sentence_encoder import Encoder
 from modsift.features.settings import EncoderSettings
-from modsift.models.fewshot.learner import Learner, everyday_comments
-from modsift.models.fewshot.maml import Maml
+from modsift.models.fewshot.learner import BACKGROUND, Learner, background_comments
 from modsift.models.fewshot.ridge import Ridge
 from modsift.models.fewshot.settings import LearnerSettings
-from modsift.models.storage import load_arrays, save_arrays
+from modsift.models.storage import Arrays, load_arrays, save_arrays
 
 FORMAT_VERSION = 1
 _FILE = "start.json"
 
 
-def everyday_vectors(encoder: Encoder) -> Tensor:
-    units = torch.from_numpy(encoder(everyday_comments()))
-    return units.sum(dim=1) / units.any(dim=2).sum(dim=1, keepdim=True)
+def background_vectors(encoder: Encoder) -> Tensor:
+    embeddings = torch.from_numpy(encoder(background_comments()))
+    return embeddings.sum(dim=1) / embeddings.any(dim=2).sum(dim=1, keepdim=True)
 
 
-def new_learner(settings: LearnerSettings, everyday: Tensor, seed: int = 0) -> Learner:
+def new_learner(settings: LearnerSettings, background: Tensor, seed: int = 0) -> Learner:
+    if settings.network == "ridge":
+        return Ridge(background)
+    from modsift.models.fewshot.paper.maml import Maml
+
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        return (Ridge if settings.network == "ridge" else Maml)(settings, everyday)
+        return Maml(settings, background)
 
 
-def restored(settings: LearnerSettings, weights: dict[str, np.ndarray]) -> Learner:
+def restored(settings: LearnerSettings, weights: Arrays) -> Learner:
     state = {name: torch.from_numpy(value) for name, value in weights.items()}
-    (learner := new_learner(settings, state["everyday"])).restore(state)
+    (learner := new_learner(settings, state[BACKGROUND])).restore(state)
     return learner
 
 
-class Origin(Settings):
+class StartManifest(Settings):
+    """The content of start.json."""
+
     format_version: int = FORMAT_VERSION
     name: str | None = None
-    """None if it was not meta-trained."""
+    """The start's name, or None if it was not meta-trained."""
     encoder: EncoderSettings
     learner: LearnerSettings = LearnerSettings()
     tasks: list[str] = []
@@ -58,29 +62,31 @@ class Origin(Settings):
         )
 
 
-class Opened(NamedTuple):
-    origin: Origin
+class LoadedStart(NamedTuple):
+    """A start with its encoder, ready to adapt."""
+
+    manifest: StartManifest
     encoder: Encoder
     learner: Learner
 
     @classmethod
     def untrained(cls, settings: EncoderSettings) -> Self:
-        origin, encoder = Origin(encoder=settings), Encoder.named(settings)
-        return cls(origin, encoder, new_learner(origin.learner, everyday_vectors(encoder)))
+        manifest, encoder = StartManifest(encoder=settings), Encoder.named(settings)
+        return cls(manifest, encoder, new_learner(manifest.learner, background_vectors(encoder)))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        origin = Origin.parse(read_json(folder / _FILE), str(folder / _FILE))
-        encoder, learner = Encoder.named(origin.encoder), restored(origin.learner, load_arrays(folder))
-        now = everyday_vectors(encoder)
-        if now.shape != learner.everyday.shape or not torch.allclose(now, learner.everyday, atol=1e-2):
+        manifest = StartManifest.parse(read_json(folder / _FILE), str(folder / _FILE))
+        encoder, learner = Encoder.named(manifest.encoder), restored(manifest.learner, load_arrays(folder))
+        now = background_vectors(encoder)
+        if now.shape != learner.background.shape or not torch.allclose(now, learner.background, atol=1e-2):
             raise ModsiftError(
-                f"{origin.encoder.name} has changed since the start '{origin.name}' was trained on it. "
-                f"Run: dvc repro --force --downstream encode@{origin.name}"
+                f"{manifest.encoder.name} has changed since the start '{manifest.name}' was trained on it. "
+                f"Run: dvc repro --force --downstream encode@{manifest.name}"
             )
-        return cls(origin, encoder, learner)
+        return cls(manifest, encoder, learner)
 
 
-def save_start(folder: Path, origin: Origin, learner: Learner) -> None:
-    write_json(folder / _FILE, origin.model_dump())
+def save_start(folder: Path, manifest: StartManifest, learner: Learner) -> None:
+    write_json(folder / _FILE, manifest.model_dump())
     save_arrays(folder, {name: value.numpy() for name, value in learner.state_dict().items()})

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
-from modsift.features.graph import inverse_root
 from modsift.models.gcn.settings import Settings
 from modsift.text.vocabulary import idf
 
@@ -15,7 +14,7 @@ HALF_WEIGHT_TEXTS = 100
 
 
 def token_weights(counts: csr_array, settings: Settings) -> Vector:
-    if settings.edge_weight == "tfidf":
+    if settings.edge_weight == "tfidf":  # as TextGCN was published
         return idf(counts)
     texts = np.bincount(counts.indices, minlength=counts.shape[1])
     return (texts / (texts + HALF_WEIGHT_TEXTS)).astype(np.float32)
@@ -38,6 +37,6 @@ def incoming(
     """
     if settings.normalisation == "sum":
         return diags_array(1 / divisor) @ edges, np.ones_like(divisor)
-    degree = edges.sum(axis=1)
-    scaled = diags_array(inverse_root(degree + 1)) @ edges @ diags_array(inverse_root(sender_degree + 1))
-    return scaled, 1 / (degree + 1)
+    from modsift.models.gcn.paper import symmetric
+
+    return symmetric(edges, sender_degree)

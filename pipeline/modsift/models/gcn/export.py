@@ -1,33 +1,35 @@
-"""What `Classifier.logits` computes, as ONNX."""
+"""The export to ONNX of what `Classifier.logits` computes."""
 
-import numpy as np
+import torch
+from torch import Tensor, nn
 
+from modsift.core.onnx import OnnxNetwork
 from modsift.models.gcn.settings import Settings
-from modsift.models.onnx.graph import Graph
 from modsift.models.storage import Arrays
 
 
-def to_onnx(stored: Arrays, settings: Settings) -> bytes:
-    """The inputs are each text's different tokens and their counts. Padding has a count of 0."""
-    graph = Graph()
-    ids, counts = (
-        graph.input("ids", np.int64, "texts", "tokens"),
-        graph.input("counts", np.float32, "texts", "tokens"),
-    )
-    raised = graph("Add", graph("Sign", counts), graph("Log", graph("Max", counts, 1.0)))
-    edges = graph("Mul", raised, graph("Gather", stored["token_weights"], ids))
-    loops: str | float = 1.0
-    if settings.normalisation == "sum":
-        edges = graph("Div", edges, stored["text_degree"])
-    else:
-        loops = graph("Reciprocal", graph("Add", graph("ReduceSum", edges, [1]), 1.0))
-        senders = graph("Gather", (stored["word_degree"] + 1) ** -0.5, ids)
-        edges = graph("Mul", graph("Mul", edges, graph("Sqrt", loops)), senders)
+class _Scorer(nn.Module):
+    def __init__(self, arrays: Arrays, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.stored = nn.ParameterDict({name: torch.tensor(each).float() for name, each in arrays.items()})
 
-    def received(messages: str) -> str:
-        sent = graph("Mul", graph("Unsqueeze", edges, [2]), graph("Gather", stored[messages], ids))
-        return graph("ReduceSum", sent, [1], keepdims=0)
+    def forward(self, ids: Tensor, counts: Tensor) -> Tensor:
+        stored = self.stored
+        edges = (counts.sign() + counts.clamp(min=1).log()) * stored["token_weights"][ids]
+        if self.settings.normalisation == "sum":
+            edges, loops = edges / stored["text_degree"], torch.ones(())
+        else:  # as paper.symmetric
+            loops = 1 / (edges.sum(dim=1, keepdim=True) + 1)
+            edges = edges * loops.sqrt() * (stored["word_degree"][ids] + 1).rsqrt()
+        first, second = (
+            (edges[..., None] * stored[name][ids]).sum(dim=1) for name in ("first_weights", "second_messages")
+        )
+        hidden = (first + stored["first_bias"]).relu()
+        return second + loops * hidden @ stored["second_weights"] + stored["second_bias"]
 
-    hidden = graph("Relu", graph("Add", received("first_weights"), stored["first_bias"]))
-    own = graph.dense(graph("Mul", loops, hidden), stored["second_weights"], stored["second_bias"])
-    return graph.finish(graph("Add", received("second_messages"), own), len(stored["second_bias"]))
+
+def to_onnx(arrays: Arrays, settings: Settings) -> OnnxNetwork:
+    """Return a network that takes each text's different tokens and their counts. Padding has a count of 0."""
+    ids, axes = torch.zeros(2, 3, dtype=torch.int64), ("texts", "tokens")
+    return OnnxNetwork.traced(_Scorer(arrays, settings), {"ids": (ids, axes), "counts": (ids.float(), axes)})

@@ -37,7 +37,7 @@ class Classifier(BaseClassifier):
     vocabulary: Vocabulary
     arrays: Arrays
     network: "OnnxNetwork | None" = None
-    """In an export, it holds the weights."""
+    """The network of an exported model, which then holds the weights."""
 
     @classmethod
     def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
@@ -58,20 +58,17 @@ class Classifier(BaseClassifier):
     def logits(self, counts: csr_array) -> Scores:
         """Run both convolutions for these texts alone, from the messages that the words send."""
         stored = self.arrays
-        weighted, divisor = (
-            text_edges(counts, stored["token_weights"]),
-            np.full(counts.shape[0], stored["text_degree"]),
-        )
+        weighted = text_edges(counts, stored["token_weights"])
+        divisor = np.full(counts.shape[0], stored["text_degree"])
         edges, loops = incoming(weighted, stored["word_degree"], divisor, self.settings)
         hidden = np.maximum(edges @ stored["first_weights"] + stored["first_bias"], 0)
         own = loops[:, None] * (hidden @ stored["second_weights"])
         return edges @ stored["second_messages"] + own + stored["second_bias"]
 
     def as_onnx(self) -> Self:
-        from modsift.core.onnx import OnnxNetwork
         from modsift.models.gcn.export import to_onnx
 
-        network = self.network or OnnxNetwork(to_onnx(self.arrays, self.settings))
+        network = self.network or to_onnx(self.arrays, self.settings)
         return replace(self, arrays={"stem": self.arrays["stem"]}, network=network)
 
     def save(self, folder: Path) -> None:

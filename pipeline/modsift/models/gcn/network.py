@@ -39,7 +39,7 @@ class Convolution(MessagePassing):
 
 
 class Network(nn.Module):
-    """Words have one-hot features and texts have none, so a new text is a node like any other."""
+    """A GCN in which words have one-hot features and texts have none, so a new text is a node like any."""
 
     def __init__(self, settings: Settings, graph: csr_array, words: slice, labels: int) -> None:
         super().__init__()

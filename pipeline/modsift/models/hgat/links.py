@@ -12,12 +12,12 @@ from modsift.models.storage import Arrays
 
 TEXT, TOPIC, ENTITY = KINDS = (0, 1, 2)
 SLOPE = 0.2
-"""Of the leaky ReLU in both levels of attention."""
+"""The slope of the leaky ReLU in both levels of attention."""
 
 
 class Links(NamedTuple):
     features: csr_array
-    """TF-IDF, of length 1."""
+    """Each text's TF-IDF vector, of length 1."""
     hubs: NDArray[np.intp]
     """Each text's topics, then its entities, as positions among all topics and entities. -1 is none."""
 

@@ -12,9 +12,10 @@ from modsift.models.storage import Arrays
 
 
 class DualAttention(MessagePassing):
-    """α_τ = softmax(σ(μ_τ·[z_v ‖ z_τ])) over types, then β = softmax(σ(α_τ ν·[z_v ‖ z_u])) over neighbours.
+    """A layer of attention over node types, and then over neighbours.
 
-    z_τ is the mean of v's neighbours of type τ.
+    α_τ = softmax(σ(μ_τ·[z_v ‖ z_τ])), then β = softmax(σ(α_τ ν·[z_v ‖ z_u])), where z_τ is the
+    mean of v's neighbours of type τ.
     """
 
     def __init__(self, width: int, skip: bool) -> None:
@@ -41,7 +42,7 @@ class DualAttention(MessagePassing):
 
 
 class Network(nn.Module):
-    """The nodes are the topics, the entities, then the texts. Each type has weights of its own."""
+    """A network whose nodes are the topics, the entities, then the texts. Each type has its own weights."""
 
     edges: Tensor
     kinds: Tensor

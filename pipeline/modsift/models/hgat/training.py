@@ -1,6 +1,5 @@
 """Building the graph of texts, topics and entities, and fitting the network on all of it at once."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,7 @@ from sklearn.preprocessing import normalize
 from modsift.models.hgat.links import link
 from modsift.models.hgat.network import Network
 from modsift.models.hgat.settings import Settings
-from modsift.models.nn.loader import whole_batch
-from modsift.models.nn.training import train_network
+from modsift.models.nn.training import RunSummary, train_on_graph
 from modsift.models.protocol import TrainingData
 from modsift.models.storage import Arrays
 from modsift.text.vocabulary import idf
@@ -47,7 +45,7 @@ def _edges(hubs: NDArray[np.intp], members: int, entities: NDArray[Any], setting
 
 
 def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Arrays]:
-    """Its texts are the training rows, the unlabelled ones, then the validation rows."""
+    """Return a network whose texts are the training rows, the unlabelled ones, then the validation rows."""
     vectors, members = data.vectors(), len(data.train.docs) + len(data.unlabelled)
     counts = vectors.vocabulary.counts([*data.train.docs, *data.unlabelled, *data.validation.docs])
     topics, holding = _topics(counts[:members], settings), np.bincount(counts[:members].indices)
@@ -64,10 +62,7 @@ def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Arrays
     return Network(settings, links, of_topics, of_entities, edges, len(data.space.labels)), arrays
 
 
-def train(settings: Settings, data: TrainingData) -> tuple[Arrays, dict[str, Any]]:
+def train(settings: Settings, data: TrainingData) -> tuple[Arrays, RunSummary]:
     network, arrays = new_network(settings, data)
-    guests = len(data.train.docs) + len(data.unlabelled)
-    batches = whole_batch(0, data.train), whole_batch(guests, data.validation)
-    # One batch is the whole graph, which more devices would only repeat.
-    summary = train_network(network, *batches, settings, replace(data, compute=data.compute.on_one_device()))
+    summary = train_on_graph(network, len(data.train.docs) + len(data.unlabelled), settings, data)
     return arrays | network.tables(), summary

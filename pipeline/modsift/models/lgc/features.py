@@ -1,25 +1,23 @@
-"""What the classifier reads of a text."""
+"""The features that the classifier reads: a text's propagated scores, then its views."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from modsift.core.arrays import Floats
+from modsift.models.lgc.method import Method
 from modsift.models.lgc.nodes import Nodes
-from modsift.models.lgc.propagation import Matrix, text_scores
-from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.views import Views
-from modsift.models.lgc.weights import text_edges
 from modsift.text.vocabulary import Docs
 
 
 @dataclass(frozen=True)
 class Features:
-    settings: Settings
+    method: Method
     nodes: Nodes
     views: Views
 
-    def __call__(self, docs: Docs) -> Matrix:
+    def __call__(self, docs: Docs) -> Floats:
         counts, arrays = self.nodes.counts(docs), self.views.arrays
-        edges = text_edges(counts, arrays["weights"], self.settings)
-        spread = text_scores(edges, arrays["messages"], self.settings.propagation == "harmonic")
+        spread = self.method.text_scores(counts, arrays["weights"], arrays["messages"])
         return np.hstack([spread, *self.views(counts, docs)])

@@ -1,35 +1,38 @@
-"""Score with a classifier that is stored as arrays, so that a bundle needs no pickle."""
+"""The two-class classifier on the propagated scores. It is stored as arrays, so a bundle needs no pickle."""
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
+import warnings
+from typing import Any
+
 from scipy.special import expit
 
+from modsift.core.arrays import Floats, Mask
+from modsift.models.lgc.settings import Settings
 from modsift.models.storage import Arrays
 
 
-def _forest_sum(head: Arrays, features: NDArray[np.float64]) -> NDArray[np.float64]:
-    rounded = features.astype(np.float32)  # as scikit-learn's trees compare them
-    nodes = np.tile(head["roots"], (len(features), 1))
-    while (inner := head["children"][nodes, 0] >= 0).any():
-        right = np.take_along_axis(rounded, head["feature"][nodes], axis=1) > head["cut"][nodes]
-        nodes = np.where(inner, head["children"][nodes, right.astype(int)], nodes)
-    return head["value"][nodes].sum(axis=1)
+def fit_balanced(estimator: Any, features: Floats, y_true: Mask) -> Any:
+    from sklearn.exceptions import ConvergenceWarning  # scoring does not load scikit-learn
+    from sklearn.utils.class_weight import compute_sample_weight
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return estimator.fit(features, y_true, sample_weight=compute_sample_weight("balanced", y_true))
 
 
-def probability(classifier: str, head: Arrays, features: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the positive class's score. An SVM's is the logistic function of its margin."""
-    match classifier:
-        case "tree":
-            return _forest_sum(head, features)
-        case "boosting":
-            return expit(_forest_sum(head, features))
-        case "naive-bayes":
-            misfit = (features[:, None] - head["mean"]) ** 2 / head["variance"] + np.log(head["variance"])
-            joint = np.log(head["prior"]) - misfit.sum(axis=2) / 2
-            return expit(joint[:, 1] - joint[:, 0])
-        case "mlp":
-            features = np.maximum(features @ head["inner"] + head["inner_bias"], 0)
-        case "svm":
-            features = np.exp(-head["gamma"] * cdist(features, head["support"], "sqeuclidean"))
+def fit_head(settings: Settings, features: Floats, y_true: Mask) -> Arrays:
+    if settings.classifier != "logistic":
+        from modsift.models.lgc.paper.classifier_fitting import export, new_estimator
+
+        return export(fit_balanced(new_estimator(settings), features, y_true))
+    from sklearn.linear_model import LogisticRegression
+
+    fitted = fit_balanced(LogisticRegression(C=100, max_iter=1000), features, y_true)
+    return {"weights": fitted.coef_[0], "bias": fitted.intercept_}
+
+
+def probability(classifier: str, head: Arrays, features: Floats) -> Floats:
+    """Return the positive class's score."""
+    if classifier != "logistic":
+        from modsift.models.lgc.paper import classifiers
+
+        return classifiers.probability(classifier, head, features)
     return expit(features @ head["weights"] + head["bias"])

@@ -8,6 +8,7 @@ from modsift.core.arrays import Scores
 from modsift.data.space import LabelSpace
 from modsift.models.lgc.features import Features
 from modsift.models.lgc.head import probability
+from modsift.models.lgc.method import Method
 from modsift.models.lgc.nodes import Nodes
 from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.views import Views
@@ -75,4 +76,4 @@ class Classifier(BaseClassifier):
             from modsift.features.pretrained.stored import StoredEncoder
 
             encoder = StoredEncoder.load(folder)
-        return cls(settings, space, Features(settings, nodes, Views(arrays, encoder)), heads)
+        return cls(settings, space, Features(Method.of(settings), nodes, Views(arrays, encoder)), heads)

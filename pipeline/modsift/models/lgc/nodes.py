@@ -14,7 +14,7 @@ class Nodes:
     ngram: int
     stem: int
     listed: list[str]
-    """If there are any, a last node stands for all of these entries."""
+    """The entries of a word list. If there are any, a last node stands for all of them."""
 
     def counts(self, docs: Docs) -> csr_array:
         counts = self.vocabulary.counts(with_stems(ngrams(doc, self.ngram), self.stem) for doc in docs)

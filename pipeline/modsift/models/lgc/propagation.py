@@ -6,28 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from modsift.core.arrays import Floats
 from modsift.features.graph import inverse_root
-
-Matrix = NDArray[np.float64]
 
 
 def _token_scale(text_token: csr_array, token_token: csr_array | None) -> NDArray[np.floating]:
-    return inverse_root(text_token.sum(axis=0) + (0 if token_token is None else token_token.sum(axis=0)))[
-        :, None
-    ]
+    between = 0 if token_token is None else token_token.sum(axis=0)
+    return inverse_root(text_token.sum(axis=0) + between)[:, None]
 
 
 def propagate(
-    text_token: csr_array, token_token: csr_array | None, seeds: Matrix, alpha: float, tolerance: float = 1e-6
-) -> tuple[Matrix, Matrix]:
+    text_token: csr_array, token_token: csr_array | None, seeds: Floats, alpha: float, tolerance: float = 1e-6
+) -> tuple[Floats, Floats]:
     """Return the limit of F ← αSF + (1−α)Y, with S = D^-1/2 W D^-1/2: the texts' rows, and the tokens'.
 
     Tokens and texts are updated in turn, so W is never built.
     """
-    text_scale, token_scale = (
-        inverse_root(text_token.sum(axis=1))[:, None],
-        _token_scale(text_token, token_token),
-    )
+    text_scale = inverse_root(text_token.sum(axis=1))[:, None]
+    token_scale = _token_scale(text_token, token_token)
     texts = start = (1 - alpha) * seeds
     tokens = np.zeros((text_token.shape[1], seeds.shape[1]))
     # S has norm at most 1, so each step along the edges shrinks the error by α. A round takes two steps
@@ -41,24 +37,12 @@ def propagate(
 
 
 def token_messages(
-    text_token: csr_array, token_token: csr_array | None, seeds: Matrix, alpha: float
-) -> Matrix:
+    text_token: csr_array, token_token: csr_array | None, seeds: Floats, alpha: float
+) -> Floats:
     """Propagate the texts' `seeds`, and return what each token passes along an edge of weight 1."""
     return alpha * _token_scale(text_token, token_token) * propagate(text_token, token_token, seeds, alpha)[1]
 
 
-def harmonic_messages(text_token: csr_array, seeds: Matrix, rounds: int = 1000) -> Matrix:
-    """Return the tokens' values when each node but a seed is its neighbours' mean (Zhu et al. 2003)."""
-    text_scale, token_scale = (inverse_root(text_token.sum(axis=axis))[:, None] ** 2 for axis in (1, 0))
-    texts, clamped = seeds, seeds.any(axis=1, keepdims=True)
-    for _ in range(rounds):
-        tokens = token_scale * (text_token.T @ texts)
-        before, texts = texts, np.where(clamped, seeds, text_scale * (text_token @ tokens))
-        if np.abs(texts - before).max() <= 1e-6 * seeds.max():
-            break
-    return tokens
-
-
-def text_scores(text_token: csr_array, messages: Matrix, harmonic: bool = False) -> Matrix:
+def text_scores(text_token: csr_array, messages: Floats) -> Floats:
     """Return F for texts that are not seeds. The same step scores a text that is not in the graph."""
-    return inverse_root(text_token.sum(axis=1))[:, None] ** (1 + harmonic) * (text_token @ messages)
+    return inverse_root(text_token.sum(axis=1))[:, None] * (text_token @ messages)

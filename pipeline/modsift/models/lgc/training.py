@@ -1,4 +1,4 @@
-"""Draw the seeds, propagate their labels, and fit the classifier on cross-fitted scores."""
+"""The training of lgc: drawing seeds, propagating their labels, and cross-fitting the classifier."""
 
 import math
 from dataclasses import dataclass
@@ -7,18 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from modsift.core.arrays import Scores, Targets
-from modsift.features.graph import TextGraph
+from modsift.core.arrays import Floats, Scores, Targets
 from modsift.models.lgc.features import Features
-from modsift.models.lgc.graph import weighted_graph
-from modsift.models.lgc.head import probability
-from modsift.models.lgc.head_fitting import export, fit_estimator
-from modsift.models.lgc.propagation import Matrix, harmonic_messages, text_scores, token_messages
+from modsift.models.lgc.head import fit_head, probability
+from modsift.models.lgc.method import Method
 from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.view_fitting import Pool
 from modsift.models.lgc.views import WEIGHTS, Views
-from modsift.models.lgc.weights import Weights, seed_weights, text_edges
-from modsift.models.lgc.wordlist import read_word_list
 from modsift.models.protocol import Labelled, TrainingData
 from modsift.models.scores import from_one_vs_rest
 from modsift.models.storage import Arrays
@@ -34,7 +29,7 @@ class Result:
     heads: list[Arrays]
     scores: Scores
     rows: Labelled
-    """All whose labels were read."""
+    """The rows whose labels were read."""
     details: dict[str, object]
 
 
@@ -53,32 +48,16 @@ def draw_seeds(rows: Labelled, settings: Settings) -> Rows:
     return order[: max(math.ceil(round(settings.seed_fraction * len(order), 6)), int(enough.argmax()) + 1)]
 
 
-def _spread(
-    settings: Settings, graph: TextGraph, prior: Weights, rows: Rows, classes: Targets
-) -> tuple[Weights, Matrix]:
-    """Return the token weights and messages that these seeds give."""
-    weights = prior * seed_weights(settings, graph.counts[rows], classes)
-    start = np.zeros((graph.counts.shape[0], classes.shape[1]))
-    # Each class injects the same mass, however rare it is.
-    start[rows] = classes / classes.sum(axis=0).clip(1)
-    if settings.propagation == "harmonic":
-        return weights, harmonic_messages(text_edges(graph.counts, weights, settings), start)
-    between = graph.pmi if settings.edge_weight == "pmi" else None
-    return weights, token_messages(
-        text_edges(graph.counts, weights, settings), between, start, settings.alpha
-    )
-
-
-def _fit_head(
-    settings: Settings, features: Matrix, truth: Targets, known: Targets, fold: Rows
+def _cross_fit(
+    settings: Settings, features: Floats, y_true: Targets, known: Targets, fold: Rows
 ) -> tuple[Arrays, Scores]:
     """Return the classifier for one label, and each seed's score from a classifier that did not see it."""
-    held_out = np.full(len(truth), 0.5)
+    held_out = np.full(len(y_true), 0.5)
     for held in (fold == each for each in np.unique(fold)):
-        if 0 < truth[rest := known & ~held].sum() < rest.sum():
-            head = export(fit_estimator(settings, features[rest], truth[rest]))
+        if 0 < y_true[rest := known & ~held].sum() < rest.sum():
+            head = fit_head(settings, features[rest], y_true[rest])
             held_out[held] = probability(settings.classifier, head, features[held])
-    return export(fit_estimator(settings, features[known], truth[known])), held_out
+    return fit_head(settings, features[known], y_true[known]), held_out
 
 
 def _folds(targets: Targets, folds: int) -> Rows:
@@ -89,21 +68,22 @@ def _folds(targets: Targets, folds: int) -> Rows:
 
 def _features(
     settings: Settings, data: TrainingData, entries: list[str], seeds: Rows
-) -> tuple[Features, Matrix]:
+) -> tuple[Features, Floats]:
     """Return what all the seeds give, and each seed's own features.
 
     A seed's scores would contain its own label, so those come from the other folds' seeds.
     """
-    nodes, graph, prior = weighted_graph(settings, data, entries)
+    nodes, graph, prior = (method := Method.of(settings)).graph(data, entries)
     rows, pool = data.train.take(seeds), Pool.of(settings, data, nodes, graph.counts, seeds)
     multilabel = not data.space.exclusive
     classes, counts = _present_and_absent(rows) if multilabel else rows.targets, graph.counts[pool.rows]
 
-    def fit(used: Targets) -> tuple[Weights, Matrix, dict[str, Matrix], list[Matrix]]:
-        weights, messages = _spread(settings, graph, prior, seeds[used], classes[used])
-        spread = text_scores(
-            text_edges(counts, weights, settings), messages, settings.propagation == "harmonic"
-        )
+    def fit(used: Targets) -> tuple[Floats, Floats, dict[str, Floats], list[Floats]]:
+        weights = prior * method.seed_weights(graph.counts[seeds[used]], classes[used])
+        start = np.zeros((graph.counts.shape[0], classes.shape[1]))
+        # Each class injects the same mass, however rare it is.
+        start[seeds[used]] = classes[used] / classes[used].sum(axis=0).clip(1)
+        spread = method.text_scores(counts, weights, messages := method.messages(graph, weights, start))
         lead = (
             np.subtract(*np.hsplit(spread, 2)) if multilabel else spread - spread.mean(axis=1, keepdims=True)
         )
@@ -120,11 +100,15 @@ def _features(
     arrays = pool.views.arrays | {"weights": weights, "messages": messages / first}
     arrays |= {WEIGHTS + name: views[name] / scale for name, scale in zip(sorted(views), others, strict=True)}
     own = np.hstack([block / scale for block, scale in zip(blocks, scales, strict=True)])
-    return Features(settings, nodes, Views(arrays, pool.views.encoder)), own
+    return Features(method, nodes, Views(arrays, pool.views.encoder)), own
 
 
 def train(settings: Settings, data: TrainingData) -> Result:
-    listed = read_word_list(settings.word_list, data.tokeniser) if settings.word_list else None
+    listed = None
+    if settings.word_list:
+        from modsift.models.lgc.paper.wordlist import read_word_list
+
+        listed = read_word_list(settings.word_list, data.tokeniser)
     details: dict[str, object] = {"word_list": listed} if listed else {}
     read = draw_seeds(data.train, settings)
     features, table = _features(settings, data, listed["entries"] if listed else [], read)
@@ -133,7 +117,10 @@ def train(settings: Settings, data: TrainingData) -> Result:
     rows = data.train.take(read)
     fold = _folds(rows.targets, settings.folds)
     heads, scores = zip(
-        *(_fit_head(settings, table, rows.targets[:, k], rows.known[:, k], fold) for k in data.space.decided),
+        *(
+            _cross_fit(settings, table, rows.targets[:, k], rows.known[:, k], fold)
+            for k in data.space.decided
+        ),
         strict=True,
     )
     return Result(features, list(heads), from_one_vs_rest(np.column_stack(scores), data.space), rows, details)

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,45 +11,45 @@ from sklearn.cluster import MiniBatchKMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from modsift.core.arrays import Targets
+from modsift.core.arrays import Floats, Targets
+from modsift.models.lgc.method import log_ratio
 from modsift.models.lgc.nodes import Nodes
-from modsift.models.lgc.propagation import Matrix, token_messages
+from modsift.models.lgc.propagation import token_messages
 from modsift.models.lgc.settings import Settings
-from modsift.models.lgc.views import Views, unit
-from modsift.models.lgc.weights import log_ratio
+from modsift.models.lgc.views import Inputs, Views, unit
 from modsift.models.protocol import TrainingData
 from modsift.models.storage import Arrays
 from modsift.text.vocabulary import Docs
 
 MAX_POOL = 20_000
-"""Of the texts that are no seeds. More add time, and little else."""
+"""The most texts of the pool that are no seeds. More add time, and little else."""
 _RIDGE, _PRIOR_TEXTS, _TEXTS_PER_ANCHOR = 2, 10, 16
-_SAY = {"tokens": 1, "vectors": 0.4, "context": 0.6, "anchors": 0}
-"""In a guess, beside 1 for the propagated scores."""
+_VOTE = {"tokens": 1, "vectors": 0.4, "context": 0.6, "anchors": 0}
+"""Each view's weight in a pseudo-label, beside 1 for the propagated scores."""
 
 
-def _regression(tokens: csr_array, truth: Targets, weights: Matrix, c: float) -> Matrix:
+def _regression(tokens: csr_array, y_true: Targets, weights: Floats, c: float) -> Floats:
     """Return a weight for the few tokens that mark the label, and last the intercept."""
-    share = weights @ truth / max(weights.sum(), 1e-12)
+    share = weights @ y_true / max(weights.sum(), 1e-12)
     if not 0 < share < 1 - 1e-9:
         return np.zeros(tokens.shape[1])
     present = tokens[:, :-1]
-    scale = log_ratio(present.T @ (weights * truth), present.T @ weights, share, _PRIOR_TEXTS).clip(0)
+    scale = log_ratio(present.T @ (weights * y_true), present.T @ weights, share, _PRIOR_TEXTS).clip(0)
     scaled = csr_matrix(present @ diags_array(scale))
     scaled.eliminate_zeros()
     scaled.indices, scaled.indptr = scaled.indices.astype(np.int32), scaled.indptr.astype(np.int32)
     model = LogisticRegression(C=c, l1_ratio=1, solver="liblinear", tol=1e-3, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(scaled, truth, sample_weight=weights)
+        model.fit(scaled, y_true, sample_weight=weights)
     return np.append(scale * model.coef_[0], model.intercept_)
 
 
-def _ridge(vectors: Matrix, truth: Targets) -> Matrix:
+def _ridge(vectors: Floats, y_true: Targets) -> Floats:
     spread = vectors.T @ vectors + _RIDGE * np.eye(vectors.shape[1])
-    return np.linalg.solve(spread, vectors.T @ (truth - truth.sum() / max(len(truth), 1)))
+    return np.linalg.solve(spread, vectors.T @ (y_true - y_true.sum() / max(len(y_true), 1)))
 
 
-def _standard(scores: Matrix) -> Matrix:
+def _standard(scores: Floats) -> Floats:
     return scores / scores.std(axis=0).clip(1e-12)
 
 
@@ -59,9 +59,9 @@ class Pool:
 
     settings: Settings
     rows: NDArray[np.intp]
-    """In the graph."""
+    """The texts' positions in the graph."""
     views: Views
-    inputs: dict[str, Any]
+    inputs: Inputs
 
     @classmethod
     def of(
@@ -94,7 +94,7 @@ class Pool:
         views = Views(arrays, encoder)
         return cls(settings, rows, views, views.inputs(counts[rows], docs, encoded))
 
-    def weights(self, targets: Targets, known: Targets, spread: Matrix) -> dict[str, Matrix]:
+    def weights(self, targets: Targets, known: Targets, spread: Floats) -> dict[str, Floats]:
         """Return each view's weights from the seeds' `known` cells.
 
         `spread` is how far the same seeds' propagation speaks for each label in each text of the pool.
@@ -102,12 +102,12 @@ class Pool:
         settings, inputs, columns = self.settings, self.inputs, list(zip(targets.T, known.T, strict=True))
         seeds = {name: each[: len(targets)] for name, each in inputs.items()}
         found = {
-            name: np.column_stack([_ridge(seeds[name][rows], truth[rows]) for truth, rows in columns])
+            name: np.column_stack([_ridge(seeds[name][rows], y_true[rows]) for y_true, rows in columns])
             for name in inputs.keys() & {"vectors", "context"}
         }
         if "tokens" in settings.views:
             found["tokens"] = np.column_stack(
-                [_regression(seeds["tokens"], truth, rows.astype(float), 1) for truth, rows in columns]
+                [_regression(seeds["tokens"], y_true, rows.astype(float), 1) for y_true, rows in columns]
             )
         if "anchors" in inputs:
             yes, no = targets & known, ~targets & known
@@ -117,15 +117,15 @@ class Pool:
         if settings.self_training:
             merit = _standard(spread)
             for name in sorted(found):
-                merit += _SAY[name] * _standard(inputs[name] @ found[name])
+                merit += _VOTE[name] * _standard(inputs[name] @ found[name])
             found["taught"] = np.column_stack(
                 [self._taught(each, *column) for each, column in zip(merit.T, columns, strict=True)]
             )
         return found
 
-    def _taught(self, merit: Matrix, truth: Targets, known: Targets) -> Matrix:
+    def _taught(self, merit: Floats, y_true: Targets, known: Targets) -> Floats:
         """Guess that as large a share of the pool has the label as of the seeds, and learn from that too."""
-        guess = merit > np.quantile(merit, 1 - truth[known].sum() / max(known.sum(), 1))
+        guess = merit > np.quantile(merit, 1 - y_true[known].sum() / max(known.sum(), 1))
         weights, rows = np.full(len(guess), self.settings.self_training), np.flatnonzero(known)
-        guess[rows], weights[rows] = truth[rows], 1
+        guess[rows], weights[rows] = y_true[rows], 1
         return _regression(self.inputs["tokens"], guess, weights, 0.5)

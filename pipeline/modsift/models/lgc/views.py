@@ -1,13 +1,13 @@
 """Other views of a text, beside the propagated scores. Each is a matrix that the seeds give weights to."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
+from modsift.core.arrays import Floats
 from modsift.features.graph import inverse_root
-from modsift.models.lgc.propagation import Matrix
 from modsift.models.storage import Arrays
 from modsift.text.vocabulary import Docs
 
@@ -15,15 +15,17 @@ if TYPE_CHECKING:
     from modsift.features.pretrained.stored import StoredEncoder
 
 WEIGHTS = "view."
-"""In a bundle's arrays, this and a view's name."""
+"""The prefix of a view's name among a bundle's arrays."""
+Inputs = dict[str, Floats | csr_array]
+"""Each view's matrix of texts by features."""
 _SHARPNESS, _ANCHORS_PER_TEXT = 10, 16
 
 
-def unit(vectors: Matrix) -> Matrix:
+def unit(vectors: Floats) -> Floats:
     return vectors * inverse_root((vectors**2).sum(axis=1))[:, None]
 
 
-def anchor_edges(context: Matrix, anchors: Matrix) -> csr_array:
+def anchor_edges(context: Floats, anchors: Floats) -> csr_array:
     """Join each text to its nearest anchors, by weights that add up to 1 (Liu, He and Chang 2010).
 
     The farthest of them gets no weight, so a rounding error that swaps it for the next changes nothing.
@@ -40,7 +42,7 @@ class Views:
     arrays: Arrays
     encoder: "StoredEncoder | None" = None
 
-    def inputs(self, counts: csr_array, docs: Docs, encoded: Matrix | None = None) -> dict[str, Any]:
+    def inputs(self, counts: csr_array, docs: Docs, encoded: Floats | None = None) -> Inputs:
         """Return the matrix of each view that has what it needs."""
         present = (counts > 0).astype(np.float32)
         tokens = hstack([present, csr_array(np.ones((len(docs), 1)))], format="csr")
@@ -54,7 +56,7 @@ class Views:
             found["anchors"] = anchor_edges(found["context"], self.arrays["anchors"])
         return found
 
-    def __call__(self, counts: csr_array, docs: Docs) -> list[Matrix]:
+    def __call__(self, counts: csr_array, docs: Docs) -> list[Floats]:
         weights = {
             key.removeprefix(WEIGHTS): each for key, each in self.arrays.items() if key.startswith(WEIGHTS)
         }

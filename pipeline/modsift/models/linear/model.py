@@ -28,15 +28,15 @@ class Classifier(BaseClassifier):
 
         features = Features.fit(data.train.docs, settings)
         splits = [(features(rows.docs), rows.targets, rows.known) for rows in (data.train, data.validation)]
-        chosen = []
+        fitted = []
         for k in tqdm(data.space.decided, desc="linear", unit=" labels", leave=False, disable=None):
             train, validation = ((matrix, targets[:, k], known[:, k]) for matrix, targets, known in splits)
-            chosen.append(fit_label(train, validation, settings))
+            fitted.append(fit_label(train, validation, settings))
         arrays = features.arrays | {
-            "weights": np.vstack([each.coef_ for _, each in chosen]).T.astype(np.float32),
-            "bias": np.concatenate([each.intercept_ for _, each in chosen]),
+            "weights": np.vstack([each.coef_ for _, each in fitted]).T.astype(np.float32),
+            "bias": np.concatenate([each.intercept_ for _, each in fitted]),
         }
-        return Fitted.supervised(cls(data.space, features, arrays), data, c=[c for c, _ in chosen])
+        return Fitted.supervised(cls(data.space, features, arrays), data, c=[c for c, _ in fitted])
 
     def predict_proba(self, docs: Docs) -> Scores:
         logits = np.vstack([chunk @ self.arrays["weights"] for chunk in self.features.chunks(docs)])

@@ -11,15 +11,15 @@ from modsift.core.arrays import Targets
 from modsift.models.linear.settings import Settings
 
 MAX_EXACT_CELLS = 20_000_000
-"""Short comments pass it at about 80,000 rows. The exact solver copies each cell into 28 bytes, and needs
+"""The limit of the exact solver, about 80,000 short comments. It copies each cell into 28 bytes, and needs
 more passes as the rows grow. Averaged gradient descent needs no copy, and no more passes."""
 _PASSES = 5
 
 Split = tuple[csr_array, Targets, Targets]
-"""The features, one label's truth, and where that is known."""
+"""The features, one label's targets, and where they are known."""
 
 
-def _regression(c: float, features: csr_array, truth: Targets, known: Targets, settings: Settings) -> Any:
+def _regression(c: float, features: csr_array, y_true: Targets, known: Targets, settings: Settings) -> Any:
     if features.nnz <= MAX_EXACT_CELLS:
         # The dual problem is the quicker one for rows of unit length, and is slow for raw counts.
         return LogisticRegression(
@@ -29,35 +29,28 @@ def _regression(c: float, features: csr_array, truth: Targets, known: Targets, s
             dual=settings.features == "tfidf",
             max_iter=1000,
             random_state=settings.seed,
-        ).fit(features if known.all() else features[known], truth[known])
+        ).fit(features if known.all() else features[known], y_true[known])
     sample = features[:1000]
     step = sample.shape[0] / max(sample.power(2).sum(), 1e-12)  # one over a row's squared length
-    balance = known * np.where(truth, 1 / truth.sum(), 1 / (known & ~truth).sum()) * known.sum() / 2
+    balance = known * np.where(y_true, 1 / y_true.sum(), 1 / (known & ~y_true).sum()) * known.sum() / 2
     return SGDClassifier(
         "log_loss",
         alpha=1 / (c * known.sum()),
         learning_rate="constant",
         eta0=step * min(c, 1) / balance.max() ** 0.5,
-        average=len(truth),
+        average=len(y_true),
         max_iter=_PASSES,
         tol=None,
         random_state=settings.seed,
-    ).fit(features, truth, sample_weight=balance)
+    ).fit(features, y_true, sample_weight=balance)
 
 
-def fit_label(
-    train: Split,
-    validation: Split,
-    settings: Settings,
-) -> tuple[float, Any]:
+def fit_label(train: Split, validation: Split, settings: Settings) -> tuple[float, Any]:
     """Return the `c` that ranks the validation rows best, and its regression."""
-    features, truth, known = validation
+    features, y_true, known = validation
 
     def merit(candidate: tuple[float, Any]) -> float:
-        return (
-            average_precision_score(truth[known], candidate[1].decision_function(features)[known])
-            if truth.any()
-            else 0
-        )
+        scores = candidate[1].decision_function(features)
+        return average_precision_score(y_true[known], scores[known]) if y_true.any() else 0
 
     return max(((c, _regression(c, *train, settings)) for c in settings.c), key=merit)

@@ -1,14 +1,15 @@
-"""Embedding, LSTM layers, pooling over time, dropout, a dense layer and the logits."""
+"""The lstm network: embedding, LSTM layers, pooling over time, dropout and two dense layers."""
 
 import torch
 from torch import Tensor, nn
 
 from modsift.features.sequences import UNKNOWN
 from modsift.models.lstm.settings import Settings
+from modsift.models.nn.word_network import WordNetwork
 
 
-class Network(nn.Module):
-    """Padding never changes a text's logits.
+class Network(WordNetwork):
+    """A stack of LSTMs that read in one direction or both.
 
     Each direction is an LSTM of its own, and the backward one reads each text reversed within its
     length, so padding always comes last. Packed sequences would do the same, but on a CPU they
@@ -16,11 +17,10 @@ class Network(nn.Module):
     """
 
     def __init__(self, settings: Settings, tokens: int, dimensions: int, labels: int) -> None:
-        super().__init__()
+        super().__init__(settings, tokens, dimensions, labels)
         self.settings = settings
         directions = 2 if settings.bidirectional else 1
         width = directions * settings.hidden
-        self.embedding = nn.Embedding(tokens + 1, dimensions)
         self.embedding_dropout = nn.Dropout(settings.embedding_dropout)
         sizes = [dimensions] + [width] * (settings.layers - 1)
         self.forwards = nn.ModuleList(nn.LSTM(size, settings.hidden) for size in sizes)
@@ -33,13 +33,12 @@ class Network(nn.Module):
         )
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        """`ids` is steps by texts by parts of a token."""
         steps, texts, _ = ids.shape
         step = torch.arange(steps, device=ids.device)[:, None]
         real = step < lengths
         mirror = (
             torch.where(real, lengths - 1 - step, step) * texts + torch.arange(texts, device=ids.device)
-        ).ravel()
+        ).flatten()
 
         def reverse(states: Tensor) -> Tensor:
             return states.flatten(0, 1).index_select(0, mirror).view_as(states)
@@ -49,15 +48,16 @@ class Network(nn.Module):
                 torch.rand(ids.shape, device=ids.device) < self.settings.word_dropout, UNKNOWN
             )
         states = self.embedding(ids).sum(dim=2)
-        # One mask for all of a text's steps (Gal and Ghahramani 2016).
-        states = states * self.embedding_dropout(torch.ones_like(states[:1]))
+        if self.training:  # one mask for all of a text's steps (Gal and Ghahramani 2016)
+            states = states * self.embedding_dropout(torch.ones_like(states[:1]))
         for layer, forwards in enumerate(self.forwards):
             outputs = [forwards(states)[0]]
             if self.settings.bidirectional:
                 outputs.append(reverse(self.backwards[layer](reverse(states))[0]))
             states = torch.cat(outputs, dim=2)
         if self.settings.pooling == "max":
-            pooled = states.masked_fill(~real[..., None], -1).max(dim=0).values  # no state is below -1
+            # States lie between -1 and 1. Subtraction is quicker than masked_fill in ONNX Runtime.
+            pooled = (states - 2 * (~real[..., None]).float()).max(dim=0).values
         else:
             pooled = (states * real[..., None]).sum(dim=0) / lengths[:, None]
         return self.head(self.dropout(pooled))

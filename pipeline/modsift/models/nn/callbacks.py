@@ -12,6 +12,8 @@ from tqdm import tqdm
 
 
 class KeepBest(pl.Callback):
+    """A callback that keeps the weights with the lowest validation loss."""
+
     def __init__(self, network: nn.Module) -> None:
         self.network = network
         self.loss, self.step = math.inf, 0
@@ -30,7 +32,7 @@ class KeepBest(pl.Callback):
 
 
 class Resumable(pl.Callback):
-    """Replaces one checkpoint atomically. On one CPU, a resumed run ends exactly as an unbroken one would."""
+    """A callback that keeps one checkpoint. On one CPU, a resumed run ends exactly as an unbroken one."""
 
     def __init__(self, path: Path, seconds: float) -> None:
         self.path, self.seconds, self.saved = path, seconds, time.monotonic()

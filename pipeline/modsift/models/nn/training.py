@@ -1,13 +1,13 @@
 """Training a network with Lightning: class weights, early stopping, and the best weights kept."""
 
-import copy
 import logging
 import sys
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypedDict
 
 import pytorch_lightning as pl
 import torch
@@ -15,21 +15,22 @@ from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning.callbacks import EarlyStopping
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader
 
 from modsift.core.errors import ModsiftError
 from modsift.models.nn.callbacks import EpochBar, KeepBest, Resumable
 from modsift.models.nn.settings import NeuralSettings
-from modsift.models.protocol import TrainingData
+from modsift.models.protocol import Labelled, TrainingData
 from modsift.models.settings import Compute
 
 Batch = tuple[Sequence[Tensor], Tensor]
 """The network's arguments, and the rows-by-labels targets, with NaN for a missing label."""
 
 STEPS_PER_CHECK = 60
-"""A network overfits within a few epochs, so a long epoch is validated more than once."""
+"""The least steps between validations in one epoch. A network overfits within a few long epochs."""
 MAX_CHECKS_PER_EPOCH = 4
 WARM_UP = 0.08
-
 
 logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
 logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
@@ -39,7 +40,25 @@ def checks_every(steps_per_epoch: int) -> int:
     return steps_per_epoch // min(max(steps_per_epoch // STEPS_PER_CHECK, 1), MAX_CHECKS_PER_EPOCH)
 
 
-class Learner(pl.LightningModule):
+class RunSummary(TypedDict):
+    """A bundle's record of a run. It omits devices and resumptions, so equal runs give equal bundles."""
+
+    steps: int
+    kept_step: int
+
+
+def moving_average(network: nn.Module, steps: int) -> AveragedModel:
+    """Return a plain mean of the weights for the first `steps` updates, and an exponential one after."""
+
+    def update(means: Any, values: Any, count: Tensor | int) -> None:
+        get_ema_multi_avg_fn(1 - 1 / min(int(count) + 1, steps))(means, values, count)
+
+    return AveragedModel(network, multi_avg_fn=update).requires_grad_(False)
+
+
+class TrainingModule(pl.LightningModule):
+    """A network with its loss, its optimiser and the average of its weights."""
+
     weight: Tensor
 
     def __init__(
@@ -51,9 +70,8 @@ class Learner(pl.LightningModule):
         planned_steps: int | None = None,
     ) -> None:
         super().__init__()
-        self.planned_steps = planned_steps
-        self.network, self.settings, self.average_over = network, settings, average_over
-        self.averaged = copy.deepcopy(network).requires_grad_(False) if average_over > 1 else network
+        self.network, self.settings, self.planned_steps = network, settings, planned_steps
+        self.average = moving_average(network, average_over) if average_over > 1 else None
         self.multilabel = not data.space.exclusive
         share = torch.from_numpy(data.train.with_gaps()).nanmean(dim=0).clamp(1e-6, 1 - 1e-6)
         if self.multilabel:
@@ -62,6 +80,10 @@ class Learner(pl.LightningModule):
             weight = share**-settings.class_balance
             weight /= (weight * share).sum()
         self.register_buffer("weight", weight)
+
+    @property
+    def validated(self) -> nn.Module:
+        return self.average.module if self.average else self.network
 
     def _loss(self, network: nn.Module, batch: Batch) -> Tensor:
         inputs, targets = batch
@@ -79,19 +101,12 @@ class Learner(pl.LightningModule):
     def training_step(self, batch: Batch) -> Tensor:
         return self._loss(self.network, batch)
 
-    @torch.no_grad()
     def on_train_batch_end(self, *_: Any) -> None:
-        if self.averaged is not self.network:
-            for mean, value in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
-                mean.lerp_(value, 1 / min(self.global_step, self.average_over))
+        if self.average:
+            self.average.update_parameters(self.network)
 
     def validation_step(self, batch: Batch) -> None:
-        self.log(
-            "val/loss",
-            self._loss(self.averaged, batch),
-            batch_size=len(batch[1]),
-            sync_dist=True,
-        )
+        self.log("val/loss", self._loss(self.validated, batch), batch_size=len(batch[1]), sync_dist=True)
 
     def configure_optimizers(self) -> Any:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
@@ -133,7 +148,7 @@ def train_network(
     check_every: int | None = None,
     average_over: int = 1,
     planned_steps: int | None = None,
-) -> dict[str, Any]:
+) -> RunSummary:
     """Fit `network` in place, leave it on the CPU ready to score, and return a summary of the run.
 
     Validation runs every `check_every` steps, or else after each epoch. The weights that are validated
@@ -141,8 +156,8 @@ def train_network(
     rises over the first few of them, then falls to zero.
     """
     compute = data.compute
-    learner = Learner(network, settings, data, average_over, planned_steps)
-    best = KeepBest(learner.averaged)
+    module = TrainingModule(network, settings, data, average_over, planned_steps)
+    best = KeepBest(module.validated)
     callbacks: list[pl.Callback] = [best, EpochBar()]
     if settings.patience:
         callbacks.append(
@@ -167,19 +182,35 @@ def train_network(
     )
     resume = data.checkpoint if data.checkpoint and data.checkpoint.is_file() else None
     with quiet_lightning():
-        trainer.fit(learner, train, validation, ckpt_path=resume, weights_only=True)
+        trainer.fit(module, train, validation, ckpt_path=resume, weights_only=True)
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
     if not trainer.is_global_zero:
         sys.exit(0)  # a copy of the program that DDP started; the first one alone writes the bundle
     network.load_state_dict(
-        best.weights if settings.patience and best.weights else learner.averaged.state_dict()
+        best.weights if settings.patience and best.weights else module.validated.state_dict()
     )
     if not best.weights or not all(weight.isfinite().all() for weight in network.parameters()):
         raise ModsiftError("Training diverged: the validation loss is not finite. Lower learning_rate.")
     network.cpu().eval()
-    # Nothing here says where it ran or whether it was resumed, so equal training gives an equal bundle.
-    return {
-        "steps": trainer.global_step,
-        "kept_step": best.step if settings.patience else trainer.global_step,
-    }
+    return RunSummary(
+        steps=trainer.global_step, kept_step=best.step if settings.patience else trainer.global_step
+    )
+
+
+def train_on_graph(
+    network: nn.Module, first_validation: int, settings: NeuralSettings, data: TrainingData
+) -> RunSummary:
+    """Fit a network of nodes, whose training rows start at 0 and validation rows at `first_validation`."""
+
+    def batch(first: int, rows: Labelled) -> DataLoader[Batch]:
+        batches: Any = [((first + torch.arange(len(rows.docs)),), torch.from_numpy(rows.with_gaps()))]
+        return DataLoader(
+            batches, batch_size=None, generator=torch.Generator()
+        )  # leaves dropout's draws alone
+
+    # One batch is the whole graph, which more devices would only repeat, and sparse kernels need float32.
+    data = replace(data, compute=data.compute.on_one_device())
+    return train_network(
+        network, batch(0, data.train), batch(first_validation, data.validation), settings, data
+    )

@@ -1,16 +1,15 @@
 """Fitting a network that reads a sequence of word vectors."""
 
 import math
-from typing import Any
 
 import torch
 
 from modsift.features.sequences import UNKNOWN, Sequences
 from modsift.models.nn.loader import Loader
-from modsift.models.nn.training import checks_every, train_network
+from modsift.models.nn.training import RunSummary, checks_every, train_network
+from modsift.models.nn.word_network import WordNetwork
 from modsift.models.nn.word_settings import WordSettings
 from modsift.models.protocol import TrainingData
-from modsift.models.storage import Arrays
 from modsift.text.vocabulary import Vocabulary, stem
 
 MIN_STEPS_PER_EPOCH = 10
@@ -21,18 +20,15 @@ START_SPREAD = 0.3
 """The standard deviation of the first vectors. Small ones are soon outweighed by what the labels teach."""
 
 
-def new_network(kind: Any, settings: WordSettings, data: TrainingData) -> tuple[Any, Vocabulary]:
-    """`kind` takes the settings and the numbers of tokens, dimensions and labels, and has an `embedding`."""
+def new_network(
+    kind: type[WordNetwork], settings: WordSettings, data: TrainingData
+) -> tuple[WordNetwork, Vocabulary]:
     torch.manual_seed(settings.seed)
     vectors = data.vectors()
     tokens, (words, dimensions) = vectors.vocabulary.tokens, vectors.matrix.shape
     if settings.stem and settings.embeddings != "frozen":
-        tokens = (
-            tokens
-            + Vocabulary.fit(
-                ([stem(token, settings.stem) for token in doc] for doc in data.train.docs), 2
-            ).tokens
-        )
+        stems = ([stem(token, settings.stem) for token in doc] for doc in data.train.docs)
+        tokens = tokens + Vocabulary.fit(stems, 2).tokens
     network = kind(settings, len(tokens), dimensions, len(data.space.labels))
     table = network.embedding.weight
     with torch.no_grad():
@@ -44,8 +40,9 @@ def new_network(kind: Any, settings: WordSettings, data: TrainingData) -> tuple[
     return network, Vocabulary(tokens)
 
 
-def train(kind: Any, settings: WordSettings, data: TrainingData) -> tuple[Arrays, Vocabulary, dict[str, Any]]:
-    """Return the network's state dict, its vocabulary, and a summary of the run."""
+def train(
+    kind: type[WordNetwork], settings: WordSettings, data: TrainingData
+) -> tuple[WordNetwork, Vocabulary, RunSummary]:
     network, vocabulary = new_network(kind, settings, data)
     size = settings.batch_size * math.ceil(len(vocabulary) / TOKENS_PER_BATCH)
     size = min(size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
@@ -55,4 +52,4 @@ def train(kind: Any, settings: WordSettings, data: TrainingData) -> tuple[Arrays
     )
     every = checks_every(len(batches))
     summary = train_network(network, batches, validation, settings, data, every, average_over=every)
-    return {name: value.numpy() for name, value in network.state_dict().items()}, vocabulary, summary
+    return network, vocabulary, summary

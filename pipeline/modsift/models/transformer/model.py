@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 
 from modsift.core.arrays import Scores
-from modsift.core.onnx import OnnxNetwork
 from modsift.data.space import LabelSpace
 from modsift.features.pretrained.stored import StoredEncoder
 from modsift.models.protocol import BaseClassifier, Fitted, Labelled, TrainingData
@@ -40,7 +39,7 @@ class Classifier(BaseClassifier):
         from modsift.models.transformer.training import train
 
         network, pieces, summary = train(settings, data)
-        encoder = StoredEncoder(pieces, OnnxNetwork(to_onnx(network)))
+        encoder = StoredEncoder(pieces, to_onnx(network))
         exact = Fitted.supervised(cls(data.space, encoder), data, **summary)
         if settings.weights == "float32":
             return exact

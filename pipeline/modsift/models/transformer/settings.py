@@ -10,7 +10,7 @@ from modsift.models.nn.settings import NeuralSettings
 
 class Settings(NeuralSettings):
     encoder: str = ENCODERS["multilingual"]
-    """On the Hugging Face hub, or a folder."""
+    """A model on the Hugging Face hub, or a folder."""
     layers: PositiveInt | None = None
     """Only the first of the encoder's layers are kept, which shortens training and scoring alike."""
     frozen_layers: NonNegativeInt = 0

@@ -12,7 +12,7 @@ from modsift.features.pretrained.export import check_size
 from modsift.features.pretrained.network import Network, open_encoder
 from modsift.features.pretrained.pieces import Pieces
 from modsift.models.nn.loader import Loader
-from modsift.models.nn.training import accelerator, train_network
+from modsift.models.nn.training import RunSummary, accelerator, train_network
 from modsift.models.protocol import TrainingData
 from modsift.models.settings import Compute
 from modsift.models.transformer.settings import Settings
@@ -44,7 +44,7 @@ def with_precision(compute: Compute) -> Compute:
     return compute
 
 
-def train(settings: Settings, data: TrainingData) -> tuple[Network, Pieces, dict[str, Any]]:
+def train(settings: Settings, data: TrainingData) -> tuple[Network, Pieces, RunSummary]:
     torch.manual_seed(settings.seed)
     encoder, pieces, width = open_encoder(settings.encoder, settings.max_tokens, settings.layers)
     check_size(encoder, settings.encoder)

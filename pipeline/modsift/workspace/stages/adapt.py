@@ -14,10 +14,12 @@ def run(params: Params, name: str) -> None:
     with needs_extra("policy", "A policy"):
         from modsift.bundle.policies import policy_model
         from modsift.models.fewshot.adapting import adapt
-        from modsift.models.fewshot.start import Opened
+        from modsift.models.fewshot.start import LoadedStart
 
     start = (
-        Opened.load(layout.start(settings.start)) if settings.start else Opened.untrained(settings.encoder)
+        LoadedStart.load(layout.start(settings.start))
+        if settings.start
+        else LoadedStart.untrained(settings.encoder)
     )
     policy_model(adapted := adapt(name, text, examples, start, settings)).save(layout.models / name)
     print(f"Wrote {layout.models / name}.", *evidence(adapted.records[name]), sep="\n")

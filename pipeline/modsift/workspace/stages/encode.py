@@ -4,20 +4,18 @@ from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
 from modsift.core.yaml import PARAMS
 from modsift.features.pretrained.sentence_encoder import Encoder
-from modsift.models.fewshot.meta.tasks import About
+from modsift.models.fewshot.meta.tasks import TaskInfo
 from modsift.text.settings import primary_codes
 from modsift.workspace.layout import POLICIES, VECTOR_CACHE, Layout, task_file
 from modsift.workspace.params import Params, look_up
 
 
 def run(params: Params, name: str) -> None:
-    from modsift.models.fewshot.meta.encoded import EVERYDAY, Encoded
-    from modsift.models.fewshot.start import everyday_vectors
+    from modsift.models.fewshot.meta.encoded import BACKGROUND_FILE, EncodedTask
+    from modsift.models.fewshot.start import background_vectors
 
-    start, tasks = (
-        look_up(params.starts, name, "start"),
-        [About.read(task_file(key, task.dataset)) for key, task in params.tasks.items()],
-    )
+    start = look_up(params.starts, name, "start")
+    tasks = [TaskInfo.read(task_file(key, task.dataset)) for key, task in params.tasks.items()]
     if start.languages:
         tasks = [
             (about, posts) for about, posts in tasks if primary_codes(about.language) <= set(start.languages)
@@ -27,7 +25,7 @@ def run(params: Params, name: str) -> None:
     encoder = Encoder.named(start.encoder)
     with atomic(Layout(POLICIES).data("encoded") / name) as draft:
         draft.mkdir()
-        np.save(draft / EVERYDAY, everyday_vectors(encoder))
+        np.save(draft / BACKGROUND_FILE, background_vectors(encoder))
         for about, posts in tasks:
-            Encoded.of(about, posts, encoder, VECTOR_CACHE).save(draft)
+            EncodedTask.of(about, posts, encoder, VECTOR_CACHE).save(draft)
     print(f"{name}: {sum(len(posts) for _, posts in tasks):,} posts of {len(tasks)} tasks")

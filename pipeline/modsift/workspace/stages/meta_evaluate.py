@@ -18,16 +18,16 @@ def run(params: Params, name: str) -> None:
     from modsift.models.fewshot.meta.trial import compare
 
     start, layout, records = look_up(params.starts, name, "start"), Layout(POLICIES), list[Record]()
-    tasks, everyday = load_encoded(layout.data("encoded") / name)
+    tasks, background = load_encoded(layout.data("encoded") / name)
     groups = sorted({task.about.group for task in tasks})
     if unknown := set(start.trial.groups) - set(groups):
         raise ModsiftError(f"{PARAMS}: starts.{name}.trial.groups: no task is of the group '{min(unknown)}'.")
-    centred = [task.centred(everyday) for task in tasks]
+    centred = [task.centred(background) for task in tasks]
     for group in tqdm(start.trial.groups or groups, desc="held out", leave=False, disable=None):
         if not (rest := without_group(centred, group)):
             print(f"The group {group} cannot be held out: no task from another source would be left.")
             continue
-        learner, _ = meta_train(start, rest, everyday, params.compute)
+        learner, _ = meta_train(start, rest, background, params.compute)
         for task in (each for each in tasks if each.about.group == group):
             records += compare(learner, start, task, tasks)
     write_json(layout.reports / name / "tasks.json", records, indent=None)

@@ -6,12 +6,14 @@ from modsift.workspace.params import Params, look_up
 def run(params: Params, name: str) -> None:
     from modsift.models.fewshot.meta.encoded import load_encoded
     from modsift.models.fewshot.meta.training import meta_train
-    from modsift.models.fewshot.start import Origin, save_start
+    from modsift.models.fewshot.start import StartManifest, save_start
 
     start, layout = look_up(params.starts, name, "start"), Layout(POLICIES)
-    tasks, everyday = load_encoded(layout.data("encoded") / name)
-    learner, curve = meta_train(start, [task.centred(everyday) for task in tasks], everyday, params.compute)
-    origin = Origin(
+    tasks, background = load_encoded(layout.data("encoded") / name)
+    learner, curve = meta_train(
+        start, [task.centred(background) for task in tasks], background, params.compute
+    )
+    manifest = StartManifest(
         name=name,
         encoder=start.encoder,
         learner=start.learner,
@@ -19,8 +21,8 @@ def run(params: Params, name: str) -> None:
         terms=sorted({task.about.terms for task in tasks}),
     )
     with atomic(layout.start(name)) as draft:
-        save_start(draft, origin, learner)
-    for figure in ("support_loss", "query_accuracy"):
-        points = [{"step": each["step"], figure: each[figure]} for each in curve if figure in each]
-        write_json(layout.reports / name / f"{figure}.json", points, indent=None)
-    print(f"Trained {origin.describe()}")
+        save_start(draft, manifest, learner)
+    for metric in ("support_loss", "query_accuracy"):
+        points = [{"step": each["step"], metric: each[metric]} for each in curve if metric in each]
+        write_json(layout.reports / name / f"{metric}.json", points, indent=None)
+    print(f"Trained {manifest.describe()}")

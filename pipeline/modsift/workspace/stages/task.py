@@ -7,20 +7,20 @@ from modsift.data.catalog.corpora import corpus
 from modsift.data.rows import Row
 from modsift.data.space import OK
 from modsift.models.fewshot.meta.catalog import choose_posts, entry
-from modsift.models.fewshot.meta.tasks import About
+from modsift.models.fewshot.meta.tasks import TaskInfo
 from modsift.models.fewshot.sentences import read_policy
 from modsift.workspace.layout import Layout, task_file
 from modsift.workspace.params import Params, look_up
 
 
-def _own(params: Params, name: str, source: str, policy: str) -> tuple[About, list[Row], str]:
+def _own(params: Params, name: str, source: str, policy: str) -> tuple[TaskInfo, list[Row], str]:
     from modsift.data.table import Table
 
     task = params.tasks[name]
     table, dataset = Table.load(Layout(source).data("validated")), params.dataset(source)
     if task.label not in (labels := table.space.labels):
         raise ModsiftError(f"{PARAMS}: set tasks.{name}.label to one of {', '.join(labels)}.")
-    about = About(
+    about = TaskInfo(
         name=name,
         group=task.group or name,
         language=dataset.language,
@@ -42,7 +42,7 @@ def run(params: Params, name: str) -> None:
     if task.catalog:
         listed = entry(task.catalog)
         source, label, rows, harmless = listed.source, listed.label, listed.rows(), OK
-        about = About(
+        about = TaskInfo(
             name=name,
             group=task.group or listed.group,
             language=source.language,

@@ -1,4 +1,4 @@
-"""What one would do with the encoder and no meta-learning. A positive score means a breach."""
+"""The baselines, which use the encoder with no meta-learning. A positive score means a breach."""
 
 from collections.abc import Callable
 
@@ -9,15 +9,15 @@ from torch import Tensor
 from modsift.models.fewshot.learner import pooled
 
 Method = Callable[[int, Tensor, Tensor, Tensor], Tensor]
-"""From a wording's number, the examples, their labels and other posts, to those posts' scores."""
+"""A function from a wording's number, the examples, their labels and other posts, to those posts' scores."""
 
 
-def cosine(wordings: Tensor, everyday: Tensor) -> Method:
-    """A post is flagged if it is nearer to the policy than nine everyday comments in ten."""
+def cosine(wordings: Tensor, background: Tensor) -> Method:
+    """Return a method that flags a post nearer to the policy than nine background comments in ten."""
 
     def score(wording: int, support: Tensor, labels: Tensor, query: Tensor) -> Tensor:
         policy = pooled(wordings[wording])
-        return pooled(query) @ policy - (pooled(everyday) @ policy).quantile(0.9)
+        return pooled(query) @ policy - (pooled(background) @ policy).quantile(0.9)
 
     return score
 
@@ -28,6 +28,6 @@ def logistic(wording: int, support: Tensor, labels: Tensor, query: Tensor) -> Te
 
 
 def prototypes(wording: int, support: Tensor, labels: Tensor, query: Tensor) -> Tensor:
-    """Each class is the mean of its examples, and the nearer by cosine wins."""
+    """Score by which class's mean example is nearer, by cosine."""
     vectors = pooled(support)
     return pooled(query) @ (pooled(vectors[labels > 0]) - pooled(vectors[labels == 0]))

@@ -1,4 +1,4 @@
-"""Vectors that an encoder has given before, so that one more task costs only its own posts."""
+"""A store of the vectors that an encoder has given, so that one more task costs only its own posts."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from modsift.features.pretrained.sentence_encoder import Encoder, Units, stack, text_digest
+from modsift.features.pretrained.sentence_encoder import Embeddings, Encoder, stack, text_digest
 
 _BATCH = 1024
 
 
-def cached(encoder: Encoder, folder: Path, texts: Sequence[str]) -> Units:
-    """They are kept in 16 bits, and returned so, whether or not they are new."""
+def cached(encoder: Encoder, folder: Path, texts: Sequence[str]) -> Embeddings:
+    """Return the texts' embeddings, rounded to the 16 bits in which they are kept, even if they are new."""
     folder.mkdir(parents=True, exist_ok=True)
     width = encoder([""]).shape[2]
     with closing(sqlite3.connect(folder / f"{encoder.fingerprint}.sqlite", timeout=600)) as store:

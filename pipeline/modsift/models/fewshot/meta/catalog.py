@@ -17,7 +17,7 @@ from modsift.data.space import FLAGGED, OK
 from modsift.data.split import GATE, TEST, SplitShares
 
 MIN_POSTS = 20
-"""Of each class, for training and for the test."""
+"""The fewest posts of each class, for training and for the test."""
 _MORE_TEST = 0.35
 """A rare label has too few posts in a test split, so this share of the other rows is tested on too."""
 _CORPORA = CORPORA | {
@@ -40,6 +40,8 @@ def unrelated(group: str, other: str) -> bool:
 
 
 class Entry(Settings):
+    """A task of tasks.toml."""
+
     corpus: str
     label: str = FLAGGED
     group: str

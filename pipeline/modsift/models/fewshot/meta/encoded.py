@@ -14,32 +14,31 @@ from modsift.features.pretrained.sentence_encoder import Encoder
 from modsift.models.fewshot.learner import centred
 from modsift.models.fewshot.meta.cache import cached
 from modsift.models.fewshot.meta.catalog import Post
-from modsift.models.fewshot.meta.tasks import About
+from modsift.models.fewshot.meta.tasks import TaskInfo
 from modsift.models.fewshot.sentences import policy_sentences
 
-EVERYDAY = "everyday.npy"
+BACKGROUND_FILE = "background.npy"
 
 
 @dataclass(frozen=True)
-class Encoded:
-    about: About
+class EncodedTask:
+    about: TaskInfo
     posts: Tensor
     labels: Tensor
     test: NDArray[np.bool_]
     keys: NDArray[np.str_]
     policies: list[Tensor]
-    """Each wording, as sentences by units by dimensions."""
+    """The embeddings of each wording's sentences."""
     wholes: Tensor
     """Each wording as one text, for the baseline."""
 
     @classmethod
-    def of(cls, about: About, posts: list[Post], encoder: Encoder, cache: Path) -> Self:
+    def of(cls, about: TaskInfo, posts: list[Post], encoder: Encoder, cache: Path) -> Self:
         texts, keys, labels, test = zip(*posts, strict=True)
         # A long post is one example, so it is read as far as the encoder reaches.
-        units = torch.from_numpy(cached(encoder, cache, texts))
         return cls(
             about,
-            units,
+            torch.from_numpy(cached(encoder, cache, texts)),
             torch.tensor(labels, dtype=torch.float32),
             np.array(test),
             np.array(keys),
@@ -53,7 +52,7 @@ class Encoded:
             *self.policies,
             allow_pickle=False,
             about=self.about.model_dump_json(),
-            units=self.posts.half(),
+            posts=self.posts.half(),
             labels=self.labels,
             test=self.test,
             keys=self.keys,
@@ -67,16 +66,14 @@ class Encoded:
             def tensor(name: str) -> Tensor:
                 return torch.from_numpy(arrays[name]).float()
 
-            about = About.model_validate_json(str(arrays["about"]))
+            about = TaskInfo.model_validate_json(str(arrays["about"]))
             policies = [tensor(f"arr_{k}") for k in range(len(about.policies))]
-            posts = tensor("units")
-            return cls(
-                about, posts, tensor("labels"), arrays["test"], arrays["keys"], policies, tensor("wholes")
-            )
+            posts, labels, wholes = map(tensor, ("posts", "labels", "wholes"))
+            return cls(about, posts, labels, arrays["test"], arrays["keys"], policies, wholes)
 
     def where(self, rows: NDArray[np.bool_]) -> Self:
-        chosen = torch.from_numpy(rows)
-        parts = self.posts[chosen], self.labels[chosen], self.test[rows], self.keys[rows]
+        mask = torch.from_numpy(rows)
+        parts = self.posts[mask], self.labels[mask], self.test[rows], self.keys[rows]
         return type(self)(self.about, *parts, self.policies, self.wholes)
 
     def through(self, view: Callable[[Tensor], Tensor]) -> Self:
@@ -84,20 +81,22 @@ class Encoded:
             self, posts=view(self.posts), policies=list(map(view, self.policies)), wholes=view(self.wholes)
         )
 
-    def centred(self, everyday: Tensor) -> Self:
-        return self.through(lambda units: centred(units, everyday))
+    def centred(self, background: Tensor) -> Self:
+        return self.through(lambda each: centred(each, background))
 
     def classes(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Return the rows that break the policy, and those that keep it."""
         return np.flatnonzero(self.labels > 0), np.flatnonzero(self.labels == 0)
 
 
-def load_encoded(folder: Path) -> tuple[list[Encoded], Tensor]:
-    """Return the tasks, and the vectors of the everyday comments."""
-    return list(map(Encoded.load, sorted(folder.glob("*.npz")))), torch.from_numpy(np.load(folder / EVERYDAY))
+def load_encoded(folder: Path) -> tuple[list[EncodedTask], Tensor]:
+    """Return the tasks, and the vectors of the background comments."""
+    return list(map(EncodedTask.load, sorted(folder.glob("*.npz")))), torch.from_numpy(
+        np.load(folder / BACKGROUND_FILE)
+    )
 
 
-def without_group(tasks: list[Encoded], group: str) -> list[Encoded]:
+def without_group(tasks: list[EncodedTask], group: str) -> list[EncodedTask]:
     """Leave out a group's tasks, all others from the same sources, and any post that one of its own has."""
     held = [task for task in tasks if task.about.group == group]
     sources, keys = {task.about.source for task in held}, np.concatenate([task.keys for task in held])

@@ -1,4 +1,4 @@
-"""A policy, a few examples to adapt on, and other posts to be judged by."""
+"""Episodes of meta-training: a policy, a few examples to adapt on, and other posts to be judged by."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from modsift.models.fewshot.learner import Lesson, joined
+from modsift.models.fewshot.learner import WholeTask, joined
 from modsift.models.fewshot.meta.catalog import unrelated
-from modsift.models.fewshot.meta.encoded import Encoded
+from modsift.models.fewshot.meta.encoded import EncodedTask
 from modsift.models.fewshot.settings import TrainingSettings
 
 SHOTS, QUERIES = (0, 4, 8, 16), 16
@@ -22,12 +22,12 @@ class Episode(NamedTuple):
     support_labels: Tensor
     query: Tensor
     query_labels: Tensor
-    hidden: Tensor
+    held_out: Tensor
     """The tasks that would be left out with this one's group."""
 
 
 def draw(
-    task: Encoded, shots: int, random: np.random.Generator, queries: int | None = None
+    task: EncodedTask, shots: int, random: np.random.Generator, queries: int | None = None
 ) -> tuple[Tensor, Tensor]:
     """Return the rows of `shots` examples of each class, and of up to `queries` others of each."""
     classes = list(map(random.permutation, task.classes()))
@@ -37,18 +37,18 @@ def draw(
 
 
 class Episodes:
-    """Each group comes up equally often, however many tasks it has. No test post is read."""
+    """The episodes of each step. Every task group comes up equally often, and no test post is read."""
 
-    def __init__(self, tasks: list[Encoded], settings: TrainingSettings) -> None:
+    def __init__(self, tasks: list[EncodedTask], settings: TrainingSettings) -> None:
         self.tasks, self.settings = [task.where(~task.test) for task in tasks], settings
-        self._families = defaultdict(list)
+        self._groups = defaultdict(list)
         for task in self.tasks:
-            self._families[task.about.group].append(task)
+            self._groups[task.about.group].append(task)
 
-    def _unrelated(self, task: Encoded) -> list[Encoded]:
+    def _unrelated(self, task: EncodedTask) -> list[EncodedTask]:
         return [each for each in self.tasks if unrelated(task.about.group, each.about.group)]
 
-    def lessons(self) -> Iterator[Lesson]:
+    def whole_tasks(self) -> Iterator[WholeTask]:
         """Yield each task whole, with some posts of unrelated tasks among those that keep its policy."""
         for task in self.tasks:
             others = self._unrelated(task) if self.settings.contrast else []
@@ -56,11 +56,11 @@ class Episodes:
                 each.posts[:: max(2 * len(others) * len(each.posts) // len(task.posts), 1)] for each in others
             ]
             labels = torch.cat([task.labels, torch.zeros(sum(map(len, extra)))])
-            yield Lesson(joined(task.policies), joined([task.posts, *extra]), labels)
+            yield WholeTask(joined(task.policies), joined([task.posts, *extra]), labels)
 
     def _episode(self, random: np.random.Generator) -> Episode:
-        group = list(self._families)[random.integers(len(self._families))]
-        task = self._families[group][random.integers(len(self._families[group]))]
+        group = list(self._groups)[random.integers(len(self._groups))]
+        task = self._groups[group][random.integers(len(self._groups[group]))]
         support, query = draw(task, random.choice(SHOTS), random, QUERIES)
         posts, labels = task.posts[query], task.labels[query]
         others = self._unrelated(task)
@@ -69,9 +69,9 @@ class Episodes:
             rows = torch.from_numpy(random.choice(other.classes()[0], QUERIES // 2))
             posts, labels = joined([posts, other.posts[rows]]), torch.cat([labels, torch.zeros(len(rows))])
         policy = task.policies[random.integers(len(task.policies))]
-        sources = {each.about.source for each in self._families[group]}
-        hidden = torch.tensor([each.about.source in sources for each in self.tasks])
-        return Episode(policy, task.posts[support], task.labels[support], posts, labels, hidden)
+        sources = {each.about.source for each in self._groups[group]}
+        held_out = torch.tensor([each.about.source in sources for each in self.tasks])
+        return Episode(policy, task.posts[support], task.labels[support], posts, labels, held_out)
 
     def __len__(self) -> int:
         return self.settings.steps

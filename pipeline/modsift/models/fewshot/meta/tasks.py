@@ -11,12 +11,12 @@ from modsift.core.settings import Settings
 from modsift.models.fewshot.meta.catalog import Post
 
 
-class About(Settings):
+class TaskInfo(Settings):
     name: str
     group: str
     language: str
     source: str
-    """Tasks with one source share their posts' origin, and often the posts."""
+    """The posts' origin. Tasks with one source often share posts."""
     terms: str
     """The data's credit and licence."""
     policies: list[str]
@@ -25,9 +25,8 @@ class About(Settings):
     @classmethod
     def read(cls, path: Path) -> tuple[Self, list[Post]]:
         table = pq.read_table(path)
-        return cls.model_validate_json(table.schema.metadata[b"task"]), [
-            Post(**row) for row in table.to_pylist()
-        ]
+        about = cls.model_validate_json(table.schema.metadata[b"task"])
+        return about, [Post(**row) for row in table.to_pylist()]
 
     def write(self, path: Path, posts: list[Post]) -> None:
         with atomic(path) as draft:

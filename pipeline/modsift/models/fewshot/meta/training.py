@@ -1,4 +1,4 @@
-"""The outer loop, in Lightning."""
+"""The outer loop of meta-learning, in Lightning."""
 
 from collections.abc import Iterator
 from statistics import fmean
@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from modsift.core.errors import ModsiftError
 from modsift.models.fewshot.learner import Learner, balance
-from modsift.models.fewshot.meta.encoded import Encoded
+from modsift.models.fewshot.meta.encoded import EncodedTask
 from modsift.models.fewshot.meta.episodes import Episode, Episodes
 from modsift.models.fewshot.settings import MetaInit, TrainingSettings
 from modsift.models.fewshot.start import new_learner
@@ -23,15 +23,15 @@ Curve = list[dict[str, float]]
 
 
 def outer_loss(learner: Learner, episode: Episode) -> tuple[Tensor, dict[str, float]]:
-    """Return the loss on the query posts after adapting on the support, and figures for the curves."""
-    policy, support, support_labels, query, labels, learner.hidden = episode
+    """Return the loss on the query posts after adapting on the support, and metrics for the curves."""
+    policy, support, support_labels, query, labels, learner.held_out = episode
     logits = learner(state := learner.adapt(policy, support, support_labels), policy, query)
-    figures = {"query_accuracy": float((((logits > 0) == labels) * balance(labels)).mean())}
+    metrics = {"query_accuracy": float((((logits > 0) == labels) * balance(labels)).mean())}
     if len(support_labels):
         with torch.no_grad():
             fitted = learner(state, policy, support)
-        figures["support_loss"] = float(functional.binary_cross_entropy_with_logits(fitted, support_labels))
-    return functional.binary_cross_entropy_with_logits(logits, labels, balance(labels)), figures
+        metrics["support_loss"] = float(functional.binary_cross_entropy_with_logits(fitted, support_labels))
+    return functional.binary_cross_entropy_with_logits(logits, labels, balance(labels)), metrics
 
 
 class MetaLearner(pl.LightningModule):
@@ -41,8 +41,8 @@ class MetaLearner(pl.LightningModule):
         self.seen: list[dict[str, float]] = []
 
     def training_step(self, episodes: list[Episode]) -> Tensor:
-        losses, figures = zip(*(outer_loss(self.learner, each) for each in episodes), strict=True)
-        self.seen += figures
+        losses, metrics = zip(*(outer_loss(self.learner, each) for each in episodes), strict=True)
+        self.seen += metrics
         return torch.stack(losses).mean()
 
     def configure_optimizers(self) -> Any:
@@ -67,14 +67,12 @@ class MetaLearner(pl.LightningModule):
 
 
 def meta_train(
-    start: MetaInit, tasks: list[Encoded], everyday: Tensor, compute: Compute
+    start: MetaInit, tasks: list[EncodedTask], background: Tensor, compute: Compute
 ) -> tuple[Learner, Curve]:
-    """The tasks are centred. It runs on one device, in 32 bits: a step is a few small episodes."""
-    learner, episodes = (
-        new_learner(start.learner, everyday, start.training.seed),
-        Episodes(tasks, start.training),
-    )
-    learner.survey(list(episodes.lessons()))
+    """Train on centred tasks. It takes one device and 32 bits, since a step is a few small episodes."""
+    learner = new_learner(start.learner, background, start.training.seed)
+    episodes = Episodes(tasks, start.training)
+    learner.fit_tasks(list(episodes.whole_tasks()))
     module = MetaLearner(learner, start.training)
     with quiet_lightning():
         pl.Trainer(
@@ -86,5 +84,5 @@ def meta_train(
         ).fit(module, episodes)
     if not all(weight.isfinite().all() for weight in learner.parameters()):
         raise ModsiftError("Meta-training diverged. Lower training.learning_rate or learner.inner_rate.")
-    learner.hidden = None
+    learner.held_out = None
     return learner.cpu(), list(module.curve())

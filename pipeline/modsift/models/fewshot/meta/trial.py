@@ -1,4 +1,4 @@
-"""How well a way of learning does on policies of a group that it was not trained on."""
+"""The trial of a learner on the policies of a task group that it was not trained on."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,7 +12,7 @@ from modsift.models.fewshot.learner import Learner, centred, joined, output_half
 from modsift.models.fewshot.meta import baselines
 from modsift.models.fewshot.meta.baselines import Method
 from modsift.models.fewshot.meta.catalog import unrelated
-from modsift.models.fewshot.meta.encoded import Encoded
+from modsift.models.fewshot.meta.encoded import EncodedTask
 from modsift.models.fewshot.meta.episodes import draw
 from modsift.models.fewshot.meta.metrics import ALL_LAYERS, CONTRAST, OURS, Record
 from modsift.models.fewshot.settings import MetaInit, TrialSettings
@@ -22,7 +22,7 @@ _CONTRAST_POSTS = 200
 
 
 def adapted(learner: Learner, policies: list[Tensor]) -> Method:
-    """The draws go through the wordings in turn."""
+    """Return the learner as a method, whose draws go through the wordings in turn."""
 
     @torch.no_grad()
     def score(wording: int, support: Tensor, labels: Tensor, query: Tensor) -> Tensor:
@@ -32,86 +32,98 @@ def adapted(learner: Learner, policies: list[Tensor]) -> Method:
     return score
 
 
-def placements(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def placements(scores: np.ndarray, y_true: np.ndarray) -> np.ndarray:
     """Return the share of the other class that each post is ranked rightly against."""
     below = rankdata(scores)
-    for side in (truth, ~truth):
+    for side in (y_true, ~y_true):
         below[side] = (below[side] - rankdata(scores[side])) / (~side).sum()
-    return np.where(truth, below, 1 - below)
+    return np.where(y_true, below, 1 - below)
 
 
-def estimate(values: np.ndarray, truth: np.ndarray, overlap: int) -> tuple[float, float]:
+def estimate(values: np.ndarray, y_true: np.ndarray, overlap: int) -> tuple[float, float]:
     """Return the mean of both classes' means of draws by posts, and its variance over both.
 
     Each class holds all of an AUROC, and half of an accuracy: `overlap` is 2 or 1. NaN is a post that the
     draw had as an example.
     """
-    sides = [values[:, side & ~np.isnan(values).all(axis=0)] for side in (truth, ~truth)]
+    sides = [values[:, side & ~np.isnan(values).all(axis=0)] for side in (y_true, ~y_true)]
     draws = np.mean([np.nanmean(side, axis=1) for side in sides], axis=0)
     posts = sum(np.nanmean(side, axis=0).var() / side.shape[1] for side in sides) * (overlap / 2) ** 2
     return float(draws.mean()), float(posts + draws.var() / len(draws))
 
 
 def measure(
-    method: Method, task: Encoded, shots: int, settings: TrialSettings, others: Tensor | None = None
+    name: str,
+    method: Method,
+    task: EncodedTask,
+    shots: int,
+    settings: TrialSettings,
+    others: Tensor | None = None,
 ) -> Iterator[Record]:
-    """The examples come from the training posts, and the rest of those are the validation posts.
+    """Yield a method's metrics. Examples come from the training posts, and the rest of those validate.
 
     `others` break unrelated policies. They are told from the validation posts that break this one.
     """
     (pool,), random = (~task.test).nonzero(), np.random.default_rng(shots)
-    posts, truth, training = (
-        task.posts if others is None else joined([task.posts, others]),
-        task.labels.numpy() > 0,
-        task.where(~task.test),
-    )
-    extra = np.arange(len(posts)) >= len(truth)
-    truth, test = (np.pad(each, (0, extra.sum())) for each in (truth, task.test))
-    parts = {VALIDATION: ~test & ~extra, TEST: test} | (
-        {CONTRAST: ~test & (truth | extra)} if extra.any() else {}
-    )
+    posts = task.posts if others is None else joined([task.posts, others])
+    y_true, training = task.labels.numpy() > 0, task.where(~task.test)
+    extra = np.arange(len(posts)) >= len(y_true)
+    y_true, test = (np.pad(each, (0, extra.sum())) for each in (y_true, task.test))
+    parts = {VALIDATION: ~test & ~extra, TEST: test}
+    if extra.any():
+        parts[CONTRAST] = ~test & (y_true | extra)
     draws = settings.draws if shots else len(task.policies)
-    ranks, right = np.full((2, len(parts), draws, len(truth)), np.nan)
+    ranks, right = np.full((2, len(parts), draws, len(y_true)), np.nan)
     for number in range(draws):
         support = torch.from_numpy(pool)[draw(training, shots, random)[0]]
         scores = method(number % len(task.policies), task.posts[support], task.labels[support], posts).numpy()
         for k, part in enumerate(parts.values()):
             rows = np.setdiff1d(np.flatnonzero(part), support)
-            ranks[k, number, rows] = placements(scores[rows], truth[rows])
-            right[k, number, rows] = (scores[rows] > 0) == truth[rows]
+            ranks[k, number, rows] = placements(scores[rows], y_true[rows])
+            right[k, number, rows] = (scores[rows] > 0) == y_true[rows]
     for k, split in enumerate(parts):
-        figures = {"auroc": estimate(ranks[k], truth, 2), "accuracy": estimate(right[k], truth, 1)}
-        yield {"task": task.about.name, "family": task.about.group, "shots": shots, "split": split} | figures
+        auroc, accuracy, about = estimate(ranks[k], y_true, 2), estimate(right[k], y_true, 1), task.about
+        yield Record(
+            method=name,
+            task=about.name,
+            family=about.group,
+            shots=shots,
+            split=split,
+            auroc=auroc,
+            accuracy=accuracy,
+        )
 
 
-def compare(learner: Learner, start: MetaInit, task: Encoded, tasks: list[Encoded]) -> Iterator[Record]:
-    """Yield the figures of `learner`, of its ablations and of the baselines, on the same draws.
+def compare(
+    learner: Learner, start: MetaInit, task: EncodedTask, tasks: list[EncodedTask]
+) -> Iterator[Record]:
+    """Yield the metrics of `learner`, of its ablations and of the baselines, on the same draws.
 
     The tasks are not centred. A baseline reads the encoder's output, or "all layers", as the learner does.
     """
-    everyday, group = learner.everyday, task.about.group
-    strangers = [each for each in tasks if unrelated(group, each.about.group)]
-    wrong = strangers or [each for each in tasks if each.about.group != group]
+    background, group = learner.background, task.about.group
+    distant = [each for each in tasks if unrelated(group, each.about.group)]
+    wrong = distant or [each for each in tasks if each.about.group != group]
     breaches = [
-        each.posts[(each.labels > 0) & torch.from_numpy(~each.test)][: _CONTRAST_POSTS // len(strangers) + 1]
-        for each in strangers
+        each.posts[(each.labels > 0) & torch.from_numpy(~each.test)][: _CONTRAST_POSTS // len(distant) + 1]
+        for each in distant
     ]
     views: dict[str, Callable[[Tensor], Tensor]] = {
         "": output_half,
-        ALL_LAYERS: lambda units: centred(units, everyday),
+        ALL_LAYERS: lambda each: centred(each, background),
     }
     for suffix, view in views.items():
         seen, others = task.through(view), view(joined(breaches)) if breaches else None
         learners = {}
         if suffix:
             policies = [view(each.policies[0]) for each in wrong[:: max(len(wrong) // 3, 1)]]
-            untrained = new_learner(start.learner, everyday, start.training.seed)
+            untrained = new_learner(start.learner, background, start.training.seed)
             learners = {
                 OURS: adapted(learner, seen.policies),
                 "wrong policy": adapted(learner, policies),
                 "not meta-trained": adapted(untrained, seen.policies),
             }
-        none = {"cosine": baselines.cosine(seen.wholes, view(everyday[:, None]))}
+        none = {"cosine": baselines.cosine(seen.wholes, view(background[:, None]))}
         some: dict[str, Method] = {
             "logistic regression": baselines.logistic,
             "prototypes": baselines.prototypes,
@@ -119,6 +131,4 @@ def compare(learner: Learner, start: MetaInit, task: Encoded, tasks: list[Encode
         for shots in start.trial.shots:
             methods = learners | {name + suffix: each for name, each in (some if shots else none).items()}
             for name, method in methods.items():
-                yield from (
-                    {"method": name} | each for each in measure(method, seen, shots, start.trial, others)
-                )
+                yield from measure(name, method, seen, shots, start.trial, others)

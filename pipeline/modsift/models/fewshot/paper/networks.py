@@ -1,4 +1,4 @@
-"""Three ways to combine a post with a policy. Each takes their units, and gives each post's log-odds."""
+"""Three ways to combine a post with a policy. Each takes their embeddings, and gives each post's log-odds."""
 
 import torch
 from torch import Tensor, nn
@@ -6,7 +6,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from modsift.models.fewshot.learner import pooled
 
-_MAX_POLICY_UNITS, _HEADS = 512, 4
+_MAX_POLICY_VECTORS, _HEADS = 512, 4
 
 
 def _perceptron(inputs: int, hidden: int) -> nn.Module:
@@ -53,10 +53,10 @@ class Attention(nn.Module):
         )
 
     def forward(self, policy: Tensor, posts: Tensor) -> Tensor:
-        units, present = policy[policy.any(dim=2)], posts.any(dim=2)
-        units, scale = units if len(units) <= _MAX_POLICY_UNITS else pooled(policy), posts.shape[2] ** 0.25
+        rows, present = policy[policy.any(dim=2)], posts.any(dim=2)
+        rows, scale = rows if len(rows) <= _MAX_POLICY_VECTORS else pooled(policy), posts.shape[2] ** 0.25
         with sdpa_kernel(SDPBackend.MATH):  # the other kernels have no second derivative
-            memory = self.encoder(self.project(units * scale)[None]).expand(len(posts), -1, -1)
+            memory = self.encoder(self.project(rows * scale)[None]).expand(len(posts), -1, -1)
             states = self.decoder(self.project(posts * scale), memory, tgt_key_padding_mask=~present)
         return (self.head(states)[..., 0] * present).sum(dim=1) / present.sum(dim=1)
 

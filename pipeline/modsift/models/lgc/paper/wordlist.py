@@ -1,4 +1,4 @@
-"""The optional list of words that matter."""
+"""The optional list of offensive words, which the authors' code uses."""
 
 import json
 import re
@@ -10,17 +10,14 @@ from modsift.models.lgc.settings import PT_LEXICON
 from modsift.models.protocol import WordList
 from modsift.text.tokeniser import Tokeniser
 
+_DATA = "https://raw.githubusercontent.com/rafaelanchieta/toxic/8add43f237d559fd031cdcd65aa3a4c2b6c43d9c/data"
 _BAD_WORDS = PinnedFile(
     PT_LEXICON,
-    "https://raw.githubusercontent.com/rafaelanchieta/toxic/8add43f237d559fd031cdcd65"
-    "aa3a4c2b6c43d9c/data/badword_list.json",
+    f"{_DATA}/badword_list.json",
     "3e55c46e534f9982471839ceff12dad5865562e0254c59e08560895869e39cb5",
 )
 _VOCABULARY = PinnedFile(
-    PT_LEXICON,
-    "https://raw.githubusercontent.com/rafaelanchieta/toxic/8add43f237d559fd031cdcd65"
-    "aa3a4c2b6c43d9c/data/vocabulary.txt",
-    "350e744ae6712816c603480d8000b5414631730792ef790ac61ba3f7b167cedd",
+    PT_LEXICON, f"{_DATA}/vocabulary.txt", "350e744ae6712816c603480d8000b5414631730792ef790ac61ba3f7b167cedd"
 )
 PT_LEXICON_NOTE = (
     "Uses the word list of Saraiva, Anchiêta, Neto and Moura (2021), which states no licence. "

@@ -12,16 +12,19 @@ from torch.func import functional_call, grad
 from torch.nn import functional
 
 from modsift.models.fewshot.learner import Learner, State, balance
-from modsift.models.fewshot.networks import NETWORKS
+from modsift.models.fewshot.paper.networks import NETWORKS
 from modsift.models.fewshot.settings import LearnerSettings
 
 _USUAL_RATES = {"concatenation": 12, "attention": 0.2, "sbert": 3}
 
 
 class Maml(Learner):
-    def __init__(self, settings: LearnerSettings, everyday: Tensor) -> None:
-        super().__init__(everyday)
-        self.settings, self.network = settings, NETWORKS[settings.network](everyday.shape[1], settings.hidden)
+    def __init__(self, settings: LearnerSettings, background: Tensor) -> None:
+        super().__init__(background)
+        self.settings, self.network = (
+            settings,
+            NETWORKS[settings.network](background.shape[1], settings.hidden),
+        )
         rate = settings.inner_rate * _USUAL_RATES[settings.network]
         rates = torch.full([len(list(self.network.parameters()))], math.log(rate))
         self.log_rates = nn.Parameter(rates, requires_grad=settings.learn_rates)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,13 @@ from modsift.models.protocol import TrainingData
 from modsift.text.respell import KINDS, respell
 
 MAX_VARIANTS = 200_000
-"""A dataset that is large enough to reach this gains little from more."""
+"""The most variants in all. A dataset that is large enough to reach this gains little from more."""
 _RESPELLED_TEXTS, _RESPELLED_WORDS = 0.3, 0.3
+
+
+class DistillationSet(NamedTuple):
+    texts: list[str]
+    targets: NDArray[np.float32]
 
 
 def _variant(texts: Sequence[str], random: Random) -> str:
@@ -34,7 +40,7 @@ def _variant(texts: Sequence[str], random: Random) -> str:
     return " ".join(part() + part())
 
 
-def _teach(data: TrainingData, texts: list[str]) -> Scores:
+def _teacher_scores(data: TrainingData, texts: list[str]) -> Scores:
     """Return the teachers' mean probabilities, calibrated on the validation split."""
     if not data.others:
         raise ModsiftError("The fast model needs a teacher: another model of the same dataset.")
@@ -49,13 +55,11 @@ def _teach(data: TrainingData, texts: list[str]) -> Scores:
     return calibrate(mean(texts), scalings, data.space)
 
 
-def lessons(
-    settings: Settings, data: TrainingData, texts: list[str]
-) -> tuple[list[str], NDArray[np.float32]]:
-    """`texts` are the training rows, then the unlabelled ones."""
+def distillation_set(settings: Settings, data: TrainingData, texts: list[str]) -> DistillationSet:
+    """Return `texts`, which are the training rows and then the unlabelled ones, followed by variants."""
     random, rows = Random(settings.seed), data.train
     variants = [_variant(texts, random) for _ in range(min(settings.variants * len(texts), MAX_VARIANTS))]
-    targets = _teach(data, texts + variants)
+    targets = _teacher_scores(data, texts + variants)
     targets[: len(rows.targets)] += (
         settings.label_weight * rows.known * (rows.targets - targets[: len(rows.targets)])
     )
@@ -66,4 +70,4 @@ def lessons(
         else text
         for text in variants
     ]
-    return texts + variants, targets.astype(np.float32)
+    return DistillationSet(texts + variants, targets.astype(np.float32))

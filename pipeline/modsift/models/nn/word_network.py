@@ -1,0 +1,22 @@
+"""The base of the networks that read a sequence of word vectors."""
+
+import torch
+from torch import nn
+
+from modsift.core.onnx import OnnxNetwork
+from modsift.models.nn.word_settings import WordSettings
+
+
+class WordNetwork(nn.Module):
+    """A network from `ids` (steps by texts by parts of a token) and `lengths` to logits.
+
+    Padding never changes a text's logits.
+    """
+
+    def __init__(self, settings: WordSettings, tokens: int, dimensions: int, labels: int) -> None:
+        super().__init__()
+        self.embedding, self._parts = nn.Embedding(tokens + 1, dimensions), 1 + bool(settings.stem)
+
+    def to_onnx(self) -> OnnxNetwork:
+        ids, lengths = torch.zeros(6, 2, self._parts, dtype=torch.int64), torch.tensor([6, 3])
+        return OnnxNetwork.traced(self, {"ids": (ids, ["steps", "texts"]), "lengths": (lengths, ["texts"])})

@@ -1,1 +1,0 @@
-"""Writing networks as ONNX."""
