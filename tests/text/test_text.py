@@ -48,7 +48,12 @@ def test_each_step_can_be_switched(step, value, text, expected):
 
 
 def test_every_step_has_a_case():
-    assert {step for step, *_ in STEPS} == set(TextSettings.model_fields) - {"preset", "enelvo"}
+    assert {step for step, *_ in STEPS} == set(TextSettings.model_fields) - {"preset", "enelvo", "markup"}
+
+
+def test_only_the_default_preset_reads_markup_and_the_tokeniser_never_does():
+    assert [preset for preset in PRESETS if TextSettings(preset=preset).markup] == ["default"]
+    assert tokens("do<b></b>ne") == "do b b ne"
 
 
 def test_thesis_recipe():

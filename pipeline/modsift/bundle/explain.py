@@ -1,11 +1,13 @@
 """Which words moved a score. It needs only scores, so it is the same for every family."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from modsift.bundle.model import Model
+from modsift.text.markup.reading import Located, locate
 from modsift.text.sentences import sentences
 
 MAX_EXPLAINED = 1500
@@ -21,8 +23,17 @@ class Span(NamedTuple):
     """How far the label's log-odds fall when every copy of this word is taken out."""
 
 
-def explain(model: Model, text: str, label: int) -> list[Span]:
-    """Return the text in pieces that join up to it. It scores the text once for each different word."""
+def _read(model: Model, text: str) -> tuple[Model, Located]:
+    """Return the text as the model reads it, quotes and all, and a model that takes it as already read."""
+    manifest = model.manifest
+    if not manifest.text.markup:
+        return model, Located.as_written(text)
+    plain = manifest.model_copy(update={"text": manifest.text.model_copy(update={"markup": False})})
+    return replace(model, manifest=plain), locate(text)
+
+
+def _effects(model: Model, text: str, label: int) -> dict[str, float]:
+    """Score the text once without each different word."""
     pieces = _WORD.split(text)
     keys = [piece.casefold() if position % 2 else None for position, piece in enumerate(pieces)]
     words = list(dict.fromkeys(filter(None, keys)))
@@ -32,16 +43,43 @@ def explain(model: Model, text: str, label: int) -> list[Span]:
     ]
     scores = np.clip(model.predict_proba([text, *without])[:, label], 1e-12, 1 - 1e-12)
     whole, *rest = np.log(scores / (1 - scores))
-    effects = {word: round(float(whole - odds), 3) for word, odds in zip(words, rest, strict=True)}
-    return [Span(piece, effects[key] if key else 0) for piece, key in zip(pieces, keys, strict=True) if piece]
+    return {word: round(float(whole - odds), 3) for word, odds in zip(words, rest, strict=True)}
+
+
+def _words(model: Model, read: Located, part: tuple[int, int], label: int) -> list[tuple[int, int, float]]:
+    """Return the start and end in the text, and the effect, of each word in a part of its reading."""
+    start, text = part[0], read.whole[slice(*part)]
+    effects = _effects(model, text, label)
+    return sorted(
+        (*read.source(start + word.start(), start + word.end()), effects[word[0].casefold()])
+        for word in _WORD.finditer(text)
+    )
+
+
+def _spans(text: str, at: int, stop: int, words: list[tuple[int, int, float]]) -> list[Span]:
+    spans = []
+    for start, end, effect in words:
+        if start >= at:  # The words in a tag that splits a word have no span of their own.
+            spans += [Span(text[at:start], 0), Span(text[start:end], effect)]
+            at = end
+    return [span for span in [*spans, Span(text[at:stop], 0)] if span.text]
+
+
+def explain(model: Model, text: str, label: int) -> list[Span]:
+    """Return the text in pieces that join up to it. A word that markup splits is one piece."""
+    model, read = _read(model, text)
+    return _spans(text, 0, len(text), _words(model, read, (0, len(read.whole)), label))
 
 
 def explain_worst_part(model: Model, text: str, label: int) -> tuple[int, list[Span]]:
     """Explain a text, or a long one's sentence with the highest score. Return where that starts, too."""
-    if len(text) <= MAX_EXPLAINED:
-        return 0, explain(model, text, label)
-    parts = [part for span in sentences(text) for part in _PART.finditer(text, *span)]
+    model, read = _read(model, text)
+    if len(read.whole) <= MAX_EXPLAINED:
+        return 0, _spans(text, 0, len(text), _words(model, read, (0, len(read.whole)), label))
+    parts = [part for span in sentences(read.whole) for part in _PART.finditer(read.whole, *span)]
     if not parts:
         return 0, []
     worst = parts[model.predict_proba(part[0] for part in parts)[:, label].argmax()]
-    return worst.start(), explain(model, worst[0], label)
+    (start, end), words = read.source(*worst.span()), _words(model, read, worst.span(), label)
+    start = min(start, words[0][0]) if words else start  # a link's address comes before its label
+    return start, _spans(text, start, end, words)

@@ -13,7 +13,7 @@ from modsift.serve.live import Served
 from modsift.serve.names import Columns
 from modsift.serve.service import Service
 from modsift.text.keys import code_points
-from modsift.text.sentences import sentences
+from modsift.text.markup.reading import Located, locate, located_sentences
 from modsift.text.settings import primary_code
 
 
@@ -106,13 +106,15 @@ def routes(service: Service) -> APIRouter:
             each for each in languages if served_languages and primary_code(each) not in served_languages
         ]
         columns = _answerable(request, served, unserved)
-        spans = list(sentences(text)) if request.span_annotations else []
+        read = locate if served.model.manifest.text.markup else Located.as_written
+        sentences = list(located_sentences(read(text))) if request.span_annotations else []
+        spans = [(start, end) for _, start, end in sentences]
         if len(spans) > service.settings.max_batch:
             message = (
                 f"With spanAnnotations, a comment may have at most {service.settings.max_batch:,} sentences."
             )
             raise Refusal(400, message, errorType="COMMENT_TOO_LONG")
-        scores = await service.score(served, [text, *(text[start:end] for start, end in spans)])
+        scores = await service.score(served, [text, *(sentence for sentence, _, _ in sentences)])
         places, found = _in_utf16(text, spans or [(0, len(text))]), {}
         for name, labels in columns.items():
             whole, *parts = scores[:, labels].sum(axis=1).tolist()

@@ -8,15 +8,17 @@ from numpy.typing import NDArray
 
 from modsift.text.keys import lengths_of
 
-# A character, and what must stand before and after it. A line feed stands around each text.
+# A character, and what must stand before and after it. A line feed stands around each text, and a question
+# mark for all that is not ASCII.
 _CLUES = {
     "<": (".", "[a-zA-Z/!@#:]"),
-    "]": (".", "."),
-    "*": (".", "."),
+    "[": (".", "[/qQbBhH]"),
+    "]": (".", r"[(\[:a-zA-Z?]"),
+    "*": ("[^a-zA-Z0-9]", "."),
     "`": (".", "."),
     "~": (".", "~"),
     "|": (".", r"\|"),
-    "_": ("[^a-zA-Z0-9]", r"[^ \n]"),
+    "_": ("[^a-zA-Z0-9@]", r"[^ \n_:]"),
     "\\": (".", r"[!-/:-@\[-`{-~]"),
     ":": ("[^a-zA-Z0-9]", "[a-z0-9_+-]"),
     ">": (".", "."),

@@ -8,7 +8,7 @@ Piece = tuple[str, int, int]
 QUOTE, UNQUOTE = "\ufdd0", "\ufdd1"
 """Noncharacters, which carry a quote's bounds from one pass to the next."""
 
-_SPACE = re.compile(r"\s")
+_BREAK = re.compile(rf"[\s{QUOTE}{UNQUOTE}]")
 
 
 class Draft:
@@ -25,7 +25,7 @@ class Draft:
         self._notes.clear()
 
     def _keep(self, end: int) -> None:
-        if self._notes and (space := _SPACE.search(self.source, self._at, end)):
+        if self._notes and (space := _BREAK.search(self.source, self._at, end)):
             self._pieces.append((self.source[self._at : space.start()], self._at, space.start()))
             self._at = space.start()
             self._flush()

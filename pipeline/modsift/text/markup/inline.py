@@ -37,7 +37,8 @@ class _Run:
 class _Emphasis:
     """Pairs of delimiters, much as in CommonMark.
 
-    A star inside a word pairs only within that word, since `f**k this s**t` is masked and not bold.
+    Stars inside a word are most often a mask, as in `f**k this s**t`. So two pair only within that word, and
+    one alone never does. The speller reads what is left of `id*io*t`.
     """
 
     def __init__(self, text: str) -> None:
@@ -60,7 +61,7 @@ class _Emphasis:
             self._in_word.clear()
         self._seen = end
         inside, waiting = before.isalnum() and after.isalnum(), self._open[form[0]]
-        if inside and (form == "_" or (before.isdigit() and after.isdigit())):
+        if inside and (form in ("_", "*") or (before.isdigit() and after.isdigit())):
             return
         closes = not before.isspace() and not after.isalnum()
         if closes or (inside and form in ("~~", "||")):
@@ -73,7 +74,7 @@ class _Emphasis:
         if (earlier := self._in_word.pop(form, None)) and earlier.end - earlier.start == len(form):
             self._pair(earlier, run)
         elif not after.isspace():
-            if form != "_":
+            if form not in ("_", "*"):
                 self._in_word[form] = run
             if not before.isalnum() or form in ("~~", "||"):
                 waiting.append(run)

@@ -1,5 +1,7 @@
 """Markdown's marks at the start of a line: quotes, headings, lists and code fences."""
 
+from itertools import zip_longest
+
 import regex
 
 from modsift.text.markup.draft import QUOTE, UNQUOTE, Draft
@@ -13,13 +15,18 @@ _ANGLE = r"(?:>|&gt;)(?![^\s<&]{0,3}(?:<|&lt;)|[:;=]|[._-](?:>|&gt;)|!(?!\[))"
 _LINE = regex.compile(
     rf"""(?m)^(?:[ \t]*+(?P<fence>```++|~~~++)(?:(?i:{_LANGUAGES})(?=\r?$))?(?=[^`\n]*+$)
     |&amp;(?:\#x200[bB]|nbsp);(?=\r?$)
-    |[ \t]*+(?P<quote>(?:{_ANGLE}[ \t]*+)++)?(?P<item>(?:(?:\#{{1,6}}|-\#|[-*+]|\d{{1,2}}[.)])[ ]++(?=\S))++)?
-     (?(quote)|(?(item)|(?!))))""",
+    |[ \t]*+(?P<quote>(?:{_ANGLE}[ \t]*+)++)?
+     (?P<item>(?:[-*+]|\d{{1,2}}[.)])[ ]++(?=\S))?(?P<heading>(?:\#{{1,6}}|-\#)[ ]++(?=\S))?
+     (?(quote)|(?(item)|(?(heading)|(?!)))))""",
     regex.VERBOSE,
 )
+# In chats a quote ends with its line, and in Markdown with its paragraph. The rest of the paragraph is taken
+# for the quote only if a reply follows it.
+_QUOTED = regex.compile(r"[^\n]*+(?:(?:\n[^\S\n]*+\S[^\n]*+)++(?=\n[^\S\n]*+\n\s*+\S))?")
 _QUOTED_LINE = regex.compile(rf"(?m)^[ \t]*+{_ANGLE}")
 _ATTRIBUTION = regex.compile(
-    rf"""(?m)^(?:(?:On|Em)\ [^\n]{{0,60}}\d[^\n]{{0,60}}|(?!(?i:you|você|vc|tu)\ )\S{{1,40}}(?:\ \p{{Lu}}\S{{0,40}}){{0,2}})
+    rf"""(?m)^(?:(?:On|Em)\ [^\n]{{0,60}}\d[^\n]{{0,60}}
+        |(?!(?i:you|você|vc|tu)\ )\S{{1,40}}(?:\ \p{{Lu}}\S{{0,40}}){{0,2}})
     \ (?:wrote|said|writes|escreveu|disse):(?=\s{{1,8}}(?:{QUOTE}|{_ANGLE}))""",
     regex.VERBOSE,
 )
@@ -35,17 +42,20 @@ def read_attributions(draft: Draft) -> None:
 
 
 def read_lines(draft: Draft) -> None:
-    """A quote ends with its line, as in chats: Markdown would take in a reply on the very next line."""
     text, in_code = draft.source, False
-    for mark in _LINE.finditer(text):
+    marks = list(_LINE.finditer(text))
+    is_list = sum(bool(mark["item"]) for mark in marks) > 1
+    for mark, following in zip_longest(marks, marks[1:]):
         if mark["fence"]:
             in_code = not in_code
         elif in_code:
             continue
-        draft.replace(*mark.span(), QUOTE if mark["quote"] else "")
+        if is_list or not mark["item"]:
+            draft.replace(*mark.span(), QUOTE if mark["quote"] else "")
+        elif mark["quote"]:
+            draft.replace(*mark.span("quote"), QUOTE)
         if mark["quote"] and not _quotes_the_rest(text, mark):
-            end = text.find("\n", mark.end())
-            end = len(text) if end < 0 else end
+            end = _QUOTED.match(text, mark.end(), following.start() + 1 if following else len(text)).end()
             draft.replace(end, end, UNQUOTE)
 
 

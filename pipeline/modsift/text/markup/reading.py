@@ -4,7 +4,7 @@ Saved bundles score through this code, so its behaviour is part of the bundle fo
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from modsift.text.markup.clues import may_hold_markup
@@ -13,6 +13,7 @@ from modsift.text.markup.inline import read_inline
 from modsift.text.markup.lines import read_attributions, read_lines
 from modsift.text.markup.links import read_links
 from modsift.text.markup.tags import read_tags
+from modsift.text.sentences import sentences
 
 _PASSES = (read_tags, read_attributions, read_lines, read_links, read_inline)
 _BOUND = re.compile(f"([{QUOTE}{UNQUOTE}])")
@@ -35,13 +36,17 @@ class Located(NamedTuple):
     starts: Sequence[int]
     ends: Sequence[int]
 
+    @classmethod
+    def as_written(cls, text: str) -> "Located":
+        return cls(text, range(len(text)), range(1, len(text) + 1))
+
     def source(self, start: int, end: int) -> tuple[int, int]:
         """Return where a stretch of the reading, which must not be empty, is in the text."""
         return self.starts[start], max(self.ends[start:end])
 
 
 def _rewritten(text: str) -> tuple[str, list[list[Piece]]]:
-    """Return the text with no markup but the bounds of quotes, and the pieces of each pass that changed it."""
+    """Return the text with no markup but the bounds of quotes, and what each pass made of it."""
     changes = []
     for read in _PASSES:
         read(draft := Draft(text))
@@ -82,7 +87,7 @@ def read_markup(texts: Sequence[str]) -> Readings:
 
 def locate(text: str) -> Located:
     """Return the whole reading of one text, with the way back to it."""
-    located = Located(text, range(len(text)), range(1, len(text) + 1))
+    located = Located.as_written(text)
     marked, changes = _rewritten(text) if may_hold_markup([text]) else (text, [])
     if not changes:
         return located
@@ -90,6 +95,15 @@ def locate(text: str) -> Located:
     for pieces in [*changes, lines[1:]]:
         located = _followed(located, pieces)
     return located
+
+
+def located_sentences(located: Located) -> Iterator[tuple[str, int, int]]:
+    """Yield each sentence of a reading, and its start and end in the text. They do not overlap."""
+    at = 0
+    for span in sentences(located.whole):
+        start, end = located.source(*span)
+        start, at = max(start, at), max(end, at)
+        yield located.whole[slice(*span)], start, at
 
 
 def _followed(before: Located, pieces: list[Piece]) -> Located:

@@ -27,11 +27,13 @@ _TAG = regex.compile(
 _CLOSING = regex.compile(r"([<\[])/([a-zA-Z][a-zA-Z0-9-]*+)")
 _EDITOR_COMMENT = regex.compile(r" ?(?:/?wp:[\w/-]++(?: \{\S*\})? ?/?|SC_O(?:N|FF)|more) ?")
 _VALUE = regex.compile(r"""[= ] ?(?:author=|name=)?(?:&quot;|["'])?""")
+# The numbers of a quoted post, as Discourse, XenForo, vBulletin, phpBB, SMF and MyBB add them to its author.
 _VALUE_END = regex.compile(
-    r"""(?:&quot;|["']|;\d++|:[a-z0-9]{8}|,?\ (?:post|topic|member|full|username):\ ?[\w.-]++
-    |\ (?:post_id|user_id|time|timestamp|date|dateline|link|pid|post)=[^\s]++)*$""",
+    r"""(?:&quot;|["']|;\d+|:[a-z0-9]{8}|,\ ?(?:post|topic|member|full|username):\ ?[\w.-]+
+    |\ (?:post_id|user_id|time|timestamp|date|dateline|link|pid|post)=\S+)*+$""",
     regex.VERBOSE | regex.REVERSE,
 )
+_ADDED_LINKS = {"anchor", "hashtag", "mention", "ot-hashtag"}
 _EMOJI_CLASSES = {"emoji", "emojione", "smilie", "smilies", "smiley", "wp-smiley"}
 
 
@@ -146,7 +148,8 @@ class _Reader:
             self._close_link(*tag.span())
         elif name == "a" and "href" in values:
             address = told.pop(values["href"].value)
-            self._open_link(tag, (0, 0) if "anchor" in classes else address)
+            # A site adds these links itself.
+            self._open_link(tag, address if _ADDED_LINKS.isdisjoint(classes) else (0, 0))
             self.link += told.values()
             return []
         elif name == "img" and "alt" in values and not _EMOJI_CLASSES.isdisjoint(classes):
@@ -195,7 +198,7 @@ class _Reader:
             return 0, 0
         start, end = tag.span("rest")
         start = _VALUE.match(self.text, start, end).end()
-        return start, _VALUE_END.search(self.text, max(start, end - 200), end).start()
+        return start, _VALUE_END.match(self.text, max(start, end - 200), end).start()
 
 
 def read_tags(draft: Draft) -> None:
