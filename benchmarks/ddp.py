@@ -3,17 +3,19 @@
 from statistics import mean
 
 from modsift.workspace.editing import editing
-from workspace import CORPORA, bundle_macro_f1, run, workspace
+from workspace import CORPORA, bundle_macro_f1, configure_model, run, workspace
 
 SEEDS = 3
 
 
 def macro_f1(corpus: str, devices: int, seed: int) -> float:
     with editing() as document:
-        document["compute"].update(accelerator="cpu", devices=devices)
-        document["runs"][f"{corpus}-lstm"]["settings"]["seed"] = seed
+        document["compute"] = {"accelerator": "cpu", "devices": devices}
+    configure_model(corpus, "lstm", seed=seed)
+    run("dvc repro configure")
     # Forced, because the devices make no stage stale.
     run(f"dvc repro --force --single-item train@{corpus}-lstm")
+    run(f"dvc repro calibrate@{corpus}-lstm")
     return bundle_macro_f1(corpus, "lstm")
 
 

@@ -6,7 +6,6 @@ from statistics import median
 
 from torch.nn import functional
 
-from modsift.api.preparing import training_data
 from modsift.features.sequences import Sequences
 from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
@@ -15,6 +14,7 @@ from modsift.models.nn.training import Batch, train_network
 from modsift.models.nn.word_training import new_network
 from modsift.models.protocol import TrainingData
 from modsift.workspace.params import load_params
+from modsift.workspace.stages.train import stored_data
 from workspace import CORPORA, run, workspace
 
 PADDED_LENGTH = 100
@@ -46,7 +46,7 @@ def main() -> None:
         run("dvc repro embed")
         print("| Corpus | Bucketed | Padded | Ratio |\n|---|--:|--:|--:|")
         for corpus in CORPORA:
-            data = training_data(load_params(), corpus)
+            data = stored_data(load_params(), corpus)
             pairs = [(epoch(Loader, data), epoch(PaddedLoader, data)) for _ in range(REPEATS)]
             ours, padded = map(median, zip(*pairs, strict=True))
             print(f"| {corpus} | {ours:.1f} s | {padded:.1f} s | {padded / ours:.1f}× |")

@@ -1,4 +1,4 @@
-"""Policies of families that were held out: `policies.py WORKSPACE PART...`, with parts from PARTS.
+"""Policies of task groups that were held out: `policies.py WORKSPACE PART...`, with parts from PARTS.
 
 The workspace is made if it does not exist. It is kept, because encoding the posts takes a while.
 """
@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
 
+from modsift.bundle.policies import policy_model
 from modsift.core.files import read_json
 from modsift.core.yaml import PARAMS
 from modsift.data.split import TEST, VALIDATION
@@ -22,24 +23,23 @@ from modsift.features.pretrained.sentence_encoder import Encoder
 from modsift.features.settings import ENCODERS
 from modsift.models.fewshot.adapting import adapt
 from modsift.models.fewshot.meta.catalog import entries
-from modsift.models.fewshot.meta.encoded import Encoded, load_encoded, without_family
+from modsift.models.fewshot.meta.encoded import EncodedTask, load_encoded, without_group
 from modsift.models.fewshot.meta.metrics import CONTRAST, OURS, Record, mean_over_tasks, summarise
-from modsift.models.fewshot.meta.tasks import About
+from modsift.models.fewshot.meta.tasks import TaskInfo
 from modsift.models.fewshot.meta.training import meta_train
 from modsift.models.fewshot.meta.trial import adapted, measure
-from modsift.models.fewshot.settings import LearnerSettings, Policy, Start, TrialSettings
-from modsift.models.fewshot.start import Opened, Origin, everyday_vectors
-from modsift.workspace.editing import editing
+from modsift.models.fewshot.settings import LearnerSettings, MetaInit, Policy, TrialSettings
+from modsift.models.fewshot.start import LoadedStart, StartManifest, background_vectors
 from modsift.workspace.layout import POLICIES, Layout, task_file
 from modsift.workspace.params import load_params
-from modsift.workspace.policies import add_start, encoder_entry
+from modsift.workspace.policies import add_start
 from workspace import run
 
 TEN = [
     *("davidson", "edos", "ethos", "ucc", "sms-spam", "youtube-spam"),
     *("covid-constraint", "clickbait", "advertising", "legal-advice"),
 ]
-FAMILIES = sorted({entries()[name].family for name in TEN})
+GROUPS = sorted({entries()[name].group for name in TEN})
 MAML = {
     "concatenation": {"network": "concatenation"},
     "attention": {"network": "attention"},
@@ -53,10 +53,10 @@ ENCODED = Layout(POLICIES).data("encoded") / "english"
 def prepare() -> None:
     run("modsift init .")
     run("modsift policy tasks")
-    with editing() as document:
-        for name, learner in MAML.items():
-            values = {"encoder": encoder_entry("english"), "languages": ["en"], "learner": learner}
-            add_start(document, name, values | {"trial": {"families": FAMILIES}})
+    for name, learner in MAML.items():
+        add_start(
+            name, "english", "sentence", {"languages": ["en"], "learner": learner, "trial.groups": GROUPS}
+        )
 
 
 def records(start: str, tasks: Iterable[str] = TEN) -> list[Record]:
@@ -69,34 +69,30 @@ def only(found: list[Record], **values: object) -> list[Record]:
     return [each for each in found if values.items() <= each.items()]
 
 
+def renamed(found: list[Record], method: str) -> list[Record]:
+    return [each | {"method": method} for each in found]
+
+
 def table(found: list[Record], split: str = TEST) -> None:
     print("\n| Method | No examples | 4 | 8 | 16 |\n|---|---|---|---|---|")
     form = "{auroc:.3f} ±{auroc_margin:.3f} / {accuracy:.2f} ±{accuracy_margin:.2f}"
-    for method, figures in summarise(found, split).items():
-        cells = (form.format(**figures[shots]) if shots in figures else "" for shots in ("0", "4", "8", "16"))
+    for method, metrics in summarise(found, split).items():
+        cells = (form.format(**metrics[shots]) if shots in metrics else "" for shots in ("0", "4", "8", "16"))
         print(f"| {method} | {' | '.join(cells)} |")
 
 
 def trials() -> None:
     run("dvc repro meta_evaluate")
     ours = {name: only(records(name), method=OURS) for name in ("english", *MAML, "multilingual")}
-    for family in FAMILIES:
+    for group in GROUPS:
         merit = {
-            name: fmean(
-                each["auroc"][0] for each in only(found, split=VALIDATION) if each["family"] != family
-            )
+            name: fmean(each["auroc"][0] for each in only(found, split=VALIDATION) if each["family"] != group)
             for name, found in ours.items()
         }
-        print(f"Without {family}, the validation posts choose {max(merit, key=merit.__getitem__)}.")
-    others = [each | {"method": name} for name in (*MAML, "multilingual") for each in ours[name]]
-    table(
-        records("english")
-        + others
-        + [
-            each | {"method": "sbert, not meta-trained"}
-            for each in only(records("sbert"), method="not meta-trained")
-        ]
-    )
+        print(f"Without {group}, the validation posts choose {max(merit, key=merit.__getitem__)}.")
+    others = [each for name in (*MAML, "multilingual") for each in renamed(ours[name], name)]
+    untrained = renamed(only(records("sbert"), method="not meta-trained"), "sbert, not meta-trained")
+    table(records("english") + others + untrained)
     print("\nAgainst posts that break unrelated policies:")
     table(records("english"), CONTRAST)
     print("\nPortuguese tasks:")
@@ -108,37 +104,34 @@ def trials() -> None:
         print(task, *(f"{each['auroc'][0]:.3f}" for each in found))
 
 
-def _some(tasks: list[Encoded], families: int, random: np.random.Generator) -> list[Encoded]:
-    """Return one task from each of some families, with POSTS training posts between them."""
-    by_family = {task.about.family: task for task in (tasks[k] for k in random.permutation(len(tasks)))}
-    whole = [task for task in by_family.values() if (~task.test).sum() >= POSTS / families - 2]
+def _some(tasks: list[EncodedTask], groups: int, random: np.random.Generator) -> list[EncodedTask]:
+    """Return one task from each of some groups, with POSTS training posts between them."""
+    by_group = {task.about.group: task for task in (tasks[k] for k in random.permutation(len(tasks)))}
+    whole = [task for task in by_group.values() if (~task.test).sum() >= POSTS / groups - 2]
     chosen = []
-    for task in (whole[k].where(~whole[k].test) for k in random.permutation(len(whole))[:families]):
-        rows = np.concatenate([random.permutation(each)[: POSTS // families // 2] for each in task.classes()])
+    for task in (whole[k].where(~whole[k].test) for k in random.permutation(len(whole))[:groups]):
+        rows = np.concatenate([random.permutation(each)[: POSTS // groups // 2] for each in task.classes()])
         chosen.append(task.where(np.isin(np.arange(len(task.keys)), rows)))
     return chosen
 
 
-def families() -> None:
+def groups() -> None:
     run("dvc repro encode@english")
-    tasks, everyday = load_encoded(ENCODED)
-    tasks, compute = [task.centred(everyday) for task in tasks], load_params().compute
-    print("\n| Learner | Families | No examples | 8 |\n|---|--:|---|---|")
+    tasks, background = load_encoded(ENCODED)
+    tasks, compute = [task.centred(background) for task in tasks], load_params().compute
+    print("\n| Learner | Task groups | No examples | 8 |\n|---|--:|---|---|")
     for learner in (LearnerSettings(), LearnerSettings(network="sbert")):
         for count in (1, 3, 7):
             found: list[Record] = []
-            for seed, family in enumerate(FAMILIES):
-                some = _some(without_family(tasks, family), count, np.random.default_rng(seed))
-                trained, _ = meta_train(Start(learner=learner), some, everyday, compute)
-                for task in (
-                    each for each in tasks if each.about.family == family and each.about.name in TEN
-                ):
+            for seed, group in enumerate(GROUPS):
+                some = _some(without_group(tasks, group), count, np.random.default_rng(seed))
+                trained, _ = meta_train(MetaInit(learner=learner), some, background, compute)
+                for task in (each for each in tasks if each.about.group == group and each.about.name in TEN):
                     for shots in (0, SHOTS):
-                        found += measure(adapted(trained, task.policies), task, shots, TrialSettings())
-            figures = (mean_over_tasks(only(found, split=TEST, shots=k), "auroc") for k in (0, SHOTS))
-            print(
-                f"| {learner.network} | {count} |", *(f"{a:.3f} ±{b:.3f} |" for a, b in figures), flush=True
-            )
+                        found += measure(OURS, adapted(trained, task.policies), task, shots, TrialSettings())
+            metrics = (mean_over_tasks(only(found, split=TEST, shots=k), "auroc") for k in (0, SHOTS))
+            cells = ("{auroc:.3f} ±{auroc_margin:.3f} |".format(**each) for each in metrics)
+            print(f"| {learner.network} | {count} |", *cells, flush=True)
 
 
 def setfit() -> None:
@@ -147,21 +140,27 @@ def setfit() -> None:
     from setfit import SetFitModel, Trainer, TrainingArguments
 
     run("dvc repro encode@english")
-    params, (tasks, everyday), start = load_params(), load_encoded(ENCODED), Start()
+    params, (tasks, background), start = load_params(), load_encoded(ENCODED), MetaInit()
     print("\n| Task | AUROC | SetFit's | Adapting | SetFit | Ratio |\n|---|---|---|--:|--:|--:|")
     for name in SETFIT_TASKS:
-        about, posts = About.read(task_file(name, params.task(name)))
+        about, posts = TaskInfo.read(task_file(name, None))
         examples = {
             post.text: post.breaks
             for kind in (True, False)
             for post in [each for each in posts if not each.test and each.breaks == kind][:SHOTS]
         }
-        texts, truth = zip(*((post.text, post.breaks) for post in posts if post.test), strict=True)
-        rest = [task.centred(everyday) for task in without_family(tasks, about.family)]
-        learner, encoder = meta_train(start, rest, everyday, params.compute)[0], Encoder.named(start.encoder)
-        everyday_vectors(encoder)  # as loading a start does
-        opened, began = Opened(Origin(encoder=start.encoder), encoder, learner), time.perf_counter()
-        model = adapt(name, about.policies[0], examples, opened, Policy(policy=""))
+        texts, y_true = zip(*((post.text, post.breaks) for post in posts if post.test), strict=True)
+        rest = [task.centred(background) for task in without_group(tasks, about.group)]
+        learner, encoder = (
+            meta_train(start, rest, background, params.compute)[0],
+            Encoder.named(start.encoder),
+        )
+        background_vectors(encoder)  # as loading a start does
+        loaded, began = (
+            LoadedStart(StartManifest(encoder=start.encoder), encoder, learner),
+            time.perf_counter(),
+        )
+        model = policy_model(adapt(name, about.policies[0], examples, loaded, Policy(policy="")))
         ours, peer = time.perf_counter() - began, SetFitModel.from_pretrained(ENCODERS["english"])
         with TemporaryDirectory() as scratch:
             rows = Dataset.from_dict({"text": list(examples), "label": list(map(int, examples.values()))})
@@ -172,11 +171,11 @@ def setfit() -> None:
             trainer.train()
         theirs = time.perf_counter() - began
         scores = model.predict_proba(texts), torch.as_tensor(peer.predict_proba(list(texts))).numpy()
-        aurocs = " | ".join(f"{roc_auc_score(truth, each[:, 1]):.3f}" for each in scores)
+        aurocs = " | ".join(f"{roc_auc_score(y_true, each[:, 1]):.3f}" for each in scores)
         print(f"| {name} | {aurocs} | {ours:.2f} s | {theirs:.0f} s | {theirs / ours:.0f}× |", flush=True)
 
 
-PARTS = {"trials": trials, "families": families, "setfit": setfit}
+PARTS = {"trials": trials, "groups": groups, "setfit": setfit}
 
 
 def main(folder: str, *parts: str) -> None:

@@ -27,7 +27,7 @@ def write(name: str, rows: Iterable[Iterable[object]]) -> None:
 
 def main(rows: int = ROWS) -> None:
     with workspace(["davidson"]):
-        run("dvc repro train@davidson-fast")
+        run("dvc repro calibrate@davidson-fast")
         # A number makes each text a new one.
         texts = enumerate(islice(cycle(labelled("davidson", TRAIN).frame["text"]), rows))
         write("in.csv", chain([("id", "text")], ((n, f"{text} {n}") for n, text in texts)))

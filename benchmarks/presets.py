@@ -9,8 +9,8 @@ from workspace import CORPORA, bundle_macro_f1, run, workspace
 
 def macro_f1(corpus: str, preset: str) -> float:
     with editing() as document:
-        document["datasets"][corpus]["preprocess"]["preset"] = preset
-    run(f"dvc repro train@{corpus}-linear")
+        document["datasets"][corpus]["preprocess"] = {"preset": preset}
+    run(f"dvc repro calibrate@{corpus}-linear")
     return bundle_macro_f1(corpus, "linear")
 
 

@@ -9,23 +9,23 @@ from statistics import mean, stdev
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import f1_score
 
+from modsift.api.preparing import training_data
 from modsift.bundle.model import Model
 from modsift.data.catalog import corpora as catalog
+from modsift.data.holdout import assign_splits
 from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
 from modsift.data.table import Table
 from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
 from modsift.models.families import family_settings
-from modsift.models.protocol import TrainingData
+from modsift.models.settings import Compute
 from modsift.queue.export import sheet_rows
 from modsift.queue.sheet import KEY_PREFIX
 from modsift.text.settings import TextSettings
 from modsift.text.tokeniser import Tokeniser
-from modsift.workspace.stages.train import labelled_rows
-from workspace import CORPORA
+from workspace import CORPORA, macro_f1
 
 VALIDATION_LABELS, START, SHEET, CHOSEN, RANDOM, SEEDS = 100, 200, 100, 1200, 2000, 5
 SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1}}
@@ -34,12 +34,10 @@ SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1}}
 class Simulation:
     def __init__(self, name: str, family: str, split: str) -> None:
         corpus = catalog.corpus(name)
-        table = Table.from_rows(corpus.rows(), corpus.space, SplitShares())
+        table = Table.from_rows(assign_splits(corpus.rows(), SplitShares()), corpus.space, {})
         self.scored, pool = table.labelled(split), table.labelled(TRAIN).frame
-        self.family, self.tokeniser = (
-            family,
-            Tokeniser.fit(TextSettings(), corpus.language, pool["text"].tolist()),
-        )
+        self.family = family
+        self.tokeniser = Tokeniser.fit(TextSettings(), corpus.language, pool["text"].tolist())
         self.pool = pool[~pool["key"].isin(self.scored.frame["key"])].drop_duplicates("key")
         self.pool = self.pool.assign(tokens=self.tokeniser.docs(self.pool["text"].tolist()))
 
@@ -55,36 +53,29 @@ class Simulation:
         )
 
     def fit(self, table: Table) -> Model:
-        data = TrainingData(
-            table.space,
+        data = training_data(
+            table,
             self.tokeniser,
-            labelled_rows(table, TRAIN),
-            labelled_rows(table, VALIDATION),
-            table.unlabelled().docs(),
+            compute=Compute(),
             vectors=lambda: Vectors.train(table.fitting_docs(), EmbedSettings()),
             graph=lambda: TextGraph.build(table.fitting_docs(), GraphSettings()),
         )
         return Model.fit(self.family, family_settings(self.family, SETTINGS[self.family], "The run"), data)
 
     def macro_f1(self, table: Table) -> float:
-        model = self.fit(table)
-        return f1_score(
-            self.scored.targets(),
-            model.decide(model.predict_proba(self.scored.frame["text"])),
-            average="macro",
-        )
+        return macro_f1(self.fit(table), self.scored)
 
     def run(self, seed: int) -> list[float]:
         order = self.pool.sample(frac=1, random_state=seed).index
         reviewed = order[:0]
-        figures = [self.macro_f1(self.revealed(order[:size], reviewed)) for size in (CHOSEN, RANDOM)]
+        baselines = [self.macro_f1(self.revealed(order[:size], reviewed)) for size in (CHOSEN, RANDOM)]
         for _ in range((CHOSEN - START) // SHEET):
             table = self.revealed(order[:START], reviewed)
             keys = [
                 row[-1].removeprefix(KEY_PREFIX) for row in sheet_rows(table, self.fit(table), SHEET, 0)[1:]
             ]
             reviewed = reviewed.union(self.pool.index[self.pool["key"].isin(keys)])
-        return [*figures, self.macro_f1(self.revealed(order[:START], reviewed))]
+        return [*baselines, self.macro_f1(self.revealed(order[:START], reviewed))]
 
 
 def main(split: str = TEST, first_seed: str = "0", *families: str) -> None:

@@ -72,20 +72,20 @@ def compare(corpus: str, split: str) -> None:
         cells = (" / ".join(format(each, form) for each in cell) for cell in zip(*parts, strict=True))
         print(f"| {corpus} | {name} | {' | '.join(cells)} |")
 
-    row("as written", recall := flagged(bad), alarms := flagged(fine), form=".1f")
+    row("as written", recall := flagged(bad), false_positives := flagged(fine), form=".1f")
     for name, kind in (KINDS | UNSEEN).items():
         changed = [flagged([respell(text, kind, 1, random) for text in each]) for each in (bad, fine)]
-        row(name + "*" * (name in KINDS), changed[0] - recall, changed[1] - alarms)
+        row(name + "*" * (name in KINDS), changed[0] - recall, changed[1] - false_positives)
 
     for characters in (500, 2500, LONG):
         joined = [_filled(lambda: random.choice(fine), characters) for _ in range(DRAWS)]
-        row(f"{characters:,} characters of harmless rows: false positives", flagged(joined) - alarms)
+        row(f"{characters:,} characters of harmless rows: false positives", flagged(joined) - false_positives)
     sample = pd.read_csv(TEMPLATE / "data/sample/comments.csv")
     polite = sample["text"][(sample["label"] == "ok") & (sample["language"] == LANGUAGES[corpus])].tolist()
     for sentences in (5, 100):
         fillers = [" ".join(random.sample(polite, sentences)) + " " for _ in range(DRAWS)]
         fillers = [each * (LONG // len(each) + 1) for each in fillers]
-        row(f"25 kB of {sentences} polite sentences: false positives", flagged(fillers) - alarms)
+        row(f"25 kB of {sentences} polite sentences: false positives", flagged(fillers) - false_positives)
         # The rows on which the models agree most stand for plain insults.
         sure = np.argsort(-np.mean([model.predict_proba(bad)[:, 1] for model in models], axis=0))
         for name, pool in (("any harmful row", sure), ("one of the clearest tenth", sure[: len(sure) // 10])):

@@ -6,9 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from modsift.models.families import DEFAULT_FAMILIES
-from modsift.workspace.editing import editing
 from synthetic import write_comments
-from workspace import run, workspace
+from workspace import configure_model, run, workspace
 
 SIZES = (25_000, 250_000, 1_000_000)
 COMMANDS = {
@@ -17,7 +16,7 @@ COMMANDS = {
     **{
         f"{name} {each}": f"stage {name} d-{each}"
         for each in DEFAULT_FAMILIES
-        for name in ("train", "evaluate")
+        for name in ("train", "calibrate", "evaluate")
     },
     "report": "stage report d",
 }
@@ -31,9 +30,8 @@ def measure(rows: int) -> dict[str, tuple[float, int]]:
             seconds, peak = results[name] = run(f"modsift {command}")
             print(f"{rows:,} rows, {name}: {seconds:.1f} s, {peak / 1e9:.1f} GB", file=sys.stderr)
             if name == "dataset add":
-                with editing() as document:
-                    for family in ("lstm", "gcn", "fast"):
-                        document["runs"][f"d-{family}"]["settings"]["epochs"] = 1
+                for family in ("lstm", "gcn", "fast"):
+                    configure_model("d", family, epochs=1)
     times, peaks = zip(*results.values(), strict=True)
     return results | {"all": (sum(times), max(peaks))}
 

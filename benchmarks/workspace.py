@@ -16,7 +16,9 @@ from sklearn.metrics import f1_score
 import modsift
 from modsift.data.split import TEST, VALIDATION
 from modsift.data.table import Table
+from modsift.workspace.editing import editing
 from modsift.workspace.layout import Layout
+from modsift.workspace.params import load_params
 
 CORPORA = ("davidson", "told-br")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -38,13 +40,22 @@ def run(command: str) -> tuple[float, int]:
     return time.perf_counter() - start, peak
 
 
+def configure_model(corpus: str, model: str, **settings: object) -> None:
+    with editing() as document:
+        models = dict(load_params().dataset(corpus).models)
+        document["datasets"][corpus]["models"] = models | {model: models[model] | settings}
+
+
 def labelled(corpus: str, split: str) -> Table:
     return Table.load(Layout(corpus).data("validated")).labelled(split)
 
 
 def bundle_macro_f1(corpus: str, name: str, split: str = VALIDATION) -> float:
-    rows, model = labelled(corpus, split), modsift.load(Layout(corpus).models / name)
-    return f1_score(rows.targets(), model.decide(model.predict_proba(rows.frame["text"])), average="macro")
+    return macro_f1(modsift.load(Layout(corpus).models / name), labelled(corpus, split))
+
+
+def macro_f1(model: modsift.Model, rows: Table) -> float:
+    return f1_score(rows.targets(), model.decide(model.predict_proba(rows.texts())), average="macro")
 
 
 @contextmanager

@@ -91,7 +91,7 @@ def test_an_unknown_word_has_a_seeded_vector_of_its_own(tmp_path):
     (tmp_path / "v.txt").write_text("a 1 2 3\n")
 
     def vector(docs, seed):
-        vectors = Vectors.from_file(docs, EmbedSettings(file=str(tmp_path / "v.txt"), min_count=1, seed=seed))
+        vectors = Vectors.fit(docs, EmbedSettings(file=str(tmp_path / "v.txt"), min_count=1, seed=seed))
         return vectors.matrix[vectors.vocabulary.index["z"]].tolist()
 
     assert vector([["a", "z"]], 0) == vector([["a", "b", "c", "z"]], 0) != vector([["a", "z"]], 1)

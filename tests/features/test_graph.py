@@ -79,9 +79,9 @@ def test_a_new_text_scores_as_its_twin_in_the_graph(normalisation):
     for parameter in network.eval().parameters():
         parameter.data.normal_()
     with torch.no_grad():
-        members, guests = network(torch.arange(20)), network(network.words.stop + torch.arange(20))
+        members, held_out = network(torch.arange(20)), network(network.words.stop + torch.arange(20))
     alone = Classifier(settings, data.space, graph.vocabulary, arrays | network.tables() | {"stem": 4})
-    torch.testing.assert_close(guests, members)
+    torch.testing.assert_close(held_out, members)
     np.testing.assert_allclose(alone.predict_proba(docs), from_logits(members.numpy(), data.space), atol=1e-5)
 
 

@@ -15,9 +15,9 @@ def opinions(rows, task, weights):
     """Return members' logits, and labels whose true log-odds are these multiples of theirs."""
     random = np.random.default_rng(0)
     odds = random.normal(size=(len(weights), rows))
-    truth = random.random(rows) < expit(weights @ odds + 0.5)
+    y_true = random.random(rows) < expit(weights @ odds + 0.5)
     logits = evidence([np.column_stack([expit(-each), expit(each)]) for each in odds], SPACES[task])
-    return logits, Labelled([[]] * rows, np.column_stack([~truth, truth]))
+    return logits, Labelled([[]] * rows, np.column_stack([~y_true, y_true]))
 
 
 @pytest.mark.parametrize("task", ["binary", "multilabel"])
@@ -46,7 +46,7 @@ def test_a_useless_member_is_left_out_and_a_word_list_is_declared(tmp_path):
         },
     )
     members = {"listed": fit("lgc", word_list=str(tmp_path / "words.txt")), "wrong": fit("linear", wrong)}
-    model = fit("ensemble", replace(data, members=members | {"linear": trained("linear")}))
+    model = fit("ensemble", replace(data, others=members | {"linear": trained("linear")}))
     assert list(model.manifest.training["weights"]) == ["listed", "linear"]
     assert model.manifest.training["labels_read"] == 720
     assert "Uses the word list" in model.card
@@ -55,7 +55,7 @@ def test_a_useless_member_is_left_out_and_a_word_list_is_declared(tmp_path):
 def test_the_bundle_needs_none_of_its_members_folders(cli, workspace):
     write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
     cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS)
-    assert "members would be linear" in cli(
+    assert "members could be linear" in cli(
         "model", "add", "d", "ensemble", "--set", "members=[x]", fails=True
     )
     cli("model", "add", "d", "ensemble")

@@ -6,9 +6,7 @@ import pytest
 import torch
 
 import modsift
-from helpers import SPACES, toy, trained
-from modsift.core.onnx import OnnxNetwork
-from modsift.models.lstm.export import to_onnx
+from helpers import SPACES, fit, toy, trained
 from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
 
@@ -19,11 +17,10 @@ def test_the_lstm_equals_its_torch_network(layers, bidirectional, stem, pooling)
     torch.manual_seed(0)
     settings = Settings(layers=layers, bidirectional=bidirectional, stem=stem, pooling=pooling, hidden=5)
     network = Network(settings, tokens=9, dimensions=4, labels=3).eval()
-    content = to_onnx({name: value.numpy() for name, value in network.state_dict().items()}, settings)
-    onnx.checker.check_model(content, full_check=True)
-    ids, lengths = torch.randint(10, (6, 3, 1 + bool(stem))), torch.tensor([6, 4, 1])
+    onnx.checker.check_model((exported := network.to_onnx()).content, full_check=True)
+    ids, lengths = torch.randint(10, (7, 3, 1 + bool(stem))), torch.tensor([7, 4, 1])
     np.testing.assert_allclose(
-        OnnxNetwork(content)(ids.numpy(), lengths.numpy()), network(ids, lengths).detach(), atol=1e-5
+        exported(ids.numpy(), lengths.numpy()), network(ids, lengths).detach(), atol=1e-5
     )
 
 
@@ -36,3 +33,8 @@ def test_an_export_scores_as_the_original(family, task, cli, tmp_path):
     copy = modsift.load(tmp_path / "copy")
     for some in (texts, [""]):
         np.testing.assert_allclose(copy.predict_proba(some), model.predict_proba(some), atol=1e-4)
+
+
+def test_the_export_of_the_published_gcn_scores_as_the_original():
+    model, texts = fit("gcn", edge_weight="tfidf", normalisation="symmetric"), [*toy("binary", 50, 5)[0], ""]
+    np.testing.assert_allclose(model.exported().predict_proba(texts), model.predict_proba(texts), atol=1e-4)

@@ -1,21 +1,19 @@
 """The student and its teachers."""
 
 from dataclasses import replace
-from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 import modsift
-from helpers import ADD_OPTIONS, OLD_EXPORT, SPACES, build, fit, toy, toy_data, write_rows
-from modsift.core.files import read_json
+from helpers import ADD_OPTIONS, OLD_EXPORT, SPACES, build, fit, toy, toy_data, trained, write_rows
 from modsift.models.fast.features import Features
 from modsift.models.fast.model import Classifier
 from modsift.models.fast.network import Network
 from modsift.models.fast.settings import Settings
 from modsift.models.scores import from_logits
-from modsift.models.teachers import leave_note
 from modsift.workspace.params import load_params
 
 
@@ -51,29 +49,33 @@ def test_the_teacher_labels_the_unlabelled_text_and_emoji_carry_signal():
         return np.column_stack([0.98 - 0.96 * rude, 0.02 + 0.96 * rude])
 
     unlabelled = [f"{text} {'🤡🌻'[n % 2]}" for n, text in enumerate(["a new photo", "the bus", "soup"] * 60)]
-    model = fit("fast", replace(toy_data(), unlabelled_texts=unlabelled, teacher=teacher))
+    model = fit(
+        "fast",
+        replace(
+            toy_data(), unlabelled_texts=unlabelled, others={"rule": SimpleNamespace(predict_proba=teacher)}
+        ),
+    )
     assert model.predict(["the old game 🤡", "the old game 🌻"]) == ["flagged", "ok"]
 
 
+@pytest.mark.parametrize("order", [["good", "bad"], ["bad", "good"]])
+def test_the_teacher_is_the_best_model_on_validation(order):
+    data = toy_data()
+    shuffled = replace(data.train, targets=np.random.default_rng(0).permutation(data.train.targets))
+    models = {"good": trained("linear"), "bad": fit("linear", replace(data, train=shuffled))}
+    model = fit("fast", replace(data, others={name: models[name] for name in order}), epochs=1)
+    assert model.manifest.training["teachers"] == ["good"]
+
+
 @pytest.mark.usefixtures("workspace")
-def test_the_teacher_is_the_best_model_on_validation_unless_named(cli):
+def test_named_teachers_all_teach_and_one_may_be_an_ensemble(cli):
     cli("dataset", "add", "d", write_rows("d.csv", [["text", "label"], *OLD_EXPORT]), *ADD_OPTIONS)
     cli("model", "add", "d", "linear", "--name", "bow", "--set", "features=bow")
-    cli("model", "add", "d", "fast", "--set", "teachers=[linear, bow]", "--set", "epochs=1")
+    cli("model", "add", "d", "ensemble")
+    cli("model", "add", "d", "fast", "--set", "teachers=[ensemble, bow]", "--set", "epochs=1")
     build(cli)
-    assert modsift.load("models/d/fast").manifest.training["teachers"] == ["linear", "bow"]
-    assert read_json(Path("data/teacher/d/bow.json"))["validation_macro_f1"] > 0.9
-
-    cli("model", "add", "d", "fast", "--name", "free", "--set", "epochs=1")
-    params = load_params()
-    for best, other in (("linear", "bow"), ("bow", "linear")):
-        leave_note(params.run(f"d-{best}"), "", 0.9)
-        leave_note(params.run(f"d-{other}"), "", 0.8)
-        cli("stage", "train", "d-free")
-        assert modsift.load("models/d/free").manifest.training["teachers"] == [best]
+    assert modsift.load("models/d/fast").manifest.training["teachers"] == ["ensemble", "bow"]
     assert "names 'bow'" in cli("model", "remove", "d", "bow", fails=True)
-    Path("data/teacher/d/bow.json").unlink()
-    assert "has not been evaluated" in cli("stage", "train", "d-fast", fails=True)
 
 
 @pytest.mark.usefixtures("workspace")

@@ -9,20 +9,21 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.special import expit
 from scipy.stats import chi2_contingency
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import modsift
 from helpers import fit, small_encoder, toy, toy_accuracy, toy_data
 from modsift.features.graph import TextGraph, adjacency
 from modsift.features.settings import GraphSettings
-from modsift.models.lgc.graph import weighted_graph
-from modsift.models.lgc.head import probability
-from modsift.models.lgc.head_fitting import export, fit_estimator
+from modsift.models.lgc.head import fit_balanced, fit_head, probability
+from modsift.models.lgc.method import Method
 from modsift.models.lgc.model import Classifier
-from modsift.models.lgc.propagation import harmonic_messages, propagate, text_scores, token_messages
+from modsift.models.lgc.paper.classifier_fitting import new_estimator
+from modsift.models.lgc.paper.method import harmonic_messages
+from modsift.models.lgc.propagation import propagate, text_scores, token_messages
 from modsift.models.lgc.settings import Settings
 from modsift.models.lgc.training import draw_seeds
-from modsift.models.lgc.weights import seed_weights
 from modsift.models.protocol import Labelled
 
 CLASSIFIERS, EDGE_WEIGHTS = (
@@ -67,14 +68,16 @@ def test_propagation_labels_nodes_as_networkx_does(seed):
 def test_chi2_equals_scipy():
     present, positive = np.random.default_rng(0).random((2, 60)) < 0.4
     table = [[(rows & columns).sum() for columns in (positive, ~positive)] for rows in (present, ~present)]
-    weights = seed_weights(Settings(edge_weight="chi2"), csr_array(present[:, None] * 2.0), positive[:, None])
+    weights = Method.of(Settings(edge_weight="chi2")).seed_weights(
+        csr_array(present[:, None] * 2.0), positive[:, None]
+    )
     assert weights[0] == pytest.approx(chi2_contingency(table, correction=False).statistic)
 
 
 @pytest.mark.parametrize("summary", ["mean", "sum", "max", "min"])
 def test_embedding_weights_come_from_the_vectors(summary):
     data = toy_data()
-    nodes, _, weights = weighted_graph(Settings(edge_weight=f"embedding-{summary}"), data, [])
+    nodes, _, weights = Method.of(Settings(edge_weight=f"embedding-{summary}")).graph(data, [])
     vector = data.vectors().matrix[data.vectors().vocabulary.index["fool"]]
     assert weights[nodes.vocabulary.index["fool"]] == pytest.approx(abs(getattr(vector, summary)()))
 
@@ -83,12 +86,14 @@ def test_embedding_weights_come_from_the_vectors(summary):
 def test_stored_classifiers_equal_scikit_learn(classifier):
     random = np.random.default_rng(0)
     features, new = random.normal(size=(2, 200, 2))
-    truth = features[:, 0] + features[:, 1] ** 2 + random.normal(size=200) > 1.5
-    estimator = fit_estimator(Settings(classifier=classifier), features, truth)
+    y_true = features[:, 0] + features[:, 1] ** 2 + random.normal(size=200) > 1.5
+    chosen = Settings(classifier=classifier)
+    peer = LogisticRegression(C=100) if classifier == "logistic" else new_estimator(chosen)
+    estimator, head = fit_balanced(peer, features, y_true), fit_head(chosen, features, y_true)
     expected = (
         expit(estimator.decision_function(new)) if classifier == "svm" else estimator.predict_proba(new)[:, 1]
     )
-    np.testing.assert_allclose(probability(classifier, export(estimator), new), expected, atol=1e-7)
+    np.testing.assert_allclose(probability(classifier, head, new), expected, atol=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -168,9 +173,11 @@ def test_reviewed_seeds_give_way_to_validation_rows_in_calibration():
 def test_harmonic_propagation_equals_the_closed_form():
     random = np.random.default_rng(0)
     edges, seeds = csr_array(random.random((12, 8)) * (random.random((12, 8)) < 0.6)), random_graph(0)[1]
+    weights = np.arange(1.0, 9)
+    edges = (method := Method.of(Settings(propagation="harmonic"))).edges(edges, weights)
     dense = adjacency(edges).toarray()
     expected = np.linalg.solve((np.diag(dense.sum(axis=1)) - dense)[4:, 4:], dense[4:, :4] @ seeds[:4])
-    found = text_scores(edges, harmonic_messages(edges, seeds), harmonic=True)
+    found = method.text_scores(edges, weights, harmonic_messages(edges, seeds))
     np.testing.assert_allclose(found[4:], expected[:8], atol=1e-4)
 
 
@@ -197,6 +204,6 @@ def test_the_graph_of_contextual_vectors_spreads_the_labels(tmp_path):
     loaded = modsift.load(tmp_path / "m")
     alone = np.vstack([loaded.predict_proba([text]) for text in texts[0]])
     np.testing.assert_allclose(alone, model.predict_proba(texts[0]), atol=1e-5)
-    features = loaded._classifier.features(loaded._tokeniser.docs(texts[0]))
+    features = loaded.classifier.features(loaded.tokeniser.docs(texts[0]))
     for anchors_or_context in (3, 5):
         assert roc_auc_score(texts[1][:, 1], features[:, anchors_or_context]) > 0.85

@@ -10,7 +10,7 @@ from modsift import ModsiftError
 from modsift.features.sequences import MAX_BATCH_TOKENS, Sequences
 from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
-from modsift.models.nn.training import Learner
+from modsift.models.nn.training import TrainingModule, moving_average
 from modsift.models.protocol import Labelled
 from modsift.models.settings import Compute
 from modsift.text.vocabulary import Vocabulary
@@ -68,11 +68,21 @@ def test_early_stopping_keeps_the_best_weights():
 
 def test_full_balance_gives_each_class_the_same_weight():
     data = toy_data("multiclass")
-    learner = Learner(torch.nn.Identity(), Settings(class_balance=1), data, 1)
-    np.testing.assert_allclose(learner.weight.numpy() * data.train.targets.mean(axis=0), 1 / 3, rtol=1e-5)
+    module = TrainingModule(torch.nn.Identity(), Settings(class_balance=1), data, 1)
+    np.testing.assert_allclose(module.weight.numpy() * data.train.targets.mean(axis=0), 1 / 3, rtol=1e-5)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 def test_a_missing_gpu_is_not_passed_over():
     with pytest.raises(ModsiftError, match="finds no GPU"):
         fit("lstm", replace(toy_data(), compute=Compute(accelerator="cuda")))
+
+
+def test_the_average_of_the_weights_is_plain_at_first_and_then_exponential():
+    network, found = torch.nn.Linear(1, 1, bias=False), []
+    average = moving_average(network, steps=3)
+    for value in (3, 6, 9, 12):
+        torch.nn.init.constant_(network.weight, value)
+        average.update_parameters(network)
+        found.append(average.module.weight.item())
+    assert found == pytest.approx([3, 4.5, 6, 8])

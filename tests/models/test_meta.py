@@ -23,29 +23,29 @@ from modsift.features.settings import EncoderSettings
 from modsift.models.fewshot.learner import balance
 from modsift.models.fewshot.meta.cache import cached
 from modsift.models.fewshot.meta.catalog import Post, choose_posts, entries, unrelated
-from modsift.models.fewshot.meta.encoded import Encoded, without_family
+from modsift.models.fewshot.meta.encoded import EncodedTask, without_group
 from modsift.models.fewshot.meta.episodes import Episode, Episodes
-from modsift.models.fewshot.meta.tasks import About
+from modsift.models.fewshot.meta.tasks import TaskInfo
 from modsift.models.fewshot.meta.training import meta_train, outer_loss
 from modsift.models.fewshot.meta.trial import estimate, placements
-from modsift.models.fewshot.networks import NETWORKS
+from modsift.models.fewshot.paper.networks import NETWORKS
 from modsift.models.fewshot.ridge import solve
-from modsift.models.fewshot.settings import LearnerSettings, Start, TrainingSettings
-from modsift.models.fewshot.start import everyday_vectors, new_learner
+from modsift.models.fewshot.settings import LearnerSettings, MetaInit, TrainingSettings
+from modsift.models.fewshot.start import background_vectors, new_learner
 from modsift.models.settings import Compute
 from modsift.workspace.params import load_params
 
-FAMILIES = {"insults": "harassment", "offers": "spam", "pets": "legal-advice"}
+GROUPS = {"insults": "harassment", "offers": "spam", "pets": "legal-advice"}
 
 
 def gradients(**settings):
     """Return the outer gradient along a random direction, by autograd and by central differences."""
     torch.manual_seed(0)
-    policy, support, query, everyday = (torch.randn(n, 3, 8, dtype=torch.float64) / 3 for n in (2, 4, 6, 5))
+    policy, support, query, background = (torch.randn(n, 3, 8, dtype=torch.float64) / 3 for n in (2, 4, 6, 5))
     support[0, 2] = 0  # padding
     labels = torch.tensor([0.0, 1] * 3, dtype=torch.float64)
     episode = Episode(policy, support, labels[:4], query, labels, None)
-    learner = new_learner(LearnerSettings(hidden=4, inner_rate=0.2, **settings), everyday[:, 0]).double()
+    learner = new_learner(LearnerSettings(hidden=4, inner_rate=0.2, **settings), background[:, 0]).double()
     start = parameters_to_vector(weights := list(learner.parameters())).detach()
     direction = torch.randn_like(start)
     slopes = torch.autograd.grad(outer_loss(learner, episode)[0], weights, materialize_grads=True)
@@ -88,14 +88,16 @@ def test_the_closed_form_is_scikit_learns_ridge():
 
 @given(st.lists(st.integers(0, 5), min_size=10, max_size=10), st.integers(1, 9))
 def test_the_auroc_is_scikit_learns(scores, positives):
-    truth = np.arange(10) < positives
-    found = estimate(placements(np.array(scores), truth)[None], truth, 2)[0]
-    assert found == pytest.approx(roc_auc_score(truth, scores))
+    y_true = np.arange(10) < positives
+    found = estimate(placements(np.array(scores), y_true)[None], y_true, 2)[0]
+    assert found == pytest.approx(roc_auc_score(y_true, scores))
 
 
 def test_the_variance_of_an_auroc_is_that_of_fresh_samples():
-    truth, random = np.arange(200) < 100, np.random.default_rng(0)
-    found = [estimate(placements(random.normal(size=200) + truth, truth)[None], truth, 2) for _ in range(400)]
+    y_true, random = np.arange(200) < 100, np.random.default_rng(0)
+    found = [
+        estimate(placements(random.normal(size=200) + y_true, y_true)[None], y_true, 2) for _ in range(400)
+    ]
     means, variances = np.transpose(found)
     assert variances.mean() == pytest.approx(means.var(), rel=0.2)
 
@@ -103,11 +105,11 @@ def test_the_variance_of_an_auroc_is_that_of_fresh_samples():
 def encoded(encoder, level):
     opened, tasks = Encoder.named(EncoderSettings(name=str(encoder), level=level)), []
     for seed, (name, (text, _)) in enumerate(RULES.items()):
-        about = About(name=name, family=FAMILIES[name], language="en", source=name, terms="", policies=[text])
+        about = TaskInfo(name=name, group=GROUPS[name], language="en", source=name, terms="", policies=[text])
         rows = enumerate(rule_posts(name, 160, seed))
         posts = [Post(text, text_key(text), label == "flagged", n >= 120) for n, (text, label) in rows]
-        tasks.append(Encoded.of(about, posts, opened))
-    return tasks, everyday_vectors(opened)
+        tasks.append(EncodedTask.of(about, posts, opened, Path("cache")))
+    return tasks, background_vectors(opened)
 
 
 @pytest.mark.usefixtures("workspace")
@@ -121,38 +123,38 @@ def encoded(encoder, level):
     ],
 )
 def test_meta_training_lowers_the_query_loss(encoder, network, order, level):
-    tasks, everyday = encoded(encoder, level)
+    tasks, background = encoded(encoder, level)
     tasks, settings = (
-        [task.centred(everyday) for task in tasks],
+        [task.centred(background) for task in tasks],
         LearnerSettings(network=network, order=order),
     )
     training = TrainingSettings(steps=30, episodes=2, learning_rate=0.003)
     learner, curve = meta_train(
-        Start(learner=settings, training=training), tasks, everyday, Compute(accelerator="cpu")
+        MetaInit(learner=settings, training=training), tasks, background, Compute(accelerator="cpu")
     )
     (episodes,) = Episodes(
         [replace(task, test=~task.test) for task in tasks], TrainingSettings(steps=1, episodes=20)
     )
     after, before = (
-        np.mean([outer_loss(each, episode._replace(hidden=None))[0].item() for episode in episodes])
-        for each in (learner, new_learner(settings, everyday))
+        np.mean([outer_loss(each, episode._replace(held_out=None))[0].item() for episode in episodes])
+        for each in (learner, new_learner(settings, background))
     )
     assert after < 0.9 * before
     assert [point["step"] for point in curve] == [10, 20, 30]
 
 
 @pytest.mark.usefixtures("workspace")
-def test_training_sees_no_test_post_and_nothing_of_a_held_out_family(encoder):
+def test_training_sees_no_test_post_and_nothing_of_a_held_out_group(encoder):
     (held, twin, other), _ = encoded(encoder, "sentence")
     twin = replace(twin, about=twin.about.model_copy(update={"source": held.about.source}))
     other = replace(other, keys=np.concatenate([held.keys[:10], other.keys[10:]]))
-    (left,) = without_family([held, twin, other], "harassment")
+    (left,) = without_group([held, twin, other], "harassment")
     assert (left.about.name, left.keys.tolist()) == ("pets", other.keys[10:].tolist())
 
     for task in (held, other):
         task.posts[task.test] = torch.nan
     episodes = Episodes([held, other], TrainingSettings(steps=5, contrast=1))
-    assert all(lesson.posts.isfinite().all() for lesson in episodes.lessons())
+    assert all(task.posts.isfinite().all() for task in episodes.whole_tasks())
     breaches = torch.cat([task.posts[task.labels > 0] for task in (held, other)])
     for episode in (each for step in episodes for each in step):
         assert torch.cat([episode.support, episode.query]).isfinite().all()
@@ -163,9 +165,9 @@ def test_training_sees_no_test_post_and_nothing_of_a_held_out_family(encoder):
 @pytest.mark.usefixtures("workspace")
 def test_only_new_texts_are_encoded(encoder, monkeypatch):
     first, second = (Encoder.named(EncoderSettings(name=str(encoder))) for _ in range(2))
-    before, passes, encode = cached(first, ["a fool", "soup"]), [], Encoder.encode
+    before, passes, encode = cached(first, Path("cache"), ["a fool", "soup"]), [], Encoder.encode
     monkeypatch.setattr(Encoder, "encode", lambda self, texts: passes.extend(texts) or encode(self, texts))
-    np.testing.assert_array_equal(cached(second, ["soup", "new", "a fool"])[[2, 0]], before)
+    np.testing.assert_array_equal(cached(second, Path("cache"), ["soup", "new", "a fool"])[[2, 0]], before)
     assert set(passes) - {""} == {"new"}
 
 
@@ -188,7 +190,7 @@ def test_a_task_is_balanced_and_keeps_held_out_rows_for_the_test():
 def test_the_catalog_is_varied():
     listed = entries().values()
     assert len(listed) >= 20
-    assert (len({each.family for each in listed}), {each.source.language for each in listed}) == (
+    assert (len({each.group for each in listed}), {each.source.language for each in listed}) == (
         10,
         {"en", "pt"},
     )
@@ -227,11 +229,11 @@ def test_adding_the_catalog_twice_changes_nothing_and_policies_follow_their_lang
     before, params = Path("params.yaml").read_text(), load_params()
     assert "Added 0 tasks" in cli("policy", "tasks")
     assert Path("params.yaml").read_text() == before
-    assert (set(params.tasks), [Path(each.start).name for each in params.policies.values()]) == (
+    assert (set(params.tasks), [each.start for each in params.policies.values()]) == (
         set(entries()),
         ["english", "multilingual"],
     )
-    assert "must be one of" in cli("policy", "remove", "--start", "english", fails=True)
+    assert "there is no start" in cli("policy", "remove", "--start", "english", fails=True)
     assert "did you mean 'network'" in cli(
         "policy", "start", "s", "--set", "learner.netwrok=sbert", fails=True
     )
@@ -245,13 +247,13 @@ def test_from_a_users_tasks_to_a_policy_that_says_its_start(cli, network, tmp_pa
         Path(f"{name}.txt").write_text(text)
         file = write_rows(f"{name}.csv", [["text", "label"], *rule_posts(name, 200, seed)])
         options = ["--text", "text", "--label", "label", "--positive", "flagged", "--licence", "CC0"]
-        cli("dataset", "add", name, file, *options, "--policy", f"{name}.txt", "--family", FAMILIES[name])
+        cli("dataset", "add", name, file, *options, "--policy", f"{name}.txt", "--family", GROUPS[name])
         for stage in ("ingest", "validate", "task"):
             cli("stage", stage, name)
     changes = [
         f"learner.network={network}",
         "training.steps=10",
-        "trial={draws: 3, shots: [0, 8], families: [spam]}",
+        "trial={draws: 3, shots: [0, 8], groups: [spam]}",
     ]
     cli("policy", "start", "s", "--encoder", encoder, *(word for each in changes for word in ("--set", each)))
     write_rows("e.csv", [["text", "label"], *rule_posts("pets", 16, 5)])
@@ -263,11 +265,11 @@ def test_from_a_users_tasks_to_a_policy_that_says_its_start(cli, network, tmp_pa
     assert "pets\\: CC0" in model.card
     texts, labels = zip(*rule_posts("pets", 100, 9), strict=True)
     assert roc_auc_score(np.array(labels) == "flagged", model.predict_proba(texts)[:, 1]) > 0.85
-    figures = read_json(Path("reports/policies/s/metrics.json"))
-    assert figures["cosine"]["0"]["auroc"] > 0.8 < figures["meta-trained"]["8"]["auroc"]
+    metrics = read_json(Path("reports/policies/s/metrics.json"))
+    assert metrics["cosine"]["0"]["auroc"] > 0.8 < metrics["meta-trained"]["8"]["auroc"]
     assert (
         network != "ridge"
-        or figures["wrong policy"]["0"]["auroc"] < figures["meta-trained"]["0"]["auroc"] - 0.2
+        or metrics["wrong policy"]["0"]["auroc"] < metrics["meta-trained"]["0"]["auroc"] - 0.2
     )
     assert "wrong policy" in cli("report")
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -10,11 +11,11 @@ from hypothesis import strategies as st
 
 import modsift
 from helpers import ROOT, SPACES, fit, macro_f1, toy, toy_accuracy, trained
-from modsift.bundle.model import FORMAT_VERSION
-from modsift.bundle.threshold_curve import Cuts
+from modsift.bundle.manifest import FORMAT_VERSION
+from modsift.bundle.threshold_curve import ThresholdCurve
 from modsift.data.reviews import read_reviews
 from modsift.data.split import text_key
-from modsift.models.families import FAMILIES, run_settings
+from modsift.models.families import FAMILIES
 from modsift.workspace.params import load_params
 
 RELEASES = sorted((ROOT / "tests/stored").iterdir())
@@ -85,11 +86,11 @@ def test_arguments():
 
 @given(st.integers(0, 1000))
 def test_the_threshold_has_the_best_macro_f1(seed):
-    truth = np.arange(30) < 10
-    scores = (np.random.default_rng(seed).normal(size=30) + truth).round(1)
-    best = max(macro_f1(truth, scores >= cut) for cut in np.unique(scores)[1:])
-    chosen = Cuts(scores, truth, np.ones(30)).best_f1(macro=True, half_trust=0)
-    assert macro_f1(truth, scores >= chosen) == pytest.approx(best)
+    y_true = np.arange(30) < 10
+    scores = (np.random.default_rng(seed).normal(size=30) + y_true).round(1)
+    best = max(macro_f1(y_true, scores >= cut) for cut in np.unique(scores)[1:])
+    chosen = ThresholdCurve(scores, y_true, np.ones(30)).best_f1(macro=True, half_trust=0)
+    assert macro_f1(y_true, scores >= chosen) == pytest.approx(best)
 
 
 def test_the_newest_stored_release_has_every_family():
@@ -113,8 +114,8 @@ def test_stored_bundles_score_as_they_did(bundle, exported, cli, tmp_path):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_stored_params_open(release):
     params = load_params(release / "params.yaml")
-    for key, run in params.runs.items():
-        assert run.settings.items() <= run_settings(key, run).model_dump().items()
+    for run in params.runs.values():
+        assert run.values.items() <= run.settings.model_dump().items()
     assert list(params.datasets) == ["sample", "told-br"]
 
 
@@ -136,3 +137,15 @@ def test_a_bad_bundle_is_refused(tmp_path, name, content, message):
     (folder / name).write_text(content)
     with pytest.raises(modsift.ModsiftError, match=message):
         modsift.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("family", "variant"), [("lgc", {"ngram": 2}), ("gcn", {"normalisation": "symmetric"})]
+)
+def test_only_a_papers_settings_run_its_code(family, variant, monkeypatch):
+    package = f"modsift.models.{family}.paper"
+    for name in [package, *(name for name in sys.modules if name.startswith(package))]:
+        monkeypatch.setitem(sys.modules, name, None)
+    assert toy_accuracy(fit(family)) > 0.9
+    with pytest.raises((ImportError, modsift.ModsiftError), match="paper"):
+        fit(family, **variant)

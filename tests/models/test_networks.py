@@ -6,8 +6,7 @@ import torch
 from scipy.sparse import csr_array
 
 from helpers import toy_data
-from modsift.core.onnx import OnnxNetwork
-from modsift.models.cnn_gru import export, network, settings
+from modsift.models.cnn_gru import network, settings
 from modsift.models.hgat.links import strongest
 from modsift.models.hgat.model import Classifier
 from modsift.models.hgat.settings import Settings
@@ -23,8 +22,12 @@ def test_the_cnn_gru_export_equals_each_text_on_its_own(window, pool):
     with torch.no_grad():
         alone = torch.cat([model(ids[:n, [k]], lengths[[k]]) for k, n in enumerate(lengths)])
         torch.testing.assert_close(model(ids, lengths), alone)
-    graph = export.to_onnx({name: value.numpy() for name, value in model.state_dict().items()}, chosen)
-    np.testing.assert_allclose(OnnxNetwork(graph)(ids.numpy(), lengths.numpy()), alone, atol=1e-5)
+    exported = model.to_onnx()
+    np.testing.assert_allclose(exported(ids.numpy(), lengths.numpy()), alone, atol=1e-5)
+    for k, n in enumerate(lengths):  # some are shorter than the window and the pool
+        np.testing.assert_allclose(
+            exported(ids[:n, [k]].numpy(), lengths[[k]].numpy()), alone[[k]], atol=1e-5
+        )
 
 
 @pytest.mark.parametrize("skip", [False, True])

@@ -6,7 +6,6 @@ from transformers import AutoModel, AutoTokenizer, DistilBertConfig, RobertaConf
 
 from helpers import fit, small_encoder, toy, toy_accuracy, toy_data, trained
 from modsift import ModsiftError
-from modsift.core.onnx import OnnxNetwork
 from modsift.features.pretrained.export import to_onnx
 from modsift.features.pretrained.network import Network, open_encoder
 from modsift.features.pretrained.stored import StoredEncoder
@@ -14,6 +13,7 @@ from modsift.models.settings import Compute
 from modsift.models.transformer.settings import Settings
 from modsift.models.transformer.training import train, with_precision
 from modsift.workspace.params import load_params
+from modsift.workspace.plan import plan
 
 DOCS = [text.split() for text in toy("binary", 60, 4)[0]]
 
@@ -39,7 +39,7 @@ def deep(request, tmp_path_factory):
 
 
 def stored(network, pieces):
-    return StoredEncoder(pieces, OnnxNetwork(to_onnx(network)))
+    return StoredEncoder(pieces, to_onnx(network))
 
 
 def test_the_export_equals_the_padded_network(deep):
@@ -74,22 +74,22 @@ def test_int8_survives_a_channel_that_dwarfs_the_rest():
         for name in ("query", "key", "value"):
             getattr(encoder.encoder.layer[0].attention.self, name).weight[:, 0] /= 1000
     graph = to_onnx(Network(encoder, torch.nn.Identity()))
-    exact = StoredEncoder(pieces, OnnxNetwork(graph))
+    exact = StoredEncoder(pieces, graph)
     rounded = exact.quantised(toy_data().train.docs)
     rest = exact(DOCS)[:, 1:]
     assert np.abs(rounded(DOCS)[:, 1:] - rest).mean() < 0.02 * rest.std()
-    assert len(rounded.network.content) < 0.5 * len(graph)
+    assert len(rounded.network.content) < 0.5 * len(graph.content)
 
 
 def test_no_scale_is_measured_while_scoring_and_the_loss_is_recorded():
     model = trained("transformer")
-    graph = onnx.load_from_string(model._classifier.encoder.network.content).graph
+    graph = onnx.load_from_string(model.classifier.encoder.network.content).graph
     operators = {node.op_type for node in graph.node}
     assert "MatMulInteger" in operators
     assert "DynamicQuantizeLinear" not in operators
     exact = fit("transformer", weights="float32")
     docs, loss = toy_data().validation.docs, model.manifest.training["quantisation"]
-    change = np.abs(exact._classifier.predict_proba(docs) - model._classifier.predict_proba(docs)).mean()
+    change = np.abs(exact.classifier.predict_proba(docs) - model.classifier.predict_proba(docs)).mean()
     assert change > 0
     assert loss["mean_score_change"] == pytest.approx(change, abs=1e-4)
     assert f"{loss['same_decisions']:.1%} of the decisions" in model.card
@@ -120,7 +120,7 @@ def test_a_folder_with_no_model_is_named(tmp_path):
 def test_dvc_watches_an_encoders_folder(cli, workspace):
     cli("dataset", "add", "d", "comments.csv", "--text", "text", "--label", "label", "--models", "linear")
     cli("model", "add", "d", "transformer", "--set", f"encoder={small_encoder()}", "--set", "epochs=1")
-    assert load_params().run("d-transformer").watch == small_encoder()
+    assert plan(load_params())["runs"]["d-transformer"]["reads"] == small_encoder()
     for stage in ("ingest", "validate", "preprocess"):
         cli("stage", stage, "d")
     assert "trained with" in cli("stage", "train", "d-transformer")

@@ -1,4 +1,4 @@
-"""The figures of this workspace's runs, as cells of Markdown tables."""
+"""The metrics of this workspace's runs, as cells of Markdown tables."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -6,21 +6,23 @@ from statistics import fmean
 from typing import Any
 
 from modsift.core.files import read_json
+from modsift.evaluation.metrics import Metrics
+from modsift.evaluation.run import RunMetrics
 from modsift.workspace.layout import TRAINING_SECONDS, Layout
 from modsift.workspace.params import load_params
-from modsift.workspace.results import read_reports
+from modsift.workspace.results import read_results
 
 NOT_RUN = "not run"
 PARAMS = load_params()
-REPORTS = {name: read_reports(PARAMS, name) for name in PARAMS.datasets}
+REPORTS = {name: read_results(PARAMS, name) for name in PARAMS.datasets}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def f1_pair(figures: dict[str, Any]) -> str:
-    return " / ".join(f"{figures['per_class'][label]['f1']:.2f}" for label in ("flagged", "ok"))
+def f1_pair(metrics: Metrics) -> str:
+    return " / ".join(f"{metrics.per_class[label].f1:.2f}" for label in ("flagged", "ok"))
 
 
 class Seeds:
@@ -33,29 +35,30 @@ class Seeds:
         )
         self.reports = [reports[each] for each in self.models]
 
-    def _show(self, pattern: str, figure: Callable[[dict[str, Any]], float]) -> str:
-        return pattern.format(fmean(map(figure, self.reports))) if self.reports else NOT_RUN
+    def _show(self, pattern: str, metric: Callable[[RunMetrics], float | None]) -> str:
+        values = [value for value in map(metric, self.reports) if value is not None]
+        return pattern.format(fmean(values)) if values else NOT_RUN
 
-    def mean(self, figure: str = "macro_f1", split: str = "test") -> str:
-        return self._show("{:.3f}", lambda report: report[split][figure])
+    def mean(self, metric: str = "macro_f1", split: str = "test") -> str:
+        return self._show("{:.3f}", lambda report: getattr(getattr(report, split), metric))
 
-    def interval(self, figure: str = "macro_f1") -> str:
-        low = self._show("{:.3f}", lambda report: report["test"]["intervals"][figure][0])
-        high = self._show("{:.3f}", lambda report: report["test"]["intervals"][figure][1])
-        return f"{self.mean(figure)} ({low}–{high})" if self.reports else NOT_RUN
+    def interval(self, metric: str = "macro_f1") -> str:
+        low = self._show("{:.3f}", lambda report: report.test.intervals[metric][0])
+        high = self._show("{:.3f}", lambda report: report.test.intervals[metric][1])
+        return f"{self.mean(metric)} ({low}–{high})" if self.reports else NOT_RUN
 
     def spread(self) -> str:
-        values = [report["test"]["macro_f1"] for report in self.reports]
+        values = [report.test.macro_f1 for report in self.reports]
         return f"{len(values)}: {min(values):.3f}–{max(values):.3f}" if len(values) > 1 else str(len(values))
 
     def labels(self) -> str:
-        return self._show("{:,.0f}", lambda report: report["labels_read"])
+        return self._show("{:,.0f}", lambda report: report.labels_read)
 
     def pair(self) -> str:
-        return f1_pair(self.reports[0]["test"]) if self.reports else NOT_RUN
+        return f1_pair(self.reports[0].test) if self.reports else NOT_RUN
 
     def seconds(self) -> float | None:
-        """Of the first seed. They are known only on the machine that trained."""
+        """Return the first seed's training time, which is known only on the machine that trained."""
         path = TRAINING_SECONDS / f"{self.dataset}-{self.models[0]}.json"
         return read_json(path) if path.is_file() else None
 

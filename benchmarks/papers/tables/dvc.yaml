@@ -8,7 +8,7 @@ stages:
       - data/validated/thesis
       - data/tokens/thesis
       - data/vectors/thesis
-      - pipeline/modsift/models/base
+      - pipeline/modsift/models/nn
       - pipeline/modsift/models/lstm
     outs:
       - tables/thesis.json

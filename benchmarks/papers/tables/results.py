@@ -8,6 +8,7 @@ from statistics import fmean
 import published
 from cells import NOT_RUN, PARAMS, Seeds, f1_pair, table
 from modsift.core.files import read_json
+from modsift.evaluation.metrics import Metrics
 from modsift.workspace.results import read_checks
 
 MODELS = ("linear", "lstm", "cnn-gru", "gcn", "hgat", "fast", "ensemble", "transformer", "full-ensemble")
@@ -106,7 +107,7 @@ def thesis() -> Iterator[str]:
     yield "Spithas (2020), on Davidson. Each cell is accuracy, then F1 of hate / F1 of neutral."
     cells = read_json(Path("tables/thesis.json"))
     grid = {
-        key: [f"{cell['test']['accuracy']:.3f}, {f1_pair(cell['test'])}" for cell in row]
+        key: [f"{each.accuracy:.3f}, {f1_pair(each)}" for each in (Metrics(**cell["test"]) for cell in row)]
         for key, row in groupby(
             cells, lambda cell: (cell["embeddings"], cell["layers"], cell["bidirectional"])
         )
@@ -156,12 +157,13 @@ def graph_paper() -> Iterator[str]:
         "list-only": "As described, but only listed words have weight",
         "as-coded": "As coded: the list, harmonic functions, 30% seeds, 500 trees on all labels",
     }
-    keywords = Seeds("graph", "list-only").reports[0]["keywords"]
+    keywords = Seeds("graph", "list-only").reports[0].keywords
+    assert keywords, "a run with a word list is measured beside the list alone"
     yield table(
         ["LGC", *header[1:]],
         [
             *([title, *row(title, "", "graph", name)[2:]] for name, title in ways.items()),
-            ["No graph: any listed word", f1_pair(keywords), f"{keywords['macro_f1']:.3f}", "0"],
+            ["No graph: any listed word", f1_pair(keywords), f"{keywords.macro_f1:.3f}", "0"],
         ],
     )
     yield "The seed sweep, with embedding weights, as macro-F1:"
@@ -207,7 +209,7 @@ def other_data() -> Iterator[str]:
     yield table(
         ["Trained on", *names],
         (
-            [dataset, *(f"{found[name]['macro_f1']:.3f}" if name in found else "" for name in names)]
+            [dataset, *(f"{found[name].macro_f1:.3f}" if name in found else "" for name in names)]
             for dataset, found in checks.items()
         ),
     )
@@ -215,20 +217,17 @@ def other_data() -> Iterator[str]:
     yield table(
         ["Model", "Label", "Rows with it", "F1", "AUROC"],
         (
-            [name, label, str(each["support"]), f"{each['f1']:.3f}", f"{each['auroc']:.3f}"]
+            [name, label, str(each.support), f"{each.f1:.3f}", f"{each.auroc:.3f}"]
             for name in ("transformer", "linear")
             for report in Seeds("general", name).reports
-            for label, each in report["test"]["per_class"].items()
+            for label, each in report.test.per_class.items()
         ),
     )
     yield "## HateCheck"
     ours = {dataset: found["hatecheck"] for dataset, found in checks.items() if "hatecheck" in found}
     rates = {f"{name}, published": each for name, each in published.HATECHECK.items()}
     for dataset, found in ours.items():
-        rates[f"{dataset}, by `{found['flagged'][0]}`"] = (
-            found["right"]["harmful"],
-            found["right"]["harmless"],
-        )
+        rates[f"{dataset}, by `{found.flagged[0]}`"] = (found.right.harmful or 0, found.right.harmless or 0)
     yield table(
         ["Accuracy", "Hateful", "Non-hateful", "Mean"],
         ([name, *(f"{value:.3f}" for value in (*pair, fmean(pair)))] for name, pair in rates.items()),
@@ -242,12 +241,12 @@ def other_data() -> Iterator[str]:
                     *(
                         " / ".join(
                             "–" if value is None else f"{value:.2f}"
-                            for value in (each["harmful"], each["harmless"])
+                            for value in (each.harmful, each.harmless)
                         )
-                        for each in (found["parts"][column][part] for found in ours.values())
+                        for each in (found.parts[column][part] for found in ours.values())
                     ),
                 ]
-                for part in next(iter(ours.values()))["parts"][column]
+                for part in next(iter(ours.values())).parts[column]
             ),
         )
 

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from modsift.api.preparing import training_data
+from modsift.api.evaluating import predictions
 from modsift.bundle.model import Model
 from modsift.core.files import write_json
 from modsift.data.split import TEST
@@ -14,6 +14,7 @@ from modsift.evaluation.metrics import measure
 from modsift.models.lstm.settings import Settings
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import load_params
+from modsift.workspace.stages.train import stored_data
 
 EPOCHS = (5, 10, 15, 20)
 AS_DESCRIBED = {
@@ -29,7 +30,7 @@ AS_DESCRIBED = {
 def main() -> None:
     params, cells = load_params(), []
     data, test = (
-        training_data(params, "thesis"),
+        stored_data(params, "thesis"),
         Table.load(Layout("thesis").data("validated")).labelled(TEST),
     )
     data = replace(data, compute=data.compute.model_copy(update={"checkpoint_seconds": 0}))
@@ -39,9 +40,7 @@ def main() -> None:
                 cell = {"embeddings": embeddings, "layers": layers, "bidirectional": both, "epochs": epochs}
                 settings = Settings.parse(AS_DESCRIBED | cell, "The cell")
                 model = Model.fit("lstm", settings, replace(data, checkpoint=Path(scratch, "run.ckpt")))
-                scores = model.predict_proba(test.frame["text"])
-                figures = measure(test.targets(), model.decide(scores), scores, test.space, params.evaluate)
-                cells.append(cell | {TEST: figures})
+                cells.append(cell | {TEST: measure(predictions(model, test), params.evaluate).model_dump()})
     write_json(Path("tables/thesis.json"), cells)
 
 
