@@ -27,6 +27,11 @@ BBCODE_TAGS = BBCODE_BLOCKS | _names(
     """b color colour del em font highlight i icode ins ispoiler mention noparse plain s size spoiler strike
     strong sub sup tt u url user"""
 )
+BBCODE_SETTINGS = _names(
+    """align attach attachment code color colour font heading highlight indent list media mention size table
+    td user video"""
+)
+"""The tags whose value, as in `[color=red]`, is no word of the comment."""
 BBCODE_UNPAIRED = _names("* br hr quote")
 """The tags that count with no closing tag. `[s]he` and `a[i]` are text."""
 

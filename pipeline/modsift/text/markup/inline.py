@@ -92,15 +92,15 @@ def read_inline(draft: Draft) -> None:
         if mark["run"] in _RUNS:
             emphasis.add(*mark.span())
         elif mark["escape"]:
-            edits.append(("", *mark.span("escape")))
+            edits.append(("", mark.start("escape"), mark.end("escape")))
         elif mark["upload"]:  # Discourse's own address for a file
-            edits.append(("https", *mark.span("upload")))
+            edits.append(("https", mark.start("upload"), mark.end("upload")))
         elif mark["emoji"] and not (emoji := _emoji(mark["emoji"])).startswith(":"):
-            edits.append((emoji, *mark.span()))
+            edits.append((emoji, mark.start(), mark.end()))
         elif mark["spoiler"]:
             spoiler = mark
         elif mark["unspoiler"] and spoiler:
-            edits += [("", *spoiler.span()), ("", *mark.span())]
+            edits += [("", spoiler.start(), spoiler.end()), ("", mark.start(), mark.end())]
             spoiler = None
     for new, start, end in sorted(edits, key=lambda edit: edit[1:]):
         draft.replace(start, end, new)

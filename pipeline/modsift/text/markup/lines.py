@@ -51,9 +51,9 @@ def read_lines(draft: Draft) -> None:
         elif in_code:
             continue
         if is_list or not mark["item"]:
-            draft.replace(*mark.span(), QUOTE if mark["quote"] else "")
+            draft.replace(mark.start(), mark.end(), QUOTE if mark["quote"] else "")
         elif mark["quote"]:
-            draft.replace(*mark.span("quote"), QUOTE)
+            draft.replace(mark.start("quote"), mark.end("quote"), QUOTE)
         if mark["quote"] and not _quotes_the_rest(text, mark):
             end = _QUOTED.match(text, mark.end(), following.start() + 1 if following else len(text)).end()
             draft.replace(end, end, UNQUOTE)

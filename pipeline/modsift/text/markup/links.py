@@ -46,10 +46,10 @@ def read_links(draft: Draft) -> None:
     for mark, label in sorted(marks, key=lambda each: each[0].start()):
         if label is None:
             # In "Wow![link](...)" the mark is as likely the sentence's, and it keeps the words apart.
-            draft.replace(*mark.span(), " " * (mark[0] == "!["))
+            draft.replace(mark.start(), mark.end(), " " * (mark[0] == "!["))
             continue
         shown = shows_address(text, label)
-        draft.replace(*mark.span(), " " * shown)
+        draft.replace(mark.start(), mark.end(), " " * shown)
         if mark["address"] and not shown and not is_mention(text, label, mark["address"]):
             draft.note(*mark.span("address"))
         if mark["title"]:

@@ -20,7 +20,7 @@ _TAG = regex.compile(
         |!--(?P<comment>(?:(?!<!--|-->).)*+)-->
         |(?P<closing>/)?(?P<html>[a-zA-Z][a-zA-Z0-9-]*+)(?P<rest>[\s/](?:[^<>"']++|"[^"]*+"|'[^']*+')*+)?>)
     |\[(?P<closing>/)?(?P<bbcode>[a-zA-Z][a-zA-Z0-9]*+|\*)(?::[mou](?=[:\]]))?(?::[a-z0-9]{{8}})?
-        (?P<rest>[=\ ](?:"[^"\n]{{0,200}}+"|[^\[\]\n])*+)?\](?!\((?:https?:|/))
+        (?P<rest>[=\ ](?:"[^"\n]*+"|[^\[\]"\n]++)*+)?\](?!\((?:https?:|/))
     |[{QUOTE}{UNQUOTE}]""",
     regex.VERBOSE | regex.DOTALL,
 )
@@ -50,18 +50,22 @@ class _Reader:
         self.link_is_shown = False
 
     def read(self) -> None:
-        for tag in _TAG.finditer(self.text):
-            if tag["html"]:
-                self._html(tag, tag["html"].lower())
-            elif tag["bbcode"]:
-                self._bbcode(tag, tag["bbcode"].lower())
-            else:
+        at = 0
+        while tag := _TAG.search(self.text, at):
+            at = tag.end()
+            if not (name := (tag["html"] or tag["bbcode"] or "").lower()):
                 self._other(tag)
+            elif tag["html"] and self._is_html(tag, name, found := self._attributes(tag)):
+                self._html(tag, name, found)
+            elif tag["bbcode"] and self._is_bbcode(tag, name):
+                self._bbcode(tag, name)
+            else:  # It is text, which may hold tags.
+                at = tag.start() + 1
         self._close_link(len(self.text), len(self.text))
 
     def _other(self, tag: regex.Match) -> None:
         if tag["user"] or tag["channel"]:
-            self._apart(*tag.span(), "@user" if tag["user"] else "#channel")
+            self._apart(tag.start(), tag.end(), "@user" if tag["user"] else "#channel")
         elif tag["address"] or tag["emoji"]:
             self._unwrap(tag, *tag.span("address" if tag["address"] else "emoji"))
         else:
@@ -85,7 +89,7 @@ class _Reader:
     def _open(self, tag: regex.Match, name: str, is_quote: bool) -> None:
         self.containers.append((name, is_quote))
         self.depths[name] += 1
-        self.draft.replace(*tag.span(), f"\n{QUOTE}\n" if is_quote else "\n")
+        self.draft.replace(tag.start(), tag.end(), f"\n{QUOTE}\n" if is_quote else "\n")
 
     def _close(self, tag: regex.Match, name: str) -> None:
         """As in a browser, this also closes what was left open inside."""
@@ -95,13 +99,14 @@ class _Reader:
             inner, is_quote = self.containers.pop()
             self.depths[inner] -= 1
             quotes += is_quote
-        self.draft.replace(*tag.span(), f"\n{UNQUOTE * quotes}\n")
+        self.draft.replace(tag.start(), tag.end(), f"\n{UNQUOTE * quotes}\n")
 
     def _open_link(self, tag: regex.Match, address: tuple[int, int]) -> None:
         self._close_link(*tag.span())
         self.draft.replace(tag.end(), tag.end())
         self.link_is_shown = shows_address(self.text, tag.end())
-        if not self.link_is_shown and not is_mention(self.text, tag.end(), self.text[slice(*address)]):
+        written = self.text[slice(*address)]
+        if is_prose(written) or not (self.link_is_shown or is_mention(self.text, tag.end(), written)):
             self.link = [address]
 
     def _close_link(self, start: int, end: int) -> None:
@@ -111,16 +116,21 @@ class _Reader:
             self.draft.note(*span)
         self.link, self.link_is_shown = [], False
 
-    def _html(self, tag: regex.Match, name: str) -> None:
-        found = list(attributes(self.text, *tag.span("rest"))) if tag["rest"] else []
-        known = name in elements.HTML_TAGS
-        if not known or any(each.value is None and not each.is_known for each in found):
-            # Such as `<you idiot>`, or `a<b and c>d`. It is a tag only as one of a pair.
-            if ("<", name) not in (self.opened if tag["closing"] else self.closed):
-                return
-            self.opened.add(("<", name))
+    def _attributes(self, tag: regex.Match) -> list[Attribute]:
+        return list(attributes(self.text, *tag.span("rest"))) if tag["rest"] else []
+
+    def _is_paired(self, tag: regex.Match, name: str) -> bool:
+        return (tag[0][0], name) in (self.opened if tag["closing"] else self.closed)
+
+    def _is_html(self, tag: regex.Match, name: str, found: list[Attribute]) -> bool:
+        """`<you idiot>`, or the middle of `a<b and c>d`, is a tag only as one of a pair."""
+        usual = name in elements.HTML_TAGS and all(each.is_known or each.value is not None for each in found)
+        return usual or self._is_paired(tag, name)
+
+    def _html(self, tag: regex.Match, name: str, found: list[Attribute]) -> None:
+        self.opened.add(("<", name))
         words = self._element(tag, name, {each.name: each for each in found if each.value})
-        if not (known or tag["closing"]):
+        if not (name in elements.HTML_TAGS or tag["closing"]):
             words.insert(0, tag.span("html"))
         for each in found:
             if not each.is_known:
@@ -158,14 +168,14 @@ class _Reader:
                 [values["title"].span] if "title" in values and values["title"].span in told.values() else []
             )
         else:
-            self.draft.replace(*tag.span(), "\n" * (name in elements.HTML_BLOCKS) + " " * (name == "img"))
+            self.draft.replace(
+                tag.start(), tag.end(), "\n" * (name in elements.HTML_BLOCKS) + " " * (name == "img")
+            )
             if "avatar" in classes and "src" in values:
                 del told[values["src"].value]
         return list(told.values())
 
     def _bbcode(self, tag: regex.Match, name: str) -> None:
-        if name not in elements.BBCODE_TAGS or not self._is_bbcode(tag, name):
-            return
         self.opened.add(("[", name))
         start, end = value = self._value(tag)
         if name == "quote" and tag["closing"]:
@@ -178,14 +188,16 @@ class _Reader:
             self._open_link(tag, value)
             return
         else:
-            self.draft.replace(*tag.span(), "\n" * (name in elements.BBCODE_BLOCKS))
-        if name in ("quote", "details", "email", "img", "spoiler") or is_prose(self.text[start:end]):
+            self.draft.replace(tag.start(), tag.end(), "\n" * (name in elements.BBCODE_BLOCKS))
+        if name not in elements.BBCODE_SETTINGS or is_prose(self.text[start:end]):
             self.draft.note(start, end)
             if name in elements.BBCODE_BLOCKS and start < end:
                 self.draft.replace(tag.end(), tag.end(), "\n")
 
     def _is_bbcode(self, tag: regex.Match, name: str) -> bool:
-        if ("[", name) in (self.opened if tag["closing"] else self.closed):
+        if name not in elements.BBCODE_TAGS:
+            return False
+        if self._is_paired(tag, name):
             return True
         if name in elements.BBCODE_UNPAIRED:  # but not "[quote from the article]"
             return not tag["rest"] or "=" in tag["rest"]
