@@ -1,5 +1,5 @@
 PYTHON ?= python3
-export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.venv/seaweedfs/bin
+export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.venv/seaweedfs/bin:$(CURDIR)/.venv/postgresql/bin
 export DO_NOT_TRACK := 1
 
 .PHONY: run test test-system lint papers install
@@ -21,9 +21,10 @@ run: install
 test: install
 	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 5
 
-# Needs Chromium or Chrome on PATH, and SeaweedFS: `weed` on PATH, or else micromamba, with which to install it.
+# Needs Chromium or Chrome on PATH, and `weed` (SeaweedFS) and `postgres`, or else micromamba to install those two.
 test-system: install
 	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
+	command -v postgres || micromamba create -y -q -p $(CURDIR)/.venv/postgresql -c conda-forge postgresql
 	.venv/bin/pytest tests/system
 
 # About two hours on two cores. It downloads the corpora and three encoders.

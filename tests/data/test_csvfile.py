@@ -1,7 +1,8 @@
 import csv
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from helpers import read_csv
@@ -44,6 +45,10 @@ def test_one_column_keeps_commas_and_empty_texts(tmp_path):
     assert read(tmp_path, 'text\nwell, no\n""\n\n"a\nb"\n', ["text"]) == [["well, no"], [""], ["a\nb"]]
 
 
+def test_in_one_column_a_comment_may_equal_the_header(tmp_path):
+    assert read(tmp_path, "text\nfirst\ntext\nlast\n", ["text"]) == [["first"], ["text"], ["last"]]
+
+
 def test_a_title_that_is_a_column_name_is_not_the_header(tmp_path):
     assert read(tmp_path, "Comments\n\nid,comments\n1,hello\n", ["comments"]) == [["hello"]]
 
@@ -82,11 +87,23 @@ def test_any_text_is_read_back(tmp_path_factory, texts, separator):
 
 
 def test_formulas_stay_text(tmp_path):
-    formulas = ["=1+1", " =A1", "@SUM(A1)", "+cmd|'/c x'!A1", "-2+3"]
-    ordinary = ["@sam hi :(", "-5", "- a list", "+1 agreed", "a=b"]
+    formulas = ["=1+1", " =A1", "@SUM(A1)", "+cmd|'/c x'!A1", "-2+3", "＝1+1", "＋SUM(A1)"]
+    ordinary = ["@sam hi :(", "-5", "- a list", "+1 agreed", "a=b", "so; -5", "Title\n=====", "ha, =)"]
     with write_csv(tmp_path / "out.csv") as writer:
         for cell in ["text", *formulas, *ordinary]:
             writer.write([cell])
     assert [row["text"] for row in read_csv(tmp_path / "out.csv")] == [
         "'" + cell for cell in formulas
     ] + ordinary
+
+
+@given(st.lists(st.text(st.sampled_from('=1x;,\t\n" ')), min_size=1, max_size=3), st.sampled_from(",;\t"))
+@example(["1", "x;=1+1;y"], ";")
+def test_no_formula_appears_under_any_separator(tmp_path_factory, cells, separator):
+    with write_csv(path := tmp_path_factory.getbasetemp() / "out.csv") as writer:
+        writer.write(cells)
+    with path.open(newline="") as file:
+        found = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert not [cell for cell in found if re.match(r" *=[= ]*\w", cell)]
+    with path.open(newline="") as file:
+        assert [cell.replace("'", "") for cell in next(csv.reader(file))] == cells

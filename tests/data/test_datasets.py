@@ -16,6 +16,7 @@ from modsift import ModsiftError
 from modsift.core.storage.pinned import MIRROR, PinnedFile
 from modsift.data.assemble import id_mark, text_mark
 from modsift.data.catalog import corpora as catalog
+from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.split import SplitShares, assign, text_key
 from modsift.data.table import Table
@@ -25,9 +26,8 @@ mirrored = pytest.mark.skipif(not Path(os.environ.get(MIRROR, "/none")).is_dir()
 
 
 def table(texts, **fields):
-    return Table.from_rows(
-        [Row(n, text, ["ok"], **fields) for n, text in enumerate(texts)], SPACES["binary"], SHARES
-    )
+    rows = [Row(n, text, ["ok"], **fields) for n, text in enumerate(texts)]
+    return Table.from_rows(assign_splits(rows, SHARES), SPACES["binary"], {})
 
 
 def test_the_key_is_frozen():
@@ -91,7 +91,7 @@ def test_a_group_stays_in_one_split():
 
 def test_no_label_differs_from_no_labels_in_parquet(tmp_path):
     rows = [Row(2, "a", None), Row(3, "b", []), Row(4, "NA", ["spam"], id="007")]
-    Table.from_rows(rows, SPACES["multilabel"], SHARES).save(tmp_path)
+    Table.from_rows(rows, SPACES["multilabel"], {}).save(tmp_path)
     loaded = Table.load(tmp_path)
     assert loaded.space == SPACES["multilabel"]
     assert loaded.unlabelled().frame["text"].tolist() == ["a"]

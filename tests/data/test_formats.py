@@ -1,7 +1,11 @@
 """Every format gives the same rows."""
 
+import bz2
 import gzip
 import json
+import lzma
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -14,8 +18,10 @@ from openpyxl import Workbook
 from helpers import write_rows
 from modsift import ModsiftError
 from modsift.core import limits
+from modsift.data.readers import jsonstream, xlsx
+from modsift.data.readers.archives import COMPRESSIONS, zstd
 from modsift.data.readers.sheet import Reading
-from modsift.data.readers.source import open_source
+from modsift.data.source import open_source
 
 COLUMNS = ["text", "label"]
 ROWS = [["NA", "1"], ["null", "0"], ["007", ""], ['olá, "all"\n😂', "1"], ["=1+1", "0"]]
@@ -30,11 +36,12 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 def read(*sources, columns=COLUMNS, **reading):
     with open_source(sources, columns, Reading(**reading)) as sheets:
-        return [
-            [cells[sheet.positions[name]] for name in columns]
-            for sheet in sheets.values()
-            for _, cells in sheet
+        selected = [cells for sheet in sheets.values() for _, cells in sheet.select(columns)]
+        whole = [
+            [cells[each.positions[name]] for name in columns] for each in sheets.values() for _, cells in each
         ]
+    assert selected == whole
+    return selected
 
 
 def workbook(path, **sheets):
@@ -168,12 +175,109 @@ def test_errors_name_the_cause(name, content, message):
         read(name)
 
 
-@pytest.mark.parametrize(("name", "size"), [("a.csv", limits.MAX_FILE), ("a.json", limits.MAX_JSON)])
-def test_a_file_over_the_limit_is_refused_unread(name, size):
-    with Path(name).open("wb") as file:
-        file.truncate(size + 1)  # sparse, so it takes no room
-    with pytest.raises(ModsiftError, match=f"limit of {size // 10**9} GB"):
-        read(name)
+def test_a_file_over_the_limit_is_refused_unread():
+    with Path("a.csv").open("wb") as file:
+        file.truncate(limits.MAX_FILE + 1)  # sparse, so it takes no room
+    with pytest.raises(ModsiftError, match="limit of 10 GB"):
+        read("a.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("[" + "{}," * 2000 + "{}]", "limit of 1,000 empty rows"),
+        ('{"rows": [' + "{}," * 100_000 + "{}]}", "limit of 1,000 empty rows"),
+        ('[{"text": "a", "label": 1, "seen": [' + "{}," * 100_000 + "{}]}]", "or 1,000 values"),
+    ],
+    ids=["array", "wrapped", "one row"],
+)
+def test_json_that_is_mostly_nothing_is_refused(content, message, monkeypatch):
+    monkeypatch.setattr(jsonstream, "MAX_VALUES", 1000)
+    Path("a.json").write_text(content)
+    with pytest.raises(ModsiftError, match=message):
+        read("a.json")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"</sheetData>", b"<row>" + b"<c/>" * 600_000 + b"</row></sheetData>", "limit of 16,384 cells"),
+        (
+            b"</sheetData>",
+            b"".join(b'<row r="%d"><c r="XFD%d"/></row>' % (n, n) for n in range(3, 20)) + b"</sheetData>",
+            "100,000 empty cells",
+        ),
+        (b"</sheetData>", b'<row r="2000000000"/></sheetData>', "100,000 empty cells"),
+        (b"<worksheet", b'<!DOCTYPE w [<!ENTITY a "b">]><worksheet', "declares XML entities"),
+    ],
+    ids=["one row", "far cells", "far row", "entity"],
+)
+def test_a_workbook_that_is_mostly_nothing_is_refused(old, new, message, monkeypatch):
+    monkeypatch.setattr(xlsx, "MAX_EMPTY_CELLS", 100_000)
+    workbook("a.xlsx", data=[COLUMNS, ["hi", 1]])
+    with ZipFile("a.xlsx") as source, ZipFile("b.xlsx", "w") as target:
+        for name in source.namelist():
+            target.writestr(
+                name, source.read(name).replace(old, new) if "sheet2" in name else source.read(name)
+            )
+    with pytest.raises(ModsiftError, match=message):
+        read("b.xlsx")
+
+
+def test_keys_that_few_rows_have_share_one_column():
+    rows = [{"text": f"post {n}", "reactions": {f"user{n}": 1}} for n in range(3000)]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, [*rows, {"text": "last", "label": "ok"}])))
+    with open_source("a.jsonl", COLUMNS, Reading()) as sheets:
+        assert sheets["a.jsonl"].header == ["text", "label", "other keys"]
+        assert next(iter(sheets["a.jsonl"])) == (1, ["post 0", "", '{"reactions.user0": "1"}'])
+
+
+@pytest.mark.parametrize("suffix", COMPRESSIONS)
+def test_each_compression_whole_and_cut_short(suffix):
+    WRITERS["a.jsonl"]("a.jsonl")
+    module = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}[suffix]
+    (path := Path("dump" + suffix)).write_bytes(module.compress(Path("a.jsonl").read_bytes()))
+    assert read(path) == ROWS
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(ModsiftError, match="not a whole archive"):
+        read(path)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.txt"])
+@pytest.mark.parametrize(
+    ("mark", "written", "given"),
+    [
+        (mark, written, given)
+        for written in ("utf-16-le", "utf-16-be")
+        for mark in ("", "\ufeff")
+        for given in ("utf-8", "cp1252")
+    ]
+    + [("", "cp1252", "utf-8")],
+)
+def test_the_advice_on_an_encoding_works(name, mark, written, given):
+    content = '[{"text": "olá", "label": "ok"}]' if name == "a.json" else "text,label\nolá,ok\n"
+    Path(name).write_bytes((mark + content).encode(written))
+    with pytest.raises(ModsiftError, match="--encoding") as error:
+        read(name, encoding=given)
+    assert (
+        read(name, encoding=str(error.value).split()[-1]) == read(name, encoding=written) == [["olá", "ok"]]
+    )
+
+
+def test_a_sqlite_file_gives_the_table_that_fits_or_a_query():
+    with closing(sqlite3.connect("forum.data", isolation_level=None)) as database:
+        database.executescript("""
+            create table users (id, name);
+            create table "new ""posts\"\"" (text, label); insert into "new ""posts\"\"" values ('hi', 1), (x'6f6b', null);
+        """)
+        assert read("forum.data") == [["hi", "1"], ["ok", ""]]
+        database.executescript("create table old (text, label); insert into old values ('bye', 0.5)")
+    with pytest.raises(ModsiftError, match=r"--table.*'old'"):
+        read("forum.data")
+    assert read("forum.data", sheet="OLD") == [["bye", "0.5"]]
+    assert read("forum.data", query="select upper(text) text, 1 label from old") == [["BYE", "1"]]
+    with pytest.raises(ModsiftError, match="readonly"):
+        read("forum.data", query="delete from old")
 
 
 @pytest.mark.parametrize("name", ["a.csv.gz", "a.zip", "a.xlsx"])

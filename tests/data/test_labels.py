@@ -1,7 +1,12 @@
+import json
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from modsift import ModsiftError
-from modsift.data.labels import LabelReader, Verdict, number
+from modsift.data.harmless import choose_harmless, harmless_class
+from modsift.data.labels import LabelReader, Verdict, number, values_in
 from modsift.data.settings import IngestSettings
 
 OK, FLAGGED, UNLABELLED = Verdict(["ok"]), Verdict(["flagged"]), Verdict()
@@ -63,3 +68,81 @@ def test_numbers():
 )
 def test_votes_and_scores(settings, cells, expected):
     assert reader(list("abc")[: len(cells)], **settings)(cells) == expected
+
+
+@given(
+    st.lists(
+        st.from_regex(r"[a-zé][a-z -]{0,8}z", fullmatch=True),
+        min_size=2,
+        unique_by=lambda each: tuple(each.split()),
+    )
+)
+def test_each_way_to_write_several_labels(labels):
+    cells = [json.dumps(labels), repr(labels), "#".join(labels), json.dumps({"choices": labels})]
+    cells += [repr({"choices": labels}), "{" + ",".join(labels) + "}", repr(labels).replace(",", "")]
+    assert set(map(values_in, cells)) == {tuple(labels)}
+
+
+@given(st.text(st.sampled_from("[]{}'\",#: a1")))
+def test_any_cell_gives_a_verdict(cell):
+    assert reader(positive=["a"], negative=["1"])([cell]).labels in (["ok"], ["flagged"], None)
+
+
+@pytest.mark.parametrize("cell", ["C#", "#1", "rule #2", "[spam]", "a, b"])
+def test_one_label_stays_whole(cell):
+    assert values_in(cell) == (cell,)
+
+
+def test_a_cell_with_several_labels():
+    read = reader(positive=["rude"], negative=["fine", "spam"])
+    assert [read([cell]) for cell in ("spam#rude", "fine#spam", "[]", "fine#odd")] == [
+        FLAGGED,
+        OK,
+        UNLABELLED,
+        Verdict(unknown="fine#odd"),
+    ]
+    read = reader(multilabel=["rude", "spam"], negative=["fine"])
+    assert [read([cell]).labels for cell in ("spam#rude", '["fine"]', "[]")] == [["rude", "spam"], [], None]
+
+
+@pytest.mark.parametrize("cell", ["pending", "Skipped", "-1", "-1.0", "not_reviewed", "?", "in-review"])
+def test_an_undecided_row_is_unlabelled_unless_its_value_is_listed(cell):
+    assert reader(positive=["1"], negative=["0"])([cell]) == UNLABELLED
+    assert reader(["a", "b"])([cell, "1"]) == Verdict(["b"], missing=["a"])
+    assert reader(positive=["1"], negative=[cell])([cell]) == OK
+
+
+def test_an_empty_cell_is_ok_only_if_that_is_said():
+    assert [reader(positive=["1"], negative=[""])([cell]) for cell in ("", "[]", "null", "pending")] == [
+        OK,
+        OK,
+        OK,
+        UNLABELLED,
+    ]
+    assert reader(["a", "b"], negative=[""])(["", "1"]) == Verdict(["b"])
+
+
+@pytest.mark.parametrize(
+    ("harmless", "harmful"),
+    [
+        ("ok", "not ok"),
+        ("safe", "not safe"),
+        ("permitted", "not allowed"),
+        ("not_spam", "spam"),
+        ("Non-toxic", "toxic"),
+        ("0", "1"),
+    ],
+)
+def test_the_harmless_class_is_found_by_its_name(harmless, harmful):
+    assert harmless_class([harmless, harmful]) == harmless_class([harmful, harmless]) == harmless
+
+
+@pytest.mark.parametrize(
+    ("column", "classes"),
+    [("label", ["relevant", "not relevant"]), ("label", ["ok", "fine"]), ("isApproved", ["0", "1"])],
+)
+def test_a_harmless_class_that_is_not_certain_is_asked_for(column, classes):
+    settings = IngestSettings(source="f", columns={"text": "t", "label": [column]}, classes=classes)
+    with pytest.raises(ModsiftError, match="--positive"):
+        choose_harmless(settings, None)
+    assert choose_harmless(settings, classes[1].upper()) == classes[1]

@@ -8,7 +8,7 @@ import pytest
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, write_rows
 from modsift.data.catalog import corpora as catalog
-from modsift.data.holdout import place
+from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
 from modsift.data.split import SplitShares
@@ -94,11 +94,11 @@ def test_the_general_recipe_shows_its_licences_and_trains_on_no_held_out_text(cl
     assert "ethos: GPL-3.0" in printed
     assert "hatecheck" not in printed
     assert [run.family for run in load_params().runs.values()] == ["transformer"]
-    rows = place(catalog.corpus("general").rows(), SplitShares())
+    rows = assign_splits(catalog.corpus("general").rows(), SplitShares())
     held_out = {
         row.key
         for name in ("davidson", "told-br", "olid")
-        for row in place(catalog.corpus(name).rows(), SplitShares())
+        for row in assign_splits(catalog.corpus(name).rows(), SplitShares())
         if row.split != "train"
     }
     assert held_out.isdisjoint(row.key for row in rows if row.split == "train")

@@ -1,6 +1,7 @@
 """Sources behind a URL or in a folder. tests/system has those on S3."""
 
 import re
+import shutil
 import sqlite3
 import threading
 import zlib
@@ -18,7 +19,8 @@ from modsift.workspace.stages import fetch
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
-CONTENT = b"text,label\n" + b"nice,ok\nfool,rude\n" * 5
+EXPORTS = Path(__file__).with_name("exports")
+CONTENT = b"text,label\n" + b"".join(b"nice %d,ok\nfool %d,rude\n" % (n, n) for n in range(25))
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -55,13 +57,13 @@ def files():
 @pytest.mark.parametrize("tags", [True, False])
 def test_a_url_changes_the_stages_output_only_when_it_changes(cli, site, tags):
     site.tags = tags
-    assert "10 rows" in cli("dataset", "add", "d", site.url, *ADD_OPTIONS)
+    assert "50 rows" in cli("dataset", "add", "d", site.url, *ADD_OPTIONS)
     before = files()
     assert f"downloaded {0 if tags else 1} of 1" in cli("stage", "fetch", "d")
     assert files() == before
     site.content += b"lovely,ok\n"
     assert "downloaded 1 of 1" in cli("stage", "fetch", "d")
-    assert len(ingested(cli)) == 11
+    assert len(ingested(cli)) == 51
 
 
 @pytest.mark.parametrize(
@@ -127,7 +129,7 @@ def test_a_glob_finds_later_exports_and_merges_them(cli):
 def test_files_that_the_shell_expanded(cli):
     for name in ("a.csv", "b.csv"):
         Path(name).write_bytes(CONTENT)
-    assert "2 files: a.csv, b.csv\n20 rows" in cli("dataset", "add", "d", "a.csv", "b.csv", *ADD_OPTIONS)
+    assert "2 files: a.csv, b.csv\n100 rows" in cli("dataset", "add", "d", "a.csv", "b.csv", *ADD_OPTIONS)
     cli("stage", "fetch", "d")
     assert len(ingested(cli)) == 20
 
@@ -157,9 +159,32 @@ def test_the_documented_function_is_a_source(cli):
     with closing(sqlite3.connect("forum.db", isolation_level=None)) as database:
         database.execute("create table comments (id, body, removed)")
         database.executemany(
-            "insert into comments values (?, ?, ?)", [(n, f"post {n}", n % 2) for n in range(10)]
+            "insert into comments values (?, ?, ?)", [(n, f"post {n}", n % 2) for n in range(50)]
         )
-        assert "10 rows: flagged 5, ok 5" in cli(*command)
-        database.execute("insert into comments values (10, '007', null)")
+        assert "50 rows: flagged 25, ok 25" in cli(*command)
+        database.execute("insert into comments values (50, '007', null)")
     cli("stage", "fetch", "d")
     assert ingested(cli).iloc[-1][["text", "labels"]].tolist() == ["007", None]
+
+
+def test_a_query_is_run_again_by_each_fetch(cli):
+    shutil.copy(EXPORTS / "forum.sqlite3", "forum.db")
+    query = "select text, label from comments where text not like '%:x%'"
+    assert "needs a query" in cli("dataset", "add", "d", "sqlite:///forum.db", fails=True)
+    assert "no such table" in cli(
+        "dataset", "add", "d", "sqlite:///forum.db", "--query", "select * from t", fails=True
+    )
+    assert "60 rows" in cli("dataset", "add", "d", "sqlite:///forum.db", "--query", query)
+    with closing(sqlite3.connect("forum.db", isolation_level=None)) as database:
+        database.execute("insert into comments values (61, 'new', 'fine')")
+    cli("stage", "fetch", "d")
+    assert len(ingested(cli)) == 61
+
+
+def test_a_check_takes_any_source_and_takes_it_away(cli, site):
+    cli("dataset", "add", "d", "comments.csv", "--models", "linear")
+    assert "50 labelled rows, of which 25" in cli("check", "add", "c", site.url, "--positive", "rude")
+    assert "downloaded 0 of 1" in cli("stage", "fetch", "check-c")
+    assert "30 labelled rows, of which 13" in cli("check", "add", "blog", EXPORTS / "wordpress.xml")
+    cli("check", "remove", "c")
+    assert load_params().sources == {}

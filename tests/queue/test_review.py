@@ -11,6 +11,7 @@ from modsift.data.readers.sheet import Reading
 from modsift.data.reviews import apply_reviews, read_reviews, write_reviews
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
+from modsift.data.space import LabelSpace
 from modsift.data.table import Table
 from modsift.queue.choice import _reduce_variance, choose
 from modsift.queue.sheet import read_sheet, write_sheet
@@ -37,7 +38,7 @@ def test_a_sheet_goes_out_and_its_labels_come_back_for_training_only(cli):
         write_rows("d.csv", [["text", "label"], *old, *([text, ""] for text in new)]),
         *ADD_OPTIONS,
     )
-    assert "dvc repro" in cli("review", "d", fails=True)
+    assert "modsift run" in cli("review", "d", fails=True)
     build(cli)
     before = validated()
     cli("review", "d", "--rows", 60)
@@ -131,12 +132,19 @@ def test_a_slip_in_a_sheet_names_its_row(rows, message):
         )
 
 
+def test_a_label_that_the_sheet_shows_with_an_apostrophe_is_read_back():
+    space = LabelSpace(task="binary", labels=["fine", "=1+1"])
+    write_sheet(Path("s.csv"), [["key", "label"], ["ka", "=1+1"]], space)
+    assert read_csv("s.csv")[0]["label"] == "'=1+1"
+    assert read_sheet(Path("s.csv"), Reading(), space, SETTINGS) == {"a": {"fine": False, "=1+1": True}}
+
+
 def test_the_choice_is_uncertain_varied_and_new():
     topics = np.repeat(np.arange(5), 40)
     pool, labelled = csr_array(np.eye(5)[topics]), csr_array(np.eye(5)[[3] * 40])
     doubts = np.where(topics == 4, 0.01, 0.25)
-    chosen = choose(pool, doubts, labelled, lambda rows: np.full(len(rows), 0.25), 6)
-    assert np.bincount(topics[chosen]).tolist() == [2, 2, 2]
+    picked = choose(pool, doubts, labelled, lambda rows: np.full(len(rows), 0.25), 6)
+    assert np.bincount(topics[picked]).tolist() == [2, 2, 2]
 
 
 def test_the_greedy_steps_equal_conditioning_from_scratch():

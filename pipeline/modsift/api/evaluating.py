@@ -7,11 +7,13 @@ from dataclasses import replace
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import StrPath
-from modsift.data.ingest import Source, build_table, open_tables
-from modsift.data.label_inference import infer_settings
+from modsift.data.ingest import build_table
+from modsift.data.label_inference import infer_settings, own_verdicts
 from modsift.data.options import SourceOptions
-from modsift.data.records import Sheets, rows_of
+from modsift.data.recognition import open_labelled
+from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings
+from modsift.data.source import Sheets, Source, open_files
 from modsift.data.space import FLAGGED, OK
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
@@ -52,9 +54,10 @@ def evaluate_run(
 
 def _label_settings(model: Model, sheets: Sheets, options: SourceOptions) -> IngestSettings:
     """With no value named, one label column must hold the model's own labels."""
-    if len(options.label) > 1 or options.positive or options.negative or options.cutoff is not None:
+    named = options.positive or options.negative or options.cutoff is not None
+    if named or options.label[1:] or own_verdicts(sheets, options) or not model.rule.space.exclusive:
         return infer_settings(sheets, options, "the data")
-    values = options.model_dump(include={"encoding", "sheet", "quotes", "date_order"})
+    values = options.model_dump(include={"encoding", "sheet", "quotes", "format", "date_order", "unlabelled"})
     if model.labels == [OK, FLAGGED]:
         return IngestSettings(
             source="the data", columns=options.columns, positive=[FLAGGED, "1"], negative=[OK, "0"], **values
@@ -66,8 +69,8 @@ def evaluate(
     model: Model | StrPath,
     data: Source,
     *,
-    text: str | Sequence[str] = "text",
-    label: str | Sequence[str] = "label",
+    text: str | Sequence[str] = (),
+    label: str | Sequence[str] = (),
     **options: object,
 ) -> Metrics:
     """Return a model's metrics on all the labelled rows of `data`, which it should not have trained on.
@@ -75,19 +78,20 @@ def evaluate(
     Args:
         model: A model, or the folder of one.
         data: A DataFrame, or any source that `modsift dataset add` takes.
-        text: The column of comments.
-        label: The column of labels, or several columns of 0 and 1.
+        text: The column of comments, or several to join. By default, a known export's own, or "text".
+        label: The column of labels, or several columns of 0 and 1. By default, as for `text`, "label".
         **options: The flags of `modsift dataset add` that describe the source. With `positive`, every
             harmful label of the model counts as flagged. Without it, the labels must be the model's own.
     """
     model = model if isinstance(model, Model) else Model.load(model)
     options = {"context": model.inputs.context, "features": model.inputs.features} | options
     given = SourceOptions.parse({"text": text, "label": label} | options, "evaluate")
-    with open_tables(data, given) as sheets:
+    with open_files(data, given.query) as files:
+        sheets, given = open_labelled(files, given, usual=model.inputs.text)
         ingest = _label_settings(model, sheets, given)
         table, _ = build_table("comments", ingest, rows_of(sheets, ingest))
     frame = table.frame
-    for row in frame[frame["unknown_label"].notna()].itertuples():
+    for row in frame[frame["unknown_label"].notna() & ~frame["placeholder"]].itertuples():
         raise ModsiftError(
             f"Row {row.line} has the label {quoted(row.unknown_label)}, and the model has "
             f"{', '.join(model.labels)}. Say what the values mean with positive= and negative=."

@@ -14,9 +14,12 @@ from modsift.bundle.model import Model
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.tuning import Trained
 from modsift.core.errors import ModsiftError
-from modsift.data.ingest import Source, build_table, open_tables, paths_of
+from modsift.core.urls import split_password
+from modsift.data.ingest import build_table
 from modsift.data.label_inference import infer_settings
+from modsift.data.recognition import open_labelled
 from modsift.data.records import rows_of
+from modsift.data.source import Source, open_files, paths_of
 from modsift.data.table import Table
 from modsift.data.validation.checking import validated
 from modsift.features.graph import TextGraph
@@ -73,8 +76,8 @@ def train_table(
 def train(
     data: Source,
     *,
-    text: str | Sequence[str] = "text",
-    label: str | Sequence[str] = "label",
+    text: str | Sequence[str] = (),
+    label: str | Sequence[str] = (),
     model: str | None = None,
     settings: Mapping[str, object] | None = None,
     **options: object,
@@ -85,8 +88,8 @@ def train(
 
     Args:
         data: A DataFrame, or any source that `modsift dataset add` takes.
-        text: The column of comments.
-        label: The column of labels, or several columns of 0 and 1.
+        text: The column of comments, or several to join. By default, a known export's own, or "text".
+        label: The column of labels, or several columns of 0 and 1. By default, as for `text`, "label".
         model: A model family, such as "linear". By default, the family that suits that many rows.
         settings: The family's settings, such as `{"hidden": 32}`.
         **options: The flags of `modsift dataset add` that describe the source and the aims, such as
@@ -97,10 +100,10 @@ def train(
         family_settings(model, settings or {}, f"The {model} settings")
     elif settings:
         raise ModsiftError("Settings belong to one model family. Name it with model=.")
-    with open_tables(data, given) as sheets:
-        ingest = infer_settings(
-            sheets, given, Path(next(iter(paths_of(data)), "")).name or "a table in memory"
-        )
+    with open_files(data, given.query) as files:
+        first = split_password(next(iter(paths_of(data)), ""))[0]
+        sheets, described = open_labelled(files, given, grouped=True)
+        ingest = infer_settings(sheets, described, Path(first).name or "a table in memory")
         decisions = given.decisions(ingest)
         table, _ = build_table("comments", ingest, rows_of(sheets, ingest))
     return train_table(table, model, settings or {}, given.language or "en", decisions)

@@ -1,6 +1,5 @@
 """Scoring files, some rows at a time."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,47 +8,27 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
+from modsift.batch.comments import Comment, Comments
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
+from modsift.core.storage.function import function_of
 from modsift.core.storage.local import local_files
+from modsift.core.urls import scheme
 from modsift.data.csv_writer import write_csv
-from modsift.data.readers.sheet import Reading, Sheet, plain
-from modsift.data.readers.source import open_source
+from modsift.data.readers.sheet import Reading
+from modsift.data.source import Source, open_files, paths_of
 
 CHUNK_ROWS, CHUNK_CHARACTERS = 4096, 5_000_000
 LOGGED_SECONDS = 10
 """Between reports of progress, when they go to a log and not to a terminal."""
 
-Row = tuple[str, list[str]]
-"""The comment, and all the cells."""
 
-
-def _joined(sheets: Iterable[Sheet], text: str) -> tuple[list[str], Iterator[Row]]:
-    """Return the columns of all the sheets, and each row's text with its cells under those."""
-    header: dict[tuple[str, int], str] = {}
-    layouts = []
-    for sheet in sheets:
-        seen: Counter[str] = Counter()
-        layout = {}
-        for position, name in enumerate(sheet.header):
-            seen[plain(name)] += 1
-            header.setdefault(key := (plain(name), seen[plain(name)]), name)
-            layout[key] = position
-        layouts.append((sheet, layout))
-    rows = (
-        (cells[sheet.positions[text]], [cells[layout[key]] if key in layout else "" for key in header])
-        for sheet, layout in layouts
-        for _, cells in sheet
-    )
-    return list(header.values()), rows
-
-
-def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+def _chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
     chunk, size = [], 0
-    for row in rows:
-        chunk.append(row)
-        size += sum(map(len, row[1]))
+    for comment in comments:
+        chunk.append(comment)
+        size += sum(map(len, comment.cells))
         if len(chunk) == CHUNK_ROWS or size > CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
@@ -57,52 +36,77 @@ def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield chunk
 
 
+def result_columns(model: Model, band: bool) -> list[str]:
+    names = ["prediction", *(f"score_{label}" for label in model.labels), *["action"] * band]
+    return names + ["reason"] * (band and model.manifest.text.markup) + ["policy_sentence"] * model.is_policy
+
+
+def results(model: Model, chunk: Sequence[Comment], band: bool) -> dict[str, list[str]]:
+    """Return the cells of each of `result_columns` for these comments."""
+    texts, inputs = [each.text for each in chunk], model.inputs
+    verdicts = model.judge(
+        texts,
+        [each.context for each in chunk] if inputs.context else None,
+        {name: [each.features[k] for each in chunk] for k, name in enumerate(inputs.features)} or None,
+    )
+    columns = [verdicts.labels, *([f"{score:.6f}" for score in each] for each in verdicts.scores.T.tolist())]
+    if band:
+        columns.append(verdicts.actions())
+    if band and model.manifest.text.markup:
+        columns.append(["quote" * each for each in verdicts.in_quote.tolist()])
+    if model.is_policy:
+        columns.append(model.match(texts))
+    return dict(zip(result_columns(model, band), columns, strict=True))
+
+
 class Scored(NamedTuple):
     rows: int
     actions: Counter[str]
     escaped: int
     """The cells that a spreadsheet would have run as formulas."""
+    export: str | None
+    """What the source was read as, unless it is a plain table."""
+    skipped: int
+    """The export's entries that nobody wrote."""
+
+
+def _check_output(output: Path, source: Source) -> None:
+    local = [path for path in paths_of(source) if not (scheme(path) or function_of(path))]
+    if local and output.exists() and any(map(output.samefile, local_files(local).values())):
+        raise ModsiftError(
+            f"{output} is the input file, or one of them. Give the output another name or folder."
+        )
 
 
 def score_files(
     model: Model,
-    files: Sequence[StrPath],
+    source: Source,
     output: StrPath,
-    text: str = "text",
+    text: str | Sequence[str] = (),
     reading: Reading = Reading(),  # noqa: B008 (a tuple)
     band: bool = False,
     verbatim: bool = False,
 ) -> Scored:
-    """Write the files' rows to the CSV file `output`, with the prediction and each label's score."""
-    output, sources = Path(output), [os.fspath(file) for file in files]
-    if output.exists() and any(map(output.samefile, local_files(sources).values())):
-        raise ModsiftError(
-            f"{output} is the input file, or one of them. Give the output another name or folder."
-        )
-    count, actions = 0, Counter[str]()
-    added = ["prediction", *(f"score_{label}" for label in model.labels), *["action"] * band]
-    added += ["policy_sentence"] * model.is_policy
-    with open_source(sources, [text], reading) as sheets:
-        header, rows = _joined(sheets.values(), text)
-        if taken := [name for name in added if name in header]:
+    """Write the source's rows to the CSV file `output`, with the prediction and each label's score."""
+    _check_output(output := Path(output), source)
+    count, actions, added = 0, Counter[str](), result_columns(model, band)
+    with open_files(source, reading.query) as files:
+        comments = Comments(files, model.inputs, [text] if isinstance(text, str) else text, reading)
+        # A source may well have its own reason, such as why a comment was reported.
+        added = ["action_reason" if name == "reason" and name in comments.header else name for name in added]
+        if taken := [name for name in added if name in comments.header]:
             raise ModsiftError(f"The input has a column '{taken[0]}' already. Rename or remove it.")
         pause = 0.1 if sys.stderr.isatty() else LOGGED_SECONDS
         progress = tqdm(unit=" rows", unit_scale=True, mininterval=pause, delay=pause / 10)
         with progress, write_csv(output, verbatim) as writer:
-            writer.write(header + added)
-            for chunk in _chunks(rows):
-                scores = model.predict_proba(comment for comment, _ in chunk)
-                columns = [
-                    model.name(model.decide(scores)),
-                    *([f"{score:.6f}" for score in each] for each in scores.T.tolist()),
-                ]
-                if band:
-                    columns.append(model.act(scores))
-                    actions.update(columns[-1])
-                if model.is_policy:
-                    columns.append(model.match(comment for comment, _ in chunk))
-                for (_, cells), *results in zip(chunk, *columns, strict=True):
-                    writer.write(cells + results)
+            writer.write(comments.header + added)
+            for chunk in _chunks(comments):
+                columns = results(model, chunk, band)
+                actions.update(columns.get("action", ()))
+                for comment, *cells in zip(chunk, *columns.values(), strict=True):
+                    writer.write(comment.cells + cells)
                 count += len(chunk)
                 progress.update(len(chunk))
-    return Scored(count, actions, writer.escaped)
+    return Scored(
+        count, actions, writer.escaped, comments.export.title if comments.export else None, comments.skipped
+    )

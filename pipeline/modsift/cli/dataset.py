@@ -4,7 +4,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from modsift.cli.options import Encoding, NoQuotes, SheetName, changed, given, option, workspace
+from modsift.cli.options import (
+    Encoding,
+    Format,
+    NoQuotes,
+    Query,
+    SheetName,
+    changed,
+    given,
+    option,
+    workspace,
+)
 from modsift.data.catalog import corpora
 from modsift.models.families import DEFAULT_FAMILIES
 
@@ -19,7 +29,7 @@ def add(
     source: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Files, folders or a quoted glob; an s3:// or http(s):// URL; or FILE.py:FUNCTION."
+            help="Files, folders or a quoted glob; an s3://, http(s):// or database URL; or FILE.py:FUNCTION."
         ),
     ] = None,
     text: Annotated[list[str] | None, option("COL", "The comments. Repeat it to join columns.")] = None,
@@ -28,8 +38,10 @@ def add(
     ] = None,
     positive: Annotated[list[str] | None, option("VALUE", "A label that means flagged.")] = None,
     negative: Annotated[
-        list[str] | None, option("VALUE", "A label that means ok; by default, the file's others.")
+        list[str] | None,
+        option("VALUE", "A label that means ok; by default, the file's others. '' is an empty cell."),
     ] = None,
+    unlabelled: Annotated[list[str] | None, option("VALUE", "A label that holds no verdict.")] = None,
     cutoff: Annotated[
         float | None, option("NUMBER", "The labels are votes or scores; this or more is a yes.")
     ] = None,
@@ -41,6 +53,9 @@ def add(
     split: Annotated[str | None, option("COL", "Your own split: train, validation, gate or test.")] = None,
     id: Annotated[str | None, option("COL", "A comment's id. Rows with one id are merged.")] = None,
     time: Annotated[str | None, option("COL", "A row's time. The latest label of an id wins.")] = None,
+    annotator: Annotated[
+        str | None, option("COL", "Who gave a label. A comment takes the majority's.")
+    ] = None,
     context: Annotated[str | None, option("COL", "What a comment replies to: its text, or its id.")] = None,
     feature: Annotated[
         list[str] | None, option("COL", "A number or category for the models to read.")
@@ -56,6 +71,8 @@ def add(
     ] = None,
     harmless: Annotated[str | None, option("LABEL", "The class that calls for no action.")] = None,
     encoding: Encoding = "utf-8",
+    format: Format = None,
+    query: Query = None,
     sheet: SheetName = None,
     no_quotes: NoQuotes = False,
     licence: Annotated[
@@ -88,7 +105,8 @@ def add(
     options |= given(date_order=date_order, test_weeks=test_weeks, licence=licence, credit=credit)
     options |= given(encoding=encoding, sheet=sheet, quotes=not no_quotes, policy=policy, family=family)
     options |= given(precision=precision, recall=recall, prevalence=prevalence, models=models)
-    options |= given(context=context, features=feature)
+    options |= given(context=context, features=feature, annotator=annotator)
+    options |= given(format=format, query=query, unlabelled=unlabelled)
     mix = {corpus: name or None for corpus, _, name in (each.partition("=") for each in mixed or [])}
     changed(*workspace().add_dataset(name, source, mix=mix, **options))
 

@@ -17,7 +17,19 @@ Encoding = Annotated[
     str, typer.Option(metavar="NAME", help="The input's encoding, such as cp1252 or utf-16.")
 ]
 SheetName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The sheet of a workbook, if several fit.")
+    str | None,
+    typer.Option(
+        "--sheet", "--table", metavar="NAME", help="The workbook's sheet or SQLite table, if several fit."
+    ),
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The tool that exported it, such as wordpress; lines; or table, for none."
+    ),
+]
+Query = Annotated[
+    str | None, typer.Option(metavar="SQL", help="What to read from a database or SQLite file.")
 ]
 NoQuotes = Annotated[bool, typer.Option("--no-quotes", help="The CSV or TSV puts no quotes around texts.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting.")]

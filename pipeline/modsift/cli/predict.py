@@ -6,15 +6,20 @@ from typing import Annotated
 import typer
 
 import modsift
-from modsift.cli.options import Encoding, ModelName, NoQuotes, SheetName
+from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName
 from modsift.data.readers.sheet import Reading
 
 
 def predict(
     model: ModelName,
-    file: Annotated[list[Path], typer.Argument(help="Files, folders or a quoted glob.")],
+    file: Annotated[
+        list[str], typer.Argument(help="Files, folders or a quoted glob; a URL; or FILE.py:FUNCTION.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The CSV file to write.")],
-    text: Annotated[str, typer.Option(metavar="COL", help="The column of comments.")] = "text",
+    text: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL", help="The comments. Default: the model's own columns, or the export's."),
+    ] = None,
     encoding: Encoding = "utf-8",
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Copy cells exactly, even those that a spreadsheet would run.")
@@ -22,15 +27,25 @@ def predict(
     band: Annotated[
         bool, typer.Option("--band", help="Add the column action: allow, review or remove.")
     ] = False,
+    format: Format = None,
+    query: Query = None,
     sheet: SheetName = None,
     no_quotes: NoQuotes = False,
 ) -> None:
     """Score a file: its columns, plus prediction and score_<label>."""
     from modsift.batch.predict import score_files
 
-    reading = Reading(encoding, sheet, not no_quotes)
-    rows, actions, escaped = score_files(modsift.load(model), file, output, text, reading, band, verbatim)
+    reading = Reading(encoding, sheet, not no_quotes, format, query)
+    scored = score_files(modsift.load(model), file, output, text or (), reading, band, verbatim)
+    rows, actions, escaped = scored.rows, scored.actions, scored.escaped
+    if scored.export:
+        print(f"Read as {scored.export}.")
     print(f"Scored {rows:,} rows into {output}.")
+    if scored.skipped:
+        print(
+            f"Left out {scored.skipped:,} that nobody wrote: placeholders, service entries, or "
+            "attachments alone."
+        )
     if actions:
         review, remove = actions["review"] / rows, actions["remove"] / rows
         print(f"The band sends {review:.1%} to people, and removes {remove:.1%}.")

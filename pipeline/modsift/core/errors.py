@@ -1,10 +1,12 @@
 """The error that users see."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.util import find_spec
+from pathlib import Path
 
 NETWORK_STATUS = 75
 PRIVATE = "MODSIFT_PRIVATE"
@@ -39,6 +41,19 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs the package {error.name}. Install modsift with its '{extra}' extra: "
             f"modsift[{extra}]."
         ) from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name `path` in the error of a full disk, which a failed write reports with no file's name."""
+    try:
+        yield
+    except OSError as error:
+        drafted = ".tmp-" in str(error.filename)
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and (not error.filename or drafted):
+            advice = f"{os.strerror(error.errno)}. Free some space there, and try again."
+            raise OSError(error.errno, advice, str(path)) from error
+        raise
 
 
 def message_of(error: ModsiftError | OSError) -> str:

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile, ZipInfo
 
-from modsift.core.errors import ModsiftError
+from modsift.core.errors import ModsiftError, writing
 from modsift.core.urls import scheme
 
 ONNX = "model.onnx"
@@ -31,7 +31,7 @@ def atomic(target: Path) -> Iterator[Path]:
     """
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".tmp-", dir=target.parent) as scratch:
+    with writing(target), TemporaryDirectory(prefix=".tmp-", dir=target.parent) as scratch:
         draft = Path(scratch, "new")
         yield draft
         if target.is_dir() and draft.is_dir():
@@ -55,7 +55,7 @@ def write_folder(target: Path, ours: Collection[str], last: str) -> Iterator[Pat
             draft.mkdir()
             yield draft
         return
-    with TemporaryDirectory(prefix=".tmp-", dir=target) as scratch:
+    with writing(target), TemporaryDirectory(prefix=".tmp-", dir=target) as scratch:
         yield Path(scratch)
         names = sorted((path.name for path in Path(scratch).iterdir()), key=lambda name: name == last)
         if taken := others.intersection(names):

@@ -1,4 +1,4 @@
-"""Limits on input. docs/data.md states them."""
+"""Limits on input. docs/formats.md states them."""
 
 from modsift.core.errors import ModsiftError
 
@@ -8,9 +8,13 @@ MAX_LINE = 20 * MAX_TEXT
 MAX_FILE = 10 * 10**9
 """Bytes in one file, and in all that one archive unpacks to."""
 MAX_JSON = 10**9
-"""Bytes in a .json file, which is read whole."""
+"""Bytes in a JSON object of columns, which is read whole."""
+MAX_VALUES = 1_000_000
+"""Values in one JSON row, and empty objects in one file."""
+MAX_EMPTY_CELLS, EMPTY_PER_FILLED = 10_000_000, 100
+"""A sheet may have this many empty cells, and this many more for each that is filled."""
 MAX_MEMBERS = 20_000
-MAX_EXPANSION, ANY_EXPANSION = 200, 250 * 10**6
+MAX_EXPANSION, ANY_EXPANSION = 200, 20 * 10**6
 """Comments shrink about 3 to 20 times. An archive may grow this many times, or else to this many bytes."""
 
 

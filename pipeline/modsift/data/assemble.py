@@ -1,9 +1,11 @@
-"""From a source's rows to a dataset's: erased, merged, split and reviewed."""
+"""From a source's rows to a dataset's: erased, voted on, merged, split and reviewed."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError
+from modsift.data.context import with_contexts
 from modsift.data.holdout import assign_splits, hold_out_latest, without_leaks
 from modsift.data.merging import merge
 from modsift.data.reviews import apply_reviews, read_reviews
@@ -11,6 +13,7 @@ from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace
 from modsift.data.split import VALIDATION, text_key
+from modsift.data.voting import Agreement, by_majority
 
 
 def text_mark(text: str) -> str:
@@ -22,28 +25,40 @@ def id_mark(id: str) -> str:
     return f"id-{hashlib.blake2b(id.encode(), digest_size=8).hexdigest()}"
 
 
+class Assembled(NamedTuple):
+    rows: list[Row]
+    notes: list[str]
+    """A sentence on each thing that was done to the rows."""
+    agreement: Agreement | None
+
+
 def assemble(
     source: Iterable[Row], space: LabelSpace, settings: IngestSettings, mixed: Sequence[Row] = ()
-) -> tuple[list[Row], list[str]]:
-    """Return the rows, and a sentence on each thing that was done to them. `mixed` have their splits."""
+) -> Assembled:
+    """Return the dataset's rows. Those of `mixed` have their splits already."""
     rows, notes = list(source), []
     if not rows and (settings.columns or not mixed):
         raise ModsiftError("The source has a header but no rows.")
     if erased := set(settings.erased):
         before = len(rows)
         rows = [
-            row
+            row._replace(context=None) if row.context and text_mark(row.context) in erased else row
             for row in rows
             if text_mark(row.text) not in erased and not (row.id and id_mark(row.id) in erased)
         ]
         if len(rows) < before:
             notes.append(f"Left out {before - len(rows):,} erased rows that the source still holds.")
+    agreement = None
+    if settings.columns and settings.columns.annotator:
+        rows, agreement = by_majority(rows, space)
     before = len(rows)
     rows, changed = merge(rows, settings.date_order)
     if len(rows) < before:
         notes.append(
             f"Merged {before - len(rows):,} rows that repeat an id; the latest label differs for {changed:,}."
         )
+    if settings.columns and settings.columns.context:
+        rows = with_contexts(rows)
     if any(row.split for row in rows) and not any(row.split == VALIDATION for row in rows):
         notes.append(
             f"The source has no validation split, so {settings.shares.validation:.0%} of train is used."
@@ -70,4 +85,4 @@ def assemble(
             else ""
         )
         notes.append(f"Reviewed texts in training: {used:,}.{rest}")
-    return rows, notes
+    return Assembled(rows, notes, agreement)

@@ -1,6 +1,6 @@
 """Data on which a model is only scored."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -36,8 +36,11 @@ class CheckSet:
         )
 
 
-def read_check_set(settings: IngestSettings) -> CheckSet:
-    """Return a corpus's test split, or all of a file's labelled rows. A row is harmful if it has any harm."""
+def read_check_set(settings: IngestSettings, given: Iterator[Row] | None = None) -> CheckSet:
+    """Return a corpus's test split, or all of a file's labelled rows. A row is harmful if it has any harm.
+
+    `given` are the rows of the settings' source, if the caller has it open.
+    """
     if settings.catalog:
         corpus = corpora.corpus(settings.catalog)
         source, space, harmless = corpus.rows(), corpus.space, corpus.harmless or OK
@@ -45,10 +48,10 @@ def read_check_set(settings: IngestSettings) -> CheckSet:
     else:
         if settings.classes or settings.combine == "most":
             raise ModsiftError("A check needs to know which labels are harmful. Name them with --positive.")
-        source, space, harmless = read_rows(settings), LabelReader(settings).space, OK
+        source, space, harmless = given or read_rows(settings), LabelReader(settings).space, OK
         about = Path(settings.source or "").name
-    rows = assemble(source, space, settings)[0]
-    for row in (row for row in rows if row.unknown_label):
+    rows = assemble(source, space, settings).rows
+    for row in (row for row in rows if row.unknown_label and not row.placeholder):
         raise ModsiftError(
             f"{settings.source}, {row.place}: {quoted(row.unknown_label or '')} is no label that the check "
             "lists. Correct it, or name it with --positive or --negative."

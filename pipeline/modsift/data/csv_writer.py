@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import ne
 from pathlib import Path
 from typing import TextIO
 
@@ -12,24 +13,44 @@ from modsift.core.files import atomic
 
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".ndjson", ".gz", ".zip"}
 # '=' always starts a formula. '+', '-' and '@' also start ordinary comments and numbers, so they
-# count only with a function call, an external link or arithmetic behind them.
-_FORMULA = re.compile(r"\s*(?:=|[+\-@](?:.*[\w.]\(|[^|]*\|.*!|[\d.]+[-+*/^&]))", re.DOTALL)
+# count only with a function call, an external link or arithmetic behind them. Excel in East Asian
+# locales takes the full-width signs too.
+_FORMULA = re.compile(r"\s*(?:[=＝]|[+\-@＋－＠](?:.*[\w.][(（]|[^|]*\|.*!|[\d.]+[-+*/^&]))", re.DOTALL)
+_SIGN = re.compile(r"(?:^|[,;\t\r\n])[\s\"]{0,100}[=＝+\-@＋－＠]")
+
+
+def escaped(cell: str, separator: str = ",") -> str:
+    """Return the cell with an apostrophe before each formula.
+
+    A spreadsheet that expects another separator ignores the quotes around the cell, so a formula may also
+    start after that separator or after a line break.
+    """
+    if not _SIGN.search(cell):
+        return cell
+    first, *parts = re.split("([" + ",;\t".replace(separator, "") + "\r\n])", cell)
+    inner = (
+        "'" * bool(_FORMULA.match(part.lstrip(' "')) and re.search(r"\w", part)) + part for part in parts
+    )
+    return "'" * bool(_FORMULA.match(cell)) + first + "".join(inner)
 
 
 class CsvWriter:
-    """Writes rows, putting an apostrophe before each cell that a spreadsheet would run as a formula."""
+    """Writes rows in which a spreadsheet finds no formula to run, unless they are `verbatim`."""
 
     def __init__(self, file: TextIO, separator: str, verbatim: bool) -> None:
         self._writer = csv.writer(file, delimiter=separator)
-        self._verbatim = verbatim
+        self._quoting = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
+        self._separator, self._verbatim = separator, verbatim
         self.escaped = 0
 
     def write(self, cells: Sequence[str]) -> None:
-        if not self._verbatim and any(map(_FORMULA.match, cells)):
-            risky = [bool(_FORMULA.match(cell)) for cell in cells]
-            self.escaped += sum(risky)
-            cells = ["'" * escape + cell for escape, cell in zip(risky, cells, strict=True)]
-        self._writer.writerow(cells)
+        if not _SIGN.search("\n".join(cells)):
+            self._writer.writerow(cells)
+            return
+        safe = [escaped(cell, self._separator) for cell in cells]
+        changed = sum(map(ne, safe, cells))
+        self.escaped += changed * (not self._verbatim)
+        (self._quoting if changed else self._writer).writerow(cells if self._verbatim else safe)
 
 
 @contextmanager

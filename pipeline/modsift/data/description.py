@@ -4,10 +4,13 @@ from collections import Counter
 
 from modsift.data.catalog.corpora import CORPORA, Corpus
 from modsift.data.catalog.mixing import joint_space
+from modsift.data.formats.known import export_named
 from modsift.data.label_inference import show_counts
 from modsift.data.labels import number
+from modsift.data.readers.sheet import Roles
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
+from modsift.data.source import Sheets
 from modsift.data.space import LabelSpace
 from modsift.data.split import SPLITS
 
@@ -34,9 +37,13 @@ def describe_mix(settings: IngestSettings) -> list[str]:
 
 def _meaning(settings: IngestSettings, space: LabelSpace, harmless: str | None) -> str:
     yes = "1" if settings.cutoff is None else f"{settings.cutoff:g} or more"
+    flagged, ok, neither = (
+        ", ".join(map(repr, values)) for values in (settings.positive, settings.negative, settings.unlabelled)
+    )
     if settings.positive:
-        flagged, ok = (", ".join(map(repr, values)) for values in (settings.positive, settings.negative))
-        return f"flagged is {flagged}; ok is {ok}"
+        return f"flagged is {flagged}; ok is {ok}" + f"; unlabelled is {neither}" * bool(neither)
+    if settings.multilabel:
+        return "Multi-label: a row has each label that its cell lists" + f"; no label is {ok}" * bool(ok)
     if not space.exclusive:
         return f"Multi-label: a row has each label whose column holds {yes}"
     if not settings.classes and settings.combine != "most":
@@ -51,9 +58,28 @@ def _meaning(settings: IngestSettings, space: LabelSpace, harmless: str | None) 
     return f"{line}; --harmless changes that." + " If these are votes or scores, add --cutoff." * scores
 
 
+def describe_export(sheets: Sheets, settings: IngestSettings) -> list[str]:
+    """Return the files, and for a known export the columns that were taken."""
+    names, export = list(sheets), export_named(settings.format)
+    lines = [f"{len(names):,} files: {', '.join(names[:5])}{', …' * bool(names[5:])}"] * bool(names[1:])
+    if export and (columns := settings.columns):
+        own = next((sheet.roles for sheet in sheets.values() if sheet.roles and sheet.roles.text), Roles())
+        taken = {"text": " + ".join(columns.text), "label": ", ".join(columns.label)} | columns.roles
+        lines.append(
+            f"Read as {export.title}: " + ", ".join(f"{role} {name!r}" for role, name in taken.items())
+        )
+        spare = {"thread": own.thread, "author": own.author, "parent": own.parent}
+        if unused := [
+            f"{role} {name!r}" for role, name in spare.items() if name and name not in taken.values()
+        ]:
+            lines.append(f"For --group or --context, it also has: {', '.join(unused)}")
+    return lines
+
+
 def describe_rows(
     rows: list[Row], space: LabelSpace, settings: IngestSettings, harmless: str | None
 ) -> list[str]:
+    placeholders, rows = sum(row.placeholder for row in rows), [row for row in rows if not row.placeholder]
     labelled = [row for row in rows if row.labels is not None]
     labels = Counter(dict.fromkeys(space.labels, 0))
     labels.update(label for row in labelled for label in row.labels or ())
@@ -78,6 +104,13 @@ def describe_rows(
             "Empty cells, which teach nothing: "
             + ", ".join(f"{label} {count:,}" for label, count in missing.items())
         )
+    if placeholders:
+        lines.append(
+            f"Set aside {placeholders:,} more that nobody wrote: placeholders such as [removed], "
+            "service entries, or attachments alone."
+        )
+    if settings.columns and settings.columns.context:
+        lines.append(f"{sum(bool(row.context) for row in rows):,} rows have a context.")
     if blank := sum(not row.text.strip() for row in rows):
         lines.append(f"{blank:,} rows have no text, and will be set aside.")
     if unknown:

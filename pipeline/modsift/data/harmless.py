@@ -20,7 +20,7 @@ _HARMFUL = re.compile(
 _NEGATION = re.compile(r"(?:not|non|no|não|nao) ?")
 
 
-def _says_harmless(name: str) -> bool:
+def says_harmless(name: str) -> bool:
     """'not spam' is harmless, but 'not ok' is not, and nothing is known of 'not relevant'."""
     name = re.sub(r"[_-]", " ", canonical(name))
     negation = _NEGATION.match(name)
@@ -30,7 +30,7 @@ def _says_harmless(name: str) -> bool:
 def _one_is_harmless(column: str) -> bool:
     """Return whether a column's name suggests that 1 is the harmless value, as `is_approved` does."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column).split()
-    return any(map(_says_harmless, [*words, *map(" ".join, pairwise(words))]))
+    return any(map(says_harmless, [*words, *map(" ".join, pairwise(words))]))
 
 
 def harmless_class(labels: list[str], column: str = "") -> str | None:
@@ -38,7 +38,7 @@ def harmless_class(labels: list[str], column: str = "") -> str | None:
     named = [
         label
         for label in labels
-        if _says_harmless(label) or (canonical(label) == "0" and not _one_is_harmless(column))
+        if says_harmless(label) or (canonical(label) == "0" and not _one_is_harmless(column))
     ]
     return named[0] if len(named) == 1 else None
 
@@ -46,6 +46,8 @@ def harmless_class(labels: list[str], column: str = "") -> str | None:
 def choose_harmless(settings: IngestSettings, given: str | None) -> str | None:
     """Return the harmless class as the labels spell it. With two classes, one must be certain."""
     space = LabelReader(settings).space
+    if given is not None and canonical(given) in map(canonical, settings.negative):
+        return None  # it is a value of the source, which adds no label
     if given is not None:
         return next((label for label in space.labels if canonical(label) == canonical(given)), given)
     if not settings.columns or not (settings.classes or settings.combine == "most"):

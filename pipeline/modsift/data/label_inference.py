@@ -1,18 +1,32 @@
 """Working out a source's label values from its rows."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable
 
 from modsift.core.errors import ModsiftError
-from modsift.data.labels import MAX_CLASSES, canonical, count_values, is_empty, number
+from modsift.data.formats.export import Verdicts
+from modsift.data.formats.known import export_named
+from modsift.data.harmless import says_harmless
+from modsift.data.labels import (
+    MAX_CLASSES,
+    canonical,
+    count_values,
+    holds_no_verdict,
+    is_empty,
+    number,
+    values_in,
+)
 from modsift.data.options import SourceOptions
-from modsift.data.records import Sheets
+from modsift.data.readers.sheet import plain
 from modsift.data.settings import IngestSettings
+from modsift.data.source import Sheets
 
 STRAY_ROWS, STRAY_SHARE = 5, 0.01
 """A value below both, or on one row only, is taken for a slip, not a class."""
 
 Counts = dict[str, int]
+LabelValues = dict[str, list[str]]
+"""The lists of values in the ingest settings, by their keys."""
 
 
 def show_counts(counts: Counts) -> str:
@@ -34,7 +48,7 @@ def _check_numbers(column: str, counts: Counts, cutoff: float | None, combine: s
         needed = "both 0 and 1" if cutoff is None else f"values on both sides of the cut-off, {cutoff:g}"
         raise ModsiftError(
             f"'{column}' needs {needed}, and runs from {min(values):g} to {max(values):g}. "
-            "An empty cell is unlabelled, and never a no."
+            "An empty cell is unlabelled, unless --negative='' makes it a no."
         )
 
 
@@ -45,53 +59,118 @@ def with_variants(values: list[str], found: Iterable[str]) -> list[str]:
     ]
 
 
-def _classes(column: str, counts: Counts, positive: list[str], negative: list[str]) -> dict[str, list[str]]:
-    if any(re.fullmatch(r"\[.*[\"'].*\]", value) for value in counts):
-        raise ModsiftError(
-            f"The column '{column}' holds lists. Give each label a column of 0 and 1, and repeat --label."
-        )
+def _check_values(column: str, counts: Counts, named: list[str]) -> None:
     if len(counts) > MAX_CLASSES:
         raise ModsiftError(
             f"The column '{column}' has {len(counts):,} different values, and a model takes at most "
             f"{MAX_CLASSES}. Is it the label column? If it holds scores, add --cutoff."
         )
-    for value in positive + negative:
+    for value in filter(None, named):
         if canonical(value) not in map(canonical, counts):
             raise ModsiftError(
                 f"No row has '{value}' in the column '{column}'. It holds {show_counts(counts)}."
             )
+
+
+def _too_few(column: str, counts: Counts, empty: int) -> ModsiftError:
+    undecided = [value for value in counts if holds_no_verdict(value)] + [""] * bool(empty)
+    advice = (
+        f" If {repr(undecided[0]) if undecided[0] else 'an empty cell'} means ok, add "
+        f"--negative={undecided[0]!r}."
+        if undecided
+        else ""
+    )
+    return ModsiftError(
+        f"A model needs several rows of at least two classes, and the column '{column}' holds "
+        f"{show_counts(counts)}.{advice}"
+    )
+
+
+def _by_export(verdicts: Verdicts, options: SourceOptions) -> LabelValues:
+    """Return the export's own meanings. With --positive, its other harms are neither flagged nor ok."""
+    named = set(map(canonical, options.positive + options.negative + options.unlabelled))
+    harms, harmless, undecided = ([value for value in each if value not in named] for each in verdicts)
+    return {
+        "positive": options.positive or harms,
+        "negative": options.negative + harmless,
+        "unlabelled": options.unlabelled + undecided + (harms if options.positive else []),
+    }
+
+
+def _by_counts(counts: Counts, several: bool, options: SourceOptions) -> LabelValues:
     # 'removed.' beside 'removed' must not become the opposite class.
-    positive, negative = (with_variants(values, counts) for values in (positive, negative))
-    if positive and negative:
+    positive, negative = (with_variants(values, counts) for values in (options.positive, options.negative))
+    if positive and any(negative):
         return {"positive": positive, "negative": negative}
     least = min(STRAY_ROWS, max(STRAY_SHARE * sum(counts.values()), 2))
-    named = set(map(canonical, positive + negative))
+    named = set(map(canonical, positive + negative + options.unlabelled))
     others = [
         value
         for value, count in counts.items()
-        if count >= least and not is_empty(value) and canonical(value) not in named
+        if count >= least and not holds_no_verdict(value) and canonical(value) not in named
     ]
-    if len(others) < (1 if named else 2):
-        raise ModsiftError(
-            f"A model needs several rows of at least two classes, and the column '{column}' holds "
-            f"{show_counts(counts)}."
-        )
-    return {"positive": positive or others, "negative": negative or others} if named else {"classes": others}
+    if positive or any(negative):
+        return {"positive": positive or others, "negative": negative + (others if positive else [])}
+    if not (several or negative):
+        return {"classes": others}
+    given = canonical(options.harmless or "")
+    harmless = [each for each in others if says_harmless(each) or canonical(each) in ("0", given)]
+    harms = [each for each in others if each not in harmless]
+    return {"multilabel" if several and harms[1:] else "positive": harms, "negative": negative + harmless}
+
+
+def _label_values(
+    column: str, cells: Counter[str], verdicts: Verdicts | None, options: SourceOptions
+) -> LabelValues:
+    named = set(map(canonical, options.positive + options.negative))
+    split = {
+        cell: (cell,) if cell.strip() and canonical(cell) in named else values_in(cell) for cell in cells
+    }
+    counts = count_values(value for cell in cells.elements() for value in split[cell])
+    empty = sum(count for cell, count in cells.items() if all(map(is_empty, split[cell])))
+    _check_values(column, counts, options.positive + options.negative)
+    several = any(each[1:] for each in split.values())
+    values = _by_export(verdicts, options) if verdicts else _by_counts(counts, several, options)
+    present = {*map(canonical, counts), *[""] * bool(empty)}
+    sides = [present.intersection(map(canonical, values.get(side, ()))) for side in ("positive", "negative")]
+    if not (all(sides) or values.get("classes", [])[1:] or values.get("multilabel")):
+        raise _too_few(column, counts, empty)
+    return values
+
+
+def _unscored(counts: Iterable[Counts], cutoff: float | None) -> list[str]:
+    """Beside scores that are never negative, -1 marks a row that has none."""
+    negative = {value for each in counts for value in map(number, each) if value is not None and value < 0}
+    return ["-1"] if negative == {-1} and (cutoff is None or cutoff > 0) else []
 
 
 def infer_settings(sheets: Sheets, options: SourceOptions, source: str) -> IngestSettings:
     """Return ingest settings that list the source's label values. Any other will be an unknown label."""
     columns = options.columns
-    rows = [
-        [cells[sheet.positions[name]] for name in columns.label]
-        for sheet in sheets.values()
-        for _, cells in sheet
-    ]
-    counts = {name: count_values(row[k] for row in rows) for k, name in enumerate(columns.label)}
+    cells = {name: Counter[str]() for name in columns.label}
+    for sheet in sheets.values():
+        for _, row in sheet.select(columns.label):
+            for counter, cell in zip(cells.values(), row, strict=True):
+                counter[cell] += 1
     values = options.model_dump(include=set(IngestSettings.model_fields))
-    if len(counts) == 1 and options.cutoff is None:
-        values |= _classes(*counts.popitem(), options.positive, options.negative)
+    if len(cells) == 1 and options.cutoff is None:
+        values |= _label_values(*cells.popitem(), own_verdicts(sheets, options), options)
     else:
+        counts = {name: count_values(each.elements()) for name, each in cells.items()}
+        values["unlabelled"] = unlabelled = options.unlabelled or _unscored(counts.values(), options.cutoff)
         for column, each in counts.items():
-            _check_numbers(column, each, options.cutoff, options.combine)
+            scored = {value: count for value, count in each.items() if value not in unlabelled}
+            _check_numbers(
+                column, {"0": 1} | scored if options.negative else scored, options.cutoff, options.combine
+            )
     return IngestSettings.parse(values | {"source": source, "columns": columns}, "The options")
+
+
+def own_verdicts(sheets: Sheets, options: SourceOptions) -> Verdicts | None:
+    """Return what the label's values mean, if it is the column of an export's own verdicts."""
+    export, own = (
+        export_named(options.format),
+        (sheet.roles.label for sheet in sheets.values() if sheet.roles),
+    )
+    label = next(filter(None, own), "") if export and export.verdicts.positive else ""
+    return export.verdicts if export and [plain(label)] == list(map(plain, options.label)) else None

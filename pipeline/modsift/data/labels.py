@@ -1,25 +1,35 @@
 """From the cells of a label column to label names."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError
+from modsift.data.readers.sheet import as_text
 from modsift.data.settings import IngestSettings
 from modsift.data.space import FLAGGED, OK, LabelSpace
 
 MAX_CLASSES = 100
-_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_BOOLEANS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 # Only where a column must hold a yes or a no: elsewhere, 'f' and 'n' may be two classes.
-_MARKS = dict.fromkeys(["y", "t", "x", "sim", "verdadeiro"], "1") | dict.fromkeys(
+_TICKS = dict.fromkeys(["y", "t", "x", "sim", "verdadeiro"], "1") | dict.fromkeys(
     ["n", "f", "não", "falso"], "0"
 )
 _EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
 """How R, pandas, Excel and databases write a label that nobody gave."""
+_NO_VERDICT = re.compile(
+    r"-1|[?-]+|pending.*|pendente|skip(ped)?|cancell?ed|unsure|not sure|unclear|unknown|undecided|to ?do|tbd"
+    r"|(un|not (yet )?)(labell?ed|scored|reviewed|moderated|rated|annotated|checked)"
+    r"|no (label|verdict|decision)"
+    r"|(in|under|needs?|awaiting|for) (review|moderation|approval|queue)|awaiting|waiting|queued"
+    r"|(on )?hold|held"
+)
 
 
 @lru_cache(maxsize=1024)
@@ -27,7 +37,7 @@ def canonical(value: str) -> str:
     """Return one spelling for 'Spam' and ' spam', and for '1', '1.0', 'TRUE' and 'yes'."""
     plain = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
     whole = re.fullmatch(r"(-?\d+)[.,]0{1,2}", plain)
-    return whole[1] if whole else _TRUTH.get(plain, plain)
+    return whole[1] if whole else _BOOLEANS.get(plain, plain)
 
 
 def count_values(cells: Iterable[str]) -> dict[str, int]:
@@ -46,7 +56,7 @@ def count_values(cells: Iterable[str]) -> dict[str, int]:
 def number(cell: str) -> float | None:
     """Read 2, 0.7, 0,7, 70% or yes. In 1,234 the comma may mean either thing, so that is no number."""
     value = canonical(cell)
-    value = _MARKS.get(value, value)
+    value = _TICKS.get(value, value)
     found = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)", value)
     if not found or re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", found[1]):
         return None
@@ -55,6 +65,33 @@ def number(cell: str) -> float | None:
 
 def is_empty(cell: str) -> bool:
     return canonical(cell) in _EMPTY
+
+
+def holds_no_verdict(value: str) -> bool:
+    """Return whether a value is empty, or says that nobody has decided, as 'pending' and -1 do."""
+    return is_empty(value) or bool(_NO_VERDICT.fullmatch(re.sub(r"_|(?<=\w)-", " ", canonical(value))))
+
+
+def _leaves(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return _leaves(value.get("choices", value.get("taxonomy", json.dumps(value))))
+    return [leaf for each in value for leaf in _leaves(each)] if isinstance(value, list) else [as_text(value)]
+
+
+@lru_cache(maxsize=1024)
+def values_in(cell: str) -> tuple[str, ...]:
+    """Return the labels in a cell: one, or those of a list, of a#b, or of {"choices": […]}."""
+    text, values = cell.strip(), [cell]
+    if text[:1] + text[-1:] in ("[]", "{}"):
+        with suppress(RecursionError):
+            try:
+                values = _leaves(json.loads(text))
+            except ValueError:  # as Python, NumPy or PostgreSQL writes a list
+                quoted = re.findall(r"""'([^']*)'|"([^"]*)\"""", re.sub(r"^\{'choices':", "", text))
+                values = list(map("".join, quoted)) or (text[1:-1].split(",") if "," in text else values)
+    elif re.fullmatch(r"[^#]*[^#\s](#[^#\s][^#]*)+", text):
+        values = text.split("#")
+    return tuple({canonical(value): value for value in values if value.strip()}.values())
 
 
 class Verdict(NamedTuple):
@@ -71,34 +108,59 @@ class LabelReader:
         self._numeric = len(self._columns) > 1 or settings.cutoff is not None
         if len(self._columns) > 1 and not settings.combine:
             self.space = LabelSpace(task="multilabel", labels=self._columns)
+        elif settings.multilabel:
+            self.space = LabelSpace(task="multilabel", labels=settings.multilabel)
         elif classes := self._columns if settings.combine == "most" else settings.classes:
             self.space = LabelSpace(task="binary" if len(classes) == 2 else "multiclass", labels=classes)
         else:
             self.space = LabelSpace(task="binary", labels=[OK, FLAGGED])
-        pairs = [(name, name) for name in settings.classes]
+        pairs = [(name, name) for name in settings.classes + settings.multilabel]
         pairs += [(value, OK) for value in settings.negative] + [
             (value, FLAGGED) for value in settings.positive
         ]
+        self._unlabelled = set(map(canonical, settings.unlabelled))
         self._names: dict[str, str] = {}
         for value, name in pairs:
             if self._names.setdefault(canonical(value), name) != name:
                 raise ModsiftError(f"The label value '{value}' is listed for two classes. Keep one.")
 
     def __call__(self, cells: Sequence[str]) -> Verdict:
-        if not self._numeric and (name := self._names.get(canonical(cells[0]))):
-            return Verdict([name])
-        given = {
-            column: number(cell)
-            for column, cell in zip(self._columns, cells, strict=True)
-            if not is_empty(cell)
-        }
+        if not self._numeric:
+            return self._from_names(cells[0])
+        zero_or_one = self._settings.cutoff is None and self._settings.combine != "most"
+        given = {}
+        for column, cell in zip(self._columns, cells, strict=True):
+            value = number(cell)
+            # Beside a cut-off, -1 may be a score.
+            undecided = (value is None or zero_or_one) and holds_no_verdict(cell)
+            if not (undecided or canonical(cell) in self._unlabelled):
+                given[column] = value
+        if self._settings.negative:
+            given |= {column: 0 for column, cell in zip(self._columns, cells, strict=True) if is_empty(cell)}
         if not given:
             return Verdict()
         values = {column: value for column, value in given.items() if value is not None}
-        marks = self._settings.cutoff is None and self._settings.combine != "most"
-        if not self._numeric or len(values) < len(given) or (marks and not set(values.values()) <= {0, 1}):
+        if len(values) < len(given) or (zero_or_one and not set(values.values()) <= {0, 1}):
             return Verdict(unknown=" | ".join(cells))
         return self._from_numbers(values)
+
+    def _from_names(self, cell: str) -> Verdict:
+        whole = canonical(cell)
+        values = [whole] if whole in self._names else list(map(canonical, values_in(cell)))
+        if "" in self._names and all(is_empty(value) and value not in self._names for value in values):
+            values = [""]
+        names = {
+            self._names.get(value)
+            for value in values
+            if value in self._names or not (value in self._unlabelled or holds_no_verdict(value))
+        }
+        if not names:
+            return Verdict()
+        if self._settings.positive and FLAGGED in names:
+            return Verdict([FLAGGED])
+        if None in names or (self.space.exclusive and len(names) > 1):
+            return Verdict(unknown=cell)
+        return Verdict([label for label in self.space.labels if label in names])
 
     def _from_numbers(self, values: dict[str, float]) -> Verdict:
         cutoff = 0.5 if self._settings.cutoff is None else self._settings.cutoff

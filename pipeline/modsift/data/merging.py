@@ -14,7 +14,11 @@ _FEW_EDITS = 10
 
 def _update(old: Row, new: Row) -> Row:
     """The later row wins, but what it leaves empty stays as it was."""
-    new = new._replace(text=new.text if new.text.strip() else old.text, group=new.group or old.group)
+    new = new._replace(group=new.group or old.group, context=new.context or old.context)
+    if not new.text.strip():
+        new = new._replace(
+            text=old.text, placeholder=old.placeholder or (new.placeholder and not old.text.strip())
+        )
     if old.labels is None or new.unknown_label:
         return new
     if new.labels is None:
@@ -33,7 +37,8 @@ def _check_identity(versions: list[list[Row]]) -> None:
         first, *_, last = edited[0]
         raise ModsiftError(
             f"Most repeated ids are on different texts, such as {quoted(first.id or '')} ({first.place}; "
-            f"{last.place}). Name a column that identifies a comment in every file, or leave out --id."
+            f"{last.place}). Name a column that identifies a comment in every file, or merge nothing "
+            "with --id ''."
         )
 
 

@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from modsift.core.errors import ModsiftError
 from modsift.core.settings import Settings
 from modsift.data.readers.sheet import Reading, as_text
 from modsift.data.settings import Columns
@@ -15,7 +14,7 @@ def _as_list(values: Any) -> list[str]:
 
 
 Values = Annotated[list[str], BeforeValidator(_as_list)]
-"""One value or several. A number or a truth value stands for the cell that holds it."""
+"""One value or several. A number or a boolean stands for the cell that holds it."""
 
 
 class SourceOptions(Settings):
@@ -27,10 +26,12 @@ class SourceOptions(Settings):
     time: str | None = None
     group: str | None = None
     split: str | None = None
+    annotator: str | None = None
     context: str | None = None
     features: Values = []
     positive: Values = []
     negative: Values = []
+    unlabelled: Values = []
     harmless: Annotated[str, BeforeValidator(as_text)] | None = None
     cutoff: float | None = None
     combine: Literal["any", "mean", "most"] | None = None
@@ -39,19 +40,19 @@ class SourceOptions(Settings):
     encoding: str = "utf-8"
     sheet: str | None = None
     quotes: bool = True
+    format: str | None = None
+    query: str | None = None
     licence: str | None = None
     credit: str | None = None
 
     @property
     def columns(self) -> Columns:
-        if not (self.text and self.label):
-            raise ModsiftError("Name the file's columns with --text and --label.")
         named = self.model_dump(include=set(Columns.model_fields))
         return Columns.parse(named, "The columns")
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.encoding, self.sheet, self.quotes)
+        return Reading(self.encoding, self.sheet, self.quotes, self.format, self.query)
 
     @property
     def describes_a_file(self) -> bool:

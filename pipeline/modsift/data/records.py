@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.labels import LabelReader, is_empty
-from modsift.data.readers.sheet import Reading, Sheet, plain
-from modsift.data.readers.source import open_source
-from modsift.data.rows import Row, joined
-from modsift.data.settings import IngestSettings
+from modsift.data.labels import LabelReader, Verdict, is_empty
+from modsift.data.placeholders import written
+from modsift.data.readers.sheet import Sheet, plain
+from modsift.data.rows import Row
+from modsift.data.settings import Columns, IngestSettings
+from modsift.data.source import Sheets, open_source
 from modsift.data.split import SPLITS, TEST, TRAIN, VALIDATION
-
-Sheets = dict[str, Sheet]
 
 _SPLIT_NAMES = (
     {name: name for name in SPLITS}
@@ -34,48 +33,61 @@ def _id(cell: str | None, where: str) -> str | None:
     return re.sub(r"^(\d+)\.0$", r"\1", cell)  # pandas writes 7.0 in a column that has a gap
 
 
+def anchor_column(sheet: Sheet, id: str | None) -> str | None:
+    """Return the column that holds what a reply calls its parent."""
+    own = sheet.roles and (sheet.roles.anchor or sheet.roles.id)
+    return own or id or ("id" if sheet.has("id") else None)
+
+
+def _rows(sheet: Sheet, file: str | None, columns: Columns, read_labels: LabelReader) -> Iterator[Row]:
+    roles = columns.roles
+    if columns.context and (anchor := anchor_column(sheet, columns.id)):
+        roles["anchor"] = anchor
+    names = list(dict.fromkeys([*columns.names, *roles.values()]))
+    for line, selected in sheet.select(names):
+        cells, where = dict(zip(names, selected, strict=True)), f"{sheet.name}, line {line}"
+        extra = {role: cells[name].strip() or None for role, name in roles.items()}
+        given = [cells[name] for name in columns.label]
+        untouched = columns.annotator and not extra["annotator"] and all(map(is_empty, given))
+        labels, unknown, missing = Verdict() if untouched else read_labels(given)
+        split = _SPLIT_NAMES.get((named := extra.get("split") or "").casefold())
+        text = written(texts := [cells[name] for name in columns.text])
+        # An export leaves a text empty only where nobody wrote one.
+        placeholder = not text.strip() and (sheet.roles is not None or any(map(str.strip, texts)))
+        # Only a row without a label may leave the split column empty.
+        if columns.split and not split and not placeholder and (labels is not None or not is_empty(named)):
+            raise ModsiftError(f"{where}: {quoted(named)} is not a split. Use one of {', '.join(SPLITS)}.")
+        yield Row(
+            line,
+            text,
+            labels,
+            unknown,
+            _id(extra.get("id"), where),
+            extra.get("time"),
+            extra.get("group"),
+            split,
+            file,
+            missing,
+            context=extra.get("context"),
+            features={name: cells[name] for name in columns.features} or None,
+            placeholder=placeholder,
+            annotator=extra.get("annotator"),
+            anchor=extra.get("anchor"),
+        )
+
+
 def rows_of(sheets: Sheets, settings: IngestSettings) -> Iterator[Row]:
-    columns = settings.columns
-    assert columns
-    roles, read_labels = columns.roles, LabelReader(settings)
+    assert settings.columns
+    read_labels = LabelReader(settings)
     for name, sheet in sheets.items():
-        if set(map(plain, sheet.header)) >= _HATECHECK:
+        if set(map(plain, sheet.sample())) >= _HATECHECK:
             raise ModsiftError(
                 f"{sheet.name} is HateCheck, which is for evaluation only. No model may train on it."
             )
-        for line, cells in sheet:
-            labels, unknown, missing = read_labels([cells[sheet.positions[each]] for each in columns.label])
-            extra = {role: cells[sheet.positions[each]].strip() or None for role, each in roles.items()}
-            where, written = f"{sheet.name}, line {line}", extra.get("split") or ""
-            split = _SPLIT_NAMES.get(written.casefold())
-            # Only a row without a label may leave the split column empty.
-            if columns.split and not split and (labels is not None or not is_empty(written)):
-                raise ModsiftError(
-                    f"{where}: {quoted(written)} is not a split. Use one of {', '.join(SPLITS)}."
-                )
-            text, id = (
-                joined(cells[sheet.positions[each]] for each in columns.text),
-                _id(extra.get("id"), where),
-            )
-            file = name if len(sheets) > 1 else None
-            yield Row(
-                line,
-                text,
-                labels,
-                unknown,
-                id,
-                extra.get("time"),
-                extra.get("group"),
-                split,
-                file,
-                missing,
-                context=extra.get("context"),
-                features={each: cells[sheet.positions[each]] for each in columns.features} or None,
-            )
+        yield from _rows(sheet, name if len(sheets) > 1 else None, settings.columns, read_labels)
 
 
 def read_rows(settings: IngestSettings) -> Iterator[Row]:
     assert settings.source and settings.columns
-    reading = Reading(settings.encoding, settings.sheet, settings.quotes)
-    with open_source([settings.source], settings.columns.names, reading) as sheets:
+    with open_source(settings.source, settings.columns.names, settings.reading) as sheets:
         yield from rows_of(sheets, settings)

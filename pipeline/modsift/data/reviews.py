@@ -38,20 +38,20 @@ def read_reviews(files: Iterable[str], space: LabelSpace) -> Reviews:
         stored = json.loads(content)
         if stored["format_version"] != FORMAT_VERSION:
             raise ModsiftError(f"{path} has format {stored['format_version']}. Upgrade modsift.")
-        for key, marks in stored["labels"].items():
-            if gone := marks.keys() - space.labels:
+        for key, answers in stored["labels"].items():
+            if gone := answers.keys() - space.labels:
                 raise ModsiftError(f"{path} has the label '{min(gone)}', and the dataset does not. {advice}")
-            reviews[key] = reviews.get(key, {}) | marks
+            reviews[key] = reviews.get(key, {}) | answers
     return reviews
 
 
-def _relabel(row: Row, marks: dict[str, bool], space: LabelSpace) -> Row:
+def _relabel(row: Row, answers: dict[str, bool], space: LabelSpace) -> Row:
     if not space.exclusive and row.labels is not None:
-        marks = {
+        answers = {
             label: label in row.labels for label in space.labels if label not in (row.missing or [])
-        } | marks
-    missing = [label for label in space.labels if label not in marks] if not space.exclusive else []
-    labels = [label for label in space.labels if marks.get(label)]
+        } | answers
+    missing = [label for label in space.labels if label not in answers] if not space.exclusive else []
+    labels = [label for label in space.labels if answers.get(label)]
     return row._replace(
         labels=labels, missing=missing or None, unknown_label=None, split=TRAIN, reviewed=True
     )
@@ -60,7 +60,7 @@ def _relabel(row: Row, marks: dict[str, bool], space: LabelSpace) -> Row:
 def apply_reviews(rows: list[Row], reviews: Reviews, space: LabelSpace) -> list[Row]:
     """Reviewed rows join the training split, unless that would touch a held-out row, its text or its group.
 
-    They were chosen for being hard, so figures measured on them would mislead.
+    They were chosen for being hard, so metrics measured on them would mislead.
     """
     held_out = [row for row in rows if row.split != TRAIN and (row.labels is not None or row.official)]
     keys, groups = {row.key for row in held_out}, {row.group for row in held_out} - {None}

@@ -1,13 +1,6 @@
 """A comment as a source gives it."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
-
-
-def joined(cells: Iterable[str]) -> str:
-    """Return the cells of a comment's text columns as one text. One cell stays as it is."""
-    first, *others = cells
-    return "\n\n".join(cell for cell in (first, *others) if cell.strip()) if others else first
 
 
 class Row(NamedTuple):
@@ -29,9 +22,14 @@ class Row(NamedTuple):
     """The source gave the split."""
     reviewed: bool = False
     context: str | None = None
-    """The text that the comment replies to."""
+    """The text that the comment replies to. Until `with_contexts` has run, it may be that row's anchor."""
     features: dict[str, str] | None = None
     """The cells of the feature columns, by name."""
+    placeholder: bool = False
+    """The text is empty because the source has a placeholder, a service entry or only an attachment."""
+    annotator: str | None = None
+    anchor: str | None = None
+    """What a reply calls this row."""
 
     @property
     def place(self) -> str:

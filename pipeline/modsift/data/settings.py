@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, field_serializer, mo
 
 from modsift.core.settings import Settings, Share
 from modsift.core.urls import scheme
+from modsift.data.readers.sheet import Reading
 from modsift.data.space import OK
 from modsift.data.split import SplitShares
 
@@ -22,6 +23,8 @@ class Columns(Settings):
     time: str | None = None
     group: str | None = None
     split: str | None = None
+    annotator: str | None = None
+    """Who gave the label. Several annotators of one comment are decided by majority."""
     context: str | None = None
     """What a comment replies to: that text, or the id of its row."""
     features: list[str] = []
@@ -56,10 +59,17 @@ class IngestSettings(Settings):
     encoding: str = "utf-8"
     sheet: str | None = None
     quotes: bool = True
+    format: str | None = None
+    """The tool that exported the source. With none, the source is read as a plain table."""
+    query: str | None = None
     columns: Columns | None = None
     positive: list[str] = []
     negative: list[str] = []
     classes: list[str] = []
+    multilabel: list[str] = []
+    """The labels of one column whose cells may list several. `negative` are the values that add none."""
+    unlabelled: list[str] = []
+    """The values that hold no verdict, beside those that never do, such as 'pending'."""
     cutoff: float | None = None
     """The label columns hold votes or scores, and this many or more is a yes."""
     combine: Literal["any", "mean", "most"] | None = None
@@ -76,11 +86,15 @@ class IngestSettings(Settings):
     erased: list[str] = []
     """Hashes from `modsift erase`."""
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.encoding, self.sheet, self.quotes, self.format, self.query)
+
     @model_validator(mode="after")
     def _describes_one_source(self) -> Self:
         if scheme(self.source or ""):
             raise ValueError("put the URL under `sources` as NAME: URL, and set source to data/sources/NAME")
-        listed = self.positive or self.negative or self.classes
+        listed = self.positive or self.negative or self.classes or self.multilabel
         for label in filter(None, self.mix.values()):
             if "|" in label or label == OK:
                 raise ValueError(f"a corpus's harm cannot be called '{label}'")
@@ -96,11 +110,14 @@ class IngestSettings(Settings):
         elif self.combine == "most" and self.cutoff is not None:
             raise ValueError("with combine: most, the highest column wins, so there is no cutoff")
         elif len(self.columns.label) > 1 or self.cutoff is not None:
-            if listed:
+            if self.positive or self.classes or self.multilabel or any(self.negative):
                 raise ValueError(
                     "several label columns, or one with a cutoff, hold numbers and take no positive, "
-                    "negative or classes"
+                    "negative or classes. Only negative: [''] is allowed, by which an empty cell is a no"
                 )
+        elif self.multilabel:
+            if self.positive or self.classes or any("|" in label for label in self.multilabel):
+                raise ValueError("multilabel excludes positive and classes, and no label may hold '|'")
         elif self.classes:
             if len(self.classes) < 2 or self.positive or self.negative:
                 raise ValueError("classes needs at least two values, and excludes positive and negative")

@@ -34,6 +34,7 @@ COLUMNS = {
     "split": pa.string(),
     "official": pa.bool_(),  # the source gave the split
     "reviewed": pa.bool_(),  # the label came from a review sheet
+    "placeholder": pa.bool_(),  # the source has [removed] or the like, and the text is empty
     "context": pa.string(),
     "features": pa.map_(pa.string(), pa.string()),
     "tokens": pa.list_(pa.string()),  # null until preprocess
@@ -65,7 +66,12 @@ class Table:
     ) -> Self:
         frame = pd.DataFrame(rows, columns=Row._fields, dtype=object)
         return cls(
-            frame.astype({"official": bool, "reviewed": bool}).assign(tokens=None), space, about, columns
+            frame.drop(columns=["annotator", "anchor"])
+            .astype({"official": bool, "reviewed": bool, "placeholder": bool})
+            .assign(tokens=None),
+            space,
+            about,
+            columns,
         )
 
     @classmethod
@@ -73,8 +79,9 @@ class Table:
         table = pq.read_table(folder / FILE)
         frame, metadata = table.drop_columns("tokens").to_pandas(), table.schema.metadata
         frame["tokens"] = pd.Series(_shared_strings(table["tokens"]), dtype=object)
+        absent = {"placeholder": False, "context": None, "features": None}  # from a table of release 0.1.0
         return cls(
-            frame.assign(**{name: None for name in COLUMNS if name not in frame}),
+            frame.assign(**{name: value for name, value in absent.items() if name not in frame}),
             LabelSpace.model_validate_json(metadata[b"labels"]),
             json.loads(metadata.get(b"about", "{}")),
             Columns.model_validate_json(metadata[b"columns"]) if b"columns" in metadata else None,
@@ -97,28 +104,28 @@ class Table:
 
     def places(self, rows: pd.Series, most: int | None = None) -> list[int | str]:
         """Return where the selected rows are in the source: a line, or FILE:LINE if it has several files."""
-        chosen = self.frame.loc[rows, ["file", "line"]][:most]
+        selected = self.frame.loc[rows, ["file", "line"]][:most]
         several = self.frame["file"].nunique() > 1
-        return [f"{file}:{line}" if several else line for file, line in chosen.itertuples(index=False)]
+        return [f"{file}:{line}" if several else line for file, line in selected.itertuples(index=False)]
 
     def unlabelled(self) -> Self:
         return self.where(self.frame["labels"].isna())
 
-    def _marks(self, column: str) -> NDArray[np.bool_]:
+    def _indicators(self, column: str) -> NDArray[np.bool_]:
         lists = pa.array(self.frame[column].to_numpy(), type=COLUMNS[column], from_pandas=True)
         labels = pc.index_in(pc.list_flatten(lists), pa.array(self.space.labels)).fill_null(-1)
         # The extra column takes any label that is not in the space.
-        marks = np.zeros((len(lists), len(self.space.labels) + 1), dtype=bool)
-        marks[pc.list_parent_indices(lists).to_numpy(), labels.to_numpy()] = True
-        return marks[:, :-1].copy()
+        matrix = np.zeros((len(lists), len(self.space.labels) + 1), dtype=bool)
+        matrix[pc.list_parent_indices(lists).to_numpy(), labels.to_numpy()] = True
+        return matrix[:, :-1].copy()
 
     def targets(self) -> NDArray[np.bool_]:
         """Return the rows-by-labels indicator matrix of labelled rows. An unjudged cell is false."""
-        return self._marks("labels")
+        return self._indicators("labels")
 
     def known(self) -> NDArray[np.bool_]:
         """Return which cells of `targets` someone has judged."""
-        return ~self._marks("missing")
+        return ~self._indicators("missing")
 
     def texts(self) -> list[str]:
         return self.frame["text"].tolist()

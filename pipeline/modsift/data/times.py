@@ -59,7 +59,7 @@ def _written(value: str, day_first: bool) -> datetime:
 
 
 def _seconds(row: Row, day_first: bool) -> float | None:
-    if row.time is None or is_empty(row.time):
+    if row.time is None or is_empty(row.time) or row.time.startswith("0000-00-00"):  # MySQL's "no time"
         return None
     if found := _EPOCH.fullmatch(row.time):
         return float(row.time) / 10 ** (len(row.time) - len(found[1]) - len(found[2] or ""))

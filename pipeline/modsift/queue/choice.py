@@ -1,9 +1,9 @@
 """The unlabelled rows whose labels would teach most.
 
 A regression's labels leave some uncertainty about its log-odds for every text, and a new label removes part
-of it from all texts that share words with its own. Rows are chosen one at a time to remove the most from the
-texts near the threshold (variance reduction, in the Laplace approximation). So a chosen row is uncertain, is
-typical of many others, and is unlike those labelled or chosen before it.
+of it from all texts that share words with its own. Rows are picked one at a time to remove the most from the
+texts near the threshold (variance reduction, in the Laplace approximation). So a picked row is uncertain, is
+typical of many others, and is unlike those labelled or picked before it.
 """
 
 from collections.abc import Callable
@@ -46,17 +46,17 @@ def _reduce_variance(among: Floats, towards: Floats, noise: Floats, count: int) 
     """
     spread, benefit = among.diagonal() + noise, (towards**2).sum(axis=0)
     shifts, effects = (np.zeros((count, size), dtype=np.float32) for size in (len(among), len(towards)))
-    chosen = np.empty(count, dtype=np.intp)
+    selected = np.empty(count, dtype=np.intp)
     for step in range(count):
         merit = benefit / spread
-        merit[chosen[:step]] = -np.inf
-        best = chosen[step] = merit.argmax()
+        merit[selected[:step]] = -np.inf
+        best = selected[step] = merit.argmax()
         shift = (among[best] - shifts[:, best] @ shifts) / np.sqrt(spread[best])
         effect = (towards[:, best] - shifts[:, best] @ effects) / np.sqrt(spread[best])
         benefit += shift**2 * (effect @ effect) - 2 * shift * (effect @ towards - (effects @ effect) @ shifts)
         spread = np.maximum(spread - shift**2, noise)
         shifts[step], effects[step] = shift, effect
-    return chosen
+    return selected
 
 
 def choose(

@@ -45,14 +45,14 @@ def sheet_rows(table: Table, model: Model, count: int, doubted: int) -> list[lis
     if count and len(pool.frame):
         scores = model.predict_proba(pool.frame["text"])
         texts = train.frame["text"]
-        chosen = choose(
+        selected = choose(
             unseen,
             doubt(model, scores),
             seen,
             lambda rows: doubt(model, model.predict_proba(texts.iloc[rows])),
             count,
         )
-        lines += _lines(pool, chosen, scores[chosen], UNCERTAIN)
+        lines += _lines(pool, selected, scores[selected], UNCERTAIN)
     if doubted:
         # Copies of a text share a fold, or they would vouch for each other.
         folds = np.array([int(key[-4:], 16) % FOLDS for key in train.frame["key"]])

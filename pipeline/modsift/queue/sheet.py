@@ -11,12 +11,12 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import atomic
-from modsift.data.csv_writer import write_csv
+from modsift.data.csv_writer import escaped, write_csv
 from modsift.data.labels import canonical, is_empty, number
 from modsift.data.readers.sheet import Reading
-from modsift.data.readers.source import open_source
 from modsift.data.reviews import Reviews
 from modsift.data.settings import IngestSettings
+from modsift.data.source import open_source
 from modsift.data.space import FLAGGED, OK, LabelSpace
 
 KEY, KEY_PREFIX = "key", "k"
@@ -74,7 +74,7 @@ def write_sheet(path: Path, rows: Sequence[Sequence[str]], space: LabelSpace) ->
             writer.write(row)
 
 
-def _marks(cells: list[str], space: LabelSpace, names: dict[str, str], where: str) -> dict[str, bool]:
+def _answers(cells: list[str], space: LabelSpace, names: dict[str, str], where: str) -> dict[str, bool]:
     if not space.exclusive:
         given = {label: cell for label, cell in zip(space.labels, cells, strict=True) if not is_empty(cell)}
         for label, cell in given.items():
@@ -98,20 +98,23 @@ def read_sheet(path: Path, reading: Reading, space: LabelSpace, settings: Ingest
     aliases = {"0": OK, "1": FLAGGED} if space.labels == [OK, FLAGGED] else {}
     aliases |= dict.fromkeys(settings.negative, OK) | dict.fromkeys(settings.positive, FLAGGED)
     names = {
-        canonical(value): label for value, label in (aliases | {each: each for each in space.labels}).items()
+        canonical(spelling): label
+        for value, label in (aliases | {each: each for each in space.labels}).items()
+        for spelling in (escaped(value), value)  # a CSV sheet shows =1+1 as '=1+1
     }
     reviews: Reviews = {}
     columns = [KEY, *answer_columns(space)]
-    with open_source([path], columns, reading) as sheets:
-        for sheet, line, cells in ((each, *row) for each in sheets.values() for row in each):
-            key, *answers = (cells[sheet.positions[column]] for column in columns)
+    with open_source(path, columns, reading) as sheets:
+        for sheet, line, (key, *answers) in (
+            (each, *row) for each in sheets.values() for row in each.select(columns)
+        ):
             where, key = f"{sheet.name}, row {line}", key.strip().lower().removeprefix(KEY_PREFIX)
-            for label, mark in _marks(answers, space, names, where).items():
+            for label, answer in _answers(answers, space, names, where).items():
                 if not key:
                     raise ModsiftError(
                         f"{where} has a label but no {KEY}. New comments belong in the dataset's source."
                     )
-                if reviews.setdefault(key, {}).setdefault(label, mark) != mark:
+                if reviews.setdefault(key, {}).setdefault(label, answer) != answer:
                     raise ModsiftError(
                         f"{where} contradicts an earlier row with the same {KEY}. Keep one answer."
                     )

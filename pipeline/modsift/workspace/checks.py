@@ -1,6 +1,7 @@
 """Adding and removing checks, which score models on data that they were not trained on."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from modsift.core.errors import ModsiftError
@@ -8,14 +9,17 @@ from modsift.core.files import portable
 from modsift.core.settings import check_name
 from modsift.data.catalog import corpora
 from modsift.data.check_set import read_check_set
+from modsift.data.description import describe_export
 from modsift.data.label_inference import infer_settings
 from modsift.data.options import SourceOptions
-from modsift.data.readers.source import open_source
+from modsift.data.recognition import open_labelled
+from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings
 from modsift.workspace.defaults import entry
 from modsift.workspace.editing import editing, remove_checks
 from modsift.workspace.layout import POLICIES, run_of
 from modsift.workspace.params import Params, free_key, load_params
+from modsift.workspace.sources import watched
 
 
 def _bundles(params: Params, given: Sequence[str]) -> list[str]:
@@ -39,21 +43,24 @@ def add_check(
     name: str, source: str | None, models: Sequence[str], flagged: Sequence[str], options: SourceOptions
 ) -> list[str]:
     bundles, lines = _bundles(load_params(), models), []
-    if source:
-        if not Path(source := portable(source)).exists():
-            raise ModsiftError(f"There is no file or folder {source}. A check takes no URL or glob.")
-        with open_source([source], options.columns.names, options.reading) as sheets:
-            ingest = infer_settings(sheets, options, source)
-        data = read_check_set(ingest)
-        lines.append(f"{len(data.rows):,} labelled rows, of which {sum(data.harmful):,} are harmful")
-    elif options.describes_a_file:
-        raise ModsiftError(f"The catalog corpus {name} takes no column or label options; those need a FILE.")
-    else:
-        corpora.corpus(name)
-        ingest = IngestSettings(catalog=name)
-    with editing() as document:
+    with ExitStack() as copies, editing() as document:
         remove_checks(document, lambda each, bundle: each == name and bundle in bundles)
         key = free_key(document["checks"], check_name(name))
+        if source:
+            copy = free_key(document["sources"], f"check-{key}")
+            opened = copies.enter_context(watched(document, copy, [source], options.query))
+            sheets, options = open_labelled(opened.files, options)
+            ingest = infer_settings(sheets, options, opened.path)
+            data = read_check_set(ingest, rows_of(sheets, ingest))
+            lines += describe_export(sheets, ingest) + opened.notes
+            lines.append(f"{len(data.rows):,} labelled rows, of which {sum(data.harmful):,} are harmful")
+        elif options.describes_a_file:
+            raise ModsiftError(
+                f"The catalog corpus {name} takes no column or label options; those need a FILE."
+            )
+        else:
+            corpora.corpus(name)
+            ingest = IngestSettings(catalog=name)
         values = {
             "name": None if key == name else name,
             "ingest": ingest,

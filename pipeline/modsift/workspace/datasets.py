@@ -1,39 +1,40 @@
 """Adding and removing datasets and their models."""
 
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ruamel.yaml.comments import CommentedMap
 
 from modsift.api.options import DatasetOptions
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.errors import ModsiftError
-from modsift.core.files import atomic, portable
 from modsift.core.settings import check_name
-from modsift.core.storage.fetch import LISTING, fetch, needs_fetching
-from modsift.core.yaml import styled
+from modsift.core.yaml import styled, yaml_bytes
 from modsift.data.assemble import assemble
 from modsift.data.catalog import corpora
 from modsift.data.catalog.corpora import CORPORA, Corpus
 from modsift.data.catalog.mixing import joint_space
-from modsift.data.description import describe_corpus, describe_mix, describe_rows
+from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
 from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader
 from modsift.data.options import Values
-from modsift.data.readers.source import open_source
+from modsift.data.recognition import open_labelled
 from modsift.data.records import rows_of
+from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
+from modsift.data.shortcuts import shortcuts
 from modsift.data.space import FLAGGED
+from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.times import read_times
 from modsift.models.families import DEFAULT_FAMILIES, family_settings
 from modsift.workspace.defaults import entry, model_entry, models_entry
 from modsift.workspace.editing import check_new, editing, remove_checks
-from modsift.workspace.layout import Layout, is_output
-from modsift.workspace.params import PARAMS_VERSION, Params, load_params
+from modsift.workspace.layout import Layout
+from modsift.workspace.outputs import delete_outputs
+from modsift.workspace.params import load_params
 from modsift.workspace.policies import write_task
+from modsift.workspace.sources import Watched, watched
 
 
 class AddOptions(DatasetOptions):
@@ -53,45 +54,42 @@ def _models(named: list[str], corpus: Corpus | None) -> dict[str, dict[str, obje
     return {family: suited.get(family, {}) for family in families}
 
 
-@contextmanager
-def _readable(document: CommentedMap, name: str, sources: list[str]) -> Iterator[tuple[str, str, str | None]]:
-    """Yield the path for ingest.source, the path to read now, and what to call the second if it is a copy.
-
-    DVC watches one file or folder. The fetch stage copies anything else; the first copy is kept on success.
-    """
-    if not needs_fetching(sources):
-        yield sources[0], sources[0], None
-        return
-    source, folder = sources if sources[1:] else sources[0], Layout(name).data("sources")
-    Params.of({"version": PARAMS_VERSION, "sources": {name: source}})  # before a URL is contacted or shown
-    if any(folder.glob("*")) and not (folder / LISTING).is_file():
-        raise ModsiftError(
-            f"{folder} would hold modsift's copy of the source, and has other files. Move them."
+def _check_splits(rows: list[Row], lines: list[str], ingest: IngestSettings) -> None:
+    filled = {row.split for row in rows if row.labels is not None and row.text.strip()}
+    if not ingest.mix and (empty := [split for split in (TRAIN, VALIDATION, TEST) if split not in filled]):
+        columns = ingest.columns
+        assert columns
+        other = (
+            ", correct the split column,"
+            if columns.split
+            else ", choose a finer --group,"
+            if columns.group
+            else ","
         )
-    document["sources"][name] = styled(source)
-    with TemporaryDirectory() as scratch:
-        fetch(source, folder, copied := Path(scratch, "copy"), is_output)
-        yield str(folder), str(copied), "The source" if sources[1:] else sources[0]
-        with atomic(folder) as draft:
-            shutil.move(copied, draft)
+        raise ModsiftError(
+            "\n".join(lines)
+            + f"\nNo labelled row falls in the {' or the '.join(empty)} split, so nothing was added. "
+            f"Add labelled rows{other} or make a model from a rule with: modsift policy add"
+        )
 
 
-def _from_files(
-    source: str, path: str, shown: str | None, options: AddOptions
-) -> tuple[IngestSettings, DecisionSettings, list[str]]:
-    with open_source([path], options.columns.names, options.reading, shown) as sheets:
-        ingest = infer_settings(sheets, options, source)
-        decisions, space = options.decisions(ingest), LabelReader(ingest).space
-        rows, notes = assemble(rows_of(sheets, ingest), space, ingest)
-    if options.id and options.time:
+def _from_files(source: Watched, options: AddOptions) -> tuple[IngestSettings, DecisionSettings, list[str]]:
+    sheets, described = open_labelled(source.files, options, grouped=True)
+    ingest = infer_settings(sheets, described, source.path)
+    decisions, space = options.decisions(ingest), LabelReader(ingest).space
+    rows, notes, agreement = assemble(rows_of(sheets, ingest), space, ingest)
+    if described.id and described.time:
         try:
             read_times(rows, ingest.date_order)
         except ModsiftError as error:
             notes.append(f"This will stop the run once two rows share an id: {error}")
-    files = [f"{len(sheets):,} files: {', '.join(list(sheets)[:5])}{', …' * (len(sheets) > 5)}"] * (
-        len(sheets) > 1
-    )
-    return ingest, decisions, files + describe_rows(rows, space, ingest, decisions.harmless) + notes
+    lines = describe_export(sheets, ingest) + describe_rows(rows, space, ingest, decisions.harmless) + notes
+    lines += [str(agreement)] if agreement else []
+    labelled = [row for row in rows if row.labels is not None and row.text.strip()]
+    warnings = shortcuts([row.text for row in labelled], [row.labels or () for row in labelled])
+    lines += [f"Warning: {each}" for each in warnings]
+    _check_splits(rows, lines, ingest)
+    return ingest, decisions, lines + source.notes
 
 
 def _from_catalog(
@@ -129,8 +127,8 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
         elif options.family:
             raise ModsiftError("--family is the kind of a --policy. For the model families, use --models.")
         if sources:
-            paths = copies.enter_context(_readable(document, name, list(map(portable, sources))))
-            ingest, decisions, lines = _from_files(*paths, options)
+            source = copies.enter_context(watched(document, name, sources, options.query))
+            ingest, decisions, lines = _from_files(source, options)
         else:
             ingest, decisions, lines = _from_catalog(name if corpus else None, options)
         values = {"language": language, "ingest": ingest, "models": models, "decisions": decisions}
@@ -159,7 +157,7 @@ def _set_models(document: CommentedMap, dataset: str, name: str, values: Mapping
         del stored["models"][name]
     else:
         stored["models"][name] = styled(values)
-    if not any(stored["models"].values()):
+    if not any(stored["models"].values()) and b"#" not in yaml_bytes(stored["models"]):
         stored["models"] = models_entry(stored["models"])
 
 
@@ -185,4 +183,4 @@ def remove_model(dataset: str, name: str) -> None:
     with editing() as document:
         _set_models(document, dataset, name, None)
         remove_checks(document, lambda _, bundle: bundle == f"models/{dataset}/{name}")
-    shutil.rmtree(Layout(dataset).run_report(name), ignore_errors=True)
+    delete_outputs(Layout(dataset).run_report(name))

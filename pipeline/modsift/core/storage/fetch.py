@@ -1,4 +1,4 @@
-"""Keep a folder equal to a source that DVC cannot watch: a URL, a glob or a function."""
+"""Keep a folder equal to a source that DVC cannot watch: a URL, a glob, a function or a query."""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -8,12 +8,12 @@ from urllib.parse import quote, urlsplit
 
 from tqdm import tqdm
 
-from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.errors import ModsiftError, needs_extra, writing
 from modsift.core.files import is_table, read_json, write_json
 from modsift.core.limits import check_size
-from modsift.core.storage.function import function_of, write_rows
+from modsift.core.storage.function import function_of, function_rows, write_rows
 from modsift.core.storage.local import is_glob, local_files
-from modsift.core.urls import scheme
+from modsift.core.urls import is_database, scheme
 
 LISTING = ".listing.json"
 """The file that marks a folder as a fetched copy, with the tag of each download."""
@@ -34,13 +34,33 @@ def needs_fetching(sources: Sequence[str]) -> bool:
 
 
 def fetch(
-    url: str | list[str], previous: Path, target: Path, skip: Callable[[Path], bool] = lambda _: False
+    url: str | list[str],
+    previous: Path,
+    target: Path,
+    skip: Callable[[Path], bool] = lambda _: False,
+    query: str | None = None,
 ) -> Fetched:
     """Fill `target`, reusing the files in `previous`. A folder or glob leaves out the files to `skip`."""
-    target.mkdir()
-    if isinstance(url, list) or not scheme(url):
+    with writing(target):
+        target.mkdir()
+        if isinstance(url, str) and scheme(url) and not is_database(url):
+            return _from_url(url, previous, target)
         write_json(target / LISTING, {})
+        if isinstance(url, str) and is_database(url):
+            return _from_database(url, query, target)
         return _from_here([url] if isinstance(url, str) else url, target, skip)
+
+
+def _from_database(url: str, query: str | None, target: Path) -> Fetched:
+    if not query:
+        raise ModsiftError("A database needs a query, such as: --query 'select * from comments'")
+    with needs_extra("database", "A source in a database"):
+        from modsift.core.storage.database import query_rows
+    write_rows(query_rows(url, query), target / "rows.jsonl")
+    return Fetched(1, 1)
+
+
+def _from_url(url: str, previous: Path, target: Path) -> Fetched:
     listing = read_json(previous / LISTING) if (previous / LISTING).is_file() else {}
     tags = listing["tags"] if listing.get("url") == url else {}
     known = {name: tag for name, tag in tags.items() if (previous / name).is_file()}
@@ -54,7 +74,7 @@ def fetch(
 
 def _from_here(sources: list[str], target: Path, skip: Callable[[Path], bool]) -> Fetched:
     if len(sources) == 1 and (function := function_of(sources[0])):
-        write_rows(*function, target / "rows.jsonl")
+        write_rows(function_rows(*function), target / "rows.jsonl")
         return Fetched(1, 1)
     found, named = local_files(sources), set(map(Path, sources))
     files = {name: path for name, path in found.items() if path in named or not skip(path)}
@@ -87,7 +107,8 @@ def _from_web(url: str, known: Tags, target: Path) -> Tags:
     with needs_extra("train", "A source behind a URL"):
         from modsift.core.storage import web
     suffixes = Path(urlsplit(url).path).suffixes
-    name = "".join(["download", *suffixes[-2 if url.partition("?")[0].lower().endswith(".gz") else -1 :]])
+    packed = url.partition("?")[0].lower().endswith((".gz", ".zst", ".bz2", ".xz"))
+    name = "".join(["download", *suffixes[-2 if packed else -1 :]])
     # Without an ETag the file is always downloaded: Last-Modified misses a change within its second.
     with web.get(url, "Check the URL and the network.", known.get(name)) as response:
         if response.status_code == 304:

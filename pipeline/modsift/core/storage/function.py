@@ -5,7 +5,7 @@ import re
 import runpy
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,25 +20,32 @@ def function_of(source: str) -> tuple[Path, str] | None:
 
 
 def _plain(value: Any) -> Any:
-    """Return a value that JSON lacks: a time, or one of NumPy's numbers."""
+    """Return a value that JSON lacks: a time, bytes, or one of NumPy's numbers."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
-def write_rows(path: Path, name: str, target: Path) -> None:
-    """Call the function, and write the mappings that it gives as JSON Lines."""
+def write_rows(rows: Iterable[Mapping[str, object]], target: Path) -> None:
+    """Write the rows as JSON Lines."""
+    with target.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(dict(row), default=_plain) + "\n" for row in rows)
+
+
+def function_rows(path: Path, name: str) -> Iterator[Mapping[str, object]]:
+    """Call the function, and yield the mappings that it gives."""
     path.stat()
     sys.path.insert(0, str(path.parent))  # as for a script, so that it can import its neighbours
     try:
         if not callable(function := runpy.run_path(str(path)).get(name)):
             raise ModsiftError(f"{path} has no function '{name}'.")
-        with target.open("w", encoding="utf-8") as file:
-            for row in function():
-                if not isinstance(row, Mapping):
-                    raise ModsiftError(
-                        f"{path}: {name}() gave a {type(row).__name__}. It must give one dict for each row; "
-                        "from a DataFrame, return frame.to_dict('records')."
-                    )
-                file.write(json.dumps(dict(row), default=_plain) + "\n")
+        for row in function():
+            if not isinstance(row, Mapping):
+                raise ModsiftError(
+                    f"{path}: {name}() gave a {type(row).__name__}. It must give one dict for each row; "
+                    "from a DataFrame, return frame.to_dict('records')."
+                )
+            yield {str(key): value for key, value in row.items()}
     except ModsiftError:
         raise
     except Exception as error:

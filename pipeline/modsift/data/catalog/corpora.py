@@ -125,7 +125,7 @@ CORPORA = {
         "998 English comments; flagged if at least half the votes say hate speech",
         "Mollas et al. (2022)",
         "GPL-3.0",
-        "It is small, so figures on it are rough. Abuse that is not hate speech is labelled ok.",
+        "It is small, so metrics on it are rough. Abuse that is not hate speech is labelled ok.",
     ),
     "hatecheck": Corpus(
         "hatecheck",

@@ -1,27 +1,46 @@
-"""Unpacking gzip and zip, within the limits."""
+"""Unpacking zip archives and compressed files, within the limits."""
 
+import bz2
 import gzip
+import lzma
 import shutil
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from natsort import natsorted
 
-from modsift.core.errors import ModsiftError
+from modsift.core.errors import ModsiftError, writing
 from modsift.core.files import is_table
 from modsift.core.limits import MAX_MEMBERS, check_unpacked
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _BLOCK = 1 << 20
+_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+"""Reddit's dumps are packed with a window of 2 GiB, which a reader must allow."""
+COMPRESSIONS: dict[str, Callable[[Path], BufferedIOBase]] = {
+    ".gz": gzip.GzipFile,
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+    ".zst": lambda path: zstd.ZstdFile(path, options=_WINDOW),
+}
 
 
 @contextmanager
 def _unpacking(name: str) -> Iterator[None]:
     try:
         yield
-    except (BadZipFile, gzip.BadGzipFile, EOFError, zlib.error) as error:
+    except (BadZipFile, OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+        if isinstance(error, OSError) and error.errno:  # the system's, where gzip's and bz2's have no number
+            raise
         raise ModsiftError(f"{name} is not a whole archive. Download or export it again.") from error
     except (RuntimeError, NotImplementedError) as error:
         raise ModsiftError(f"{name} has a password, or an unusual compression. Unpack it first.") from error
@@ -36,8 +55,8 @@ def check_zip(archive: ZipFile, name: str, packed: int) -> None:
     check_unpacked(name, packed, sum(member.file_size for member in archive.infolist()))
 
 
-def gunzip(path: Path, name: str, target: Path, packed: int) -> None:
-    with _unpacking(name), gzip.open(path) as source, target.open("wb") as file:
+def decompress(path: Path, name: str, suffix: str, target: Path, packed: int) -> None:
+    with writing(target), _unpacking(name), COMPRESSIONS[suffix](path) as source, target.open("wb") as file:
         while block := source.read(_BLOCK):
             check_unpacked(name, packed, file.tell() + len(block))
             file.write(block)
@@ -46,7 +65,7 @@ def gunzip(path: Path, name: str, target: Path, packed: int) -> None:
 def unzip(path: Path, name: str, folder: Path) -> list[tuple[str, Path]]:
     """Return each table's name in the archive, and its copy. No name from the archive becomes a path."""
     folder.mkdir()
-    with _unpacking(name), ZipFile(path) as archive:
+    with writing(folder), _unpacking(name), ZipFile(path) as archive:
         check_zip(archive, name, path.stat().st_size)
         members = natsorted(
             (each for each in archive.infolist() if is_table(each.filename)), lambda each: each.filename

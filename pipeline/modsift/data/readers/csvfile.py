@@ -8,7 +8,8 @@ from typing import Literal
 
 from modsift.core.errors import ModsiftError
 from modsift.core.limits import MAX_TEXT
-from modsift.data.readers.sheet import HEADER_LINES, Rows, Sheet, header_among, lines_of, open_text
+from modsift.data.readers.decoding import lines_of, open_text
+from modsift.data.readers.sheet import HEADER_LINES, Rows, Sheet, header_among
 
 SEPARATORS = ",;\t|"
 MAX_CELL = MAX_TEXT
@@ -22,11 +23,12 @@ class CsvFile(Sheet):
     def __init__(
         self, path: Path, columns: Sequence[str], encoding: str = "utf-8", quotes: bool = True, name: str = ""
     ) -> None:
-        self.path, self.encoding, self.name = path, encoding, name or str(path)
+        super().__init__(name or str(path), columns)
+        self.path, self.encoding = path, encoding
         self._quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
         csv.field_size_limit(MAX_CELL)
-        self.separator, self._header_line, header = self._find_header(columns)
-        super().__init__(self.name, header, columns, f"Line {self._header_line}")
+        self.separator, self.header_line, self.header = self._find_header(columns)
+        self.heading = f"Line {self.header_line}"
 
     def _find_header(self, columns: Sequence[str]) -> tuple[str, int, list[str]]:
         with open_text(self.path, self.name, self.encoding) as file:
@@ -39,26 +41,22 @@ class CsvFile(Sheet):
         ]
         if not candidates:
             raise ModsiftError(f"{self.name} is empty.")
-        if "\0" in lines[0]:
-            raise ModsiftError(
-                f"{self.name} is not {self.encoding} text. If it is UTF-16, add --encoding utf-16-le."
-            )
         number, header = candidates[best := header_among(candidates, columns)]
         # In a file of one column, a comma is part of the text.
         return (SEPARATORS[best % len(SEPARATORS)] if len(header) > 1 else _NO_SEPARATOR), number, header
 
     def __iter__(self) -> Rows:
         width = len(self.header)
-        named = max(index for index, name in enumerate(self.header) if name.strip()) + 1
+        named = max((index for index, name in enumerate(self.header) if name.strip()), default=0) + 1
         with open_text(self.path, self.name, self.encoding) as file:
             lines = lines_of(file, self.name)
-            heading = list(islice(lines, self._header_line))[-1]
+            heading = list(islice(lines, self.header_line))[-1]
             # A space after each separator is layout only if the header has it too.
             spaced = heading.count(self.separator + " ") == width - 1 > 0
             reader = csv.reader(
                 lines, delimiter=self.separator, strict=True, skipinitialspace=spaced, quoting=self._quoting
             )
-            line = self._header_line + 1
+            line = self.header_line + 1
             try:
                 for cells in reader:
                     if len(cells) == width == 1 or any(map(str.strip, cells)):
@@ -71,7 +69,7 @@ class CsvFile(Sheet):
                         # Joined exports repeat the header. With one column, that line may be a comment.
                         if width == 1 or cells != self.header:
                             yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
-                    line = self._header_line + reader.line_num + 1
+                    line = self.header_line + reader.line_num + 1
             except csv.Error as error:
                 raise ModsiftError(
                     f"{self.name}, line {line}: {error}. A quoted text must end with a quote, double the "

@@ -26,10 +26,10 @@ def _cells(column: pa.ChunkedArray) -> list[str]:
 
 class ParquetFile(Sheet):
     def __init__(self, path: Path, name: str, columns: Sequence[str]) -> None:
-        self.path, self.name = path, name
+        super().__init__(name, columns)
+        self.path = path
         with self._open() as file:
-            header = _flat(file.schema_arrow.empty_table()).column_names
-        super().__init__(name, header, columns)
+            self.header = _flat(file.schema_arrow.empty_table()).column_names
 
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:

@@ -5,17 +5,15 @@ import math
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
-from functools import lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.core.limits import MAX_LINE, MAX_TEXT
+from modsift.core.limits import MAX_TEXT
 
 HEADER_LINES = 50
 """The header is looked for this far down."""
@@ -32,6 +30,34 @@ class Reading(NamedTuple):
     encoding: str = "utf-8"
     sheet: str | None = None
     quotes: bool = True
+    format: str | None = None
+    query: str | None = None
+
+
+Record = dict[str, Any]
+"""A row's values by key. A nested key has a dotted name, such as author.id."""
+
+
+class Entry(NamedTuple):
+    line: int
+    record: Record
+    outer: Record
+    """What a JSON or XML document says around the row, such as the chat that it is in."""
+
+
+class Roles(NamedTuple):
+    """The columns in which a known export keeps each thing."""
+
+    text: str | None = None
+    label: str | None = None
+    id: str | None = None
+    time: str | None = None
+    thread: str | None = None
+    author: str | None = None
+    parent: str | None = None
+    annotator: str | None = None
+    anchor: str | None = None
+    """What `parent` refers to, if that is not the id."""
 
 
 @lru_cache(maxsize=4096)
@@ -72,45 +98,55 @@ def header_among(candidates: Sequence[tuple[int, list[str]]], columns: Sequence[
     return next((each for each in nearby if sum(map(bool, candidates[each][1])) > 1), best[0])
 
 
-@contextmanager
-def open_text(path: Path, name: str, encoding: str) -> Iterator[TextIO]:
-    try:
-        marked = "\ufeff".encode(encoding, "ignore") == b"\xef\xbb\xbf"
-    except LookupError:
-        raise ModsiftError(f"There is no text encoding '{encoding}'; try utf-8, cp1252 or utf-16.") from None
-    try:
-        with path.open(encoding="utf-8-sig" if marked else encoding, newline="") as file:
-            yield file
-    except UnicodeError as error:
-        raise ModsiftError(
-            f"{name} is not {encoding} text. Save it as UTF-8, or name its encoding "
-            "with --encoding (Windows programs often write cp1252 or utf-16)."
-        ) from error
-
-
-def lines_of(file: TextIO, name: str) -> Iterator[str]:
-    while line := file.readline(MAX_LINE):
-        if len(line) == MAX_LINE:
-            raise ModsiftError(f"{name} has a line over the limit of {MAX_LINE:,} characters.")
-        yield line
-
-
 class Sheet(ABC):
-    """One table, in which `columns` have been found whatever their case and spacing."""
+    """One table, whose columns are found whatever their case and spacing."""
 
-    def __init__(self, name: str, header: list[str], columns: Sequence[str], heading: str = "It") -> None:
-        self.name, self.header = name, header
-        self.positions = {column: self._position(column, heading) for column in columns}
+    header: list[str]
+    heading = "It"
+    """Where the header is, for messages."""
+    roles: Roles | None = None
+    """None unless the table is a known export."""
+    zipped = False
 
-    def _position(self, column: str, heading: str) -> int:
+    def __init__(self, name: str, columns: Sequence[str]) -> None:
+        self.name, self.columns = name, columns
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each of the columns that were asked for is in a row."""
+        return {column: self.position(column) for column in self.columns}
+
+    def has(self, column: str) -> bool:
+        return plain(column) in map(plain, self.header)
+
+    def position(self, column: str) -> int:
         alike = [index for index, name in enumerate(self.header) if plain(name) == plain(column)]
         exact = [index for index in alike if self.header[index] == column]
         if not alike:
-            shown = ", ".join(map(quoted, self.header[:100]))
-            raise ModsiftError(f"{self.name} has no column '{column}'. {heading} has: {shown}.")
+            raise ModsiftError(f"{self.name} has no column '{column}'. {self.listing()}")
         if len(exact or alike) > 1:
             raise ModsiftError(f"{self.name} has {len(alike)} columns named '{column}'. Rename all but one.")
         return (exact or alike)[0]
+
+    def listing(self) -> str:
+        return f"{self.heading} has: {', '.join(map(quoted, self.header[:100]))}."
+
+    def require(self, columns: Sequence[str]) -> None:
+        for column in columns:
+            self.position(column)
+
+    def select(self, columns: Sequence[str]) -> Rows:
+        """Yield the rows with only these columns, in this order."""
+        positions = list(map(self.position, columns))
+        return ((line, [cells[each] for each in positions]) for line, cells in self)
+
+    def entries(self, paths: Collection[str] = ()) -> Iterator[Entry]:
+        """Yield the rows by key. In a document they lie at one of `paths`, or else at the top."""
+        return (Entry(line, dict(zip(self.header, cells, strict=True)), {}) for line, cells in self)
+
+    def sample(self, paths: Collection[str] = ()) -> Record:
+        """Return the first of `entries`, by which an export is recognised. A table gives just its keys."""
+        return dict.fromkeys(self.header, "")
 
     def _checked(self, line: int, cells: list[str]) -> tuple[int, list[str]]:
         if max(map(len, cells)) > MAX_TEXT:

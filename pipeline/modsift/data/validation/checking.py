@@ -4,7 +4,7 @@ from modsift.core.errors import ModsiftError
 from modsift.data.settings import ValidateSettings
 from modsift.data.split import TRAIN, VALIDATION
 from modsift.data.table import Table
-from modsift.data.validation.findings import inspect, stops, summarise
+from modsift.data.validation.findings import inspect, passed_on, stops, summarise, warnings_on
 from modsift.data.validation.messages import explain
 
 
@@ -14,4 +14,4 @@ def validated(table: Table) -> Table:
     if reasons := stops(table, found, settings, (TRAIN, VALIDATION)):
         summary = summarise(table, found)
         raise ModsiftError(" ".join(explain(stop, table, summary, settings) for stop in reasons))
-    return table.where(found["kept"])
+    return passed_on(table, found, warnings_on(table.where(found["kept"])))

@@ -6,6 +6,7 @@ import subprocess
 from modsift.core.files import read_json
 from modsift.core.markdown import escape_markdown
 from modsift.data.validation.messages import describe
+from modsift.data.validation.summary import Summary
 from modsift.registry.index import Decision, Version
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.runner.dvc import Lock
@@ -45,8 +46,8 @@ def trial_table(start: str) -> list[dict[str, object]]:
 
 
 def validation_page(dataset: str) -> str:
-    summary = read_json(Layout(dataset).reports / "validation" / "summary.json")
-    heading = f"# {escape_markdown(dataset)}: validation {'passed' if summary['passed'] else 'failed'}\n"
+    summary = Summary.model_validate(read_json(Layout(dataset).reports / "validation" / "summary.json"))
+    heading = f"# {escape_markdown(dataset)}: validation {'passed' if summary.passed else 'failed'}\n"
     return "\n".join([heading, *(f"- {escape_markdown(line)}" for line in describe(summary))])
 
 

@@ -1,14 +1,22 @@
+from pathlib import Path
+
 from modsift.core.files import atomic
 from modsift.core.storage.fetch import fetch
 from modsift.core.urls import scheme
-from modsift.workspace.layout import Layout, is_output
+from modsift.workspace.layout import Layout
+from modsift.workspace.outputs import check_free, is_output
 from modsift.workspace.params import Params, look_up
 
 
 def run(params: Params, name: str) -> None:
     source, folder = look_up(params.sources, name, "source"), Layout(name).data("sources")
+    check_free([folder])
+    readers = [each.ingest for each in params.datasets.values()] + [
+        each.ingest for each in params.checks.values()
+    ]
+    query = next((each.query for each in readers if each.source and Path(each.source) == folder), None)
     with atomic(folder) as draft:
-        files, downloads, skipped = fetch(source, folder, draft, is_output)
+        files, downloads, skipped = fetch(source, folder, draft, is_output, query)
     left = f", and left out {skipped:,} that modsift wrote" * (skipped > 0)
     print(
         f"{name}: {'downloaded' if scheme(str(source)) else 'copied'} {downloads:,} of {files:,} files{left}"

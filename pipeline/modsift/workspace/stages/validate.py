@@ -2,7 +2,7 @@ from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic, write_json
 from modsift.data.csv_writer import write_csv
 from modsift.data.table import Table
-from modsift.data.validation.findings import inspect, summarise
+from modsift.data.validation.findings import inspect, passed_on, summarise
 from modsift.data.validation.messages import describe, explain
 from modsift.data.validation.suite import run_suite
 from modsift.workspace.layout import Layout
@@ -17,21 +17,18 @@ def run(params: Params, name: str) -> None:
     report = layout.reports / "validation"
     with atomic(report) as draft:
         stops = run_suite(name, table, found, settings, draft / "docs")
-        write_json(draft / "summary.json", {"passed": not stops} | summary)
+        write_json(draft / "summary.json", summary.model_dump() | {"passed": not stops})
         with write_csv(draft / "set_aside.csv") as writer:
             writer.write(["line", "reason", "id", "label", "text"])
-            rows = table.frame.loc[found["set_aside"], ["id", "unknown_label", "text"]].fillna("")
-            for place, (index, *cells) in zip(
-                table.places(found["set_aside"]), rows.itertuples(), strict=True
-            ):
-                writer.write(
-                    [str(place), "no text" if found.at[index, "no_text"] else "unknown label", *cells]
-                )
-    print(*describe(summary), sep="\n  ")
+            reasons = found.loc[~found["usable"], ["placeholder", "no_text", "unknown_label"]].idxmax(axis=1)
+            rows = table.frame.loc[~found["usable"], ["id", "unknown_label", "text"]].fillna("")
+            for place, (index, *cells) in zip(table.places(~found["usable"]), rows.itertuples(), strict=True):
+                writer.write([str(place), reasons[index].replace("_", " "), *cells])
+    print(*describe(summary), *(f"Warning: {each}" for each in summary.warnings), sep="\n  ")
     if stops:
-        reasons = "".join(f"\n- {explain(stop, table, summary, settings)}" for stop in stops)
+        causes = "".join(f"\n- {explain(stop, table, summary, settings)}" for stop in stops)
         raise ModsiftError(
-            f"The dataset {name} failed validation.{reasons}\n"
+            f"The dataset {name} failed validation.{causes}\n"
             f"See set_aside.csv and docs/index.html in {report}."
         )
-    table.where(found["kept"]).save(layout.data("validated"))
+    passed_on(table, found, summary.warnings).save(layout.data("validated"))

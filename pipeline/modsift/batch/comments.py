@@ -1,0 +1,83 @@
+"""A source's rows, each with what a model reads of it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from modsift.core.errors import ModsiftError
+from modsift.data.context import context_of, parent_texts
+from modsift.data.placeholders import joined, written
+from modsift.data.readers.sheet import Reading, Sheet, plain
+from modsift.data.recognition import recognise
+from modsift.data.records import anchor_column
+from modsift.data.source import Files, sheets_of
+from modsift.models.context.inputs import Inputs
+
+
+class Comment(NamedTuple):
+    text: str
+    context: str
+    features: list[str]
+    cells: list[str]
+    """All of the row's cells, under the header of the whole source."""
+
+
+def _layout(sheet: Sheet) -> dict[tuple[str, int], int]:
+    """Return each column's position, by its name and by how many columns so far have that name."""
+    seen, layout = Counter[str](), {}
+    for position, name in enumerate(map(plain, sheet.header)):
+        seen[name] += 1
+        layout[name, seen[name]] = position
+    return layout
+
+
+class Comments:
+    """The rows of all of a source's tables. A known export's entries that nobody wrote are left out."""
+
+    def __init__(self, files: Files, inputs: Inputs, text: Sequence[str], reading: Reading) -> None:
+        found = recognise(files, text or list(dict.fromkeys([*inputs.text, "text"])), reading, lines=not text)
+        self.export, self.skipped = found.export, 0
+        self._text = found.text(text, inputs.text)
+        self._context = found.column(inputs.context) if inputs.context else None
+        self._features = list(map(found.column, inputs.features))
+        others = [*filter(None, [self._context]), *self._features]
+        if absent := [name for name in others if not found.sheet.has(name)]:
+            raise ModsiftError(
+                f"The model was trained with the column '{absent[0]}', which {found.sheet.name} lacks. "
+                f"Add it, with empty cells where nothing is known. {found.sheet.listing()}"
+            )
+        self._sheets = list(sheets_of(files, [*self._text, *others], found.reading).values())
+        self._columns: dict[tuple[str, int], str] = {}
+        for sheet in self._sheets:
+            for key, position in _layout(sheet).items():
+                self._columns.setdefault(key, sheet.header[position])
+        self.header = list(self._columns.values())
+
+    def _parents(self, context: str) -> dict[str, str]:
+        anchors = [(sheet, anchor) for sheet in self._sheets if (anchor := anchor_column(sheet, None))]
+        return parent_texts(
+            (cell for sheet in self._sheets for _, (cell,) in sheet.select([context])),
+            (
+                (id, written(texts))
+                for sheet, anchor in anchors
+                for _, (id, *texts) in sheet.select([anchor, *self._text])
+            ),
+        )
+
+    def __iter__(self) -> Iterator[Comment]:
+        parents = self._parents(self._context) if self._context else {}
+        for sheet in self._sheets:
+            layout = _layout(sheet)
+            order = [layout.get(key) for key in self._columns]
+            for _, cells in sheet:
+                at = sheet.positions if sheet.header else {}
+                text = joined([cells[at[name]] for name in self._text]) if at else ""
+                if self.export and not written([text]).strip():
+                    self.skipped += 1
+                    continue
+                yield Comment(
+                    text,
+                    context_of(cells[at[self._context]], parents) if self._context else "",
+                    [cells[at[name]] for name in self._features],
+                    ["" if position is None else cells[position] for position in order],
+                )

@@ -1,0 +1,124 @@
+"""From files, folders, globs and archives to the reader of each file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.limits import check_size
+from modsift.core.storage.local import local_files
+from modsift.data.readers.archives import COMPRESSIONS, decompress, unzip
+from modsift.data.readers.csvfile import CsvFile
+from modsift.data.readers.decoding import open_text
+from modsift.data.readers.jsonfile import JsonFile
+from modsift.data.readers.linefile import LineFile
+from modsift.data.readers.sheet import Reading, Sheet
+from modsift.data.readers.sqlite import SqliteFile
+from modsift.data.readers.xmlfile import XmlFile
+
+_ENDINGS = {
+    "csv": ".csv .tsv",
+    "json": ".json",
+    "jsonl": ".jsonl .ndjson",
+    "parquet": ".parquet .pq",
+    "xlsx": ".xlsx .xlsm",
+    "xml": ".xml .wxr",
+    "sqlite": ".db .sqlite .sqlite3",
+    "archive": ".7z .bz2 .gz .rar .tar .tgz .xz .zip .zst",
+    "other": ".doc .docx .jpg .numbers .ods .pdf .png .py .xls",
+}
+_KINDS = {ending: kind for kind, endings in _ENDINGS.items() for ending in endings.split()}
+_STARTS = {
+    "json": re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:'),
+    "xml": re.compile(r"\s*<(\?xml|rss|disqus)\b"),
+    # fastText's labels, unless the first line is the header of a table that holds them.
+    "lines": re.compile(r"(?:[^,;\t|\n]*\n(?s:.*?))??(?:[^\n]*?[ \t])??(?<![^\s])__label__\S"),
+}
+"""How a file with no telling name starts."""
+
+
+def _suffix(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    name: str
+    """As messages call it."""
+    suffix: str
+    zipped: bool
+
+    def _kind(self, reading: Reading) -> str:
+        if reading.format in ("lines", "fasttext"):
+            return "lines"
+        if kind := _KINDS.get(self.suffix):
+            return kind
+        with self.path.open("rb") as binary:
+            if binary.read(16) == b"SQLite format 3\0":
+                return "sqlite"
+        with open_text(self.path, self.name, reading.encoding) as file:
+            start = file.read(2000)
+        return next((kind for kind, pattern in _STARTS.items() if pattern.match(start)), "csv")
+
+    def __call__(self, columns: Sequence[str], reading: Reading) -> Sheet:
+        """Return the file's table. `columns` help to find it, and the first of them holds the comments."""
+        sheet = self._sheet(columns, reading)
+        sheet.zipped = self.zipped
+        return sheet
+
+    def _sheet(self, columns: Sequence[str], reading: Reading) -> Sheet:
+        path, name = self.path, self.name
+        match kind := self._kind(reading):
+            case "csv":
+                return CsvFile(path, columns, reading.encoding, reading.quotes, name)
+            case "json" | "jsonl":
+                return JsonFile(path, name, columns, reading.encoding, lines=kind == "jsonl")
+            case "xml":
+                return XmlFile(path, name, columns, reading.encoding)
+            case "lines":
+                return LineFile(path, name, columns, reading.encoding)
+            case "sqlite":
+                return SqliteFile(path, name, columns, reading)
+            case "parquet":
+                with needs_extra("train", "Reading Parquet"):
+                    from modsift.data.readers.parquet import ParquetFile
+                return ParquetFile(path, name, columns)
+            case "xlsx":
+                from modsift.data.readers.xlsx import Workbook
+
+                return Workbook(path, name, columns, reading.sheet)
+            case "archive":
+                raise ModsiftError(
+                    f"{name}: modsift unpacks a zip of tables, and a table in {', '.join(COMPRESSIONS)}. "
+                    "Unpack this one first."
+                )
+        raise ModsiftError(
+            f"{name} is not CSV, TSV, JSON Lines, JSON, Parquet, SQLite or xlsx. Save it as one of these, "
+            "or leave it out with a glob such as 'exports/*.csv'."
+        )
+
+
+@contextmanager
+def unpacked(sources: Sequence[str | Path], shown: str | None = None) -> Iterator[dict[str, File]]:
+    """Yield each file under its name within the source, in order of name. Messages call a copy `shown`."""
+    with TemporaryDirectory() as scratch:
+        copies = (Path(scratch, str(number)) for number in count())
+        files = {}
+        for name, file in local_files(list(map(str, sources))).items():
+            outer, packed = f"{shown} ({name})" if shown else str(file), file.stat().st_size
+            check_size(outer, packed)
+            members = unzip(file, outer, next(copies)) if _suffix(name) == ".zip" else [("", file)]
+            if not members:
+                raise ModsiftError(f"{outer} holds no table.")
+            for member, path in members:
+                inner, within = member or name, f"/{member}" if member else ""
+                if (suffix := _suffix(inner)) in COMPRESSIONS:
+                    decompress(path, outer + within, suffix, path := next(copies), packed // len(members))
+                    inner = inner[: -len(suffix)]
+                files[name + within] = File(path, outer + within, _suffix(inner), bool(member))
+        yield files

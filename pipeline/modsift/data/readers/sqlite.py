@@ -1,0 +1,59 @@
+"""A SQLite file, which is opened read-only."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from modsift.core.errors import ModsiftError, quoted
+from modsift.data.readers.sheet import Reading, Rows, Sheet, as_text, plain
+
+_COLUMNS = """
+select t.name, t.type, c.name from sqlite_master t, pragma_table_info(t.name) c
+where (t.type = 'table' and t.sql not like 'create virtual%' or t.type = 'view' and t.name = ? collate nocase)
+and t.name not like 'sqlite%'
+"""
+
+
+class SqliteFile(Sheet):
+    """The rows of the query, of the table that is named, or of the one table that holds `columns`."""
+
+    def __init__(self, path: Path, name: str, columns: Sequence[str], reading: Reading) -> None:
+        super().__init__(name, columns)
+        self.path = path
+        with self._open() as database:
+            self._query = reading.query or self._whole_table(database, reading.sheet)
+            self.header = [column[0] for column in database.execute(self._query).description or ()]
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+                database.text_factory = as_text
+                yield database
+        except sqlite3.Error as error:
+            raise ModsiftError(f"{self.name}: SQLite answers {quoted(str(error), 200)}.") from error
+
+    def _whole_table(self, database: sqlite3.Connection, named: str | None) -> str:
+        tables: dict[str, set[str]] = {}
+        for table, _, column in database.execute(_COLUMNS, [named]):
+            tables.setdefault(table, set()).add(plain(column))
+        wanted = set(map(plain, self.columns))
+        matches = {
+            table: len(wanted & columns)
+            for table, columns in tables.items()
+            if not named or plain(table) == plain(named)
+        }
+        best = [table for table, count in matches.items() if count == max(matches.values())]
+        if len(best) != 1:
+            raise ModsiftError(
+                f"Which table of {self.name} holds the comments? Name it with --table, or give a --query. "
+                f"It has: {', '.join(map(quoted, best or tables)) or 'none'}."
+            )
+        self.heading = f"Its table {quoted(best[0])}"
+        return 'select * from "{}"'.format(best[0].replace('"', '""'))
+
+    def __iter__(self) -> Rows:
+        with self._open() as database:
+            for number, row in enumerate(database.execute(self._query), start=1):
+                yield self._checked(number, list(map(as_text, row)))
