@@ -6,57 +6,56 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from modsift.evaluation.traffic import harm, traffic_weights
 from scipy.special import expit, softmax
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 import modsift
 from helpers import ROOT, SPACES, fit, toy, toy_data
+from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
-from modsift.bundle.threshold_curve import Cuts
+from modsift.bundle.threshold_curve import ThresholdCurve
+from modsift.bundle.thresholds import choose_thresholds
 from modsift.evaluation.metrics import calibration_error
+from modsift.evaluation.predictions import Predictions
 from modsift.models.calibration import calibrate, fit_calibration
 from modsift.models.families import FAMILIES
 from modsift.models.protocol import Labelled
-from modsift.models.scores import decide
-from modsift.queue.choice import choose
 
 
 def sample(task, share, seed, rows=40_000):
-    """Return overconfident scores, and truth in which each harmful label has this share."""
+    """Return overconfident scores, and y_true in which each harmful label has this share."""
     random = np.random.default_rng(seed)
     labels = len(SPACES[task].labels)
     if task == "multilabel":
-        truth = random.random((rows, labels)) < share
-        return expit(4 * (random.normal(size=truth.shape) + 3 * truth - 1)), truth
-    truth = np.eye(labels, dtype=bool)[
+        y_true = random.random((rows, labels)) < share
+        return expit(4 * (random.normal(size=y_true.shape) + 3 * y_true - 1)), y_true
+    y_true = np.eye(labels, dtype=bool)[
         random.choice(labels, rows, p=[1 - share * (labels - 1), *[share] * (labels - 1)])
     ]
-    return softmax(4 * (random.normal(size=truth.shape) + 2.2 * truth), axis=1), truth
+    return softmax(4 * (random.normal(size=y_true.shape) + 2.2 * y_true), axis=1), y_true
 
 
 def tuned(task, share=0.4, traffic=None, **values):
-    """Tune on one sample, and return the choice with the calibrated scores and truth of another."""
-    space, settings = SPACES[task], DecisionSettings(**values)
-    scores, truth = sample(task, share, 0)
-    known = np.ones_like(truth)
-    weights = traffic_weights(truth, known, space, settings)
-    scalings = fit_calibration(scores, truth, known, weights, space)
-    choice = choose(calibrate(scores, scalings, space), truth, known, weights, space, settings)
-    scores, truth = sample(task, traffic or share, 1, 100_000)
-    return choice, calibrate(scores, scalings, space), truth
+    """Tune on one sample, and return the rule with the calibrated scores and targets of another."""
+    rule = DecisionRule(space := SPACES[task], DecisionSettings(**values))
+    scores, y_true = sample(task, share, 0)
+    known = np.ones_like(y_true)
+    scalings = fit_calibration(scores, y_true, known, rule.weights(y_true, known), space)
+    rule, _ = choose_thresholds(rule, calibrate(scores, scalings, space), y_true, known)
+    scores, y_true = sample(task, traffic or share, 1, 100_000)
+    return rule, calibrate(scores, scalings, space), y_true
 
 
-def error(scores, truth, task):
-    return calibration_error(truth, scores, np.ones_like(truth), np.ones(len(truth)), SPACES[task])
+def error(scores, y_true, task):
+    return calibration_error(Predictions.of(DecisionRule(SPACES[task]), y_true, np.ones_like(y_true), scores))
 
 
 def test_the_calibration_error_agrees_with_scikit_learn():
-    scores, truth = sample("binary", 0.4, 0, 2000)
-    hits, means = calibration_curve(truth[:, 1], scores[:, 1], n_bins=10)
+    scores, y_true = sample("binary", 0.4, 0, 2000)
+    hits, means = calibration_curve(y_true[:, 1], scores[:, 1], n_bins=10)
     shares = np.histogram(scores[:, 1], 10, (0, 1))[0] / 2000
-    assert error(scores, truth, "binary") == pytest.approx(shares @ abs(hits - means))
+    assert error(scores, y_true, "binary") == pytest.approx(shares @ abs(hits - means))
 
 
 @pytest.mark.parametrize("task", SPACES)
@@ -66,14 +65,11 @@ def test_calibration_mends_overconfidence(task):
 
 
 @pytest.mark.parametrize("task", SPACES)
-@pytest.mark.parametrize(("aim", "figure"), [("precision", precision_score), ("recall", recall_score)])
-def test_an_aim_holds_on_new_rows(task, aim, figure):
-    choice, scores, truth = tuned(
-        task, 0.2, **{aim: 0.97, "harmless": "ok" if task == "multiclass" else None}
-    )
-    chosen, harmless = decide(scores, choice.thresholds, SPACES[task]), None if task == "multilabel" else 0
-    for actual, predicted in zip(harm(truth, harmless).T, harm(chosen, harmless).T, strict=True):
-        assert figure(actual, predicted) == pytest.approx(0.97, abs=0.007)
+@pytest.mark.parametrize(("aim", "metric"), [("precision", precision_score), ("recall", recall_score)])
+def test_an_aim_holds_on_new_rows(task, aim, metric):
+    rule, scores, y_true = tuned(task, 0.2, **{aim: 0.97, "harmless": "ok" if task == "multiclass" else None})
+    for actual, predicted in zip(rule.harm(y_true).T, rule.harm(rule.decide(scores)).T, strict=True):
+        assert metric(actual, predicted) == pytest.approx(0.97, abs=0.007)
 
 
 @pytest.mark.parametrize(
@@ -87,11 +83,11 @@ def test_an_aim_holds_on_new_rows(task, aim, figure):
 def test_prevalence_corrects_probabilities_and_thresholds(task, values):
     results = []
     for settings in (values | {"prevalence": None}, values):
-        choice, scores, truth = tuned(task, 0.3, traffic=0.02, precision=0.8, **settings)
+        rule, scores, y_true = tuned(task, 0.3, traffic=0.02, precision=0.8, **settings)
         results.append(
             (
                 scores[:, 1].mean(),
-                precision_score(truth[:, 1], decide(scores, choice.thresholds, SPACES[task])[:, 1]),
+                precision_score(y_true[:, 1], rule.decide(scores)[:, 1]),
             )
         )
     (mean, precision), corrected = results
@@ -100,55 +96,52 @@ def test_prevalence_corrects_probabilities_and_thresholds(task, values):
 
 
 def test_the_harmless_class_may_come_second():
-    choice, scores, truth = tuned("binary", recall=0.99, harmless="flagged")
-    assert recall_score(
-        truth[:, 0], decide(scores, choice.thresholds, SPACES["binary"])[:, 0]
-    ) == pytest.approx(0.99, abs=0.003)
+    rule, scores, y_true = tuned("binary", recall=0.99, harmless="flagged")
+    assert recall_score(y_true[:, 0], rule.decide(scores)[:, 0]) == pytest.approx(0.99, abs=0.003)
 
 
 def test_rare_classes_are_not_lost_to_calibration():
-    choice, scores, truth = tuned("multiclass", 0.01)
+    rule, scores, y_true = tuned("multiclass", 0.01)
     ours, likeliest = (
-        f1_score(truth, decide(scores, each, SPACES["multiclass"]), average="macro")
-        for each in (choice.thresholds, {})
+        f1_score(y_true, each.decide(scores), average="macro")
+        for each in (rule, replace(rule, thresholds={}))
     )
     assert ours > likeliest + 0.01
 
 
 def test_the_band_keeps_both_promises():
-    choice, scores, truth = tuned("binary", band={"precision": 0.99, "recall": 0.98})
-    actions, flagged = choice.band(harm(scores, 0)), decide(scores, choice.thresholds, SPACES["binary"])[:, 1]
-    assert precision_score(truth[:, 1], actions == 2) == pytest.approx(0.99, abs=0.004)
-    assert recall_score(truth[:, 1], actions > 0) == pytest.approx(0.98, abs=0.004)
+    rule, scores, y_true = tuned("binary", band={"precision": 0.99, "recall": 0.98})
+    actions, flagged = rule.severity(scores), rule.decide(scores)[:, 1]
+    assert precision_score(y_true[:, 1], actions == 2) == pytest.approx(0.99, abs=0.004)
+    assert recall_score(y_true[:, 1], actions > 0) == pytest.approx(0.98, abs=0.004)
     assert flagged[actions == 2].all() and not flagged[actions == 0].any()
 
 
 def test_a_toss_up_is_never_removed_however_good_the_average():
-    choice, scores, _ = tuned("binary", share=0.9)
-    assert set(choice.band(harm(scores, 0))[abs(scores[:, 1] - 0.7) < 0.05]) == {1}
+    rule, scores, _ = tuned("binary", share=0.9)
+    assert set(rule.severity(scores)[abs(scores[:, 1] - 0.7) < 0.05]) == {1}
 
 
 def test_a_multilabel_bands_recall_is_of_all_harmful_texts():
-    choice, scores, truth = tuned("multilabel", share=0.2, band={"recall": 0.99})
-    assert recall_score(truth.any(axis=1), choice.band(scores) > 0) == pytest.approx(0.99, abs=0.003)
+    rule, scores, y_true = tuned("multilabel", share=0.2, band={"recall": 0.99})
+    assert recall_score(y_true.any(axis=1), rule.severity(scores) > 0) == pytest.approx(0.99, abs=0.003)
 
 
 def test_an_aim_out_of_reach_is_a_warning_and_removes_nothing():
-    truth = np.eye(2, dtype=bool)[np.arange(200) % 2]
-    scores = softmax(np.random.default_rng(0).normal(size=truth.shape), axis=1)
-    choice = choose(
-        scores, truth, np.ones_like(truth), np.ones(200), SPACES["binary"], DecisionSettings(precision=0.99)
-    )
-    assert "No threshold for 'flagged' shows a precision of 0.99" in choice.warnings[0]
-    assert choice.band.remove == [None]
+    y_true = np.eye(2, dtype=bool)[np.arange(200) % 2]
+    scores = softmax(np.random.default_rng(0).normal(size=y_true.shape), axis=1)
+    aim = DecisionRule(SPACES["binary"], DecisionSettings(precision=0.99))
+    rule, warnings = choose_thresholds(aim, scores, y_true, np.ones_like(y_true))
+    assert "No threshold for 'flagged' shows a precision of 0.99" in warnings[0]
+    assert rule.band.remove == [None]
 
 
 @given(st.integers(0, 1000), st.floats(0.05, 1))
 def test_a_recall_is_met_by_the_highest_threshold_that_can(seed, recall):
-    truth = np.arange(30) < 10
-    scores = expit(np.random.default_rng(seed).normal(size=30).round(1) + truth)
-    flagged = scores >= Cuts(scores, truth, np.ones(30)).with_recall(recall)
-    assert (scores > scores[flagged].min())[truth].mean() < recall <= flagged[truth].mean() + 1e-9
+    y_true = np.arange(30) < 10
+    scores = expit(np.random.default_rng(seed).normal(size=30).round(1) + y_true)
+    flagged = scores >= ThresholdCurve(scores, y_true, np.ones(30)).with_recall(recall)
+    assert (scores > scores[flagged].min())[y_true].mean() < recall <= flagged[y_true].mean() + 1e-9
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -165,10 +158,9 @@ def test_a_missing_label_teaches_nothing(family):
     model = fit(
         family, replace(data, train=hidden(data.train), validation=hidden(data.validation)), **options
     )
-    texts, truth = toy("multilabel", 200, 3)
-    assert model.predict_proba(texts)[truth[:, 1], 1].mean() > 0.75
-    raw = model._classifier.predict_proba(model._tokeniser.docs(texts) if model._tokeniser else texts)
-    assert raw[truth[:, 1], 1].mean() > 0.6
+    texts, y_true = toy("multilabel", 200, 3)
+    assert model.predict_proba(texts)[y_true[:, 1], 1].mean() > 0.75
+    assert model.raw_scores(texts)[y_true[:, 1], 1].mean() > 0.6
 
 
 def test_a_model_without_a_band_says_why():
@@ -176,3 +168,11 @@ def test_a_model_without_a_band_says_why():
         fit("linear", toy_data("multiclass")).actions(["hi"])
     with pytest.raises(modsift.ModsiftError, match="Retrain"):
         modsift.load(ROOT / "tests/stored/format-1/linear").actions(["hi"])
+
+
+@given(st.sampled_from(list(SPACES)), st.integers(0, 100), st.sampled_from([{}, {"recall": 0.9}]))
+def test_margins_are_positive_exactly_where_the_rule_flags(task, seed, aim):
+    scores, y_true = sample(task, 0.2, seed, 200)
+    settings = DecisionSettings(harmless="ok" if task == "multiclass" else None, **aim)
+    rule, _ = choose_thresholds(DecisionRule(SPACES[task], settings), scores, y_true, np.ones_like(y_true))
+    assert ((rule.margins(scores) > 0) == rule.harm(rule.decide(scores))).all()

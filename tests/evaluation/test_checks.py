@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 
 import modsift
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, ROOT, build, export, write_rows
-from modsift.data.check_set import read_checked
+from modsift.data.check_set import read_check_set
 from modsift.data.settings import IngestSettings
 from modsift.data.table import Table
 from modsift.workspace.params import load_params
@@ -19,8 +19,8 @@ COLUMNS = ADD_OPTIONS[:6]
 ROWS = [[*row, "<b>new</b>"] for row in NEW_EXPORT[:50]] + [[*row, "old"] for row in export(70, ["fool"], 5)]
 
 
-def figures(key):
-    return json.loads(Path(load_params().check(key).output).read_text())
+def metrics(key):
+    return json.loads(Path(load_params().check_runs[key].output).read_text())
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_a_file_is_scored_whole_without_what_the_model_trained_on(cli, trained):
     write_rows("other.csv", [["text", "label", "board"], *ROWS, [seen.upper(), "ok", "old"], ["hm", "", ""]])
     cli("check", "add", "other", "other.csv", *COLUMNS, "--by", "board")
     cli("stage", "check", "d-linear-other")
-    found, said = figures("d-linear-other"), modsift.load("models/d/linear").predict(row[0] for row in ROWS)
+    found, said = metrics("d-linear-other"), modsift.load("models/d/linear").predict(row[0] for row in ROWS)
     expected = f1_score([row[1] == "rude" for row in ROWS], [s == "flagged" for s in said], average="macro")
     assert (found["rows"], found["left_out"], found["macro_f1"]) == (
         120,
@@ -63,8 +63,8 @@ def test_any_bundle_can_be_checked_and_its_labels_chosen(cli, trained):
     for label in ("flagged", "ok"):
         cli(*add, "--flagged", label)
         cli("stage", "check", "bundle-other")
-        recalls.append(figures("bundle-other")["right"]["harmful"])
-    assert list(load_params().checks) == ["bundle-other"]
+        recalls.append(metrics("bundle-other")["right"]["harmful"])
+    assert list(load_params().check_runs) == ["bundle-other"]
     assert sum(recalls) == pytest.approx(1)
 
 
@@ -96,14 +96,14 @@ def test_checks_go_with_their_model(cli, trained):
     cli("model", "add", "d", "lgc")
     cli("check", "add", "hatecheck")
     cli("model", "remove", "d", "lgc")
-    assert list(load_params().checks) == ["d-linear-hatecheck"]
+    assert list(load_params().check_runs) == ["d-linear-hatecheck"]
     cli("dataset", "remove", "d")
     assert not load_params().checks
 
 
 @pytest.mark.skipif(not Path(os.environ.get("MODSIFT_MIRROR", "-")).is_dir(), reason="needs the corpora")
 def test_corpora_give_their_test_split_and_hatecheck_its_parts():
-    assert len(read_checked(IngestSettings(catalog="olid")).rows) == 860
-    data = read_checked(IngestSettings(catalog="hatecheck"))
+    assert len(read_check_set(IngestSettings(catalog="olid")).rows) == 860
+    data = read_check_set(IngestSettings(catalog="hatecheck"))
     assert (len(data.rows), sum(data.harmful)) == (3728, 2563)
     assert [len(set(values) - {""}) for values in data.parts.values()] == [29, 7]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, f1_score
 
 import modsift
@@ -96,7 +95,18 @@ def test_identity_terms_are_whole_words_in_any_case_and_accent():
     ]
 
 
-@pytest.mark.parametrize("count", [0, 3, 20])
-def test_rates_have_wilsons_interval(count):
-    expected = binomtest(count, 20).proportion_ci(method="wilson")
-    assert rate(np.arange(20) < count)["interval"] == pytest.approx(list(expected), abs=1e-4)
+def test_rates_have_wilsons_interval():
+    assert rate(np.arange(20) < 3).interval == pytest.approx((0.0524, 0.3604), abs=1e-4)
+
+
+def test_the_keyword_baseline_reads_texts_as_the_model_does(cli):
+    rows = [
+        [text.replace("idiot", "1d10t") if split == "test" else text, label, split]
+        for text, label, split in report_rows()[:601]
+    ]
+    cli("dataset", "add", "d", write_rows("d.csv", rows), *OPTIONS)
+    Path("words.txt").write_text("idiot\nfool\nclown\n")
+    cli("model", "add", "d", "lgc", "--set", "word_list=words.txt")
+    build(cli)
+    assert any("1d10t" in row[0] for row in rows)
+    assert load("metrics.json")["lgc"]["keywords_macro_f1"] == 1

@@ -13,8 +13,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from helpers import FIRST, PROBE, SECOND, STORED_REGISTRY, trained
-from modsift.registry.models import Shelf
-from modsift.serve.batcher import Lanes
+from modsift.registry.models import ModelRegistry
+from modsift.serve.batcher import MicroBatcher
 from modsift.serve.errors import Refusal
 from services import serving, until
 
@@ -126,16 +126,19 @@ def test_metrics_and_openapi(server):
 @pytest.mark.parametrize(("texts", "admitted"), [(["short"], 40), (["long" * 1000], 2)])
 def test_requests_past_the_bound_are_refused_at_once_and_the_others_answered(texts, admitted):
     go = threading.Event()
-    model = SimpleNamespace(predict_proba=lambda texts: go.wait(60) and np.zeros((len(texts), 2)))
+    model = SimpleNamespace(judge=lambda texts: go.wait(60) and np.zeros((len(texts), 2)))
 
     async def crowd():
-        lanes = Lanes(40)
-        waiting = [asyncio.create_task(lanes.score(model, texts)) for _ in range(admitted)]
+        batcher = MicroBatcher(40)
+        waiting = [asyncio.create_task(batcher.score(model, texts)) for _ in range(admitted)]
         await asyncio.sleep(0)
         with pytest.raises(Refusal) as refused:
-            await lanes.score(model, texts)
+            await batcher.score(model, texts)
         go.set()
-        return refused.value.reply(SCORE), [*await asyncio.gather(*waiting), await lanes.score(model, texts)]
+        return refused.value.reply(SCORE), [
+            *await asyncio.gather(*waiting),
+            await batcher.score(model, texts),
+        ]
 
     reply, results = asyncio.run(crowd())
     assert (reply.status_code, reply.headers["retry-after"]) == (429, "1")
@@ -165,7 +168,7 @@ def traffic(server):
 def test_a_promotion_drops_no_request_and_a_damaged_one_is_passed_over(tmp_path, cli, monkeypatch):
     registry = shutil.copytree(STORED_REGISTRY, tmp_path / "registry")
     monkeypatch.setenv("MODSIFT_REGISTRY", str(registry))
-    assert Shelf("d", str(registry)).index().resolve("d", "live") == 2
+    assert ModelRegistry("d", str(registry)).index().resolve("d", "live") == 2
     with serving("d@live", tmp_path, MODSIFT_REGISTRY=str(registry)) as server, traffic(server) as answers:
         until(lambda: answers, 60)
         cli("registry", "promote", "d@1")
