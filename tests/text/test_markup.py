@@ -219,6 +219,8 @@ def test_a_quote_is_seen_and_is_not_the_authors(text, seen):
     ("text", "expected"),
     [
         ("> you fool", ""),
+        (">!!! you fool", ""),
+        ("&gt;&lt;sam&gt; you fool", ""),
         ("you fool said:\n> a", "you fool said"),
         (f'<aside class="onebox" data-onebox-src="{URL}"><h3>A fool</h3></aside>', "<url>"),
         ("[quote][/quote]you fool", None),
@@ -349,7 +351,7 @@ def test_plain_comments_are_not_parsed(monkeypatch):
     assert read_markup(texts) == (texts, {})
 
 
-@pytest.mark.parametrize("unit", ['<a x="', "<!--", "[quote]", "[b ", "[a](b(", "*a ", ">", "> a\n", "\n "])
+@pytest.mark.parametrize("unit", ['<a x="', "<!--", "[quote]", "[b ", "[a](b(", "*a ", ">!", "> a\n", "\n "])
 def test_a_long_run_of_unclosed_markup_is_read_to_its_end(unit):
     (seen,) = read_markup([unit * (100_000 // len(unit)) + " id<b></b>iot"]).whole
     assert seen.endswith("idiot")

@@ -11,7 +11,7 @@ _LANGUAGES = (
     r"|python|r|rb|ruby|rust|sh|shell|sql|swift|text|toml|ts|txt|typescript|xml|yaml|yml"
 )
 # Not a face such as >_< or >:( or Reddit's >!spoiler!<.
-_ANGLE = r"(?:>|&gt;)(?![^\s<&]{0,3}(?:<|&lt;)|[:;=]|[._-](?:>|&gt;)|!(?!\[))"
+_ANGLE = r"(?:>|&gt;)(?![^\s<&]{0,3}(?:<|&lt;)(?!\w)|[:;=]|[._-](?:>|&gt;)|![^\n]*?!(?:<|&lt;))"
 _LINE = regex.compile(
     rf"""(?m)^(?:[ \t]*+(?P<fence>```++|~~~++)(?:(?i:{_LANGUAGES})(?=\r?$))?(?=[^`\n]*+$)
     |&amp;(?:\#x200[bB]|nbsp);(?=\r?$)
