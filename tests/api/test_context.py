@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import modsift
-from helpers import ADD_OPTIONS, build, export, read_csv
+from helpers import ADD_OPTIONS, ROOT, build, export, read_csv
+from modsift.core.files import read_json
 from services import serving
 
 VAGUE = "zebra this again really"
@@ -137,3 +138,9 @@ def test_several_text_columns_are_joined_in_training_and_scoring():
     )
     model = modsift.train(frame, text=["title", "text"], positive="rude", model="linear")
     assert model.predict({"title": ["clown", "soup"], "text": ["a post"] * 2}) == ["flagged", "ok"]
+
+
+def test_a_stored_bundle_with_context_scores_as_it_did():
+    folder = ROOT / "tests/stored/format-4"
+    expected = read_json(folder / "expected.json")["context"]["with_context"]
+    np.testing.assert_allclose(modsift.load(folder / "context").predict_proba(PROBE), expected, atol=1e-5)

@@ -1,5 +1,7 @@
 """Markup, quotes, and the forms in which comments come."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,3 +91,10 @@ def test_what_is_no_list_of_texts_is_refused():
         with pytest.raises(TypeError):
             trained("linear").predict(texts)
     assert trained("linear").predict(pd.Series([INSULT], index=[7])) == ["flagged"]
+
+
+def test_a_lone_quote_is_not_removed_by_a_model_that_removes_empty_texts():
+    model = trained("linear")
+    band = Band(review=[1e-9], remove=[0.002])
+    strict = replace(model, manifest=model.manifest.model_copy(update={"band": band}))
+    assert strict.actions(["", f"> {INSULT}"]) == ["remove", "review"]

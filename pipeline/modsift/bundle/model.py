@@ -139,6 +139,9 @@ class Model:
             )
             scores = shifted(scores, np.vstack([evidence, evidence[rows]]), self.manifest.space)
         if own:
+            # A model's score for no evidence may be high, and must not remove a comment that is only a quote.
+            blank = [len(texts) + k for k, words in enumerate(own.values()) if not words.strip()]
+            scores[blank] = np.arange(scores.shape[1]) == self.rule.harmless
             scores[rows], in_quote[rows] = self.rule.with_quote(scores[len(texts) :], scores[rows])
         return Verdicts(self.rule, scores[: len(texts)], in_quote)
 
