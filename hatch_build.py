@@ -1,9 +1,11 @@
-"""Adds the empty files that a workspace of release 0.1.0 depends on, so that the source tree need not."""
+"""Adds the placeholders that a workspace of release 0.1.0 depends on. Git ignores them."""
 
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+_PLACEHOLDER = "# The dvc.yaml of release 0.1.0 depends on this path. DVC warns of a file that is empty.\n"
 
 
 class ReleasedPaths(BuildHookInterface):  # type: ignore[type-arg]
@@ -11,9 +13,8 @@ class ReleasedPaths(BuildHookInterface):  # type: ignore[type-arg]
         package = Path(self.root, "pipeline/modsift")
         lines = (package / "compat/released_paths.txt").read_text(encoding="utf-8").splitlines()
         for name in (line for line in lines if not line.startswith("#")):
-            # An editable install runs from the source tree, where git ignores these files.
-            path = (package if version == "editable" else Path(self.root, "build/released")) / name
+            # A checkout of that release may have left the folder, with a __pycache__ in it.
+            path = package / name / "placeholder" if (package / name).is_dir() else package / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
-            if version != "editable":
-                build_data["force_include"][str(path)] = f"modsift/{name}"
+            path.write_text(_PLACEHOLDER, encoding="utf-8")
+            build_data["artifacts"].append(f"/{path.relative_to(self.root).as_posix()}")

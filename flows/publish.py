@@ -12,7 +12,7 @@ def _key(name: str) -> str:
 
 
 def publish_trial(start: str) -> None:
-    description = "On the test posts of held-out families. A margin is half of a 95% interval."
+    description = "On the test posts of held-out task groups. A margin is half of a 95% interval."
     create_table_artifact(summary.trial_table(start), key=f"trial-{_key(start)}", description=description)
 
 

@@ -73,7 +73,7 @@ def built(tmp_path_factory):
     workspace.run(
         "pip install --no-deps --no-index --target site dist/*.whl && modsift init ws --sample", base
     )
-    workspace.repro()
+    (base / "first-run.txt").write_text(workspace.run("modsift run"))
     workspace.run("git add -A && git -c user.name=test -c user.email=test@localhost commit -m trained")
     return base
 
@@ -84,7 +84,7 @@ def ws(built, tmp_path):
     for name in ("ws", "site"):
         shutil.copytree(built / name, tmp_path / name, symlinks=True)
     workspace = Workspace(tmp_path)
-    workspace.run("modsift init .")
+    workspace.run("modsift link")
     return workspace
 
 

@@ -105,6 +105,16 @@ class Api:
         return {each["key"]: each["data"] for each in self.post("artifacts/latest/filter")}
 
 
+def stages_run(printed):
+    """Return the stages whose commands DVC says it ran, without the one that every change reruns."""
+    return set(re.findall(r"^Running stage '(.+)':", printed, re.MULTILINE)) - {"configure"}
+
+
+def stage_lines(printed):
+    """Return what `modsift run` says of each stage."""
+    return dict(re.findall(r"^([\w@-]+) +(?:[\d.]+ s  |cached|done)(.*)$", printed, re.MULTILINE))
+
+
 class Workspace:
     """One that `modsift init` made from a wheel, installed outside the checkout."""
 
@@ -112,11 +122,21 @@ class Workspace:
         self.folder, self.package = base / "ws", base / "site/modsift"
         self.environment = environment(base, PYTHONPATH=str(base / "site"))
 
-    def run(self, command, folder=None, fails=False):
-        return run(command, folder or self.folder, self.environment, fails)
+    def run(self, command, folder=None, fails=False, **variables):
+        return run(command, folder or self.folder, self.environment | variables, fails)
 
     def repro(self):
-        return set(re.findall(r"^Running stage '(.+)':", self.run("dvc repro"), re.MULTILINE))
+        return stages_run(self.run("dvc repro"))
+
+    def modsift_run(self, *targets):
+        """Return the stages that `modsift run` has a line for, without the one that every change reruns."""
+        return stage_lines(self.run(" ".join(["modsift run", *targets]))).keys() - {"configure"}
+
+    def edit(self, old, new):
+        """Change params.yaml by hand."""
+        text = (self.folder / "params.yaml").read_text()
+        assert old in text
+        (self.folder / "params.yaml").write_text(text.replace(old, new))
 
     def stale(self):
         return set(json.loads(self.run("dvc status --json")))

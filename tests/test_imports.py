@@ -1,28 +1,28 @@
-"""Imports run one way, stay light, and are all declared to DVC."""
+"""Imports run one way and stay light."""
 
 import ast
 import subprocess
 import sys
-from functools import cache
 
-import pytest
-from ruamel.yaml import YAML
-
-from helpers import ROOT
+from helpers import ADD_OPTIONS, ROOT
 from modsift.models.families import FAMILIES
-from modsift.workspace.params import folder_of
 from modsift.workspace.stages import STAGES
 
 PACKAGE = ROOT / "pipeline/modsift"
 LAYERS = [
-    {"config", "version"},
-    {"storage"},
-    {"text", "datasets"},
-    {"graph", "embeddings", "validation", "evaluation"},
+    {"version"},
+    {"core"},
+    {"text"},
+    {"data"},
+    {"features"},
     {"models"},
-    {"registry", "report", "meta"},
-    {"stages", "workspace", "review", "serve"},
-    {"runner"},
+    {"bundle"},
+    {"evaluation"},
+    {"api"},
+    {"registry"},
+    {"serve", "queue", "batch"},
+    {"workspace"},
+    {"compat"},
     {"cli"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
@@ -53,15 +53,24 @@ def imports(path):
 
 
 def test_imports_run_one_way():
+    homes = {"dvc": "workspace/runner", "great_expectations": "data/validation", "prefect": "no folder"}
+    wrong = []
     for path in PACKAGE.glob("*/**/*.py"):
         layer = path.relative_to(PACKAGE).parts[0]
         for top, inner, *_ in (f"{name}.".split(".") for name in imports(path)):
-            assert top != "modsift" or inner == layer or LEVEL[inner] < LEVEL[layer], (
-                f"{path} imports {inner}"
-            )
-            assert top != "prefect", path
-            assert top != "dvc" or layer == "runner", path
-            assert top != "great_expectations" or layer == "validation", path
+            if top == "modsift" and inner != layer and LEVEL.get(inner, LEVEL["compat"]) >= LEVEL[layer]:
+                wrong.append((path, inner))
+            if top in homes and not path.is_relative_to(PACKAGE / homes[top]):
+                wrong.append((path, top))
+    assert wrong == []
+
+
+def test_the_library_imports_its_own_modules_in_the_form_that_the_code_hashes_follow():
+    for path in PACKAGE.glob("*/**/*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            assert not (isinstance(node, ast.ImportFrom) and node.level), path
+            if isinstance(node, ast.Import):
+                assert not any(alias.name.startswith("modsift.") for alias in node.names), path
 
 
 def without(packages, code):
@@ -93,6 +102,21 @@ for family in ("linear", "gcn", "lgc", "lstm"):
     assert "modsift[serve]" in without(TRAINING_STACK, serve).stderr
 
 
+def test_the_base_install_adds_a_dataset_and_scores_a_file(workspace):
+    code = f"""
+import modsift.cli
+for words in (
+    ["dataset", "add", "d", "comments.csv", *{ADD_OPTIONS[:-2]}],
+    ["predict", "{ROOT}/tests/stored/format-3/linear", "comments.csv", "-o", "scored.csv"],
+    ["report"],
+):
+    modsift.cli.app(words, standalone_mode=False)
+"""
+    result = without(TRAINING_STACK, code)
+    assert result.returncode == 0, result.stderr
+    assert all(part in result.stdout for part in ("Added d", "Scored 400 rows", "d: no results yet"))
+
+
 def test_the_fast_model_and_the_server_load_little():
     heavy = [*TRAINING_STACK[:-1], "scipy", "sklearn", "onnxruntime"]
     code = f"""
@@ -103,33 +127,9 @@ print(modsift.load("{ROOT}/tests/stored/format-3/fast").predict(["you fool"]))
 
 
 def test_no_stage_imports_torch_before_it_needs_it():
-    assert without(["torch"], "\n".join(f"import modsift.stages.{stage}" for stage in STAGES)).returncode == 0
-
-
-@cache
-def files_imported_by(path):
-    modules = [PACKAGE.parent / name.replace(".", "/") for name in imports(path)]
-    return [
-        file
-        for module in modules
-        for each in (module, module.parent)
-        if (file := each.with_suffix(".py")).is_file()
-    ]
-
-
-def reachable(paths):
-    seen, pending = set(), list(paths)
-    while pending:
-        if (path := pending.pop()) not in seen:
-            seen.add(path)
-            pending += files_imported_by(path)
-    return seen
-
-
-@pytest.mark.parametrize("stage", STAGES)
-def test_dvc_knows_all_the_code_that_a_stage_imports(stage):
-    declared = YAML().load(ROOT / "dvc.yaml")["stages"][stage]["do"]["deps"]
-    for family in map(folder_of, FAMILIES):
-        deps = [PACKAGE / dep.removeprefix("${code}/").replace("${item.code}", family) for dep in declared]
-        roots = [PACKAGE / f"stages/{stage}.py", *(dep / "model.py" for dep in deps if dep.name == family)]
-        assert [path for path in reachable(roots) if set(deps).isdisjoint([path, *path.parents])] == []
+    assert (
+        without(
+            ["torch"], "\n".join(f"import modsift.workspace.stages.{stage}" for stage in STAGES)
+        ).returncode
+        == 0
+    )

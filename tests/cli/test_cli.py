@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import modsift
+from compatibility.formats import effective
 from helpers import ROOT, read_csv, write_rows
 from modsift.models.families import DEFAULT_FAMILIES
 from modsift.workspace.params import load_params
@@ -63,7 +64,6 @@ def test_a_catalog_corpus_shows_its_terms(cli):
         (("dataset", "add", "policies", *MINE[3:]), "reserved"),
         (("dataset", "add", "a.b; ls", *MINE[3:]), "not a valid name"),
         (("dataset", "add", "mine", "gone.csv", *MINE[4:]), "gone.csv: No such file"),
-        (MINE[:4], "--text and --label"),
         ((*MINE[:-1], "verdict"), "'text', 'label', 'language'"),
         ((*MINE[:-1], "text"), "400 different values"),
         ((*MINE, "--positive", "toxic"), "It holds 'ok' (240), 'rude' (160)"),
@@ -89,25 +89,37 @@ def test_a_failed_command_says_why_and_changes_nothing(cli, words, message):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"),
+    ("added", "message"),
     [
         (
-            "max_set_aside",
-            "max_setaside",
+            "    validation: {max_setaside: 0.1}",
             "datasets.mine.validation: unknown key 'max_setaside'; did you mean 'max_set_aside'",
         ),
-        ("hidden: 64", "hiden: 64", "runs.mine-lstm.settings: unknown key 'hiden'; did you mean 'hidden'"),
-        ("test: 0.1", "test: 0.9", "no rows for training"),
-        ("needs: vectors", "needs: tokens", "set 'needs: vectors'"),
-        ("word_list: null", "word_list: words.txt", "set 'watch: words.txt'"),
-        ("version: 1", "version: 2", "upgrade modsift"),
-        ("version: 1", "version: [", "not valid YAML"),
+        (
+            "    models: {lstm: {hiden: 64}}",
+            "datasets.mine.models.lstm: unknown key 'hiden'; did you mean 'hidden'",
+        ),
+        ("    models: [linear, lstn]", "did you mean 'lstm'"),
+        ("    models: [fast]", "would have none"),
+        (
+            "    models: {linear: {}, fast: {teachers: [gcn]}}",
+            "names 'gcn', but the teachers could be linear",
+        ),
+        ("      shares: {test: 0.9}", "no rows for training"),
+        ("runs: {}", "unknown key 'runs'"),
+        ("version: [", "not valid YAML"),
     ],
 )
-def test_a_slip_in_params_stops_the_first_stage(cli, old, new, message):
-    cli(*MINE)
-    PARAMS.write_text(PARAMS.read_text().replace(old, new))
-    assert message in cli("stage", "ingest", "mine", fails=True)
+def test_a_slip_in_params_stops_the_first_stage(cli, added, message):
+    cli(*MINE, "--positive", "rude")
+    PARAMS.write_text(PARAMS.read_text().partition("    preprocess:")[0] + added)
+    assert message in cli("configure", fails=True)
+    assert message in cli("run", fails=True)
+
+
+def test_params_of_a_later_release_are_refused(cli):
+    PARAMS.write_text("version: 3")
+    assert "upgrade modsift" in cli("run", fails=True)
 
 
 def test_hatecheck_is_refused_by_any_road(cli):
@@ -115,24 +127,31 @@ def test_hatecheck_is_refused_by_any_road(cli):
         "suite.csv", [["functionality", "test_case", "label_gold"], *[["f", "a", "x"], ["f", "b", "y"]] * 5]
     )
     assert "evaluation only" in cli(
-        "dataset", "add", "d", "suite.csv", "--text", "test_case", "--label", "label_gold", fails=True
+        "dataset",
+        "add",
+        "d",
+        "suite.csv",
+        "--text",
+        "test_case",
+        "--label",
+        "label_gold",
+        "--positive",
+        "x",
+        fails=True,
     )
     cli("dataset", "add", "ethos")
     PARAMS.write_text(PARAMS.read_text().replace("catalog: ethos", "catalog: hatecheck"))
     assert "evaluation only" in cli("stage", "ingest", "ethos", fails=True)
 
 
-@pytest.mark.parametrize("command", [("init", "."), ("link", "--migrate")])
-def test_an_earlier_params_file_gains_what_dvc_now_tracks_and_loses_nothing(cli, command):
-    PARAMS.write_text(before := (ROOT / "tests/stored/format-1/params.yaml").read_text())
-    settings = load_params()
-    cli(*command)
-    assert load_params() == settings
-    assert PARAMS.read_text().count("decisions:") == len(settings.datasets)
-    assert PARAMS.read_text().count("role: teacher") == len(settings.runs)
-    assert "sources: {}" in PARAMS.read_text()
-    lines = iter(PARAMS.read_text().splitlines())
-    assert all(line in lines for line in before.splitlines())
+@pytest.mark.parametrize("stored", ["format-1", "format-2", "format-3", "format-3/policies"])
+def test_an_earlier_params_file_is_upgraded_and_loses_nothing(cli, stored):
+    PARAMS.write_text(before := (ROOT / "tests/stored" / stored / "params.yaml").read_text())
+    settings = effective(load_params())
+    cli("init", ".")
+    assert effective(load_params()) == settings
+    assert "version: 2" in PARAMS.read_text()
+    assert Path("params.yaml.1.bak").read_text() == before
 
 
 def test_outside_a_workspace(cli, tmp_path, monkeypatch):
@@ -162,8 +181,8 @@ def test_a_stage_refuses_to_run_while_dvc_tracks_other_code(cli, tmp_path):
     cli(*MINE)
     Path("pipeline/modsift").unlink()
     Path("pipeline/modsift").symlink_to(tmp_path / "old environment")
-    assert "modsift init ." in cli("stage", "ingest", "mine", fails=True)
-    cli("init", ".")
+    assert "modsift upgrade" in cli("stage", "ingest", "mine", fails=True)
+    cli("upgrade")
     assert cli("stage", "ingest", "mine") == "mine: 400 rows\n"
 
 
@@ -217,8 +236,8 @@ def test_a_failed_predict_loses_nothing(cli, model, content, output, message):
 
 
 def test_predict_keeps_the_order_across_chunks_of_any_size(cli, monkeypatch):
-    monkeypatch.setattr("modsift.cli.predict.CHUNK_ROWS", 7)
-    monkeypatch.setattr("modsift.cli.predict.CHUNK_CHARACTERS", 300)
+    monkeypatch.setattr("modsift.batch.predict.CHUNK_ROWS", 7)
+    monkeypatch.setattr("modsift.batch.predict.CHUNK_CHARACTERS", 300)
     texts = [f"{'you fool' if n % 3 else 'a new photo'}{' today' * (n % 11) ** 2}" for n in range(100)]
     cli("predict", MODEL, write_rows("in.csv", [["id", "text"], *enumerate(texts)]), "-o", "out.csv")
     assert [(int(row["id"]), row["prediction"]) for row in read_csv("out.csv")] == list(

@@ -33,8 +33,8 @@ def test_the_bound_is_scipys_paired_bootstrap():
     expected = bootstrap(columns, gain, paired=True, method="percentile", alternative="greater", rng=0)
     verdict = judge(truth, candidate, incumbent, LABELS, GateSettings())
     assert verdict.passed
-    assert verdict.comparison["lower_bound"] == pytest.approx(expected.confidence_interval.low, abs=0.004)
-    assert verdict.comparison["candidate"] == pytest.approx(f1_score(truth, candidate, average="macro"))
+    assert verdict.comparison.lower_bound == pytest.approx(expected.confidence_interval.low, abs=0.004)
+    assert verdict.comparison.candidate == pytest.approx(f1_score(truth, candidate, average="macro"))
 
 
 def test_an_equally_good_model_seldom_passes():

@@ -22,7 +22,7 @@ from helpers import (
 from modsift.core.storage.store import Folder
 from modsift.data.table import Table
 from modsift.registry.index import Decision
-from modsift.registry.models import Shelf
+from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import FILE, Profile
 from modsift.workspace.editing import editing
 from modsift.workspace.params import load_params
@@ -34,7 +34,7 @@ def stored(tmp_path, monkeypatch):
     """A registry with two versions, of which the second is live. There is no workspace."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MODSIFT_REGISTRY", str(shutil.copytree(STORED_REGISTRY, tmp_path / "registry")))
-    return Shelf("d")
+    return ModelRegistry("d")
 
 
 def test_better_data_is_promoted_and_shuffled_labels_are_not(train):
@@ -45,16 +45,16 @@ def test_better_data_is_promoted_and_shuffled_labels_are_not(train):
 
     better = train(OLD_EXPORT + NEW_EXPORT)
     assert (better.action, better.version) == ("promoted", 3)
-    assert better.comparison["rows"] == len(Table.load(Path("data/validated/d")).labelled("gate").frame)
+    assert better.comparison.rows == len(Table.load(Path("data/validated/d")).labelled("gate").frame)
     assert [modsift.load(name).predict(PROBE) for name in ("d@live", "d@1", "d@v3")] == [
         SECOND,
         FIRST,
         SECOND,
     ]
-    then, now = better.drift["unknown_tokens"]
+    then, now = better.drift.unknown_tokens
     assert now - then == pytest.approx(0.05, abs=0.02)  # 0.4 new insults in 7.4 tokens
-    assert better.drift["score_psi"] > 0.2
-    assert better.drift["label_shares"]["flagged"] == pytest.approx([0.4, 0.4], abs=0.06)
+    assert better.drift.score_psi > 0.2
+    assert better.drift.label_shares["flagged"] == pytest.approx([0.4, 0.4], abs=0.06)
 
     before = Path("registry/d/index.json").read_bytes()
     assert submit(load_params(), "d", "def").outcome == "stays live"
@@ -72,11 +72,11 @@ def test_rows_that_the_live_model_trained_on_are_left_out(train):
     train(OLD_EXPORT)
     before = Table.load(Path("data/validated/d")).frame
     with editing() as document:
-        document["datasets"]["d"]["ingest"]["shares"]["gate"] = 0.4
+        document["datasets"]["d"]["ingest"]["shares"] = {"gate": 0.4}
     decision = train(OLD_EXPORT)
     gate = Table.load(Path("data/validated/d")).labelled("gate").frame
     unseen = gate["text"].isin(before["text"][before["split"].isin(["gate", "test"])])
-    assert decision.comparison["rows"] == unseen.sum() < len(gate) / 2
+    assert decision.comparison.rows == unseen.sum() < len(gate) / 2
 
 
 def test_the_candidate_is_the_best_on_validation_whatever_the_test_says(train, cli):
@@ -84,11 +84,11 @@ def test_the_candidate_is_the_best_on_validation_whatever_the_test_says(train, c
     train(OLD_EXPORT)
     for model, validation, test in (("linear", 0.8, 0.9), ("other", 0.9, 0.8)):
         path = Path(f"reports/d/runs/{model}/figures.json")
-        figures = json.loads(path.read_text())
-        figures["validation"]["macro_f1"], figures["test"]["macro_f1"] = validation, test
-        path.write_text(json.dumps(figures))
+        metrics = json.loads(path.read_text())
+        metrics["validation"]["macro_f1"], metrics["test"]["macro_f1"] = validation, test
+        path.write_text(json.dumps(metrics))
     number = submit(load_params(), "d", None).version
-    assert Shelf("d").index().versions[number - 1].model == "other"
+    assert ModelRegistry("d").index().versions[number - 1].model == "other"
 
 
 def test_the_next_run_does_not_undo_a_rollback(train, cli):
@@ -96,11 +96,11 @@ def test_the_next_run_does_not_undo_a_rollback(train, cli):
     train(OLD_EXPORT + NEW_EXPORT)
     cli("registry", "rollback", "d")
     assert "replaced by hand" in submit(load_params(), "d", None).reason
-    assert Shelf("d").index().live == 1
+    assert ModelRegistry("d").index().live == 1
 
 
 def test_a_stale_model_is_not_submitted(train, cli):
-    assert "is stale. Run: dvc repro" in cli("registry", "submit", "d", fails=True)
+    assert "is stale. Run: modsift run" in cli("registry", "submit", "d", fails=True)
 
 
 def test_a_registry_of_format_1_opens_and_holds_no_comment(stored):
@@ -155,7 +155,7 @@ def test_an_unreadable_index_is_never_overwritten(stored, cli, content, message)
 def test_racing_writers_lose_no_decision(stored):
     def hold(number):
         decision = Decision(action="held", version=1, against=2, reason=str(number))
-        Shelf("d").change(lambda index: index.record(decision))
+        ModelRegistry("d").change(lambda index: index.record(decision))
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(hold, range(24)))
@@ -165,7 +165,7 @@ def test_racing_writers_lose_no_decision(stored):
 def test_a_candidate_that_loses_a_race_is_judged_against_the_winner(train, monkeypatch):
     train(OLD_EXPORT)
     with editing() as document:
-        document["datasets"]["d"]["gate"]["margin"] = 0.9
+        document["datasets"]["d"]["gate"] = {"margin": 0.9}
     train(OLD_EXPORT + NEW_EXPORT)  # version 2, held
     with editing() as document:
         document["datasets"]["d"]["gate"]["margin"] = 0
@@ -173,7 +173,7 @@ def test_a_candidate_that_loses_a_race_is_judged_against_the_winner(train, monke
 
     def overtaken(self, *arguments):
         monkeypatch.setattr(Folder, "swap", swap)
-        Shelf("d").promote("2", "first")
+        ModelRegistry("d").promote("2", "first")
         return swap(self, *arguments)
 
     monkeypatch.setattr(Folder, "swap", overtaken)
@@ -184,7 +184,7 @@ def test_a_candidate_that_loses_a_race_is_judged_against_the_winner(train, monke
 @pytest.mark.parametrize("name", ["bundle.json", "weights.npz", FILE, "index.json"])
 def test_a_submission_that_stops_at_any_write_changes_nothing_and_can_be_repeated(train, monkeypatch, name):
     train(OLD_EXPORT)
-    swap, before = Folder.swap, Shelf("d").index()
+    swap, before = Folder.swap, ModelRegistry("d").index()
 
     def failing(self, key, *arguments):
         if key.endswith(name):
@@ -194,6 +194,6 @@ def test_a_submission_that_stops_at_any_write_changes_nothing_and_can_be_repeate
     with monkeypatch.context() as patch, pytest.raises(ConnectionError):
         patch.setattr(Folder, "swap", failing)
         train(OLD_EXPORT + NEW_EXPORT)
-    assert (Shelf("d").index(), modsift.load("d@live").predict(PROBE)) == (before, FIRST)
+    assert (ModelRegistry("d").index(), modsift.load("d@live").predict(PROBE)) == (before, FIRST)
     submit(load_params(), "d", None)
     assert modsift.load("d@live").predict(PROBE) == SECOND

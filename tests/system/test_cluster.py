@@ -15,7 +15,7 @@ import requests
 
 import modsift
 from helpers import FIRST, NEW_EXPORT, OLD_EXPORT, PROBE, SECOND, as_csv, shuffle_training_labels, write_rows
-from modsift.registry.models import Shelf
+from modsift.registry.models import ModelRegistry
 from modsift.workspace.editing import editing
 from services import Api, background, environment, free_ports, kill, run, until
 
@@ -89,7 +89,7 @@ class Cluster:
         return modsift.load("forum@live", registry=REGISTRY).predict(PROBE)
 
     def index(self):
-        return Shelf("forum", REGISTRY).index()
+        return ModelRegistry("forum", REGISTRY).index()
 
 
 @pytest.fixture(scope="module")
@@ -102,13 +102,15 @@ def cluster(s3, tmp_path_factory):
         site.run("dvc remote modify storage url s3://team/dvc")
         site.run(f"modsift dataset add forum s3://team/exports/ {OPTIONS} --models lstm")
         with site.settings() as params:
-            params["registry"]["location"] = REGISTRY
-            params["compute"]["checkpoint_seconds"] = 0
-            params["retrain"].update(
-                gpu_deployment="train-stage/gpu", worker_wait_seconds=40, retry_seconds=2
-            )
+            params["registry"] = {"location": REGISTRY}
+            params["compute"] = {"checkpoint_seconds": 0}
+            params["retrain"] = {
+                "gpu_deployment": "train-stage/gpu",
+                "worker_wait_seconds": 40,
+                "retry_seconds": 2,
+            }
         site.run("git -c user.name=test -c user.email=test@localhost commit -am forum && git clone . ../gpu")
-        site.run("modsift init .", site.gpu)
+        site.run("modsift link", site.gpu)
         site.api.wait()
         site.worker("cpu")
         site.gpu_worker = site.worker("gpu")
@@ -188,7 +190,7 @@ def test_a_worker_with_other_code_refuses(cluster):
 def test_a_dead_worker_fails_the_run_and_its_successor_resumes_and_promotes(cluster):
     cluster.upload(OLD_EXPORT + NEW_EXPORT)
     with cluster.settings() as params:
-        params["runs"]["forum-lstm"]["settings"].update(epochs=40, patience=0)
+        params["datasets"]["forum"]["models"] = {"lstm": {"epochs": 40, "patience": 0}}
         params["retrain"]["worker_wait_seconds"] = 20
     id = cluster.trigger()
     until(lambda: list(cluster.gpu.glob(".modsift/jobs/*/.modsift/checkpoints/*/*.ckpt")))
@@ -232,7 +234,7 @@ def test_a_broken_file_stops_at_validation_and_no_other_dataset(cluster):
     assert tasks["validate@forum"]["run_count"] == 1
     assert [name for name in tasks if name.startswith("preprocess@")] == ["preprocess@other"]
     assert "validation failed" in cluster.api.artifacts()["validation-forum"]
-    assert (cluster.index().live, Shelf("other", REGISTRY).index().live) == (live, 1)
+    assert (cluster.index().live, ModelRegistry("other", REGISTRY).index().live) == (live, 1)
 
 
 def test_prefect_holds_no_comment_and_no_credential(cluster):

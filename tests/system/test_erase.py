@@ -56,7 +56,7 @@ def test_an_erased_text_is_nowhere_and_does_not_come_back(workspace, tmp_path, s
     write_rows(exports / "2.csv", [header, ["new", "one more", "ok", "train", "bob"]])
     shell("dvc exp run preprocess@d && dvc push && dvc push -r cloud")
     assert places(s3) == {
-        "data/sources", "data/ingested", "data/validated", "data/tokens", "data/vectors", "data/graph",
+        "data/sources", "data/ingested", "data/validated", "data/tokens", "data/trained",
         "models/d", "reports/d", ".dvc/cache", "storage/files", "s3",
     }  # fmt: skip
 
@@ -71,7 +71,7 @@ def test_an_erased_text_is_nowhere_and_does_not_come_back(workspace, tmp_path, s
 
     shell(
         "rm -r .dvc/cache models/other reports/other && dvc pull -r cloud --allow-missing "
-        "train@other-linear evaluate@other-linear validate@other"
+        "calibrate@other-linear evaluate@other-linear validate@other"
     )
     assert Path("models/other/linear/bundle.json").is_file()
     printed = shell(

@@ -59,13 +59,13 @@ def test_the_page_works_alone_and_keeps_comments_as_hidden_text(cli, page, tmp_p
         expect(section.locator(".comment mark.for", has_text="fool").first).to_be_visible()
         assert tab.evaluate("[window.owned, document.images.length, document.scripts.length]") == [None, 0, 1]
 
-        slider, hits = section.get_by_role("slider"), section.locator("output[name=hits]")
-        expect(hits).to_have_text(str((rude >= model.manifest.thresholds[HOSTILE_LABEL]).sum()))
+        slider, caught = section.get_by_role("slider"), section.locator("output[name=tp]")
+        expect(caught).to_have_text(str((rude >= model.manifest.thresholds[HOSTILE_LABEL]).sum()))
         slider.press("Home")
-        expect(section.locator("output[name=alarms]")).to_have_text(str(len(validation) - len(rude)))
+        expect(section.locator("output[name=fp]")).to_have_text(str(len(validation) - len(rude)))
         slider.press("End")
         slider.press("ArrowLeft")
-        expect(hits).to_have_text(str((rude >= 0.99).sum()))
+        expect(caught).to_have_text(str((rude >= 0.99).sum()))
 
         tab.set_viewport_size({"width": 375, "height": 700})
         assert tab.evaluate("document.documentElement.scrollWidth") <= 375

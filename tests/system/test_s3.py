@@ -13,7 +13,7 @@ from helpers import ADD_OPTIONS, FIRST, NEW_EXPORT, OLD_EXPORT, PROBE, SECOND, S
 from modsift.core.errors import NetworkError
 from modsift.core.storage.s3 import Bucket
 from modsift.data.table import Table
-from modsift.registry.models import Shelf
+from modsift.registry.models import ModelRegistry
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit
 
@@ -65,7 +65,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(cli, monkeypatch, url, ke
 
 def flip(location, start):
     """Promote the two versions in turn, until that has changed the pointer four times."""
-    shelf, names, changes = Shelf("d", location), cycle("12"), 0
+    shelf, names, changes = ModelRegistry("d", location), cycle("12"), 0
     start.wait(120)
     while changes < 4:
         try:
@@ -85,7 +85,7 @@ def test_racing_promotions_are_all_recorded_and_readers_see_whole_models(s3):
         while not all(each.done() for each in writers):
             assert modsift.load("d@live", registry=location).predict(PROBE) in (FIRST, SECOND)
     assert [each.exception() for each in writers] == [None] * 4
-    decisions = Shelf("d", location).index().decisions
+    decisions = ModelRegistry("d", location).index().decisions
     assert len(decisions) == 2 + 4 * 4
     assert [each.against for each in decisions[1:]] == [each.version for each in decisions[:-1]]
 

@@ -6,24 +6,30 @@ from contextlib import chdir
 
 import pytest
 
+import modsift
+from compatibility.released import copy_workspace
 from helpers import RULES, read_csv, rule_posts, write_rows
-from modsift.models.families import DEFAULT_FAMILIES
-from modsift.registry.models import Shelf
+from modsift.registry.models import ModelRegistry
 from modsift.workspace.editing import editing
-from services import background, kill, until
+from services import background, environment, kill, run, until
+
+
+def ran(printed):
+    """Return the stages whose commands a flow ran."""
+    return set(re.findall(r"Task run '(.+)' - Ran in", printed))
 
 
 def test_retrain_needs_no_server_and_reruns_only_what_is_stale(ws):
     with chdir(ws.folder), editing() as params:
-        params["runs"]["sample-linear"]["settings"]["features"] = "bow"
-        params["compute"]["accelerator"] = "cpu"
-    printed = ws.run("modsift retrain 2>&1")
-    # A student is evaluated again only if it has changed.
-    assert set(re.findall(r"Running stage '(.+)':", printed)) - {
-        "evaluate@sample-fast",
-        "evaluate@sample-ensemble",
-    } == {
+        params["datasets"]["sample"]["models"]["linear"]["features"] = "bow"
+        params["compute"] = {"accelerator": "cpu"}
+    # A student is calibrated and evaluated again only if it has changed.
+    later = {
+        f"{stage}@sample-{model}" for stage in ("calibrate", "evaluate") for model in ("fast", "ensemble")
+    }
+    assert ran(ws.run("modsift retrain 2>&1")) - later == {
         "train@sample-linear",
+        "calibrate@sample-linear",
         "evaluate@sample-linear",
         "train@sample-ensemble",
         "train@sample-fast",
@@ -31,7 +37,7 @@ def test_retrain_needs_no_server_and_reruns_only_what_is_stale(ws):
     }
     assert ws.stale() == set()
     assert "in sync" in ws.run("dvc status --cloud")
-    (version,) = Shelf("sample", str(ws.folder / "registry")).index().versions
+    (version,) = ModelRegistry("sample", str(ws.folder / "registry")).index().versions
     assert version.commit == ws.run("git rev-parse HEAD").strip() + "-dirty"
     ws.run("modsift predict sample@1 data/sample/comments.csv --text text -o scored.csv")
     assert len(read_csv(ws.folder / "scored.csv")) == 400
@@ -39,8 +45,8 @@ def test_retrain_needs_no_server_and_reruns_only_what_is_stale(ws):
 
 def test_a_killed_training_resumes(ws, tmp_path):
     with chdir(ws.folder), editing() as params:
-        params["runs"]["sample-lstm"]["settings"].update(epochs=40, patience=0)
-        params["compute"]["checkpoint_seconds"] = 0
+        params["datasets"]["sample"]["models"] = {"lstm": {"epochs": 40, "patience": 0}}
+        params["compute"] = {"checkpoint_seconds": 0}
     with background("dvc repro", ws.folder, ws.environment, tmp_path / "log") as process:
         until(lambda: list(ws.folder.glob(".modsift/checkpoints/*/*.ckpt")))
         kill(process)
@@ -54,37 +60,36 @@ def test_two_processes_train_one_bundle_as_good_as_one_process_does(ws):
 
     alone = validation()
     with chdir(ws.folder), editing() as params:
-        params["compute"].update(accelerator="cpu", devices=2, strategy="ddp")
-    assert ws.stale() == set()
-    printed = ws.run("dvc repro --force --single-item train@sample-lstm && dvc repro")
+        params["compute"] = {"accelerator": "cpu", "devices": 2, "strategy": "ddp"}
+    assert ws.repro() == set()
+    printed = ws.run("dvc repro --force --single-item train@sample-lstm && dvc repro evaluate@sample-lstm")
     assert "Training on 2 × cpu" in printed
     assert printed.count("lstm: trained with") == 1
     assert validation()["auroc"] == pytest.approx(alone["auroc"], abs=0.05)
 
 
-def test_a_new_aim_moves_the_thresholds_and_an_earlier_params_file_still_runs(ws):
-    def threshold():
-        return json.loads((ws.folder / "models/sample/linear/bundle.json").read_text())["thresholds"][
-            "flagged"
-        ]
+def test_a_workspace_with_only_a_policy_retrains(workspace, tmp_path, encoder):
+    (workspace / "pets.txt").write_text(RULES["pets"][0])
+    command = f"modsift policy add pets --policy pets.txt --encoder {encoder} && modsift retrain 2>&1"
+    assert "pets@1 promoted" in run(command, workspace, environment(tmp_path))
+    assert modsift.load("pets@live").is_policy
 
-    before = threshold()
-    with chdir(ws.folder), editing() as params:
-        params["datasets"]["sample"]["decisions"]["recall"] = 0.3
-    assert ws.stale() == {f"train@sample-{family}" for family in DEFAULT_FAMILIES}
-    ws.run("dvc repro train@sample-linear")
-    assert threshold() > before
 
-    with chdir(ws.folder), editing() as params:
-        del params["datasets"]["sample"]["decisions"]
-    ws.run("rm dvc.lock && dvc repro train@sample-linear")
-    assert threshold() == pytest.approx(before)
+def test_the_released_flows_retrain_a_released_workspace(tmp_path):
+    def shell(command):
+        return run(command, folder, environment(tmp_path))
+
+    folder = copy_workspace(tmp_path / "ws")
+    shell("modsift dataset remove sample && modsift model remove forum fast")
+    printed = shell("modsift retrain 2>&1")
+    assert ran(printed) >= {"train@forum-linear", "report@market", "meta_train@tiny", "adapt@pets"}
+    assert "market@1 promoted" in printed
+    assert len(ModelRegistry("forum", folder / "registry").index().versions) > 2
+    assert shell("git status --short dvc.yaml flows") == ""
+    assert json.loads(shell("dvc status --json")) == {}
 
 
 def test_policies_are_meta_trained_retrained_and_erased_through_dvc(ws, encoder):
-    def ran(printed):
-        return set(re.findall(r"Running stage '(.+)':", printed))
-
     (ws.folder / "pets.txt").write_text(RULES["pets"][0])
     (ws.folder / "rude.txt").write_text(RULES["insults"][0])
     ws.run(f"modsift policy add pets --policy pets.txt --encoder {encoder}")
@@ -96,11 +101,12 @@ def test_policies_are_meta_trained_retrained_and_erased_through_dvc(ws, encoder)
     options = "--text text --label label --positive flagged --models linear --policy offers.txt --family spam"
     ws.run(f"modsift dataset add spam offers.csv {options}")
     with chdir(ws.folder), editing() as params:
-        params["compute"]["accelerator"] = "cpu"
+        params["compute"] = {"accelerator": "cpu"}
+        params["datasets"]["sample"]["models"] = ["linear"]
     ws.run(f"modsift policy start s --encoder {encoder} --set training.steps=10 --set trial.draws=2")
     write_rows(ws.folder / "e.csv", [["text", "label"], *rule_posts("pets", 16, 0)])
     with chdir(ws.folder), editing() as params:
-        params["policies"]["pets"].update(start="data/starts/policies/s", examples="e.csv")
+        params["policies"]["pets"].update(start="s", examples="e.csv")
     printed = ws.run("modsift retrain 2>&1")
     assert ran(printed) >= {
         "task@sample",

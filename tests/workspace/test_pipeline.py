@@ -1,15 +1,42 @@
 """Real DVC runs, on a wheel that is installed outside the checkout."""
 
 import json
-import re
+import os
+import pty
 import shutil
+import subprocess
+import termios
+from contextlib import suppress
 
 import pytest
 from sklearn.metrics import f1_score
 
-from helpers import SAMPLE, read_csv
+import modsift
+from compatibility.released import copy_workspace
+from helpers import ROOT, SAMPLE, read_csv
 from modsift.data.table import Table
 from modsift.models.families import DEFAULT_FAMILIES
+from modsift.workspace.code import package_code
+from services import Workspace, stage_lines, stages_run
+
+
+def of(stage, models=DEFAULT_FAMILIES):
+    return {f"{stage}@sample-{model}" for model in models}
+
+
+def trained(stages):
+    return {stage.removeprefix("train@sample-") for stage in stages if stage.startswith("train@")}
+
+
+def test_a_first_run_has_a_line_for_each_stage_and_ends_with_the_results(built, ws):
+    printed = (built / "first-run.txt").read_text()
+    lines, stages = stage_lines(printed), set(ws.run("dvc stage list --name-only").split()) - {"link"}
+    assert lines.keys() == stages
+    assert all(lines.values())
+    progress, _, results = printed.partition("\n\n")
+    assert len([line for line in progress.splitlines() if not line.startswith(" ")]) == len(stages)
+    assert all(f"{ws.metrics()[model]['macro_f1']:.3f}" in results for model in DEFAULT_FAMILIES)
+    assert results.rstrip().endswith("reports/sample/report.html")
 
 
 def test_the_models_beat_the_majority_and_a_second_run_does_nothing(ws):
@@ -19,6 +46,7 @@ def test_the_models_beat_the_majority_and_a_second_run_does_nothing(ws):
         metrics[family]["macro_f1"] > metrics["majority"]["macro_f1"] + 0.2 for family in DEFAULT_FAMILIES
     )
     assert ws.repro() == set()
+    assert ws.run("modsift run").startswith("No stage had to run.")
     assert "lstm.macro_f1" in ws.run("dvc metrics show")
     ws.run("dvc plots show")
     assert (ws.folder / "dvc_plots/index.html").read_text().count("vegaEmbed(") == 3 * len(DEFAULT_FAMILIES)
@@ -26,69 +54,127 @@ def test_the_models_beat_the_majority_and_a_second_run_does_nothing(ws):
     assert str(ws.folder.parents[1]) not in (ws.folder / "dvc.lock").read_text()
 
 
-def test_the_reported_figure_is_what_predict_gives(ws):
+def test_the_reported_metric_is_what_predict_gives(ws):
     ws.run("modsift predict models/sample/lstm data/sample/comments.csv --text text -o scored.csv")
     test = set(Table.load(ws.folder / "data/validated/sample").labelled("test").frame["text"])
     rows = [row for row in read_csv(ws.folder / "scored.csv") if row["text"] in test]
-    figure = f1_score(
+    expected = f1_score(
         [row["label"] == "rude" for row in rows],
         [row["prediction"] == "flagged" for row in rows],
         average="macro",
     )
-    assert ws.metrics()["lstm"]["macro_f1"] == pytest.approx(figure, abs=1e-6)
+    assert ws.metrics()["lstm"]["macro_f1"] == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_new_dataset_reruns_no_other(ws):
     shutil.copy(SAMPLE, ws.folder / "my comments.csv")
     ws.run("modsift dataset add 2024 'my comments.csv' --text text --label language --models linear")
-    assert {stage.partition("@")[2] for stage in ws.repro()} == {"2024", "2024-linear"}
+    assert ws.repro() == {
+        *(f"{stage}@2024" for stage in ("ingest", "validate", "preprocess", "report")),
+        *(f"{stage}@2024-linear" for stage in ("train", "calibrate", "evaluate")),
+    }
     assert list(ws.metrics("2024")) == ["linear", "majority"]
     with (ws.folder / "my comments.csv").open("a") as file:
         file.write("one more,ok,en\n")
     assert ws.stale() == {"ingest@2024"}
 
 
-def test_an_experiment_reruns_one_model_and_the_student(ws):
-    printed = ws.run("dvc exp run -S runs.sample-lgc.settings.edge_weight=unweighted")
-    # A student is evaluated again only if it has changed.
-    assert set(re.findall(r"Running stage '(.+)':", printed)) - {
-        "evaluate@sample-fast",
-        "evaluate@sample-ensemble",
-    } == {
-        "train@sample-lgc",
-        "evaluate@sample-lgc",
-        "train@sample-ensemble",
-        "train@sample-fast",
-        "report@sample",
-    }
+def test_new_aims_written_by_hand_train_nothing_and_the_old_ones_come_from_the_cache(ws):
+    def thresholds():
+        return [modsift.load(ws.folder / "models/sample" / each).rule.thresholds for each in DEFAULT_FAMILIES]
+
+    before, aims = thresholds(), "    decisions: {recall: 0.3, band: {precision: 0.7}}\n"
+    ws.edit("    models:", aims + "    models:")
+    assert "is older than params.yaml" in ws.run(
+        "modsift stage calibrate sample-lstm", fails=True, DVC_STAGE="1"
+    )
+    assert ws.repro() == {*of("calibrate"), *of("evaluate"), "report@sample"}
+    assert all(new["flagged"] > old["flagged"] for new, old in zip(thresholds(), before, strict=True))
+
+    ws.edit(aims, "")
+    assert ws.run("modsift run").count(" cached\n") == 2 * len(DEFAULT_FAMILIES) + 1
+    assert thresholds() == before
+
+
+def test_an_experiment_reruns_one_model_and_those_that_learn_from_it(ws):
+    ran = stages_run(ws.run("dvc exp run -S +datasets.sample.models.lgc.edge_weight=unweighted"))
+    assert trained(ran) == {"lgc", "ensemble", "fast"}
     changed = json.loads(ws.run("dvc metrics diff --json"))["reports/sample/metrics.json"]
     assert {name.partition(".")[0] for name in changed} - {"ensemble", "fast"} == {"lgc"}
+    assert "data/" not in ws.run("git ls-files | grep -v data/sample/")
 
 
-def test_changed_code_makes_one_model_stale_and_an_upgrade_all(ws):
-    with (ws.package / "models/gcn/network.py").open("a") as file:
-        file.write("# changed\n")
-    assert ws.stale() == {"train@sample-gcn", "evaluate@sample-gcn"}
+def test_an_upgrade_retrains_only_the_family_whose_code_changed(ws):
+    for name in ("data/catalog/corpora", "serve/app", "evaluation/report/page", "models/fast/network"):
+        with (ws.package / f"{name}.py").open("a") as file:
+            file.write("# changed\n")
     (ws.package / "version.py").write_text('__version__ = "99.0"\n')
-    assert ws.stale() == set(ws.run("dvc stage list --name-only").split()) - {"link"}
+    ran = ws.repro()
+    assert trained(ran) == {"fast"}
+    assert {"ingest@sample", "report@sample"} <= ran
 
 
-def test_a_removed_model_leaves_the_metrics(ws):
-    ws.run("modsift model remove sample gcn")
-    ran = ws.repro() - {"evaluate@sample-ensemble", "evaluate@sample-fast"}
-    assert ran == {"train@sample-ensemble", "train@sample-fast", "report@sample"}
-    assert "gcn" not in ws.metrics()
+def test_a_model_removed_by_hand_leaves_the_metrics(ws):
+    ws.edit("      gcn: {}\n      lgc:", "      lgc:")
+    ws.edit("      fast: {}\n", "")
+    assert "run the same command again" in ws.run("dvc repro", fails=True)
+    assert trained(ws.repro()) == {"ensemble"}
+    assert list(ws.metrics()) == ["linear", "lstm", "lgc", "ensemble", "majority"]
 
 
-def test_a_clone_of_a_workspace_links_itself(ws, tmp_path):
-    ws.run("git clone . ../clone")
-    assert "400 rows" in ws.run("dvc repro ingest@sample", tmp_path / "clone")
-    assert ws.run("git status --short", tmp_path / "clone") == ""
+def test_a_fresh_clone_pulls_the_models_and_trains_nothing(ws, tmp_path):
+    clone = tmp_path / "clone"
+    ws.run("dvc push && git clone . ../clone")
+    ws.run("dvc remote modify --local storage url ../ws/storage && dvc pull", clone)
+    assert modsift.load(clone / "models/sample/fast").predict(["hello"]) == ["ok"]
+    assert stages_run(ws.run("dvc repro", clone)) <= {"link"}
+    assert ws.run("git status --short", clone) == ""
 
 
 def test_a_check_reruns_only_the_report(ws):
     (ws.folder / "other.csv").write_text("text,label\n" + "you fool,rude\nnice photo,ok\n" * 2)
     options = "--text text --label label --positive rude --model models/sample/lstm"
     ws.run(f"modsift check add other other.csv {options}")
-    assert ws.repro() == {"check@sample-lstm-other", "report@sample"}
+    assert ws.modsift_run() == {"check@sample-lstm-other", "report@sample"}
     assert 'data-check="other"' in (ws.folder / "reports/sample/report.html").read_text()
+
+
+def test_a_failed_run_names_the_stage_and_the_cause(ws):
+    (source := ws.folder / "data/sample/comments.csv").write_text("body,label\nhello,ok\n")
+    printed = ws.run("modsift run", fails=True)
+    assert printed.startswith("error: ingest@sample failed. data/sample/comments.csv")
+    assert "'text'" in printed
+    assert len(printed.splitlines()) == 1
+
+    source.unlink()
+    assert "comments.csv" in ws.run("modsift run", fails=True)
+
+
+def test_a_terminal_shows_progress_bars(ws):
+    ws.edit("      linear: {}", "      linear: {seed: 1}")
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    command, shown = ["modsift", "run", "train@sample-linear"], b""
+    with subprocess.Popen(
+        command, cwd=ws.folder, env=ws.environment, stdout=terminal, stderr=terminal
+    ) as run:
+        os.close(terminal)
+        with suppress(OSError):  # how Linux reports that the other end has closed
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+    assert run.returncode == 0
+    assert shown.index(b"linear:   0%") < shown.index(b"sample/linear: trained with")
+    assert b"Running stage" not in shown
+
+
+def test_a_wheel_runs_a_released_workspace_that_is_linked_already(built, tmp_path):
+    (tmp_path / "site").symlink_to(built / "site")
+    ws = Workspace(tmp_path)
+    copy_workspace(ws.folder)
+    ws.run("modsift link")
+    assert ws.run("dvc repro ingest@forum 2>&1").count("WARNING") == 0
+    assert stages_run(ws.run("dvc repro --force --single-item ingest@forum")) == {"ingest@forum"}
+    listed = (ws.package / "compat/released_paths.txt").read_text().splitlines()
+    assert [name for name in listed if name[0] != "#" and not (ws.package / name).is_file()] == []
+    assert package_code(ws.package) == package_code(ROOT / "pipeline/modsift")

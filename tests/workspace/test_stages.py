@@ -8,7 +8,7 @@ import pytest
 from onnx.numpy_helper import to_array
 
 import modsift
-from helpers import read_csv, toy, write_rows
+from helpers import build, read_csv, toy, write_rows
 from modsift.data.table import Table
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
@@ -32,6 +32,11 @@ def add(cli, rows, *options):
 def run(cli, *stages):
     for stage in stages:
         cli("stage", stage, "d")
+
+
+def train(cli, key):
+    for stage in ("train", "calibrate", "evaluate"):
+        cli("stage", stage, key)
 
 
 def load(name):
@@ -72,7 +77,7 @@ def test_bad_rows_are_set_aside_and_the_rest_reported(cli):
     assert "nice post" not in pages
 
 
-def test_a_leak_between_groups_is_left_out_of_the_figures(cli):
+def test_a_leak_between_groups_is_left_out_of_the_metrics(cli):
     rows = [[text, label, f"thread {n}"] for n, (text, label, _) in enumerate(GOOD)]
     add(cli, rows + [["same words", "ok", f"other {n}"] for n in range(40)], "--group", "extra")
     run(cli, "ingest", "validate")
@@ -126,18 +131,18 @@ def test_vectors_from_a_file_reach_the_lstm(cli):
     add(cli, GOOD, "--split", "extra")
     Path("glove.txt").write_text("fool 1 0 0\nnice 0 2 0\n")
     with editing() as document:
-        document["datasets"]["d"]["embed"]["file"] = "glove.txt"
+        document["datasets"]["d"]["embed"] = {"file": "glove.txt"}
     cli("model", "add", "d", "lstm", "--set", "embeddings=frozen", "--set", "epochs=1")
     run(cli, *DATA_STAGES[:-1])
-    cli("stage", "train", "d-lstm")
-    classifier = modsift.load("models/d/lstm")._classifier
+    train(cli, "d-lstm")
+    classifier = modsift.load("models/d/lstm").classifier
     tables = map(to_array, onnx.load("models/d/lstm/model.onnx").graph.initializer)
     (table,) = (each for each in tables if each.shape == (len(classifier.vocabulary) + 1, 3))
     fool, nice = (table[classifier.vocabulary.index[word] + 1] for word in ("fool", "nice"))
     assert (nice / fool[0]).tolist() == pytest.approx([0, 2, 0])
 
 
-def test_multilabel_from_file_to_figures(cli):
+def test_multilabel_from_file_to_metrics(cli):
     texts, targets = toy("multilabel", 400, 0)
     write_rows(
         "d.csv", [["text", "rude", "spam"], *([text, *row] for text, row in zip(texts, targets, strict=True))]
@@ -157,8 +162,7 @@ def test_multilabel_from_file_to_figures(cli):
         "linear",
     )
     run(cli, *DATA_STAGES[:3])
-    cli("stage", "train", "d-linear")
-    cli("stage", "evaluate", "d-linear")
+    train(cli, "d-linear")
     run(cli, "report")
     assert load("metrics.json")["linear"]["macro_f1"] > 0.95
     assert list(load("runs/linear/figures.json")["test"]["per_class"]) == ["rude", "spam"]
@@ -169,7 +173,18 @@ def test_a_word_list_result_says_so_beside_keyword_matching(cli):
     Path("words.txt").write_text("fool\n")
     cli("model", "add", "d", "lgc", "--name", "listed", "--set", "word_list=words.txt")
     run(cli, *DATA_STAGES)
-    cli("stage", "train", "d-listed")
-    cli("stage", "evaluate", "d-listed")
+    train(cli, "d-listed")
     assert "listed: Uses the word list words.txt." in cli("stage", "report", "d")
     assert load("metrics.json")["listed"].items() >= {"uses_word_list": True, "keywords_macro_f1": 1}.items()
+
+
+def test_an_ensemble_teaches_fast(cli):
+    add(cli, GOOD, "--split", "extra", "--positive", "rude")
+    cli("model", "add", "d", "linear", "--name", "words", "--set", "features=bow")
+    cli("model", "add", "d", "ensemble")
+    cli("model", "add", "d", "fast", "--set", "teachers=[ensemble]", "--set", "learning_rate=0.05")
+    assert "reads: data/trained/d/ensembles" in Path("plan.yaml").read_text()
+    build(cli)
+    model = modsift.load("models/d/fast")
+    assert model.manifest.training["teachers"] == ["ensemble"]
+    assert model.predict(["you fool", "nice post"]) == ["flagged", "ok"]

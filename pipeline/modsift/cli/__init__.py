@@ -80,6 +80,4 @@ def main() -> None:
         if not os.environ.get(PRIVATE):
             raise
         traceback.print_tb(error.__traceback__)
-        sys.exit(
-            f"error: {type(error).__name__}. Its message may quote data; run the stage with dvc to see it."
-        )
+        sys.exit(f"error: {type(error).__name__}. Its message may quote data; `modsift run` shows it.")

@@ -8,9 +8,6 @@ import typer
 
 from modsift.cli.options import workspace
 from modsift.core.errors import ModsiftError
-from modsift.workspace.code import link_code
-from modsift.workspace.params import load_params
-from modsift.workspace.template import create, is_workspace
 
 
 def init(
@@ -18,6 +15,7 @@ def init(
     sample: Annotated[bool, typer.Option("--sample", help="Start with the bundled sample dataset.")] = False,
 ) -> None:
     """Make a workspace, or bring one up to the installed release."""
+    from modsift.workspace.template import create, is_workspace
 
     if is_workspace(folder):
         if sample:
@@ -66,8 +64,8 @@ def link(
     migrate: Annotated[bool, typer.Option(help="The dvc.yaml of release 0.1.0 passes this.")] = False,
 ) -> None:
     """Point pipeline/modsift at the installed package. DVC calls this."""
+    from modsift.workspace.code import link_code
 
-    load_params()
     link_code()
 
 

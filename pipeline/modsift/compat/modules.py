@@ -12,7 +12,7 @@ _MOVED = {
     "config.errors": ["core.errors"],
     "config.layout": ["workspace.layout", "core.yaml"],
     "config.operations": ["workspace.params", "models.settings", "registry.settings"],
-    "config.params": ["workspace.params"],
+    "config.params": ["workspace.params", "compat.params"],
     "datasets": [],
     "datasets.split": ["data.split"],
     "datasets.table": ["data.table"],

@@ -17,7 +17,10 @@ from modsift.workspace.layout import CODE, NO_FILE, STAGES_FILE
 
 PACKAGE = Path(__file__).resolve().parents[1]
 _RESOURCES = (".txt", ".toml", ".html", ".css", ".js")
-_INERT = {"modsift.version", "modsift.core.errors", "modsift.workspace.params", "modsift.workspace.layout"}
+_INERT = {
+    *("modsift.version", "modsift.core.errors", "modsift.models.families"),
+    *("modsift.workspace.code", "modsift.workspace.layout", "modsift.workspace.params"),
+}
 """Modules that change no stage's result. DVC watches the settings' values and the paths for itself."""
 
 
@@ -45,7 +48,7 @@ def files_of(modules: Iterable[str]) -> set[Path]:
         seen |= pending
         pending = set[str]().union(*map(_imports, pending)) - seen
     files = set(map(_file, seen))
-    folders = {file.parent for file in files if b"__file__" in file.read_bytes()} - {PACKAGE / "workspace"}
+    folders = {file.parent for file in files if b"__file__" in file.read_bytes()}
     return files | {path for folder in folders for path in folder.rglob("*") if path.suffix in _RESOURCES}
 
 
@@ -62,11 +65,11 @@ def stage_code(stage: str, families: frozenset[str] = frozenset()) -> str:
 
 
 def package_code(package: Path = PACKAGE) -> str:
-    """Return a hash that a checkout shares with a wheel built from it, which adds only the template."""
-    files = (
-        path for path in package.rglob("*") if path.suffix in (".py", *_RESOURCES) and path.stat().st_size
-    )
-    return _digest((path for path in files if "template" not in path.relative_to(package).parts), package)
+    """Return a hash that a checkout shares with a wheel built from it, which adds files that never run."""
+    listed = (PACKAGE / "compat/released_paths.txt").read_text(encoding="utf-8").splitlines()
+    added = {package / name for name in (*listed, "workspace/template")}
+    files = (path for path in package.rglob("*") if path.suffix in (".py", *_RESOURCES))
+    return _digest((path for path in files if added.isdisjoint([path, *path.parents])), package)
 
 
 def link_code(workspace: Path = Path()) -> None:
@@ -75,7 +78,10 @@ def link_code(workspace: Path = Path()) -> None:
         link.unlink()
     if not link.exists():
         link.parent.mkdir(exist_ok=True)
-        (link.parent / ".gitignore").write_text(f"/.gitignore\n/{link.name}\n")
+        ignore = link.parent / ".gitignore"
+        lines = ignore.read_text(encoding="utf-8").splitlines() if ignore.is_file() else ["/.gitignore"]
+        if f"/{link.name}" not in lines:
+            ignore.write_text("\n".join([*lines, f"/{link.name}", ""]), encoding="utf-8")
         link.symlink_to(PACKAGE, target_is_directory=True)
     (workspace / NO_FILE).parent.mkdir(exist_ok=True)
     if is_released_pipeline(workspace):

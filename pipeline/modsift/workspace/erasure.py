@@ -42,7 +42,7 @@ def _rows_to_erase(
         if found is not None and len(found):
             keys |= set(found["key"])
         # An erasure that is repeated, in another clone or after a fault, may find no row.
-        elif mark not in earlier:
+        elif mark not in earlier and (own is None or mark not in map(text_mark, own["context"].dropna())):
             raise ModsiftError(
                 f"No row that {dataset} has ingested has the {column} {quoted(value)}. "
                 "If it is new, run `modsift run` "
@@ -51,10 +51,13 @@ def _rows_to_erase(
             )
     erasures = {dataset: Erasure(0, marks)}
     for name, frame in tables.items():
+        # A text may also stand beside a reply to it, as that row's context.
+        if quoting := set(map(text_mark, frame["context"].dropna())) & {f"text-{key}" for key in keys}:
+            erasures[name] = Erasure(0, quoting | (marks if name == dataset else set()))
         if len(rows := frame[frame["key"].isin(keys)]):
             # An id keeps out a later edit of the text.
             found_marks = {*map(text_mark, rows["text"]), *map(id_mark, rows["id"].dropna())}
-            erasures[name] = Erasure(len(rows), found_marks | (marks if name == dataset else set()))
+            erasures[name] = Erasure(len(rows), found_marks | erasures.get(name, Erasure()).marks)
     return erasures
 
 
@@ -96,6 +99,6 @@ def erase(
         *found,
         *(f"Deleted {files:,} files from {store}." for store, files in purge(erasures).items()),
         f"Deleted the outputs of {names}. Next: modsift run, and commit params.yaml and dvc.lock.",
-        "Left to you: the source itself, sheets and scored files, other clones, and the registry, whose "
-        "versions keep words that occurred twice or more.",
+        "Left to you: the source itself, sheets, scored files and others of your own, other clones, and the "
+        "registry, whose versions keep words that occurred twice or more.",
     ]

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from modsift.core.storage.fetch import LISTING
-
 STAGES_FILE, PLAN = Path("dvc.yaml"), Path("plan.yaml")
 STAGE_SETTINGS = Path("data/settings.yaml")
 CODE = Path("pipeline/modsift")
@@ -68,32 +66,3 @@ def run_of(bundle: str) -> tuple[str, str] | None:
         case ("models", dataset, model) if dataset != POLICIES:
             return dataset, model
     return None
-
-
-def is_output(path: Path) -> bool:
-    """Return whether modsift or DVC wrote this file, which a glob such as **/*.csv must then leave out."""
-    if not path.resolve().is_relative_to(Path.cwd()):
-        return False
-    match path.resolve().relative_to(Path.cwd()).parts:
-        case ("data", kind, name, _, *_) if kind in KINDS:
-            return (
-                name == POLICIES
-                or Layout(name).data("ingested").is_dir()
-                or Path("data", kind, name, LISTING).is_file()
-            )
-        case ("models", dataset, model, _):
-            return Path("models", dataset, model, "bundle.json").is_file()
-        case ("reports", name, "runs" | "validation" | "report.html" | "metrics.json", *_):
-            return Layout(name).data("ingested").is_dir()
-        case ("registry", name, "versions" | "index.json", *_):
-            return Path("registry", name, "index.json").is_file()
-        case ("reports", "policies" | "_checks", _, *_) | ("reviews", _, _):
-            return path.suffix == ".json"
-        case (
-            ("storage", "files", "md5", *_)
-            | ("storage", "runs", _, _, _)
-            | ("dvc_plots", *_)
-            | ("data", "settings.yaml")
-        ):
-            return True
-    return False

@@ -151,8 +151,12 @@ class Params(Settings):
         """Return the settings of a params.yaml of either format."""
         if document.get("version") != 1:
             return cls.parse(document, where)
-        params = cls.parse(format1.converted(document), where)
-        params._stage_keys.update(format1.stage_keys(document))
+        return cls.parse(format1.converted(document), where).keyed_as(document)
+
+    def keyed_as(self, released: Mapping[str, Any]) -> Self:
+        """Return these settings, with the keys that a params.yaml of format 1 gives its stages."""
+        params = type(self).model_construct(**{name: getattr(self, name) for name in type(self).model_fields})
+        params._stage_keys.update(format1.stage_keys(released))
         return params
 
     @model_validator(mode="after")

@@ -8,10 +8,12 @@ its code. The configure stage writes it, and every other stage watches its own e
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath, atomic
@@ -79,11 +81,22 @@ def plan(params: Params) -> dict[str, dict[str, dict[str, str]]]:
     }
 
 
+def output_folders(params: Params) -> set[Path]:
+    """Return the folders that DVC empties before a stage runs, where a user may have put files."""
+    folders = {run.bundle for run in params.runs.values()}
+    folders |= {Layout(POLICIES).models / name for name in params.policies}
+    for layout in map(Layout, params.datasets):
+        folders |= {*map(layout.data, ("ingested", "validated", "tokens", "vectors", "graph"))}
+        folders.add(layout.reports / "validation")
+    return folders
+
+
 def write_plan(params: Params, workspace: Path = Path()) -> bool:
     """Bring plan.yaml up to date, and return whether that changed it."""
     path, groups = workspace / PLAN, plan(params)
-    if path.is_file() and YAML(typ="safe").load(path) == {"plan": groups}:
-        return False
+    with suppress(FileNotFoundError, YAMLError):  # a merge may have left conflict markers
+        if YAML(typ="safe").load(path) == {"plan": groups}:
+            return False
     document = styled({"plan": groups})
     for entry in (entry for group in document["plan"].values() for entry in group.values()):
         entry.fa.set_flow_style()
@@ -165,5 +178,6 @@ def check_stage_settings(params: Params, stage: str, key: str) -> None:
     stored = YAML(typ="safe").load(STAGE_SETTINGS).get(stage, {}).get(key)
     if stored != stage_settings(params, f"{stage}@{key}").get(stage, {}).get(key):
         raise ModsiftError(
-            f"{STAGE_SETTINGS} is older than {PARAMS} or than modsift. Run: dvc repro configure"
+            f"{STAGE_SETTINGS} is older than {PARAMS} or than modsift. "
+            "Run `modsift run`, or `dvc repro configure` before a single stage."
         )

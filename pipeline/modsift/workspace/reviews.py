@@ -24,7 +24,6 @@ def _built(dataset: str, kind: str) -> Path:
 
 
 def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspects: int) -> list[str]:
-
     if path.suffix.lower() not in SUFFIXES:
         raise ModsiftError(f"Give the sheet a name that ends in {', '.join(SUFFIXES)}.")
     if path.exists():
@@ -58,7 +57,6 @@ def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspect
 
 
 def import_sheet(dataset: str, path: Path, reading: Reading) -> list[str]:
-
     settings, table = load_params().dataset(dataset).ingest, Table.load(_built(dataset, "ingested"))
     reviews = read_sheet(path, reading, table.space, settings)
     present = set(table.frame["key"])

@@ -9,7 +9,7 @@ from ruamel.yaml.comments import CommentedMap
 from modsift.core.errors import ModsiftError
 from modsift.core.yaml import PARAMS, write_yaml
 from modsift.workspace.code import PACKAGE, link_code
-from modsift.workspace.layout import CODE, PLAN, STAGES_FILE
+from modsift.workspace.layout import CODE, PLAN, STAGE_SETTINGS, STAGES_FILE
 from modsift.workspace.params import PARAMS_VERSION, Params, read_document
 from modsift.workspace.plan import write_plan
 
@@ -35,7 +35,7 @@ def managed_files() -> list[str]:
 def create(folder: Path, sample: bool) -> None:
     samples = [f"data/{_SAMPLE}/{path.name}" for path in (TEMPLATE / "data" / _SAMPLE).iterdir()] * sample
     copied, written = [*managed_files(), *_COPIED, *samples], [str(PARAMS), str(PLAN)]
-    for name in (*copied, *written, str(CODE)):
+    for name in (*copied, *written, str(CODE), str(STAGE_SETTINGS)):
         if (folder / name).exists():
             raise ModsiftError(
                 f"{folder / name} exists already, and modsift would overwrite it. Choose another folder."

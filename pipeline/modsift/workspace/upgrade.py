@@ -7,14 +7,16 @@ from pathlib import Path
 
 from ruamel.yaml.comments import CommentedMap
 
+from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
 from modsift.core.yaml import PARAMS, read_yaml, styled, yaml_bytes
 from modsift.workspace import format1
-from modsift.workspace.code import link_code
+from modsift.workspace.code import is_released_pipeline, link_code
+from modsift.workspace.comments import copy_remarks
 from modsift.workspace.defaults import SECTIONS, entry, model_entry, without_defaults
-from modsift.workspace.layout import STAGES_FILE
+from modsift.workspace.layout import CODE, PLAN, STAGE_SETTINGS, STAGES_FILE
 from modsift.workspace.params import PARAMS_VERSION, Params, read_document
-from modsift.workspace.plan import write_plan
+from modsift.workspace.plan import plan, write_plan
 from modsift.workspace.template import TEMPLATE, managed_files, new_document
 
 
@@ -28,7 +30,11 @@ def as_format_2(old: CommentedMap) -> CommentedMap:
     document.update(styled(without_defaults(values, Params.of)))
     for section, each in entries.items():
         if each:
-            document[section] = {name: entry(section, name, settings) for name, settings in each.items()}
+            document[section] = CommentedMap({name: entry(section, name, each[name]) for name in each})
+    copy_remarks(old, document)
+    for key, run in params.runs.items():
+        if isinstance(models := document["datasets"][run.dataset].get("models"), dict):
+            copy_remarks(old["runs"][key].get("settings"), models[run.model])
     return document
 
 
@@ -41,8 +47,12 @@ def _with_own_stages(path: Path) -> tuple[bytes, list[str]]:
         for name, stage in added.items()
         if re.search(r"\$\{(code|runs|checks)\b|data/linked", str(stage))
     ]
-    if added.keys() <= set(lost) and theirs.keys() <= ours.keys():
+    variables = [
+        each for each in theirs.get("vars", []) if each not in (*ours["vars"], {"code": CODE.as_posix()})
+    ]
+    if added.keys() <= set(lost) and theirs.keys() <= ours.keys() and not variables:
         return (TEMPLATE / STAGES_FILE).read_bytes(), lost
+    ours["vars"].extend(variables)
     ours["stages"].update({name: stage for name, stage in added.items() if name not in lost})
     ours.update({key: value for key, value in theirs.items() if key not in ours})
     return yaml_bytes(ours), lost
@@ -51,11 +61,14 @@ def _with_own_stages(path: Path) -> tuple[bytes, list[str]]:
 def upgrade(folder: Path = Path()) -> list[str]:
     """Rewrite what is out of date, keeping a copy of each file. Return a sentence on each change."""
     document = read_document(folder / PARAMS)
+    for name in (PLAN, STAGE_SETTINGS) * is_released_pipeline(folder):
+        if (folder / name).exists():
+            raise ModsiftError(f"{folder / name} exists, and this release would overwrite it. Rename it.")
     files = {name: (TEMPLATE / name).read_bytes() for name in managed_files()}
     files[str(STAGES_FILE)], lost = _with_own_stages(folder / STAGES_FILE)
     if document["version"] != PARAMS_VERSION:
         files[str(PARAMS)] = yaml_bytes(document := as_format_2(document))
-    write_plan(Params.of(document), folder)
+    plan(params := Params.of(document))
     lines = []
     for name, content in files.items():
         if (target := folder / name).exists():
@@ -66,6 +79,8 @@ def upgrade(folder: Path = Path()) -> list[str]:
             lines.append(f"Rewrote {name}. The old one is {backup}.")
         with atomic(target) as draft:
             draft.write_bytes(content)
+    if write_plan(params, folder):
+        lines.append(f"Wrote {PLAN}. Commit it.")
     link_code(folder)
     return lines + [
         f"Your stage {name} reads what {PARAMS} no longer holds. It is only in the backup." for name in lost

@@ -6,6 +6,8 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Literal
 
+from pydantic_core import to_jsonable_python
+
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath, portable
@@ -34,6 +36,11 @@ def _absolute(paths: _Paths) -> list[str]:
         raise ModsiftError("A workspace reads files. Save the table as CSV or Parquet, and give its path.")
     given = [paths] if isinstance(paths, str | os.PathLike) else paths or []
     return [path if scheme(path) else str(Path(path).absolute()) for path in map(str, given)]
+
+
+def _encoder(given: StrPath) -> str:
+    """Return an encoder's name on the hub as it is, and its folder as `_absolute` does."""
+    return _absolute(given)[0] if Path(given).is_dir() else os.fspath(given)
 
 
 class Workspace:
@@ -89,7 +96,7 @@ class Workspace:
     def add_model(self, dataset: str, family: str, /, name: str | None = None, **settings: object) -> None:
         """Add a model of this family to a dataset. A path among its settings is relative to the workspace."""
         with chdir(self.folder):
-            datasets.add_model(dataset, family, name or family, settings)
+            datasets.add_model(dataset, family, name or family, to_jsonable_python(settings))
 
     def remove_model(self, dataset: str, name: str) -> None:
         """Remove a model from params.yaml and from the results. Its bundle stays."""
@@ -126,13 +133,14 @@ class Workspace:
         examples: StrPath | None = None,
         *,
         start: str | None = None,
-        encoder: str | None = None,
+        encoder: StrPath | None = None,
         **options: object,
     ) -> list[str]:
         """Add a model made from the text of a rule. `options` are the other flags of `modsift policy add`."""
         files = dict(zip(["policy", "examples"], _absolute(policy) + _absolute(examples), strict=False))
+        named = _encoder(encoder) if encoder else None
         with chdir(self.folder):
-            return policies.add_policy(name, options | files, start, encoder)
+            return policies.add_policy(name, options | files, start, named)
 
     def add_task(
         self, dataset: str, policy: StrPath, group: str, label: str = FLAGGED, name: str | None = None
@@ -150,13 +158,14 @@ class Workspace:
     def add_start(
         self,
         name: str,
-        encoder: str = "english",
+        encoder: StrPath = "english",
         level: str = "sentence",
         settings: Mapping[str, object] | None = None,
     ) -> None:
         """Add a start with another encoder, or with settings such as `{"learner.network": "attention"}`."""
+        named = _encoder(encoder)
         with chdir(self.folder):
-            policies.add_start(name, encoder, level, settings or {})
+            policies.add_start(name, named, level, settings or {})
 
     def remove_policy(self, name: str, kind: Literal["policy", "start", "task"] = "policy") -> None:
         """Remove a policy, a start or a task from params.yaml. Its model stays."""

@@ -18,6 +18,11 @@ Lock = dict[str, Any]
 """The content of dvc.lock."""
 
 
+def read_lock(folder: Path = Path()) -> Lock:
+    path = folder / "dvc.lock"
+    return (path.is_file() and YAML(typ="safe").load(path)) or {"stages": {}}
+
+
 @dataclass(frozen=True)
 class Dvc:
     log: process.Log = lambda _: None
@@ -36,11 +41,12 @@ class Dvc:
             if not (event := Event.parse(line)):
                 lines.append(line)
             elif event.kind in ERRORS:
-                failures.append(ERRORS[event.kind](process.redact(event.text)))
+                where = f"{event.stage} failed. " * bool(self.watch)  # a flow's task has the stage's name
+                failures.append(ERRORS[event.kind](where + process.redact(event.text)))
             elif self.watch:
                 self.watch(event)
-            elif event.kind == "log":
-                self.log(process.redact(event.text))
+            else:
+                self.log(process.redact(event.text) if event.kind == "log" else f"Ran in {event.text} s.")
 
         variables = {**self.variables, **variables, EVENTS: "1", **({} if self.watch else {PRIVATE: "1"})}
         terminal = bool(self.watch) and sys.stderr.isatty()
@@ -91,7 +97,5 @@ class Dvc:
         """Return dvc.lock, read while no other DVC process is writing it."""
         from dvc.repo import Repo
 
-        path = self.folder / "dvc.lock"
         with Repo(str(self.folder), _wait_for_lock=True) as repo, repo.lock:
-            content = path.read_bytes() if path.is_file() else b""
-        return YAML(typ="safe").load(content) or {"stages": {}}
+            return read_lock(self.folder)

@@ -5,11 +5,12 @@ import json
 import os
 import sys
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import NamedTuple, Self
 
-from modsift.core.errors import ModsiftError, NetworkError, message_of
+from modsift.core.errors import PRIVATE, ModsiftError, NetworkError, message_of
 
 EVENTS = "MODSIFT_EVENTS"
 """Set for stages whose standard output another modsift reads."""
@@ -69,9 +70,10 @@ def reporting(stage: str) -> Iterator[None]:
         )
         sys.exit(1)
     except Exception as error:
-        send(
-            "ModsiftError",
-            f"{stage} raised {type(error).__name__}. Its message may quote data; run `dvc repro` to see it.",
-        )
-        raise
+        if os.environ.get(PRIVATE):
+            name = type(error).__name__
+            send("ModsiftError", f"{name}. Its message may quote data; `modsift run` shows it.")
+            raise
+        send("ModsiftError", traceback.format_exc().strip())
+        sys.exit(1)
     send("done", f"{time.perf_counter() - start:.1f}")

@@ -56,6 +56,7 @@ def _code() -> str:
 
 
 def send(dvc: Dvc, stage: str, parents: list[str]) -> Job:
+    parents = [name for name in parents if "@" in name]  # the worker links and configures for itself
     dvc("push", *parents, transfers=True)
     lock = dvc.locked()
     inputs = lock | {"stages": {name: lock["stages"][name] for name in parents}}

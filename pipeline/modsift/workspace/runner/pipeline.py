@@ -7,7 +7,7 @@ from modsift.core.errors import needs_extra, require
 from modsift.workspace.code import is_released_pipeline, link_code
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.plan import write_plan, write_stage_settings
-from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.dvc import Dvc, read_lock
 from modsift.workspace.runner.events import Event
 
 
@@ -22,7 +22,7 @@ def prepare() -> Params:
 
 
 def run_pipeline(targets: Sequence[str] = (), quiet: bool = False) -> list[str]:
-    """Run what is stale, and return the names of the stages that ran."""
+    """Run what is stale, and return the names of the stages that ran or came from DVC's run cache."""
     ran, said = list[str](), defaultdict[str, list[str]](list)
 
     def watch(event: Event) -> None:
@@ -37,5 +37,12 @@ def run_pipeline(targets: Sequence[str] = (), quiet: bool = False) -> list[str]:
     prepare()
     with needs_extra("train", "Running the pipeline"):
         require("dvc")
+    before = read_lock()["stages"]
     Dvc(watch=watch)("repro", *targets)
+    for name, stage in read_lock()["stages"].items():
+        if name not in (*ran, "link") and stage != before.get(name):
+            # DVC restored it, or it is a stage of the user's, which sends no events.
+            ran.append(name)
+            if not quiet:
+                print(f"{name:<30} {'cached' if str(stage['cmd']).startswith('modsift ') else 'done':>8}")
     return ran

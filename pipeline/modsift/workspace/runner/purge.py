@@ -17,7 +17,8 @@ from ruamel.yaml import YAML
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
-from modsift.workspace.layout import KINDS, POLICIES, SCRATCH, VECTOR_CACHE, Layout
+from modsift.workspace.layout import KINDS, POLICIES, SCRATCH, VECTOR_CACHE
+from modsift.workspace.outputs import delete_outputs, folders_of
 from modsift.workspace.runner.process import redact
 
 _LOCK = Path("dvc.lock")
@@ -116,12 +117,11 @@ def _hashes(stores: Collection[_Store], datasets: Collection[str]) -> set[str]:
 
 
 def _delete_outputs(datasets: Collection[str]) -> None:
-    layouts = list(map(Layout, datasets))
-    folders = [
-        each for layout in layouts for each in (*map(layout.data, KINDS), layout.models, layout.reports)
-    ]
-    # What a killed stage left behind, checkpoints, and a worker's copies.
-    folders += [*Path("data").glob("*/.tmp-*"), SCRATCH / "checkpoints", SCRATCH / "jobs", Path("dvc_plots")]
+    for dataset in datasets:
+        for folder in folders_of(dataset):
+            delete_outputs(folder)
+    # What a killed stage left behind, checkpoints, a worker's copies, and what `dvc plots` drew.
+    folders = [*Path("data").glob("*/.tmp-*"), SCRATCH / "checkpoints", SCRATCH / "jobs", Path("dvc_plots")]
     folders += [VECTOR_CACHE] * (POLICIES in datasets)
     for folder in filter(Path.is_dir, folders):
         shutil.rmtree(folder)

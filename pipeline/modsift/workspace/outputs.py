@@ -1,0 +1,90 @@
+"""Telling the files that modsift wrote from the user's, which it neither leaves out nor deletes."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from modsift.bundle.manifest import MANIFEST
+from modsift.core.errors import ModsiftError
+from modsift.core.files import read_json
+from modsift.core.storage.fetch import LISTING
+from modsift.workspace.layout import KINDS, POLICIES, STAGE_SETTINGS, Layout
+
+
+def _in_bundle(path: Path) -> bool:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return path.name in (MANIFEST, *read_json(path.with_name(MANIFEST))["files"])
+    return False
+
+
+def _is_written(path: Path) -> bool:
+    """Return whether a stage writes such a file, given that the path names a dataset of the workspace."""
+    match path.parts:
+        case parts if any(part.startswith(".tmp-") for part in parts):  # a killed stage left it
+            return True
+        case ("data", "sources", name, _, *_):
+            return Path("data/sources", name, LISTING).is_file()
+        case ("data", "ingested" | "validated" | "tokens", _, _):
+            return path.with_name("rows.parquet").is_file()
+        case ("data", "trained", _, "base" | "ensembles" | "students", _, _, *_):
+            return True
+        case ("data", "tasks", _, _):
+            return path.suffix == ".parquet"
+        case ("data", "encoded" | "starts", name, _, _, *_):
+            return name == POLICIES
+        case ("data", "vectors" | "graph" | "teacher" | "student", _, _):
+            return path.suffix in (".json", ".npy", ".npz")
+        case ("models", _, _, _):
+            return _in_bundle(path)
+        case ("reports", _, "report.html" | "metrics.json"):
+            return True
+        case ("reports", name, "validation", _, *_):
+            return Path("reports", name, "validation/summary.json").is_file()
+        case ("reports", _, "runs", _, _, *_) | ("reports", "policies", _, _) | ("reports", "_checks", _):
+            return path.suffix == ".json"
+    return False
+
+
+def is_output(path: Path) -> bool:
+    """Return whether modsift or DVC wrote this file, which a glob such as **/*.csv must then leave out."""
+    if not path.resolve().is_relative_to(Path.cwd()):
+        return False
+    match (path := path.resolve().relative_to(Path.cwd())).parts:
+        case ("data", "sources", *_) | ("models", *_):
+            return _is_written(path)
+        case ("data", _, name, _, *_) | ("reports", name, _, *_):
+            known = name in (POLICIES, "_checks") or Layout(name).data("ingested").is_dir()
+            return known and _is_written(path)
+        case ("registry", name, "versions" | "index.json", *_):
+            return Path("registry", name, "index.json").is_file()
+        case ("reviews", _, _):
+            return path.suffix == ".json" and len(path.stem) == 16 and not path.stem.strip("0123456789abcdef")
+        case ("storage", "files", "md5", *_) | ("storage", "runs", _, _, _) | ("dvc_plots", *_):
+            return True
+    return path == STAGE_SETTINGS
+
+
+def folders_of(dataset: str) -> list[Path]:
+    layout = Layout(dataset)
+    return [*map(layout.data, KINDS), layout.models, layout.reports]
+
+
+def delete_outputs(folder: Path) -> None:
+    """Delete what stages wrote under a folder, and the folders that this leaves empty."""
+    paths = sorted([folder, *folder.rglob("*")], reverse=True)
+    for path in [path for path in paths if path.is_file() and _is_written(path)]:
+        path.unlink()
+    for path in paths:
+        with suppress(OSError):
+            path.rmdir()
+
+
+def check_free(folders: Iterable[Path]) -> None:
+    """Refuse to make outputs of folders that hold the user's files. A stage replaces its folder whole."""
+    for folder in folders:
+        for path in (folder, *folder.rglob("[!.]*")):
+            if path.is_file() and not _is_written(path):
+                raise ModsiftError(
+                    f"{path} is not modsift's, and a stage would replace {folder} with its output. "
+                    "Move the file, or choose another name."
+                )

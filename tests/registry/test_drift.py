@@ -1,0 +1,53 @@
+"""Drift, for profiles of this release and of 0.1.0."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import modsift
+from compatibility.released import WORKSPACE
+from modsift.data.table import Table
+from modsift.registry.models import ModelRegistry
+from modsift.registry.profile import FILE, Profile, hashes
+
+
+@pytest.fixture(scope="module")
+def live():
+    """The released workspace's live model, with its stored profile and its data."""
+    registry = ModelRegistry("forum", WORKSPACE / "registry")
+    version = registry.index().versions[-1]
+    profile = Profile.from_bytes(registry.file(version, FILE))
+    return registry.load(version), profile, Table.load(WORKSPACE / "data/validated/forum")
+
+
+def arrivals(table, texts):
+    frame = table.labelled("train").frame.head(len(texts))
+    return Table(frame.assign(text=texts, key=[f"new {n}" for n in range(len(texts))]), table.space)
+
+
+def test_a_respelling_that_the_model_reads_is_no_unknown_token(live):
+    model, _, table = live
+    assert model.tokens(["you f00l"]) == model.tokens(["you fool"])
+    profile = Profile.from_bytes(Profile.of(model, table).to_bytes())
+    assert np.isin(hashes(model.tokens(["fool"])[0]), profile.vocabulary).all()
+    assert profile.drift(model, arrivals(table, ["f00l", "xylophone"])).unknown_tokens[1] == 0.5
+
+
+def test_a_profile_of_the_release_is_compared_with_tokens_made_as_it_made_them(live):
+    model, stored, table = live
+    assert stored.version == 1
+    again = arrivals(table, table.labelled("validation").frame["text"].tolist())
+    then, now = stored.drift(model, again).unknown_tokens
+    assert now == pytest.approx(then)
+    respelt = arrivals(table, ["f00l"])
+    assert [
+        each.drift(model, respelt).unknown_tokens[1] for each in (stored, replace(stored, version=2))
+    ] == [1, 0]
+
+
+def test_a_registry_takes_a_string_or_a_path():
+    folder = WORKSPACE / "registry"
+    assert [modsift.load("forum@1", registry=each).labels for each in (folder, str(folder))] == [
+        ["ok", "flagged"]
+    ] * 2
