@@ -101,8 +101,8 @@ def test_adding_and_scoring_need_no_pandas():
 import sys
 sys.modules.update(pandas=None, pyarrow=None, sqlalchemy=None)
 from modsift.cli import app
-for words in (["dataset", "add", "d", "comments.csv"], ["predict", "{STORED}", "comments.csv", "-o", "out.csv"]):
-    app(words, standalone_mode=False)
+app(["dataset", "add", "d", "comments.csv"], standalone_mode=False)
+app(["predict", "{STORED}", "comments.csv", "-o", "out.csv"], standalone_mode=False)
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert ("Added d" in result.stdout, "Scored" in result.stdout) == (True, True), result.stderr

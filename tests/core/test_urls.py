@@ -34,7 +34,8 @@ def test_a_credential_is_refused_and_not_repeated(url):
 
 @given(st.text(st.sampled_from("ab1@:/?#& é"), min_size=1), st.booleans())
 def test_a_password_comes_off_whole_whether_or_not_it_is_escaped(password, escape):
-    url = f"postgresql://me:{quote(password, safe='') if escape else password}@localhost:5432/forum?sslmode=require"
+    typed = quote(password, safe="") if escape else password
+    url = f"postgresql://me:{typed}@localhost:5432/forum?sslmode=require"
     assert split_password(url) == ("postgresql://me@localhost:5432/forum?sslmode=require", password)
 
 

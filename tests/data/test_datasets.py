@@ -20,6 +20,7 @@ from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.split import SplitShares, assign, text_key
 from modsift.data.table import Table
+from modsift.models.lgc.paper.wordlist import pt_lexicon
 
 SHARES = SplitShares()
 mirrored = pytest.mark.skipif(not Path(os.environ.get(MIRROR, "/none")).is_dir(), reason=f"needs {MIRROR}")
@@ -189,4 +190,4 @@ def test_told_br_has_the_same_splits_in_both_forms():
 
 @mirrored
 def test_the_authors_word_list_joins_both_files():
-    assert len(set(catalog.pt_lexicon()) - {""}) == 184
+    assert len(set(pt_lexicon()) - {""}) == 184

@@ -23,6 +23,7 @@ from modsift.data.records import rows_of
 from modsift.data.source import open_files
 from modsift.data.table import Table
 from modsift.data.validation.checking import validated
+from modsift.workspace.erasure import _rows_to_erase
 from modsift.workspace.params import load_params
 
 EXPORTS = Path(__file__).with_name("exports")
@@ -59,7 +60,8 @@ def saved(name, content):
         ("wordpress.xml", {"flagged": 13, "ok": 17}, 0),
         ("wp_comments.csv", {"flagged": 20, "ok": 35, None: 5}, 0),
         (
-            "wp_comments.csv --text comment_content --label comment_approved --positive trash --positive spam --time comment_date_gmt --test-weeks 1",
+            "wp_comments.csv --text comment_content --label comment_approved --positive trash "
+            "--positive spam --time comment_date_gmt --test-weeks 1",
             {"flagged": 20, "ok": 35, None: 5},
             0,
         ),
@@ -397,6 +399,21 @@ def test_text_columns_context_and_features_survive_parquet():
 def test_an_erased_row_is_no_other_rows_context():
     table = table_of(THREAD, [id_mark("1"), text_mark("News\n\nfirst words")], **THREAD_OPTIONS)
     assert table.contexts() == ["", "", ""]
+
+
+def test_erasing_finds_a_text_that_is_only_a_context():
+    table_of(THREAD | {"parent": ["older words", 1, "", ""]}, **THREAD_OPTIONS).save(
+        Path("data/ingested/other")
+    )
+    modsift.Workspace().add_dataset("other", "comments.csv")
+    erasures = _rows_to_erase(load_params(), "other", [], ["Older words!"], [])
+    assert erasures["other"].marks == {text_mark("older words")}
+
+
+@pytest.mark.parametrize("other", [{"data": [1, 2]}, {"messages": ["hi"]}, {"posts": [], "type": "message"}])
+def test_rows_that_share_a_key_with_an_export_are_a_plain_table(other):
+    rows = [other | {"id": n, "text": f"post {n}", "label": n % 2} for n in range(4)]
+    assert table_of(saved("a.jsonl", "\n".join(map(json.dumps, rows)))).columns.id is None
 
 
 def test_a_marker_that_gives_a_class_away_is_warned_of_everywhere(cli):

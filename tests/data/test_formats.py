@@ -187,7 +187,7 @@ def test_a_file_over_the_limit_is_refused_unread():
     [
         ("[" + "{}," * 2000 + "{}]", "limit of 1,000 empty rows"),
         ('{"rows": [' + "{}," * 100_000 + "{}]}", "limit of 1,000 empty rows"),
-        ('[{"text": "a", "label": 1, "seen": [' + "{}," * 100_000 + "{}]}]", "or 1,000 values"),
+        ('[{"text": "a", "label": 1, "seen": [' + "[]," * 100_000 + "{}]}]", "or 1,000 values"),
     ],
     ids=["array", "wrapped", "one row"],
 )
@@ -268,7 +268,8 @@ def test_a_sqlite_file_gives_the_table_that_fits_or_a_query():
     with closing(sqlite3.connect("forum.data", isolation_level=None)) as database:
         database.executescript("""
             create table users (id, name);
-            create table "new ""posts\"\"" (text, label); insert into "new ""posts\"\"" values ('hi', 1), (x'6f6b', null);
+            create table "new ""posts\"\"" (text, label);
+            insert into "new ""posts\"\"" values ('hi', 1), (x'6f6b', null);
         """)
         assert read("forum.data") == [["hi", "1"], ["ok", ""]]
         database.executescript("create table old (text, label); insert into old values ('bye', 0.5)")

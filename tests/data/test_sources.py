@@ -131,7 +131,7 @@ def test_files_that_the_shell_expanded(cli):
         Path(name).write_bytes(CONTENT)
     assert "2 files: a.csv, b.csv\n100 rows" in cli("dataset", "add", "d", "a.csv", "b.csv", *ADD_OPTIONS)
     cli("stage", "fetch", "d")
-    assert len(ingested(cli)) == 20
+    assert len(ingested(cli)) == 100
 
 
 def test_an_id_that_a_spreadsheet_rounded_is_refused(cli):

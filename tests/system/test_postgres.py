@@ -28,7 +28,8 @@ QUERY = (
 @pytest.fixture(scope="module")
 def server():
     """Yield the address of a server whose table `comments` has the rows of OLD_EXPORT."""
-    assert (found := shutil.which("postgres")), "This test needs PostgreSQL on PATH. Run: make test-system"
+    found = shutil.which("postgres")
+    assert found, "This test needs PostgreSQL on PATH. Run: make test-system"
     programs, (port,) = Path(found).resolve().parent, free_ports(1)
     user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
 
@@ -58,7 +59,8 @@ def server():
                 host="127.0.0.1", port=port, user="team", password=SECRET, dbname="postgres"
             ) as database:
                 database.execute(
-                    "create table comments (id bigserial, body text, removed boolean, created timestamptz default now())"
+                    "create table comments (id bigserial, body text, removed boolean, "
+                    " created timestamptz default now())"
                 )
                 database.cursor().executemany(
                     "insert into comments (body, removed) values (%s, %s)",

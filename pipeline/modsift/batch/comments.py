@@ -69,8 +69,8 @@ class Comments:
         for sheet in self._sheets:
             layout = _layout(sheet)
             order = [layout.get(key) for key in self._columns]
+            at, aligned = sheet.positions if sheet.header else {}, order == list(range(len(order)))
             for _, cells in sheet:
-                at = sheet.positions if sheet.header else {}
                 text = joined([cells[at[name]] for name in self._text]) if at else ""
                 if self.export and not written([text]).strip():
                     self.skipped += 1
@@ -79,5 +79,5 @@ class Comments:
                     text,
                     context_of(cells[at[self._context]], parents) if self._context else "",
                     [cells[at[name]] for name in self._features],
-                    ["" if position is None else cells[position] for position in order],
+                    cells if aligned else ["" if position is None else cells[position] for position in order],
                 )

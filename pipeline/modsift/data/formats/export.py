@@ -61,7 +61,7 @@ def added_label(sheet: Sheet, own: Iterable[str]) -> str | None:
 class ExportSheet(KeyedSheet):
     def __init__(self, sheet: Sheet, export: Export, columns: Sequence[str]) -> None:
         super().__init__(sheet.name, columns)
-        self._sheet, self._export, self.zipped = sheet, export, sheet.zipped
+        self._sheet, self._export = sheet, export
 
     @cached_property
     def roles(self) -> Roles:  # type: ignore[override]

@@ -90,7 +90,11 @@ class JsonFile(KeyedSheet):
         return self._entries(self._present(paths) or [""])
 
     def sample(self, paths: Collection[str] = ()) -> Record:
-        return super().sample(paths) if self._present(paths) else flat(self._outline[1])
+        if not (present := self._present(paths)):
+            return flat(self._outline[1])
+        with self._open() as stream:
+            first = next((value for _, value, _ in _values_at(stream, present, {})), None)
+        return flat(first) if isinstance(first, dict) else {}
 
     def _holds_text(self, record: Record) -> bool:
         return plain(self.columns[0]) in map(plain, flat(record))

@@ -9,7 +9,7 @@ from modsift.core.errors import ModsiftError, quoted
 from modsift.data.readers.sheet import Reading, Rows, Sheet, as_text, plain
 
 _COLUMNS = """
-select t.name, t.type, c.name from sqlite_master t, pragma_table_info(t.name) c
+select t.name, c.name from sqlite_master t, pragma_table_info(t.name) c
 where (t.type = 'table' and t.sql not like 'create virtual%' or t.type = 'view' and t.name = ? collate nocase)
 and t.name not like 'sqlite%'
 """
@@ -36,15 +36,15 @@ class SqliteFile(Sheet):
 
     def _whole_table(self, database: sqlite3.Connection, named: str | None) -> str:
         tables: dict[str, set[str]] = {}
-        for table, _, column in database.execute(_COLUMNS, [named]):
+        for table, column in database.execute(_COLUMNS, [named]):
             tables.setdefault(table, set()).add(plain(column))
-        wanted = set(map(plain, self.columns))
+        # The first column counts most, as it holds the comments.
         matches = {
-            table: len(wanted & columns)
+            table: [plain(column) in columns for column in self.columns]
             for table, columns in tables.items()
             if not named or plain(table) == plain(named)
         }
-        best = [table for table, count in matches.items() if count == max(matches.values())]
+        best = [table for table, found in matches.items() if found == max(matches.values())]
         if len(best) != 1:
             raise ModsiftError(
                 f"Which table of {self.name} holds the comments? Name it with --table, or give a --query. "

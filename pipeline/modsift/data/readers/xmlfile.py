@@ -46,7 +46,7 @@ class _Collector:
         parser.CharacterDataHandler, parser.EntityDeclHandler = self._data, self._entity
         self._name, self._paths = name, paths
         self._parents = {path.rpartition(".")[0] for path in paths}
-        self._open, self._text, self._size = [""], list[str](), 0
+        self._open, self._text, self._size, self._leaf = [""], list[str](), 0, False
         self._row: Entry | None = None
         self._row_path, self._outer = "", Record()
 
@@ -61,7 +61,7 @@ class _Collector:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self._open.append(path := f"{self._open[-1]}.{tag.rpartition(':')[2]}".removeprefix("."))
-        self._text, self._size = [], 0
+        self._text, self._size, self._leaf = [], 0, True
         if len(self._open) > _MAX_DEPTH:
             raise self._refuse("the file is nested too deeply")
         if path in self._paths:
@@ -79,10 +79,11 @@ class _Collector:
 
     def _end(self, _: str) -> None:
         path, text, self._text = self._open.pop(), "".join(self._text), []
+        leaf, self._leaf = self._leaf, False
         if self._row and path == self._row_path:
             self.found.append(self._row)
             self._row = None
-        elif self._row and not text.isspace():
+        elif self._row and leaf:
             self._row.record[self._key(path)] = text
         elif not self._row and self._open[-1] in self._parents:
             self._outer[path.rpartition(".")[2]] = text
