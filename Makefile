@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.venv/seaweedfs/bin:$(CURDIR)/.venv/postgresql/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: run test test-system lint papers install
+.PHONY: run test test-system lint docs papers install
 
 run: install
 	@# A source archive has no repository, and DVC must be told so.
@@ -35,7 +35,10 @@ papers: install
 	cd benchmarks/papers && dvc repro tables/dvc.yaml
 	cp benchmarks/papers/tables/results.md docs/results.md
 
-lint: install
+docs: install
+	.venv/bin/mkdocs build --strict
+
+lint: docs
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
