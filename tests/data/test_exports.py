@@ -262,7 +262,7 @@ def test_a_telegram_account_numbers_each_chat_apart():
         "chats": {"list": [{"id": 6, "messages": []}, chat(7, "hi")]},
         "left_chats": {"list": [chat(8, parts)]},
     }
-    assert columns(saved("result.json", account), "text", "message", "parent") == [
+    assert columns(saved("result.json", account), "text", "message_id", "parent") == [
         ["hi", "7/2", "7/1"],
         ["You said\n> one\n> two\nsee [this](https://example.org)", "8/2", "8/1"],
     ]

@@ -88,7 +88,7 @@ def test_any_cell_gives_a_verdict(cell):
     assert reader(positive=["a"], negative=["1"])([cell]).labels in (["ok"], ["flagged"], None)
 
 
-@pytest.mark.parametrize("cell", ["C#", "#1", "rule #2", "[spam]", "a, b"])
+@pytest.mark.parametrize("cell", ["C#", "#1", "rule #2", "[spam]", "a, b", '[0, 4, "name"]'])
 def test_one_label_stays_whole(cell):
     assert values_in(cell) == (cell,)
 

@@ -71,7 +71,7 @@ def test_xml_is_the_same_in_blocks_of_any_size(tmp_path_factory, texts, block, c
     [
         ('<!DOCTYPE a [<!ENTITY e "word">]>', "expands none"),
         ('<!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]>', "expands none"),
-        ("", "line 1: this is not valid XML"),
+        ("<a>", "line 1: this is not valid XML"),
     ],
 )
 def test_xml_expands_no_entity(tmp_path, doctype, message):
@@ -80,13 +80,19 @@ def test_xml_expands_no_entity(tmp_path, doctype, message):
         list(XmlFile(tmp_path / "a.xml", "f", [], "utf-8").entries(["a.row"]))
 
 
+def test_an_entity_that_xml_lacks_stays_as_written(tmp_path):
+    (tmp_path / "a.xml").write_text("<a><row><body>a&nbsp;b &amp; c</body></row></a>")
+    (entry,) = XmlFile(tmp_path / "a.xml", "f", [], "utf-8").entries(["a.row"])
+    assert entry.record == {"body": "a&nbsp;b & c"}
+
+
 def test_xml_reads_no_outside_definition(tmp_path):
     (tmp_path / "a.dtd").write_text('<!ENTITY e "outside">')
     (tmp_path / "a.xml").write_text(
         f'<!DOCTYPE a SYSTEM "{tmp_path}/a.dtd"><a><row><body>in&e;</body></row></a>'
     )
     assert [each.record for each in XmlFile(tmp_path / "a.xml", "f", [], "utf-8").entries(["a.row"])] == [
-        {"body": "in"}
+        {"body": "in&e;"}
     ]
 
 

@@ -6,7 +6,7 @@ from modsift.data.catalog.corpora import CORPORA, Corpus
 from modsift.data.catalog.mixing import joint_space
 from modsift.data.formats.known import export_named
 from modsift.data.label_inference import show_counts
-from modsift.data.labels import number
+from modsift.data.labels import count_values, number
 from modsift.data.readers.sheet import Roles
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
@@ -84,7 +84,7 @@ def describe_rows(
     labels = Counter(dict.fromkeys(space.labels, 0))
     labels.update(label for row in labelled for label in row.labels or ())
     missing = Counter(label for row in labelled for label in row.missing or ())
-    unknown = Counter(row.unknown_label for row in rows if row.unknown_label)
+    unknown = Counter(count_values(row.unknown_label for row in rows if row.unknown_label))
     splits = Counter(row.split for row in labelled)
     counts = [f"{label} {count:,}" for label, count in sorted(labels.items())]
     if unlabelled := len(rows) - len(labelled) - unknown.total():

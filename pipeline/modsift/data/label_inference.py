@@ -86,13 +86,13 @@ def _too_few(column: str, counts: Counts, empty: int) -> ModsiftError:
     )
 
 
-def _by_export(verdicts: Verdicts, options: SourceOptions) -> LabelValues:
+def _by_export(verdicts: Verdicts, counts: Counts, options: SourceOptions) -> LabelValues:
     """Return the export's own meanings. With --positive, its other harms are neither flagged nor ok."""
     named = set(map(canonical, options.positive + options.negative + options.unlabelled))
     harms, harmless, undecided = ([value for value in each if value not in named] for each in verdicts)
     return {
-        "positive": options.positive or harms,
-        "negative": options.negative + harmless,
+        "positive": with_variants(options.positive or harms, counts),
+        "negative": with_variants(options.negative + harmless, counts),
         "unlabelled": options.unlabelled + undecided + (harms if options.positive else []),
     }
 
@@ -130,7 +130,7 @@ def _label_values(
     empty = sum(count for cell, count in cells.items() if all(map(is_empty, split[cell])))
     _check_values(column, counts, options.positive + options.negative)
     several = any(each[1:] for each in split.values())
-    values = _by_export(verdicts, options) if verdicts else _by_counts(counts, several, options)
+    values = _by_export(verdicts, counts, options) if verdicts else _by_counts(counts, several, options)
     present = {*map(canonical, counts), *[""] * bool(empty)}
     sides = [present.intersection(map(canonical, values.get(side, ()))) for side in ("positive", "negative")]
     if not (all(sides) or values.get("classes", [])[1:] or values.get("multilabel")):

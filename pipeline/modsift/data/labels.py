@@ -73,6 +73,8 @@ def holds_no_verdict(value: str) -> bool:
 
 
 def _leaves(value: object) -> list[str]:
+    if isinstance(value, list) and re.fullmatch(r'\["?\d+"?, "?\d+"?, "\D.*\]', span := json.dumps(value)):
+        return [span]  # a start, an end and a name mark part of the text, and are not three labels
     if isinstance(value, dict):
         return _leaves(value.get("choices", value.get("taxonomy", json.dumps(value))))
     return [leaf for each in value for leaf in _leaves(each)] if isinstance(value, list) else [as_text(value)]

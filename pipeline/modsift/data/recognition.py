@@ -48,9 +48,11 @@ class Recognised:
         return next((each for each in others if each and self.sheet.has(each)), name)
 
 
-def _is_lines(sheet: Sheet, text: str) -> bool:
+def _is_lines(sheet: Sheet, names: Sequence[str]) -> bool:
     """Return whether a text file has neither a header that names the comments, nor tabs between columns."""
-    if not isinstance(sheet, CsvFile) or (sheet.has(text) and (sheet.header_line == 1 or sheet.header[1:])):
+    if not isinstance(sheet, CsvFile) or (
+        any(map(sheet.has, names)) and (sheet.header_line == 1 or sheet.header[1:])
+    ):
         return False
     with open_text(sheet.path, sheet.name, sheet.encoding) as file:
         return not all("\t" in line for line in islice(file, 5))
@@ -67,7 +69,7 @@ def _find_export(files: Files, hints: Sequence[str], reading: Reading, lines: bo
             alike = all(export.fits(each) or not each.sample(export.paths) for each in others)
             return export if alike else None
         if lines and isinstance(file, File) and file.suffix in (".txt", "", ".text"):
-            return LINES if _is_lines(file(hints, reading), hints[0]) else None
+            return LINES if _is_lines(file(hints, reading), hints) else None
     return None
 
 
@@ -81,7 +83,7 @@ def recognise(files: Files, named: Sequence[str], reading: Reading, lines: bool 
     if not export:
         return Recognised(None, next(iter(files.values()))(named, reading), reading)
     for file in files.values():
-        if (sheet := ExportSheet(file([*named, *export.keys], reading), export, named)).header:
+        if (sheet := ExportSheet(file([*named, *export.keys], reading), export, named)).first_keys:
             return Recognised(export, sheet, reading)
     raise ModsiftError(f"{sheet.name} holds no comment, if it is {export.title}. Is that the right --format?")
 

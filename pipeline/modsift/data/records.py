@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from modsift.core.errors import ModsiftError, quoted
 from modsift.data.labels import LabelReader, Verdict, is_empty
 from modsift.data.placeholders import written
-from modsift.data.readers.sheet import Sheet, plain
+from modsift.data.readers.sheet import Sheet
 from modsift.data.rows import Row
 from modsift.data.settings import Columns, IngestSettings
 from modsift.data.source import Sheets, open_source
@@ -80,7 +80,7 @@ def rows_of(sheets: Sheets, settings: IngestSettings) -> Iterator[Row]:
     assert settings.columns
     read_labels = LabelReader(settings)
     for name, sheet in sheets.items():
-        if set(map(plain, sheet.sample())) >= _HATECHECK:
+        if sheet.first_keys >= _HATECHECK:
             raise ModsiftError(
                 f"{sheet.name} is HateCheck, which is for evaluation only. No model may train on it."
             )

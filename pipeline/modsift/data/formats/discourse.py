@@ -24,13 +24,13 @@ def _convert(entry: Entry, _: Sheet) -> list[Record]:
     if number(cell(post, "cooked_hidden")) or number(cell(post, "user_deleted")):
         post = post | {key: "" for key in ("cooked", "raw") if key in post}
     topic, parent = cell(post, "topic_id"), cell(post, "reply_to_post_number")
-    places = {"post": f"{topic}/{cell(post, 'post_number')}", "parent": parent and f"{topic}/{parent}"}
+    places = {"post_path": f"{topic}/{cell(post, 'post_number')}", "parent": parent and f"{topic}/{parent}"}
     return [post | places | {"moderation": _status(post)}]
 
 
 def _roles(sheet: Sheet) -> Roles:
     text, author = first_of(sheet, "cooked", "raw"), first_of(sheet, "username", "user_id")
-    return Roles(text, "moderation", "id", "created_at", "topic_id", author, "parent", anchor="post")
+    return Roles(text, "moderation", "id", "created_at", "topic_id", author, "parent", anchor="post_path")
 
 
 DISCOURSE = Export(

@@ -74,5 +74,5 @@ class ExportSheet(KeyedSheet):
 
     def require(self, columns: Sequence[str]) -> None:
         """A channel or a blog with no comment is no fault among several."""
-        if self.sample() or self.header:
+        if self.first_keys:
             super().require(columns)

@@ -59,7 +59,7 @@ def _roles(sheet: Sheet) -> Roles:
 LABEL_STUDIO = Export(
     "label-studio",
     "a Label Studio export",
-    signatures=["id data annotations", "id data completions", "id annotator"],
+    signatures=["id data annotations", "id data completions", "id annotator", "id annotation_id"],
     roles=_roles,
     convert=_convert,
 )

@@ -31,7 +31,11 @@ def _convert(entry: Entry, _: Sheet) -> list[Record]:
     message = {key: value for key, value in entry.record.items() if key != "text_entities"}
     # Each chat numbers its own messages.
     chat, parent = cell(entry.outer, "id"), cell(message, "reply_to_message_id")
-    ids = {"chat": chat, "message": f"{chat}/{cell(message, 'id')}", "parent": parent and f"{chat}/{parent}"}
+    ids = {
+        "chat": chat,
+        "message_id": f"{chat}/{cell(message, 'id')}",
+        "parent": parent and f"{chat}/{parent}",
+    }
     return [message | {"text": join_parts(message.get("text"))} | ids]
 
 
@@ -41,7 +45,7 @@ TELEGRAM = Export(
     signatures=["id type date text"],
     confirm=lambda first: cell(first, "type") in ("message", "service"),
     roles=lambda sheet: Roles(
-        "text", None, "message", first_of(sheet, "date_unixtime", "date"), "chat", "from_id", "parent"
+        "text", None, "message_id", first_of(sheet, "date_unixtime", "date"), "chat", "from_id", "parent"
     ),
     paths=["messages", "chats.list.messages", "left_chats.list.messages"],
     convert=_convert,

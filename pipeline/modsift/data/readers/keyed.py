@@ -51,14 +51,14 @@ class KeyedSheet(Sheet):
         return [as_text(key) for key in self._keys if key in common or plain(key) in wanted] + [OTHER_KEYS]
 
     @cached_property
-    def _first_keys(self) -> set[str]:
+    def first_keys(self) -> set[str]:
         return next((set(map(plain, record)) for _, record in self.records() if record), set())
 
     def has(self, column: str) -> bool:
-        return plain(column) in self._first_keys or plain(column) in map(plain, self._keys)
+        return plain(column) in self.first_keys or plain(column) in map(plain, self._keys)
 
     def require(self, columns: Sequence[str]) -> None:
-        if not self._first_keys:
+        if not self.first_keys:
             raise ModsiftError(f"{self.name} is empty.")
         super().require([column for column in columns if not self.has(column)])
 

@@ -116,8 +116,13 @@ class Sheet(ABC):
         """Where each of the columns that were asked for is in a row."""
         return {column: self.position(column) for column in self.columns}
 
+    @cached_property
+    def first_keys(self) -> set[str]:
+        """The plain names of the columns that are known without reading all the rows."""
+        return set(map(plain, self.header))
+
     def has(self, column: str) -> bool:
-        return plain(column) in map(plain, self.header)
+        return plain(column) in self.first_keys
 
     def position(self, column: str) -> int:
         alike = [index for index, name in enumerate(self.header) if plain(name) == plain(column)]

@@ -44,6 +44,9 @@ class _Collector:
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.EntityDeclHandler = self._data, self._entity
+        # An entity that XML does not define, such as &nbsp;, stays as it is written.
+        parser.UseForeignDTD(True)
+        parser.SkippedEntityHandler = lambda entity, _: self._data(f"&{entity};")
         self._name, self._paths = name, paths
         self._parents = {path.rpartition(".")[0] for path in paths}
         self._open, self._text, self._size, self._leaf = [""], list[str](), 0, False
