@@ -19,7 +19,7 @@ nav:
       - upgrading.md
   - Prepare data:
       - data.md
-      - formats.md
+      - Export formats: formats.md
       - context.md
       - review.md
       - erasing.md
