@@ -83,6 +83,7 @@ def test_the_model_reads_its_own_columns(cli, model):
     np.testing.assert_allclose(
         [float(row["score_flagged"]) for row in scored(cli, model, "a.csv")], expected.scores[:, 1], atol=1e-6
     )
+    assert "no column 'text'" in cli("predict", model, "a.csv", "--text", "text", "-o", "out.csv", fails=True)
     write_rows("b.csv", [["text", "parent"], ["hello", ""]])
     assert "trained with the column 'age'" in cli("predict", model, "b.csv", "-o", "out.csv", fails=True)
 

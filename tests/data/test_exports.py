@@ -326,6 +326,13 @@ def test_label_studio_json_and_json_min_agree():
         assert table.frame["labels"].tolist() == [["rude", "spam"], [], ["spam"], None]
 
 
+def test_label_studios_label_is_taken_only_if_one_column_can_be_it():
+    frame = pd.read_csv(EXPORTS / "labelstudio.csv").assign(link=lambda rows: "/c/" + rows["id"].astype(str))
+    assert table_of(frame).columns.label == ["verdict"]
+    with pytest.raises(ModsiftError, match="Name one with --label"):
+        table_of(frame.assign(board="news"))
+
+
 def test_a_later_export_corrects_a_majority():
     header = ["id", "text", "verdict", "annotator"]
     write_rows(

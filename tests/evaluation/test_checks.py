@@ -72,7 +72,7 @@ def test_any_bundle_can_be_checked_and_its_labels_chosen(cli, trained):
     ("words", "message"),
     [
         (["nowhere"], "The catalog has no corpus"),
-        (["x", "absent.csv", *COLUMNS], "There is no file"),
+        (["x", "absent.csv", *COLUMNS], "absent.csv: No such file"),
         (["x", "other.csv", *COLUMNS[:4]], "--positive"),
         (["x", "other.csv", *COLUMNS, "--model", "models/d/lstm"], "neither a model"),
         (["X Y", "other.csv", *COLUMNS], "not a valid name"),

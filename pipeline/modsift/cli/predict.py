@@ -11,15 +11,18 @@ from modsift.data.readers.sheet import Reading
 
 
 def predict(
+    invocation: typer.Context,
     model: ModelName,
     file: Annotated[
         list[str], typer.Argument(help="Files, folders or a quoted glob; a URL; or FILE.py:FUNCTION.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The CSV file to write.")],
     text: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COL", help="The comments. Default: the model's own columns, or the export's."),
-    ] = None,
+        list[str],
+        typer.Option(
+            metavar="COL", help="The comments. The model's or the export's columns precede the default."
+        ),
+    ] = ["text"],  # noqa: B006 (never changed)
     encoding: Encoding = "utf-8",
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Copy cells exactly, even those that a spreadsheet would run.")
@@ -36,7 +39,9 @@ def predict(
     from modsift.batch.predict import score_files
 
     reading = Reading(encoding, sheet, not no_quotes, format, query)
-    scored = score_files(modsift.load(model), file, output, text or (), reading, band, verbatim)
+    origin = invocation.get_parameter_source("text")
+    named = text if origin and origin.name != "DEFAULT" else []
+    scored = score_files(modsift.load(model), file, output, named, reading, band, verbatim)
     rows, actions, escaped = scored.rows, scored.actions, scored.escaped
     if scored.export:
         print(f"Read as {scored.export}.")

@@ -1,6 +1,5 @@
 """Label Studio's JSON, JSON-MIN and CSV. Each annotation is a row."""
 
-from collections import Counter
 from itertools import islice
 from typing import Any
 
@@ -9,7 +8,7 @@ from modsift.data.readers.keyed import cell
 from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
 
 _OWN = ["id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"]
-_SAMPLED_ROWS = 200
+_SAMPLED_ROWS, _FEW_LABELS = 200, 20
 
 
 def _objects(value: Any) -> list[Record]:
@@ -48,11 +47,14 @@ def _convert(entry: Entry, _: Sheet) -> list[Record]:
 def _roles(sheet: Sheet) -> Roles:
     """The project names its own columns. Unless one is called text, the wordiest holds the comments."""
     data = [name for name in sheet.header if name.startswith("data.")]
-    words = Counter(dict.fromkeys(data or [name for name in sheet.header if name not in _OWN], 0))
-    for entry in islice(sheet.entries(), _SAMPLED_ROWS):
-        words.update({name: len(cell(entry.record, name).split()) for name in words})
+    rows = [entry.record for entry in islice(sheet.entries(), _SAMPLED_ROWS)]
+    cells = {name: [cell(row, name) for row in rows] for name in sheet.header if name not in _OWN}
+    words = {name: len(" ".join(cells[name]).split()) for name in data or cells}
     text = first_of(sheet, "data.text" if data else "text") or max(words, key=words.__getitem__, default=None)
-    label = added_label(sheet, [*_OWN, *data, text or ""])
+    # A flat export mixes the task's data with the labels. A column of links or ids is not the label.
+    comments = len(set(cells.get(text or "", ())))
+    varied = [name for name, each in cells.items() if len(set(each)) > max(comments / 2, _FEW_LABELS)]
+    label = added_label(sheet, [*_OWN, *data, *varied, text or ""])
     return Roles(text, label, "id", "created_at", annotator="annotator")
 
 
