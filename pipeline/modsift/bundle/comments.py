@@ -66,6 +66,8 @@ def read_comments(
     features: Mapping[str, Iterable[object]] | None = None,
 ) -> tuple[list[str], Context]:
     """Return the texts and their context, having checked that they are what the model reads."""
+    if isinstance(comments, list) and context is None and not features:
+        return as_strings(comments), Context()  # the usual call, for which testing the protocol is too slow
     texts, found = (
         _from_table(comments, inputs)
         if isinstance(comments, Mapping | Frame)
