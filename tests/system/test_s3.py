@@ -65,11 +65,11 @@ def test_a_refusal_names_its_cause_and_changes_nothing(cli, monkeypatch, url, ke
 
 def flip(location, start):
     """Promote the two versions in turn, until that has changed the pointer four times."""
-    shelf, names, changes = ModelRegistry("d", location), cycle("12"), 0
+    registry, names, changes = ModelRegistry("d", location), cycle("12"), 0
     start.wait(120)
     while changes < 4:
         try:
-            shelf.promote(next(names), "race")
+            registry.promote(next(names), "race")
             changes += 1
         except modsift.ModsiftError as error:
             assert "live already" in str(error)

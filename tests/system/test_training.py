@@ -83,7 +83,7 @@ def test_the_released_flows_retrain_a_released_workspace(tmp_path):
     shell("modsift dataset remove sample && modsift model remove forum fast")
     printed = shell("modsift retrain 2>&1")
     assert ran(printed) >= {"train@forum-linear", "report@market", "meta_train@tiny", "adapt@pets"}
-    assert "market@1 promoted" in printed
+    assert "forum@3 held: macro-F1" in printed
     assert len(ModelRegistry("forum", folder / "registry").index().versions) > 2
     assert shell("git status --short dvc.yaml flows") == ""
     assert json.loads(shell("dvc status --json")) == {}

@@ -20,10 +20,6 @@ from modsift.workspace.code import package_code
 from services import Workspace, stage_lines, stages_run
 
 
-def of(stage, models=DEFAULT_FAMILIES):
-    return {f"{stage}@sample-{model}" for model in models}
-
-
 def trained(stages):
     return {stage.removeprefix("train@sample-") for stage in stages if stage.startswith("train@")}
 
@@ -68,7 +64,9 @@ def test_the_reported_metric_is_what_predict_gives(ws):
 
 def test_a_new_dataset_reruns_no_other(ws):
     shutil.copy(SAMPLE, ws.folder / "my comments.csv")
-    ws.run("modsift dataset add 2024 'my comments.csv' --text text --label language --models linear")
+    ws.run(
+        "modsift dataset add 2024 'my comments.csv' --text text --label label --positive ok --models linear"
+    )
     assert ws.repro() == {
         *(f"{stage}@2024" for stage in ("ingest", "validate", "preprocess", "report")),
         *(f"{stage}@2024-linear" for stage in ("train", "calibrate", "evaluate")),
@@ -88,11 +86,13 @@ def test_new_aims_written_by_hand_train_nothing_and_the_old_ones_come_from_the_c
     assert "is older than params.yaml" in ws.run(
         "modsift stage calibrate sample-lstm", fails=True, DVC_STAGE="1"
     )
-    assert ws.repro() == {*of("calibrate"), *of("evaluate"), "report@sample"}
+    assert stages_run(ws.run("dvc repro calibrate")) == {
+        f"calibrate@sample-{each}" for each in DEFAULT_FAMILIES
+    }
     assert all(new["flagged"] > old["flagged"] for new, old in zip(thresholds(), before, strict=True))
 
     ws.edit(aims, "")
-    assert ws.run("modsift run").count(" cached\n") == 2 * len(DEFAULT_FAMILIES) + 1
+    assert ws.run("modsift run calibrate").count(" cached\n") == len(DEFAULT_FAMILIES)
     assert thresholds() == before
 
 

@@ -155,7 +155,7 @@ class Params(Settings):
 
     def keyed_as(self, released: Mapping[str, Any]) -> Self:
         """Return these settings, with the keys that a params.yaml of format 1 gives its stages."""
-        params = type(self).model_construct(**{name: getattr(self, name) for name in type(self).model_fields})
+        params = self.model_validate({name: getattr(self, name) for name in self.model_fields_set})
         params._stage_keys.update(format1.stage_keys(released))
         return params
 

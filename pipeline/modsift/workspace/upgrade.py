@@ -61,9 +61,9 @@ def _with_own_stages(path: Path) -> tuple[bytes, list[str]]:
 def upgrade(folder: Path = Path()) -> list[str]:
     """Rewrite what is out of date, keeping a copy of each file. Return a sentence on each change."""
     document = read_document(folder / PARAMS)
-    for name in (PLAN, STAGE_SETTINGS) * is_released_pipeline(folder):
-        if (folder / name).exists():
-            raise ModsiftError(f"{folder / name} exists, and this release would overwrite it. Rename it.")
+    for new in (PLAN, STAGE_SETTINGS) * is_released_pipeline(folder):
+        if (folder / new).exists():
+            raise ModsiftError(f"{folder / new} exists, and this release would overwrite it. Rename it.")
     files = {name: (TEMPLATE / name).read_bytes() for name in managed_files()}
     files[str(STAGES_FILE)], lost = _with_own_stages(folder / STAGES_FILE)
     if document["version"] != PARAMS_VERSION:
