@@ -83,6 +83,7 @@ def test_python_scores_with_what_it_is_given(model, tmp_path):
     ("arguments", "message"),
     [
         ([{"text": [VAGUE]}], "no column 'parent'"),
+        ([PROBE | {"parent": ["t1_a7", "", "12"]}], "holds ids"),
         ([[VAGUE], ["a", "b"]], "2 values of 'context'"),
         ([[VAGUE], None, {"ages": [1]}], "no feature 'ages'"),
         ([[VAGUE], None, {"age": ["old"]}], "holds numbers"),

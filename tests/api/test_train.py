@@ -133,3 +133,10 @@ def test_a_model_with_the_users_own_classes_is_evaluated_by_them():
     model = modsift.train(FRAME, text="body", label="verdict", model="linear")
     for options in ({}, {"positive": "rude"}):
         assert modsift.evaluate(model, FRAME, text="body", label="verdict", **options).macro_f1 > 0.95
+
+
+def test_a_text_that_gives_a_class_away_is_a_warning_and_stays_off_the_card():
+    marked = FRAME.assign(body=FRAME["body"] + np.where(FRAME["verdict"] == "rude", " [edited by staff]", ""))
+    with pytest.warns(UserWarning, match="edited by staff"):
+        model = modsift.train(marked, model="linear", **COLUMNS)
+    assert "staff" not in model.card

@@ -1,6 +1,7 @@
 """`modsift.train`: the pipeline's stages, one after another and in memory."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -53,6 +54,8 @@ def train_table(
 ) -> Model:
     """Train on a table that has been ingested."""
     rows, tokeniser = tokenise(validated(table), TextSettings(), language)
+    for line in rows.about.get("warnings", "").splitlines():
+        warnings.warn(line, stacklevel=3)
     vectors = cache(lambda: Vectors.fit(rows.fitting_docs(), EmbedSettings()))
     graph = cache(lambda: TextGraph.build(rows.fitting_docs(), GraphSettings(), vectors()))
     data = training_data(rows, tokeniser, vectors, graph, Compute())

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError
+from modsift.data.cells import plain
 from modsift.data.context import context_of, parent_texts
 from modsift.data.placeholders import joined, written
-from modsift.data.readers.sheet import Reading, Sheet, plain
+from modsift.data.readers.sheet import Reading, Sheet
 from modsift.data.recognition import recognise
 from modsift.data.records import anchor_column
 from modsift.data.source import Files, sheets_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, runtime_checkable
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.readers.sheet import as_text, plain
+from modsift.data.cells import ID, as_text, plain
 from modsift.models.context.inputs import Context, Inputs
 
 
@@ -51,12 +51,16 @@ def _from_table(table: Mapping[str, Any] | Frame, inputs: Inputs) -> tuple[list[
             )
         return _cells(table[name if name in found.values() else found[plain(name)]], name)
 
+    parents = column(inputs.context) if inputs.context else None
+    if any(given := [cell for cell in parents or () if cell]) and all(map(ID.fullmatch, given)):
+        raise ModsiftError(
+            f"The column '{inputs.context}' holds ids. Put each parent's text there, or score the export "
+            "with `modsift predict`, which looks them up."
+        )
     own = "text" not in found or found.keys() >= set(map(plain, inputs.text))
     parts = zip(*map(column, inputs.text if own else ["text"]), strict=True)
     texts = ["\n\n".join(filter(str.strip, each)) for each in parts]
-    return texts, Context(
-        column(inputs.context) if inputs.context else None, {name: column(name) for name in inputs.features}
-    )
+    return texts, Context(parents, {name: column(name) for name in inputs.features})
 
 
 def read_comments(

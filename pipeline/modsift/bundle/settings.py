@@ -50,7 +50,7 @@ class DecisionSettings(Settings):
             return f"The thresholds aim for {aim}, on traffic with the same mix as the data."
         shares = self.prevalence if isinstance(self.prevalence, dict) else {"harmful": self.prevalence}
         mix = ", ".join(f"{100 * share:g}% {label}" for label, share in shares.items())
-        return f"The thresholds aim for {aim}. Scores, thresholds and figures are for traffic that is {mix}."
+        return f"The thresholds aim for {aim}. Scores, thresholds and metrics are for traffic that is {mix}."
 
     def harmless_column(self, space: LabelSpace) -> int | None:
         """Return the harmless class's position, having checked these settings against the labels."""

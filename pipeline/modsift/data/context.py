@@ -1,13 +1,10 @@
 """The text that a comment replies to. A context column holds that text, or the id of its row."""
 
-import re
 from collections.abc import Iterable, Mapping
 
-from modsift.data.labels import is_empty
+from modsift.data.cells import ID, is_empty
 from modsift.data.placeholders import written
 from modsift.data.rows import Row
-
-_ID = re.compile(r"(?=.*\d)[\w/-]+")
 
 
 def _reference(cell: str) -> str:
@@ -24,7 +21,7 @@ def context_of(cell: str, parents: Mapping[str, str]) -> str:
     """Return the text that the cell stands for. The id of a row that is not in the source stands for none."""
     if (reference := _reference(cell)) in parents:
         return parents[reference]
-    return "" if _ID.fullmatch(reference) or is_empty(cell) else written([cell])
+    return "" if ID.fullmatch(reference) or is_empty(cell) else written([cell])
 
 
 def with_contexts(rows: list[Row]) -> list[Row]:

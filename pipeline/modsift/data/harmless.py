@@ -4,7 +4,8 @@ import re
 from itertools import pairwise
 
 from modsift.core.errors import ModsiftError
-from modsift.data.labels import LabelReader, canonical
+from modsift.data.cells import canonical
+from modsift.data.labels import LabelReader
 from modsift.data.settings import IngestSettings
 
 _HARMLESS = re.compile(

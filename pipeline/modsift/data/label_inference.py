@@ -4,20 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 
 from modsift.core.errors import ModsiftError
+from modsift.data.cells import canonical, is_empty, number, plain
 from modsift.data.formats.export import Verdicts
 from modsift.data.formats.known import export_named
 from modsift.data.harmless import says_harmless
-from modsift.data.labels import (
-    MAX_CLASSES,
-    canonical,
-    count_values,
-    holds_no_verdict,
-    is_empty,
-    number,
-    values_in,
-)
+from modsift.data.labels import MAX_CLASSES, count_values, holds_no_verdict, values_in
 from modsift.data.options import SourceOptions
-from modsift.data.readers.sheet import plain
 from modsift.data.settings import IngestSettings
 from modsift.data.source import Sheets
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,18 +10,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError
-from modsift.data.readers.sheet import as_text
+from modsift.data.cells import as_text, canonical, is_empty, number
 from modsift.data.settings import IngestSettings
 from modsift.data.space import FLAGGED, OK, LabelSpace
 
 MAX_CLASSES = 100
-_BOOLEANS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-# Only where a column must hold a yes or a no: elsewhere, 'f' and 'n' may be two classes.
-_TICKS = dict.fromkeys(["y", "t", "x", "sim", "verdadeiro"], "1") | dict.fromkeys(
-    ["n", "f", "não", "falso"], "0"
-)
-_EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
-"""How R, pandas, Excel and databases write a label that nobody gave."""
 _NO_VERDICT = re.compile(
     r"-1|[?-]+|pending.*|pendente|skip(ped)?|cancell?ed|unsure|not sure|unclear|unknown|undecided|to ?do|tbd"
     r"|(un|not (yet )?)(labell?ed|scored|reviewed|moderated|rated|annotated|checked)"
@@ -30,14 +22,6 @@ _NO_VERDICT = re.compile(
     r"|(in|under|needs?|awaiting|for) (review|moderation|approval|queue)|awaiting|waiting|queued"
     r"|(on )?hold|held"
 )
-
-
-@lru_cache(maxsize=1024)
-def canonical(value: str) -> str:
-    """Return one spelling for 'Spam' and ' spam', and for '1', '1.0', 'TRUE' and 'yes'."""
-    plain = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
-    whole = re.fullmatch(r"(-?\d+)[.,]0{1,2}", plain)
-    return whole[1] if whole else _BOOLEANS.get(plain, plain)
 
 
 def count_values(cells: Iterable[str]) -> dict[str, int]:
@@ -51,20 +35,6 @@ def count_values(cells: Iterable[str]) -> dict[str, int]:
             )
             counts[key] += 1
     return {spellings[key]: counts[key] for key in sorted(counts)}
-
-
-def number(cell: str) -> float | None:
-    """Read 2, 0.7, 0,7, 70% or yes. In 1,234 the comma may mean either thing, so that is no number."""
-    value = canonical(cell)
-    value = _TICKS.get(value, value)
-    found = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)", value)
-    if not found or re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", found[1]):
-        return None
-    return round(float(found[1].replace(",", ".")) / (100 if found[2] else 1), 12)
-
-
-def is_empty(cell: str) -> bool:
-    return canonical(cell) in _EMPTY
 
 
 def holds_no_verdict(value: str) -> bool:

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from modsift.core.settings import Settings
-from modsift.data.readers.sheet import Reading, as_text
-from modsift.data.settings import Columns
+from modsift.data.cells import as_text
+from modsift.data.columns import Columns
+from modsift.data.readers.sheet import Reading
 
 
 def _as_list(values: Any) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from modsift.core.errors import ModsiftError
+from modsift.data.cells import plain
 from modsift.data.formats.export import Export, ExportSheet
 from modsift.data.formats.fasttext import FASTTEXT
 from modsift.data.formats.known import EXPORTS, LINES, export_named
@@ -14,7 +15,7 @@ from modsift.data.readers.csvfile import CsvFile
 from modsift.data.readers.decoding import open_text
 from modsift.data.readers.files import File
 from modsift.data.readers.linefile import LineFile
-from modsift.data.readers.sheet import Reading, Roles, Sheet, plain
+from modsift.data.readers.sheet import Reading, Roles, Sheet
 from modsift.data.source import Files, Sheets, sheets_of
 
 MIN_GROUPS, LARGEST_GROUP = 100, 0.05

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.labels import LabelReader, Verdict, is_empty
+from modsift.data.cells import is_empty
+from modsift.data.columns import Columns
+from modsift.data.labels import LabelReader, Verdict
 from modsift.data.placeholders import written
 from modsift.data.readers.sheet import Sheet
 from modsift.data.rows import Row
-from modsift.data.settings import Columns, IngestSettings
+from modsift.data.settings import IngestSettings
 from modsift.data.source import Sheets, open_source
 from modsift.data.split import SPLITS, TEST, TRAIN, VALIDATION
 

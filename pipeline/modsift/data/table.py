@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from modsift.core.files import atomic
+from modsift.data.columns import Columns
 from modsift.data.rows import Row
-from modsift.data.settings import Columns
 from modsift.data.space import LabelSpace
 from modsift.data.split import TRAIN, VALIDATION
 

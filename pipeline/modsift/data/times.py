@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from dateutil import parser
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.labels import is_empty
+from modsift.data.cells import is_empty
 from modsift.data.rows import Row
 
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-]\d{2,4}\b")

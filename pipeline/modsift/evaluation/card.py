@@ -42,7 +42,6 @@ def _data(manifest: Manifest, data: Provenance) -> list[str]:
         "The data's terms may bind the model too, and its vocabulary holds words and pairs of words from "
         "the data.",
         *listed,
-        *(f"**{escape_markdown(line)}**" for line in data.about.get("warnings", "").splitlines()),
     ]
 
 

@@ -11,8 +11,8 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import atomic
+from modsift.data.cells import canonical, is_empty, number
 from modsift.data.csv_writer import escaped, write_csv
-from modsift.data.labels import canonical, is_empty, number
 from modsift.data.readers.sheet import Reading
 from modsift.data.reviews import Reviews
 from modsift.data.settings import IngestSettings

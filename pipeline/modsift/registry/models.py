@@ -69,7 +69,9 @@ class ModelRegistry:
                 for each in index.decisions
                 if each.version == number
             ]
-        return lines or [f"{self.dataset} has no version in {self.location}. Run: modsift retrain"]
+        return lines or [
+            f"{self.dataset} has no version in {self.location}. Run: modsift registry submit {self.dataset}"
+        ]
 
     def change(self, edit: Callable[[Index], T]) -> T:
         """Apply `edit` to the index. If another writer gets in first, it is applied again to their result."""

@@ -1,7 +1,7 @@
 """Discourse's posts: a topic's JSON, /posts.json, or a query on the table posts."""
 
+from modsift.data.cells import is_empty, number
 from modsift.data.formats.export import SERVICE, Export, Verdicts, first_of
-from modsift.data.labels import is_empty, number
 from modsift.data.readers.keyed import cell
 from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
 

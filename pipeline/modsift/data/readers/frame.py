@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from modsift.core.errors import ModsiftError
-from modsift.data.readers.sheet import Rows, Sheet, as_text
+from modsift.data.cells import as_text
+from modsift.data.readers.sheet import Rows, Sheet
 
 
 def as_frame(data: object) -> pd.DataFrame:

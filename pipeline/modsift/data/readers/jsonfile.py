@@ -8,10 +8,11 @@ from typing import Any
 
 from modsift.core.errors import ModsiftError
 from modsift.core.limits import MAX_JSON, check_size
+from modsift.data.cells import plain
 from modsift.data.readers.decoding import open_text
 from modsift.data.readers.jsonstream import JsonStream
 from modsift.data.readers.keyed import KeyedSheet
-from modsift.data.readers.sheet import Entry, Record, plain
+from modsift.data.readers.sheet import Entry, Record
 
 
 def flat(record: Record, prefix: str = "") -> Record:

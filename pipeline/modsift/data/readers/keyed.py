@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from modsift.core.errors import ModsiftError
-from modsift.data.readers.sheet import Entry, Record, Rows, Sheet, as_text, plain
+from modsift.data.cells import as_text, plain
+from modsift.data.readers.sheet import Entry, Record, Rows, Sheet
 
 MAX_KEYS = 200
 OTHER_KEYS = "other keys"

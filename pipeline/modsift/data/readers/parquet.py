@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from modsift.core.errors import ModsiftError
-from modsift.data.readers.sheet import Rows, Sheet, as_text
+from modsift.data.cells import as_text
+from modsift.data.readers.sheet import Rows, Sheet
 
 _BATCH_ROWS = 4096
 

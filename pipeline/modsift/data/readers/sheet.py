@@ -1,24 +1,17 @@
 """What every format provides: a header, and rows of strings."""
 
-import json
-import math
-import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.limits import MAX_TEXT
+from modsift.data.cells import plain
 
 HEADER_LINES = 50
 """The header is looked for this far down."""
 _TITLE_LINES = 3
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row's line, or its number in a format without lines, and its cells."""
@@ -58,34 +51,6 @@ class Roles(NamedTuple):
     annotator: str | None = None
     anchor: str | None = None
     """What `parent` refers to, if that is not the id."""
-
-
-@lru_cache(maxsize=4096)
-def plain(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
-
-
-def as_text(value: Any) -> str:
-    """Return a typed cell as it would be typed."""
-    match value:
-        case str():
-            # Exports that cut a text in the middle of an emoji leave half of it, which has no UTF-8.
-            return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case float():
-            return "" if math.isnan(value) else repr(value).removesuffix(".0")
-        case date():
-            return value.isoformat()
-        case np.generic() | np.ndarray():
-            return as_text(value.tolist())
-        case bytes():
-            return value.decode(errors="backslashreplace")
-        case list() | dict():
-            return as_text(json.dumps(value, ensure_ascii=False, default=as_text))
-    return str(value)
 
 
 def header_among(candidates: Sequence[tuple[int, list[str]]], columns: Sequence[str]) -> int:

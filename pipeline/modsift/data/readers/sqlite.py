@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.readers.sheet import Reading, Rows, Sheet, as_text, plain
+from modsift.data.cells import as_text, plain
+from modsift.data.readers.sheet import Reading, Rows, Sheet
 
 _COLUMNS = """
 select t.name, c.name from sqlite_master t, pragma_table_info(t.name) c

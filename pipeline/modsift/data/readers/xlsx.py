@@ -16,8 +16,9 @@ from openpyxl.utils.escape import unescape
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.limits import EMPTY_PER_FILLED, MAX_EMPTY_CELLS
+from modsift.data.cells import as_text, plain
 from modsift.data.readers.archives import check_zip
-from modsift.data.readers.sheet import HEADER_LINES, Rows, Sheet, as_text, header_among, plain
+from modsift.data.readers.sheet import HEADER_LINES, Rows, Sheet, header_among
 
 _MAX_COLUMNS = 16_384  # Excel's
 _ROW, _CELL = re.compile(rb"<(?:\w+:)?row[\s/>]"), re.compile(rb"<(?:\w+:)?c[\s/>]")

@@ -61,7 +61,7 @@ def warnings_on(kept: Table) -> list[str]:
 
 
 def passed_on(table: Table, found: pd.DataFrame, warnings: Sequence[str]) -> Table:
-    """Return the rows that go on to training, with the warnings for the report and the model cards."""
+    """Return the rows that go on to training, with the warnings for the report."""
     return replace(
         table.where(found["kept"]),
         about=table.about | ({"warnings": "\n".join(warnings)} if warnings else {}),

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.labels import canonical, is_empty, number
+from modsift.data.cells import canonical, is_empty, number
 from modsift.text.vocabulary import Docs, Vocabulary
 
 if TYPE_CHECKING:

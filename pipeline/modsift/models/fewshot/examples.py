@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from modsift.core.errors import ModsiftError, quoted
+from modsift.data.cells import canonical
+from modsift.data.columns import Columns
 from modsift.data.label_inference import with_variants
-from modsift.data.labels import canonical
 from modsift.data.records import read_rows
 from modsift.data.rows import Row
-from modsift.data.settings import Columns, IngestSettings
+from modsift.data.settings import IngestSettings
 from modsift.data.space import FLAGGED, OK
 from modsift.models.fewshot.settings import Policy
 

@@ -1,0 +1,72 @@
+"""One cell of a table: as text, as a name, as a number, or empty."""
+
+import json
+import math
+import re
+import unicodedata
+from datetime import date
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+ID = re.compile(r"(?=.*\d)[\w/-]+")
+"""A cell that names a row, and is no text."""
+_BOOLEANS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+# Only where a column must hold a yes or a no: elsewhere, 'f' and 'n' may be two classes.
+_TICKS = dict.fromkeys(["y", "t", "x", "sim", "verdadeiro"], "1") | dict.fromkeys(
+    ["n", "f", "não", "falso"], "0"
+)
+_EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
+"""How R, pandas, Excel and databases write a label that nobody gave."""
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
+
+
+def as_text(value: Any) -> str:
+    """Return a typed cell as it would be typed."""
+    match value:
+        case str():
+            # Exports that cut a text in the middle of an emoji leave half of it, which has no UTF-8.
+            return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return "" if math.isnan(value) else repr(value).removesuffix(".0")
+        case date():
+            return value.isoformat()
+        case np.generic() | np.ndarray():
+            return as_text(value.tolist())
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case list() | dict():
+            return as_text(json.dumps(value, ensure_ascii=False, default=as_text))
+    return str(value)
+
+
+@lru_cache(maxsize=1024)
+def canonical(value: str) -> str:
+    """Return one spelling for 'Spam' and ' spam', and for '1', '1.0', 'TRUE' and 'yes'."""
+    plain = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
+    whole = re.fullmatch(r"(-?\d+)[.,]0{1,2}", plain)
+    return whole[1] if whole else _BOOLEANS.get(plain, plain)
+
+
+def number(cell: str) -> float | None:
+    """Read 2, 0.7, 0,7, 70% or yes. In 1,234 the comma may mean either thing, so that is no number."""
+    value = canonical(cell)
+    value = _TICKS.get(value, value)
+    found = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)", value)
+    if not found or re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", found[1]):
+        return None
+    return round(float(found[1].replace(",", ".")) / (100 if found[2] else 1), 12)
+
+
+def is_empty(cell: str) -> bool:
+    return canonical(cell) in _EMPTY
