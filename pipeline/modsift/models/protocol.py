@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.core.arrays import Scores, Targets
+from modsift.core.arrays import Floats, Scores, Targets
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
 from modsift.data.space import LabelSpace
@@ -170,6 +170,10 @@ class BaseClassifier(ABC):
 
     def lexicon(self) -> Lexicon | None:
         """Return the known words with which a classifier of raw text undoes respellings."""
+        return None
+
+    def unread_share(self, texts: Sequence[str]) -> Floats | None:
+        """Return the share of each raw text that a pretrained encoder has no pieces for, if there is one."""
         return None
 
     def members(self) -> Sequence[Member]:
