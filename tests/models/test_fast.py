@@ -19,7 +19,7 @@ from modsift.workspace.params import load_params
 
 @pytest.mark.parametrize("task", SPACES)
 def test_scoring_in_numpy_equals_the_trained_network(task):
-    features = Features.fit(toy(task, 200, 0)[0], 4, drops_names=True)
+    features = Features.fit(toy(task, 200, 0)[0], 4, toy_data(task).tokeniser)
     texts = [
         *toy(task, 20, 1)[0],
         "",
@@ -28,6 +28,9 @@ def test_scoring_in_numpy_equals_the_trained_network(task):
         "clowns &amp; photos 😀",
         "@sam",
         "to Foolow",
+        "Foolow wrote it",
+        "Clowns wrote it",
+        "raelly idiit clwn phoot",
     ]
     tokens = features.encode(texts)
     torch.manual_seed(0)

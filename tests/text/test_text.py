@@ -47,8 +47,24 @@ def test_each_step_can_be_switched(step, value, text, expected):
     assert tokens(text, preset="none") != expected
 
 
+FURTHER_STEPS = [
+    ("correct_typos", "undo_respelling", "yoj dolz", "you dolt"),
+    ("drop_leading_names", "drop_names", "Doltham wrote", "wrote"),
+]
+
+
+@pytest.mark.parametrize(("step", "base", "text", "expected"), FURTHER_STEPS)
+def test_a_further_step_acts_with_the_one_that_it_extends(step, base, text, expected):
+    assert tokens(text, preset="none", **{step: True, base: True}) == expected
+    assert [tokens(text, preset="none", **{each: True}) for each in (step, base)] == [text, text]
+
+
 def test_every_step_has_a_case():
-    assert {step for step, *_ in STEPS} == set(TextSettings.model_fields) - {"preset", "enelvo", "markup"}
+    assert {step for step, *_ in STEPS + FURTHER_STEPS} == set(TextSettings.model_fields) - {
+        "preset",
+        "enelvo",
+        "markup",
+    }
 
 
 def test_only_the_default_preset_reads_markup_and_the_tokeniser_never_does():
@@ -79,13 +95,13 @@ def test_a_german_noun_is_no_name():
 
 
 def test_a_step_overrides_its_preset():
-    assert tokens("Hello, World", lowercase=False) == "Hello World"
+    assert tokens("You, Dolt", lowercase=False) == "You Dolt"
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Привет, мир", "привет мир"),
+        ("привет, МИР", "привет мир"),
         ("مرحبا بالعالم", "مرحبا بالعالم"),
         ("नमस्ते दुनिया", "नमस्ते दुनिया"),
         ("你好abc世界", "你 好 abc 世 界"),

@@ -17,7 +17,13 @@ from modsift.version import __version__
 
 FORMAT_VERSION = 4
 MANIFEST, CARD = "bundle.json", "MODEL_CARD.md"
-_LATER_STEPS = {"undo_respelling": 3, "drop_names": 3, "markup": 4}
+_LATER_STEPS = {
+    "undo_respelling": 3,
+    "drop_names": 3,
+    "markup": 4,
+    "correct_typos": 4,
+    "drop_leading_names": 4,
+}
 """The steps that the default text preset has gained, with the format that first has each."""
 
 

@@ -1,6 +1,7 @@
-"""The words of the training text, and undoing respellings of them.
+"""The words of the training text, and undoing respellings of them and typos in them.
 
-Array operations find the few tokens that may be disguised, and the speller reads only those.
+Array operations find the few tokens that may be disguised and the few texts that may be misspelt. The speller
+and the corrector read only those.
 """
 
 import re
@@ -13,9 +14,12 @@ import numpy as np
 
 from modsift.core.files import read_json, write_json
 from modsift.text.characters import DIGIT, LATIN, PUNCTUATION, SYMBOL, TABLE
+from modsift.text.forms import WordForms
 from modsift.text.keys import Hasher, Indices, word_table
-from modsift.text.scan import Scan, batches
+from modsift.text.pairs import Pairs
+from modsift.text.scan import Scan, batches, stretches
 from modsift.text.speller import Speller, is_foreign, plain_form
+from modsift.text.typos import Corrector, suspects
 
 FILE = "lexicon.json"
 MAX_WORDS, MIN_COUNT = 100_000, 2
@@ -29,8 +33,10 @@ Edit = tuple[int, int, str]
 
 
 class Lexicon:
-    def __init__(self, counts: dict[str, int]) -> None:
-        self.counts, self.speller = counts, Speller(counts)
+    def __init__(self, counts: dict[str, int], pairs: Pairs | None = None) -> None:
+        """A lexicon with `pairs` corrects typos too."""
+        self.counts, self.speller, self.forms = counts, Speller(counts), WordForms(counts)
+        self._corrector = Corrector(counts, pairs) if pairs else None
         self._skeletons, self.ids = word_table(list(self.speller.skeletons)), word_table(list(counts))
         """From a scan's keys to positions in `counts`, from 1."""
         self._positions = {word: position for position, word in enumerate(counts, start=1)}
@@ -39,7 +45,7 @@ class Lexicon:
         self._common = numbers > _COMMON * numbers.sum()
 
     @classmethod
-    def fit(cls, texts: Sequence[str]) -> Self:
+    def fit(cls, texts: Sequence[str], correct_typos: bool = False) -> Self:
         """Leave out respellings, unless they rival their plain word, as 'hmmm' may. No label is read."""
         seen: Counter[str] = Counter()
         for batch in batches(texts):
@@ -50,16 +56,24 @@ class Lexicon:
         counts = {word: seen[word] for word in kept[:MAX_WORDS] if not word.startswith("@")}
         regular = Speller({word: count for word, count in counts.items() if not _IRREGULAR.search(word)})
         meant = {word: regular.word(word, True) for word in counts}
-        return cls(
-            {w: n for w, n in counts.items() if meant[w] == w or n >= max(_MIN_RIVAL, seen[meant[w]] / 2)}
-        )
+        counts = {
+            w: n for w, n in counts.items() if meant[w] == w or n >= max(_MIN_RIVAL, seen[meant[w]] / 2)
+        }
+        return cls(counts, Pairs.fit(counts, texts) if correct_typos else None)
 
     def save(self, folder: Path) -> None:
-        write_json(folder / FILE, self.counts, indent=None)
+        pairs = self._corrector and self._corrector.pairs.following
+        stored = self.counts if pairs is None else {"counts": self.counts, "pairs": pairs}
+        write_json(folder / FILE, stored, indent=None)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(read_json(folder / FILE))
+        stored = read_json(folder / FILE)
+        if not isinstance(
+            counts := stored.get("counts"), dict
+        ):  # the counts alone, of which this is a word's
+            return cls(stored)
+        return cls(counts, Pairs(counts, stored["pairs"]))
 
     def _disguised(self, scan: Scan, ids: Indices) -> Indices:
         """Return the unknown tokens that may spell a word, or that mix letters with stand-ins."""
@@ -109,12 +123,27 @@ class Lexicon:
         for first, last in zip(links[firsts[:-1][likely]], links[firsts[1:][likely] - 1], strict=True):
             yield words[first : last + 2]
 
+    def _typos(self, scan: Scan, ids: Indices) -> dict[int, str]:
+        """Return the word that each misspelt token stands for."""
+        if not self._corrector or not (rows := suspects(scan, ids)):
+            return {}
+        firsts, found, at = scan.firsts[rows], {}, 0
+        lengths = scan.firsts[1:][rows] - firsts
+        words = scan.words(stretches(firsts, lengths))
+        for first, length in zip(firsts.tolist(), lengths.tolist(), strict=True):
+            for position, word in self._corrector.corrections(words[at : at + length]).items():
+                found[first + position] = word
+            at += length
+        return found
+
     def changes(self, scan: Scan, ids: Indices, mend: bool = False) -> dict[int, str]:
-        """Return the plain form of each of the scanned texts that holds a respelling, by its position.
+        """Return the plain form of each of the scanned texts with a respelling or typos, by its position.
 
         With `mend`, `ids` is put right instead wherever a text's tokens become known words one for one.
         """
         runs, lone = list(self._broken(scan, ids)), self._disguised(scan, ids)
+        if typos := self._typos(scan, ids):
+            lone = np.union1d(lone, list(typos))
         if not (runs or len(lone)):
             return {}
         if runs:
@@ -133,7 +162,7 @@ class Lexicon:
             if not written.isascii() and row not in foreign:
                 foreign[row] = is_foreign(text[offsets[row] : offsets[row + 1]])
             if size == 1:
-                read = self.speller.word(written, foreign.get(row, False))
+                read = typos.get(tokens[at]) or self.speller.word(written, foreign.get(row, False))
             else:
                 pieces = tuple(text[starts[k] : ends[k]] for k in range(at, at + size))
                 gaps = tuple(text[ends[k] : starts[k + 1]] for k in range(at, at + size - 1))
@@ -148,7 +177,7 @@ class Lexicon:
         return {row: _edited(text, *scan.span(row), edits[row]) for row in sorted(reshaped)}
 
     def restore(self, texts: Sequence[str]) -> list[str]:
-        """Return the texts with each respelled word in its plain form."""
+        """Return the texts with each respelled or misspelt word in its plain form."""
         restored = list(texts)
         for batch in batches(texts):
             scan = Scan(texts[batch])

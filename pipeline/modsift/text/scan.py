@@ -92,8 +92,9 @@ class Scan:
         codes[lengths.cumsum() - 1] = ord(" ")
         return codes
 
-    def words(self) -> list[str]:
-        codes = TABLE.plain[self.characters(np.arange(len(self.keys)))]
+    def words(self, tokens: Indices | None = None) -> list[str]:
+        """Return these tokens, or all, in their plain form."""
+        codes = TABLE.plain[self.characters(np.arange(len(self.keys)) if tokens is None else tokens)]
         return codes.astype("<u4").tobytes().decode("utf-32-le").split(" ")[:-1]
 
     def places(self, tokens: Indices) -> tuple[list[int], list[int]]:

@@ -14,7 +14,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "markup": True,
         "unescape_html": True,
         "undo_respelling": True,
+        "correct_typos": True,
         "drop_names": True,
+        "drop_leading_names": True,
         "normalise_unicode": True,
         "drop_retweet": True,
         "urls": "tag",
@@ -68,7 +70,11 @@ class TextSettings(Settings):
     """Whether HTML, Markdown and BBCode are read first. A model does that, and its tokeniser does not."""
     unescape_html: bool = False
     undo_respelling: bool = False
+    correct_typos: bool = False
+    """With `undo_respelling`. The lexicon is fitted for it, and then does it wherever it is used."""
     drop_names: bool = False
+    drop_leading_names: bool = False
+    """With `drop_names`."""
     normalise_unicode: bool = False
     drop_retweet: bool = False
     urls: Entity = "keep"

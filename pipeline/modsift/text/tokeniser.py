@@ -123,7 +123,8 @@ class Tokeniser:
     def fit(cls, settings: TextSettings, language: str, texts: Sequence[str]) -> Self:
         if not settings.needs_lexicon:
             return cls(settings, language)
-        return cls(settings, language, Lexicon.fit(unescape(texts) if settings.unescape_html else texts))
+        plain = unescape(texts) if settings.unescape_html else texts
+        return cls(settings, language, Lexicon.fit(plain, settings.correct_typos))
 
     def _cut(self, piece: str) -> list[str]:
         """The steps that look no further than white space. Most pieces recur, so results are remembered."""
@@ -156,7 +157,7 @@ class Tokeniser:
         if self.lexicon and self.settings.undo_respelling:
             texts = self.lexicon.restore(texts)
         if self.lexicon and self.drops_names:
-            texts = without_names(texts, self.lexicon)
+            texts = without_names(texts, self.lexicon, self.settings.drop_leading_names)
         for step in self._steps:
             texts = list(map(step, texts))
         return list(map(self._tokens, texts))

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from modsift.text.entities import unescape
 from modsift.text.keys import MIX, Hasher, Indices, Keys, KeyTable, code_points, lengths_of
 from modsift.text.lexicon import MIN_COUNT, Lexicon
-from modsift.text.names import capitalised
+from modsift.text.names import are_names
 from modsift.text.scan import Scan, batches
+from modsift.text.tokeniser import Tokeniser
 
 MAX_AFFIXES, PAIR_BITS = 100_000, 19
 _PAIR_SHIFT, _SUFFIX = np.uint64(64 - PAIR_BITS), np.uint64(1)
@@ -45,23 +45,30 @@ def _scanned_affixes(scan: Scan, tokens: Indices | slice, stem: int) -> Keys:
 
 
 class Features:
-    def __init__(self, lexicon: Lexicon, keys: Keys, stem: int, drops_names: bool) -> None:
-        self.lexicon, self.keys, self.stem, self.drops_names = lexicon, keys, stem, drops_names
+    def __init__(
+        self, lexicon: Lexicon, keys: Keys, stem: int, drops_names: bool, leading_names: bool = False
+    ) -> None:
+        self.lexicon, self.keys, self.stem = lexicon, keys, stem
+        self.drops_names, self.leading_names = drops_names, leading_names
         self._table = KeyTable(keys)
 
     @classmethod
-    def fit(cls, texts: Sequence[str], stem: int, drops_names: bool) -> Self:
-        lexicon = Lexicon.fit(texts := unescape(texts))
+    def fit(cls, texts: Sequence[str], stem: int, tokeniser: Tokeniser) -> Self:
+        """The tokeniser says whether typos are corrected, and which names are dropped."""
+        lexicon = Lexicon.fit(texts := unescape(texts), tokeniser.settings.correct_typos)
         texts = lexicon.restore(texts)
         seen = [_scanned_affixes(Scan(texts[part]), slice(None), stem) for part in batches(texts)]
         keys, counts = np.unique(np.concatenate(seen), return_counts=True)
         order = np.argsort(-counts, kind="stable")[:MAX_AFFIXES]
-        return cls(lexicon, keys[order[counts[order] >= MIN_COUNT]], stem, drops_names)
+        kept = keys[order[counts[order] >= MIN_COUNT]]
+        return cls(lexicon, kept, stem, tokeniser.drops_names, tokeniser.settings.drop_leading_names)
 
-    def affixes(self, scan: Scan, tokens: Indices, known: NDArray[np.bool_] | bool = False) -> Indices:
-        """Return two rows: these tokens' starts, and their ends. An unknown name has neither."""
-        found = self._table(_scanned_affixes(scan, tokens, self.stem)).reshape(2, -1)
-        return found * (known | ~capitalised(scan, tokens)) if self.drops_names else found
+    def affixes(self, scan: Scan, unknown: Indices) -> Indices:
+        """Return two rows: these unknown tokens' starts, and their ends. A name has neither."""
+        found = self._table(_scanned_affixes(scan, unknown, self.stem)).reshape(2, -1)
+        if not self.drops_names:
+            return found
+        return found * ~are_names(scan, unknown, self.lexicon, self.leading_names)
 
     def word_affixes(self) -> Indices:
         """Return the same for the words of the lexicon."""
@@ -75,7 +82,9 @@ class Features:
         plain, parts, lengths = self.lexicon.restore(unescape(texts)), [], []
         for scan in (Scan(plain[part]) for part in batches(plain)):
             words = self.lexicon.ids(scan.keys)
-            affixes = self.affixes(scan, np.arange(len(words)), words > 0)
+            affixes = self._table(_scanned_affixes(scan, slice(None), self.stem)).reshape(2, -1)
+            (unknown,) = (words == 0).nonzero()
+            affixes[:, unknown] = self.affixes(scan, unknown)
             parts.append(np.column_stack([words, *affixes, pairs(words, scan.firsts)]).astype(np.int32))
             lengths.append(np.diff(scan.firsts))
         return Tokens(np.vstack(parts), np.concatenate([[0], *lengths]).cumsum())

@@ -79,5 +79,5 @@ class Classifier(BaseClassifier):
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
         arrays = load_arrays(folder)
-        features = Features(Lexicon.load(folder), arrays["keys"], settings.stem, bool(arrays["drops_names"]))
-        return cls(space, features, arrays)
+        names = bool(arrays["drops_names"]), bool(arrays.get("leading_names", False))  # from format 4
+        return cls(space, Features(Lexicon.load(folder), arrays["keys"], settings.stem, *names), arrays)

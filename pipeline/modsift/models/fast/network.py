@@ -58,6 +58,7 @@ class Network(nn.Module):
             "affixes": state["affixes"],
             "keys": features.keys,
             "drops_names": np.array(features.drops_names),
+            "leading_names": np.array(features.leading_names),
             "buckets": self.buckets.astype(np.int32),
             "pairs": state["pairs"][1:],
             "weights": state["head.weight"].T,

@@ -44,7 +44,7 @@ class Loader:
 
 def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, RunSummary]:
     texts = [*data.train.texts, *data.unlabelled_texts]
-    features = Features.fit(texts, settings.stem, data.tokeniser.drops_names)
+    features = Features.fit(texts, settings.stem, data.tokeniser)
     originals, (texts, targets) = len(texts), distillation_set(settings, data, texts)
     tokens = features.encode(texts)
     (buckets,) = (np.bincount(tokens.rows[: tokens.firsts[originals], -1]) >= MIN_COUNT).nonzero()
