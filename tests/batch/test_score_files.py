@@ -7,6 +7,7 @@ import pytest
 
 import modsift
 from helpers import OLD_EXPORT, ROOT, read_csv, write_rows
+from modsift.batch.predict import score_files
 
 EXPORTS = ROOT / "tests/data/exports"
 STORED = ROOT / "tests/stored/format-3/linear"
@@ -94,7 +95,13 @@ def test_the_band_says_when_the_reason_is_a_quote(cli, model):
     write_rows("a.csv", [["text", "parent", "age"], [f"> {rude}\n\n{polite}", "", ""], [rude, "", ""]])
     rows = scored(cli, model, "a.csv", "--band")
     assert ([row["reason"] for row in rows], rows[0]["action"]) == (["quote", ""], "review")
-    assert "reason" not in scored(cli, STORED, "a.csv", "--band")[0]
+
+
+def test_the_band_sends_another_script_to_people(cli):
+    write_rows("a.csv", [["text"], ["Спасибо за фотографию"], ["a new photo"]])
+    rows = scored(cli, STORED, "a.csv", "--band")
+    assert [(row["action"], row["reason"]) for row in rows] == [("review", "unreadable"), ("allow", "")]
+    assert score_files(modsift.load(STORED), "a.csv", "out.csv").unreadable == 1
 
 
 def test_adding_and_scoring_need_no_pandas():

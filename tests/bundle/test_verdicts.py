@@ -93,8 +93,8 @@ def test_what_is_no_list_of_texts_is_refused():
     assert trained("linear").predict(pd.Series([INSULT], index=[7])) == ["flagged"]
 
 
-def test_a_lone_quote_is_not_removed_by_a_model_that_removes_empty_texts():
+def test_a_lone_quote_is_not_removed_by_a_model_that_removes_texts_with_no_words():
     model = trained("linear")
     band = Band(review=[1e-9], remove=[0.002])
     strict = replace(model, manifest=model.manifest.model_copy(update={"band": band}))
-    assert strict.actions(["", f"> {INSULT}"]) == ["remove", "review"]
+    assert strict.actions(["...", f"> {INSULT}"]) == ["remove", "review"]

@@ -53,6 +53,11 @@ def test_scores_are_the_librarys(server, texts):
     assert [each["scores"]["flagged"] for each in results] == pytest.approx(model.predict_proba(texts)[:, 1])
 
 
+def test_another_script_goes_to_people_with_its_reason(server):
+    foreign, plain = server.post(SCORE, {"texts": ["谢谢你的照片", "a photo"]}, headers=KEY).json()["results"]
+    assert (foreign["action"], foreign["reason"], "reason" in plain) == ("review", "unreadable", False)
+
+
 def test_requests_that_are_scored_together_get_their_own_results(server):
     batches = [[f"{'fool ' * (n % 3)}photo{' the' * n}"] * (n % 4) for n in range(60)]
     with ThreadPoolExecutor(20) as pool:

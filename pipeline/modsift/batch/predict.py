@@ -37,12 +37,15 @@ def _chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
 
 
 def result_columns(model: Model, band: bool) -> list[str]:
-    names = ["prediction", *(f"score_{label}" for label in model.labels), *["action"] * band]
-    return names + ["reason"] * (band and model.manifest.text.markup) + ["policy_sentence"] * model.is_policy
+    names = [
+        "prediction",
+        *(f"score_{label}" for label in model.labels),
+    ]
+    return names + ["action"] * band + ["policy_sentence"] * model.is_policy + ["reason"] * band
 
 
-def results(model: Model, chunk: Sequence[Comment], band: bool) -> dict[str, list[str]]:
-    """Return the cells of each of `result_columns` for these comments."""
+def results(model: Model, chunk: Sequence[Comment], band: bool) -> tuple[dict[str, list[str]], int]:
+    """Return the cells of each of `result_columns` for these comments, and how many were unreadable."""
     texts, inputs = [each.text for each in chunk], model.inputs
     verdicts = model.judge(
         texts,
@@ -52,11 +55,11 @@ def results(model: Model, chunk: Sequence[Comment], band: bool) -> dict[str, lis
     columns = [verdicts.labels, *([f"{score:.6f}" for score in each] for each in verdicts.scores.T.tolist())]
     if band:
         columns.append(verdicts.actions())
-    if band and model.manifest.text.markup:
-        columns.append(["quote" * each for each in verdicts.in_quote.tolist()])
     if model.is_policy:
         columns.append(model.match(texts))
-    return dict(zip(result_columns(model, band), columns, strict=True))
+    if band:
+        columns.append([each or "" for each in verdicts.reasons()])
+    return dict(zip(result_columns(model, band), columns, strict=True)), int(verdicts.unreadable.sum())
 
 
 class Scored(NamedTuple):
@@ -68,6 +71,8 @@ class Scored(NamedTuple):
     """What the source was read as, unless it is a plain table."""
     skipped: int
     """The export's entries that nobody wrote."""
+    unreadable: int
+    """The rows that are mostly in a script that the model cannot read."""
 
 
 def _check_output(output: Path, source: Source) -> None:
@@ -89,7 +94,7 @@ def score_files(
 ) -> Scored:
     """Write the source's rows to the CSV file `output`, with the prediction and each label's score."""
     _check_output(output := Path(output), source)
-    count, actions, added = 0, Counter[str](), result_columns(model, band)
+    count, unreadable, actions, added = 0, 0, Counter[str](), result_columns(model, band)
     with open_files(source, reading.query) as files:
         comments = Comments(files, model.inputs, [text] if isinstance(text, str) else text, reading)
         # A source may well have its own reason, such as why a comment was reported.
@@ -101,12 +106,11 @@ def score_files(
         with progress, write_csv(output, verbatim) as writer:
             writer.write(comments.header + added)
             for chunk in _chunks(comments):
-                columns = results(model, chunk, band)
+                columns, unread = results(model, chunk, band)
                 actions.update(columns.get("action", ()))
                 for comment, *cells in zip(chunk, *columns.values(), strict=True):
                     writer.write(comment.cells + cells)
-                count += len(chunk)
+                count, unreadable = count + len(chunk), unreadable + unread
                 progress.update(len(chunk))
-    return Scored(
-        count, actions, writer.escaped, comments.export.title if comments.export else None, comments.skipped
-    )
+    export = comments.export.title if comments.export else None
+    return Scored(count, actions, writer.escaped, export, comments.skipped, unreadable)

@@ -7,6 +7,7 @@ import numpy as np
 import regex
 
 from modsift.bundle.model import Model
+from modsift.text.blank import blank_rows
 from modsift.text.markup.reading import Located, locate
 from modsift.text.sentences import sentences
 
@@ -41,7 +42,10 @@ def _effects(model: Model, text: str, label: int) -> dict[str, float]:
         "".join(" " if key == word else piece for piece, key in zip(pieces, keys, strict=True))
         for word in words
     ]
-    scores = np.clip(model.predict_proba([text, *without])[:, label], 1e-12, 1 - 1e-12)
+    scores = model.predict_proba(texts := [text, *without])[:, label]
+    if blank := blank_rows(texts):  # a lone word is compared with no evidence, and not with certainty
+        scores[blank] = model.whole_scores([""])[0, label]
+    scores = np.clip(scores, 1e-12, 1 - 1e-12)
     whole, *rest = np.log(scores / (1 - scores))
     return {word: round(float(whole - odds), 3) for word, odds in zip(words, rest, strict=True)}
 

@@ -15,17 +15,19 @@ from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
 from modsift.bundle.rule import ACTIONS, DecisionRule
 from modsift.bundle.settings import DecisionSettings
+from modsift.bundle.unread import MAX_UNREAD, Measure, unread_measure
 from modsift.bundle.verdicts import Verdicts
-from modsift.core.arrays import Scores, Targets
+from modsift.core.arrays import Mask, Scores, Targets
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import ONNX, StrPath, read_json, sha256, unzipped, write_folder, write_json, zipped
 from modsift.models.calibration import calibrate, slopes
-from modsift.models.context.inputs import Inputs
+from modsift.models.context.inputs import Context, Inputs
 from modsift.models.context.model import FILE as CONTEXT
 from modsift.models.context.model import ContextModel, shifted
 from modsift.models.families import POLICY, family_classifier, stored_settings
 from modsift.models.protocol import BaseClassifier, Member, TrainingData, WordList
 from modsift.models.settings import RunSettings
+from modsift.text.blank import blank_rows
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
 from modsift.text.markup.reading import Readings, read_markup
@@ -88,7 +90,7 @@ class Model:
 
     @property
     def lexicon(self) -> Lexicon | None:
-        """The known words with which the model undoes respellings and drops names."""
+        """The known words with which the model undoes respellings, corrects typos and drops names."""
         return self.tokeniser.lexicon if self.tokeniser else self.classifier.lexicon()
 
     def tokens(self, texts: Sequence[str]) -> Docs:
@@ -124,30 +126,40 @@ class Model:
                 A context or a feature that is not given counts as an average one.
         """
         texts, given = read_comments(texts, self.inputs, context, features)
-        whole, own = self._read(texts)
+        scores, in_quote = self._scored(readings := self._read(texts), given)
+        return Verdicts(self.rule, scores, in_quote, self._unread(readings.authored()) > MAX_UNREAD)
+
+    def predict_proba(self, texts: Comments) -> Scores:
+        """Return a texts-by-labels array of probabilities."""
+        texts, given = read_comments(texts, self.inputs)
+        return self._scored(self._read(texts), given)[0]
+
+    @cached_property
+    def _unread(self) -> Measure:
+        members = [each._unread for each in self.classifier.members() if isinstance(each, Model)]
+        return unread_measure(self.classifier, self.lexicon, members)
+
+    def _scored(self, readings: Readings, given: Context) -> tuple[Scores, Mask]:
+        """Return the scores, and for which comments the harm lies in a quote."""
+        (whole, own), size = readings, len(readings.whole)
         rows, every = list(own), [*whole, *own.values()] if own else whole
-        scores, in_quote = (
-            np.empty((len(every), len(self.manifest.space.labels))),
-            np.zeros(len(texts), dtype=bool),
-        )
+        scores, in_quote = np.empty((len(every), len(self.manifest.space.labels))), np.zeros(size, dtype=bool)
         for part in batches(every, _BATCH_CHARACTERS):
             scores[part] = self._windowed(every[part])
-        if self.context_model and texts and (given.parents is not None or given.features):
+        if self.context_model and size and (given.parents is not None or given.features):
             parents = None if given.parents is None else self.tokens(given.parents)
             evidence = self.context_model.evidence(parents, given.features or {}) * slopes(
                 self.manifest.calibration
             )
             scores = shifted(scores, np.vstack([evidence, evidence[rows]]), self.manifest.space)
+        # A model's score for no evidence may be high. It must not count against a blank comment, nor against
+        # the author of one that is only a quote.
+        if blank := blank_rows(every):
+            scores[blank] = self.rule.cleared(scores[blank])
+            scores[[row for row in blank if row >= size]] = self.rule.no_harm
         if own:
-            # A model's score for no evidence may be high, and must not remove a comment that is only a quote.
-            blank = [len(texts) + k for k, words in enumerate(own.values()) if not words.strip()]
-            scores[blank] = np.arange(scores.shape[1]) == self.rule.harmless
-            scores[rows], in_quote[rows] = self.rule.with_quote(scores[len(texts) :], scores[rows])
-        return Verdicts(self.rule, scores[: len(texts)], in_quote)
-
-    def predict_proba(self, texts: Comments) -> Scores:
-        """Return a texts-by-labels array of probabilities."""
-        return self.judge(texts).scores
+            scores[rows], in_quote[rows] = self.rule.with_quote(scores[size:], scores[rows])
+        return scores[:size], in_quote
 
     def _windowed(self, texts: list[str]) -> Scores:
         windows = self.manifest.windows
@@ -176,7 +188,7 @@ class Model:
 
     def predict(self, texts: Comments) -> list[str]:
         """Return each text's label. A multi-label model joins those over their thresholds with '|'."""
-        return self.judge(texts).labels
+        return self.name(self.decide(self.predict_proba(texts)))
 
     def decide(self, scores: Scores) -> Targets:
         """Return which labels the scores choose, as a texts-by-labels array."""

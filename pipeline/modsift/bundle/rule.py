@@ -62,6 +62,11 @@ class DecisionRule:
         """False for several classes of which none is named harmless. Such a rule has no band."""
         return self.harmless is not None or not self.space.exclusive
 
+    @property
+    def no_harm(self) -> Floats:
+        """The scores of a text that is certainly harmless."""
+        return (np.arange(len(self.labels)) == self.harmless).astype(np.float64)
+
     @cached_property
     def _cuts(self) -> Floats:
         return np.array([self.thresholds.get(label, 1) for label in self.labels])
@@ -102,6 +107,15 @@ class DecisionRule:
             cause = "Retrain it." if self.knows_harm else "Name its harmless class as decisions.harmless."
             raise ModsiftError(f"This model has no band of allow, review and remove. {cause}")
         return self.band(self.harm(scores))
+
+    def cleared(self, scores: Scores) -> Scores:
+        """Return the scores, with those that would be flagged or not allowed replaced by no harm at all."""
+        if not self.knows_harm:
+            return scores
+        held = self.is_harmful(self.decide(scores))
+        if self.band:
+            held |= self.severity(scores) > 0
+        return np.where(held[:, None], self.no_harm, scores)
 
     def with_quote(self, own: Scores, whole: Scores) -> tuple[Scores, Mask]:
         """Return the scores of comments that hold a quote, and for which of them the reason lies in it.

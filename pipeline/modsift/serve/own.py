@@ -1,12 +1,13 @@
 """modsift's own batch route."""
 
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from modsift.bundle.comments import read_comments
 from modsift.bundle.explain import explain_worst_part
+from modsift.bundle.verdicts import Reason
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
 from modsift.models.context.inputs import Context, Inputs
@@ -52,8 +53,10 @@ class Result(BaseModel):
     prediction: str = Field(description="A multi-label model joins its labels with '|'.")
     scores: dict[str, float]
     action: str | None = Field(description="allow, review or remove, if the model has a band.")
-    reason: Literal["quote"] | None = Field(
-        None, description="`quote` if the harm lies in quoted text, which sends a comment to review."
+    reason: Reason | None = Field(
+        None,
+        description="Why a comment goes to review whatever its scores: `quote` if the harm lies in quoted "
+        "text, or `unreadable` if most of it is in a script that the model cannot read.",
     )
     policy_sentence: str | None = Field(None, description="For a policy: its sentence that matches best.")
     explanation: Explanation | None = None
@@ -95,8 +98,9 @@ def routes(service: Service) -> APIRouter:
             {"prediction": name, "scores": dict(zip(labels, row, strict=True)), "action": action}
             for name, row, action in zip(verdicts.labels, scores.tolist(), actions, strict=True)
         ]
-        for row in verdicts.in_quote.nonzero()[0]:
-            results[row]["reason"] = "quote"
+        for result, reason in zip(results, verdicts.reasons(), strict=True):
+            if reason:
+                result["reason"] = reason
         if model.is_policy:
             matched = await service.batcher.beside(texts, lambda: model.match(texts))
             results = [

@@ -23,10 +23,12 @@ function marked(text, words) {
 }
 
 function show(text, { prediction, action, reason, scores, explanation }) {
-  part("verdict").textContent = (prediction || "no label") + (action ? `: ${action}` : "");
+  const read = reason !== "unreadable"; // otherwise the label and the scores are no judgement
+  const label = read ? prediction || "no label" : "not understood";
+  part("verdict").textContent = label + (action ? `: ${action}` : "");
   if (reason === "quote") part("verdict").append(", because of a quote");
   part("scores").replaceChildren(
-    ...Object.entries(scores).map(([label, value]) =>
+    ...Object.entries(read ? scores : {}).map(([label, value]) =>
       element(
         "tr",
         {},
@@ -36,8 +38,10 @@ function show(text, { prediction, action, reason, scores, explanation }) {
       ),
     ),
   );
-  part("explained").replaceChildren(...marked(text, explanation.words));
-  part("legend").textContent = `Underlined words speak for “${explanation.label}”, and blue ones against.`;
+  part("explained").replaceChildren(...marked(text, read ? explanation.words : []));
+  part("legend").textContent = read
+    ? `Underlined words speak for “${explanation.label}”, and blue ones against.`
+    : "Most of this comment is in a script that the model cannot read.";
 }
 
 form.addEventListener("submit", async (event) => {

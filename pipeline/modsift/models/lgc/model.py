@@ -42,6 +42,10 @@ class Classifier(BaseClassifier):
             classifier, scores, seeds.take(fair).join(extra), read + len(extra.docs), result.details
         )
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.features.nodes.vocabulary
+
     def predict_proba(self, docs: Docs) -> Scores:
         features = self.features(docs)
         scores = [probability(self.settings.classifier, head, features) for head in self.heads]

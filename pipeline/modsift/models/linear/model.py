@@ -13,7 +13,7 @@ from modsift.models.linear.settings import Settings
 from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
 from modsift.models.scores import from_one_vs_rest
 from modsift.models.storage import Arrays, load_parts, save_parts
-from modsift.text.vocabulary import Docs
+from modsift.text.vocabulary import Docs, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,10 @@ class Classifier(BaseClassifier):
             "bias": np.concatenate([each.intercept_ for _, each in fitted]),
         }
         return Fitted.supervised(cls(data.space, features, arrays), data, c=[c for c, _ in fitted])
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.features.vocabularies["words"]
 
     def predict_proba(self, docs: Docs) -> Scores:
         logits = np.vstack([chunk @ self.arrays["weights"] for chunk in self.features.chunks(docs)])

@@ -28,6 +28,14 @@ class Readings(NamedTuple):
     own: dict[int, str]
     """The author's own words, for only the rows that hold a quote."""
 
+    def authored(self) -> list[str]:
+        """Return each author's own words, or all of a comment that is only a quote."""
+        if not self.own:
+            return self.whole
+        return [
+            self.own[row] if self.own.get(row, "").strip() else text for row, text in enumerate(self.whole)
+        ]
+
 
 class Located(NamedTuple):
     """A text's whole reading, and the stretch of the text that each of its characters stands for."""

@@ -1,0 +1,107 @@
+"""The scripts that a model has learned to read, and how much of a text is in others."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from modsift.core.arrays import Floats
+from modsift.text.characters import PLAIN, Memo
+from modsift.text.entities import unescape
+from modsift.text.keys import code_points, lengths_of
+from modsift.text.lexicon import Lexicon
+
+_MIN_WORDS, _MIN_SHARE, _ENOUGH_TOKENS, _MAIN_SHARE = 50, 0.01, 10_000, 0.25
+LATIN = "LATIN"
+_SYLLABIC = {"CJK": 3, "HANGUL": 3, "HIRAGANA": 2, "KATAKANA": 2}
+"""For about how many letters of an alphabet one character stands."""
+_WORD_LETTERS = 3
+_ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)[!-~]+|(?:\brt )?@\w{1,30}", re.ASCII)
+_UNSEEN, _READ, _UNREAD = range(3)
+
+
+def _script(char: str) -> str:
+    """Return the script of a letter, which is the first word of its name, and '' for any other character."""
+    plain = PLAIN[ord(char)]
+    if not plain.isalpha() or unicodedata.category(plain) == "Lm":
+        return ""
+    return unicodedata.name(plain, "UNNAMED").partition(" ")[0]
+
+
+_SCRIPTS = Memo(_script)
+
+
+def scripts_of(counts: Mapping[str, int]) -> frozenset[str]:
+    """Return the scripts that have a large share of these words' uses, or enough words to learn from."""
+    words, uses = Counter[str](), Counter[str]()
+    for word, count in counts.items():
+        if script := _SCRIPTS[ord(word[0])] if word else "":
+            words[script] += 1
+            uses[script] += count
+    total = uses.total()
+    return frozenset(
+        script
+        for script, used in uses.items()
+        if used >= _MAIN_SHARE * total
+        or (words[script] >= _MIN_WORDS and used >= min(_MIN_SHARE * total, _ENOUGH_TOKENS))
+    )
+
+
+def without_addresses(text: str) -> str:
+    """Links and mentions are in Latin letters whatever the language."""
+    return _ADDRESS.sub(" ", text)
+
+
+def _beyond_ascii(texts: Sequence[str]) -> list[int]:
+    """Return the positions of the texts that may have other characters, if only as numeric entities."""
+    return [row for row, text in enumerate(texts) if not text.isascii() or "&#" in text]
+
+
+class Scripts:
+    def __init__(self, read: frozenset[str], lexicon: Lexicon | None = None) -> None:
+        """With a lexicon, letters that only disguise a known word count as that word's."""
+        self.read, self._lexicon = read, lexicon
+        self._kinds = np.zeros(0x110000, dtype=np.uint8)
+
+    def _with_other_letters(self, texts: list[str]) -> list[int]:
+        codes = code_points("".join(texts))
+        if not (kinds := self._kinds.take(codes)).all():
+            for code in set(codes[kinds == _UNSEEN].tolist()):
+                self._kinds[code] = _UNREAD if _SCRIPTS[code] and _SCRIPTS[code] not in self.read else _READ
+            kinds = self._kinds.take(codes)
+        (places,) = (kinds == _UNREAD).nonzero()
+        return (
+            np.unique(lengths_of(texts).cumsum().searchsorted(places, "right")).tolist()
+            if len(places)
+            else []
+        )
+
+    def _share(self, text: str) -> float:
+        # A vowel sign or an invisible character does not end a word.
+        seen = [
+            char for char in without_addresses(text) if unicodedata.category(char) not in ("Mn", "Mc", "Cf")
+        ]
+        read = unread = 0
+        for script, run in groupby(map(_SCRIPTS.__getitem__, map(ord, seen))):
+            letters = len(list(run)) * _SYLLABIC.get(script, 1)
+            if script in self.read:
+                read += letters
+            elif script and letters >= _WORD_LETTERS:  # fewer are mostly a face or a sign, as in ¯\_(ツ)_/¯
+                unread += letters
+        return unread / max(read + unread, 1)
+
+    def unread_share(self, texts: Sequence[str]) -> Floats:
+        """Return the share of each text's letters that is in other scripts, without links and mentions."""
+        shares = np.zeros(len(texts))
+        rows = _beyond_ascii(texts) if LATIN in self.read else range(len(texts))
+        if not (rows and self.read):
+            return shares
+        plain = unescape(map(texts.__getitem__, rows))
+        if found := self._with_other_letters(plain):
+            plain = [plain[k] for k in found]
+            restored = self._lexicon.restore(plain) if self._lexicon else plain
+            shares[[rows[k] for k in found]] = list(map(self._share, restored))
+        return shares
