@@ -1,4 +1,4 @@
-"""What respelling and length do to each model's recall and false-positive rate."""
+"""What respelling, typos and length do to each model's recall and false-positive rate."""
 
 from collections.abc import Callable
 from random import Random
@@ -50,6 +50,29 @@ UNSEEN: dict[str, Kind] = {
 """No model trains on these kinds, though the text path was written with them in mind."""
 
 
+def _dropped(word: str, random: Random) -> str:
+    return word[: (at := random.randrange(len(word)))] + word[at + 1 :]
+
+
+def _any_typo(word: str, random: Random) -> str:
+    """Swap, drop, double, replace or add a letter, anywhere in the word."""
+    at, other = random.randrange(len(word)), random.choice(_ALPHABET)
+    if random.random() < 0.2:
+        at = min(at, len(word) - 2)
+        return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+    return word[:at] + random.choice(["", word[at] * 2, other, other + word[at]]) + word[at + 1 :]
+
+
+TYPOS: dict[str, tuple[Kind, float]] = {
+    "any typo in every word": (_any_typo, 1),
+    "an inner swap or drop in every word": (KINDS["typos"], 1),
+    "a letter dropped from every word": (_dropped, 1),
+    "any typo in a third of the words": (_any_typo, 1 / 3),
+}
+"""Each kind, with the share of words that it changes."""
+RESPELLINGS = {name: kind for name, kind in KINDS.items() if name != "typos"} | UNSEEN
+
+
 def _filled(draw: Callable[[], str], characters: int) -> str:
     text = ""
     while len(text) < characters:
@@ -73,24 +96,34 @@ def compare(corpus: str, split: str) -> None:
         print(f"| {corpus} | {name} | {' | '.join(cells)} |")
 
     row("as written", recall := flagged(bad), false_positives := flagged(fine), form=".1f")
-    for name, kind in (KINDS | UNSEEN).items():
-        changed = [flagged([respell(text, kind, 1, random) for text in each]) for each in (bad, fine)]
-        row(name + "*" * (name in KINDS), changed[0] - recall, changed[1] - false_positives)
+
+    def change(kind: Kind, share: float) -> np.ndarray:
+        changed = [flagged([respell(text, kind, share, random) for text in each]) for each in (bad, fine)]
+        return np.array(changed) - [recall, false_positives]
+
+    changes = np.array([change(kind, 1) for kind in RESPELLINGS.values()])
+    row(f"the worst of {len(changes)} kinds of respelling", changes[:, 0].min(0), changes[:, 1].max(0))
+    for name, typos in TYPOS.items():
+        row(name, *change(*typos))
+
+    # The rows on which the models agree most stand for plain insults.
+    sure = np.argsort(-np.mean([model.predict_proba(bad)[:, 1] for model in models], axis=0)).tolist()
+
+    def pad(name: str, fillers: list[str]) -> None:
+        row(f"{name}: false positives", flagged(fillers) - false_positives)
+        for kind, pool in (("any harmful row", sure), ("one of the clearest tenth", sure[: len(sure) // 10])):
+            found = flagged([each + bad[random.choice(pool)] for each in fillers])
+            row(f"the same, then {kind}: found", found, form=".0f")
 
     for characters in (500, 2500, LONG):
         joined = [_filled(lambda: random.choice(fine), characters) for _ in range(DRAWS)]
-        row(f"{characters:,} characters of harmless rows: false positives", flagged(joined) - false_positives)
+        pad(f"{characters:,} characters of harmless rows", joined)
     sample = pd.read_csv(TEMPLATE / "data/sample/comments.csv")
     polite = sample["text"][(sample["label"] == "ok") & (sample["language"] == LANGUAGES[corpus])].tolist()
-    for sentences in (5, 100):
+    for sentences, characters in ((5, 2000), (100, LONG)):
         fillers = [" ".join(random.sample(polite, sentences)) + " " for _ in range(DRAWS)]
-        fillers = [each * (LONG // len(each) + 1) for each in fillers]
-        row(f"25 kB of {sentences} polite sentences: false positives", flagged(fillers) - false_positives)
-        # The rows on which the models agree most stand for plain insults.
-        sure = np.argsort(-np.mean([model.predict_proba(bad)[:, 1] for model in models], axis=0))
-        for name, pool in (("any harmful row", sure), ("one of the clearest tenth", sure[: len(sure) // 10])):
-            found = flagged([each + bad[random.choice(pool.tolist())] for each in fillers])
-            row(f"the same, then {name}: found", found, form=".0f")
+        fillers = [each * (characters // len(each) + 1) for each in fillers]
+        pad(f"{characters // 1000} kB of {sentences} polite sentences", fillers)
 
 
 def main() -> None:
