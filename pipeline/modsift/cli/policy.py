@@ -22,7 +22,9 @@ from modsift.data.space import FLAGGED
 
 app = typer.Typer(no_args_is_help=True, help="Enforce a rule from its text.", rich_markup_mode=None)
 
-PolicyFile = Annotated[str, option("FILE", "The rule, or a whole terms of service, as text or Markdown.")]
+PolicyFile = Annotated[
+    str, option("FILE", "A rule, a list of rules or terms of service, as text or Markdown.")
+]
 _ENCODER = option("NAME", "english, multilingual, a name on the Hugging Face hub, or a folder.")
 
 
@@ -33,6 +35,7 @@ def add(
     examples: Annotated[str | None, option("FILE", "Posts, each labelled flagged or ok.")] = None,
     text: Annotated[str, option("COL", "The examples' posts.")] = "text",
     label: Annotated[str, option("COL", "The examples' labels.")] = "label",
+    rule: Annotated[str | None, option("COL", "Which rule of a list each flagged example breaks.")] = None,
     positive: Annotated[list[str] | None, option("VALUE", "A label that means flagged.")] = None,
     encoding: Encoding = "utf-8",
     language: Annotated[str, option("CODE", "Any but en takes the multilingual encoder.")] = "en",
@@ -40,7 +43,9 @@ def add(
     encoder: Annotated[str | None, _ENCODER] = None,
 ) -> None:
     """Add a policy, which `modsift run` makes into a model."""
-    options = given(text=text, label=label, positive=positive, encoding=encoding, language=language)
+    options = given(
+        text=text, label=label, rule=rule, positive=positive, encoding=encoding, language=language
+    )
     changed(*workspace().add_policy(name, policy, examples, start=start, encoder=encoder, **options))
 
 

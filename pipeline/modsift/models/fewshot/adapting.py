@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,20 +13,24 @@ from torch import Tensor
 from modsift.core.errors import ModsiftError
 from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.models.fewshot.card import Accuracy, PolicyRecord
-from modsift.models.fewshot.learner import Learner, State, background_comments, centred, joined
+from modsift.models.fewshot.learner import Examples, State, background_comments, centred, joined
 from modsift.models.fewshot.model import Classifier, Head
+from modsift.models.fewshot.rule_list import listed_rules
 from modsift.models.fewshot.sentences import policy_sentences
 from modsift.models.fewshot.settings import Policy, Rule, Settings
 from modsift.models.fewshot.start import LoadedStart
+from modsift.models.fewshot.surface import fit_idf
+from modsift.text.markup.reading import read_markup
 
 _FOLDS = 10
 
 
-def _fit(learner: Learner, policy: Tensor, posts: Tensor, labels: Tensor, background: Tensor) -> State:
+def _fit(head: Head, examples: Examples, background: Examples) -> State:
     """Adapt. Examples that all break the policy show no boundary, so background comments are added."""
-    if len(labels) and labels.all():
-        posts, labels = joined([posts, background]), torch.cat([labels, torch.zeros(len(background))])
-    return learner.adapt(policy, posts, labels)
+    if len(examples.labels) and examples.labels.all():
+        posts, *others = zip(examples, background, strict=True)
+        examples = Examples(joined(posts), *map(torch.cat, others))
+    return head.learner.adapt_rules(head.rules, examples)
 
 
 class Adapted(NamedTuple):
@@ -46,13 +50,15 @@ class Adapted(NamedTuple):
 
 
 def _cross_validate(
-    head: Head, posts: Tensor, labels: Tensor, background: Tensor, threshold: float
+    head: Head, examples: Examples, background: Examples, threshold: float
 ) -> dict[str, Accuracy]:
     """Judge each example by a model that adapted without it. Return the accuracy on each class."""
+    labels = examples.labels
     folds, right = labels.argsort(stable=True).argsort() % _FOLDS, torch.zeros(len(labels), dtype=torch.bool)
     for out in (folds == fold for fold in folds.unique()):
-        state = _fit(head.learner, head.policy, posts[~out], labels[~out], background)
-        right[out] = (head.learner(state, head.policy, posts[out]).sigmoid() >= threshold) == labels[out]
+        state, held = _fit(head, examples.where(~out), background), examples.where(out)
+        logits = head.learner.score_rules(state, head.rules, held.posts, held.surface).amax(dim=1)
+        right[out] = (logits.sigmoid() >= threshold) == held.labels
     found = dict[str, Accuracy]()
     for name, rows in ((FLAGGED, labels > 0), (OK, labels == 0)):
         if count := int(rows.sum()):
@@ -65,24 +71,47 @@ def _hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
+def _embedded(start: LoadedStart, texts: list[str]) -> Tensor:
+    return centred(torch.from_numpy(start.encoder(texts or [""])), start.learner.background)[: len(texts)]
+
+
+def _examples(head: Head, start: LoadedStart, texts: list[str], labels: Iterable[bool]) -> Examples:
+    y_true = torch.tensor(list(labels), dtype=torch.float32)
+    plain = Examples.plain(_embedded(start, texts), y_true, len(head.rules))
+    return plain._replace(surface=head.surface(texts))
+
+
 @torch.no_grad()
-def adapt(name: str, text: str, examples: dict[str, bool], start: LoadedStart, settings: Policy) -> Adapted:
-    """`examples` says of each post whether it breaks the policy."""
+def adapt(
+    name: str,
+    text: str,
+    examples: dict[str, bool],
+    start: LoadedStart,
+    settings: Policy,
+    broken: Mapping[str, list[int]] | None = None,
+) -> Adapted:
+    """`examples` says of each post whether it breaks the policy, and `broken` which rules of its list."""
     manifest, encoder, learner = start
-    rule = Rule(name=name, sentences=policy_sentences(text), learner=manifest.learner)
-    policy, background, posts = (
-        centred(torch.from_numpy(encoder(texts or [""])), learner.background)[: len(texts)]
-        for texts in (rule.sentences, background_comments(), list(examples))
-    )
-    labels = torch.tensor(list(examples.values()), dtype=torch.float32)
-    head = Head(rule, learner, policy, _fit(learner, policy, posts, labels, background))
+    listed = listed_rules(text)
+    sentences = [each for rule in listed for each in rule.sentences] or policy_sentences(text)
+    rule = Rule(name=name, sentences=sentences, learner=manifest.learner, listed=listed)
+    # Scoring sees a post without its markup, so the examples lose theirs too.
+    texts, usual = read_markup(list(examples)).whole, background_comments()
+    # Against background comments alone, spelling and form would tell only whose posts these are.
+    idf = fit_idf(texts + usual) if manifest.reads_surface and len(set(examples.values())) > 1 else None
+    head = Head(rule, learner, _embedded(start, sentences), {}, idf)
+    given = _examples(head, start, texts, examples.values())
+    for row, post in zip(given.broken, examples, strict=True):
+        row[(broken or {}).get(post, [])] = 1
+    background = _examples(head, start, usual, [False] * len(usual))
+    head = head._replace(state=_fit(head, given, background))
     record: PolicyRecord = {
         "start": manifest.describe(),
         "terms": manifest.terms,
-        "cross_validation": _cross_validate(head, posts, labels, background, settings.threshold),
+        "cross_validation": _cross_validate(head, given, background, settings.threshold),
     }
     classifier = Classifier(LabelSpace(task="binary", labels=[OK, FLAGGED]), encoder, [head])
-    thresholds, digest = {FLAGGED: settings.threshold}, _hash([text, examples])
+    thresholds, digest = {FLAGGED: settings.threshold}, _hash([text, examples, *([broken] if broken else [])])
     return Adapted(classifier, thresholds, settings.language, digest, len(examples), {name: record})
 
 

@@ -1,5 +1,6 @@
 """The model card of a policy."""
 
+from collections.abc import Iterator
 from typing import TypedDict
 
 from modsift.core.markdown import escape_markdown
@@ -41,14 +42,25 @@ def evidence(record: PolicyRecord) -> list[str]:
     return [*lines, "Real posts differ from chosen examples, so have people check its verdicts."]
 
 
+def titles(rule: Rule) -> list[str]:
+    """Return the numbers and names of a list's rules."""
+    return [f"{each.number}. {each.name}" if each.number else each.name for each in rule.listed]
+
+
+def _quoted(rule: Rule) -> Iterator[str]:
+    if not rule.listed:
+        yield from (f"> - {escape_markdown(each)}" for each in rule.sentences)
+    for title, listed in zip(titles(rule), rule.listed, strict=True):
+        yield f"> - **{escape_markdown(title)}**"
+        if listed.sentences != [listed.name]:
+            yield from (f">   - {escape_markdown(each)}" for each in listed.sentences)
+
+
 def policy_card(rules: list[Rule], records: dict[str, PolicyRecord]) -> str:
     lines = []
     for rule in rules:
-        record, sentences = records[rule.name], rule.sentences
-        lines += [
-            f"# The policy {escape_markdown(rule.name)}\n",
-            *(f"> - {escape_markdown(each)}" for each in sentences),
-        ]
+        record = records[rule.name]
+        lines += [f"# The policy {escape_markdown(rule.name)}\n", *_quoted(rule)]
         lines += ["", *(f"- {escape_markdown(line)}" for line in evidence(record)), ""]
         if record["terms"]:
             lines += ["The start learned from this data, under these terms:\n"]

@@ -4,9 +4,10 @@ Posts and a policy's sentences are embeddings, as the sentence encoder gives the
 that breaks the policy, or else 0.
 """
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +17,25 @@ BACKGROUND = "everyday"
 """The key of the background comments' vectors in stored starts and bundles."""
 State = dict[str, Tensor]
 """What a learner took from the examples. It holds no text."""
+_SHARPNESS = 10
+
+
+class Examples(NamedTuple):
+    """The posts from which a policy learns."""
+
+    posts: Tensor
+    labels: Tensor
+    surface: Tensor
+    """Posts by the features of spelling and form, or by none."""
+    broken: Tensor
+    """Posts by rules: 1 where the post is said to break the rule. A row of zeros says nothing."""
+
+    @classmethod
+    def plain(cls, posts: Tensor, labels: Tensor, rules: int = 1) -> Self:
+        return cls(posts, labels, posts.new_zeros(len(posts), 0), posts.new_zeros(len(posts), rules))
+
+    def where(self, rows: Tensor) -> Self:
+        return type(self)(*(each[rows] for each in self))
 
 
 class WholeTask(NamedTuple):
@@ -59,6 +79,14 @@ def balance(labels: Tensor) -> Tensor:
     return weights / weights.mean()
 
 
+def likeness(sentences: Tensor, vectors: Tensor, usual: Tensor) -> Tensor:
+    """Return how much more like the sentences each vector is than `usual` ones are, as a softened z-score."""
+    # A long policy is like every post somewhere, so likeness is measured against background comments.
+    sharpness = _SHARPNESS * max(math.log2(len(sentences)), 1)  # or the many others would drown the best
+    own, others = ((sharpness * each @ sentences.T).logsumexp(dim=1) for each in (vectors, usual))
+    return 2 * torch.asinh((own - others.mean()) / others.std() / 2)
+
+
 class Learner(nn.Module):
     """A way of adapting to a policy. `adapt` and `forward` take embeddings that `centred` has passed."""
 
@@ -87,3 +115,13 @@ class Learner(nn.Module):
     def forward(self, state: State, policy: Tensor, posts: Tensor) -> Tensor:
         """Return the log-odds that each post breaks the policy."""
         raise NotImplementedError
+
+    def adapt_rules(self, rules: Sequence[Tensor], examples: Examples) -> State:
+        """Adapt to a policy of one or more rules. By default, they are taken as one text."""
+        return self.adapt(torch.cat(list(rules)), examples.posts, examples.labels)
+
+    def score_rules(self, state: State, rules: Sequence[Tensor], posts: Tensor, surface: Tensor) -> Tensor:
+        """Return the log-odds of posts by rules. By default, the most alike rule has the policy's."""
+        usual = centred(self.background, self.background)
+        alike = torch.stack([likeness(pooled(rule), pooled(posts), usual) for rule in rules], dim=1)
+        return self(state, torch.cat(list(rules)), posts)[:, None] + (alike - alike.amax(dim=1, keepdim=True))

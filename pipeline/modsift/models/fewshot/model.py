@@ -10,6 +10,7 @@ from modsift.core.errors import ModsiftError, needs_extra
 from modsift.data.space import LabelSpace
 from modsift.features.pretrained.sentence_encoder import Encoder
 from modsift.models.fewshot.settings import Rule, Settings
+from modsift.models.fewshot.surface import Dense, surface
 from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_one_vs_rest
 from modsift.models.storage import Arrays, load_arrays, save_arrays
@@ -21,7 +22,14 @@ with needs_extra("policy", "A policy"):
     from modsift.models.fewshot.start import restored
 
 ENCODER = "encoder.zip"
-_BATCH = 256
+_BATCH, _IDF = 256, "surface/idf"
+
+
+class _Batch(NamedTuple):
+    rows: list[int]
+    texts: list[str]
+    wholes: list[str]
+    posts: torch.Tensor
 
 
 class Head(NamedTuple):
@@ -31,25 +39,45 @@ class Head(NamedTuple):
     learner: Learner
     policy: torch.Tensor
     state: State
+    idf: Dense | None = None
+    """The weights of character n-grams, if it has learned from spelling and form."""
 
-    def closest(self, posts: torch.Tensor) -> torch.Tensor:
-        """Return the sentence that each post is most like in topic, which is the first half of a vector."""
+    @property
+    def rules(self) -> Sequence[torch.Tensor]:
+        """The sentences of each rule. A policy that is no list has one rule."""
+        return self.policy.split([len(each.sentences) for each in self.rule.listed or [self.rule]])
+
+    def surface(self, texts: Sequence[str], wholes: Sequence[str] | None = None) -> torch.Tensor:
+        if self.idf is None:
+            return torch.zeros(len(texts), 0)
+        return torch.from_numpy(surface(texts, self.idf, wholes))
+
+    @torch.no_grad()
+    def chances(self, batch: _Batch) -> Scores:
+        """Return posts by rules."""
+        posts, more = centred(batch.posts, self.learner.background), self.surface(batch.texts, batch.wholes)
+        return self.learner.score_rules(self.state, self.rules, posts, more).double().sigmoid().numpy()
+
+    def names(self, posts: torch.Tensor, chances: Scores) -> list[str]:
+        """Return each post's likeliest rule of a list, or else the sentence that it is most like in topic."""
+        if self.rule.listed:
+            return [self.rule.listed[k].name for k in chances.argmax(axis=1)]
         sentences, vectors = (
             pooled(output_half(each)) for each in (self.policy, centred(posts, self.learner.background))
         )
-        return (vectors @ sentences.T).argmax(dim=1)
+        return [self.rule.sentences[k] for k in (vectors @ sentences.T).argmax(dim=1)]
 
     def arrays(self) -> Arrays:
         parts = {"learner": self.learner.state_dict(), "state": self.state, "policy": {"units": self.policy}}
         return {
             f"{part}/{name}": value.detach().numpy() for part in parts for name, value in parts[part].items()
-        }
+        } | ({} if self.idf is None else {_IDF: self.idf})
 
     @classmethod
     def from_arrays(cls, rule: Rule, arrays: Arrays) -> Self:
         state = {name: torch.from_numpy(value) for name, value in _under("state", arrays).items()}
         learner = restored(rule.learner, _under("learner", arrays))
-        return cls(rule, learner, torch.from_numpy(arrays["policy/units"]), state)
+        return cls(rule, learner, torch.from_numpy(arrays["policy/units"]), state, arrays.get(_IDF))
 
 
 def _under(part: str, arrays: Arrays) -> Arrays:
@@ -64,33 +92,37 @@ class Classifier(BaseClassifier):
     encoder: Encoder
     heads: list[Head]
 
-    def _read(self, texts: Sequence[str]) -> Iterator[tuple[list[int], torch.Tensor]]:
+    def _read(self, texts: Sequence[str], wholes: Sequence[str] | None) -> Iterator[_Batch]:
         order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
         for start in range(0, len(texts), _BATCH):
             rows = order[start : start + _BATCH]
-            yield rows, torch.from_numpy(self.encoder([texts[row] for row in rows]))
+            some, posts = ([each[row] for row in rows] for each in (texts, wholes or texts))
+            yield _Batch(rows, some, posts, torch.from_numpy(self.encoder(some)))
 
-    @torch.no_grad()
-    def _chances(self, posts: torch.Tensor) -> Scores:
-        logits = [
-            head.learner(head.state, head.policy, centred(posts, head.learner.background))
-            for head in self.heads
-        ]
-        return torch.stack(logits, dim=1).double().sigmoid().numpy()
+    def rule_chances(self, texts: Sequence[str], wholes: Sequence[str] | None = None) -> list[Scores]:
+        """Return texts by rules, for each policy. If the texts are windows, `wholes` has each one's post."""
+        found = [np.empty((len(texts), len(head.rules))) for head in self.heads]
+        for batch in self._read(texts, wholes):
+            for chances, head in zip(found, self.heads, strict=True):
+                chances[batch.rows] = head.chances(batch)
+        return found
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:
-        chances = np.empty((len(texts), len(self.heads)))
-        for rows, posts in self._read(texts):
-            chances[rows] = self._chances(posts)
-        return from_one_vs_rest(chances, self.space)
+        return self.predict_windows(texts, texts)
 
-    def match(self, texts: Sequence[str]) -> list[tuple[float, str]]:
-        """Return each text's highest chance of breaking a policy, and that policy's closest sentence."""
-        found = [(0.0, "")] * len(texts)
-        for rows, posts in self._read(texts):
-            closest = [head.closest(posts) for head in self.heads]
-            for at, (row, chances) in enumerate(zip(rows, self._chances(posts), strict=True)):
-                found[row] = chances.max(), self.heads[k := chances.argmax()].rule.sentences[closest[k][at]]
+    def predict_windows(self, texts: Sequence[str], wholes: Sequence[str]) -> Scores:
+        highest = [each.max(axis=1) for each in self.rule_chances(texts, wholes)]
+        return from_one_vs_rest(np.column_stack(highest), self.space)
+
+    def match(self, texts: Sequence[str], wholes: Sequence[str] | None = None) -> list[tuple[float, str]]:
+        """Return each text's highest chance of breaking a policy, and that policy's rule or sentence."""
+        found = [(-1.0, "")] * len(texts)
+        for batch in self._read(texts, wholes):
+            for head in self.heads:
+                names = head.names(batch.posts, chances := head.chances(batch))
+                for row, chance, name in zip(batch.rows, chances.max(axis=1), names, strict=True):
+                    if chance > found[row][0]:
+                        found[row] = chance, name
         return found
 
     def as_onnx(self) -> NoReturn:

@@ -15,11 +15,15 @@ _MARKER = r"(?:[-*•>#]+|\(?\d+(?:\.\d+)*[.)]|\d+(?:\.\d+)+|\(?[a-z]\))"
 # A line was wrapped if it ends with no mark, and is long or is followed by a small letter.
 _WRAP = regex.compile(rf"(?<![.!?:;\s])(?:(?<=.{{60}})|(?= *\n *\p{{Ll}})) *\n *(?!{_MARKER} |\s)")
 _LIST_MARK, _LETTER = regex.compile(rf"^\s*(?:{_MARKER}[ \t]+)+"), regex.compile(r"\p{L}")
-_SHORT = 6
-_FORBIDS = regex.compile(
+SHORT = 6
+FORBIDS = regex.compile(
     r"(?i)n['’]t\b|\b(?:no|not|cannot|never|nor|ban(?:s|ned)?|não|nunca|nem)\b|\b(?:prohibit|forbid|disallow|"
     r"avoid|refrain|remov|suspen|violat|unacceptable|tolera|proib|vedad|evit|banid)"
 )
+
+
+def split(line: str) -> list[str]:
+    return [each for each in windows(line, _WIDTH) if _LETTER.search(each)]
 
 
 def _lines(text: str) -> Iterator[tuple[list[str], bool]]:
@@ -29,8 +33,8 @@ def _lines(text: str) -> Iterator[tuple[list[str], bool]]:
         content = _LIST_MARK.sub("", line).strip()
         heading, opens = line.startswith("#"), content.endswith(":")
         opened &= not (heading or opens or (content == line.strip() and content[0].isupper()))
-        yield [each for each in windows(content, _WIDTH) if _LETTER.search(each)], opened
-        opened |= (heading or opens) and bool(_FORBIDS.search(content))
+        yield split(content), opened
+        opened |= (heading or opens) and bool(FORBIDS.search(content))
 
 
 def all_sentences(text: str) -> list[str]:
@@ -45,9 +49,9 @@ def policy_sentences(text: str) -> list[str]:
     """
     every = all_sentences(text)
     rules = [
-        each for sentences, listed in _lines(text) for each in sentences if listed or _FORBIDS.search(each)
+        each for sentences, listed in _lines(text) for each in sentences if listed or FORBIDS.search(each)
     ]
-    return list(dict.fromkeys(rules)) if rules and len(every) > _SHORT else every
+    return list(dict.fromkeys(rules)) if rules and len(every) > SHORT else every
 
 
 def read_policy(path: Path) -> str:

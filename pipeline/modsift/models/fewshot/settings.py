@@ -77,6 +77,8 @@ class Policy(base.Settings):
     examples: str | None = None
     text: str = "text"
     label: str = "label"
+    rule: str | None = None
+    """The column that says which rule of a list a flagged example breaks."""
     positive: list[str] = []
     """Values of the label column that mean flagged, beside the usual ones."""
     negative: list[str] = []
@@ -89,10 +91,22 @@ class Policy(base.Settings):
     threshold: float = Field(0.5, gt=0, lt=1)
 
 
+class ListedRule(base.Settings):
+    """One rule of a list."""
+
+    number: str
+    name: str
+    sentences: list[str]
+
+
 class Rule(base.Settings):
+    """A policy as its bundle holds it."""
+
     name: str
     sentences: list[str]
     learner: LearnerSettings
+    listed: list[ListedRule] = []
+    """If the policy is a list, its rules. `sentences` then has theirs, in order."""
 
 
 class Settings(RunSettings):

@@ -16,7 +16,7 @@ from modsift.models.fewshot.ridge import Ridge
 from modsift.models.fewshot.settings import LearnerSettings
 from modsift.models.storage import Arrays, load_arrays, save_arrays
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FILE = "start.json"
 
 
@@ -52,6 +52,11 @@ class StartManifest(Settings):
     tasks: list[str] = []
     terms: list[str] = []
     """The credits and licences of the tasks' data."""
+
+    @property
+    def reads_surface(self) -> bool:
+        """Whether its policies learn from spelling and form. One of format 1 must give what it gave."""
+        return self.format_version > 1 and self.learner.network == "ridge"
 
     def describe(self) -> str:
         if not self.name:

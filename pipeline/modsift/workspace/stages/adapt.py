@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from modsift.core.errors import needs_extra
-from modsift.models.fewshot.card import evidence
-from modsift.models.fewshot.examples import read_examples
+from modsift.models.fewshot.card import evidence, titles
+from modsift.models.fewshot.examples import read_table
 from modsift.models.fewshot.sentences import read_policy
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params, look_up
@@ -10,7 +10,7 @@ from modsift.workspace.params import Params, look_up
 
 def run(params: Params, name: str) -> None:
     settings, layout = look_up(params.policies, name, "policy"), Layout(POLICIES)
-    text, (examples, _) = read_policy(Path(settings.policy)), read_examples(settings)
+    text, table = read_policy(Path(settings.policy)), read_table(settings)
     with needs_extra("policy", "A policy"):
         from modsift.bundle.policies import policy_model
         from modsift.models.fewshot.adapting import adapt
@@ -21,5 +21,8 @@ def run(params: Params, name: str) -> None:
         if settings.start
         else LoadedStart.untrained(settings.encoder)
     )
-    policy_model(adapted := adapt(name, text, examples, start, settings)).save(layout.models / name)
+    adapted = adapt(name, text, table.breaks, start, settings, table.broken)
+    policy_model(adapted).save(layout.models / name)
+    if listed := titles(adapted.settings.rules[0]):
+        print(f"{settings.policy} is a list of {len(listed)} rules:", *listed, sep="\n  ")
     print(f"Wrote {layout.models / name}.", *evidence(adapted.records[name]), sep="\n")
