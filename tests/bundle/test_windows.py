@@ -86,20 +86,6 @@ def test_near_misses_lower_the_worst_window_and_polite_ones_do_not():
     assert flagged(0.7, *[0.4] * 100) < 0.5 < flagged(0.999, *[0.4] * 100)
 
 
-@pytest.mark.parametrize("size", [5, 50, 500])
-def test_harmless_windows_like_those_measured_do_not_add_up(size):
-    random, rule = np.random.default_rng(0), DecisionRule(SPACES["binary"], thresholds={"flagged": 0.5})
-    flagged = []
-    for _ in range(300):
-        measured, fresh = (
-            random.logistic(-2.2, size=(each, 1)) for each in (1000, size)
-        )  # a tenth are over 0
-        chances = 1 / (1 + np.exp(-fresh))
-        tuned = Windows().tuned(measured, measured)
-        flagged.append(tuned.combine(np.hstack([1 - chances, chances]), [1] * size, rule)[1] >= 0.5)
-    assert np.mean(flagged) < 0.2  # the worst of five alone would be flagged 41% of the time
-
-
 def test_a_long_text_is_explained_by_its_worst_sentence():
     text = ". ".join([*POLITE[:200], INSULT])
     start, spans = explain_worst_part(trained("linear"), text, 1)

@@ -22,14 +22,9 @@ from modsift.text.sentences import windows
 
 _MIN_LONGEST, _WIDTHS = 250, (40, 400)
 _MAX_PADDING, _NO_LETTER = 5, re.compile(r"&#?\w+;|[\W_]+")
-_MAX_ROWS, _DOUBLINGS, _MIN_FLAGGED = 3000, np.arange(14), 0.02
-_PER_WINDOW, _CAUTION = 3, 2
-"""Stored tables count three chances for a window. Near misses give a noisy count, so it is overstated."""
-_FAR, _FAR_SCALE, _FEW_WINDOWS = 1.5, 2, 500
-"""A few harmless texts look plainly harmful, so far past the windows that were seen the tail is heavy.
-
-It starts no sooner for a small sample, which would hide an insult behind a few sentences.
-"""
+_MAX_ROWS, _DOUBLINGS, _MIN_FLAGGED = 3000, np.arange(11), 0.02
+_CAUTION = 3
+"""Near misses give a noisy count of the chances, so it is overstated."""
 _PASTED = 0.25
 """What a window counts for if it recurs. Pasted filler must not hide an insult as fresh text would."""
 
@@ -43,22 +38,20 @@ class Chance(Settings):
 
     nearness: PositiveFloat = 0.1
     """The mean for one window."""
-    worst: list[NonNegativeFloat] = [doublings / 2 for doublings in range(11)]
-    """The margin that the worst of 1, 2, 4, … chances passes as often as one harmless text is flagged."""
+    worst: list[NonNegativeFloat] = (_DOUBLINGS / 2).tolist()
+    """The margin that the worst of 1, 2, 4, … windows passes as often as one harmless text is flagged."""
 
     @classmethod
     def measure(cls, over: Scores, flagged: float) -> Self:
-        tails = max(flagged, _MIN_FLAGGED) / (1 + (2.0**_DOUBLINGS - 1) * _CAUTION / _PER_WINDOW)
+        tails = max(flagged, _MIN_FLAGGED) / 2.0**_DOUBLINGS
         # Past the worst window that was seen, the tail is taken to be exponential.
-        unseen = np.log(np.maximum(1 / (tails * len(over)), 1))
-        far = -np.log(tails * max(len(over), _FEW_WINDOWS)) - _FAR
-        beyond = np.maximum(unseen / 2, _FAR_SCALE * far)
+        beyond = np.log(np.maximum(1 / (tails * len(over)), 1)) / 2
         worst = np.maximum(np.quantile(over, 1 - tails), 0) + beyond
         return cls(nearness=round(max(_nearness(over).mean(), 0.01), 4), worst=worst.round(3).tolist())
 
     def discount(self, over: Scores, weights: Scores) -> float:
         """Return the log-odds to take off the worst of these windows."""
-        chances = 1 + _PER_WINDOW * min(weights @ _nearness(over) / self.nearness, weights @ (over < 0))
+        chances = 1 + _CAUTION * min(weights @ _nearness(over) / self.nearness, weights @ (over < 0))
         return float(np.interp(np.log2(chances), np.arange(len(self.worst)), self.worst))
 
 
