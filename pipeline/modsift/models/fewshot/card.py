@@ -42,16 +42,11 @@ def evidence(record: PolicyRecord) -> list[str]:
     return [*lines, "Real posts differ from chosen examples, so have people check its verdicts."]
 
 
-def titles(rule: Rule) -> list[str]:
-    """Return the numbers and names of a list's rules."""
-    return [f"{each.number}. {each.name}" if each.number else each.name for each in rule.listed]
-
-
 def _quoted(rule: Rule) -> Iterator[str]:
     if not rule.listed:
         yield from (f"> - {escape_markdown(each)}" for each in rule.sentences)
-    for title, listed in zip(titles(rule), rule.listed, strict=True):
-        yield f"> - **{escape_markdown(title)}**"
+    for listed in rule.listed:
+        yield f"> - **{escape_markdown(listed.title)}**"
         if listed.sentences != [listed.name]:
             yield from (f">   - {escape_markdown(each)}" for each in listed.sentences)
 

@@ -45,7 +45,7 @@ class Head(NamedTuple):
     @property
     def rules(self) -> Sequence[torch.Tensor]:
         """The sentences of each rule. A policy that is no list has one rule."""
-        return self.policy.split([len(each.sentences) for each in self.rule.listed or [self.rule]])
+        return self.policy.split([len(each.sentences) for each in self.rule.listed] or [len(self.policy)])
 
     def surface(self, texts: Sequence[str], wholes: Sequence[str] | None = None) -> torch.Tensor:
         if self.idf is None:

@@ -95,8 +95,13 @@ class ListedRule(base.Settings):
     """One rule of a list."""
 
     number: str
+    """As the list writes it, or else its place. A rule from the preamble has none."""
     name: str
     sentences: list[str]
+
+    @property
+    def title(self) -> str:
+        return f"{self.number}. {self.name}" if self.number else self.name
 
 
 class Rule(base.Settings):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from modsift.core.errors import needs_extra
-from modsift.models.fewshot.card import evidence, titles
+from modsift.models.fewshot.card import evidence
 from modsift.models.fewshot.examples import read_table
 from modsift.models.fewshot.sentences import read_policy
 from modsift.workspace.layout import POLICIES, Layout
@@ -23,6 +23,6 @@ def run(params: Params, name: str) -> None:
     )
     adapted = adapt(name, text, table.breaks, start, settings, table.broken)
     policy_model(adapted).save(layout.models / name)
-    if listed := titles(adapted.settings.rules[0]):
+    if listed := [each.title for each in adapted.settings.rules[0].listed]:
         print(f"{settings.policy} is a list of {len(listed)} rules:", *listed, sep="\n  ")
     print(f"Wrote {layout.models / name}.", *evidence(adapted.records[name]), sep="\n")
