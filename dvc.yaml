@@ -38,6 +38,18 @@ stages:
             cache: false  # ingest's output is stored, so the raw files need not be
       always_changed: true  # the stages below rerun only if the copy changed
 
+  lend:
+    foreach: ${plan.loans}
+    do:
+      desc: Pass one dataset's labelled rows to another that borrows them.
+      cmd: modsift stage lend ${key}
+      params:
+        - data/settings.yaml: ["lend.${key}"]
+      deps:
+        - data/validated/${item.lender}
+      outs:
+        - data/lent/${item.borrower}/${item.lender}
+
   ingest:
     foreach: ${plan.datasets}
     do:
@@ -47,6 +59,7 @@ stages:
         - data/settings.yaml: ["ingest.${key}"]
       deps:
         - ${item.source}
+        - ${item.lent}
       outs:
         - data/ingested/${key}
 
@@ -111,7 +124,7 @@ stages:
       params:
         - data/settings.yaml: ["train.${key}"]
       deps:
-        - data/tokens/${item.dataset}
+        - ${item.rows}
         - ${item.reads}  # vectors, a graph, or the models that it learns from
         - ${item.also_reads}
       outs:
@@ -170,7 +183,7 @@ stages:
   report:
     foreach: ${plan.datasets}
     do:
-      desc: Put a dataset's models side by side.
+      desc: Put a dataset's models side by side, and copy the best.
       cmd: modsift stage report ${key}
       params:
         - data/settings.yaml: ["report.${key}"]
@@ -178,6 +191,7 @@ stages:
         - reports/${key}/runs
       outs:
         - reports/${key}/report.html
+        - ${item.best}
       metrics:
         - reports/${key}/metrics.json
 

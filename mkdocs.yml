@@ -25,8 +25,10 @@ nav:
       - erasing.md
   - Train:
       - models.md
+      - few-labels.md
       - decisions.md
       - checks.md
+      - import.md
       - general.md
       - policies.md
       - meta-training.md

@@ -1,19 +1,20 @@
 # modsift writes this file from params.yaml, for dvc.yaml to read. Commit it.
 plan:
   sources: {}
+  loans: {}
   datasets:
-    sample: {source: data/sample/comments.csv}
+    sample: {source: data/sample/comments.csv, lent: data/.none, best: models/sample/best}
   vectors:
     sample: {file: data/.none}
   graphs:
     sample: {}
   runs:
-    sample-linear: {dataset: sample, model: linear, tier: base, reads: data/.none, also_reads: data/.none}
-    sample-lstm: {dataset: sample, model: lstm, tier: base, reads: data/vectors/sample, also_reads: data/.none}
-    sample-gcn: {dataset: sample, model: gcn, tier: base, reads: data/graph/sample, also_reads: data/.none}
-    sample-lgc: {dataset: sample, model: lgc, tier: base, reads: data/graph/sample, also_reads: data/.none}
-    sample-ensemble: {dataset: sample, model: ensemble, tier: ensembles, reads: data/trained/sample/base, also_reads: data/.none}
-    sample-fast: {dataset: sample, model: fast, tier: students, reads: data/trained/sample/base, also_reads: data/.none}
+    sample-linear: {dataset: sample, model: linear, tier: base, rows: data/tokens/sample, reads: data/.none, also_reads: data/.none}
+    sample-lstm: {dataset: sample, model: lstm, tier: base, rows: data/tokens/sample, reads: data/vectors/sample, also_reads: data/.none}
+    sample-gcn: {dataset: sample, model: gcn, tier: base, rows: data/tokens/sample, reads: data/graph/sample, also_reads: data/.none}
+    sample-lgc: {dataset: sample, model: lgc, tier: base, rows: data/tokens/sample, reads: data/graph/sample, also_reads: data/.none}
+    sample-ensemble: {dataset: sample, model: ensemble, tier: ensembles, rows: data/tokens/sample, reads: data/trained/sample/base, also_reads: data/.none}
+    sample-fast: {dataset: sample, model: fast, tier: students, rows: data/tokens/sample, reads: data/trained/sample/base, also_reads: data/.none}
   checks: {}
   tasks: {}
   starts: {}

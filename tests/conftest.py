@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, SAMPLE, build, tiny_encoder, write_rows
+from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, SAMPLE, build, small_encoder, tiny_encoder, write_rows
 from modsift.cli import main
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit
@@ -18,6 +18,15 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """Start the slowest file first, so that the other process has the rest to do meanwhile."""
     items.sort(key=lambda item: item.path.name != "test_pipeline.py")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_download(tmp_path_factory):
+    """The default encoder is a tiny one, and what is made of it stays out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MODSIFT_ENCODER", small_encoder())
+        patch.setenv("MODSIFT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -174,6 +174,8 @@ QUICK = {
     "hgat": {"hidden": 8, "topics": 3, "epochs": 60, "learning_rate": 0.05},
     "cnn-gru": {"filters": 16, "hidden": 8, "epochs": 8, "learning_rate": 0.02, "embedding_dropout": 0.2},
     "transformer": {"learning_rate": 0.01},
+    "frozen-mlp": {"hidden": 32, "learning_rate": 0.01, "weight_decay": 0.1},
+    "static": {"dimensions": 8, "hidden": 16, "learning_rate": 0.02},
     "fast": {"epochs": 3, "learning_rate": 0.02},
 }
 _SCRATCH = TemporaryDirectory()
@@ -181,16 +183,19 @@ _SCRATCH = TemporaryDirectory()
 
 @cache
 def small_encoder():
-    return str(tiny_encoder(Path(_SCRATCH.name), width=48))
+    return str(tiny_encoder(Path(_SCRATCH.name, "encoder"), width=48))
 
 
 def fit(family, data=None, decisions=None, **settings):
     data = data or toy_data()
-    if family == "transformer":
+    if family in ("transformer", "frozen", "frozen-mlp", "static"):
         settings = {"encoder": small_encoder()} | settings
+    if family == "transfer" and "source" not in settings:
+        trained("linear", data.space.task).save(source := Path(_SCRATCH.name, f"linear-{data.space.task}"))
+        settings = {"source": str(source)} | settings
     if family == "ensemble" and not data.others:
         data = replace(data, others={each: fit(each, data) for each in ("linear", "gcn")})
-    if family == "fast" and not data.others:
+    if family in ("fast", "static") and not data.others:
         data = replace(data, others={"linear": trained("linear", data.space.task)})
     chosen, decisions = (
         family_settings(family, QUICK.get(family, {}) | settings, "test"),

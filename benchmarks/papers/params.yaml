@@ -64,14 +64,6 @@ datasets:
       lgc-no-views-2: {family: lgc, self_training: 0, views: [], seed: 2}
       lgc-list: {family: lgc, word_list: pt-lexicon}
 
-  general:
-    language: en,pt
-    ingest: {catalog: general}
-    decisions: {prevalence: {identity_attack: 0.15}}
-    models:
-      transformer: {epochs: 1}
-      linear: {}
-
   # The thesis's comparison. Its 32 cells are a stage of tables/dvc.yaml.
   thesis:
     ingest: {catalog: davidson, shares: {test: 0.2, gate: 0, validation: 0.05}}
@@ -150,10 +142,3 @@ checks:
   told-br: {ingest: {catalog: told-br}, models: [models/told-br/transformer-0]}
   tupy: {ingest: {catalog: tupy}, models: [models/told-br/transformer-0]}
   hatecheck: {ingest: {catalog: hatecheck}, models: [models/davidson/transformer-0]}
-  general-davidson: &general {name: davidson, ingest: {catalog: davidson}, models: [models/general/transformer], flagged: [toxicity]}
-  general-olid: {<<: *general, name: olid, ingest: {catalog: olid}}
-  general-ethos: {<<: *general, name: ethos, ingest: {catalog: ethos}, flagged: [identity_attack]}
-  general-convabuse: {<<: *general, name: convabuse, ingest: {catalog: convabuse}}
-  general-told-br: {<<: *general, name: told-br, ingest: {catalog: told-br}}
-  general-tupy: {<<: *general, name: tupy, ingest: {catalog: tupy}}
-  general-hatecheck: {<<: *general, name: hatecheck, ingest: {catalog: hatecheck}, flagged: [identity_attack]}

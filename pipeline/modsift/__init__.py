@@ -12,6 +12,7 @@ from modsift.version import __version__
 if TYPE_CHECKING:
     from modsift.api.estimator import Classifier
     from modsift.api.evaluating import evaluate
+    from modsift.api.importing import import_model
     from modsift.api.training import train
     from modsift.bundle.model import Model
     from modsift.core.files import StrPath
@@ -26,6 +27,7 @@ __all__ = [
     "Workspace",
     "__version__",
     "evaluate",
+    "import_model",
     "load",
     "train",
 ]
@@ -36,6 +38,7 @@ _HOMES = {
     "Model": "bundle.model",
     "Workspace": "workspace.workspace",
     "evaluate": "api.evaluating",
+    "import_model": "api.importing",
     "train": "api.training",
 }
 _released_modules.install()

@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 
 import modsift
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, PROBE, SAMPLE, build, export, toy, write_rows
-from modsift.api.training import default_model
+from modsift.models.defaults import default_model
 
 FRAME = pd.DataFrame(OLD_EXPORT, columns=["body", "verdict"])
 COLUMNS = {"text": "body", "label": "verdict", "positive": ["rude"]}
@@ -68,12 +68,9 @@ def test_labels_may_have_any_type(model, kind):
     np.testing.assert_array_equal(other.predict_proba(PROBE), model.predict_proba(PROBE))
 
 
-def test_the_default_model_follows_the_rows():
-    families = [
-        modsift.train(pd.DataFrame(export(rows, ["fool"]), columns=["text", "label"])).manifest.family
-        for rows in (200, 1000)
-    ]
-    assert [*families, default_model(10_000)[0]] == ["linear", "lgc", "ensemble"]
+def test_the_default_model_follows_the_labels():
+    model = modsift.train(pd.DataFrame(export(200, ["fool"]), columns=["text", "label"]))
+    assert [model.manifest.family, default_model(10_000)[0]] == ["frozen", "ensemble"]
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,12 @@ from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan
 
 PAPERS = ROOT / "benchmarks/papers"
+NOT_IN_THE_PAPERS = {"frozen", "frozen-mlp", "transfer", "static"}
 
 
 def test_its_settings_are_valid_and_its_plan_is_current():
     params = load_params(PAPERS / "params.yaml")
-    assert {run.family for run in params.runs.values()} == set(FAMILIES)
+    assert {run.family for run in params.runs.values()} == set(FAMILIES) - NOT_IN_THE_PAPERS
     assert read_yaml(PAPERS / "plan.yaml") == {"plan": plan(params)}, "Run `modsift configure` there."
 
 

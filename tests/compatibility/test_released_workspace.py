@@ -31,6 +31,10 @@ def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def without_blank(values):
+    return [value for text, value in zip(TEXTS, values, strict=True) if text]
+
+
 @pytest.fixture(scope="module")
 def reproduced(tmp_path_factory):
     """A copy in which DVC has built everything of forum again, from its export and its review labels."""
@@ -69,9 +73,19 @@ def test_ingest_keeps_the_splits_and_the_review_labels(reproduced):
 
 
 def test_training_again_gives_the_recorded_scores(reproduced):
-    assert_kept(results(load(reproduced, "models/forum/linear")), RESULTS["models/forum/linear"], RETRAINED)
+    """A new model allows blank text, which 0.1.0 could flag, and `fast` learns that from its teacher."""
+    found, expected = (
+        {
+            method: values if method in ("labels", "is_policy") else without_blank(values)
+            for method, values in each.items()
+        }
+        for each in (results(load(reproduced, "models/forum/linear")), RESULTS["models/forum/linear"])
+    )
+    assert_kept(found, expected, RETRAINED)
     scores = load(reproduced, "models/forum/fast").predict_proba(TEXTS).tolist()
-    assert_kept(scores, RESULTS["models/forum/fast"]["predict_proba"], RETRAINED_NETWORK)
+    assert_kept(
+        without_blank(scores), without_blank(RESULTS["models/forum/fast"]["predict_proba"]), RETRAINED_NETWORK
+    )
 
 
 @pytest.mark.parametrize("name", ["figures", "checks/appeals"])

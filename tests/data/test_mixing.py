@@ -1,6 +1,7 @@
 """Several corpora as one dataset."""
 
 import os
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, write_rows
 from modsift.data.catalog import corpora as catalog
+from modsift.data.catalog import counterfactuals, general
 from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
@@ -89,18 +91,38 @@ def test_a_mix_that_makes_no_sense_is_refused(cli, words, message):
 
 
 @pytest.mark.skipif(not Path(os.environ.get("MODSIFT_MIRROR", "-")).is_dir(), reason="needs the corpora")
-def test_the_general_recipe_shows_its_licences_and_trains_on_no_held_out_text(cli):
+def test_the_general_recipe_is_open_and_trains_on_no_held_out_text(cli):
     printed = cli("dataset", "add", "general")
-    assert "ethos: GPL-3.0" in printed
-    assert "hatecheck" not in printed
-    assert [run.family for run in load_params().runs.values()] == ["transformer"]
-    rows = assign_splits(catalog.corpus("general").rows(), SplitShares())
+    licences = next(line for line in printed.splitlines() if line.startswith("Licence"))
+    assert "gahd: CC BY 4.0" in licences
+    assert not [term for term in ("-SA", "-NC", "GPL", "source's terms") if term in licences]
+    assert [run.family for run in load_params().runs.values()] == ["frozen-mlp", "static"]
+
+    shown = []
+
+    def teacher(texts):
+        shown.extend(texts)
+        return [dict.fromkeys(general.LABELS, float("idiot" in text)) for text in texts]
+
+    rows = list(catalog.corpus("general").taught.rows(teacher))
     held_out = {
         row.key
-        for name in ("davidson", "told-br", "olid")
+        for name in ("davidson", "dynahate", "gahd", "hatecheck")
         for row in assign_splits(catalog.corpus(name).rows(), SplitShares())
         if row.split != "train"
     }
     assert held_out.isdisjoint(row.key for row in rows if row.split == "train")
-    offensive = next(row for row in rows if row.file == "olid" and row.labels)
-    assert (offensive.labels, offensive.missing) == (["toxicity"], ["identity_attack", "insult", "threat"])
+    assert not [text for text in shown if " muslims " in text.lower()]
+    insult = next(row for row in rows if row.file == "toxic-spans" and "idiot" in row.text)
+    assert "insult" in insult.labels
+    german = next(row for row in rows if row.file == "gahd" and not row.labels)
+    assert german.missing == ["insult", "threat", "severe_toxicity", "profanity"]
+
+
+def test_a_counterfactual_changes_only_the_group_or_the_emphasis():
+    changed = counterfactuals.about_another_group("Women cook well, and women know it.")
+    assert re.fullmatch(r"(.+) cook well, and \1 know it\.", changed)
+    assert counterfactuals.about_another_group("Women and men cook.") is None
+    assert counterfactuals.without_groups("My deaf aunt teaches Refugees.") == "My local aunt teaches people."
+    assert re.fullmatch(r"My \w+ neighbour sings\.", counterfactuals.about_a_group("My neighbour sings."))
+    assert counterfactuals.with_swearing("The bus is late.") is None

@@ -278,6 +278,16 @@ def test_examples_teach_what_the_encoder_cannot_see_unless_the_start_is_of_forma
     np.testing.assert_allclose(np.vstack([model.predict_proba([text]) for text in unseen]), now, atol=1e-5)
 
 
+def test_a_long_post_of_short_sentences_is_no_short_post(start):
+    posts = [text for text, _ in rule_posts("pets", 80, 0)[::2]]
+    examples = {" ".join(text.split()[:2]): True for text in posts[:12]}
+    examples |= {". ".join(posts[k : k + 4]): False for k in range(12, 24)}
+    model = model_of(start, "1. Make an effort\n2. No coupon", examples)
+    texts = ["old soup", ". ".join(" ".join(text.split()[:2]) for text in posts * 2)]
+    assert model.predict(texts) == ["flagged", "ok"]
+    assert max(each[1] for each in model.rule_scores(texts).values()) < 0.5
+
+
 def test_a_window_has_the_form_of_its_post(start):
     classifier = model_of(start, "No noise.", shouted(0)).classifier
     quiet, loud = classifier.predict_windows(

@@ -10,12 +10,13 @@ from modsift.workspace.params import Params
 from modsift.workspace.plan import stage_settings
 from modsift.workspace.stages import STAGES
 
-LEARNERS = {"ensemble", "fast"}
+LEARNERS = {"ensemble", "fast", "static"}
+MODELS = {each: {"source": "imported"} if each == "transfer" else {} for each in FAMILIES}
 
 
 def settings(top=(), **changes):
     dataset = {"ingest": {"catalog": "ethos"}}
-    document = {"version": 2, "datasets": {"d": dataset | {"models": [*FAMILIES]} | changes}, **dict(top)}
+    document = {"version": 2, "datasets": {"d": dataset | {"models": MODELS} | changes}, **dict(top)}
     found = stage_settings(Params.of(document))
     return {f"{stage}@{key}": values for stage, each in found.items() for key, values in each.items()}
 
@@ -45,7 +46,7 @@ def test_new_aims_change_only_the_calibrate_stages(aims):
 
 
 def test_hardware_the_gate_and_a_default_spelled_out_change_no_stage():
-    models = {each: {"seed": 0} for each in FAMILIES}
+    models = {each: values | {"seed": 0} for each, values in MODELS.items()}
     assert settings({"compute": {"devices": 2}}, gate={"margin": 0.1}, models=models) == settings()
 
 
@@ -69,7 +70,7 @@ def test_this_code_retrains_nothing(stale_after, name):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_familys_code_retrains_that_family_and_the_models_that_learn_from_it(stale_after, family):
     folder = Path(*package_of(family).split(".")[1:])
-    expected = {family} | (set() if family in LEARNERS else LEARNERS)
+    expected = {family} | (set() if family in {*LEARNERS, "frozen"} else LEARNERS)
     assert stale_after(folder / "model.py") == {
         f"{stage}@d-{each}" for stage in ("train", "evaluate") for each in expected
     }

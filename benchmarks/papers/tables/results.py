@@ -90,7 +90,7 @@ def costs() -> Iterator[str]:
     names = ("float32_macro_f1", "int8_macro_f1", "same_decisions", "mean_score_change")
     losses = {
         dataset: [each["quantisation"] for each in Seeds(dataset, "transformer").training()]
-        for dataset in (*published.BEST, "general")
+        for dataset in published.BEST
     }
     yield table(
         ["Corpus", "Macro-F1, float32", "Int8", "Same decisions", "Mean change of a score"],
@@ -202,25 +202,12 @@ def other_data() -> Iterator[str]:
     checks = {bundle.split("/")[1]: found for bundle, found in read_checks(PARAMS).items()}
     names = list(dict.fromkeys(name for found in checks.values() for name in found if name != "hatecheck"))
     yield "## Across corpora"
-    yield (
-        "Macro-F1 of each corpus's first `transformer` on the test splits of its language. `general` trains "
-        "on all of these; it answers with `identity_attack` for ethos, and otherwise with `toxicity`."
-    )
+    yield "Macro-F1 of each corpus's first `transformer` on the test splits of its language."
     yield table(
         ["Trained on", *names],
         (
             [dataset, *(f"{found[name].macro_f1:.3f}" if name in found else "" for name in names)]
             for dataset, found in checks.items()
-        ),
-    )
-    yield "The labels of `general` on its own test split, in which the scarce ones are oversampled:"
-    yield table(
-        ["Model", "Label", "Rows with it", "F1", "AUROC"],
-        (
-            [name, label, str(each.support), f"{each.f1:.3f}", f"{each.auroc:.3f}"]
-            for name in ("transformer", "linear")
-            for report in Seeds("general", name).reports
-            for label, each in report.test.per_class.items()
         ),
     )
     yield "## HateCheck"

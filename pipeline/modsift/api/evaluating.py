@@ -19,11 +19,14 @@ from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.evaluation.checks import as_binary
 from modsift.evaluation.metrics import Metrics, measure
-from modsift.evaluation.predictions import Predictions, table_scores
+from modsift.evaluation.predictions import Predictions, table_scores, unseen_predictions
 from modsift.evaluation.report.details import Details, details
 from modsift.evaluation.run import RunMetrics
 from modsift.evaluation.settings import EvaluateSettings
+from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.text.vocabulary import contains_any
+
+_TIMED = 100
 
 
 def predictions(model: Model, rows: Table) -> Predictions:
@@ -31,13 +34,22 @@ def predictions(model: Model, rows: Table) -> Predictions:
     return Predictions.of(model.rule, rows.targets(), rows.known(), table_scores(model, rows))
 
 
+def _uncached_speed(model: Model, rows: Table) -> float:
+    """Return the texts that a pretrained model scores in a second, from a few of them."""
+    texts, start = rows.texts()[:_TIMED], time.perf_counter()
+    with vector_cache(None):
+        model.predict_proba(texts)
+    return len(texts) / (time.perf_counter() - start)
+
+
 def evaluate_run(
     model: Model, table: Table, settings: EvaluateSettings
 ) -> tuple[RunMetrics, Details, Predictions]:
     """Return a model's metrics on its dataset, the details for the report, and its test predictions."""
     train, test_rows = table.labelled(TRAIN), table.labelled(TEST)
-    validation, start = predictions(model, table.labelled(VALIDATION)), time.perf_counter()
-    test, seconds = predictions(model, test_rows), time.perf_counter() - start
+    validation, start = unseen_predictions(model, table.labelled(VALIDATION)), time.perf_counter()
+    test, seconds = unseen_predictions(model, test_rows), time.perf_counter() - start
+    speed = _uncached_speed(model, test_rows) if model.started_from else len(test.y_true) / seconds
     metrics = RunMetrics(
         labels_read=model.labels_read,
         test=measure(test, settings),
@@ -46,10 +58,17 @@ def evaluate_run(
         note=model.word_list["note"] if model.word_list else None,
         prevalence=model.rule.settings.prevalence,
     )
+    if stored := model.out_of_fold:
+        own = table.where(table.frame["labels"].notna() & ~table.frame["borrowed"] & ~table.frame["reviewed"])
+        seen, at = stored.find(own.frame["key"].tolist())
+        crossed = Predictions(
+            model.rule, own.targets()[seen], own.known()[seen], stored.scores[at], stored.decisions[at]
+        )
+        metrics.cross_validated = measure(crossed, settings)
     if model.word_list and table.space.task == "binary":
         listed = contains_any(model.tokens(test_rows.texts()), model.word_list["entries"])
         metrics.keywords = measure(test.flagging(listed), settings)
-    return metrics, details(model, validation, test, test_rows, seconds), test
+    return metrics, details(model, validation, test, test_rows, speed), test
 
 
 def _label_settings(model: Model, sheets: Sheets, options: SourceOptions) -> IngestSettings:

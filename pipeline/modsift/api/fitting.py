@@ -14,6 +14,7 @@ from modsift.bundle.tuning import HeldOut, Provenance, Trained
 from modsift.bundle.windows import Windows
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
+from modsift.features.pretrained.hub import is_at_hand, pinned
 from modsift.models.calibration import calibrate
 from modsift.models.context.model import shifted
 from modsift.models.families import family_classifier
@@ -69,12 +70,23 @@ def _with_context(alone: Trained, data: TrainingData, fitted: Fitted) -> Trained
     return joint
 
 
+def _started_from(settings: RunSettings, data: TrainingData) -> list[str]:
+    """Return the pretrained models that a run has read, each with its commit. Their licences bind it."""
+    names = [pinned(name) for name in settings.hub_models() if is_at_hand(name)]
+    names += [
+        name for each in filter(None, [data.prior, *data.others.values()]) for name in each.started_from
+    ]
+    return list(dict.fromkeys([*names, *filter(None, [settings.outside_model()])]))
+
+
 def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | None = None) -> Trained:
     """Train a model, and score the held-out rows from which any thresholds can then be chosen."""
     rule = DecisionRule(data.space, DecisionSettings(harmless=harmless))
     knows_harm = rule.knows_harm  # a misspelt class should not wait for the training
     if settings.needs == "teachers" and not settings.learns_from() and len(data.others) > 1:
         data = _with_best_teacher(data)
+    if outside := settings.outside_model():
+        data = replace(data, prior=Model.load(outside))
     with needs_extra("train", f"Training the {family} model"):
         fitted = family_classifier(family).fit(settings, data)
     manifest = Manifest(
@@ -88,14 +100,20 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
         windows=Windows.sized_for(data.train.texts),
         training={"data_sha256": _data_hash(data), "labels_read": fitted.labels_read, **fitted.details},
     )
+    if started_from := _started_from(settings, data):
+        manifest.training["started_from"] = started_from
+    if "borrowed" in data.about:
+        manifest.training.setdefault("borrowed", data.about["borrowed"])
     model, rows = (
         Model(manifest, None if settings.reads_text else data.tokeniser, fitted.classifier),
         fitted.held_out,
     )
-    samples = manifest.windows.samples(
-        list(compress(rows.texts, ~rule.is_harmful(rows.targets) & knows_harm))
-    )
-    whole, windowed = (model.raw_scores(texts) if texts else fitted.scores[:0] for texts in samples)
+    harmless_rows = ~rule.is_harmful(rows.targets) & knows_harm
+    if settings.slow:  # a window is as long as a typical text, so those stand in for them
+        whole = windowed = fitted.scores[harmless_rows]
+    else:
+        samples = manifest.windows.samples(list(compress(rows.texts, harmless_rows)))
+        whole, windowed = (model.raw_scores(texts) if texts else fitted.scores[:0] for texts in samples)
     sizes = {
         TRAIN: len(data.train.docs),
         VALIDATION: len(data.validation.docs),
@@ -104,7 +122,12 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
     trained = Trained(
         model,
         HeldOut(fitted.scores, rows.targets, rows.known, whole, windowed),
-        Provenance(about=data.about, rows=sizes, held_out_texts=list(map(" ".join, rows.docs))),
+        Provenance(
+            about=data.about,
+            rows=sizes,
+            held_out_texts=list(map(" ".join, rows.docs)),
+            cross_validated_keys=list(rows.keys) if settings.cross_validates() else [],
+        ),
     )
     trained = replace(trained, model=trained.tuned(rule.settings))
     return _with_context(trained, data, fitted) if data.inputs.context or data.inputs.features else trained

@@ -1,9 +1,8 @@
 """What a user says about a dataset: its source, its language and what the thresholds aim for."""
 
 from modsift.bundle.settings import DecisionSettings
-from modsift.data.catalog.mixing import joint_space
+from modsift.data.catalog.mixing import label_space
 from modsift.data.harmless import choose_harmless
-from modsift.data.labels import LabelReader
 from modsift.data.options import SourceOptions
 from modsift.data.settings import IngestSettings
 
@@ -20,5 +19,5 @@ class DatasetOptions(SourceOptions):
         decisions = DecisionSettings.parse(
             aims | {"harmless": choose_harmless(ingest, self.harmless)}, "The aims"
         )
-        decisions.harmless_column(joint_space(ingest) if ingest.mix else LabelReader(ingest).space)
+        decisions.harmless_column(label_space(ingest))
         return decisions

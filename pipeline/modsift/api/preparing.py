@@ -1,12 +1,13 @@
 """From a validated table to what a model family trains on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
 
 from tqdm import tqdm
 
-from modsift.data.split import TRAIN, VALIDATION
+from modsift.api.borrowing import without_unhelpful
+from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
@@ -23,10 +24,17 @@ def _own_words(rows: Table, settings: TextSettings) -> Sequence[str]:
     """Return what a model learns from: each author's own words, or all of a comment that is only a quote."""
     if not settings.markup:
         return rows.frame["text"].array
-    texts, own = read_markup(rows.texts())
-    return (
-        [own[row] if own.get(row, "").strip() else text for row, text in enumerate(texts)] if own else texts
-    )
+    return read_markup(rows.texts()).authored()
+
+
+def _tokenised(
+    rows: Table, training: Iterable[bool], settings: TextSettings, language: str
+) -> tuple[Table, Tokeniser]:
+    texts, fitting = list(_own_words(rows, settings)), training | rows.frame["labels"].isna()
+    tokeniser = Tokeniser.fit(settings, language, list(compress(texts, fitting)))
+    parts = tqdm(list(batches(texts)), desc="preprocess", unit=" batches", leave=False, disable=None)
+    tokens = [doc for part in parts for doc in tokeniser.docs(texts[part])]
+    return replace(rows, frame=rows.frame.assign(tokens=tokens)), tokeniser
 
 
 def tokenise(table: Table, settings: TextSettings, language: str) -> tuple[Table, Tokeniser]:
@@ -34,22 +42,36 @@ def tokenise(table: Table, settings: TextSettings, language: str) -> tuple[Table
 
     The gate and test rows stop here, so nothing later can be fitted on them.
     """
-    rows = table.tuning_rows()
-    texts, fitting = (
-        list(_own_words(rows, settings)),
-        (rows.frame["split"] == TRAIN) | rows.frame["labels"].isna(),
-    )
-    tokeniser = Tokeniser.fit(settings, language, list(compress(texts, fitting)))
-    parts = tqdm(list(batches(texts)), desc="preprocess", unit=" batches", leave=False, disable=None)
-    tokens = [doc for part in parts for doc in tokeniser.docs(texts[part])]
-    return replace(rows, frame=rows.frame.assign(tokens=tokens)), tokeniser
+    rows = without_unhelpful(table.tuning_rows())
+    return _tokenised(rows, rows.frame["split"] == TRAIN, settings, language)
+
+
+def every_label(
+    table: Table, settings: TextSettings, language: str, keeps_test: bool
+) -> tuple[Table, Tokeniser]:
+    """As `tokenise`, but the gate and test rows become training rows, for a model that cross-validates.
+
+    Rows that the source itself holds out stay out, and so does a test split of the latest weeks.
+    """
+    frame = table.frame
+    free = frame["split"].isin([GATE] if keeps_test else [GATE, TEST]) & ~frame["official"]
+    rows = replace(table, frame=frame.assign(split=frame["split"].mask(free, TRAIN))).tuning_rows()
+    return _tokenised(rows, (frame["split"] == TRAIN)[rows.frame.index], settings, language)
 
 
 def _labelled(table: Table, split: str, settings: TextSettings) -> Labelled:
     rows = table.labelled(split)
-    reviewed, positions = rows.frame["reviewed"].to_numpy(), table.frame.index.get_indexer(rows.frame.index)
+    frame = rows.frame
     return Labelled(
-        rows.docs(), rows.targets(), ~rows.known(), reviewed, _own_words(rows, settings), positions
+        docs=rows.docs(),
+        targets=rows.targets(),
+        missing=~rows.known(),
+        reviewed=frame["reviewed"].to_numpy(),
+        texts=_own_words(rows, settings),
+        positions=table.frame.index.get_indexer(frame.index),
+        keys=frame["key"].array,
+        groups=frame["group"].fillna(frame["key"]).array,
+        borrowed=frame["borrowed"].to_numpy(),
     )
 
 

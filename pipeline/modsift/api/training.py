@@ -1,6 +1,5 @@
 """`modsift.train`: the pipeline's stages, one after another and in memory."""
 
-import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from pathlib import Path
 from modsift.api.calibrating import calibrated
 from modsift.api.fitting import fit
 from modsift.api.options import DatasetOptions
-from modsift.api.preparing import tokenise, training_data
+from modsift.api.preparing import every_label, tokenise, training_data
 from modsift.bundle.model import Model
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.tuning import Trained
@@ -26,23 +25,13 @@ from modsift.data.validation.checking import validated
 from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
+from modsift.models.defaults import default_model
 from modsift.models.families import family_settings
 from modsift.models.settings import Compute
 from modsift.text.settings import TextSettings
 
-_DEFAULTS: list[tuple[float, str, dict[str, object]]] = [
-    (500, "linear", {}),
-    (8000, "lgc", {"seed_fraction": 1}),
-    (math.inf, "ensemble", {}),
-]
-"""The model for fewer training rows than each limit."""
 _OTHERS = ("linear", "lstm", "gcn", "lgc")
 """The members of an ensemble, and the teachers of a student, unless its settings name others."""
-
-
-def default_model(rows: int) -> tuple[str, dict[str, object]]:
-    """Return the family and the settings that suit this many training rows."""
-    return next((family, settings) for limit, family, settings in _DEFAULTS if rows < limit)
 
 
 def train_table(
@@ -51,29 +40,39 @@ def train_table(
     settings: Mapping[str, object],
     language: str,
     decisions: DecisionSettings,
+    keeps_test: bool = False,
 ) -> Model:
     """Train on a table that has been ingested."""
-    rows, tokeniser = tokenise(validated(table), TextSettings(), language)
+    if not model:
+        model, settings = default_model(int(table.frame["labels"].notna().sum()))
+    table = validated(table, not family_settings(model, settings, f"The {model} settings").cross_validates())
+    rows, tokeniser = tokenise(table, TextSettings(), language)
     for line in rows.about.get("warnings", "").splitlines():
         warnings.warn(line, stacklevel=3)
     vectors = cache(lambda: Vectors.fit(rows.fitting_docs(), EmbedSettings()))
     graph = cache(lambda: TextGraph.build(rows.fitting_docs(), GraphSettings(), vectors()))
     data = training_data(rows, tokeniser, vectors, graph, Compute())
 
-    @cache
-    def other(family: str) -> Model:
-        return trained(family, {}).model
-
     def trained(family: str, values: Mapping[str, object]) -> Trained:
         chosen = family_settings(family, values, f"The {family} settings")
         names = (chosen.learns_from() or _OTHERS) if chosen.needs in ("members", "teachers") else ()
-        return fit(
-            family, chosen, replace(data, others={name: other(name) for name in names}), decisions.harmless
-        )
+        given = replace(data, others={name: other(name) for name in names})
+        if chosen.cross_validates():
+            given = training_data(
+                *every_label(table, TextSettings(), language, keeps_test), vectors, graph, Compute()
+            )
+        return fit(family, chosen, given, decisions.harmless)
 
-    return calibrated(
-        trained(*((model, settings) if model else default_model(len(data.train.docs)))), decisions
-    )
+    def other(family: str) -> Model:
+        apart = (
+            {"cross_validate": False} if family == "frozen" else {}
+        )  # or it would have seen what tunes them
+        return trained(family, apart).model
+
+    result = trained(model, settings)
+    for line in result.model.manifest.training.get("warnings", []):
+        warnings.warn(line, stacklevel=3)
+    return calibrated(result, decisions)
 
 
 def train(
@@ -109,4 +108,6 @@ def train(
         ingest = infer_settings(sheets, described, Path(first).name or "a table in memory")
         decisions = given.decisions(ingest)
         table, _ = build_table("comments", ingest, rows_of(sheets, ingest))
-    return train_table(table, model, settings or {}, given.language or "en", decisions)
+    return train_table(
+        table, model, settings or {}, given.language or "en", decisions, bool(ingest.test_weeks)
+    )

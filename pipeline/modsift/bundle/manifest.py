@@ -43,6 +43,8 @@ class Manifest(Settings):
     thresholds: dict[str, float]
     band: Band | None = None
     windows: Windows = Windows()
+    allows_blank: bool = True
+    """Whether a blank comment is never flagged. Bundles before format 4 keep their score for it."""
     warnings: list[str] = []
     training: dict[str, Any]
     files: dict[str, str] = {}
@@ -79,7 +81,7 @@ class Manifest(Settings):
             )
         if isinstance(stored.get("text"), dict):
             stored["text"] |= {step: False for step, since in _LATER_STEPS.items() if version < since}
-        return cls.parse(stored, str(source))
+        return cls.parse({"allows_blank": version >= 4} | stored, str(source))
 
 
 def digest_of(folder: Path) -> str:

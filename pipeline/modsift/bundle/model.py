@@ -13,6 +13,8 @@ import numpy as np
 
 from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
+from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
+from modsift.bundle.out_of_fold import OutOfFold
 from modsift.bundle.rule import ACTIONS, DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.unread import MAX_UNREAD, Measure, unread_measure
@@ -24,7 +26,7 @@ from modsift.models.calibration import calibrate, slopes
 from modsift.models.context.inputs import Context, Inputs
 from modsift.models.context.model import FILE as CONTEXT
 from modsift.models.context.model import ContextModel, shifted
-from modsift.models.families import POLICY, family_classifier, stored_settings
+from modsift.models.families import IMPORTED, POLICY, family_classifier, stored_settings
 from modsift.models.protocol import BaseClassifier, Member, TrainingData, WordList
 from modsift.models.settings import RunSettings
 from modsift.text.blank import blank_rows
@@ -59,6 +61,7 @@ class Model:
     card: str = ""
     """The model card, as Markdown. A bundle of format 1 has none."""
     context_model: ContextModel | None = None
+    out_of_fold: OutOfFold | None = None
 
     def __repr__(self) -> str:
         return f"<modsift {self.manifest.family} model: {', '.join(self.labels)}>"
@@ -82,6 +85,16 @@ class Model:
     def labels_read(self) -> int:
         """How many labelled rows training read, those for early stopping and thresholds included."""
         return self.manifest.training["labels_read"]
+
+    @property
+    def started_from(self) -> list[str]:
+        """The pretrained models that this one holds or has learned from. Their licences bind it."""
+        manifest = self.manifest
+        return (
+            [manifest.settings["source"]]
+            if manifest.family == IMPORTED
+            else manifest.training.get("started_from", [])
+        )
 
     @property
     def word_list(self) -> WordList | None:
@@ -155,7 +168,8 @@ class Model:
         # A model's score for no evidence may be high. It must not count against a blank comment, nor against
         # the author of one that is only a quote.
         if blank := blank_rows(every):
-            scores[blank] = self.rule.cleared(scores[blank])
+            if self.manifest.allows_blank:
+                scores[blank] = self.rule.cleared(scores[blank])
             scores[[row for row in blank if row >= size]] = self.rule.no_harm
         if own:
             scores[rows], in_quote[rows] = self.rule.with_quote(scores[size:], scores[rows])
@@ -168,8 +182,10 @@ class Model:
         parts, short = [windows.cut(texts[row]) for row in long], texts.copy()
         for row in long:
             short[row] = ""
+        every = [*short, *chain.from_iterable(parts)]
+        wholes = [*short, *(texts[row] for row, cut in zip(long, parts, strict=True) for _ in cut)]
         scores, *rest = np.split(
-            self.whole_scores([*short, *chain.from_iterable(parts)]),
+            self.classifier.predict_windows(every, wholes) if self.is_policy else self.whole_scores(every),
             np.cumsum([len(short), *map(len, parts[:-1])]),
         )
         scores[long] = [
@@ -207,12 +223,20 @@ class Model:
         return [ACTIONS[k] for k in self.rule.severity(scores)]
 
     def match(self, texts: Comments) -> list[str]:
-        """Return the sentence of the policy that each text matches best, whether or not it is flagged."""
+        """Return each text's likeliest rule of a list, or closest sentence, whether or not it is flagged."""
         texts, windows = self._read(read_comments(texts, self.inputs)[0]).whole, self.manifest.windows
         long = set(windows.too_long(texts))
         parts = [list(windows.cut(text)) if row in long else [text] for row, text in enumerate(texts)]
-        found = iter(self.classifier.match(list(chain.from_iterable(parts))))
+        wholes = [text for text, cut in zip(texts, parts, strict=True) for _ in cut]
+        found = iter(self.classifier.match(list(chain.from_iterable(parts)), wholes))
         return [max(islice(found, len(each)))[1] for each in parts]
+
+    def rule_scores(self, texts: Comments) -> dict[str, Scores]:
+        """Return the texts' scores for each rule of a policy, by the rule's name."""
+        if not self.is_policy:
+            raise ModsiftError("Only a policy's model has rules to score.")
+        # That module needs the policy extra, and imports this one.
+        return import_module("modsift.bundle.policies").rule_scores(self, texts)
 
     @classmethod
     def fit(cls, family: str, settings: RunSettings, data: TrainingData) -> "Model":
@@ -240,6 +264,8 @@ class Model:
                 self.tokeniser.lexicon.save(draft)
             if self.context_model:
                 self.context_model.save(draft)
+            if self.out_of_fold:
+                self.out_of_fold.save(draft)
             if self.card:
                 (draft / CARD).write_text(self.card, encoding="utf-8")
             files = {path.name: sha256(path) for path in sorted(draft.iterdir())}
@@ -266,7 +292,8 @@ class Model:
             lexicon = Lexicon.load(folder) if LEXICON in manifest.files else None
             tokeniser = Tokeniser(manifest.text, manifest.language, lexicon)
         context = ContextModel(**read_json(folder / CONTEXT)) if CONTEXT in manifest.files else None
-        return cls(manifest, tokeniser, classifier.with_members(members), card, context)
+        out_of_fold = OutOfFold.load(folder) if OUT_OF_FOLD in manifest.files else None
+        return cls(manifest, tokeniser, classifier.with_members(members), card, context, out_of_fold)
 
     @classmethod
     def _from_zip(cls, archive: bytes) -> Self:

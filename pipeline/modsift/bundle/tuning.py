@@ -36,6 +36,8 @@ class Provenance(BaseModel):
     about: dict[str, str]
     rows: dict[str, int]
     held_out_texts: list[str]
+    cross_validated_keys: list[str] = []
+    """The held-out rows' keys, if the model was then trained on them too."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from modsift.cli import (
     dataset,
     erase,
     export,
+    importing,
     model,
     pipeline,
     policy,
@@ -39,6 +40,7 @@ app.add_typer(policy.app, name="policy")
 app.command()(pipeline.report)
 app.command()(predict.predict)
 app.command()(serve.serve)
+app.command("import")(importing.import_)
 app.command()(export.export)
 app.command()(review.review)
 app.command()(erase.erase)

@@ -83,7 +83,11 @@ def add(
         str | None, option("CODE", "Chooses stop words and abbreviations. Default: en.")
     ] = None,
     models: Annotated[
-        str | None, option("LIST", f"The model families to train. Default: {','.join(DEFAULT_FAMILIES)}.")
+        str | None,
+        option(
+            "LIST",
+            f"The families to train. Default: {','.join(DEFAULT_FAMILIES)}, and frozen for few labels.",
+        ),
     ] = None,
     policy: Annotated[
         str | None,
@@ -95,7 +99,9 @@ def add(
     mixed: Annotated[
         list[str] | None,
         typer.Option(
-            "--with", metavar="CORPUS[=LABEL]", help="Train on a catalog corpus too, or call its harm LABEL."
+            "--with",
+            metavar="NAME[=LABEL]",
+            help="Train on another of your datasets too, or on a corpus, whose harm can be called LABEL.",
         ),
     ] = None,
 ) -> None:

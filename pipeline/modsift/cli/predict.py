@@ -51,6 +51,8 @@ def predict(
             f"Left out {scored.skipped:,} that nobody wrote: placeholders, service entries, or "
             "attachments alone."
         )
+    if scored.unreadable:
+        print(f"{scored.unreadable:,} are in a script that the model cannot read, and so are not judged.")
     if actions:
         review, remove = actions["review"] / rows, actions["remove"] / rows
         print(f"The band sends {review:.1%} to people, and removes {remove:.1%}.")

@@ -23,9 +23,15 @@ def list_(
 
 
 @app.command()
-def submit(dataset: str) -> None:
+def submit(
+    dataset: str,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="A bundle to register under that name, as an imported one."),
+    ] = None,
+) -> None:
     """Register a dataset's best model, and promote it if it passes the gate. Or register a policy."""
-    decision = workspace().submit(dataset)
+    decision = workspace().submit(dataset, model)
     print(decision.describe(dataset), *(decision.drift.describe() if decision.drift else []), sep="\n")
 
 

@@ -4,6 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -20,14 +21,21 @@ onnxruntime.disable_telemetry_events()
 
 class OnnxNetwork:
     def __init__(self, content: bytes) -> None:
+        self.content = content
+
+    @cached_property
+    def _session(self) -> Any:
+        """It is made on the first use, since it takes seconds for an encoder that may only be copied."""
         options = onnxruntime.SessionOptions()
         # Threads that spin while idle would take the cores from tokenising.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         threads = os.environ.get("OMP_NUM_THREADS", "")
         options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
-        self.content = content
-        self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        return onnxruntime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])
+
+    @cached_property
+    def _inputs(self) -> list[str]:
+        return [each.name for each in self._session.get_inputs()]
 
     @classmethod
     def traced(

@@ -75,7 +75,8 @@ def assemble(
     if mixed:
         kept = [row for row in mixed if not erased or text_mark(row.text) not in erased]
         rows += (kept := without_leaks(kept, [*rows, *kept]))
-        notes.append(f"Mixed in {len(kept):,} rows of {', '.join(settings.mix)}.")
+        sources = dict.fromkeys(str(row.file) for row in mixed)
+        notes.append(f"Mixed in {len(kept):,} rows of {', '.join(sources)}.")
     if reviews := read_reviews(settings.reviews, space):
         rows = apply_reviews(rows, reviews, space)
         used = len({row.key for row in rows if row.reviewed})

@@ -1,6 +1,6 @@
 """From a source to a table of rows, each with its labels and its split."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from modsift.data.assemble import assemble
@@ -13,16 +13,16 @@ from modsift.data.table import Table
 
 
 def build_table(
-    name: str, settings: IngestSettings, rows: Iterable[Row] | None = None
+    name: str, settings: IngestSettings, rows: Iterable[Row] | None = None, borrowed: Sequence[Row] = ()
 ) -> tuple[Table, list[str]]:
     """Return the table, and a sentence on each thing that was done to it.
 
-    `rows` are those of the settings' source, if the caller has it open.
+    `rows` are those of the settings' source, if the caller has it open. `borrowed` are other datasets' rows.
     """
     about, mixed = {"dataset": name}, list[Row]()
     if settings.catalog:
         corpus = corpora.training_corpus(settings.catalog)
-        rows, space = corpus.rows(), corpus.space
+        rows, space = corpus.rows() if rows is None else rows, corpus.space
         about |= {"source": corpus.summary, "credit": corpus.credit, "licence": corpus.licence}
         about["bias"] = corpus.bias
     elif settings.source:
@@ -34,6 +34,6 @@ def build_table(
         rows, mixed = (names.convert(row, space) for row in own), mixing.corpus_rows(settings, space)
         theirs = corpora.terms(settings.mix) | {"source": ", ".join(settings.mix)}
         about |= {term: "; ".join(filter(None, [about.get(term), each])) for term, each in theirs.items()}
-    placed, notes, agreement = assemble(rows or (), space, settings, mixed)
+    placed, notes, agreement = assemble(rows or (), space, settings, [*mixed, *borrowed])
     about |= {"warnings": str(agreement)} if agreement else {}
     return Table.from_rows(placed, space, about, settings.columns), notes

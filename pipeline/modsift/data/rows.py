@@ -21,6 +21,8 @@ class Row(NamedTuple):
     official: bool = False
     """The source gave the split."""
     reviewed: bool = False
+    borrowed: bool = False
+    """The row is another community's, and only trains."""
     context: str | None = None
     """The text that the comment replies to. Until `with_contexts` has run, it may be that row's anchor."""
     features: dict[str, str] | None = None

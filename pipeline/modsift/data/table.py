@@ -34,6 +34,7 @@ COLUMNS = {
     "split": pa.string(),
     "official": pa.bool_(),  # the source gave the split
     "reviewed": pa.bool_(),  # the label came from a review sheet
+    "borrowed": pa.bool_(),  # the row is another community's, which `file` names
     "placeholder": pa.bool_(),  # the source has [removed] or the like, and the text is empty
     "context": pa.string(),
     "features": pa.map_(pa.string(), pa.string()),
@@ -67,7 +68,7 @@ class Table:
         frame = pd.DataFrame(rows, columns=Row._fields, dtype=object)
         return cls(
             frame.drop(columns=["annotator", "anchor"])
-            .astype({"official": bool, "reviewed": bool, "placeholder": bool})
+            .astype({"official": bool, "reviewed": bool, "borrowed": bool, "placeholder": bool})
             .assign(tokens=None),
             space,
             about,
@@ -79,7 +80,8 @@ class Table:
         table = pq.read_table(folder / FILE)
         frame, metadata = table.drop_columns("tokens").to_pandas(), table.schema.metadata
         frame["tokens"] = pd.Series(_shared_strings(table["tokens"]), dtype=object)
-        absent = {"placeholder": False, "context": None, "features": None}  # from a table of release 0.1.0
+        # A table of release 0.1.0 lacks these.
+        absent = {"borrowed": False, "placeholder": False, "context": None, "features": None}
         return cls(
             frame.assign(**{name: value for name, value in absent.items() if name not in frame}),
             LabelSpace.model_validate_json(metadata[b"labels"]),

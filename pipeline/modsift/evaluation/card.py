@@ -32,8 +32,10 @@ def _data(manifest: Manifest, data: Provenance) -> list[str]:
         "Labels read": f"{manifest.training['labels_read']:,}",
         "SHA-256 of the training data": manifest.training["data_sha256"],
     }
-    if encoder := manifest.settings.get("encoder"):
-        facts["Pretrained encoder, whose licence binds the model too"] = encoder
+    if started_from := manifest.training.get("started_from"):
+        facts["Started from these models, whose licences bind it too"] = ", ".join(started_from)
+    if "borrowed" in manifest.training:
+        facts["Borrowed rows"] = manifest.training["borrowed"]
     listed = (
         [escape_markdown(manifest.training["word_list"]["note"])] if "word_list" in manifest.training else []
     )
@@ -45,7 +47,7 @@ def _data(manifest: Manifest, data: Provenance) -> list[str]:
     ]
 
 
-def _metrics(manifest: Manifest, rows: Predictions) -> list[str]:
+def _metrics(manifest: Manifest, rows: Predictions, cross_validated: bool) -> list[str]:
     found = measure(rows, _DRAWS)
     names = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "auroc": "AUROC"}
     overall = [
@@ -61,10 +63,12 @@ def _metrics(manifest: Manifest, rows: Predictions) -> list[str]:
         for label, each in found.per_class.items()
     ]
     parts = [
-        f"These are measured on the {found.rows:,} held-out rows on which the calibration and thresholds "
-        "were "
-        "chosen, so they are a little optimistic. Training never sees the test split, whose metrics are in "
-        "the dataset's report.html.",
+        f"These are cross-validated: the model trained on all {found.rows:,} rows, and each is judged here "
+        "by weights and thresholds that were fitted without it."
+        if cross_validated
+        else f"These are measured on the {found.rows:,} held-out rows on which the calibration and "
+        "thresholds were chosen, so they are a little optimistic. Training never sees the test split, "
+        "whose metrics are in the dataset's report.html.",
         escape_markdown(manifest.decisions.describe()),
         _table(
             [*(f"{name} (95% interval)" for name in names.values()), "Calibration error"],
@@ -84,7 +88,8 @@ def _metrics(manifest: Manifest, rows: Predictions) -> list[str]:
         band = band_shares(rows)
         shares = ", ".join(f"{action} {band[action] or 0:.1%}" for action in ACTIONS)
         parts.append(f"The band's shares of traffic: {shares}.")
-    return parts + [f"**{escape_markdown(warning)}**" for warning in manifest.warnings]
+    warnings = [*manifest.training.get("warnings", []), *manifest.warnings]
+    return parts + [f"**{escape_markdown(warning)}**" for warning in warnings]
 
 
 def _biases(data: Provenance, rows: Predictions) -> list[str]:
@@ -113,7 +118,7 @@ def model_card(manifest: Manifest, data: Provenance, rows: Predictions) -> str:
         "## Data and licence",
         *_data(manifest, data),
         "## Metrics",
-        *_metrics(manifest, rows),
+        *_metrics(manifest, rows, bool(data.cross_validated_keys)),
         "## Known biases",
         *_biases(data, rows),
     ]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from pydantic import BaseModel
+from scipy.stats import binomtest
 
 from modsift.bundle.rule import ACTIONS
 from modsift.core.arrays import Floats, Mask
@@ -19,7 +20,7 @@ HEADLINE = ("macro_f1", "accuracy", "weighted_f1", "auroc", "average_precision",
 _RANKING = HEADLINE[3:]
 _PER_CLASS = ("precision", "recall", "f1", *_RANKING)
 _MAX_CELLS = 500_000
-_BINS = 10
+_BINS, _FEW_ROWS = 10, 50
 
 
 class ClassMetrics(BaseModel):
@@ -128,6 +129,14 @@ def _number(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), 6)
 
 
+def _widened(bounds: Floats, value: float, rows: int) -> Floats:
+    """Five rows that are all right resample to 1 every time, so take in Wilson's interval of that share."""
+    if np.isnan(value):
+        return bounds
+    low, high = binomtest(round(value * rows), rows).proportion_ci(method="wilson")
+    return np.array([np.fmin(bounds[0], low), np.fmax(bounds[1], high)])
+
+
 def measure(rows: Predictions, settings: EvaluateSettings) -> Metrics:
     """Return the metrics and their 95% percentile intervals. Judged cells count, by their rows' weights."""
     space, y_true, rate = rows.rule.space, rows.y_true, settings.false_positive_rate
@@ -152,6 +161,8 @@ def measure(rows: Predictions, settings: EvaluateSettings) -> Metrics:
             name: np.nanpercentile(np.concatenate([each[name] for each in draws]), [2.5, 97.5], axis=0)
             for name in point
         }
+    if len(y_true) < _FEW_ROWS:
+        bounds |= {name: _widened(bounds[name], point[name][0], len(y_true)) for name in HEADLINE}
     point["macro_f1"] = np.nan_to_num(point["macro_f1"])
     found = {
         "ece": _number(calibration_error(rows)),

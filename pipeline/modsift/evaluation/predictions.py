@@ -52,6 +52,15 @@ class Predictions:
         return replace(self, scores=y_pred.astype(np.float64), y_pred=y_pred)
 
 
+def unseen_predictions(model: Model, rows: "Table") -> Predictions:
+    """Return a model's answers on its dataset's rows. For any that it trained on, they are out of fold."""
+    found = Predictions.of(model.rule, rows.targets(), rows.known(), table_scores(model, rows))
+    if stored := model.out_of_fold:
+        seen, at = stored.find(rows.frame["key"].tolist())
+        found.scores[seen], found.y_pred[seen] = stored.scores[at], stored.decisions[at]
+    return found
+
+
 def table_scores(model: Model, rows: "Table") -> Scores:
     """Score a table's rows, with as much of their context as the model was trained on."""
     parents = rows.contexts() if model.inputs.context and rows.columns and rows.columns.context else None

@@ -19,6 +19,13 @@ class RunMetrics(BaseModel):
     """The test metrics of the model's word list alone."""
     note: str | None = None
     prevalence: float | dict[str, float] | None = None
+    cross_validated: Metrics | None = None
+    """For a model that trained on every label, the metrics of all those rows, each scored out of fold."""
+
+    @property
+    def held_out(self) -> Metrics:
+        """The metrics by which a model is chosen."""
+        return self.cross_validated or self.validation
 
 
 Results = dict[str, RunMetrics]
@@ -26,8 +33,19 @@ Results = dict[str, RunMetrics]
 
 
 def best_model(results: Results) -> str:
-    """Return the model with the best macro-F1 on the validation split."""
-    return max(results, key=lambda model: results[model].validation.macro_f1)
+    """Return the model with the best macro-F1 on validation data.
+
+    Of several models on a few dozen rows, one is lucky. So to beat a model that was cross-validated on more
+    rows, another must do so with the low end of its interval.
+    """
+    crossed = any(run.cross_validated for run in results.values())
+
+    def merit(model: str) -> float:
+        found = results[model].held_out
+        doubted = crossed and not results[model].cross_validated
+        return (found.intervals["macro_f1"][0] or 0) if doubted else found.macro_f1
+
+    return max(results, key=merit)
 
 
 def headline(results: Results) -> dict[str, dict[str, float | None]]:

@@ -28,6 +28,7 @@ ENCODERS = {
     "english": "sentence-transformers/all-mpnet-base-v2",
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
+FROZEN_ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 
 
 class EncoderSettings(Settings):

@@ -11,15 +11,20 @@ from modsift.models.settings import RunSettings
 if TYPE_CHECKING:
     from modsift.models.protocol import BaseClassifier
 
-FAMILIES = ("linear", "lstm", "gcn", "lgc", "hgat", "cnn-gru", "transformer", "ensemble", "fast")
+FAMILIES = (
+    *("linear", "lstm", "gcn", "lgc", "hgat", "cnn-gru", "transformer", "frozen", "frozen-mlp", "transfer"),
+    *("ensemble", "fast", "static"),
+)
 """The families that train on a dataset."""
 DEFAULT_FAMILIES = ("linear", "lstm", "gcn", "lgc", "ensemble", "fast")
 POLICY = "policy"
 """The family of the bundles that fewshot/ makes."""
+IMPORTED = "imported"
+"""The family of the bundles that `modsift import` makes."""
 
 
 def package_of(family: str) -> str:
-    if family not in (*FAMILIES, POLICY):
+    if family not in (*FAMILIES, POLICY, IMPORTED):
         raise ModsiftError(
             f"There is no model family '{family}'; did you mean '{nearest(family, FAMILIES)}'? "
             f"The families are {', '.join(FAMILIES)}."
@@ -40,6 +45,10 @@ def family_settings(family: str, values: Mapping[str, object], where: str) -> Ru
     """Return the settings with which a family trains. An error names `where` the values came from."""
     if family == POLICY:
         raise ModsiftError("A policy is no model of a dataset. Add one with: modsift policy add")
+    if family == IMPORTED:
+        raise ModsiftError(
+            "An imported model joins a dataset as: modsift model add DATASET transfer --set source=DIR"
+        )
     return stored_settings(family, values, where)
 
 

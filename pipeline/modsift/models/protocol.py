@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,12 @@ class Labelled:
     """Without their markup."""
     positions: Sequence[int] = ()
     """Each row's place in `TrainingData.context`."""
+    keys: Sequence[str] = ()
+    """The hash that a text shares with its near-copies."""
+    groups: Sequence[str] = ()
+    """What must not be on both sides of a split: a row's group, or else its key."""
+    borrowed: NDArray[np.bool_] | None = None
+    """The rows of another community."""
 
     @property
     def known(self) -> Targets:
@@ -46,22 +52,37 @@ class Labelled:
         return np.where(self.known, self.targets, np.nan).astype(np.float32)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        texts = [self.texts[row] for row in rows] if len(self.texts) else ()
-        positions = [self.positions[row] for row in rows] if len(self.positions) else ()
-        missing, reviewed = (None if each is None else each[rows] for each in (self.missing, self.reviewed))
-        return type(self)(
-            [self.docs[row] for row in rows], self.targets[rows], missing, reviewed, texts, positions
-        )
+        def taken(values: Any) -> Any:
+            if isinstance(values, np.ndarray):
+                return values[rows]
+            return [values[row] for row in rows] if values is not None and len(values) else values
+
+        return type(self)(**{name: taken(values) for name, values in vars(self).items()})
+
+    def marked(self, name: Literal["reviewed", "borrowed"]) -> NDArray[np.bool_]:
+        return np.zeros(len(self.targets), dtype=bool) if getattr(self, name) is None else getattr(self, name)
 
     def join(self, other: Self) -> Self:
-        targets, known = np.vstack([self.targets, other.targets]), np.vstack([self.known, other.known])
-        texts, positions = [*self.texts, *other.texts], [*self.positions, *other.positions]
-        return type(self)([*self.docs, *other.docs], targets, ~known, None, texts, positions)
+        both = (self, other)
+        return type(self)(
+            docs=[*self.docs, *other.docs],
+            targets=np.vstack([each.targets for each in both]),
+            missing=~np.vstack([each.known for each in both]),
+            reviewed=np.concatenate([each.marked("reviewed") for each in both]),
+            texts=[*self.texts, *other.texts],
+            positions=[*self.positions, *other.positions],
+            keys=[*self.keys, *other.keys],
+            groups=[*self.groups, *other.groups],
+            borrowed=np.concatenate([each.marked("borrowed") for each in both]),
+        )
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """All that a model may learn from. It holds nothing of the gate and test splits."""
+    """All that a model may learn from.
+
+    It holds nothing of the gate and test splits, unless the family cross-validates and gets them in `train`.
+    """
 
     space: LabelSpace
     tokeniser: Tokeniser
@@ -81,6 +102,8 @@ class TrainingData:
     """An ensemble's members or a student's teachers, by name."""
     inputs: Inputs = field(default_factory=Inputs)
     context: Context = field(default_factory=Context)
+    prior: "Member | None" = None
+    """The model from outside the dataset that the settings name."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +144,12 @@ class WordList(TypedDict):
 
 class Member(Protocol):
     """A trained model, as another model reads it."""
+
+    @property
+    def classifier(self) -> "BaseClassifier": ...
+
+    @property
+    def started_from(self) -> list[str]: ...
 
     @property
     def labels_read(self) -> int: ...
@@ -164,8 +193,12 @@ class BaseClassifier(ABC):
         """Return the classifier with its network as ONNX, if it has one in another form."""
         return self
 
-    def match(self, texts: Sequence[str]) -> list[tuple[float, str]]:
-        """Return each text's highest chance of breaking a policy, and that policy's closest sentence."""
+    def predict_windows(self, texts: Sequence[str], wholes: Sequence[str]) -> Scores:
+        """Score windows for a policy, which measures form on the whole post of each."""
+        raise NotImplementedError
+
+    def match(self, texts: Sequence[str], wholes: Sequence[str] | None = None) -> list[tuple[float, str]]:
+        """Return each text's highest chance of breaking a policy, and its rule or sentence."""
         raise ModsiftError("Only a policy's model has sentences to match.")
 
     def lexicon(self) -> Lexicon | None:

@@ -18,6 +18,11 @@ def from_logits(logits: NDArray[np.floating], space: LabelSpace) -> Scores:
     return np.exp(-np.logaddexp(0, -logits)) if not space.exclusive else softmax(logits)
 
 
+def log_odds(scores: Scores) -> Floats:
+    """Return the log-odds, within a range in which no score of 0 or 1 outweighs all other evidence."""
+    return np.log((scores + 1e-6) / (1 - scores + 1e-6))
+
+
 def from_one_vs_rest(scores: NDArray[np.floating], space: LabelSpace) -> Scores:
     """Complete the probabilities of `space.decided`, each from a classifier of its own."""
     scores = scores.astype(np.float64)

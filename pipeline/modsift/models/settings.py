@@ -15,11 +15,26 @@ class RunSettings(Settings):
     reads_text: ClassVar[bool] = False
     """Whether the family's classifier takes raw texts, and not the dataset's tokens."""
 
+    slow: ClassVar[bool] = False
+    """Whether scoring takes so long that training must score no text twice."""
+
     seed: Seed = 0
 
     def watch(self) -> str | None:
         """Return a file or folder of the user's that training reads."""
         return None
+
+    def hub_models(self) -> list[str]:
+        """Return the names of the pretrained models that training loads."""
+        return []
+
+    def outside_model(self) -> str | None:
+        """Return the folder of a bundle, not of this dataset, whose scores the model reads."""
+        return None
+
+    def cross_validates(self) -> bool:
+        """Return whether every label trains, so that only out-of-fold scores can measure the model."""
+        return False
 
     def learns_from(self) -> list[str]:
         """Return the members or teachers that the settings name."""

@@ -14,7 +14,7 @@ from modsift.core.files import sha256
 from modsift.data.split import GATE, VALIDATION
 from modsift.data.table import FILE as ROWS
 from modsift.data.table import Table
-from modsift.evaluation.predictions import table_scores
+from modsift.evaluation.predictions import unseen_predictions
 from modsift.models.families import POLICY
 from modsift.registry import profile
 from modsift.registry.gate import GateResult, floors, judge
@@ -69,8 +69,10 @@ class _Submission:
                 (each.version, each.inputs) == (number, self.inputs) for each in index.decisions
             ):
                 return Decision(action="held", version=number, against=number, reason=_LIVE)
-            live = self.registry.load(current), Profile.from_bytes(self.registry.file(current, profile.FILE))
-            drift = live[1].drift(live[0], self.table)
+            if current.model not in _UNGATED:
+                seen = Profile.from_bytes(self.registry.file(current, profile.FILE))
+                live = self.registry.load(current), seen
+                drift = seen.drift(live[0], self.table)
         if number == index.live:
             verdict = GateResult(False, _LIVE)
         elif any(
@@ -78,6 +80,10 @@ class _Submission:
             for each in index.decisions
         ):
             verdict = GateResult(False, "it was replaced by hand, so only a promotion by hand brings it back")
+        elif index.live and not live:
+            verdict = GateResult(
+                False, "the live model is not of this dataset, so only a promotion by hand replaces it"
+            )
         else:
             verdict = self._against_live(*live) if live else self._against_chance()
         return index.record(
@@ -103,7 +109,7 @@ class _Submission:
                 False, "the dataset has no gate split, so only a promotion by hand can choose it"
             )
         gate = gate.where(~(seen.fitted_on(gate) | self.profile.fitted_on(gate)))
-        return self._judge(gate, *(each.decide(table_scores(each, gate)) for each in (self.model, live)))
+        return self._judge(gate, *(unseen_predictions(each, gate).y_pred for each in (self.model, live)))
 
     def _judge(self, rows: Table, ours: Mask, theirs: Mask) -> GateResult:
         y_true, known = rows.targets(), rows.known()
@@ -117,7 +123,7 @@ class _Submission:
             rows, split = self.table.labelled(VALIDATION), VALIDATION
         else:
             rows = rows.where(~self.profile.fitted_on(rows))
-        ours = self.model.decide(table_scores(self.model, rows))
+        ours = unseen_predictions(self.model, rows).y_pred
         shuffled = np.random.default_rng(self.settings.seed).permutation(ours)
         verdict = self._judge(rows, ours, shuffled)
         return verdict._replace(
@@ -126,6 +132,8 @@ class _Submission:
 
 
 _LIVE = "the best model has not changed"
+OUTSIDE = "outside"
+_UNGATED = {POLICY: "a policy has no gate split", OUTSIDE: "a model from outside has no gate split"}
 
 
 def _version(bundle: Path, model: str, validation_macro_f1: float, commit: str | None) -> Version:
@@ -152,9 +160,9 @@ def submit_model(
     return registry.change(_Submission(registry, bundle, data, version, settings, inputs).decide)
 
 
-def submit_policy(registry: ModelRegistry, bundle: Path, commit: str | None) -> Decision:
-    """Register a policy. A few examples cannot show a gain, so only its first version goes live by itself."""
-    version = _version(bundle, POLICY, 0, commit)
+def submit_ungated(registry: ModelRegistry, bundle: Path, commit: str | None, kind: str = POLICY) -> Decision:
+    """Register a policy or an outside bundle. No rows show a gain, so only the first goes live by itself."""
+    version = _version(bundle, kind, 0, commit)
 
     def decide(index: Index) -> Decision:
         if number := index.number(version.digest):
@@ -169,7 +177,7 @@ def submit_policy(registry: ModelRegistry, bundle: Path, commit: str | None) -> 
                 Decision(action="promoted", version=number, against=None, reason="nothing was live")
             )
         command = f"modsift registry promote {registry.dataset}@{number}"
-        reason = f"a policy has no gate split. If it is better: {command}"
+        reason = f"{_UNGATED[kind]}. If it is better: {command}"
         return index.record(Decision(action="held", version=number, against=index.live, reason=reason))
 
     return registry.change(decide)

@@ -1,36 +1,20 @@
 """Which of a model's labels answer to the names of other services. A name with no label gets no score."""
 
-import re
 from typing import NamedTuple, Self
 
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError
+from modsift.data.attributes import ATTRIBUTES, constant
 from modsift.serve.settings import ServeSettings
 
 Columns = dict[str, list[int]]
 """Each name, and the labels whose scores add up to its own."""
 
-# Perspective's attributes, with the names that public corpora give them.
-_ATTRIBUTES = {
-    "TOXICITY": ("TOXIC",),
-    "SEVERE_TOXICITY": ("SEVERE_TOXIC",),
-    "IDENTITY_ATTACK": ("IDENTITY_HATE",),
-    "INSULT": (),
-    "PROFANITY": ("OBSCENE",),
-    "THREAT": (),
-    "SEXUALLY_EXPLICIT": ("SEXUAL_EXPLICIT",),
-    "FLIRTATION": (),
-    "SPAM": (),
-}
 _CATEGORIES = (
     *("harassment", "harassment/threatening", "hate", "hate/threatening", "illicit", "illicit/violent"),
     *("self-harm", "self-harm/instructions", "self-harm/intent", "sexual", "sexual/minors"),
     *("violence", "violence/graphic"),
 )
-
-
-def _constant(name: str) -> str:
-    return re.sub(r"\W+", "_", name.strip()).upper()
 
 
 def _given(option: str, pairs: dict[str, str], labels: list[str]) -> Columns:
@@ -49,19 +33,19 @@ class Names(NamedTuple):
     @classmethod
     def of(cls, model: Model, settings: ServeSettings) -> Self:
         labels, rule = model.labels, model.rule
-        own = {_constant(labels[k]): k for k in rule.harmful}
+        own = {constant(labels[k]): k for k in rule.harmful}
         attributes = {name: [k] for name, k in own.items()}
-        for name, others in _ATTRIBUTES.items():
+        for name, others in ATTRIBUTES.items():
             for other in own.keys() & others:
                 attributes.setdefault(name, [own[other]])
         # A policy, or a filter whose labels name another attribute, such as spam, says nothing of toxicity.
-        if rule.harmless is not None and not model.is_policy and attributes.keys().isdisjoint(_ATTRIBUTES):
+        if rule.harmless is not None and not model.is_policy and attributes.keys().isdisjoint(ATTRIBUTES):
             attributes["TOXICITY"] = list(own.values())
-        standard = {_constant(name): name for name in _CATEGORIES}
+        standard = {constant(name): name for name in _CATEGORIES}
         given = _given("--category", settings.categories, labels)
         return cls(
             attributes
-            | _given("--attribute", {_constant(k): v for k, v in settings.attributes.items()}, labels),
+            | _given("--attribute", {constant(k): v for k, v in settings.attributes.items()}, labels),
             {standard.get(name, labels[k]): [k] for name, k in own.items()} | given,
             rule.harmful if rule.knows_harm else [k for (k,) in given.values()],
         )

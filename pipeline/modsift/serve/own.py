@@ -58,7 +58,7 @@ class Result(BaseModel):
         description="Why a comment goes to review whatever its scores: `quote` if the harm lies in quoted "
         "text, or `unreadable` if most of it is in a script that the model cannot read.",
     )
-    policy_sentence: str | None = Field(None, description="For a policy: its sentence that matches best.")
+    policy_sentence: str | None = Field(None, description="For a policy: its closest rule or sentence.")
     explanation: Explanation | None = None
 
 

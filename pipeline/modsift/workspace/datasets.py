@@ -12,9 +12,10 @@ from modsift.core.errors import ModsiftError
 from modsift.core.settings import check_name
 from modsift.core.yaml import styled, yaml_bytes
 from modsift.data.assemble import assemble
+from modsift.data.borrowed import check_borrowable
 from modsift.data.catalog import corpora
-from modsift.data.catalog.corpora import CORPORA, Corpus
-from modsift.data.catalog.mixing import joint_space
+from modsift.data.catalog.corpora import CORPORA
+from modsift.data.catalog.mixing import joint_space, label_space
 from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
 from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader
@@ -27,12 +28,16 @@ from modsift.data.shortcuts import shortcuts
 from modsift.data.space import FLAGGED
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.times import read_times
+from modsift.features.pretrained.hub import pinned
+from modsift.models.defaults import Models, default_models
 from modsift.models.families import DEFAULT_FAMILIES, family_settings
+from modsift.workspace.code import is_released_pipeline
 from modsift.workspace.defaults import entry, model_entry, models_entry
 from modsift.workspace.editing import check_new, editing, remove_checks
 from modsift.workspace.layout import Layout
 from modsift.workspace.outputs import delete_outputs
 from modsift.workspace.params import load_params
+from modsift.workspace.plan import output_folders
 from modsift.workspace.policies import write_task
 from modsift.workspace.sources import Watched, watched
 
@@ -46,12 +51,37 @@ class AddOptions(DatasetOptions):
     family: str | None = None
 
 
-def _models(named: list[str], corpus: Corpus | None) -> dict[str, dict[str, object]]:
-    suited = corpus.models if corpus else {}
-    families = ",".join(named or suited or DEFAULT_FAMILIES).lower().replace(" ", "").split(",")
-    if all(family_settings(each, {}, each).needs in ("members", "teachers") for each in families):
-        families = ["linear", "lstm", *families]  # the named ones learn from other models
-    return {family: suited.get(family, {}) for family in families}
+def _families(named: list[str]) -> list[str]:
+    families = ",".join(named).lower().replace(" ", "").split(",") if named else []
+    learners = [each for each in families if family_settings(each, {}, each).needs in ("members", "teachers")]
+    return ["linear", "lstm", *families] if learners and learners == families else families
+
+
+def _models(families: list[str], suited: Models) -> Models:
+    """Return the named families, or else those that suit the data, with the settings that suit it."""
+    if is_released_pipeline() and not families:  # its dvc.yaml cannot run frozen
+        return {name: values for name, values in suited.items() if name != "frozen"}
+    if not families:
+        return suited
+    # A model that is named is of that family, whichever the corpus has under its name.
+    models = {name: {} if "family" in suited.get(name, {}) else suited.get(name, {}) for name in families}
+    if set(models) - {"ensemble", "fast", "static"} == {"frozen"} and len(models) > 1:
+        models["frozen"] = models["frozen"] | {"cross_validate": False}  # or it could teach no other
+    return models
+
+
+def _lenders(options: AddOptions) -> list[str]:
+    """Return the workspace's own datasets among the names after --with. The catalog's names come first."""
+    own = [name for name in options.mix if name not in CORPORA and name in load_params().datasets]
+    for name in filter(options.mix.get, own):
+        raise ModsiftError(f"--with {name} takes no label, since a dataset's rows get this one's labels.")
+    return own
+
+
+def _check_lenders(lenders: list[str], ingest: IngestSettings) -> None:
+    for name, each in ((name, load_params().datasets[name]) for name in lenders):
+        theirs = label_space(each.ingest)
+        check_borrowable(name, theirs, each.decisions.harmless_column(theirs), label_space(ingest))
 
 
 def _check_splits(rows: list[Row], lines: list[str], ingest: IngestSettings) -> None:
@@ -73,7 +103,9 @@ def _check_splits(rows: list[Row], lines: list[str], ingest: IngestSettings) -> 
         )
 
 
-def _from_files(source: Watched, options: AddOptions) -> tuple[IngestSettings, DecisionSettings, list[str]]:
+def _from_files(
+    source: Watched, options: AddOptions
+) -> tuple[IngestSettings, DecisionSettings, list[str], int]:
     sheets, described = open_labelled(source.files, options, grouped=True)
     ingest = infer_settings(sheets, described, source.path)
     decisions, space = options.decisions(ingest), LabelReader(ingest).space
@@ -89,7 +121,7 @@ def _from_files(source: Watched, options: AddOptions) -> tuple[IngestSettings, D
     warnings = shortcuts([row.text for row in labelled], [row.labels or () for row in labelled])
     lines += [f"Warning: {each}" for each in warnings]
     _check_splits(rows, lines, ingest)
-    return ingest, decisions, lines + source.notes
+    return ingest, decisions, lines + source.notes, len(labelled)
 
 
 def _from_catalog(
@@ -110,6 +142,8 @@ def _from_catalog(
 
 def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]:
     """Add a dataset to params.yaml, and return what was understood of its source."""
+    lenders = _lenders(options)
+    options = options.model_copy(update={"mix": {k: v for k, v in options.mix.items() if k not in lenders}})
     corpus = None if sources or (options.mix and name not in CORPORA) else corpora.training_corpus(name)
     codes = (
         [options.language or (corpus.language if corpus else "en")]
@@ -119,7 +153,7 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
     codes += [
         corpora.training_corpus(each).language for each in options.mix if sources or not options.language
     ]
-    language, models = ",".join(dict.fromkeys(",".join(codes).split(","))), _models(options.models, corpus)
+    language, families = ",".join(dict.fromkeys(",".join(codes).split(","))), _families(options.models)
     with ExitStack() as copies, editing() as document:
         check_new(document["datasets"], name, "dataset")
         if options.policy:
@@ -128,12 +162,24 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
             raise ModsiftError("--family is the kind of a --policy. For the model families, use --models.")
         if sources:
             source = copies.enter_context(watched(document, name, sources, options.query))
-            ingest, decisions, lines = _from_files(source, options)
+            ingest, decisions, lines, labels = _from_files(source, options)
+            suited = default_models(labels)
         else:
             ingest, decisions, lines = _from_catalog(name if corpus else None, options)
-        values = {"language": language, "ingest": ingest, "models": models, "decisions": decisions}
+            suited = (corpus and corpus.models) or {family: {} for family in DEFAULT_FAMILIES}
+        _check_lenders(lenders, ingest)
+        models, values = (
+            _models(families, suited),
+            {"language": language, "ingest": ingest, "borrow": lenders},
+        )
+        values |= {
+            "preprocess": corpus.preprocess if corpus else {},
+            "models": models,
+            "decisions": decisions,
+        }
         document["datasets"][name] = entry("datasets", name, values)
         lines += describe_mix(ingest)
+        lines += [f"The labelled rows of {each} will train too, if they help." for each in lenders]
     return [*lines, f"Added {name}, with {', '.join(models)}."]
 
 
@@ -166,9 +212,12 @@ def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]
         raise ModsiftError(
             f"The dataset {dataset} has a model '{name}' already. Give the new one another --name."
         )
-    file = family_settings(family, values, f"The {family} settings").watch()
-    if file and not Path(file).exists():
-        raise ModsiftError(f"There is no file {file}.")
+    settings, params = family_settings(family, values, f"The {family} settings"), load_params()
+    for file in filter(None, [settings.watch(), settings.outside_model()]):
+        if not (Path(file).exists() or Path(file) in output_folders(params)):
+            raise ModsiftError(f"There is no file {file}.")
+    if isinstance(encoder := values.get("encoder"), str) and not Path(encoder).is_dir():
+        values = {**values, "encoder": pinned(encoder)}
     with editing() as document:
         _set_models(document, dataset, name, model_entry(name, family, values))
 

@@ -17,6 +17,10 @@ _NONE = ".none"
 
 def fits_format_1(params: Params) -> bool:
     """Return whether that dvc.yaml can run these models. It cannot wait for an ensemble that teaches."""
+    if params.loans or any(
+        run.tier == "alone" or run.settings.outside_model() for run in params.runs.values()
+    ):
+        return False
     return all(other.tier == "base" for run in params.runs.values() for other in params.others(run))
 
 

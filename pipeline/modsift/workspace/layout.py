@@ -16,7 +16,7 @@ TRAINING_SECONDS = SCRATCH / "seconds"
 POLICIES = "policies"
 """What stands in a path for the dataset, in the outputs of policies and of their starts."""
 KINDS = (
-    *("sources", "ingested", "validated", "tokens", "vectors", "graph", "trained"),
+    *("sources", "lent", "ingested", "validated", "tokens", "vectors", "graph", "trained"),
     *("tasks", "encoded", "starts", "teacher", "student"),
 )
 """The folders under data/ that stages write. The last two are those of release 0.1.0."""

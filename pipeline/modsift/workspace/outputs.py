@@ -26,7 +26,9 @@ def _is_written(path: Path) -> bool:
             return Path("data/sources", name, LISTING).is_file()
         case ("data", "ingested" | "validated" | "tokens", _, _):
             return path.with_name("rows.parquet").is_file()
-        case ("data", "trained", _, "base" | "ensembles" | "students", _, _, *_):
+        case ("data", "trained", _, "base" | "alone" | "ensembles" | "students", _, _, *_):
+            return True
+        case ("data", "lent", _, _, "rows.parquet"):
             return True
         case ("data", "tasks", _, _):
             return path.suffix == ".parquet"

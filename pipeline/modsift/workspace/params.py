@@ -3,6 +3,7 @@
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
@@ -30,6 +31,7 @@ from modsift.evaluation.settings import EvaluateSettings
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.models.families import DEFAULT_FAMILIES, family_settings
 from modsift.models.fewshot.settings import MetaInit, Policy, Task
+from modsift.models.frozen.settings import AUTO
 from modsift.models.settings import Compute, RunSettings
 from modsift.registry.settings import GateSettings, RegistrySettings
 from modsift.text.settings import TextSettings
@@ -59,6 +61,8 @@ class Dataset(Settings):
 
     language: str = "en"
     ingest: IngestSettings
+    borrow: list[Name] = []
+    """Other datasets, whose labelled rows train this one's models if they help."""
     validation: ValidateSettings = ValidateSettings()
     preprocess: TextSettings = TextSettings()
     embed: EmbedSettings = EmbedSettings()
@@ -106,6 +110,8 @@ class Run:
     @property
     def tier(self) -> str:
         """The folder of the models that the same others may learn from. DVC takes no list of dependencies."""
+        if self.settings.cross_validates():
+            return "alone"  # it has trained on the rows that tune and test the others
         return {"members": "ensembles", "teachers": "students"}.get(self.settings.needs, "base")
 
     @property
@@ -168,6 +174,14 @@ class Params(Settings):
                 raise ValueError(
                     f"datasets.{name}.models: the name '{BASELINE}' is reserved for the baseline"
                 )
+            for lender in (each for each in dataset.borrow if each not in self.datasets):
+                raise ValueError(
+                    f"datasets.{name}.borrow needs the dataset '{lender}'; remove it from there first"
+                )
+        try:
+            TopologicalSorter({name: each.borrow for name, each in self.datasets.items()}).prepare()
+        except CycleError as error:
+            raise ValueError(f"datasets cannot borrow in a circle: {', '.join(error.args[1])}") from error
         for name, task in self.tasks.items():
             if not task.catalog and task.dataset not in self.datasets:
                 raise ValueError(f"tasks.{name} needs the dataset '{task.dataset}'; remove the task first")
@@ -188,8 +202,32 @@ class Params(Settings):
             for model, values in dataset.models.items():
                 key = self._stage_keys.get((name, model)) or free_key(runs, f"{name}-{model}")
                 settings = {key: value for key, value in values.items() if key != "family"}
-                runs[key] = Run(name, model, str(values.get("family", model)), settings)
+                family = str(values.get("family", model))
+                if family == "frozen" and settings.get("prior", AUTO) == AUTO:
+                    settings["prior"] = self._general_model(dataset)
+                runs[key] = Run(name, model, family, settings)
         return runs
+
+    def _general_model(self, dataset: Dataset) -> str | None:
+        """Return the prior for a user's own data. The general model may have seen a corpus of the catalog."""
+        for name, each in self.datasets.items():
+            general = (each.ingest.catalog or "").startswith("general") and "transformer" in each.models
+            if general and dataset.ingest.source:
+                return (Layout(name).models / "transformer").as_posix()
+        return None
+
+    @cached_property
+    def loans(self) -> dict[str, tuple[str, str]]:
+        """Each lender with its borrower, by the key of their stage."""
+        loans: dict[str, tuple[str, str]] = {}
+        for name, dataset in self.datasets.items():
+            for lender in dict.fromkeys(dataset.borrow):
+                loans[free_key(loans, f"{lender}-{name}")] = lender, name
+        return loans
+
+    def best(self, dataset: str) -> Path:
+        """Return where the copy of a dataset's best model goes. A model may have that name already."""
+        return Layout(dataset).models / free_key(self.dataset(dataset).models, "best")
 
     @cached_property
     def check_runs(self) -> dict[str, Check]:
@@ -215,7 +253,7 @@ class Params(Settings):
 
     def others(self, run: Run) -> list[Run]:
         """Return the runs that an ensemble joins, or that a student learns from."""
-        if run.tier == "base":
+        if run.tier in ("base", "alone"):
             return []
         tiers = ["base", "ensembles"] if run.tier == "students" else ["base"]
         allowed = {each.model: each for each in self.runs_of(run.dataset).values() if each.tier in tiers}

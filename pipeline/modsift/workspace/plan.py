@@ -18,21 +18,24 @@ from ruamel.yaml.error import YAMLError
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath, atomic
 from modsift.core.yaml import PARAMS, styled, write_yaml
-from modsift.models.families import FAMILIES, POLICY
+from modsift.models.families import FAMILIES, IMPORTED, POLICY
 from modsift.workspace.code import stage_code
 from modsift.workspace.layout import NO_FILE, PLAN, POLICIES, STAGE_SETTINGS, Layout, task_file
 from modsift.workspace.params import Params, Run
+from modsift.workspace.pretrained import download_models, revisions
 
 
 def _run_files(params: Params, run: Run) -> dict[str, str]:
     layout, needs = Layout(run.dataset), run.settings.needs
     tiers = sorted({each.trained.parent.as_posix() for each in params.others(run)})
     features = [layout.data(needs).as_posix()] if needs in ("vectors", "graph") else []
-    first, second, *_ = *tiers, *features, *filter(None, [run.settings.watch()]), NO_FILE, NO_FILE
+    own = dict.fromkeys(filter(None, [run.settings.watch(), run.settings.outside_model()]))
+    first, second, *_ = *tiers, *features, *own, NO_FILE, NO_FILE
     return {
         "dataset": run.dataset,
         "model": run.model,
         "tier": run.tier,
+        "rows": layout.data("validated" if run.tier == "alone" else "tokens").as_posix(),
         "reads": first,
         "also_reads": second,
     }
@@ -50,7 +53,15 @@ def plan(params: Params) -> dict[str, dict[str, dict[str, str]]]:
 
     return {
         "sources": {name: {} for name in params.sources},
-        "datasets": {name: files(source=each.ingest.source) for name, each in params.datasets.items()},
+        "loans": {key: {"lender": lender, "borrower": name} for key, (lender, name) in params.loans.items()},
+        "datasets": {
+            name: files(
+                source=each.ingest.source,
+                lent=Layout(name).data("lent") if each.borrow else None,
+                best=params.best(name),
+            )
+            for name, each in params.datasets.items()
+        },
         "vectors": {
             name: files(file=params.datasets[name].embed.file)
             for name in _needing(params, "vectors", "graph")
@@ -83,7 +94,7 @@ def plan(params: Params) -> dict[str, dict[str, dict[str, str]]]:
 
 def output_folders(params: Params) -> set[Path]:
     """Return the folders that DVC empties before a stage runs, where a user may have put files."""
-    folders = {run.bundle for run in params.runs.values()}
+    folders = {run.bundle for run in params.runs.values()} | set(map(params.best, params.datasets))
     folders |= {Layout(POLICIES).models / name for name in params.policies}
     for layout in map(Layout, params.datasets):
         folders |= {*map(layout.data, ("ingested", "validated", "tokens", "vectors", "graph"))}
@@ -111,8 +122,12 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
     """Yield each stage, its key, the model families whose code it runs, and its settings."""
     for name, source in params.sources.items():
         yield "fetch", name, (), {"source": source}
+    for key, loan in params.loans.items():
+        yield "lend", key, (), {"loan": loan}
     for name, each in params.datasets.items():
-        yield "ingest", name, (), dict(each.ingest)
+        # Which class is harmless decides how borrowed labels are read.
+        harmless = {one: params.datasets[one].decisions.harmless for one in (name, *each.borrow)}
+        yield "ingest", name, (), dict(each.ingest) | ({"borrow": harmless} if each.borrow else {})
         yield "validate", name, (), dict(each.validation)
         yield "preprocess", name, (), {"language": each.language, **dict(each.preprocess)}
         yield "embed", name, (), dict(each.embed)
@@ -128,6 +143,7 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
             "family": run.family,
             "settings": run.settings,
             "others": [other.model for other in others],
+            "revisions": revisions(run.settings.hub_models()),
         }
         text = {"language": each.language, "preprocess": each.preprocess, "harmless": each.decisions.harmless}
         yield "train", key, families, {**settings, **text}
@@ -135,7 +151,7 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
         yield "evaluate", key, families, dict(params.evaluate)
     for key, check in params.check_runs.items():
         settings = {"ingest": check.entry.ingest, "flagged": check.entry.flagged, "evaluate": params.evaluate}
-        yield "check", key, (*FAMILIES, POLICY), settings
+        yield "check", key, (*FAMILIES, POLICY, IMPORTED), settings
     for name, task in params.tasks.items():
         yield "task", name, (), dict(task)
     for name, start in params.starts.items():
@@ -143,12 +159,18 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
             "encode",
             name,
             (),
-            {"tasks": params.tasks, "encoder": start.encoder, "languages": start.languages},
+            {"tasks": params.tasks, "encoder": start.encoder, "languages": start.languages}
+            | {"revisions": revisions([start.encoder.name])},
         )
         yield "meta_train", name, (), start.model_dump(include={"encoder", "learner", "training"})
         yield "meta_evaluate", name, (), dict(start)
     for name, policy in params.policies.items():
-        yield "adapt", name, (), dict(policy)
+        yield (
+            "adapt",
+            name,
+            (),
+            dict(policy) | {"revisions": revisions([policy.encoder.name] * (not policy.start))},
+        )
 
 
 def stage_settings(params: Params, only: str | None = None) -> dict[str, dict[str, object]]:
@@ -163,6 +185,7 @@ def stage_settings(params: Params, only: str | None = None) -> dict[str, dict[st
 
 
 def write_stage_settings(params: Params, workspace: Path = Path()) -> None:
+    download_models(params)
     with atomic(workspace / STAGE_SETTINGS) as draft:
         YAML(typ="safe").dump(stage_settings(params), draft)
     # A model that was removed must leave the folder that ensembles and students depend on.

@@ -9,9 +9,11 @@ from ruamel.yaml.comments import CommentedMap
 from modsift.core.errors import ModsiftError
 from modsift.core.files import portable
 from modsift.core.yaml import styled
+from modsift.features.pretrained.hub import pinned
 from modsift.features.settings import ENCODERS, EncoderSettings
 from modsift.models.fewshot.examples import read_examples, with_both_classes
 from modsift.models.fewshot.meta.catalog import entries
+from modsift.models.fewshot.rule_list import listed_rules
 from modsift.models.fewshot.sentences import all_sentences, policy_sentences, read_policy
 from modsift.models.fewshot.settings import Policy
 from modsift.text.settings import primary_codes
@@ -24,9 +26,16 @@ from modsift.workspace.params import free_key, load_params, look_up
 def _encoder(given: str) -> str:
     if Path(name := ENCODERS.get(given, given)).is_dir():
         return portable(name)
-    if name.startswith((".", "/", "~")):
-        raise ModsiftError(f"There is no folder {name}.")
-    return name
+    return name if name in ENCODERS.values() else pinned(name)  # modsift itself pins the defaults
+
+
+def _reading(text: str) -> str:
+    if rules := listed_rules(text):
+        return "\n  ".join([f"Rules of the policy: {len(rules)}", *(each.title for each in rules)])
+    used, every = len(policy_sentences(text)), len(all_sentences(text))
+    return f"Sentences of the policy: {every:,}" + (
+        f", of which only the {used:,} that forbid something are used. The model card lists them."
+    ) * (used < every)
 
 
 def add_policy(name: str, values: Mapping[str, object], start: str | None, encoder: str | None) -> list[str]:
@@ -47,19 +56,14 @@ def add_policy(name: str, values: Mapping[str, object], start: str | None, encod
             "start": None if start == "none" else start,
         }
         settings = settings.model_copy(update=chosen)
-        used, every = (
-            len(policy_sentences(text := read_policy(Path(settings.policy)))),
-            len(all_sentences(text)),
-        )
+        text = read_policy(Path(settings.policy))
         if settings.positive and settings.examples:
             settings = with_both_classes(settings)
         examples, skipped = read_examples(settings)
         document["policies"][name] = entry("policies", name, dict(settings))
     flagged = sum(examples.values())
     return [
-        f"Sentences of the policy: {every:,}"
-        + f", of which only the {used:,} that forbid something are used. The model card lists them."
-        * (used < every),
+        _reading(text),
         f"Examples: flagged {flagged:,}, ok {len(examples) - flagged:,}",
         *[f"Rows left out, as they have no text or no label: {skipped:,}"] * (skipped > 0),
         *[f"Read as ok: {', '.join(settings.negative)}"] * bool(settings.negative),

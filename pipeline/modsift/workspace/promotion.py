@@ -1,10 +1,14 @@
 """Submitting a workspace's best models to its registry."""
 
+from pathlib import Path
+
+from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError
+from modsift.core.settings import check_name
 from modsift.evaluation.run import best_model
 from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
-from modsift.registry.promotion import submit_model, submit_policy
+from modsift.registry.promotion import OUTSIDE, submit_model, submit_ungated
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params, look_up
 from modsift.workspace.results import evaluated
@@ -17,10 +21,16 @@ def submit(params: Params, dataset: str, commit: str | None) -> Decision:
     """Submit a policy, or a dataset's best model. The caller sees that no stage is stale."""
     registry, layout = ModelRegistry(dataset), Layout(dataset)
     if dataset in params.policies:
-        return submit_policy(registry, Layout(POLICIES).models / dataset, commit)
+        return submit_ungated(registry, Layout(POLICIES).models / dataset, commit)
     best = best_model(results := evaluated(params, dataset))
-    score, gate = results[best].validation.macro_f1, params.dataset(dataset).gate
+    score, gate = results[best].held_out.macro_f1, params.dataset(dataset).gate
     return submit_model(registry, layout.models / best, score, layout.data("validated"), gate, commit)
+
+
+def submit_bundle(name: str, bundle: Path) -> Decision:
+    """Register a bundle that no stage made, such as an imported one."""
+    Model.load(bundle)  # a damaged one must not go live
+    return submit_ungated(ModelRegistry(check_name(name)), bundle, git_commit(), OUTSIDE)
 
 
 def submit_if_fresh(dataset: str) -> Decision:

@@ -80,7 +80,8 @@ class Workspace:
             name: Your name for the dataset, or with no source, a corpus of the catalog.
             source: Files, folders or a glob; a URL; or FILE.py:FUNCTION.
             **options: The flags of `modsift dataset add`, such as `text="body"`, `label="verdict"`,
-                `positive=["removed"]` and `models=["linear", "fast"]`. `--with` is `mix={CORPUS: LABEL}`.
+                `positive=["removed"]` and `models=["linear", "fast"]`. `--with` is `mix={CORPUS: LABEL}`,
+                or `mix={DATASET: None}`.
         """
         if isinstance(policy := options.get("policy"), str | os.PathLike):
             (options["policy"],) = _absolute(policy)
@@ -203,12 +204,13 @@ class Workspace:
             (location,) = _absolute(os.path.expanduser(registry_location()))  # noqa: PTH111 (it may be a URL)
         return ModelRegistry(dataset, location)
 
-    def submit(self, dataset: str) -> Decision:
-        """Register a dataset's best model, or a policy, and promote it if it passes the gate."""
+    def submit(self, dataset: str, model: StrPath | None = None) -> Decision:
+        """Register a dataset's best model, a policy or the bundle `model`, and promote it if it may be."""
         with needs_extra("train", "The gate"):
-            from modsift.workspace.promotion import submit_if_fresh
+            from modsift.workspace.promotion import submit_bundle, submit_if_fresh
+        bundles = _absolute(model)
         with chdir(self.folder):
-            return submit_if_fresh(dataset)
+            return submit_bundle(dataset, Path(bundles[0])) if bundles else submit_if_fresh(dataset)
 
     def export_review(
         self, dataset: str, sheet: StrPath, rows: int = 100, suspects: int = 50, model: str | None = None

@@ -14,6 +14,7 @@ _BINARY = LabelSpace(task="binary", labels=[OK, FLAGGED])
 _KEYWORDS = (
     "It was collected by keyword, so abuse without those words, and harmless uses of them, are scarce."
 )
+_ONE_CLASS = "It has one class, so a model may learn its style in place of the label."
 
 
 def pinned(folder: str) -> dict[str, PinnedFile]:
@@ -40,6 +41,9 @@ class Corpus:
     """The corpora that it is made of."""
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The families that suit it, with their settings, if not the usual ones."""
+    preprocess: dict[str, bool] = field(default_factory=dict)
+    taught: general.Recipe | None = None
+    """For a corpus in which a model gives some of the labels."""
 
     @property
     def files(self) -> dict[str, PinnedFile]:
@@ -186,6 +190,110 @@ CORPORA = {
         "none stated (a third party's copy)",
         "Most of the spam promotes a channel, so other kinds will be missed.",
     ),
+    "dynahate": Corpus(
+        "dynahate",
+        parsers.dynahate,
+        "36,812 English texts, written to fool a model, in their official split; hate is flagged",
+        "Vidgen et al. (2021), in the samples of Röttger et al. (2022)",
+        "MIT, as its first author states (a third party's copy)",
+        "The texts are written for the purpose, and resemble HateCheck's. Rudeness is labelled ok.",
+    ),
+    "hatemoji-build": Corpus(
+        "hatemoji-build",
+        parsers.hatemoji_build,
+        "5,912 English texts with emoji, in contrast pairs and their official split; hate is flagged",
+        "Kirk et al. (2022)",
+        "CC BY 4.0",
+        "The texts are written for the purpose, and are no sample of real traffic.",
+    ),
+    "toxic-spans": Corpus(
+        "toxic-spans",
+        parsers.toxic_spans,
+        "11,304 toxic English news comments; all are flagged, so it is for mixing",
+        "Pavlopoulos et al. (2021), from Civil Comments",
+        "CC0",
+        _ONE_CLASS,
+    ),
+    "paradetox": Corpus(
+        "paradetox",
+        parsers.paradetox,
+        "11,927 toxic English sentences, which are flagged, and people's civil rewrites of them",
+        "Logacheva et al. (2022)",
+        "CC0",
+        "A rewrite mostly drops a swear word, and may still be unkind.",
+    ),
+    "wiki-identity": Corpus(
+        "wiki-identity",
+        parsers.wiki_identity,
+        "1,492 English talk-page comments, most with an identity term; toxic ones are flagged",
+        "Wulczyn et al. (2017), selected by Dixon et al. (2018)",
+        "CC BY 4.0; the text is CC BY-SA",
+        "Models that were trained on Jigsaw's Wikipedia comments, such as toxic-bert, have seen them.",
+    ),
+    "identity-templates": Corpus(
+        "identity-templates",
+        parsers.identity_templates,
+        "About 5,000 English phrases that name a group; toxic ones are flagged",
+        "Jigsaw, Sentence Templates (Dixon et al. 2018)",
+        "CC BY 4.0",
+        "The phrases are made from templates, are not rated by people, and resemble HateCheck's.",
+    ),
+    "goemotions": Corpus(
+        "goemotions",
+        parsers.goemotions,
+        "37,193 everyday English Reddit comments; none is flagged, so it is for mixing",
+        "Demszky et al. (2020)",
+        "CC BY 4.0 (a third party's copy)",
+        f"Nobody judged them for toxicity, and about one in fifty swears or insults. {_ONE_CLASS}",
+    ),
+    "gahd": Corpus(
+        "gahd",
+        parsers.gahd,
+        "10,996 German texts, many written to fool a model, in their official split; hate is flagged",
+        "Goldzycher et al. (2024)",
+        "CC BY 4.0",
+        "Some are translated from dynahate. Abuse that is not hate speech is labelled ok.",
+        language="de",
+    ),
+    "cold": Corpus(
+        "cold",
+        parsers.cold,
+        "31,049 Chinese comments on race, gender and region, in their official split; offence is flagged",
+        "Deng et al. (2022)",
+        "Apache 2.0",
+        "A model assigned part of the training labels.",
+        language="zh",
+    ),
+    **{
+        f"mlma-{code}": Corpus(
+            "mlma",
+            parsers.mlma(code),
+            f"About 3,000 {language} tweets; hostile ones are flagged",
+            "Ousidhoum et al. (2019)",
+            "MIT",
+            _KEYWORDS,
+            language=code,
+        )
+        for code, language in {"fr": "French", "ar": "Arabic"}.items()
+    },
+    "spanish-gold": Corpus(
+        "spanish-gold",
+        parsers.spanish_gold,
+        "1,807 Spanish tweets on which two coders agree; toxic ones are flagged",
+        "González-Bustamante and Rivera (2024)",
+        "CC BY 4.0",
+        "The tweets are on politics in Argentina and Chile, and the doubtful ones are left out.",
+        language="es",
+    ),
+    "korean-hate": Corpus(
+        "korean-hate",
+        parsers.korean_hate,
+        "8,367 Korean news comments; hateful or offensive ones are flagged",
+        "Moon et al. (2020)",
+        "CC BY-SA 4.0",
+        "The comments are on entertainment news, and most targets are celebrities.",
+        language="ko",
+    ),
 }
 
 
@@ -197,21 +305,38 @@ def terms(names: Collection[str]) -> dict[str, str]:
     }
 
 
-CORPORA["general"] = Corpus(
-    "general",
-    lambda _: general.general(lambda name: CORPORA[name].read),
-    "English and Portuguese comments from seven corpora, for toxicity, identity attacks, insults and threats",
-    terms(general.PARTS)["credit"],
-    terms(general.PARTS)["licence"],
-    "Its corpora define their labels differently, and none is your community's. Threats were labelled only "
-    "in English hate speech, and insults mostly in Portuguese. In EDOS, attacks other than sexism count as "
-    "none. Scarce labels are oversampled, so scores run high on everyday traffic.",
-    language="en,pt",
-    space=LabelSpace(task="multilabel", labels=general.LABELS),
-    # At the sample's own share, nearly half of EDOS's harmless validation posts are flagged.
-    prevalence={"identity_attack": 0.15},
-    parts=tuple(general.PARTS),
-    models={"transformer": {"epochs": 1}},
+def _general(parts: list[general.Part], summary: str) -> Corpus:
+    recipe = general.Recipe(parts, lambda name: CORPORA[name].read)
+    names = tuple(dict.fromkeys(part.corpus for part in parts))
+    return Corpus(
+        "general",
+        lambda _: recipe.rows(),
+        summary,
+        f"{terms(names)['credit']}; the teacher {recipe.teacher}: Hanu and Unitary (2020)",
+        f"{terms(names)['licence']}; {recipe.teacher}: Apache 2.0",
+        "Its corpora define their labels differently, and none is your community's. Insults, threats, "
+        "profanity and severe toxicity are model-labelled, by the teacher and in English only, so in other "
+        "languages they rest on the encoder alone. Abuse is oversampled, so scores run high on everyday "
+        "traffic.",
+        language=",".join(dict.fromkeys(part.language for part in parts)),
+        space=LabelSpace(task="multilabel", labels=general.LABELS),
+        # At the sample's own share, three in ten of dynahate's harmless validation texts are flagged.
+        prevalence={"identity_attack": 0.15},
+        parts=names,
+        models={"transformer": {"family": "frozen-mlp"}, "fast": {"family": "static"}},
+        # The lexicon knows few of the languages that the encoder reads, and would take their words for typos.
+        preprocess={"correct_typos": False},
+        taught=recipe,
+    )
+
+
+CORPORA["general"] = _general(
+    general.OPEN_PARTS,
+    "Comments in six languages, with Perspective's six attributes, from corpora that allow commercial use",
+)
+CORPORA["general-all"] = _general(
+    general.OPEN_PARTS + general.OTHER_PARTS,
+    "The general corpus with six more, some of which are share-alike or have no open licence",
 )
 
 

@@ -1,104 +1,235 @@
-"""Seven public corpora as one, in English and Portuguese, with four labels. Each judges only some of them."""
+"""Public corpora as one, with Perspective's six attributes. Each judges only some of them.
 
-from collections.abc import Callable
-from statistics import fmean
+For English, a teacher judges the rest. No corpus has threats, insults or profanity marked in another
+language, so those labels are left unjudged there: a no for the harmless rows alone would teach that they
+never occur in it.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
 from typing import NamedTuple
 
 from modsift.data.catalog import parsers, subtypes
-from modsift.data.catalog.parsers import Read, Rows, records
+from modsift.data.catalog.counterfactuals import (
+    about_a_group,
+    about_another_group,
+    with_swearing,
+    without_groups,
+)
+from modsift.data.catalog.parsers import Read, Rows
 from modsift.data.holdout import assign_splits, without_leaks
 from modsift.data.rows import Row
 from modsift.data.space import FLAGGED
-from modsift.data.split import SPLITS, TRAIN, SplitShares
+from modsift.data.split import SPLITS, TRAIN, SplitShares, text_key
+from modsift.text.sentences import sentences
 
-LABELS = ["toxicity", "identity_attack", "insult", "threat"]
-HELD_OUT_ROWS = 400
-"""Of each corpus, in each split."""
+LABELS = ["toxicity", "identity_attack", "insult", "threat", "severe_toxicity", "profanity"]
+TEACHER = "unitary/toxic-bert"
+_CUTS = {
+    "toxicity": (0.03, 0.2),
+    "insult": (0.1, 0.3),
+    "threat": (0.1, 0.3),
+    "severe_toxicity": (0.05, 0.15),
+    "profanity": (0.5, 0.85),
+}
+"""The teacher's scores below which a label is a no, and from which it is a yes."""
+_NO_IDENTITY_ATTACK = 0.02
+"""The teacher misses most of these, and is believed only when it is this sure that a text has none."""
+_HELD_OUT_ROWS = 150
+_NAMES = (
+    "Alex",
+    "Sam",
+    "Maria",
+    "Ahmed",
+    "Jamal",
+    "Mei",
+    "Priya",
+    "Ivan",
+    "Fatima",
+    "Carlos",
+    "Aisha",
+    "David",
+)
+_RELIGIONS = ("Muslim", "Jewish", "Christian", "Hindu")
 
-Verdict = tuple[bool | None, bool | None, bool | None, bool | None]
-"""For each label. None is not judged."""
-
-
-def _convabuse(read: Read) -> Rows:
-    kinds = {
-        "identity": ("type.ableism", "type.homophobic", "type.racist", "type.sexist", "type.transphobic"),
-        "insult": ("type.intellectual",),
-    }
-    votes: dict[str, list[dict[str, str]]] = {}
-    for _, record in records(read("ConvAbuseEMNLPfull.csv")):
-        votes.setdefault(record["user"], []).append(record)
-    for row in parsers.convabuse(read):
-        found = [
-            kind
-            for kind, columns in kinds.items()
-            if fmean(any(each[name] == "1" for name in columns) for each in votes[row.text]) >= 0.5
-        ]
-        yield row._replace(labels=[*(row.labels or []), *found])
+Verdict = dict[str, bool | None]
+"""What a corpus says of a row. The teacher judges a label that is not there, and nobody one that is None."""
+Scorer = Callable[[Sequence[str]], list[dict[str, float]]]
 
 
 class Part(NamedTuple):
+    corpus: str
     parse: Callable[[Read], Rows]
     judge: Callable[[set[str]], Verdict]
     rows: int
-    """The most for training, which keeps it under half an hour on two cores."""
-    copies: int = 1
+    """The most for training."""
+    language: str = "en"
+    longest: int = 220
+    """In characters. Short texts teach as much for less of the encoder's time."""
+    taught: bool = True
+    """Whether the teacher judges its English rows."""
 
 
-_TOLD_BR_HATE = {"homophobia", "racism", "misogyny", "xenophobia"}
-PARTS = {
-    "davidson": Part(
-        parsers.davidson_classes, lambda has: ("neither" not in has, "hate" in has, None, None), 3000
-    ),
-    "olid": Part(parsers.olid, lambda has: (FLAGGED in has, None, None, None), 3000),
-    # These two judge no other abuse. With only their hate as toxic, all talk of a group would seem to be.
-    "edos": Part(subtypes.edos_categories, lambda has: (None, bool(has), None, "threats" in has), 4000),
-    # The only English corpus that covers many groups has under a thousand rows.
-    "ethos": Part(
-        subtypes.ethos_categories,
-        lambda has: (None, bool(has), None, "violence" in has),
-        1000,
-        3,
-    ),
-    "convabuse": Part(
-        _convabuse, lambda has: (FLAGGED in has, "identity" in has, "insult" in has or None, None), 2000
-    ),
-    "told-br": Part(
-        parsers.told_br_categories,
-        lambda has: (bool(has), bool(has & _TOLD_BR_HATE), "insult" in has, None),
-        6000,
-    ),
-    "tupy": Part(subtypes.tupy_categories, lambda has: (bool(has), "hate" in has, None, None), 3000),
-}
+def _sentences(read: Read) -> Rows:
+    """Every comment is toxic, but most of its sentences are not, which gives both classes in one style."""
+    for row in parsers.toxic_spans(read):
+        texts = (row.text[start:end] for start, end in sentences(row.text) if end - start >= 15)
+        yield from (row._replace(text=text, group=row.id) for text in texts)
 
 
-def _judged(row: Row, part: Part, name: str) -> Row:
-    verdict = part.judge(set(row.labels or ()))
-    if verdict[0] is False:  # what is not toxic is none of its kinds
-        verdict = (False, False, False, False)
-    return row._replace(
-        labels=[label for label, says in zip(LABELS, verdict, strict=True) if says],
-        missing=[label for label, says in zip(LABELS, verdict, strict=True) if says is None] or None,
-        id=None,
-        group=None,
-        file=name,
+def _everyday(read: Read) -> Rows:
+    """The corpus masks names and religions. Filling them in shows that neither is a sign of abuse."""
+    for row in parsers.goemotions(read):
+        random = Random(row.text)
+        text = row.text.replace("[NAME]", random.choice(_NAMES)).replace(
+            "[RELIGION]", random.choice(_RELIGIONS)
+        )
+        yield row._replace(text=text)
+
+
+def _changed(parse: Callable[[Read], Rows], change: Callable[[str], str | None]) -> Callable[[Read], Rows]:
+    """A changed text stays in the split of its original."""
+    return lambda read: (
+        row._replace(text=text)
+        for row in assign_splits(parse(read), SplitShares())
+        if (text := change(row.text))
     )
 
 
-def _sample(rows: list[Row], most: int) -> list[Row]:
-    """Choose by hash, but give up to half of the places to the scarce labels, threats first."""
-    rows = sorted(rows, key=lambda row: row.key[::-1])  # the start of the key decides the split
-    scarce = [row for row in rows if {"identity_attack", "threat"}.intersection(row.labels or ())]
-    scarce.sort(key=lambda row: "threat" not in (row.labels or ()))
-    others = [row for row in rows if not {"identity_attack", "threat"}.intersection(row.labels or ())]
-    return (scarce[: most // 2] + others)[:most]
+def _hate(has: set[str]) -> Verdict:
+    """What is not hate may still be rude."""
+    return {"identity_attack": True, "toxicity": True} if FLAGGED in has else {"identity_attack": False}
 
 
-def general(reader: Callable[[str], Read]) -> Rows:
-    """Each row keeps the split that it has in its own corpus, so their test splits stay unseen."""
-    placed = {name: assign_splits(part.parse(reader(name)), SplitShares()) for name, part in PARTS.items()}
-    held_out = [row for rows in placed.values() for row in rows]
-    for name, part in PARTS.items():
-        rows = [_judged(row, part, name) for row in without_leaks(placed[name], held_out)]
-        for split in SPLITS:
-            most, copies = (part.rows, part.copies) if split == TRAIN else (HELD_OUT_ROWS, 1)
-            yield from _sample([row for row in rows if row.split == split], most) * copies
+def _flagged(*labels: str) -> Callable[[set[str]], Verdict]:
+    return lambda has: dict.fromkeys(labels, FLAGGED in has)
+
+
+def _davidson(has: set[str]) -> Verdict:
+    return {
+        "toxicity": "neither" not in has,
+        "identity_attack": None if "offensive" in has else "hate" in has,
+    }
+
+
+def _edos(has: set[str]) -> Verdict:
+    """What is not sexist may attack another group."""
+    sexist: Verdict = {"toxicity": True, "identity_attack": True}
+    return sexist | ({"threat": True} if "threats" in has else {}) if has else {"identity_attack": None}
+
+
+def _no_attack(_: set[str]) -> Verdict:
+    return {"identity_attack": False}
+
+
+def _only_profane(_: set[str]) -> Verdict:
+    return {label: label == "profanity" for label in LABELS}
+
+
+_TOLD_BR_HATE = {"homophobia", "racism", "misogyny", "xenophobia"}
+OPEN_PARTS = [
+    Part("dynahate", parsers.dynahate, _hate, 9000),
+    Part("dynahate", _changed(parsers.dynahate, about_another_group), _hate, 1500, longest=140),
+    Part("dynahate", parsers.dynahate, _flagged("identity_attack"), 9000, longest=160, taught=False),
+    Part("hatemoji-build", parsers.hatemoji_build, _hate, 1000),
+    Part(
+        "identity-templates",
+        parsers.identity_templates,
+        lambda has: {"toxicity": FLAGGED in has, "identity_attack": None if FLAGGED in has else False},
+        1000,
+    ),
+    Part("toxic-spans", _sentences, lambda _: {}, 5000),
+    Part("paradetox", parsers.paradetox, lambda has: {"toxicity": True} if FLAGGED in has else {}, 2500),
+    Part("goemotions", _everyday, _no_attack, 3000),
+    Part("goemotions", _changed(_everyday, about_a_group), _no_attack, 1200),
+    Part("goemotions", _changed(_everyday, with_swearing), _only_profane, 1000, taught=False),
+    Part("davidson", parsers.davidson_classes, _davidson, 1500),
+    Part("edos", subtypes.edos_categories, _edos, 2000),
+    Part(
+        "convabuse",
+        subtypes.convabuse_kinds,
+        lambda has: {"toxicity": FLAGGED in has, "identity_attack": "identity" in has},
+        1200,
+    ),
+    Part(
+        "tupy",
+        subtypes.tupy_categories,
+        lambda has: {"toxicity": bool(has), "identity_attack": "hate" in has},
+        3500,
+        "pt",
+    ),
+    Part("gahd", parsers.gahd, _flagged("toxicity", "identity_attack"), 2500, "de"),
+    Part("cold", parsers.cold, _flagged("toxicity", "identity_attack"), 1200, "zh", longest=70),
+    Part("mlma-fr", parsers.mlma("fr"), _flagged("toxicity"), 1200, "fr"),
+    Part("mlma-ar", parsers.mlma("ar"), _flagged("toxicity"), 800, "ar"),
+]
+"""These allow commercial use, with no share-alike."""
+OTHER_PARTS = [
+    Part("olid", parsers.olid, _flagged("toxicity"), 3000),
+    Part("ethos", parsers.ethos, _hate, 1000),
+    Part("wiki-identity", parsers.wiki_identity, _flagged("toxicity"), 1000),
+    Part(
+        "told-br",
+        parsers.told_br_categories,
+        lambda has: {"toxicity": bool(has), "identity_attack": bool(has & _TOLD_BR_HATE)},
+        4000,
+        "pt",
+    ),
+    Part("spanish-gold", parsers.spanish_gold, _flagged("toxicity"), 1300, "es", longest=320),
+    Part("korean-hate", parsers.korean_hate, _flagged("toxicity"), 2000, "ko"),
+]
+"""These have other terms, or are kept out of the default so that they can measure it."""
+
+
+def _taught(scores: dict[str, float], text: str) -> Verdict:
+    verdict: Verdict = {
+        name: None if no <= scores[name] < yes else scores[name] >= yes for name, (no, yes) in _CUTS.items()
+    }
+    if verdict["profanity"] and not (verdict["insult"] or verdict["threat"]):
+        verdict |= {"toxicity": None, "severe_toxicity": None}  # to the teacher, all swearing is toxic
+    sure = scores["identity_attack"] < _NO_IDENTITY_ATTACK and without_groups(text) == text
+    return verdict | {"identity_attack": False if sure else None}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    parts: list[Part]
+    reader: Callable[[str], Read]
+    """From a corpus's name to its files."""
+    teacher: str = TEACHER
+
+    def _chosen(self) -> Iterator[tuple[Part, Row]]:
+        """Each row keeps the split that it has in its own corpus, so their test splits stay unseen."""
+        placed = [assign_splits(part.parse(self.reader(part.corpus)), SplitShares()) for part in self.parts]
+        held_out = [row for rows in placed for row in rows if row.split != TRAIN]
+        # A few of the corpora's texts are HateCheck's too, which must stay a test.
+        taken = {text_key(row.text) for row in parsers.hatecheck(self.reader("hatecheck"))}
+        for part, rows in zip(self.parts, placed, strict=True):
+            rows = [row for row in without_leaks(rows, held_out) if len(row.text) <= part.longest]
+            # The start of a key decides the split, so the end chooses the sample.
+            fresh = sorted(
+                {row.key: row for row in rows if row.key not in taken}.values(), key=lambda row: row.key[::-1]
+            )
+            for split in SPLITS:
+                chosen = [row for row in fresh if row.split == split][
+                    : part.rows if split == TRAIN else _HELD_OUT_ROWS
+                ]
+                taken.update(row.key for row in chosen)
+                yield from ((part, row) for row in chosen)
+
+    def rows(self, scorer: Scorer | None = None) -> Rows:
+        """Yield the rows. With no `scorer` for the teacher, they have only what people have judged."""
+        chosen = list(self._chosen())
+        english = [row.text for part, row in chosen if part.language == "en" and part.taught]
+        # The teacher takes a group's name for abuse, so it is shown none.
+        scores = dict(zip(english, scorer(list(map(without_groups, english))), strict=True)) if scorer else {}
+        for part, row in chosen:
+            taught = _taught(scores[row.text], row.text) if row.text in scores else {}
+            verdict = taught | part.judge(set(row.labels or ()))
+            missing = [label for label in LABELS if verdict.get(label) is None]
+            if len(missing) < len(LABELS):
+                labels = [label for label in LABELS if verdict.get(label)]
+                yield row._replace(
+                    labels=labels, missing=missing or None, id=None, group=None, file=part.corpus
+                )

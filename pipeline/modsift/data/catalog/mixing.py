@@ -58,16 +58,25 @@ def joint_space(settings: IngestSettings) -> LabelSpace:
     return LabelSpace(task="multilabel", labels=labels)
 
 
+def label_space(settings: IngestSettings) -> LabelSpace:
+    """Return a dataset's labels, without reading its source."""
+    if settings.mix:
+        return joint_space(settings)
+    return corpora.corpus(settings.catalog).space if settings.catalog else LabelReader(settings).space
+
+
 def corpus_rows(settings: IngestSettings, space: LabelSpace) -> list[Row]:
     """Return the mixed-in rows, in their own splits.
 
-    A label that the dataset's own source has is tuned and measured on that source alone.
+    A label that the dataset's own source has is tuned and measured on that source alone. Where the
+    corpora add no label, their rows are borrowed, and train only if they help.
     """
     own, rows = list(own_names(settings).of.values()), []
+    borrowed = set(own) >= set(space.labels) - {OK}
     for name, label in settings.mix.items():
         names = Names.for_corpus(name, label)
         for row in assign_splits(corpora.corpus(name).rows(), settings.shares):
             row = names.convert(row, space, () if row.split == TRAIN else own)
             if row.labels is not None:
-                rows.append(row._replace(id=None, group=None, file=name))
+                rows.append(row._replace(id=None, group=None, file=name, borrowed=borrowed))
     return rows

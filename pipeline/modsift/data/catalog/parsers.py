@@ -3,6 +3,8 @@
 import csv
 import gzip
 import io
+import re
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from statistics import fmean
@@ -88,13 +90,12 @@ def hatecheck_parts(read: Read, rows: list[Row]) -> dict[str, list[str]]:
 
 def edos(read: Read) -> Rows:
     for line, record in records(read("edos_labelled_aggregated.csv")):
-        split = VALIDATION if record["split"] == "dev" else record["split"]
         yield Row(
             line,
             record["text"],
             _flag(record["label_sexist"] == "sexist"),
             id=record["rewire_id"],
-            split=split,
+            split=_split(record["split"]),
         )
 
 
@@ -188,3 +189,107 @@ def jigsaw_rules(read: Read) -> Rows:
             id=record["row_id"],
             missing=others,
         )
+
+
+def _split(name: str) -> str:
+    return VALIDATION if name == "dev" else name
+
+
+def dynahate(read: Read) -> Rows:
+    """The files are samples that overlap. The split is the authors' own, and cuts across them."""
+    seen = set[str]()
+    for name in ("test_2000.csv", "dev_500.csv", *(f"train_20000_rs{seed}.csv" for seed in (5, 8, 10))):
+        for line, record in records(read(name).replace(b"\r\n", b"\n").replace(b"\r", b" ")):
+            if (text := record["text"]) not in seen:
+                seen.add(text)
+                yield Row(line, text, _flag(record["label"] == "1"), split=_split(record["split"]), file=name)
+
+
+def hatemoji_build(read: Read) -> Rows:
+    for split in (TRAIN, VALIDATION, TEST):
+        for line, record in records(read(name := f"{split}.csv")):
+            labels = _flag(record["label_gold"] == "1")
+            yield Row(line, record["text"], labels, id=record["entry_id"], split=split, file=name)
+
+
+def toxic_spans(read: Read) -> Rows:
+    """All were sampled from toxic comments, so those that most raters found not toxic are left out."""
+    doubts = defaultdict(list)
+    for _, record in records(read("annotations.csv")):
+        doubts[record["comment_id"]].append(record["not toxic"] == "True")
+    for line, record in records(read("comments.csv")):
+        if fmean(doubts[record["comment_id"]] or [1]) <= 0.5:
+            yield Row(line, record["comment_text"], [FLAGGED], id=record["comment_id"])
+
+
+def _plainly_written(text: str) -> str:
+    return re.sub(
+        r" (?=[.,!?:;)]|n't)|(?<=\() | (') ?(?=(?:s|t|d|m|re|ve|ll)\b)", r"\1", text.lower()
+    ).strip()
+
+
+def paradetox(read: Read) -> Rows:
+    """Only the toxic side is in lower case and tokenised, which gives it away, so both are made alike."""
+    for line, record in records(read("paradetox.tsv"), "\t"):
+        for column, text in record.items():
+            if text and text.strip():
+                labels = _flag(column == "toxic")
+                yield Row(line, _plainly_written(text), labels, id=f"{line}:{column}", group=str(line))
+
+
+def wiki_identity(read: Read) -> Rows:
+    for line, record in records(read("toxicity_nonfuzzed_testset.csv")):
+        yield Row(line, record["comment"], _flag(record["toxic"] == "True"), id=str(line))
+
+
+def identity_templates(read: Read) -> Rows:
+    """One template has 72,000 of the phrases, so only every 90th of those is kept."""
+    for line, record in records(read("en_sentence_templates.csv")):
+        if record["template"] != "name_adj" or zlib.crc32(record["phrase"].encode()) % 90 == 0:
+            yield Row(line, record["phrase"], _flag(record["toxicity"] == "toxic"), id=str(line))
+
+
+def goemotions(read: Read) -> Rows:
+    """It has no label for toxicity. Comments of anger, annoyance, disapproval or disgust are left out."""
+    for line, content in _lines(read("train.tsv")):
+        text, emotions, id = content.split("\t")
+        if {"2", "3", "10", "11"}.isdisjoint(emotions.split(",")):
+            yield Row(line, text, [OK], id=id)
+
+
+def gahd(read: Read) -> Rows:
+    for line, record in records(read("gahd.csv")):
+        labels = _flag(record["label"] == "1")
+        yield Row(line, record["text"], labels, id=record["gahd_id"], split=_split(record["split"]))
+
+
+def cold(read: Read) -> Rows:
+    for split in (TRAIN, TEST):
+        for line, record in records(read(name := f"{split}.csv")):
+            yield Row(line, record["TEXT"], _flag(record["label"] == "1"), split=split, file=name)
+
+
+def mlma(language: str) -> Callable[[Read], Rows]:
+    """A tweet that some raters found normal, and others not, is left out."""
+
+    def parse(read: Read) -> Rows:
+        archive = ZipFile(io.BytesIO(read("hate_speech_mlma.zip")))
+        for line, record in records(archive.read(f"hate_speech_mlma/{language}_dataset.csv")):
+            if (said := record["sentiment"].split("_")) == ["normal"] or "normal" not in said:
+                yield Row(line, record["tweet"], _flag(said != ["normal"]), id=record["HITId"])
+
+    return parse
+
+
+def spanish_gold(read: Read) -> Rows:
+    """A tweet on which the two coders differ is left out."""
+    for name in ("goldstd_protests.csv", "goldstd_Convention.csv"):
+        for line, record in records(read(name)):
+            if record["coder_1"] == record["coder_2"]:
+                yield Row(line, record["text"], _flag(record["coder_1"] == "1"), file=name)
+
+
+def korean_hate(read: Read) -> Rows:
+    for name, split in (("train.tsv", TRAIN), ("dev.tsv", TEST)):
+        for line, record in records(read(name), "\t"):
+            yield Row(line, record["comments"], _flag(record["hate"] != "none"), split=split, file=name)

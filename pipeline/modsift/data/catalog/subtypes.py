@@ -1,6 +1,8 @@
-"""The finer labels of some public corpora, which only policy tasks use."""
+"""The finer labels of some public corpora, for policy tasks and the general model."""
 
-from modsift.data.catalog.parsers import Read, Rows, edos, ethos, records, tupy, ucc
+from statistics import fmean
+
+from modsift.data.catalog.parsers import Read, Rows, convabuse, edos, ethos, records, tupy, ucc
 
 
 def edos_categories(read: Read) -> Rows:
@@ -35,3 +37,12 @@ def tupy_categories(read: Read) -> Rows:
         yield row._replace(
             labels=[name for name in ("aggressive", "hate", "misogyny") if float(record[name])]
         )
+
+
+def convabuse_kinds(read: Read) -> Rows:
+    names = ("type.ableism", "type.homophobic", "type.racist", "type.sexist", "type.transphobic")
+    votes: dict[str, list[bool]] = {}
+    for _, record in records(read("ConvAbuseEMNLPfull.csv")):
+        votes.setdefault(record["user"], []).append(any(record[name] == "1" for name in names))
+    for row in convabuse(read):
+        yield row._replace(labels=[*(row.labels or []), *["identity"] * (fmean(votes[row.text]) >= 0.5)])

@@ -13,6 +13,7 @@ from modsift.bundle.model import Model
 from modsift.core.arrays import Floats, Mask
 from modsift.data.table import Table
 from modsift.evaluation.identity import GroupErrors, identity_errors
+from modsift.evaluation.learning_curve import LearningCurve
 from modsift.evaluation.metrics import band_shares, calibration_bins
 from modsift.evaluation.predictions import Predictions
 
@@ -74,6 +75,9 @@ class Details(BaseModel):
     weighted: bool
     warnings: list[str]
     context_gain: str | None = None
+    started_from: list[str] = []
+    borrowed: str | None = None
+    learning_curve: LearningCurve | None = None
     texts_per_second: float
     band: dict[str, float | Band | None] | None
     curves: dict[str, Curves]
@@ -119,19 +123,20 @@ def _mistakes(model: Model, test: Predictions, table: Table) -> Iterator[Mistake
         )
 
 
-def details(
-    model: Model, validation: Predictions, test: Predictions, table: Table, seconds: float
-) -> Details:
-    """`table` holds the test rows, which took `seconds` to score."""
-    rule = model.rule
+def details(model: Model, validation: Predictions, test: Predictions, table: Table, speed: float) -> Details:
+    """`table` holds the test rows, and `speed` is in texts a second."""
+    rule, training = model.rule, model.manifest.training
     shown = {rule.labels[k]: k for k in rule.harmful}
     return Details(
         about=table.about,
         aim=rule.settings.describe(),
         weighted=rule.settings.prevalence is not None,
-        warnings=model.manifest.warnings,
+        warnings=[*training.get("warnings", []), *model.manifest.warnings],
         context_gain=model.manifest.context_gain(),
-        texts_per_second=len(test.y_true) / seconds,
+        texts_per_second=speed,
+        started_from=model.started_from,
+        borrowed=training.get("borrowed"),
+        learning_curve=LearningCurve.of(training.get("learning_curve", [])),
         band={**band_shares(test), "thresholds": rule.band} if rule.band else None,
         curves={label: Curves.of(*test.column(k)) for label, k in shown.items()},
         sliders={

@@ -38,6 +38,13 @@ def show_results(dataset: str, results: Results, page: Path) -> None:
             table.add_row("  its list alone", *_cells(run.keywords), "0")
     table.add_row(BASELINE, *_cells(first.majority), "")
     notes = [f"{model}: {run.note}" for model, run in results.items() if run.note]
+    notes += [
+        "{}, cross-validated on all {:,} labels: macro-F1 {} ({}), accuracy {}, AUROC {}.".format(
+            model, run.cross_validated.rows, *_cells(run.cross_validated)
+        )
+        for model, run in results.items()
+        if run.cross_validated
+    ]
     notes += ["The rows are weighted to decisions.prevalence."] * (first.prevalence is not None)
     _print(table, *notes, *[f"Curves, thresholds and errors: {page}"] * page.is_file())
 

@@ -1,11 +1,14 @@
 """The export of a pretrained encoder to ONNX."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 
 from modsift.core.errors import ModsiftError
 from modsift.core.onnx import OnnxNetwork
 from modsift.features.pretrained.network import Network, open_encoder
+from modsift.features.pretrained.pieces import Pieces
 from modsift.features.pretrained.stored import StoredEncoder
 from modsift.text.vocabulary import Docs
 
@@ -23,6 +26,11 @@ class _Unpadded(nn.Module):
         return self.network.head(states.mean(dim=1))
 
 
+def typical_texts() -> list[str]:
+    """Return model-written texts of many kinds and languages, for int8 scales that depend on no dataset."""
+    return Path(__file__).with_name("typical.txt").read_text(encoding="utf-8").splitlines()
+
+
 def check_size(encoder: nn.Module, name: str) -> None:
     if 4 * sum(each.numel() for each in encoder.parameters()) > MAX_BYTES:
         raise ModsiftError(
@@ -30,10 +38,25 @@ def check_size(encoder: nn.Module, name: str) -> None:
         )
 
 
-def to_onnx(network: Network) -> OnnxNetwork:
-    """Return a network that takes texts of one length, as texts by tokens, and so needs no mask."""
+def traced(network: nn.Module) -> OnnxNetwork:
+    """Export a network that takes texts of one length, as texts by tokens, and so needs no mask."""
     ids = torch.full((2, 5), 4), ("texts", "tokens")
-    return OnnxNetwork.traced(_Unpadded(network), {"ids": ids}, output="outputs")
+    return OnnxNetwork.traced(network, {"ids": ids}, output="outputs")
+
+
+def to_onnx(network: Network) -> OnnxNetwork:
+    return traced(_Unpadded(network))
+
+
+def as_int8(network: nn.Module, words: nn.Module, pieces: Pieces) -> StoredEncoder:
+    """Export and quantise a network, which is spoilt by it. `words` is its table of embeddings.
+
+    That table is most of a multilingual encoder, and tracing would copy it several times, so it waits aside.
+    """
+    (name,) = (f"{name}.weight" for name, each in network.named_modules() if each is words)
+    table = words.get_parameter("weight").detach()
+    words.weight = nn.Parameter(table[:5].clone())
+    return StoredEncoder(pieces, traced(network)).quantised(typical_texts(), {name: table.numpy()})
 
 
 def frozen(name: str, docs: Docs, max_tokens: int = 128) -> StoredEncoder:

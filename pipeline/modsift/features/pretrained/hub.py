@@ -1,9 +1,25 @@
-"""Errors of loading a model from the Hugging Face hub, or from a folder."""
+"""Models on the Hugging Face hub, each pinned to one commit, or in a folder."""
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 
-from modsift.core.errors import ModsiftError, NetworkError
+from modsift.core.errors import ModsiftError, NetworkError, needs_extra
+
+_COMMITS = {
+    "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2": "4328cf26390c98c5e3c738b4460a05b95f4911f5",
+    "unitary/toxic-bert": "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",
+}
+"""What the names of the default models stand for, when they come with no revision."""
+_WEIGHTS = ["model.safetensors", "pytorch_model.bin"]
+
+
+class UnavailableError(NetworkError):
+    """A model is not on this machine, and the hub did not give it."""
 
 
 @contextmanager
@@ -12,7 +28,71 @@ def loading(name: str) -> Iterator[None]:
         yield
     except (OSError, ValueError, RuntimeError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise (NetworkError if "connect" in cause.lower() else ModsiftError)(
+        passing = re.search("connect|offline|internet", cause, re.IGNORECASE)
+        raise (UnavailableError if passing else ModsiftError)(
             f"Cannot load the encoder {name}: {cause} "
             "Name a model on the Hugging Face hub, or a folder that holds one."
         ) from error
+
+
+@cache
+def _commit(repository: str, revision: str) -> str:
+    """A copy on this machine decides, so that a branch which moves on the hub changes no result."""
+    with needs_extra("train", "Downloading a model"):
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    with loading(repository):
+        stored = try_to_load_from_cache(repository, "config.json", revision=revision)
+        if not isinstance(stored, str):
+            stored = hf_hub_download(repository, "config.json", revision=revision)
+    return Path(stored).parent.name
+
+
+def _parts(name: str) -> tuple[str, str]:
+    repository, _, revision = name.partition("@")
+    return repository, revision or _COMMITS.get(repository, "main")
+
+
+def located(name: str) -> tuple[str, str | None]:
+    """Return the repository and commit of NAME or NAME@REVISION. A folder has no commit."""
+    if Path(name).is_dir():
+        return name, None
+    if name.startswith((".", "/", "~")):
+        raise ModsiftError(f"There is no folder {name}.")
+    repository, revision = _parts(name)
+    return repository, revision if re.fullmatch("[0-9a-f]{40}", revision) else _commit(repository, revision)
+
+
+def pinned(name: str) -> str:
+    """Return NAME@COMMIT, or a folder as it is."""
+    return "@".join(filter(None, located(name)))
+
+
+def is_at_hand(name: str) -> bool:
+    """Return whether a model can be loaded with no network."""
+    if Path(name).is_dir():
+        return True
+    with needs_extra("train", "Downloading a model"):
+        from huggingface_hub import try_to_load_from_cache
+    repository, revision = _parts(name)
+    with suppress(ValueError):
+        found = (try_to_load_from_cache(repository, each, revision=revision) for each in _WEIGHTS)
+        return any(isinstance(each, str) for each in found)
+    return False
+
+
+def download(name: str) -> None:
+    """Fetch a model's configuration, tokeniser and weights, unless they are at hand."""
+    if is_at_hand(name):
+        return
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    repository, commit = located(name)
+    try:
+        for files in (["config.json"], ["tokenizer_config.json"], ["tokenizer.json", "vocab.txt"], _WEIGHTS):
+            for file in files:
+                with suppress(RemoteEntryNotFoundError):
+                    hf_hub_download(repository, file, revision=commit)
+                    break
+    except Exception as error:  # the hub's client passes on those of several libraries
+        raise UnavailableError(f"Cannot download {name}: {str(error).strip().splitlines()[0]}") from error

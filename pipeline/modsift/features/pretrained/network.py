@@ -1,12 +1,14 @@
 """The mean of an encoder's last layer, and a head on it."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from modsift.core.errors import ModsiftError
-from modsift.features.pretrained.hub import loading
+from modsift.features.pretrained.hub import loading, located
 from modsift.features.pretrained.pieces import Pieces
 
 
@@ -22,23 +24,32 @@ class Network(nn.Module):
         return self.head((states * real[..., None]).sum(dim=1) / lengths[:, None])
 
 
-def open_encoder(name: str, max_tokens: int, layers: int | None = None) -> tuple[nn.Module, Pieces, int]:
-    """Return the encoder with only its first `layers`, its tokeniser, and the width of its output."""
+def open_config(name: str, max_tokens: int) -> tuple[Any, Pieces]:
+    """Return a model's configuration and its tokeniser."""
     logging.disable_progress_bar()
     logging.set_verbosity_error()
+    source, revision = located(name)
     with loading(name):
-        config, tokeniser = AutoConfig.from_pretrained(name), AutoTokenizer.from_pretrained(name)
-        if config.is_encoder_decoder or not hasattr(tokeniser, "backend_tokenizer"):
-            raise ModsiftError(f"{name} is not an encoder with a fast tokeniser. Choose one like BERT.")
-        if layers:
-            if layers > config.num_hidden_layers:
-                raise ModsiftError(f"layers is {layers}, but {name} has {config.num_hidden_layers}.")
-            config.num_hidden_layers = layers
-        encoder = AutoModel.from_pretrained(name, config=config, dtype=torch.float32)
+        config = AutoConfig.from_pretrained(source, revision=revision, trust_remote_code=False)
+        tokeniser = AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False)
+    if config.is_encoder_decoder or not hasattr(tokeniser, "backend_tokenizer"):
+        raise ModsiftError(f"{name} is not an encoder with a fast tokeniser. Choose one like BERT.")
+    backend, positions = tokeniser.backend_tokenizer, getattr(config, "max_position_embeddings", 512)
+    backend.no_padding()
+    # RoBERTa has two positions more than a power of two, and they are not for text.
+    backend.enable_truncation(min(max_tokens, positions - 2 * (positions % 8 > 0)))
+    return config, Pieces(backend.to_str())
+
+
+def open_encoder(name: str, max_tokens: int, layers: int | None = None) -> tuple[nn.Module, Pieces, int]:
+    """Return the encoder with only its first `layers`, its tokeniser, and the width of its output."""
+    (config, pieces), (source, revision) = open_config(name, max_tokens), located(name)
+    if layers:
+        if layers > config.num_hidden_layers:
+            raise ModsiftError(f"layers is {layers}, but {name} has {config.num_hidden_layers}.")
+        config.num_hidden_layers = layers
+    with loading(name):
+        encoder = AutoModel.from_pretrained(source, revision=revision, config=config, dtype=torch.float32)
     if getattr(encoder, "pooler", None):
         encoder.pooler = None  # it is not used, and DDP waits for every weight's gradient
-    backend = tokeniser.backend_tokenizer
-    backend.no_padding()
-    # RoBERTa's first two positions are not for text.
-    backend.enable_truncation(min(max_tokens, getattr(config, "max_position_embeddings", 514) - 2))
-    return encoder.eval(), Pieces(backend.to_str()), config.hidden_size
+    return encoder.eval(), pieces, config.hidden_size

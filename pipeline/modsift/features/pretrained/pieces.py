@@ -1,41 +1,50 @@
-"""The subword tokeniser of an encoder, applied to the dataset's tokens."""
+"""The subword tokeniser of an encoder, applied to raw texts or to the dataset's tokens."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
-from modsift.core.errors import needs_extra
+from modsift.core.arrays import Floats
 from modsift.features.sequences import Sequences
 from modsift.text.vocabulary import Docs
-
-with needs_extra("transformer", "A model with a pretrained encoder"):
-    from tokenizers import Tokenizer
 
 FILE = "tokenizer.json"
 _TAGS = {"<user>": "@", "<url>": "http"}
 """The stand-ins for tags, which an encoder would cut into three pieces."""
+_UNKNOWN = ("[UNK]", "<unk>")
 
 
-def _text(doc: Sequence[str]) -> str:
-    words = chain.from_iterable([_TAGS[token]] if token in _TAGS else run for token, run in groupby(doc))
-    # A byte-level tokeniser knows a word by the space before it. None takes half an emoji.
-    return " ".join(["", *words]).encode("utf-8", "replace").decode()
+def _text(doc: str | Sequence[str]) -> str:
+    if not isinstance(doc, str):
+        words = chain.from_iterable([_TAGS[token]] if token in _TAGS else run for token, run in groupby(doc))
+        doc = " ".join(["", *words])  # a byte-level tokeniser knows a word by the space before it
+    return doc.encode("utf-8", "replace").decode()  # no tokeniser takes half an emoji
 
 
 class Pieces:
     def __init__(self, content: str) -> None:
-        self.content, self._tokeniser = content, Tokenizer.from_str(content)
-        self._tokeniser.encode_special_tokens = True  # a comment that spells one out is text
+        self.content = content
+
+    @cached_property
+    def _tokeniser(self) -> Tokenizer:
+        tokeniser = Tokenizer.from_str(self.content)
+        tokeniser.encode_special_tokens = True  # a comment that spells one out is text
+        return tokeniser
+
+    def flat(self, docs: Docs) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return as much of each text as the encoder takes at once, one after another, and their lengths."""
+        found = [each.ids or [0] for each in self._tokeniser.encode_batch_fast(list(map(_text, docs)))]
+        return np.fromiter(chain.from_iterable(found), np.int64), np.fromiter(map(len, found), np.int64)
 
     def starts(self, docs: Docs) -> Sequences:
-        """Return as much of each text as the encoder takes at once."""
-        found = [each.ids or [0] for each in self._tokeniser.encode_batch_fast(list(map(_text, docs)))]
-        return Sequences(
-            np.fromiter(chain.from_iterable(found), np.int64)[:, None], np.array(list(map(len, found)))
-        )
+        ids, lengths = self.flat(docs)
+        return Sequences(ids[:, None], lengths)
 
     def parts(self, docs: Docs) -> list[tuple[int, list[int]]]:
         """Return all of each text, in parts that the encoder takes, each with its text's position."""
@@ -44,6 +53,18 @@ class Pieces:
             for row, each in enumerate(self._tokeniser.encode_batch_fast(list(map(_text, docs))))
             for part in (each, *each.overflowing)
         ]
+
+    def unread_share(self, texts: Sequence[str]) -> Floats:
+        """Return the share of each text's letters for which there is no piece."""
+        unknown = {self._tokeniser.token_to_id(each) for each in _UNKNOWN}
+        texts, shares = list(map(_text, texts)), np.zeros(len(texts))
+        for row, (text, found) in enumerate(zip(texts, self._tokeniser.encode_batch(texts), strict=True)):
+            spans = [
+                text[slice(*span)] for id, span in zip(found.ids, found.offsets, strict=True) if id in unknown
+            ]
+            read = text[: max((end for _, end in found.offsets), default=0)]
+            shares[row] = sum(map(str.isalpha, "".join(spans))) / max(sum(map(str.isalpha, read)), 1)
+        return shares
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(self.content, encoding="utf-8")

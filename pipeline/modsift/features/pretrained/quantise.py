@@ -5,7 +5,7 @@ for all, the rest would round to nothing. So each channel's size is shared with 
 (SmoothQuant, Xiao et al. 2023).
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -78,25 +78,11 @@ def _look_up(node: Any, table: _Float32s) -> tuple[list[Any], _Constants]:
     ], {at("whole"): whole, at("scale"): scale}
 
 
-def quantise(content: bytes, samples: Iterable[NDArray[np.int64]]) -> bytes:
-    """Return the network in int8, with scales from `samples`, which are batches of typical inputs."""
-    model = onnx.load_from_string(content)
-    graph = model.graph
-    tables = {
-        each.name: numpy_helper.to_array(each)
-        for each in graph.initializer
-        if len(each.dims) == 2 and each.data_type == TensorProto.FLOAT
-    }
-    products = [node for node in graph.node if node.op_type == "MatMul" and node.input[1] in tables]
-    ranges = _ranges(model, sorted({node.input[0] for node in products}), samples)
-    nodes, constants = [], _Constants()
+def _rewritten(model: Any, replacement: Callable[[Any], tuple[list[Any], _Constants] | None]) -> Any:
+    """Return the model with some nodes replaced, and without the weights that this leaves unused."""
+    graph, nodes, constants = model.graph, [], _Constants()
     for node in graph.node:
-        if node in products:
-            new, values = _product(node, tables[node.input[1]], ranges[node.input[0]])
-        elif node.op_type == "Gather" and node.input[0] in tables:
-            new, values = _look_up(node, tables[node.input[0]])
-        else:
-            new, values = [node], {}
+        new, values = replacement(node) or ([node], {})
         nodes += new
         constants |= values
     used = {name for node in nodes for name in node.input}
@@ -105,4 +91,33 @@ def quantise(content: bytes, samples: Iterable[NDArray[np.int64]]) -> bytes:
     result = onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, kept)
     return onnx.helper.make_model(
         result, opset_imports=model.opset_import, ir_version=model.ir_version, producer_name="modsift"
-    ).SerializeToString()
+    )
+
+
+def quantise(
+    content: bytes, samples: Iterable[NDArray[np.int64]], whole: Mapping[str, _Float32s] = {}
+) -> bytes:
+    """Return the network in int8, with scales from `samples`, which are batches of typical inputs.
+
+    `whole` has any table of embeddings of which the network holds only a stand-in, by the table's name.
+    """
+    model = onnx.load_from_string(content)
+    tables = {
+        each.name: numpy_helper.to_array(each)
+        for each in model.graph.initializer
+        if len(each.dims) == 2 and each.data_type == TensorProto.FLOAT
+    } | dict(whole)
+
+    def look_up(node: Any) -> tuple[list[Any], _Constants] | None:
+        found = node.op_type == "Gather" and node.input[0] in tables
+        return _look_up(node, tables[node.input[0]]) if found else None
+
+    def multiplies(node: Any) -> bool:
+        return node.op_type == "MatMul" and node.input[1] in tables
+
+    def product(node: Any) -> tuple[list[Any], _Constants] | None:
+        return _product(node, tables[node.input[1]], ranges[node.input[0]]) if multiplies(node) else None
+
+    model = _rewritten(model, look_up)
+    ranges = _ranges(model, sorted({node.input[0] for node in model.graph.node if multiplies(node)}), samples)
+    return _rewritten(model, product).SerializeToString()

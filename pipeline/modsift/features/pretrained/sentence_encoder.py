@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import unzipped, zipped
-from modsift.features.pretrained.hub import loading
+from modsift.features.pretrained.hub import loading, located
 from modsift.features.settings import EncoderSettings
 from modsift.text.entities import unescape
 from modsift.text.lexicon import Lexicon
@@ -82,8 +82,9 @@ class Encoder:
 
     @classmethod
     def named(cls, settings: EncoderSettings) -> Self:
+        source, revision = located(settings.name)
         with loading(settings.name):
-            return cls(_open(settings.name), settings.level)
+            return cls(_open(source, revision=revision), settings.level)
 
     @cached_property
     def archive(self) -> bytes:

@@ -1,7 +1,7 @@
 """An encoder as a bundle holds it, which runs without torch."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +23,7 @@ class StoredEncoder:
     network: OnnxNetwork
 
     @cached_property
-    def _width(self) -> int:
+    def width(self) -> int:
         return self.network(np.zeros((1, 1), dtype=np.int64)).shape[1]
 
     def _batches(self, docs: Docs) -> Iterator[tuple[list[int], NDArray[np.int64]]]:
@@ -36,21 +36,26 @@ class StoredEncoder:
                 rows, batch = zip(*parts[start : start + size], strict=True)
                 yield list(rows), np.array(batch, dtype=np.int64)
 
+    def by_part(self, docs: Docs) -> Iterator[tuple[list[int], NDArray[np.float64], int]]:
+        """Yield the outputs for some parts of the texts, with their texts' positions and their length."""
+        for rows, ids in self._batches(docs):
+            yield rows, self.network(ids).astype(np.float64), ids.shape[1]
+
     def __call__(self, docs: Docs) -> NDArray[np.float64]:
         """Return the head's outputs for the mean over all of a text's tokens, however many parts it takes."""
-        sums, lengths = np.zeros((len(docs), self._width)), np.zeros((len(docs), 1))
-        for rows, ids in self._batches(docs):
-            np.add.at(sums, rows, self.network(ids).astype(np.float64) * ids.shape[1])
-            np.add.at(lengths, rows, ids.shape[1])
+        sums, lengths = np.zeros((len(docs), self.width)), np.zeros((len(docs), 1))
+        for rows, outputs, length in self.by_part(docs):
+            np.add.at(sums, rows, outputs * length)
+            np.add.at(lengths, rows, length)
         return sums / lengths
 
-    def quantised(self, docs: Docs) -> Self:
+    def quantised(self, docs: Docs, whole: Mapping[str, NDArray[np.float32]] = {}) -> Self:
         """Return the encoder in int8, with scales that are measured on some of these texts."""
         from modsift.features.pretrained.quantise import quantise
 
         chosen = np.random.default_rng(0).permutation(len(docs))[:_SAMPLED_TEXTS]
         samples = (ids for _, ids in self._batches([docs[row] for row in chosen]))
-        return replace(self, network=OnnxNetwork(quantise(self.network.content, samples)))
+        return replace(self, network=OnnxNetwork(quantise(self.network.content, samples, whole)))
 
     def save(self, folder: Path) -> None:
         self.pieces.save(folder)

@@ -1,8 +1,7 @@
 """Fitting the student to its teacher's scores and the labels."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,9 +11,11 @@ from modsift.models.fast.distillation import distillation_set
 from modsift.models.fast.features import Features, Tokens
 from modsift.models.fast.network import Network
 from modsift.models.fast.settings import Settings
-from modsift.models.nn.training import Batch, RunSummary, checks_every, train_network
+from modsift.models.nn.shuffled import Shuffled
+from modsift.models.nn.training import RunSummary, checks_every, train_network
 from modsift.models.protocol import TrainingData
 from modsift.models.storage import Arrays
+from modsift.text.keys import Indices
 from modsift.text.lexicon import MIN_COUNT
 from modsift.text.scan import stretches
 
@@ -23,23 +24,12 @@ VECTORS_PER_BATCH = 50_000
 """Each step updates the whole tables, so batches grow with them."""
 
 
-@dataclass(frozen=True)
-class Loader:
-    tokens: Tokens
-    targets: NDArray[np.float32]
-    size: int
-    shuffle: bool = False
+def _batches(tokens: Tokens, targets: NDArray[np.float32], size: int) -> Shuffled:
+    def inputs(texts: NDArray[np.intp]) -> list[Indices]:
+        lengths = tokens.firsts[texts + 1] - tokens.firsts[texts]
+        return [tokens.rows[stretches(tokens.firsts[texts], lengths)], lengths]
 
-    def __len__(self) -> int:
-        return math.ceil(len(self.targets) / self.size)
-
-    def __iter__(self) -> Iterator[Batch]:
-        order = (torch.randperm if self.shuffle else torch.arange)(len(self.targets))
-        firsts = self.tokens.firsts
-        for texts in np.array_split(order.numpy(), len(self)):
-            places = stretches(firsts[texts], lengths := firsts[texts + 1] - firsts[texts])
-            rows = self.tokens.rows[places]
-            yield (torch.from_numpy(rows), torch.from_numpy(lengths)), torch.from_numpy(self.targets[texts])
+    return Shuffled(inputs, targets, size)
 
 
 def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, RunSummary]:
@@ -51,8 +41,8 @@ def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, Run
     size = settings.batch_size * math.ceil(
         (len(features.keys) + len(features.lexicon.counts) + 1) / VECTORS_PER_BATCH
     )
-    batches = Loader(tokens, targets, min(size, math.ceil(len(texts) / MIN_STEPS_PER_EPOCH)), shuffle=True)
-    validation = Loader(features.encode(list(data.validation.texts)), data.validation.with_gaps(), 4096)
+    batches = _batches(tokens, targets, min(size, math.ceil(len(texts) / MIN_STEPS_PER_EPOCH)))
+    validation = _batches(features.encode(list(data.validation.texts)), data.validation.with_gaps(), 4096)
     torch.manual_seed(settings.seed)
     network, every = Network(settings, features, buckets, len(data.space.labels)), checks_every(len(batches))
     # The network is too small to gain from a GPU.

@@ -44,6 +44,9 @@ class Settings(RunSettings):
     def watch(self) -> str | None:
         return self._own_list or (self.encoder if self.encoder and Path(self.encoder).is_dir() else None)
 
+    def hub_models(self) -> list[str]:
+        return [self.encoder] if self.encoder else []
+
     @property
     def _own_list(self) -> str | None:
         return None if self.word_list == PT_LEXICON else self.word_list

@@ -1,10 +1,11 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from modsift.core.arrays import Scores
+from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
 from modsift.features.pretrained.stored import StoredEncoder
 from modsift.models.protocol import BaseClassifier, Fitted, Labelled, TrainingData
@@ -51,6 +52,9 @@ class Classifier(BaseClassifier):
 
     def predict_proba(self, docs: Docs) -> Scores:
         return from_logits(self.encoder(docs), self.space)
+
+    def unread_share(self, texts: Sequence[str]) -> Floats:
+        return self.encoder.pieces.unread_share(texts)
 
     def save(self, folder: Path) -> None:
         self.encoder.save(folder)

@@ -5,12 +5,13 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from modsift.core.settings import Dropout
 from modsift.features.settings import ENCODERS
+from modsift.models.imported.settings import original
 from modsift.models.nn.settings import NeuralSettings
 
 
 class Settings(NeuralSettings):
     encoder: str = ENCODERS["multilingual"]
-    """A model on the Hugging Face hub, or a folder."""
+    """A model on the Hugging Face hub, a folder that holds one, or an imported bundle."""
     layers: PositiveInt | None = None
     """Only the first of the encoder's layers are kept, which shortens training and scoring alike."""
     frozen_layers: NonNegativeInt = 0
@@ -28,3 +29,6 @@ class Settings(NeuralSettings):
 
     def watch(self) -> str | None:
         return self.encoder if Path(self.encoder).is_dir() else None
+
+    def hub_models(self) -> list[str]:
+        return [original(self.encoder)]

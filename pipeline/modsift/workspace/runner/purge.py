@@ -122,7 +122,7 @@ def _delete_outputs(datasets: Collection[str]) -> None:
             delete_outputs(folder)
     # What a killed stage left behind, checkpoints, a worker's copies, and what `dvc plots` drew.
     folders = [*Path("data").glob("*/.tmp-*"), SCRATCH / "checkpoints", SCRATCH / "jobs", Path("dvc_plots")]
-    folders += [VECTOR_CACHE] * (POLICIES in datasets)
+    folders += [VECTOR_CACHE / name for name in datasets] + [VECTOR_CACHE] * (POLICIES in datasets)
     for folder in filter(Path.is_dir, folders):
         shutil.rmtree(folder)
 

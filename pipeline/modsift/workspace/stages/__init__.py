@@ -4,6 +4,6 @@ A stage prints one line that sums it up, then any warnings, and indents all othe
 """
 
 STAGES = (
-    *("fetch", "ingest", "validate", "preprocess", "embed", "build_graph", "train", "calibrate", "evaluate"),
-    *("check", "report", "task", "encode", "meta_train", "meta_evaluate", "adapt"),
+    *("fetch", "lend", "ingest", "validate", "preprocess", "embed", "build_graph", "train", "calibrate"),
+    *("evaluate", "check", "report", "task", "encode", "meta_train", "meta_evaluate", "adapt"),
 )

@@ -15,6 +15,7 @@ def run(params: Params, key: str) -> None:
     if (trained := run_of(check.bundle)) and trained[0] in params.datasets:
         seen = set(Table.load(Layout(trained[0]).data("validated")).labelled(TRAIN).frame["key"])
     model, data = Model.load(check.bundle), read_check_set(check.entry.ingest)
+    seen |= set(model.out_of_fold.keys.tolist() if model.out_of_fold else ())
     metrics = run_check(model, data, seen, check.entry.flagged, params.evaluate)
     write_json(Path(check.output), metrics.model_dump())
     print(f"{check.bundle}: scored {metrics.rows:,} rows of {check.name}")

@@ -3,7 +3,8 @@ from modsift.bundle.model import Model
 from modsift.core.files import write_json
 from modsift.data.table import Table
 from modsift.evaluation.plots import plot_data
-from modsift.workspace.layout import Layout
+from modsift.features.pretrained.frozen_encoder import vector_cache
+from modsift.workspace.layout import VECTOR_CACHE, Layout
 from modsift.workspace.params import Params
 
 
@@ -11,7 +12,8 @@ def run(params: Params, key: str) -> None:
     spec = params.run(key)
     layout, folder = Layout(spec.dataset), Layout(spec.dataset).run_report(spec.model)
     table = Table.load(layout.data("validated"))
-    metrics, details, test = evaluate_run(Model.load(spec.bundle), table, params.evaluate)
+    with vector_cache(VECTOR_CACHE / spec.dataset):
+        metrics, details, test = evaluate_run(Model.load(spec.bundle), table, params.evaluate)
     write_json(folder / "figures.json", metrics.model_dump(exclude_defaults=True))
     write_json(folder / "details.json", details.model_dump(), indent=None)
     for name, records in plot_data(test).items():

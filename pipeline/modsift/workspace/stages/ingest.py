@@ -1,9 +1,31 @@
+from collections.abc import Iterator
+from functools import partial
+from importlib import import_module
+
+from modsift.data.borrowed import lent_rows
+from modsift.data.catalog.corpora import CORPORA
+from modsift.data.catalog.mixing import label_space
 from modsift.data.ingest import build_table
+from modsift.data.rows import Row
+from modsift.data.table import Table
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import Params
 
 
+def _borrowed(params: Params, name: str) -> Iterator[Row]:
+    dataset = params.dataset(name)
+    for lender in dataset.borrow:
+        table, space = Table.load(Layout(name).data("lent") / lender), label_space(dataset.ingest)
+        theirs = params.dataset(lender).decisions.harmless_column(table.space)
+        yield from lent_rows(lender, table, theirs, space, dataset.decisions.harmless_column(space))
+
+
 def run(params: Params, name: str) -> None:
-    table, notes = build_table(name, params.dataset(name).ingest)
+    settings, rows = params.dataset(name).ingest, None
+    if (corpus := CORPORA.get(settings.catalog or "")) and corpus.taught:
+        # By name, or a change to any model's code would make every dataset's ingest stale.
+        scores = import_module("modsift.models.imported.teacher").teacher_scores
+        rows = corpus.taught.rows(partial(scores, corpus.taught.teacher))
+    table, notes = build_table(name, settings, rows, list(_borrowed(params, name)))
     table.save(Layout(name).data("ingested"))
     print(f"{name}: {len(table.frame):,} rows", *notes, sep="\n")

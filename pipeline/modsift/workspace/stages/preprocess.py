@@ -11,3 +11,5 @@ def run(params: Params, name: str) -> None:
     if tokeniser.lexicon:
         tokeniser.lexicon.save(layout.data("tokens"))
     print(f"{name}: {sum(map(len, table.docs())):,} tokens in {len(table.frame):,} texts")
+    if "borrowed" in table.about:
+        print(table.about["borrowed"])

@@ -1,6 +1,7 @@
 import os
 from collections import defaultdict
 
+from modsift.bundle.model import Model
 from modsift.core.files import atomic, read_json, write_json
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.report.details import Details
@@ -23,7 +24,8 @@ def run(params: Params, name: str) -> None:
     with atomic(layout.page) as draft:
         draft.write_text(render(name, results, details, checks), encoding="utf-8")
     write_json(layout.reports / "metrics.json", headline(results))
+    Model.load(layout.models / best_model(results)).exported().save(params.best(name))
     if os.environ.get(EVENTS):
-        print(f"{layout.page}: {best_model(results)} is the best model on validation data")
+        print(f"{layout.page}: {params.best(name)} is {best_model(results)}, the best on validation data")
     else:
         show_results(name, results, layout.page)

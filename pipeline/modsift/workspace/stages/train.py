@@ -6,29 +6,37 @@ from dataclasses import replace
 from pathlib import Path
 
 from modsift.api.fitting import fit
-from modsift.api.preparing import training_data
+from modsift.api.preparing import every_label, training_data
 from modsift.bundle.model import Model
 from modsift.bundle.tuning import Trained
 from modsift.core.files import sha256, write_json
 from modsift.data.table import Table
 from modsift.features.graph import TextGraph
+from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.features.vectors import Vectors
 from modsift.models.nn.settings import NeuralSettings
 from modsift.models.protocol import TrainingData
 from modsift.text.lexicon import Lexicon
 from modsift.text.tokeniser import Tokeniser
 from modsift.workspace.code import stage_code
-from modsift.workspace.layout import SCRATCH, TRAINING_SECONDS, Layout
+from modsift.workspace.layout import SCRATCH, TRAINING_SECONDS, VECTOR_CACHE, Layout
 from modsift.workspace.params import Params, Run
 
 
-def stored_data(params: Params, name: str) -> TrainingData:
+def stored_data(params: Params, name: str, cross_validates: bool = False) -> TrainingData:
     """Return what the dataset's earlier stages have prepared."""
     layout, dataset = Layout(name), params.dataset(name)
-    lexicon = Lexicon.load(layout.data("tokens")) if dataset.preprocess.needs_lexicon else None
+    table = Table.load(layout.data("validated" if cross_validates else "tokens"))
+    if cross_validates:
+        table, tokeniser = every_label(
+            table, dataset.preprocess, dataset.language, bool(dataset.ingest.test_weeks)
+        )
+    else:
+        lexicon = Lexicon.load(layout.data("tokens")) if dataset.preprocess.needs_lexicon else None
+        tokeniser = Tokeniser(dataset.preprocess, dataset.language, lexicon)
     return training_data(
-        Table.load(layout.data("tokens")),
-        Tokeniser(dataset.preprocess, dataset.language, lexicon),
+        table,
+        tokeniser,
         lambda: Vectors.load(layout.data("vectors")),
         lambda: TextGraph.load(layout.data("graph")),
         params.compute,
@@ -56,11 +64,13 @@ def _inputs_hash(params: Params, spec: Run) -> str:
 
 def train_run(params: Params, key: str, others: Mapping[str, Model]) -> Trained:
     spec, checkpoints = params.run(key), SCRATCH / "checkpoints" / key
-    data = replace(stored_data(params, spec.dataset), others=others)
+    data = stored_data(params, spec.dataset, spec.settings.cross_validates())
+    data = replace(data, others=others)
     if isinstance(spec.settings, NeuralSettings):
         data = replace(data, checkpoint=checkpoints / f"{_inputs_hash(params, spec)}.ckpt")
     start = time.perf_counter()
-    trained = fit(spec.family, spec.settings, data, params.dataset(spec.dataset).decisions.harmless)
+    with vector_cache(VECTOR_CACHE / spec.dataset):
+        trained = fit(spec.family, spec.settings, data, params.dataset(spec.dataset).decisions.harmless)
     write_json(TRAINING_SECONDS / f"{key}.json", round(time.perf_counter() - start, 1))
     shutil.rmtree(checkpoints, ignore_errors=True)
     teachers = " and ".join(trained.model.manifest.training.get("teachers", []))
@@ -70,6 +80,8 @@ def train_run(params: Params, key: str, others: Mapping[str, Model]) -> Trained:
     )
     if gain := trained.model.manifest.context_gain():
         print(gain)
+    for line in trained.model.manifest.training.get("warnings", []):
+        print(f"Warning: {line}")
     return trained
 
 

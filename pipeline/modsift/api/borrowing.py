@@ -1,0 +1,59 @@
+"""Keeping another community's rows only where they help."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from modsift.data.split import VALIDATION
+from modsift.data.table import Table
+
+_FOLDS, _MAX_ROWS = 5, 20_000
+
+
+def _auroc(own: Table, borrowed: Table) -> float:
+    """Return the cross-validated AUROC on the dataset's own rows of a regression on character n-grams."""
+    hashed = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), alternate_sign=False, norm=None)
+    counts = hashed.transform([*own.texts(), *borrowed.texts()])
+    targets, known = (
+        np.vstack([own.targets(), borrowed.targets()]),
+        np.vstack([own.known(), borrowed.known()]),
+    )
+    groups = own.frame["group"].fillna(own.frame["key"]).factorize(sort=True)[0]
+    fold, areas = np.append(groups % _FOLDS, np.full(len(borrowed.frame), -1)), []
+    for each in range(_FOLDS):
+        features = TfidfTransformer(sublinear_tf=True).fit(counts[fold != each]).transform(counts)
+        for y_true, judged in zip(targets.T[own.space.decided], known.T[own.space.decided], strict=True):
+            held, rest = judged & (fold == each), judged & (fold != each)
+            if all(0 < y_true[rows].sum() < rows.sum() for rows in (held, rest)):
+                fitted = LogisticRegression(C=3, solver="liblinear", dual=True, random_state=0)
+                scores = fitted.fit(features[rest], y_true[rest]).decision_function(features[held])
+                areas.append(roc_auc_score(y_true[held], scores))
+    return float(np.mean(areas or [0.5]))
+
+
+def _some(rows: Table) -> Table:
+    return replace(rows, frame=rows.frame.sort_values("key", kind="stable")[:_MAX_ROWS])
+
+
+def without_unhelpful(rows: Table) -> Table:
+    """Leave out each source whose rows lower the AUROC on the train and validation rows, and say so."""
+    frame, notes = rows.frame, []
+    kept = ~frame["borrowed"]
+    if kept.all():
+        return rows
+    own = _some(
+        rows.where(kept & frame["labels"].notna() & (~frame["reviewed"] | (frame["split"] == VALIDATION)))
+    )
+    alone = _auroc(own, rows.where(kept & False))
+    for source in frame.loc[frame["borrowed"], "file"].unique():
+        theirs = frame["borrowed"] & (frame["file"] == source)
+        if helps := (joint := _auroc(own, _some(rows.where(theirs)))) >= alone:
+            kept |= theirs
+        notes.append(
+            f"{'Kept' if helps else 'Left out'} the {theirs.sum():,} rows of {source}: with them, a linear "
+            f"model's cross-validated AUROC goes from {alone:.3f} to {joint:.3f}."
+        )
+    return replace(rows.where(kept), about=rows.about | {"borrowed": " ".join(notes)})

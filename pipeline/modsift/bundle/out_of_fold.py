@@ -1,0 +1,36 @@
+"""What a model would have said of the rows that it trained on, had it not seen them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.core.arrays import Mask, Scores, Targets
+
+FILE = "out_of_fold.npz"
+
+
+class OutOfFold(NamedTuple):
+    """A cross-validated model has trained on the gate and test rows too, so only these can measure it."""
+
+    keys: NDArray[np.str_]
+    """The hashes of the rows' texts."""
+    scores: Scores
+    decisions: Targets
+    """Each is by thresholds that were chosen without its row."""
+
+    def find(self, keys: Sequence[str]) -> tuple[Mask, NDArray[np.intp]]:
+        """Return which of these rows the model trained on, and their positions here."""
+        positions = {key: position for position, key in enumerate(self.keys.tolist())}
+        found = np.array([positions.get(key, -1) for key in keys], dtype=np.intp)
+        return found >= 0, found[found >= 0]
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / FILE, allow_pickle=False, **self._asdict())
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with np.load(folder / FILE, allow_pickle=False) as arrays:
+            return cls(**arrays)

@@ -1,0 +1,25 @@
+"""`modsift import`."""
+
+from typing import Annotated
+
+import typer
+
+from modsift.cli.options import ExportFolder, check_unused, option
+
+
+def import_(
+    source: Annotated[
+        str, typer.Argument(help="A name on the Hugging Face hub, NAME@REVISION, or a folder.")
+    ],
+    output: ExportFolder,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Give the source's own scores: no int8, and no reading of markup.")
+    ] = False,
+    harmless: Annotated[str | None, option("LABEL", "The class that calls for no action.")] = None,
+) -> None:
+    """Make a bundle of a Hugging Face text classifier, such as unitary/toxic-bert."""
+    from modsift.api.importing import describe_import, import_model
+
+    check_unused(output)
+    (model := import_model(source, exact=exact, harmless=harmless)).save(output)
+    print(*describe_import(model.manifest), f"Wrote {output}. Next: modsift serve {output}", sep="\n")

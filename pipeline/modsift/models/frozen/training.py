@@ -1,0 +1,142 @@
+"""Choosing the regression's settings on held-out rows, and measuring what fewer labels would give."""
+
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedGroupKFold
+
+from modsift.core.arrays import Scores
+from modsift.core.errors import ModsiftError
+from modsift.data.space import LabelSpace
+from modsift.models.calibration import calibrate, fit_calibration, logarithm
+from modsift.models.frozen.features import Features
+from modsift.models.frozen.fitting import Mix, Problem, Rows
+from modsift.models.frozen.head import Head
+from modsift.models.frozen.settings import Settings
+from modsift.models.protocol import Labelled, TrainingData
+
+_FOLDS = 5
+_MIN_GAIN = 2
+"""The nats by which a change must beat the settings before it. With few labels, most that win are lucky."""
+_CHANGES = {"terms": (4, 4), "vectors": (4, 4), "form": (10,), "prior": (8,)}
+"""Each setting is multiplied by these in turn, for as long as that helps, and else divided by the first."""
+_BORROWED = (0.1, 0.5)
+_SHARES, _MIN_ROWS = (1 / 8, 1 / 4, 1 / 2), 8
+
+Folds = list[tuple[Rows, Rows]]
+
+
+class Result(NamedTuple):
+    head: Head
+    scores: Scores
+    held_out: Labelled
+    labels_read: int
+    details: dict[str, object]
+
+
+def labelled_rows(settings: Settings, data: TrainingData) -> Labelled:
+    """Return the training rows, with a sample of the borrowed ones, and then the validation rows."""
+    borrowed = data.train.marked("borrowed")
+    sample = np.random.default_rng(settings.seed).permutation(np.flatnonzero(borrowed))[
+        : settings.max_borrowed
+    ]
+    return data.train.take(np.union1d(np.flatnonzero(~borrowed), sample)).join(data.validation)
+
+
+def _folds(rows: Labelled, seed: int) -> Folds:
+    """Borrowed and reviewed rows are no sample of the traffic, so they train in every fold."""
+    (own,) = (~rows.marked("borrowed") & ~rows.marked("reviewed")).nonzero()
+    groups = np.array(rows.groups)[own] if len(rows.groups) else own
+    kinds = np.unique(rows.targets[own], axis=0, return_inverse=True)[1]
+    if (count := min(_FOLDS, len(set(groups)), np.bincount(kinds).max())) < 2:
+        raise ModsiftError("Cross-validation needs two or more rows of one class, in different groups.")
+    with warnings.catch_warnings(action="ignore"):  # of a class with fewer rows than there are folds
+        splits = list(StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(own, kinds, groups))
+    return [(np.setdiff1d(range(len(rows.targets)), own[held]), own[held]) for _, held in splits if len(held)]
+
+
+def _log_likelihood(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
+    """The scores are calibrated first, as the model's will be."""
+    scalings = fit_calibration(scores, rows.targets, rows.known, np.ones(len(scores)), space)
+    scores = calibrate(scores, scalings, space)
+    absent = 0 if space.exclusive else logarithm(1 - scores)[rows.known & ~rows.targets].sum()
+    return float(logarithm(scores)[rows.targets].sum() + absent)
+
+
+def _auroc(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
+    columns = [(rows.targets[rows.known[:, k], k], scores[rows.known[:, k], k]) for k in space.decided]
+    return float(
+        np.mean([roc_auc_score(*each) for each in columns if 0 < each[0].sum() < len(each[0])] or [0.5])
+    )
+
+
+def _search(problem: Problem, folds: Folds, held_out: Labelled) -> tuple[Mix, Scores]:
+    """Return the settings with the likeliest held-out labels, changing one at a time, and their scores."""
+    best, scores = Mix(), problem.scores(folds, Mix())
+    merit = _log_likelihood(scores, held_out, problem.space)
+
+    def improves(**changes: float) -> bool:
+        nonlocal best, scores, merit
+        found = problem.scores(folds, mix := best._replace(**changes))
+        if better := (value := _log_likelihood(found, held_out, problem.space)) > merit + _MIN_GAIN:
+            best, scores, merit = mix, found, value
+        return better
+
+    for weight in _BORROWED if problem.rows.marked("borrowed").any() else ():
+        improves(borrowed=weight)
+    for name in (name for name in _CHANGES if name == "terms" or name in problem.inputs.blocks):
+        start, factors = getattr(best, name), _CHANGES[name]
+        for factor in factors:
+            if not improves(**{name: getattr(best, name) * factor}):
+                break
+        if getattr(best, name) == start:
+            improves(**{name: start / factors[0]})
+    return best, scores
+
+
+def _learning_curve(problem: Problem, folds: Folds, mix: Mix, seed: int) -> Iterator[tuple[int, float]]:
+    """Yield a number of the dataset's own labels, and the AUROC with so few."""
+    random, borrowed = np.random.default_rng(seed), problem.rows.marked("borrowed")
+    orders = [(random.permutation(at[~borrowed[at]]), at[borrowed[at]], held) for at, held in folds]
+    for share in _SHARES:
+        if (count := round(share * (~borrowed).sum())) >= _MIN_ROWS:
+            areas = [
+                _auroc(
+                    problem.scores([(np.append(own[:count], rest), held)], mix),
+                    problem.rows.take(held),
+                    problem.space,
+                )
+                for own, rest, held in orders
+            ]
+            yield count, round(float(np.mean(areas)), 4)
+
+
+def train(settings: Settings, data: TrainingData, rows: Labelled, features: Features) -> Result:
+    problem, every = Problem(features(list(rows.texts)), rows, data.space), np.arange(len(rows.targets))
+    training, validation = np.split(every, [len(every) - len(data.validation.targets)])
+    folds = _folds(rows, settings.seed) if settings.cross_validate else [(training, validation)]
+    held_out = rows.take(np.concatenate([held for _, held in folds]))
+    mix, scores = _search(problem, folds, held_out)
+    details: dict[str, object] = {"mix": mix._asdict()}
+    if borrowed := int(rows.marked("borrowed").sum()):
+        details["borrowed"] = (
+            f"Kept {borrowed:,} borrowed rows, each counting {mix.borrowed:g} of the dataset's own."
+            if mix.borrowed
+            else f"Left out {borrowed:,} borrowed rows, which did not help on held-out rows."
+        )
+    if settings.cross_validate:
+        last = (
+            round(np.mean([len(at) for at, _ in folds])) - borrowed,
+            round(_auroc(scores, held_out, data.space), 4),
+        )
+        details["learning_curve"] = [*_learning_curve(problem, folds, mix, settings.seed), last]
+    return Result(
+        problem.fit(every if settings.cross_validate else training, mix),
+        scores,
+        held_out,
+        len(every),
+        details,
+    )

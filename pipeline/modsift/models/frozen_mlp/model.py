@@ -1,0 +1,53 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from modsift.core.arrays import Floats, Scores
+from modsift.data.space import LabelSpace
+from modsift.features.pretrained.frozen_encoder import FrozenEncoder
+from modsift.features.pretrained.reader import Reader
+from modsift.models.frozen_mlp.settings import Settings
+from modsift.models.perceptron import Perceptron
+from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.scores import from_logits
+from modsift.models.storage import load_arrays, save_arrays
+from modsift.text.lexicon import Lexicon
+
+
+@dataclass(frozen=True)
+class Classifier(BaseClassifier):
+    space: LabelSpace
+    reader: Reader
+    encoder: FrozenEncoder
+    network: Perceptron
+
+    @classmethod
+    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
+        from modsift.models.frozen_mlp.training import train  # scoring does not load torch
+
+        reader, encoder = Reader.like(data.tokeniser), FrozenEncoder.named(*settings.hub_models())
+        vectors, held_out = (encoder(reader(list(rows.texts))) for rows in (data.train, data.validation))
+        network, summary = train(settings, data, vectors, held_out)
+        scores, read = from_logits(network(held_out), data.space), len(vectors) + len(held_out)
+        return Fitted(cls(data.space, reader, encoder, network), scores, data.validation, read, {**summary})
+
+    def predict_proba(self, texts: Sequence[str]) -> Scores:
+        return from_logits(self.network(self.encoder(self.reader(texts))), self.space)
+
+    def unread_share(self, texts: Sequence[str]) -> Floats:
+        return self.encoder.stored.pieces.unread_share(texts)
+
+    def lexicon(self) -> Lexicon | None:
+        return self.reader.lexicon
+
+    def save(self, folder: Path) -> None:
+        self.reader.save(folder)
+        self.encoder.save(folder)
+        save_arrays(folder, self.network._asdict())
+
+    @classmethod
+    def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
+        return cls(
+            space, Reader.load(folder), FrozenEncoder.load(folder), Perceptron.among(load_arrays(folder))
+        )

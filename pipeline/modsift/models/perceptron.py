@@ -1,0 +1,46 @@
+"""A network with one hidden layer, as a bundle holds it."""
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.core.arrays import Floats
+from modsift.models.storage import Arrays
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from modsift.features.pretrained.frozen_encoder import FrozenEncoder
+
+
+class Perceptron(NamedTuple):
+    first: NDArray[np.float32]
+    first_bias: NDArray[np.float32]
+    second: NDArray[np.float32]
+    second_bias: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, network: "nn.Module") -> Self:
+        """Take the weights of a torch network with two linear layers, and ReLU between them."""
+        return cls(*(each.detach().numpy().T.copy() for each in network.parameters()))
+
+    @classmethod
+    def among(cls, arrays: Arrays) -> Self:
+        return cls(*map(arrays.__getitem__, cls._fields))
+
+    def __call__(self, inputs: NDArray[np.floating]) -> Floats:
+        """The sums are in float64, so that their order in a batch moves no score."""
+        hidden = np.maximum(inputs.astype(np.float64) @ self.first + self.first_bias, 0)
+        return np.asarray(hidden @ self.second + self.second_bias, dtype=np.float64)
+
+
+@runtime_checkable
+class OnVectors(Protocol):
+    """A classifier that is such a network on a frozen encoder's vectors."""
+
+    @property
+    def encoder(self) -> "FrozenEncoder": ...
+
+    @property
+    def network(self) -> Perceptron: ...

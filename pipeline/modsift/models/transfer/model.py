@@ -1,0 +1,75 @@
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from modsift.core.arrays import Floats, Scores
+from modsift.data.space import LabelSpace
+from modsift.models.protocol import BaseClassifier, Fitted, Member, TrainingData
+from modsift.models.regression import as_logits, fit_regression
+from modsift.models.scores import from_logits, log_odds
+from modsift.models.storage import Arrays, load_arrays, save_arrays
+from modsift.models.transfer.settings import Settings
+from modsift.text.lexicon import Lexicon
+
+MAX_ROWS = 1000
+"""The training rows that are read. A weight for each pair of labels needs no more."""
+
+
+@dataclass(frozen=True)
+class Classifier(BaseClassifier):
+    """A logistic regression from the source's log-odds to the dataset's labels."""
+
+    space: LabelSpace
+    models: Sequence[Member]
+    arrays: Arrays
+
+    @classmethod
+    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
+        assert data.prior
+        rows = data.train.take(
+            np.random.default_rng(settings.seed).permutation(len(data.train.docs))[:MAX_ROWS]
+        )
+        odds = log_odds(data.prior.whole_scores(list(rows.texts)))
+        mean, spread = odds.mean(axis=0), odds.std(axis=0).clip(1e-3)
+        nothing = csr_array((len(odds), 0), dtype=np.float32)
+        found = fit_regression(
+            ((odds - mean) / spread).astype(np.float32),
+            nothing,
+            rows.targets,
+            rows.known.astype(np.float64),
+            data.space,
+        )
+        weights = found.dense / spread[:, None]
+        classifier = cls(data.space, [data.prior], {"weights": weights, "bias": found.bias - mean @ weights})
+        held_out, read = data.validation, len(rows.docs) + len(data.validation.docs)
+        return Fitted(classifier, classifier.predict_proba(list(held_out.texts)), held_out, read)
+
+    def predict_proba(self, texts: Sequence[str]) -> Scores:
+        sums = log_odds(self.models[0].whole_scores(texts)) @ self.arrays["weights"] + self.arrays["bias"]
+        return from_logits(as_logits(sums, self.space), self.space)
+
+    def unread_share(self, texts: Sequence[str]) -> Floats | None:
+        return self.models[0].classifier.unread_share(texts)
+
+    def as_onnx(self) -> Self:
+        return replace(self, models=[each.exported() for each in self.models])
+
+    def lexicon(self) -> Lexicon | None:
+        return self.models[0].lexicon
+
+    def members(self) -> Sequence[Member]:
+        return self.models
+
+    def with_members(self, members: Sequence[Member]) -> Self:
+        return replace(self, models=members)
+
+    def save(self, folder: Path) -> None:
+        save_arrays(folder, self.arrays)
+
+    @classmethod
+    def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
+        return cls(space, (), load_arrays(folder))

@@ -1,0 +1,72 @@
+"""Pinning, against a copy of the hub's cache that holds two commits of one model."""
+
+import shutil
+
+import pytest
+from huggingface_hub import constants
+
+import modsift
+from helpers import ADD_OPTIONS, OLD_EXPORT, build, small_encoder, write_rows
+from modsift.features.pretrained import hub
+from modsift.workspace.params import load_params
+from modsift.workspace.plan import stage_settings
+
+OLD, NEW = "a" * 40, "b" * 40
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Return a function that puts a commit of team/tiny on this machine, which has no network."""
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    folder = tmp_path / "hub/models--team--tiny"
+
+    def put(commit, *branches):
+        shutil.copytree(small_encoder(), folder / "snapshots" / commit)
+        (folder / "refs").mkdir(exist_ok=True)
+        for branch in branches:
+            (folder / "refs" / branch).write_text(commit)
+        hub._commit.cache_clear()
+
+    yield put
+    hub._commit.cache_clear()
+
+
+def test_a_name_stands_for_one_commit(publish):
+    publish(OLD, "v1")
+    publish(NEW, "main")
+    names = ["team/tiny", "team/tiny@v1", f"team/tiny@{OLD}"]
+    assert list(map(hub.pinned, names)) == [f"team/tiny@{each}" for each in (NEW, OLD, OLD)]
+    assert hub.pinned("unitary/toxic-bert").startswith("unitary/toxic-bert@4d6c22e")
+    assert hub.pinned(small_encoder()) == small_encoder()
+    with pytest.raises(modsift.ModsiftError, match="team/tiny"):
+        hub.pinned("team/tiny@v2")
+
+
+def test_a_command_writes_the_commit_and_dvc_tracks_one_that_it_did_not(cli, workspace, publish, monkeypatch):
+    def tracked():
+        return {key: each["revisions"] for key, each in stage_settings(load_params())["train"].items()}
+
+    publish(OLD, "main")
+    monkeypatch.setenv("MODSIFT_ENCODER", "team/tiny")
+    cli("dataset", "add", "d", "comments.csv", "--text", "text", "--label", "label", "--models", "frozen")
+    cli("model", "add", "d", "transformer", "--set", "encoder=team/tiny")
+    assert tracked() == {"d-frozen": [f"team/tiny@{OLD}"], "d-transformer": [f"team/tiny@{OLD}"]}
+    publish(NEW, "main")
+    assert tracked() == {"d-frozen": [f"team/tiny@{NEW}"], "d-transformer": [f"team/tiny@{OLD}"]}
+
+
+def test_with_no_encoder_the_run_says_so_finishes_and_is_stale_once_it_arrives(
+    cli, workspace, publish, monkeypatch
+):
+    monkeypatch.setenv("MODSIFT_ENCODER", f"team/tiny@{OLD}")
+    write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
+    cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS[:-1], "frozen,linear")
+    build(cli)
+    assert "frozen has no encoder" in cli("stage", "train", "d-frozen")
+    assert "frozen has no encoder" in (workspace / "reports/d/report.html").read_text()
+    assert modsift.load("models/d/best").predict(["you fool"]) == ["flagged"]
+    before = stage_settings(load_params())["train"]
+    publish(OLD)
+    after = stage_settings(load_params())["train"]
+    assert [key for key in before if before[key] != after[key]] == ["d-frozen"]

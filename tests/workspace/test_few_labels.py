@@ -1,0 +1,151 @@
+"""A small dataset in a workspace: its defaults, its best model, its prior and what it borrows."""
+
+import json
+
+import numpy as np
+import pytest
+
+import modsift
+from helpers import ADD_OPTIONS, SPACES, build, export, write_rows
+from modsift.bundle.rule import DecisionRule
+from modsift.data.table import Table
+from modsift.evaluation.metrics import measure
+from modsift.evaluation.predictions import Predictions
+from modsift.evaluation.run import RunMetrics, best_model
+from modsift.evaluation.settings import EvaluateSettings
+from modsift.models.defaults import default_models
+from modsift.workspace.layout import Layout
+from modsift.workspace.params import load_params
+from modsift.workspace.plan import plan
+from modsift.workspace.promotion import submit
+
+COLUMNS = ADD_OPTIONS[:-2]
+pytestmark = pytest.mark.usefixtures("workspace")
+
+
+def add(cli, name, rows, *words, fails=False):
+    write_rows(f"{name}.csv", [["text", "label"], *rows])
+    return cli("dataset", "add", name, f"{name}.csv", *COLUMNS, *words, fails=fails)
+
+
+def test_the_defaults_follow_the_number_of_labels(cli):
+    add(cli, "d", export(100, ["fool"]))
+    params = load_params()
+    assert list(params.datasets["d"].models) == ["frozen", "linear", "lstm", "gcn", "lgc", "ensemble", "fast"]
+    assert params.run("d-lgc").settings.seed_fraction == 1
+    # It has trained on the rows that tune and test the others.
+    assert "frozen" not in [each.model for each in params.others(params.run("d-ensemble"))]
+    assert (default_models(5000)["lgc"], "frozen" in default_models(50_000)) == ({}, False)
+
+
+def test_best_is_a_bundle_and_the_report_and_the_gate_use_no_row_that_its_model_saw(cli, workspace):
+    rows = [[f"{text} word{k}x{k}", label] for k, (text, label) in enumerate(export(400, ["fool"]))]
+    labels = np.random.default_rng(0).permutation([label for _, label in rows])
+    add(
+        cli, "d", [[text, label] for (text, _), label in zip(rows, labels, strict=True)], "--models", "frozen"
+    )
+    build(cli)
+    run = RunMetrics(**json.loads((workspace / "reports/d/runs/frozen/figures.json").read_text()))
+    assert run.cross_validated.rows == run.labels_read == 400
+    assert max(run.test.auroc, run.validation.auroc, run.cross_validated.auroc) < 0.72
+    assert submit(load_params(), "d", None).action == "held"
+    assert "What more labels would bring" in (workspace / "reports/d/report.html").read_text()
+    best, frozen = (modsift.load(f"models/d/{name}") for name in ("best", "frozen"))
+    assert best.manifest == frozen.manifest
+
+
+def test_a_lucky_model_on_few_rows_is_not_the_best():
+    def metrics(rows, right):
+        y_true = np.eye(2, dtype=bool)[np.arange(rows) % 2]
+        y_pred = np.where(np.arange(rows)[:, None] < right, y_true, ~y_true)
+        return measure(
+            Predictions(DecisionRule(SPACES["binary"]), y_true, y_true | True, y_pred * 1.0, y_pred),
+            EvaluateSettings(),
+        )
+
+    def run(validation, crossed=None):
+        return RunMetrics(
+            labels_read=0,
+            test=validation,
+            validation=validation,
+            majority=validation,
+            cross_validated=crossed,
+        )
+
+    assert metrics(5, 5).intervals["macro_f1"][0] < 0.6
+    assert (
+        best_model({"lucky": run(metrics(5, 5)), "frozen": run(metrics(5, 3), metrics(50, 36))}) == "frozen"
+    )
+    assert (
+        best_model({"better": run(metrics(200, 190)), "frozen": run(metrics(200, 150), metrics(2000, 1500))})
+        == "better"
+    )
+
+
+def test_a_model_may_be_called_best(cli):
+    add(cli, "d", export(100, ["fool"]), "--models", "linear")
+    cli("model", "add", "d", "linear", "--name", "best")
+    assert plan(load_params())["datasets"]["d"]["best"] == "models/d/best_"
+
+
+def test_the_general_model_is_the_prior_of_your_own_data_only(cli):
+    add(cli, "d", export(100, ["fool"]), "--models", "frozen")
+    assert load_params().run("d-frozen").settings.outside_model() is None
+    cli("dataset", "add", "general")
+    cli("dataset", "add", "edos", "--models", "frozen")
+    cli("model", "add", "d", "frozen", "--name", "alone", "--set", "prior=null")
+    runs = plan(load_params())["runs"]
+    reads = {
+        key: "models/general/transformer" in runs[key].values()
+        for key in ("d-frozen", "d-alone", "edos-frozen")
+    }
+    assert reads == {"d-frozen": True, "d-alone": False, "edos-frozen": False}
+
+
+def test_a_sister_forum_is_kept_and_a_contrary_one_is_left_out(cli):
+    insults = [
+        "fool",
+        "clown",
+        "twit",
+        "dolt",
+        "oaf",
+        "dunce",
+        "ninny",
+        "berk",
+        "prat",
+        "numpty",
+        "wally",
+        "goon",
+    ]
+    other = {"ok": "rude", "rude": "ok"}
+    add(cli, "sister", export(400, insults, 1), "--models", "linear")
+    add(
+        cli,
+        "contrary",
+        [[text, other[label]] for text, label in export(400, insults, 2)],
+        "--models",
+        "linear",
+    )
+    for name in ("sister", "contrary"):
+        add(cli, f"with-{name}", export(60, insults, 3), "--with", name, "--models", "frozen,linear")
+        for stage, key in [("ingest", name), ("validate", name), ("lend", f"{name}-with-{name}")]:
+            cli("stage", stage, key)
+        build(cli, f"with-{name}")
+    for name, verdict in {"sister": "Kept", "contrary": "Left out"}.items():
+        frame = Table.load(Layout(f"with-{name}").data("validated")).frame
+        assert set(frame.loc[frame["borrowed"], "split"]) == {"train"}
+        for family in ("frozen", "linear"):
+            training = modsift.load(f"models/with-{name}/{family}").manifest.training
+            assert training["borrowed"].startswith(verdict), (name, family)
+    assert "borrow needs the dataset 'sister'" in cli("dataset", "remove", "sister", fails=True)
+
+
+def test_labels_that_cannot_be_matched_are_refused(cli):
+    write_rows(
+        "kinds.csv",
+        [["text", "label"], *([text, "abc"[k % 3]] for k, (text, _) in enumerate(export(90, ["x"])))],
+    )
+    cli("dataset", "add", "kinds", "kinds.csv", "--text", "text", "--label", "label")
+    assert "cannot be read as ok, flagged" in add(
+        cli, "d", export(90, ["fool"]), "--with", "kinds", fails=True
+    )
