@@ -14,6 +14,6 @@ datasets:
       lstm: {}
       gcn: {}
       lgc:
-        seed_fraction: 0.7  # the default, 0.1, would be 28 rows here
+        seed_fraction: 0.7  # the rest count as unlabelled, as in the paper
       ensemble: {}
       fast: {}

@@ -3,8 +3,10 @@
 import argparse
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from itertools import compress
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -24,6 +26,8 @@ from modsift.data.catalog.corpora import CORPORA
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.features.settings import ENCODERS
+from modsift.text.respell import respell
+from robustness import TYPOS, filled
 from samples import ENGLISH, OTHER_LANGUAGES, Sample, balanced, held_out, rows_of
 
 FEW = (*ENGLISH, *OTHER_LANGUAGES, "covid-constraint", "youtube-spam")
@@ -126,15 +130,29 @@ def thousands(split: str) -> None:
         print(f"| {corpus} | {size:,} | {' | '.join(cells)} |", flush=True)
 
 
+def hard_text(split: str) -> None:
+    print("\n| Corpus | Labels | Recall | With a typo in every word | False positives | In 5 kB |")
+    for corpus, size in (("olid", 200), ("told-br", 200), ("told-br", 3000)):
+        model = trained(Sample.of(rows_of(corpus, TRAIN)[:size]), CORPORA[corpus].language)
+        (texts, harmful), random = held_out(corpus, split, ROWS), Random(0)
+        bad, fine = list(compress(texts, harmful)), list(compress(texts, ~harmful))
+        typos = [respell(text, *TYPOS["any typo in every word"], random) for text in bad]
+        long = [filled(partial(random.choice, fine), 5000) for _ in range(30)]
+        shares = (np.mean(np.equal(model.predict(each), "flagged")) for each in (bad, typos, fine, long))
+        print(f"| {corpus} | {size:,} | {' | '.join(f'{each:.0%}' for each in shares)} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("table", choices=["few", "thousands", "setfit"])
+    parser.add_argument("table", choices=["few", "thousands", "setfit", "hard-text"])
     parser.add_argument("--prior", type=Path, help="The general model's folder.")
     parser.add_argument("--split", choices=[TEST, VALIDATION], default=TEST)
     options = parser.parse_args()
 
     def frozen(prior: Path | None) -> Method:
-        return lambda sample, texts: trained(sample, prior=prior and str(prior)).predict_proba(texts)[:, 1]
+        return lambda sample, texts: trained(sample, prior=str(prior) if prior else None).predict_proba(
+            texts
+        )[:, 1]
 
     ours = {"`frozen`": frozen(None)} | ({"with the prior": frozen(options.prior)} if options.prior else {})
     with vector_cache(VECTORS):
@@ -143,7 +161,7 @@ def main() -> None:
         elif options.table == "setfit":
             few({"SetFit": setfit, **ours}, options.split, SIZES[:1], 1, (*ENGLISH, *OTHER_LANGUAGES))
         else:
-            thousands(options.split)
+            (thousands if options.table == "thousands" else hard_text)(options.split)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ TYPOS: dict[str, tuple[Kind, float]] = {
 RESPELLINGS = {name: kind for name, kind in KINDS.items() if name != "typos"} | UNSEEN
 
 
-def _filled(draw: Callable[[], str], characters: int) -> str:
+def filled(draw: Callable[[], str], characters: int) -> str:
     text = ""
     while len(text) < characters:
         text += draw() + " "
@@ -116,7 +116,7 @@ def compare(corpus: str, split: str) -> None:
             row(f"the same, then {kind}: found", found, form=".0f")
 
     for characters in (500, 2500, LONG):
-        joined = [_filled(lambda: random.choice(fine), characters) for _ in range(DRAWS)]
+        joined = [filled(lambda: random.choice(fine), characters) for _ in range(DRAWS)]
         pad(f"{characters:,} characters of harmless rows", joined)
     sample = pd.read_csv(TEMPLATE / "data/sample/comments.csv")
     polite = sample["text"][(sample["label"] == "ok") & (sample["language"] == LANGUAGES[corpus])].tolist()

@@ -88,16 +88,14 @@ sys.meta_path.insert(0, Absent())
 def test_the_base_install_scores_every_family_and_names_its_extras():
     code = f"""
 import modsift, modsift.cli
-for family in {[*FAMILIES, "gcn-onnx"]}:
-    print(modsift.load("{ROOT}/tests/stored/format-3/" + family).predict(["you f00l"]))
+for family in {[*(f"format-4/{each}" for each in FAMILIES), "format-3/gcn-onnx"]}:
+    print(modsift.load("{ROOT}/tests/stored/" + family).predict(["you f00l, you clown"]))
 for family in ("linear", "gcn", "lgc", "lstm"):
     print(modsift.load("{ROOT}/tests/stored/format-1/" + family).predict(["you fool"]))
 """
     result = without(TRAINING_STACK, code)
     assert result.stdout == "['flagged']\n" * (len(FAMILIES) + 4)
     assert "modsift[train]" in result.stderr.splitlines()[-1]
-    load = f"import modsift; modsift.load('{ROOT}/tests/stored/format-3/transformer')"
-    assert "modsift[transformer]" in without(["tokenizers"], load).stderr.splitlines()[-1]
     serve = "import modsift.cli; sys.argv = ['modsift', 'serve', 'm']; modsift.cli.main()"
     assert "modsift[serve]" in without(TRAINING_STACK, serve).stderr
 

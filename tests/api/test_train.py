@@ -36,11 +36,11 @@ print("dvc" in sys.modules, "torch" in sys.modules)
 
 
 def test_the_stages_give_the_same_models(cli, workspace):
-    families = ["linear", "lstm", "gcn", "lgc", "ensemble", "fast"]
+    families = ["frozen", "linear", "lstm", "gcn", "lgc", "ensemble", "fast"]
     cli("dataset", "add", "d", "comments.csv", *ADD_OPTIONS[:6], "--precision", "0.9", "--language", "en,pt")
     build(cli)
     frame = pd.read_csv("comments.csv")
-    for family in families[:1] + families[-3:]:  # the last two are made of all the others
+    for family in families[:2] + families[-3:]:  # the last two are made of all the others
         ours = modsift.train(frame, positive="rude", model=family, precision=0.9, language="en,pt")
         theirs = modsift.load(f"models/d/{family}")
         np.testing.assert_allclose(ours.predict_proba(frame), theirs.predict_proba(frame), atol=1e-9)
@@ -70,7 +70,7 @@ def test_labels_may_have_any_type(model, kind):
 
 def test_the_default_model_follows_the_labels():
     model = modsift.train(pd.DataFrame(export(200, ["fool"]), columns=["text", "label"]))
-    assert [model.manifest.family, default_model(10_000)[0]] == ["frozen", "ensemble"]
+    assert [model.manifest.family, default_model(10_000)] == ["frozen", "ensemble"]
 
 
 @pytest.mark.parametrize(

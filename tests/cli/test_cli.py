@@ -20,8 +20,8 @@ def test_add_then_remove_restores_the_file_with_its_comments(cli):
     PARAMS.write_text("# a note\n" + PARAMS.read_text())
     before = PARAMS.read_text()
     assert "400 rows: flagged 160, ok 240" in cli(*MINE, "--positive", "RUDE")
-    assert [run.family for run in load_params().runs.values()] == list(DEFAULT_FAMILIES)
-    assert cli("dataset", "list") == "mine  (comments.csv)  linear, lstm, gcn, lgc, ensemble, fast\n"
+    assert [run.family for run in load_params().runs.values()] == ["frozen", *DEFAULT_FAMILIES]
+    assert cli("dataset", "list") == "mine  (comments.csv)  frozen, linear, lstm, gcn, lgc, ensemble, fast\n"
     cli("dataset", "remove", "mine")
     assert PARAMS.read_text() == before
 
@@ -112,7 +112,7 @@ def test_a_failed_command_says_why_and_changes_nothing(cli, words, message):
 )
 def test_a_slip_in_params_stops_the_first_stage(cli, added, message):
     cli(*MINE, "--positive", "rude")
-    PARAMS.write_text(PARAMS.read_text().partition("    preprocess:")[0] + added)
+    PARAMS.write_text(PARAMS.read_text().partition("    models:")[0] + added)
     assert message in cli("configure", fails=True)
     assert message in cli("run", fails=True)
 

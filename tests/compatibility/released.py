@@ -239,6 +239,18 @@ def results(model):
     } | ({"match": model.match(TEXTS)} if model.is_policy else {})
 
 
+def assert_retrained(found, expected, tolerance=0.01):
+    """Compare a new model's `results` with the record. It allows blank text, and has more text steps."""
+
+    def without_blank(values):
+        by_text = isinstance(values, list) and len(values) == len(TEXTS)
+        return [value for text, value in zip(TEXTS, values, strict=True) if text] if by_text else values
+
+    assert_kept(
+        *({name: without_blank(each[name]) for name in expected} for each in (found, expected)), tolerance
+    )
+
+
 # HTTP
 
 

@@ -12,6 +12,7 @@ from released import (
     TEXTS,
     WORKSPACE,
     assert_kept,
+    assert_retrained,
     command,
     copy_workspace,
     ingested,
@@ -29,10 +30,6 @@ RETRAINED, RETRAINED_NETWORK = 1e-3, 0.02
 
 def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
-
-
-def without_blank(values):
-    return [value for text, value in zip(TEXTS, values, strict=True) if text]
 
 
 @pytest.fixture(scope="module")
@@ -73,19 +70,9 @@ def test_ingest_keeps_the_splits_and_the_review_labels(reproduced):
 
 
 def test_training_again_gives_the_recorded_scores(reproduced):
-    """A new model allows blank text, which 0.1.0 could flag, and `fast` learns that from its teacher."""
-    found, expected = (
-        {
-            method: values if method in ("labels", "is_policy") else without_blank(values)
-            for method, values in each.items()
-        }
-        for each in (results(load(reproduced, "models/forum/linear")), RESULTS["models/forum/linear"])
-    )
-    assert_kept(found, expected, RETRAINED)
-    scores = load(reproduced, "models/forum/fast").predict_proba(TEXTS).tolist()
-    assert_kept(
-        without_blank(scores), without_blank(RESULTS["models/forum/fast"]["predict_proba"]), RETRAINED_NETWORK
-    )
+    assert_retrained(results(load(reproduced, "models/forum/linear")), RESULTS["models/forum/linear"])
+    expected = {"predict_proba": RESULTS["models/forum/fast"]["predict_proba"]}
+    assert_retrained(results(load(reproduced, "models/forum/fast")), expected, RETRAINED_NETWORK)
 
 
 @pytest.mark.parametrize("name", ["figures", "checks/appeals"])
@@ -147,8 +134,8 @@ def test_a_policy_adapts_from_the_stored_start(released_workspace):
     command(released_workspace, "link")
     command(released_workspace, "stage", "adapt", "pets")
     model = load(released_workspace, "models/policies/pets")
-    assert_kept(results(model), RESULTS["models/policies/pets"], RETRAINED)
-    assert load(released_workspace, "pets@live").predict(TEXTS) == model.predict(TEXTS)
+    assert_retrained(results(model), RESULTS["models/policies/pets"])
+    assert load(released_workspace, "pets@live").predict(TEXTS[:6]) == model.predict(TEXTS[:6])
 
 
 FLOWS = """

@@ -19,7 +19,7 @@ from formats import effective
 from modsift.core.yaml import read_yaml, yaml_bytes
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.upgrade import as_format_2
-from released import WORKSPACE, assert_kept, command, ingested, load, recorded, results, run
+from released import WORKSPACE, assert_kept, assert_retrained, command, ingested, load, recorded, results, run
 
 RESULTS, STORED = recorded("python")["results"], read_yaml(WORKSPACE / "params.yaml")
 OWN_STAGES = """
@@ -74,7 +74,7 @@ def test_an_upgrade_keeps_everything_can_be_repeated_and_trains(released_workspa
     printed = command(folder, "run", "calibrate@forum-linear", "count")
     assert re.search("^count +done$", printed, re.MULTILINE)
     assert ingested(folder, "forum") == recorded("workspace")["ingested"]
-    assert_kept(results(load(folder, "models/forum/linear")), RESULTS["models/forum/linear"], 1e-3)
+    assert_retrained(results(load(folder, "models/forum/linear")), RESULTS["models/forum/linear"])
     assert_kept(results(load(folder, "forum@live")), RESULTS["forum@live"])
 
 
@@ -87,7 +87,7 @@ def test_an_upgrade_overwrites_no_file_of_the_users(released_workspace):
 
 EDITS = [
     "dataset add told-br --models lstm,cnn-gru,fast",
-    "dataset add shop exports/market.csv --text body --label verdict --positive removed",
+    "dataset add shop exports/market.csv --text body --label verdict --positive removed --models gcn,lgc",
     "model add market lgc --name listed --set word_list=rules/pets.txt",
     "model remove sample gcn",
     "check add hatecheck --model models/forum/fast",

@@ -45,7 +45,10 @@ def test_a_useless_member_is_left_out_and_a_word_list_is_declared(tmp_path):
             for name in ("train", "validation")
         },
     )
-    members = {"listed": fit("lgc", word_list=str(tmp_path / "words.txt")), "wrong": fit("linear", wrong)}
+    members = {
+        "listed": fit("lgc", seed_fraction=0.1, word_list=str(tmp_path / "words.txt")),
+        "wrong": fit("linear", wrong),
+    }
     model = fit("ensemble", replace(data, others=members | {"linear": trained("linear")}))
     assert list(model.manifest.training["weights"]) == ["listed", "linear"]
     assert model.manifest.training["labels_read"] == 720

@@ -55,7 +55,9 @@ def test_the_teacher_labels_the_unlabelled_text_and_emoji_carry_signal():
     model = fit(
         "fast",
         replace(
-            toy_data(), unlabelled_texts=unlabelled, others={"rule": SimpleNamespace(predict_proba=teacher)}
+            toy_data(),
+            unlabelled_texts=unlabelled,
+            others={"rule": SimpleNamespace(predict_proba=teacher, started_from=[])},
         ),
     )
     assert model.predict(["the old game 🤡", "the old game 🌻"]) == ["flagged", "ok"]

@@ -111,14 +111,15 @@ def test_every_variant_learns_and_is_saved(settings, tmp_path):
 
 def test_no_label_but_the_seeds_is_read():
     data, texts = toy_data(), toy("binary", 50, 9)[0]
-    seeds = draw_seeds(data.train, Settings())
+    seeds = draw_seeds(data.train, Settings(seed_fraction=0.1))
     flipped = ~data.train.targets
     flipped[seeds] = data.train.targets[seeds]
     honest, other = (
-        fit("lgc"),
+        fit("lgc", seed_fraction=0.1),
         fit(
             "lgc",
             replace(data, train=Labelled(data.train.docs, flipped), validation=Labelled([], flipped[:0])),
+            seed_fraction=0.1,
         ),
     )
     assert honest.manifest.training["labels_read"] == len(seeds) == 60
@@ -147,7 +148,7 @@ def test_a_word_list_covers_words_that_no_seed_has(tmp_path):
 def test_unlisted_tokens_can_be_silenced(tmp_path):
     (tmp_path / "words.txt").write_text("idiot\n")
     model = fit("lgc", **PAPER, word_list=str(tmp_path / "words.txt"), unlisted_weight=0, list_node=False)
-    listed, unlisted, empty = model.predict_proba(["idiot", "clown", ""])[:, 1]
+    listed, unlisted, empty = model.predict_proba(["idiot", "clown", "..."])[:, 1]
     assert listed > unlisted == empty
 
 
@@ -191,7 +192,9 @@ def test_self_training_learns_a_word_that_no_seed_has():
     data, extra = toy_data(), [["fool", "clown", "dolt"]] * 100
     graph = TextGraph.build([*data.train.docs, *extra], GraphSettings(stem=0))
     data = replace(data, unlabelled=extra, graph=lambda: graph)
-    arrays = Classifier.fit(Settings(self_training=1), data).classifier.features.views.arrays
+    arrays = Classifier.fit(
+        Settings(self_training=1, seed_fraction=0.1), data
+    ).classifier.features.views.arrays
     word = graph.vocabulary.index["dolt"]
     assert arrays["view.tokens"][word, 1] == 0
     assert arrays["view.taught"][word, 1] > 0

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import modsift
-from helpers import ADD_OPTIONS, SPACES, build, export, write_rows
+from helpers import ADD_OPTIONS, RULES, SPACES, build, export, toy_data, trained, write_rows
 from modsift.bundle.rule import DecisionRule
 from modsift.data.table import Table
 from modsift.evaluation.metrics import measure
@@ -32,10 +32,10 @@ def test_the_defaults_follow_the_number_of_labels(cli):
     add(cli, "d", export(100, ["fool"]))
     params = load_params()
     assert list(params.datasets["d"].models) == ["frozen", "linear", "lstm", "gcn", "lgc", "ensemble", "fast"]
-    assert params.run("d-lgc").settings.seed_fraction == 1
     # It has trained on the rows that tune and test the others.
     assert "frozen" not in [each.model for each in params.others(params.run("d-ensemble"))]
-    assert (default_models(5000)["lgc"], "frozen" in default_models(50_000)) == ({}, False)
+    assert ["frozen" in default_models(labels) for labels in (5000, 50_000)] == [True, False]
+    assert trained("lgc").labels_read == len(toy_data().train.docs)
 
 
 def test_best_is_a_bundle_and_the_report_and_the_gate_use_no_row_that_its_model_saw(cli, workspace):
@@ -149,3 +149,15 @@ def test_labels_that_cannot_be_matched_are_refused(cli):
     assert "cannot be read as ok, flagged" in add(
         cli, "d", export(90, ["fool"]), "--with", "kinds", fails=True
     )
+
+
+def test_a_policy_joins_a_datasets_runs_and_its_report(cli, workspace, encoder):
+    (workspace / "rule.txt").write_text(RULES["insults"][0])
+    add(cli, "d", export(200, ["fool", "clown"]), "--models", "linear")
+    cli("policy", "add", "civil", "--policy", "rule.txt", "--encoder", encoder)
+    cli("model", "add", "d", "transfer", "--name", "rule", "--set", "source=models/policies/civil")
+    assert plan(load_params())["runs"]["d-rule"]["reads"] == "models/policies/civil"
+    cli("stage", "adapt", "civil")
+    build(cli)
+    assert json.loads((workspace / "reports/d/metrics.json").read_text())["rule"]["auroc"] > 0.8
+    assert "It started from models/policies/civil" in (workspace / "reports/d/report.html").read_text()

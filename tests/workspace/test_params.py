@@ -16,7 +16,8 @@ pytestmark = pytest.mark.usefixtures("workspace")
 MINE = ("dataset", "add", "mine", "comments.csv", *ADD_OPTIONS[:-2])
 
 
-def test_a_dataset_adds_about_ten_lines_and_nothing_derived(cli):
+def test_a_dataset_adds_about_ten_lines_and_nothing_derived(cli, monkeypatch):
+    monkeypatch.delenv("MODSIFT_ENCODER")
     before = PARAMS.read_text()
     cli(*MINE)
     assert len(PARAMS.read_text().splitlines()) - len(before.splitlines()) <= 10

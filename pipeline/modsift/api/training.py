@@ -25,7 +25,7 @@ from modsift.data.validation.checking import validated
 from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
-from modsift.models.defaults import default_model
+from modsift.models.defaults import default_model, default_settings
 from modsift.models.families import family_settings
 from modsift.models.settings import Compute
 from modsift.text.settings import TextSettings
@@ -43,8 +43,8 @@ def train_table(
     keeps_test: bool = False,
 ) -> Model:
     """Train on a table that has been ingested."""
-    if not model:
-        model, settings = default_model(int(table.frame["labels"].notna().sum()))
+    model = model or default_model(int(table.frame["labels"].notna().sum()))
+    settings = default_settings(model) | dict(settings)
     table = validated(table, not family_settings(model, settings, f"The {model} settings").cross_validates())
     rows, tokeniser = tokenise(table, TextSettings(), language)
     for line in rows.about.get("warnings", "").splitlines():

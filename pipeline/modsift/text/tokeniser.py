@@ -51,7 +51,7 @@ def _replace(pattern: str, replacement: str | Callable[[regex.Match], str], clue
 _collapse_repeats = _replace(r"([^\d\s*])\1{2,}", r"\1", r"(.)\1\1")
 _drop_latin_marks = _replace(r"(?<=\p{Latin})\p{Mn}+", "")
 # In other scripts, and between emoji, some of these characters have a meaning.
-_drop_invisible = _replace(
+drop_invisible = _replace(
     rf"(?<=[!-~\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}])[{INVISIBLE}]+|[\u115f\u1160\u3164\uffa0]",
     "",
     "[\xad\u034f-\U0001efff\U000e0000-\U000e0fff]",
@@ -72,7 +72,7 @@ def _strip_accents(text: str) -> str:
 
 def _steps(settings: TextSettings, language: str) -> Iterator[Step]:
     if settings.undo_respelling:
-        yield _drop_invisible
+        yield drop_invisible
     yield partial(unicodedata.normalize, "NFKC" if settings.normalise_unicode else "NFC")
     yield lambda text: text.replace("’", "'")
     if settings.drop_retweet:

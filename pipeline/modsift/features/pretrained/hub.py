@@ -84,15 +84,18 @@ def download(name: str) -> None:
     """Fetch a model's configuration, tokeniser and weights, unless they are at hand."""
     if is_at_hand(name):
         return
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    repository, commit = located(name)
     try:
+        repository, commit = _parts(name)
+        # A download tries again for half a minute. This asks once, so that being offline costs no time.
+        get_hf_file_metadata(hf_hub_url(repository, "config.json", revision=commit))
         for files in (["config.json"], ["tokenizer_config.json"], ["tokenizer.json", "vocab.txt"], _WEIGHTS):
             for file in files:
                 with suppress(RemoteEntryNotFoundError):
                     hf_hub_download(repository, file, revision=commit)
                     break
     except Exception as error:  # the hub's client passes on those of several libraries
-        raise UnavailableError(f"Cannot download {name}: {str(error).strip().splitlines()[0]}") from error
+        cause = str(error).strip().partition("\n")[0]
+        raise UnavailableError(f"Cannot download {name}: {cause}") from error

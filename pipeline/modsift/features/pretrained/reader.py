@@ -1,5 +1,6 @@
 """From a comment to the text that a pretrained encoder is given."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ import regex
 
 from modsift.text.entities import unescape
 from modsift.text.lexicon import FILE, Lexicon
-from modsift.text.tokeniser import Tokeniser
+from modsift.text.tokeniser import Tokeniser, drop_invisible
 
 _LINK = regex.compile(r"(?i)\b(?:https?://|www\.)\S+")
 _MENTIONS = regex.compile(r"(?i)(?:\brt:? ?)?(?:(?<!\w)@\w+:?\s*)+")
@@ -32,7 +33,8 @@ class Reader:
     def __call__(self, texts: Sequence[str]) -> list[str]:
         """Links' addresses, users' names and capitals go too, since they only add odd pieces."""
         texts = self.lexicon.restore(unescape(texts)) if self.lexicon else unescape(texts)
-        tagged = (_MENTIONS.sub("@ ", _LINK.sub("http", text)) for text in texts)
+        plain = (unicodedata.normalize("NFKC", drop_invisible(text)) for text in texts)
+        tagged = (_MENTIONS.sub("@ ", _LINK.sub("http", text)) for text in plain)
         return [" ".join(_REPEATS.sub(r"\1\1\1", text).lower().split()) for text in tagged]
 
     def save(self, folder: Path) -> None:

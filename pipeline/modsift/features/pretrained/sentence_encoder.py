@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from modsift.core.cache import text_digest
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import unzipped, zipped
 from modsift.features.pretrained.hub import loading, located
@@ -33,10 +34,6 @@ Embeddings = NDArray[np.float32]
 A vector has two halves of length 1: the encoder's output, and the mean of its middle layers. The output was
 trained to keep a text's topic, and the middle layers still have its tone and style.
 """
-
-
-def text_digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).digest()
 
 
 def stack(vectors: Sequence[NDArray[np.floating]]) -> Embeddings:

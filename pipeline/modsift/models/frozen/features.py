@@ -58,7 +58,7 @@ class Features:
     """A prior that has the same encoder is kept as its network alone, and costs no second pass."""
 
     def __call__(self, texts: Sequence[str]) -> Inputs:
-        blocks = dict[str, NDArray[np.floating]](form=form(texts))
+        blocks = dict[str, NDArray[np.floating]](form=form(list(map(str.strip, texts))))
         if self.encoder:
             blocks["vectors"] = self.encoder(self.reader(texts))
         if isinstance(self.prior, Perceptron):

@@ -12,8 +12,8 @@ PT_LEXICON = "pt-lexicon"
 class Settings(RunSettings):
     needs: ClassVar[Needs] = "graph"
 
-    seed_fraction: float = Field(0.1, gt=0, le=1)
-    """The share of the training labels that the run reads. By default it reads no others."""
+    seed_fraction: float | None = Field(None, gt=0, le=1)
+    """The share of the training labels that the run reads: by default a tenth, or all if they are few."""
     edge_weight: Literal[
         "log-ratio", "chi2", "unweighted", "tfidf", "pmi",
         "embedding-mean", "embedding-sum", "embedding-max", "embedding-min",

@@ -18,7 +18,7 @@ from modsift.models.protocol import Labelled, TrainingData
 from modsift.models.scores import from_one_vs_rest
 from modsift.models.storage import Arrays
 
-MIN_SEEDS_PER_CLASS = 3
+MIN_SEEDS_PER_CLASS, FEW_LABELS = 3, 2000
 
 Rows = NDArray[np.intp]
 
@@ -45,7 +45,8 @@ def draw_seeds(rows: Labelled, settings: Settings) -> Rows:
     order = np.random.default_rng(settings.seed).permutation(len(rows.docs))
     seen = np.cumsum(_present_and_absent(rows)[order], axis=0)
     enough = (seen >= np.minimum(seen[-1], MIN_SEEDS_PER_CLASS)).all(axis=1)
-    return order[: max(math.ceil(round(settings.seed_fraction * len(order), 6)), int(enough.argmax()) + 1)]
+    fraction = settings.seed_fraction or (1 if len(order) < FEW_LABELS else 0.1)
+    return order[: max(math.ceil(round(fraction * len(order), 6)), int(enough.argmax()) + 1)]
 
 
 def _cross_fit(

@@ -1,17 +1,15 @@
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from modsift.core.settings import Dropout
 from modsift.features.settings import ENCODERS
-from modsift.models.imported.settings import original
+from modsift.models.encoder_settings import WithEncoder
 from modsift.models.nn.settings import NeuralSettings
 
 
-class Settings(NeuralSettings):
+class Settings(WithEncoder, NeuralSettings):
     encoder: str = ENCODERS["multilingual"]
-    """A model on the Hugging Face hub, a folder that holds one, or an imported bundle."""
     layers: PositiveInt | None = None
     """Only the first of the encoder's layers are kept, which shortens training and scoring alike."""
     frozen_layers: NonNegativeInt = 0
@@ -26,9 +24,3 @@ class Settings(NeuralSettings):
     patience: NonNegativeInt = 0
     learning_rate: PositiveFloat = 0.0001
     weight_decay: NonNegativeFloat = 0.01
-
-    def watch(self) -> str | None:
-        return self.encoder if Path(self.encoder).is_dir() else None
-
-    def hub_models(self) -> list[str]:
-        return [original(self.encoder)]

@@ -11,7 +11,6 @@ from modsift.core.errors import ModsiftError
 from modsift.features.pretrained.export import check_size
 from modsift.features.pretrained.network import Network, open_encoder
 from modsift.features.pretrained.pieces import Pieces
-from modsift.models.imported.settings import original
 from modsift.models.nn.loader import Loader
 from modsift.models.nn.training import RunSummary, accelerator, train_network
 from modsift.models.protocol import TrainingData
@@ -47,7 +46,7 @@ def with_precision(compute: Compute) -> Compute:
 
 def train(settings: Settings, data: TrainingData) -> tuple[Network, Pieces, RunSummary]:
     torch.manual_seed(settings.seed)
-    encoder, pieces, width = open_encoder(original(settings.encoder), settings.max_tokens, settings.layers)
+    encoder, pieces, width = open_encoder(settings.hub_models()[0], settings.max_tokens, settings.layers)
     check_size(encoder, settings.encoder)
     freeze(encoder, settings)
     for module in encoder.modules():

@@ -1,0 +1,18 @@
+"""The settings of every family that starts from a pretrained encoder."""
+
+from pathlib import Path
+
+from modsift.features.settings import FROZEN_ENCODER
+from modsift.models.imported.settings import original
+from modsift.models.settings import RunSettings
+
+
+class WithEncoder(RunSettings):
+    encoder: str = FROZEN_ENCODER
+    """A model on the Hugging Face hub, a folder that holds one, or an imported bundle."""
+
+    def watch(self) -> str | None:
+        return self.encoder if Path(self.encoder).is_dir() else None
+
+    def hub_models(self) -> list[str]:
+        return [original(self.encoder)]
