@@ -74,7 +74,8 @@ def test_a_lucky_model_on_few_rows_is_not_the_best():
 
     assert metrics(5, 5).intervals["macro_f1"][0] < 0.6
     assert (
-        best_model({"lucky": run(metrics(5, 5)), "frozen": run(metrics(5, 3), metrics(50, 36))}) == "frozen"
+        best_model({"lucky": run(metrics(20, 20)), "frozen": run(metrics(20, 12), metrics(200, 140))})
+        == "frozen"
     )
     assert (
         best_model({"better": run(metrics(200, 190)), "frozen": run(metrics(200, 150), metrics(2000, 1500))})

@@ -42,8 +42,6 @@ def without_unhelpful(rows: Table) -> Table:
     """Leave out each source whose rows lower the AUROC on the train and validation rows, and say so."""
     frame, notes = rows.frame, []
     kept = ~frame["borrowed"]
-    if kept.all():
-        return rows
     own = _some(
         rows.where(kept & frame["labels"].notna() & (~frame["reviewed"] | (frame["split"] == VALIDATION)))
     )

@@ -6,7 +6,6 @@ from itertools import compress
 
 from tqdm import tqdm
 
-from modsift.api.borrowing import without_unhelpful
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.features.graph import TextGraph
@@ -42,7 +41,10 @@ def tokenise(table: Table, settings: TextSettings, language: str) -> tuple[Table
 
     The gate and test rows stop here, so nothing later can be fitted on them.
     """
-    rows = without_unhelpful(table.tuning_rows())
+    if (rows := table.tuning_rows()).frame["borrowed"].any():
+        from modsift.api.borrowing import without_unhelpful  # scikit-learn takes a second to import
+
+        rows = without_unhelpful(rows)
     return _tokenised(rows, rows.frame["split"] == TRAIN, settings, language)
 
 

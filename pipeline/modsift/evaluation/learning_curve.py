@@ -29,13 +29,13 @@ class LearningCurve(BaseModel):
         power, last = np.clip(np.polyfit(sizes, errors, 1)[0], _STEEPEST, 0), measured[-1]
         twice, more = (Point(k * last.labels, round(1 - (1 - last.auroc) * k**power, 3)) for k in (2, 4))
         advice = (
-            f"With {last.labels:,} labels the AUROC is {last.auroc:.2f}. If the trend holds, "
+            f"On {last.labels:,} of the labels, the AUROC reaches {last.auroc:.2f}. If the trend holds, "
             f"{twice.labels:,} would give about {twice.auroc:.2f}, and {more.labels:,} about "
             f"{more.auroc:.2f}. "
         ) + (
-            "More labels are worth the work, and `modsift review` chooses the rows."
+            "More labels are worth the work, and the review command chooses the rows."
             if more.auroc - last.auroc >= _WORTHWHILE
-            else "The curve is flat so far, so look first for wrong labels, with `modsift review`."
+            else "The curve is flat so far, so look first for wrong labels, which the review command lists."
         )
         return cls(measured=measured, expected=[twice, more], advice=advice)
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.stats import binomtest
 
 from modsift.bundle.rule import ACTIONS
 from modsift.core.arrays import Floats, Mask
@@ -133,6 +132,8 @@ def _widened(bounds: Floats, value: float, rows: int) -> Floats:
     """Five rows that are all right resample to 1 every time, so take in Wilson's interval of that share."""
     if np.isnan(value):
         return bounds
+    from scipy.stats import binomtest  # it takes a second to import, and every stage imports this module
+
     low, high = binomtest(round(value * rows), rows).proportion_ci(method="wilson")
     return np.array([np.fmin(bounds[0], low), np.fmax(bounds[1], high)])
 

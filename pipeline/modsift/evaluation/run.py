@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from modsift.evaluation.metrics import HEADLINE, Metrics
 
 BASELINE = "majority"
+_MIN_ROWS = 100
 
 
 class RunMetrics(BaseModel):
@@ -36,14 +37,15 @@ def best_model(results: Results) -> str:
     """Return the model with the best macro-F1 on validation data.
 
     Of several models on a few dozen rows, one is lucky. So to beat a model that was cross-validated on more
-    rows, another must do so with the low end of its interval.
+    rows, another needs enough of its own, and must win with the low end of its interval.
     """
     crossed = any(run.cross_validated for run in results.values())
 
     def merit(model: str) -> float:
         found = results[model].held_out
-        doubted = crossed and not results[model].cross_validated
-        return (found.intervals["macro_f1"][0] or 0) if doubted else found.macro_f1
+        if not crossed or results[model].cross_validated:
+            return found.macro_f1
+        return (found.intervals["macro_f1"][0] or 0) if found.rows >= _MIN_ROWS else -1
 
     return max(results, key=merit)
 
