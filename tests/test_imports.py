@@ -89,7 +89,7 @@ def test_the_base_install_scores_every_family_and_names_its_extras():
     code = f"""
 import modsift, modsift.cli
 for family in {[*(f"format-4/{each}" for each in FAMILIES), "format-3/gcn-onnx"]}:
-    print(modsift.load("{ROOT}/tests/stored/" + family).predict(["you f00l, you clown"]))
+    print(modsift.load("{ROOT}/tests/stored/" + family).predict(["the f00l clown"]))
 for family in ("linear", "gcn", "lgc", "lstm"):
     print(modsift.load("{ROOT}/tests/stored/format-1/" + family).predict(["you fool"]))
 """
