@@ -32,6 +32,8 @@ class Row(NamedTuple):
     annotator: str | None = None
     anchor: str | None = None
     """What a reply calls this row."""
+    weight: float = 1.0
+    """How much of real traffic the row stands for, beside the others."""
 
     @property
     def place(self) -> str:

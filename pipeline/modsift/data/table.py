@@ -33,9 +33,10 @@ COLUMNS = {
     "key": pa.string(),
     "split": pa.string(),
     "official": pa.bool_(),  # the source gave the split
-    "reviewed": pa.bool_(),  # the label came from a review sheet
+    "reviewed": pa.bool_(),  # the row was chosen for review, so it only trains
     "borrowed": pa.bool_(),  # the row is another community's, which `file` names
     "placeholder": pa.bool_(),  # the source has [removed] or the like, and the text is empty
+    "weight": pa.float64(),  # how much of real traffic the row stands for, beside the others
     "context": pa.string(),
     "features": pa.map_(pa.string(), pa.string()),
     "tokens": pa.list_(pa.string()),  # null until preprocess
@@ -68,7 +69,9 @@ class Table:
         frame = pd.DataFrame(rows, columns=Row._fields, dtype=object)
         return cls(
             frame.drop(columns=["annotator", "anchor"])
-            .astype({"official": bool, "reviewed": bool, "borrowed": bool, "placeholder": bool})
+            .astype(
+                dict.fromkeys(["official", "reviewed", "borrowed", "placeholder"], bool) | {"weight": float}
+            )
             .assign(tokens=None),
             space,
             about,
@@ -81,7 +84,7 @@ class Table:
         frame, metadata = table.drop_columns("tokens").to_pandas(), table.schema.metadata
         frame["tokens"] = pd.Series(_shared_strings(table["tokens"]), dtype=object)
         # A table of release 0.1.0 lacks these.
-        absent = {"borrowed": False, "placeholder": False, "context": None, "features": None}
+        absent = {"borrowed": False, "placeholder": False, "weight": 1.0, "context": None, "features": None}
         return cls(
             frame.assign(**{name: value for name, value in absent.items() if name not in frame}),
             LabelSpace.model_validate_json(metadata[b"labels"]),
@@ -128,6 +131,11 @@ class Table:
     def known(self) -> NDArray[np.bool_]:
         """Return which cells of `targets` someone has judged."""
         return ~self._indicators("missing")
+
+    def weights(self) -> NDArray[np.float64]:
+        """Return the rows' sampling weights, scaled to a mean of 1. They differ only in an audit sample."""
+        weights = self.frame["weight"].to_numpy(dtype=np.float64)
+        return weights / weights.mean() if len(weights) else weights
 
     def texts(self) -> list[str]:
         return self.frame["text"].tolist()
