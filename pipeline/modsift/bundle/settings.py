@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from modsift.core.errors import ModsiftError, nearest
-from modsift.core.settings import Settings, Share
+from modsift.core.settings import Percent, Settings, Share
 from modsift.data.space import LabelSpace
 
 Aim = Annotated[float, Field(gt=0, le=1)]
@@ -19,6 +19,8 @@ class BandSettings(Settings):
     """Of each text that is so removed: a good average must not excuse a toss-up."""
     recall: Aim = 0.95
     """The share of harmful texts that is removed or reviewed."""
+    review_budget: Percent | None = None
+    """The largest share of traffic that may go to people. It outranks `recall`."""
 
 
 class DecisionSettings(Settings):

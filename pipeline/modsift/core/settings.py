@@ -3,13 +3,40 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from modsift.core.errors import ModsiftError, nearest
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+def _as_share(given: object) -> float:
+    text = str(given).strip()
+    try:
+        # Shifting the exponent gives exactly the float of 0.07, which 7 / 100 need not.
+        share = float(text[:-1].strip() + "e-2" if text.endswith("%") else text)
+    except ValueError:
+        raise ValueError(f"'{text}' is not a share; write it like 5% or 0.05") from None
+    # A bare 1 may mean 1% or all. 1.0 is how 100% is stored.
+    if not text.endswith("%") and (1 < share <= 100 or text == "1"):
+        raise ValueError(f"'{text}' is ambiguous without a percent sign; write {text}% or {share / 100:g}")
+    if not 0 <= share <= 1:
+        raise ValueError(f"'{text}' is not between 0% and 100%")
+    return share
+
+
+Percent = Annotated[float, BeforeValidator(_as_share)]
+"""A share that may be written as 5% or as 0.05."""
 
 
 class Settings(BaseModel):
