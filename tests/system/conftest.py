@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 import boto3
 import pytest
 from botocore.exceptions import BotoCoreError, ClientError
+from playwright.sync_api import sync_playwright
 
 from services import background, environment, free_ports, until
 
@@ -75,3 +76,13 @@ def s3(tmp_path_factory):
         stack.callback(server.kill)
         server.start()
         yield server
+
+
+@pytest.fixture
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    assert program, "These tests need Chromium or Chrome on PATH."
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser
+        browser.close()
