@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.model import Model
 from modsift.bundle.out_of_fold import OutOfFold
 from modsift.bundle.settings import DecisionSettings
@@ -16,24 +17,44 @@ from modsift.models.calibration import calibrate
 _FOLDS = 10
 
 
-def _cross_fitted_decisions(trained: Trained, decisions: DecisionSettings) -> Targets:
+def _cross_fitted_decisions(
+    trained: Trained, decisions: DecisionSettings, manual: ManualThresholds | None
+) -> Targets:
     """A threshold that is chosen on a few dozen rows flatters them, so each fold gets the others'."""
     rows = trained.held_out
     fold, found = np.empty(len(rows.targets), dtype=np.intp), np.empty_like(rows.targets)
     fold[np.lexsort(rows.targets.T)] = np.arange(len(fold)) % _FOLDS
     for held in (fold == each for each in np.unique(fold)):
-        rest = rows._replace(scores=rows.scores[~held], targets=rows.targets[~held], known=rows.known[~held])
-        model = replace(trained, held_out=rest).tuned(decisions)
+        model = replace(trained, held_out=rows.where(~held)).tuned(decisions, manual)
         found[held] = model.decide(calibrate(rows.scores[held], model.manifest.calibration, model.rule.space))
     return found
 
 
-def calibrated(trained: Trained, decisions: DecisionSettings) -> Model:
+def _score_histogram(rows: Predictions) -> dict[str, object]:
+    """Return the share of traffic in each hundredth of the scale, by each row's highest harm column."""
+    edges, harmful = np.linspace(0, 1, 101), rows.rule.is_harmful(rows.y_true)
+    # A sum of classes can pass 1 by a rounding error.
+    highest, shares = rows.rule.harm(rows.scores).max(axis=1).clip(0, 1), rows.weights / rows.weights.sum()
+    harmless, rest = (np.histogram(highest, edges, weights=shares * part)[0] for part in (~harmful, harmful))
+    return {
+        "edges": edges.tolist(),
+        "harmless": harmless.tolist(),
+        "harmful": rest.tolist(),
+        "rows": len(shares),
+    }
+
+
+def calibrated(
+    trained: Trained, decisions: DecisionSettings, manual: ManualThresholds | None = None
+) -> Model:
     """Return the model with its calibration, thresholds, band and card."""
-    model, held_out = trained.tuned(decisions), trained.held_out
+    model, held_out = trained.tuned(decisions, manual), trained.held_out
     scores = calibrate(held_out.scores, model.manifest.calibration, model.manifest.space)
-    rows = Predictions.of(model.rule, held_out.targets, held_out.known, scores)
+    rows = Predictions.of(model.rule, held_out.targets, held_out.known, scores, held_out.weights)
+    if model.rule.knows_harm:
+        training = model.manifest.training | {"validation_scores": _score_histogram(rows)}
+        model = replace(model, manifest=model.manifest.model_copy(update={"training": training}))
     if keys := trained.provenance.cross_validated_keys:
-        rows = replace(rows, y_pred=_cross_fitted_decisions(trained, decisions))
+        rows = replace(rows, y_pred=_cross_fitted_decisions(trained, decisions, manual))
         model = replace(model, out_of_fold=OutOfFold(np.array(keys), scores, rows.y_pred))
     return replace(model, card=model_card(model.manifest, trained.provenance, rows))

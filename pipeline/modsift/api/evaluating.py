@@ -31,7 +31,7 @@ _TIMED = 100
 
 def predictions(model: Model, rows: Table) -> Predictions:
     """Score a table of labelled rows that has the model's own labels."""
-    return Predictions.of(model.rule, rows.targets(), rows.known(), table_scores(model, rows))
+    return Predictions.of(model.rule, rows.targets(), rows.known(), table_scores(model, rows), rows.weights())
 
 
 def _uncached_speed(model: Model, rows: Table) -> float:
@@ -54,15 +54,16 @@ def evaluate_run(
         labels_read=model.labels_read,
         test=measure(test, settings),
         validation=measure(validation, settings),
-        majority=measure(test.majority(train.targets(), train.known()), settings),
+        majority=measure(test.majority(train.targets(), train.known(), train.weights()), settings),
         note=model.word_list["note"] if model.word_list else None,
         prevalence=model.rule.settings.prevalence,
     )
     if stored := model.out_of_fold:
         own = table.where(table.frame["labels"].notna() & ~table.frame["borrowed"] & ~table.frame["reviewed"])
         seen, at = stored.find(own.frame["key"].tolist())
+        own = own.where(seen)
         crossed = Predictions(
-            model.rule, own.targets()[seen], own.known()[seen], stored.scores[at], stored.decisions[at]
+            model.rule, own.targets(), own.known(), stored.scores[at], stored.decisions[at], own.weights()
         )
         metrics.cross_validated = measure(crossed, settings)
     if model.word_list and table.space.task == "binary":
@@ -122,6 +123,7 @@ def evaluate(
         rows = predictions(model, replace(table, space=model.rule.space))
     elif table.space.labels == [OK, FLAGGED]:
         rows = as_binary(model, table_scores(model, table), table.targets()[:, 1])
+        rows = replace(rows, sampling=table.weights())
     else:
         raise ModsiftError(
             f"The data's labels are {', '.join(table.space.labels)}, and the model's are "

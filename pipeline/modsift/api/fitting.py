@@ -14,6 +14,7 @@ from modsift.bundle.tuning import HeldOut, Provenance, Trained
 from modsift.bundle.windows import Windows
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
+from modsift.evaluation.predictions import Predictions
 from modsift.features.pretrained.hub import is_at_hand, pinned
 from modsift.models.calibration import calibrate
 from modsift.models.context.model import shifted
@@ -37,7 +38,9 @@ def _with_best_teacher(data: TrainingData) -> TrainingData:
 
     def merit(name: str) -> float:
         model = data.others[name]
-        return macro_f1(rows.targets, model.decide(model.predict_proba(rows.texts)) & rows.known)
+        return macro_f1(
+            rows.targets, model.decide(model.predict_proba(rows.texts)) & rows.known, rows.sampling
+        )
 
     best = max(data.others, key=merit)
     return replace(data, others={best: data.others[best]})
@@ -48,10 +51,14 @@ def _held_out_metrics(trained: Trained) -> dict[str, float]:
 
     rows, model = trained.held_out, trained.model
     scores, space = calibrate(rows.scores, model.manifest.calibration, model.rule.space), model.rule.space
-    columns = [(rows.targets[rows.known[:, k], k], scores[rows.known[:, k], k]) for k in space.decided]
-    areas = [roc_auc_score(*each) for each in columns if 0 < each[0].sum() < len(each[0])]
+    judged = Predictions.of(model.rule, rows.targets, rows.known, scores, rows.weights)
+    areas = [
+        roc_auc_score(y_true, column, sample_weight=weights)
+        for y_true, column, weights in map(judged.column, space.decided)
+        if 0 < y_true.sum() < len(y_true)
+    ]
     found = {
-        "macro_f1": macro_f1(rows.targets, model.decide(scores) & rows.known),
+        "macro_f1": macro_f1(rows.targets, judged.y_pred & rows.known, rows.weights),
         "auroc": np.mean(areas or [0.5]),
     }
     return {name: round(float(value), 4) for name, value in found.items()}
@@ -121,7 +128,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
     }
     trained = Trained(
         model,
-        HeldOut(fitted.scores, rows.targets, rows.known, whole, windowed),
+        HeldOut(fitted.scores, rows.targets, rows.known, whole, windowed, rows.sampling),
         Provenance(
             about=data.about,
             rows=sizes,

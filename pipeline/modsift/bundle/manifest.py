@@ -50,6 +50,11 @@ class Manifest(Settings):
     files: dict[str, str] = {}
     """The SHA-256 of each other file in the bundle."""
 
+    @property
+    def set_by_hand(self) -> bool:
+        """Whether the user gave any of the thresholds."""
+        return "manual_thresholds" in self.training
+
     def context_gain(self) -> str | None:
         """Return a sentence on what the context and the features added, if the model has any."""
         if not (gain := self.training.get("context")):

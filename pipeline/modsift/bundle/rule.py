@@ -1,9 +1,10 @@
 """From scores to labels and actions. This is the only module that interprets thresholds."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +62,12 @@ class DecisionRule:
     def knows_harm(self) -> bool:
         """False for several classes of which none is named harmless. Such a rule has no band."""
         return self.harmless is not None or not self.space.exclusive
+
+    @property
+    def harm_names(self) -> list[str]:
+        """A name for each harm column."""
+        names = [self.labels[k] for k in self.harmful]
+        return ["harmful"] if self.harmless is not None and len(names) > 1 else names
 
     @property
     def no_harm(self) -> Floats:
@@ -133,12 +140,28 @@ class DecisionRule:
             scores = np.where(harm > self.harm(own), whole * harm / self.harm(whole).clip(1e-300), own)
             scores[:, self.harmless] = 1 - harm[:, 0]
         flags_more = (self.harm(self.decide(whole)) & ~self.harm(self.decide(own))).sum(axis=1) > 0
-        severity = self.severity(own)
-        return scores, (severity < 2) & (flags_more | (self.severity(whole) > severity))
+        severity, with_it = self.severity(own), self.severity(whole)
+        # Under a review budget, a flagged comment may still be allowed.
+        return scores, (severity < 2) & ((flags_more & (with_it > 0)) | (with_it > severity))
 
     def threshold_of(self, label: str) -> float | None:
         """Return the score from which a label is chosen, if that does not depend on the other scores."""
         return None if self.space.task == "multiclass" else self.thresholds.get(label)
+
+    def flag_thresholds(self) -> list[float] | None:
+        """Return the score from which each harm column is flagged, or None if the classes compete."""
+        if self.harmless is None:
+            return None if self.space.exclusive else self._cuts.tolist()
+        if len(self.thresholds) != 1:
+            return None
+        (cut,) = self.thresholds.values()
+        return [1 - cut if self.labels[self.harmless] in self.thresholds else cut]
+
+    def flagging_from(self, cuts: Sequence[float]) -> Self:
+        """Return the rule that flags each harm column from its score in `cuts`."""
+        if self.harmless is not None and len(self.harmful) > 1:
+            return replace(self, thresholds={self.labels[self.harmless]: 1 - cuts[0]})
+        return replace(self, thresholds=dict(zip(self.harm_names, cuts, strict=True)))
 
     def margins(self, scores: Scores) -> Floats:
         """Return by how many log-odds each harm column is over the point at which it is flagged."""
@@ -162,12 +185,14 @@ class DecisionRule:
             first, second = scores / cuts, (1 - scores) / (1 - cuts)
         return (first * second / (first + second) ** 2).max(axis=1)
 
-    def weights(self, y_true: Targets, known: Targets) -> Floats:
-        """Return row weights, of mean 1, under which the labels have the prevalence of real traffic.
+    def weights(self, y_true: Targets, known: Targets, sampling: Floats | None = None) -> Floats:
+        """Return row weights under which the labels have the prevalence of real traffic.
 
-        Several shares are met by scaling for each in turn (iterative proportional fitting).
+        They start from the rows' `sampling` weights. Several shares are met by scaling for each in turn
+        (iterative proportional fitting).
         """
-        prevalence, weights = self.settings.prevalence, np.ones(len(y_true))
+        prevalence = self.settings.prevalence
+        weights = np.ones(len(y_true)) if sampling is None else sampling.astype(np.float64)
         if prevalence is None or not len(y_true):
             return weights
         if isinstance(prevalence, dict):

@@ -40,7 +40,7 @@ class DecisionSettings(Settings):
             raise ValueError("aim for a precision or for a recall; one threshold cannot promise both")
         return self
 
-    def describe(self) -> str:
+    def describe(self, by_hand: bool = False) -> str:
         aim = (
             f"a precision of {self.precision:g}"
             if self.precision
@@ -48,11 +48,12 @@ class DecisionSettings(Settings):
             if self.recall
             else "the best macro-F1"
         )
+        start = "Thresholds were set by hand. Any that were not" if by_hand else "The thresholds"
         if self.prevalence is None:
-            return f"The thresholds aim for {aim}, on traffic with the same mix as the data."
+            return f"{start} aim for {aim}, on traffic with the same mix as the data."
         shares = self.prevalence if isinstance(self.prevalence, dict) else {"harmful": self.prevalence}
         mix = ", ".join(f"{100 * share:g}% {label}" for label, share in shares.items())
-        return f"The thresholds aim for {aim}. Scores, thresholds and metrics are for traffic that is {mix}."
+        return f"{start} aim for {aim}. Scores, thresholds and metrics are for traffic that is {mix}."
 
     def harmless_column(self, space: LabelSpace) -> int | None:
         """Return the harmless class's position, having checked these settings against the labels."""
@@ -79,5 +80,10 @@ class DecisionSettings(Settings):
                 f"Which of {', '.join(space.labels)} calls for no action? A precision, recall or prevalence "
                 "needs "
                 "to know. Name it with --harmless, or as decisions.harmless in params.yaml."
+            )
+        if space.task == "multiclass" and self.band.review_budget is not None:
+            raise ModsiftError(
+                f"A review budget needs to know which of {', '.join(space.labels)} calls for no action. "
+                "Name it with --harmless, or as decisions.harmless in params.yaml."
             )
         return 0 if space.task == "binary" else None

@@ -9,7 +9,12 @@ from modsift.core.arrays import Floats, Mask
 
 class Reached(NamedTuple):
     threshold: float
+    shown: float
+    """The precision with half a false positive added. It decides, and is no figure to print."""
     precision: float
+    flagged: int
+    right: int
+    """How many rows the threshold flags, and how many of those have the label."""
 
 
 class ThresholdCurve:
@@ -21,6 +26,7 @@ class ThresholdCurve:
         _, self.false_positives, _, self.true_positives, distinct = confusion_matrix_at_thresholds(
             y_true, scores, sample_weight=weights
         )
+        self._scores, self._y_true = scores, y_true
         self.thresholds = (distinct + np.append(distinct[1:], 0)) / 2
         self._expected = np.bincount(np.searchsorted(-distinct, -scores), weights * scores).cumsum()
         self._rarer, self._one_negative = min(y_true.sum(), (~y_true).sum()), weights[~y_true].mean()
@@ -59,4 +65,8 @@ class ThresholdCurve:
         # A threshold that adds only false positives is never the better one.
         enough = np.flatnonzero((shown >= precision) & (np.diff(tp, prepend=0) > 0))
         best = enough[-1] if len(enough) else shown.argmax()
-        return Reached(float(self.thresholds[best]), float(shown[best]))
+        threshold, measured = self.thresholds[best], tp[best] / (tp[best] + self.false_positives[best])
+        flagged = self._y_true[self._scores >= threshold]
+        return Reached(
+            float(threshold), float(shown[best]), float(measured), len(flagged), int(flagged.sum())
+        )

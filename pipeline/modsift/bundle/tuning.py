@@ -7,11 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel
 
+from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.model import Model
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.thresholds import choose_thresholds
-from modsift.core.arrays import Scores, Targets
+from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.files import atomic, read_json, write_json
 from modsift.models.calibration import calibrate, fit_calibration
 
@@ -28,6 +29,12 @@ class HeldOut(NamedTuple):
     """The scores of harmless texts, from which those of long texts are corrected."""
     window_scores: Scores
     """The scores of those texts' windows."""
+    weights: Floats
+    """The rows' sampling weights."""
+
+    def where(self, rows: Mask) -> Self:
+        names = ("scores", "targets", "known", "weights")
+        return self._replace(**{name: getattr(self, name)[rows] for name in names})
 
 
 class Provenance(BaseModel):
@@ -48,17 +55,17 @@ class Trained:
     held_out: HeldOut
     provenance: Provenance
 
-    def tuned(self, decisions: DecisionSettings) -> Model:
+    def tuned(self, decisions: DecisionSettings, manual: ManualThresholds | None = None) -> Model:
         """Return the model with the calibration, thresholds and band that `decisions` ask for."""
         manifest, rows = self.model.manifest, self.held_out
         rule = DecisionRule(space := manifest.space, decisions)
-        weights = rule.weights(rows.targets, rows.known)
-        scalings = fit_calibration(rows.scores, rows.targets, rows.known, weights, space)
+        weights = rule.weights(rows.targets, rows.known, rows.weights)
+        scalings = fit_calibration(rows.scores, rows.targets, rows.known, weights, space, rows.weights)
         scores, *samples = (
             calibrate(each, scalings, space)
             for each in (rows.scores, rows.harmless_scores, rows.window_scores)
         )
-        rule, warnings = choose_thresholds(rule, scores, rows.targets, rows.known)
+        rule, warnings = choose_thresholds(rule, scores, rows.targets, rows.known, rows.weights, manual)
         changes = {
             "decisions": decisions,
             "calibration": scalings,
@@ -66,6 +73,9 @@ class Trained:
             "band": rule.band,
             "warnings": warnings,
         }
+        if manual:
+            given = manual.model_dump(exclude={"model"}, exclude_none=True)
+            changes["training"] = manifest.training | {"manual_thresholds": given}
         if len(rows.window_scores):
             changes["windows"] = manifest.windows.tuned(*map(rule.margins, samples))
         return replace(self.model, manifest=manifest.model_copy(update=changes))
@@ -79,6 +89,5 @@ class Trained:
     @classmethod
     def load(cls, folder: Path) -> Self:
         with np.load(folder / _ARRAYS, allow_pickle=False) as arrays:
-            return cls(
-                Model.load(folder / _MODEL), HeldOut(**arrays), Provenance(**read_json(folder / _RECORD))
-            )
+            held_out = HeldOut(**{"weights": np.ones(len(arrays["scores"])), **arrays})
+        return cls(Model.load(folder / _MODEL), held_out, Provenance(**read_json(folder / _RECORD)))

@@ -4,10 +4,15 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli.options import Changes, changed, settings_of, workspace
+from modsift.cli.options import Changes, changed, option, settings_of, workspace
+from modsift.core.errors import ModsiftError
 from modsift.models.families import FAMILIES
 
-app = typer.Typer(no_args_is_help=True, help="Add and remove a dataset's models.", rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Add and remove a dataset's models, and set their thresholds.",
+    rich_markup_mode=None,
+)
 
 
 @app.command()
@@ -27,3 +32,38 @@ def remove(dataset: str, name: str) -> None:
     """Remove a model from params.yaml and from the results. Its bundle stays."""
     workspace().remove_model(dataset, name)
     changed(f"Removed {name}.")
+
+
+def _scores(kind: str, given: list[str] | None) -> str | dict[str, str] | None:
+    """Return one score, or a score for each label. A label may hold '=' itself."""
+    if not given:
+        return None
+    parts = [each.rpartition("=") for each in given]
+    if all(equals for _, equals, _ in parts):
+        return {label: score for label, _, score in parts}
+    if len(given) > 1:
+        raise ModsiftError(f"--{kind} takes one score, or LABEL=SCORE once for each label.")
+    return given[0]
+
+
+@app.command()
+def thresholds(
+    dataset: str,
+    name: Annotated[str | None, typer.Argument(help="The model, which becomes the dataset's best.")] = None,
+    flag: Annotated[list[str] | None, option("[LABEL=]SCORE", "Give the harmful label from here.")] = None,
+    review: Annotated[list[str] | None, option("[LABEL=]SCORE", "Send to people from here.")] = None,
+    remove: Annotated[list[str] | None, option("[LABEL=]SCORE", "Remove from here, or 'never'.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Let the dataset's aims choose again.")] = False,
+) -> None:
+    """Set one model's thresholds by hand, in place of any that were set before."""
+    if clear and not (flag or review or remove):
+        workspace().clear_thresholds(dataset)
+        changed(f"The aims of {dataset} choose its thresholds.")
+    elif name and not clear:
+        given = {"flag": flag, "review": review, "remove": remove}
+        workspace().set_thresholds(
+            dataset, name, **{kind: _scores(kind, each) for kind, each in given.items()}
+        )
+        changed(f"Set the thresholds of {name}, which will be the best model of {dataset}.")
+    else:
+        raise ModsiftError("Name a model with its thresholds, or give --clear alone.")

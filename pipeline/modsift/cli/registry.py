@@ -29,9 +29,13 @@ def submit(
         str | None,
         typer.Option(metavar="DIR", help="A bundle to register under that name, as an imported one."),
     ] = None,
+    promote: Annotated[
+        str | None,
+        typer.Option(metavar="REASON", help="Make it live even if the gate holds it, and say why."),
+    ] = None,
 ) -> None:
     """Register a dataset's best model, and promote it if it passes the gate. Or register a policy."""
-    decision = workspace().submit(dataset, model)
+    decision = workspace().submit(dataset, model, promote=promote)
     print(decision.describe(dataset), *(decision.drift.describe() if decision.drift else []), sep="\n")
 
 

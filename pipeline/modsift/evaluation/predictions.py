@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Predictions:
-    """Every array but `weights` is rows by labels."""
+    """Every array but `sampling` and `weights` is rows by labels."""
 
     rule: DecisionRule
     y_true: Targets
@@ -24,24 +24,35 @@ class Predictions:
     """The cells of `y_true` that someone has judged."""
     scores: Scores
     y_pred: Targets
+    sampling: Floats | None = None
+    """The rows' sampling weights, if they may differ."""
 
     @classmethod
-    def of(cls, rule: DecisionRule, y_true: Targets, known: Targets, scores: Scores) -> Self:
-        return cls(rule, y_true, known, scores, rule.decide(scores))
+    def of(
+        cls,
+        rule: DecisionRule,
+        y_true: Targets,
+        known: Targets,
+        scores: Scores,
+        sampling: Floats | None = None,
+    ) -> Self:
+        return cls(rule, y_true, known, scores, rule.decide(scores), sampling)
 
     @cached_property
     def weights(self) -> Floats:
         """Each row's weight, under which the labels have the prevalence of real traffic."""
-        return self.rule.weights(self.y_true, self.known)
+        return self.rule.weights(self.y_true, self.known, self.sampling)
 
     def column(self, k: int) -> tuple[Mask, Floats, Floats]:
         """Return the targets, scores and weights of the rows on which this label was judged."""
         rows = self.known[:, k]
         return self.y_true[rows, k], self.scores[rows, k], self.weights[rows]
 
-    def majority(self, y_true: Targets, known: Targets) -> Self:
+    def majority(self, y_true: Targets, known: Targets, sampling: Floats | None = None) -> Self:
         """Return the baseline that always gives the commonest answer of these training rows."""
-        share = np.average(y_true, axis=0, weights=self.rule.weights(y_true, known)[:, None] * known)
+        share = np.average(
+            y_true, axis=0, weights=self.rule.weights(y_true, known, sampling)[:, None] * known
+        )
         answer = np.arange(len(share)) == share.argmax() if self.rule.space.exclusive else share > 0.5
         rows = (len(self.y_true), 1)
         return replace(self, scores=np.tile(share, rows), y_pred=np.tile(answer, rows))
@@ -54,7 +65,9 @@ class Predictions:
 
 def unseen_predictions(model: Model, rows: "Table") -> Predictions:
     """Return a model's answers on its dataset's rows. For any that it trained on, they are out of fold."""
-    found = Predictions.of(model.rule, rows.targets(), rows.known(), table_scores(model, rows))
+    found = Predictions.of(
+        model.rule, rows.targets(), rows.known(), table_scores(model, rows), rows.weights()
+    )
     if stored := model.out_of_fold:
         seen, at = stored.find(rows.frame["key"].tolist())
         found.scores[seen], found.y_pred[seen] = stored.scores[at], stored.decisions[at]

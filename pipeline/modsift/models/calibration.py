@@ -37,12 +37,12 @@ class Scaling(Settings):
         return softmax(self.slope * logarithm(scores) + self.shifts)
 
     @classmethod
-    def fit(cls, scores: Scores, y_true: Targets, weights: NDArray[np.float64]) -> Self:
-        """Fit to the rows as they are, then move to the classes' shares under `weights` by Bayes' rule."""
+    def fit(cls, scores: Scores, y_true: Targets, weights: Floats, sampling: Floats) -> Self:
+        """Fit to the rows under `sampling`, then move to the classes' shares under `weights` (Bayes)."""
         from scipy.optimize import minimize  # scoring does not load SciPy
         from scipy.special import log_softmax
 
-        counts, classes, logs = y_true.sum(axis=0), y_true.shape[1], logarithm(scores)
+        counts, classes, logs = sampling @ y_true, y_true.shape[1], logarithm(scores)
         if np.count_nonzero(counts) < 2:
             return cls(slope=1, shifts=[0] * classes)
         # Platt's soft targets: n rows that all agree show a probability of (n + 1) / (n + 2), not of 1.
@@ -51,9 +51,9 @@ class Scaling(Settings):
 
         def loss(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
             fitted, pull = log_softmax(values[0] * logs + values[1:], axis=1), values[1:] / _PRIOR_VARIANCE
-            residual = np.exp(fitted) - soft
+            residual = (np.exp(fitted) - soft) * sampling[:, None]
             gradient = np.append((residual * logs).sum(), residual.sum(axis=0) + pull)
-            return pull @ values[1:] / 2 - (soft * fitted).sum(), gradient
+            return pull @ values[1:] / 2 - (soft * fitted * sampling[:, None]).sum(), gradient
 
         start, bounds = np.append(1.0, np.zeros(classes)), [_SLOPES, *[(None, None)] * classes]
         slope, *shifts = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
@@ -62,13 +62,21 @@ class Scaling(Settings):
 
 
 def fit_calibration(
-    scores: Scores, y_true: Targets, known: Targets, weights: NDArray[np.float64], space: LabelSpace
+    scores: Scores,
+    y_true: Targets,
+    known: Targets,
+    weights: Floats,
+    space: LabelSpace,
+    sampling: Floats | None = None,
 ) -> list[Scaling]:
     """Return one scaling, or one for each label of a multi-label task."""
+    sampling = np.ones(len(scores)) if sampling is None else sampling
     if space.exclusive:
-        return [Scaling.fit(scores, y_true, weights)]
+        return [Scaling.fit(scores, y_true, weights, sampling)]
     return [
-        Scaling.fit(_both(column[rows]), np.column_stack([~present, present])[rows], weights[rows])
+        Scaling.fit(
+            _both(column[rows]), np.column_stack([~present, present])[rows], weights[rows], sampling[rows]
+        )
         for column, present, rows in zip(scores.T, y_true.T, known.T, strict=True)
     ]
 

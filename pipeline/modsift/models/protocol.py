@@ -42,10 +42,21 @@ class Labelled:
     """What must not be on both sides of a split: a row's group, or else its key."""
     borrowed: NDArray[np.bool_] | None = None
     """The rows of another community."""
+    weights: Floats | None = None
+    """How much of real traffic each row stands for, on a scale that all of a dataset's splits share."""
 
     @property
     def known(self) -> Targets:
         return np.ones_like(self.targets) if self.missing is None else ~self.missing
+
+    def _weights(self) -> Floats:
+        return np.ones(len(self.targets)) if self.weights is None else self.weights
+
+    @property
+    def sampling(self) -> Floats:
+        """The sampling weights, scaled to a mean of 1."""
+        weights = self._weights()
+        return weights / weights.mean() if len(weights) else weights
 
     def with_gaps(self) -> NDArray[np.float32]:
         """Return the targets as numbers, with NaN where they are missing."""
@@ -74,6 +85,7 @@ class Labelled:
             keys=[*self.keys, *other.keys],
             groups=[*self.groups, *other.groups],
             borrowed=np.concatenate([each.marked("borrowed") for each in both]),
+            weights=np.concatenate([each._weights() for each in both]),
         )
 
 

@@ -19,6 +19,7 @@ from pydantic import (
 )
 from ruamel.yaml.comments import CommentedMap
 
+from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.errors import ModsiftError, nearest
 from modsift.core.files import StrPath
@@ -72,7 +73,11 @@ class Dataset(Settings):
     )
     """Families, or names with their settings. A model that is not named after its family sets `family`."""
     decisions: DecisionSettings = DecisionSettings()
+    thresholds: ManualThresholds | None = None
     gate: GateSettings = GateSettings()
+
+    def thresholds_of(self, model: str) -> ManualThresholds | None:
+        return self.thresholds if self.thresholds and self.thresholds.model == model else None
 
 
 class CheckEntry(Settings):
@@ -173,6 +178,11 @@ class Params(Settings):
             if BASELINE in dataset.models:
                 raise ValueError(
                     f"datasets.{name}.models: the name '{BASELINE}' is reserved for the baseline"
+                )
+            if dataset.thresholds and dataset.thresholds.model not in dataset.models:
+                raise ValueError(
+                    f"datasets.{name}.thresholds needs the model '{dataset.thresholds.model}'; "
+                    f"delete that section first, or run: modsift model thresholds {name} --clear"
                 )
             for lender in (each for each in dataset.borrow if each not in self.datasets):
                 raise ValueError(

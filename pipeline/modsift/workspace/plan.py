@@ -147,7 +147,7 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
         }
         text = {"language": each.language, "preprocess": each.preprocess, "harmless": each.decisions.harmless}
         yield "train", key, families, {**settings, **text}
-        yield "calibrate", key, (), dict(each.decisions)
+        yield "calibrate", key, (), dict(each.decisions) | {"thresholds": each.thresholds_of(run.model)}
         yield "evaluate", key, families, dict(params.evaluate)
     for key, check in params.check_runs.items():
         settings = {"ingest": check.entry.ingest, "flagged": check.entry.flagged, "evaluate": params.evaluate}

@@ -33,6 +33,14 @@ def submit_bundle(name: str, bundle: Path) -> Decision:
     return submit_ungated(ModelRegistry(check_name(name)), bundle, git_commit(), OUTSIDE)
 
 
+def made_live(dataset: str, decision: Decision, reason: str) -> Decision:
+    """Promote a submitted version by hand, unless it is live."""
+    registry = ModelRegistry(dataset)
+    if registry.index().live == decision.version:
+        return decision
+    return registry.promote(str(decision.version), reason)
+
+
 def submit_if_fresh(dataset: str) -> Decision:
     params = prepare()
     look_up(params.datasets | params.policies, dataset, "dataset")

@@ -20,7 +20,7 @@ from modsift.evaluation.run import best_model
 from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
 from modsift.registry.settings import registry_location
-from modsift.workspace import checks, datasets, policies, results
+from modsift.workspace import checks, datasets, policies, results, thresholds
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.runner.pipeline import run_pipeline
@@ -28,6 +28,7 @@ from modsift.workspace.template import create
 from modsift.workspace.upgrade import upgrade
 
 _Paths = StrPath | Sequence[StrPath] | None
+_Threshold = float | str | Mapping[str, float | str] | None
 
 
 def _absolute(paths: _Paths) -> list[str]:
@@ -103,6 +104,29 @@ class Workspace:
         """Remove a model from params.yaml and from the results. Its bundle stays."""
         with chdir(self.folder):
             datasets.remove_model(dataset, name)
+
+    def set_thresholds(
+        self,
+        dataset: str,
+        model: str,
+        *,
+        flag: _Threshold = None,
+        review: _Threshold = None,
+        remove: _Threshold = None,
+    ) -> None:
+        """Set one model's thresholds by hand, which makes it the dataset's best. Earlier ones are replaced.
+
+        Each is a score, or a score for each of some labels, and `remove` may be "never". Any that is not
+        given is chosen by the dataset's aims.
+        """
+        scores = to_jsonable_python({"flag": flag, "review": review, "remove": remove}, fallback=str)
+        with chdir(self.folder):
+            thresholds.set_thresholds(dataset, model, scores)
+
+    def clear_thresholds(self, dataset: str) -> None:
+        """Let the aims choose all thresholds again, and validation data the best model."""
+        with chdir(self.folder):
+            thresholds.clear_thresholds(dataset)
 
     def add_check(
         self,
@@ -204,13 +228,17 @@ class Workspace:
             (location,) = _absolute(os.path.expanduser(registry_location()))  # noqa: PTH111 (it may be a URL)
         return ModelRegistry(dataset, location)
 
-    def submit(self, dataset: str, model: StrPath | None = None) -> Decision:
-        """Register a dataset's best model, a policy or the bundle `model`, and promote it if it may be."""
+    def submit(self, dataset: str, model: StrPath | None = None, *, promote: str | None = None) -> Decision:
+        """Register a dataset's best model, a policy or the bundle `model`, and promote it if it may be.
+
+        With a reason as `promote`, it goes live whatever the gate says.
+        """
         with needs_extra("train", "The gate"):
-            from modsift.workspace.promotion import submit_bundle, submit_if_fresh
+            from modsift.workspace.promotion import made_live, submit_bundle, submit_if_fresh
         bundles = _absolute(model)
         with chdir(self.folder):
-            return submit_bundle(dataset, Path(bundles[0])) if bundles else submit_if_fresh(dataset)
+            decision = submit_bundle(dataset, Path(bundles[0])) if bundles else submit_if_fresh(dataset)
+            return decision if promote is None else made_live(dataset, decision, promote)
 
     def export_review(
         self, dataset: str, sheet: StrPath, rows: int = 100, suspects: int = 50, model: str | None = None

@@ -5,7 +5,8 @@ from modsift.workspace.params import Params
 
 def run(params: Params, key: str) -> None:
     spec = params.run(key)
-    model = calibrated(Trained.load(spec.trained), params.dataset(spec.dataset).decisions)
+    dataset = params.dataset(spec.dataset)
+    model = calibrated(Trained.load(spec.trained), dataset.decisions, dataset.thresholds_of(spec.model))
     model.save(spec.bundle)
     thresholds = ", ".join(f"{label} {value:.3f}" for label, value in model.rule.thresholds.items())
     print(f"{spec.bundle}: thresholds {thresholds}", *model.manifest.warnings, sep="\n")
