@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import settings as examples
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
 from sklearn.calibration import calibration_curve
@@ -12,6 +13,7 @@ from sklearn.metrics import f1_score, precision_score, recall_score
 
 import modsift
 from helpers import ROOT, SPACES, fit, toy, toy_data
+from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.threshold_curve import ThresholdCurve
@@ -134,6 +136,85 @@ def test_an_aim_out_of_reach_is_a_warning_and_removes_nothing():
     rule, warnings = choose_thresholds(aim, scores, y_true, np.ones_like(y_true))
     assert "No threshold for 'flagged' shows a precision of 0.99" in warnings[0]
     assert rule.band.remove == [None]
+
+
+def chosen(task, scores, y_true, manual=None, sampling=None, **aims):
+    settings = DecisionSettings(harmless="ok" if task == "multiclass" else None, **aims)
+    manual = manual and ManualThresholds.parse({"model": "m", **manual}, "thresholds")
+    rule = DecisionRule(SPACES[task], settings)
+    return choose_thresholds(rule, scores, y_true, np.ones_like(y_true), sampling, manual)
+
+
+def test_a_precision_that_few_rows_cannot_promise_is_told_in_counts():
+    harm = np.linspace(0.99, 0.01, 50)
+    y_true = np.eye(2, dtype=bool)[np.isin(np.arange(50), [0, 1, 2, 30]).astype(int)]
+    _, (warning,) = chosen("binary", np.column_stack([1 - harm, harm]), y_true, precision=0.9)
+    assert warning.endswith(
+        "right on 3 of the 3 held-out rows that it flags, which are too few to promise that."
+    )
+
+
+@examples(max_examples=25)
+@given(st.sampled_from(["binary", "multilabel"]), st.integers(0, 100), st.floats(0, 0.3))
+def test_a_budget_is_spent_on_the_highest_scores_and_never_passed(task, seed, budget):
+    scores, y_true = sample(task, 0.3, seed, 300)
+    scores, harmful = scores.round(2), y_true[:, -1] | (y_true[:, 0] & (task == "multilabel"))
+    weights = np.where(harmful, 0.03 / harmful.sum(), 0.97 / (~harmful).sum())
+    free, capped = (
+        chosen(task, scores, y_true, prevalence=0.03, band={"recall": 1, "review_budget": each})[0]
+        for each in (None, budget)
+    )
+    before, after, highest = free.severity(scores), capped.severity(scores), free.harm(scores).max(axis=1)
+    assert weights[after == 1].sum() <= budget + 1e-9
+    assert ((before == 2) == (after == 2)).all() and (after <= before).all()
+    assert free.thresholds == capped.thresholds
+    next_in_line = (after < before) & (highest == highest[after < before].max(initial=0))
+    assert not next_in_line.any() or weights[(after == 1) | next_in_line].sum() > budget
+
+
+def test_a_budget_may_allow_what_is_flagged_even_in_a_quote():
+    scores, y_true = sample("binary", 0.3, 0, 2000)
+    rule, _ = chosen("binary", scores, y_true, band={"review_budget": "1%", "precision": 1})
+    between = scores[rule.decide(scores)[:, 1] & (rule.severity(scores) == 0)]
+    assert len(between) > 100
+    assert not rule.with_quote(np.tile([1.0, 0.0], (len(between), 1)), between)[1].any()
+
+
+@pytest.mark.parametrize("task", SPACES)
+def test_thresholds_set_by_hand_are_the_ones_that_decide(task):
+    scores, y_true = sample(task, 0.2, 0, 500)
+    rule, _ = chosen(
+        task, scores, y_true, {"flag": 0.3, "review": 0.4, "remove": 0.6}, band={"review_budget": 0}
+    )
+    harm = rule.harm(scores)
+    assert (rule.harm(rule.decide(scores)) == (harm >= 0.3)).all()
+    assert (rule.severity(scores) == np.digitize(harm.max(axis=1), [0.4, 0.6])).all()
+
+
+@pytest.mark.parametrize(
+    "manual",
+    [{"flag": 0}, {"flag": 1}, {"review": 1}, {"remove": 0}, {"remove": "never"}, {"flag": {"spam": 1}}],
+)
+def test_the_thresholds_that_are_left_to_the_aims_stay_in_order(manual):
+    rule, _ = chosen("multilabel", *sample("multilabel", 0.2, 0, 500), manual)
+    assert (np.maximum(rule.flag_thresholds(), rule.band.review) <= rule.band.removal).all()
+    assert "review" in manual or (np.array(rule.band.review) <= rule.flag_thresholds()).all()
+    assert ("never" in manual.values()) == (rule.band.remove == [None, None])
+
+
+@pytest.mark.parametrize("task", SPACES)
+@pytest.mark.parametrize("prevalence", [None, 0.05])
+def test_a_sampling_weight_counts_as_that_many_rows(task, prevalence):
+    scores, y_true = sample(task, 0.2, 0, 300)
+    copies, space, found = np.random.default_rng(0).integers(1, 6, 300) * (1 + y_true[:, 0]), SPACES[task], []
+    aims = {"recall": 0.8, "prevalence": prevalence, "band": {"review_budget": 0.1, "precision": 1}}
+    for rows, sampling in ((np.arange(300), copies * 1.0), (np.repeat(np.arange(300), copies), None)):
+        rule, _ = chosen(task, scores[rows], y_true[rows], sampling=sampling, **aims)
+        known = np.ones_like(y_true[rows])
+        weights = rule.weights(y_true[rows], known, sampling)
+        scalings = fit_calibration(scores[rows], y_true[rows], known, weights, space, sampling)
+        found.append([*rule.thresholds.values(), *rule.band.review, *calibrate(scores, scalings, space).flat])
+    assert found[0] == pytest.approx(found[1], abs=1e-4)
 
 
 @given(st.integers(0, 1000), st.floats(0.05, 1))

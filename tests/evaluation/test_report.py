@@ -1,4 +1,4 @@
-"""What the report and the model card say. tests/system/test_page.py opens the page in a browser."""
+"""What the report and the model card say. tests/system/test_report_page.py opens the page in a browser."""
 
 import json
 from pathlib import Path

@@ -17,6 +17,7 @@ from modsift.data.source import Sheets, Source, open_files
 from modsift.data.space import FLAGGED, OK
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
+from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.checks import as_binary
 from modsift.evaluation.metrics import Metrics, measure
 from modsift.evaluation.predictions import Predictions, table_scores, unseen_predictions
@@ -50,14 +51,19 @@ def evaluate_run(
     validation, start = unseen_predictions(model, table.labelled(VALIDATION)), time.perf_counter()
     test, seconds = unseen_predictions(model, test_rows), time.perf_counter() - start
     speed = _uncached_speed(model, test_rows) if model.started_from else len(test.y_true) / seconds
+    majority = test.majority(train.targets(), train.known(), train.weights())
     metrics = RunMetrics(
         labels_read=model.labels_read,
         test=measure(test, settings),
         validation=measure(validation, settings),
-        majority=measure(test.majority(train.targets(), train.known(), train.weights()), settings),
+        majority=measure(majority, settings),
         note=model.word_list["note"] if model.word_list else None,
         prevalence=model.rule.settings.prevalence,
+        set_by_hand=model.manifest.set_by_hand,
     )
+    if model.rule.band:
+        splits = {VALIDATION: validation, TEST: test}
+        metrics.bands = {name: BandOutcome.of(rows, name) for name, rows in splits.items()}
     if stored := model.out_of_fold:
         own = table.where(table.frame["labels"].notna() & ~table.frame["borrowed"] & ~table.frame["reviewed"])
         seen, at = stored.find(own.frame["key"].tolist())
@@ -69,7 +75,7 @@ def evaluate_run(
     if model.word_list and table.space.task == "binary":
         listed = contains_any(model.tokens(test_rows.texts()), model.word_list["entries"])
         metrics.keywords = measure(test.flagging(listed), settings)
-    return metrics, details(model, validation, test, test_rows, speed), test
+    return metrics, details(model, validation, test, majority, test_rows, speed), test
 
 
 def _label_settings(model: Model, sheets: Sheets, options: SourceOptions) -> IngestSettings:

@@ -144,10 +144,6 @@ class DecisionRule:
         # Under a review budget, a flagged comment may still be allowed.
         return scores, (severity < 2) & ((flags_more & (with_it > 0)) | (with_it > severity))
 
-    def threshold_of(self, label: str) -> float | None:
-        """Return the score from which a label is chosen, if that does not depend on the other scores."""
-        return None if self.space.task == "multiclass" else self.thresholds.get(label)
-
     def flag_thresholds(self) -> list[float] | None:
         """Return the score from which each harm column is flagged, or None if the classes compete."""
         if self.harmless is None:

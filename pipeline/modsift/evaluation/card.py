@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from modsift.bundle.manifest import Manifest
-from modsift.bundle.rule import ACTIONS
 from modsift.bundle.tuning import Provenance
 from modsift.core.markdown import escape_markdown
+from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.identity import Rate, identity_errors
-from modsift.evaluation.metrics import band_shares, format_metric, measure
+from modsift.evaluation.metrics import format_metric, measure
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.settings import EvaluateSettings
 
@@ -69,7 +69,7 @@ def _metrics(manifest: Manifest, rows: Predictions, cross_validated: bool) -> li
         else f"These are measured on the {found.rows:,} held-out rows on which the calibration and "
         "thresholds were chosen, so they are a little optimistic. Training never sees the test split, "
         "whose metrics are in the dataset's report.html.",
-        escape_markdown(manifest.decisions.describe()),
+        escape_markdown(manifest.decisions.describe(manifest.set_by_hand)),
         _table(
             [*(f"{name} (95% interval)" for name in names.values()), "Calibration error"],
             [[*overall, format_metric(found.ece)]],
@@ -84,11 +84,11 @@ def _metrics(manifest: Manifest, rows: Predictions, cross_validated: bool) -> li
         )
     if gain := manifest.context_gain():
         parts.append(escape_markdown(gain))
-    if manifest.band:
-        band = band_shares(rows)
-        shares = ", ".join(f"{action} {band[action] or 0:.1%}" for action in ACTIONS)
-        parts.append(f"The band's shares of traffic: {shares}.")
     warnings = [*manifest.training.get("warnings", []), *manifest.warnings]
+    if manifest.band:
+        band = BandOutcome.of(rows, "held-out")
+        parts.append(band.describe())
+        warnings += filter(None, [band.workload_warning(), band.precision_warning()])
     return parts + [f"**{escape_markdown(warning)}**" for warning in warnings]
 
 

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from pydantic import BaseModel
 
-from modsift.bundle.rule import ACTIONS
 from modsift.core.arrays import Floats, Mask
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.settings import EvaluateSettings
@@ -89,19 +88,48 @@ def bootstrap_weights(rows: int, samples: int, seed: int) -> Iterator[Floats]:
         yield np.array([np.bincount(each, minlength=rows) for each in draws], dtype=np.float64)
 
 
+def _f1(tp: Floats, actual: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+    """Return each class's F1, and their mean."""
+    # As in scikit-learn, a class that is neither present nor predicted stays out of the mean.
+    f1 = _divide(2 * tp, actual + predicted, np.nan)
+    return f1, _divide(np.nansum(f1, axis=1), np.isfinite(f1).sum(axis=1), np.nan)
+
+
 def decision_metrics(y_true: Mask, y_pred: Mask, weights: Floats) -> dict[str, Floats]:
     """Return the metrics that need no scores for each weighting; under 'class_*', a column for each label."""
     tp, actual, predicted = weights @ (y_true & y_pred), weights @ y_true, weights @ y_pred
-    # As in scikit-learn, a class that is neither present nor predicted stays out of the mean.
-    f1 = _divide(2 * tp, actual + predicted, np.nan)
+    f1, macro_f1 = _f1(tp, actual, predicted)
     return {
-        "macro_f1": _divide(np.nansum(f1, axis=1), np.isfinite(f1).sum(axis=1), np.nan),
+        "macro_f1": macro_f1,
         "accuracy": weights @ (y_true == y_pred).all(axis=1) / weights.sum(axis=1),
         "weighted_f1": _divide(np.nansum(f1 * actual, axis=1), actual.sum(axis=1)),
         "class_precision": _divide(tp, predicted),
         "class_recall": _divide(tp, actual),
         "class_f1": f1,
     }
+
+
+def paired_gains(y_true: Mask, ours: Mask, theirs: Mask, weights: Floats, samples: int, seed: int) -> Floats:
+    """Return the gain in macro-F1 in each bootstrap sample. Both models are scored on the same draws."""
+    gains = [
+        decision_metrics(y_true, ours, counts * weights)["macro_f1"]
+        - decision_metrics(y_true, theirs, counts * weights)["macro_f1"]
+        for counts in bootstrap_weights(len(y_true), samples, seed)
+    ]
+    return np.nan_to_num(np.concatenate(gains))
+
+
+def shuffled_macro_f1(rows: Predictions, samples: int, seed: int) -> Floats:
+    """Return the macro-F1 of the answers in each of many random orders, which is what chance would give."""
+    random, step, found = np.random.default_rng(seed), max(_MAX_CELLS // rows.y_true.size, 1), []
+    for start in range(0, samples, step):
+        orders = random.permuted(
+            np.tile(np.arange(len(rows.y_true)), (min(step, samples - start), 1)), axis=1
+        )
+        y_pred = rows.y_pred[orders] & rows.known
+        counts = (rows.weights @ each for each in (rows.y_true & y_pred, rows.y_true, y_pred))
+        found.append(_f1(*counts)[1])
+    return np.nan_to_num(np.concatenate(found))
 
 
 def calibration_bins(y_true: Mask, scores: Floats, weights: Floats) -> Floats:
@@ -177,17 +205,6 @@ def measure(rows: Predictions, settings: EvaluateSettings) -> Metrics:
         },
     }
     return Metrics.model_validate({name: _number(point[name][0]) for name in HEADLINE} | found)
-
-
-def band_shares(rows: Predictions) -> dict[str, float | None]:
-    """Return each action's share, the precision of removals, and the share of harm that is not allowed."""
-    severity, harmful = rows.rule.severity(rows.scores), rows.rule.is_harmful(rows.y_true)
-
-    def share(part: Mask, whole: Mask) -> float | None:
-        return _number(np.average(part[whole], weights=rows.weights[whole])) if whole.any() else None
-
-    shares = {name: share(severity == k, np.ones_like(harmful)) for k, name in enumerate(ACTIONS)}
-    return shares | {"precision": share(harmful, severity == 2), "recall": share(severity > 0, harmful)}
 
 
 def format_metric(value: float | None) -> str:

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.metrics import HEADLINE, Metrics
 
 BASELINE = "majority"
@@ -22,6 +23,17 @@ class RunMetrics(BaseModel):
     prevalence: float | dict[str, float] | None = None
     cross_validated: Metrics | None = None
     """For a model that trained on every label, the metrics of all those rows, each scored out of fold."""
+    bands: dict[str, BandOutcome] = {}
+    """What the band does to the 'validation' and the 'test' rows, if the model has one."""
+    set_by_hand: bool = False
+    """Whether the user gave any of the thresholds."""
+
+    def band_warnings(self) -> list[str]:
+        if not self.bands:
+            return []
+        validation, test = self.bands["validation"], self.bands["test"]
+        found = [validation.workload_warning(), test.precision_warning() or validation.precision_warning()]
+        return list(filter(None, found))
 
     @property
     def held_out(self) -> Metrics:
@@ -38,7 +50,12 @@ def best_model(results: Results) -> str:
 
     Of several models on a few dozen rows, one is lucky. So to beat a model that was cross-validated on more
     rows, another needs enough of its own, and must win with the low end of its interval.
+
+    A model whose thresholds were set by hand is the user's choice. They usually cost it some macro-F1, and
+    another model must not then take its place.
     """
+    for model in (model for model, run in results.items() if run.set_by_hand):
+        return model
     crossed = any(run.cross_validated for run in results.values())
 
     def merit(model: str) -> float:

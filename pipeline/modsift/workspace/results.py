@@ -7,6 +7,7 @@ from modsift.core.files import read_json
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.report.terminal import show_checks, show_results
 from modsift.evaluation.run import Results, RunMetrics
+from modsift.evaluation.verdict import Answers, Verdict, verdict
 from modsift.models.fewshot.meta import metrics as trials
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params
@@ -26,6 +27,16 @@ def evaluated(params: Params, dataset: str) -> Results:
     return results
 
 
+def read_verdict(params: Params, dataset: str, results: Results) -> Verdict:
+    answers = {}
+    for model in results:
+        path = Layout(dataset).run_report(model) / "details.json"
+        # An earlier release's file has no answers.
+        if path.is_file() and (stored := read_json(path).get("answers")):
+            answers[model] = Answers(**stored)
+    return verdict(results, answers, params.evaluate)
+
+
 def read_checks(params: Params) -> dict[str, dict[str, CheckMetrics]]:
     """Return the metrics of each check that has run, by bundle and then by the data's name."""
     found: dict[str, dict[str, CheckMetrics]] = {}
@@ -41,7 +52,10 @@ def show_all(params: Params) -> None:
         if (path := Layout(POLICIES).reports / name / "metrics.json").is_file():
             trials.show(name, read_json(path))
     for name in params.datasets:
-        show_results(name, read_results(params, name), Layout(name).page)
+        if results := read_results(params, name):
+            show_results(name, results, read_verdict(params, name, results), Layout(name).page)
+        else:
+            print(f"{name}: no results yet. Run: modsift run")
     for name in params.policies:
         if (folder := Layout(POLICIES).models / name).is_dir():
             print(f"The policy {name} is in {folder}.")

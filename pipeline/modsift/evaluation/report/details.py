@@ -7,15 +7,16 @@ import numpy as np
 from pydantic import BaseModel
 from sklearn.metrics import precision_recall_curve
 
-from modsift.bundle.band import Band
 from modsift.bundle.explain import explain
 from modsift.bundle.model import Model
 from modsift.core.arrays import Floats, Mask
 from modsift.data.table import Table
 from modsift.evaluation.identity import GroupErrors, identity_errors
 from modsift.evaluation.learning_curve import LearningCurve
-from modsift.evaluation.metrics import band_shares, calibration_bins
+from modsift.evaluation.metrics import calibration_bins
 from modsift.evaluation.predictions import Predictions
+from modsift.evaluation.report.sliders import Sliders
+from modsift.evaluation.verdict import Answers
 
 ERRORS, SHOWN_CHARACTERS = 20, 1500
 _CURVE_POINTS = 100
@@ -34,23 +35,6 @@ class Curves(BaseModel):
         kept = np.unique(np.searchsorted(points[:, 0], np.linspace(0, 1, _CURVE_POINTS + 1)[1:]))
         bins = calibration_bins(y_true, scores, weights)
         return cls(precision_recall=points[kept].round(4).tolist(), calibration=bins.round(4).tolist())
-
-
-class Slider(BaseModel):
-    """The true and false positives at each stop. One stop is the model's own threshold, if it has one."""
-
-    stops: list[float]
-    start: int
-    own: bool
-    tp: list[float]
-    fp: list[float]
-
-    @classmethod
-    def of(cls, y_true: Mask, scores: Floats, weights: Floats, own: float | None) -> Self:
-        start = 0.5 if own is None else own
-        stops = np.unique([*np.linspace(0, 1, 101), start]).tolist()
-        tp, fp = ([weights[rows & (scores >= stop)].sum() for stop in stops] for rows in (y_true, ~y_true))
-        return cls(stops=stops, start=stops.index(start), own=own is not None, tp=tp, fp=fp)
 
 
 class Confusion(BaseModel):
@@ -79,12 +63,12 @@ class Details(BaseModel):
     borrowed: str | None = None
     learning_curve: LearningCurve | None = None
     texts_per_second: float
-    band: dict[str, float | Band | None] | None
     curves: dict[str, Curves]
-    sliders: dict[str, Slider]
+    sliders: Sliders | None
     confusion: list[Confusion]
     errors: list[Mistake]
     identity: GroupErrors
+    answers: Answers
 
 
 def _confusion(test: Predictions) -> list[Confusion]:
@@ -123,26 +107,31 @@ def _mistakes(model: Model, test: Predictions, table: Table) -> Iterator[Mistake
         )
 
 
-def details(model: Model, validation: Predictions, test: Predictions, table: Table, speed: float) -> Details:
+def details(
+    model: Model,
+    validation: Predictions,
+    test: Predictions,
+    majority: Predictions,
+    table: Table,
+    speed: float,
+) -> Details:
     """`table` holds the test rows, and `speed` is in texts a second."""
     rule, training = model.rule, model.manifest.training
     shown = {rule.labels[k]: k for k in rule.harmful}
     return Details(
         about=table.about,
-        aim=rule.settings.describe(),
-        weighted=rule.settings.prevalence is not None,
+        aim=rule.settings.describe(model.manifest.set_by_hand),
+        weighted=any(np.ptp(each.weights) > 0 for each in (validation, test)),
         warnings=[*training.get("warnings", []), *model.manifest.warnings],
         context_gain=model.manifest.context_gain(),
         texts_per_second=speed,
         started_from=model.started_from,
         borrowed=training.get("borrowed"),
         learning_curve=LearningCurve.of(training.get("learning_curve", [])),
-        band={**band_shares(test), "thresholds": rule.band} if rule.band else None,
         curves={label: Curves.of(*test.column(k)) for label, k in shown.items()},
-        sliders={
-            label: Slider.of(*validation.column(k), rule.threshold_of(label)) for label, k in shown.items()
-        },
+        sliders=Sliders.of(validation, model.manifest.set_by_hand),
         confusion=_confusion(test),
         errors=list(_mistakes(model, test, table)),
         identity=identity_errors(table.texts(), test),
+        answers=Answers.of(test, majority),
     )

@@ -11,9 +11,12 @@ from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.metrics import format_metric
 from modsift.evaluation.report.details import Details
 from modsift.evaluation.run import Results, best_model
+from modsift.evaluation.verdict import Verdict
 from modsift.version import __version__
 
 _FOLDER = Path(__file__).with_name("templates")
+_FULL_SHADE = 4
+"""The effect, in log-odds, of a word with the deepest shade. It is the same for every comment and model."""
 
 
 def _percent(value: float | None) -> str:
@@ -21,13 +24,16 @@ def _percent(value: float | None) -> str:
 
 
 def _shaded(spans: list[tuple[str, float]]) -> list[tuple[str, float, float]]:
-    """Add each word's share of the strongest effect."""
-    strongest = max((abs(effect) for _, effect in spans), default=0) or 1
-    return [(text, effect, abs(effect) / strongest) for text, effect in spans]
+    """Add the depth of each word's shade, from 0 to 1."""
+    return [(text, effect, min(abs(effect) / _FULL_SHADE, 1)) for text, effect in spans]
 
 
 def render(
-    dataset: str, reports: Results, details: dict[str, Details], checks: dict[str, dict[str, CheckMetrics]]
+    dataset: str,
+    reports: Results,
+    verdict: Verdict,
+    details: dict[str, Details],
+    checks: dict[str, dict[str, CheckMetrics]],
 ) -> str:
     """Return the page. Users' text is escaped, and the page's policy lets no script run but its own.
 
@@ -48,6 +54,8 @@ def render(
         details=details,
         checks=checks,
         best=best_model(reports),
+        verdict=verdict,
+        full_shade=_FULL_SHADE,
         version=__version__,
         style=Markup(style),
         script=Markup(script),

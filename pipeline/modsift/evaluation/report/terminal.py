@@ -8,7 +8,8 @@ from rich.table import Table
 
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.metrics import Metrics, format_metric
-from modsift.evaluation.run import BASELINE, Results
+from modsift.evaluation.run import BASELINE, Results, best_model
+from modsift.evaluation.verdict import Verdict
 
 
 def _print(*parts: str | Table) -> None:
@@ -22,22 +23,32 @@ def _cells(metrics: Metrics) -> list[str]:
     return [format_metric(metrics.macro_f1), interval, *map(format_metric, [metrics.accuracy, metrics.auroc])]
 
 
-def show_results(dataset: str, results: Results, page: Path) -> None:
-    if not results:
-        return _print(f"{dataset}: no results yet. Run: modsift run")
-    first = next(iter(results.values()))
+def _opening(dataset: str, results: Results, verdict: Verdict) -> list[str]:
+    best = results[best_model(results)]
+    lines = [f"{dataset}: {verdict.headline} {verdict.grounds}"]
+    lines += [best.bands["validation"].describe()] if best.bands else []
+    return [*lines, *(f"Warning: {each}" for each in best.band_warnings()), ""]
+
+
+def show_results(dataset: str, results: Results, verdict: Verdict, page: Path) -> None:
+    first, best = next(iter(results.values())), best_model(results)
     table = Table(
-        title=f"{dataset}: {first.test.rows:,} test rows", title_justify="left", box=box.SIMPLE_HEAD
+        title=f"{dataset}: {first.test.rows:,} test rows",
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        collapse_padding=True,
     )
     table.add_column("model", overflow="fold")
-    for name in ("macro-F1", "95% interval", "accuracy", "AUROC", "labels read"):
+    for name in ("macro-F1", "95% interval", "accuracy", "AUROC", "labels\nread", "validation\nmacro-F1"):
         table.add_column(name, justify="right", no_wrap=True)
     for model, run in results.items():
-        table.add_row(model, *_cells(run.test), f"{run.labels_read:,}")
+        chosen_by = format_metric(run.held_out.macro_f1)
+        table.add_row(model + " *" * (model == best), *_cells(run.test), f"{run.labels_read:,}", chosen_by)
         if run.keywords:
             table.add_row("  its list alone", *_cells(run.keywords), "0")
-    table.add_row(BASELINE, *_cells(first.majority), "")
-    notes = [f"{model}: {run.note}" for model, run in results.items() if run.note]
+    table.add_row(BASELINE, *_cells(first.majority))
+    notes = ["* The dataset's best model."]
+    notes += [f"{model}: {run.note}" for model, run in results.items() if run.note]
     notes += [
         "{}, cross-validated on all {:,} labels: macro-F1 {} ({}), accuracy {}, AUROC {}.".format(
             model, run.cross_validated.rows, *_cells(run.cross_validated)
@@ -46,7 +57,12 @@ def show_results(dataset: str, results: Results, page: Path) -> None:
         if run.cross_validated
     ]
     notes += ["The rows are weighted to decisions.prevalence."] * (first.prevalence is not None)
-    _print(table, *notes, *[f"Curves, thresholds and errors: {page}"] * page.is_file())
+    _print(
+        *_opening(dataset, results, verdict),
+        table,
+        *notes,
+        *[f"Curves, thresholds and errors: {page}"] * page.is_file(),
+    )
 
 
 def show_checks(checks: dict[str, dict[str, CheckMetrics]]) -> None:

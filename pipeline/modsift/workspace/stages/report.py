@@ -10,7 +10,7 @@ from modsift.evaluation.report.terminal import show_results
 from modsift.evaluation.run import best_model, headline
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import Params
-from modsift.workspace.results import evaluated, read_checks
+from modsift.workspace.results import evaluated, read_checks, read_verdict
 from modsift.workspace.runner.events import EVENTS
 
 
@@ -21,11 +21,17 @@ def run(params: Params, name: str) -> None:
     for model in results:
         for data, metrics in found.get((layout.models / model).as_posix(), {}).items():
             checks[data][model] = metrics
+    best, verdict = best_model(results), read_verdict(params, name, results)
     with atomic(layout.page) as draft:
-        draft.write_text(render(name, results, details, checks), encoding="utf-8")
+        draft.write_text(render(name, results, verdict, details, checks), encoding="utf-8")
     write_json(layout.reports / "metrics.json", headline(results))
-    Model.load(layout.models / best_model(results)).exported().save(params.best(name))
+    Model.load(layout.models / best).exported().save(params.best(name))
     if os.environ.get(EVENTS):
-        print(f"{layout.page}: {params.best(name)} is {best_model(results)}, the best on validation data")
+        why = (
+            "whose thresholds were set by hand"
+            if results[best].set_by_hand
+            else "the best on validation data"
+        )
+        print(f"{layout.page}: {params.best(name)} is {best}, {why}")
     else:
-        show_results(name, results, layout.page)
+        show_results(name, results, verdict, layout.page)

@@ -1,0 +1,92 @@
+"""What a model's band catches and misses, and what it asks of people."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from modsift.bundle.rule import ACTIONS
+from modsift.core.arrays import Mask
+from modsift.evaluation.predictions import Predictions
+
+_LARGE_SHARE = 0.2
+"""A band with no budget that sends more than this to people is worth a warning."""
+_SLACK = 1.1
+"""A budget is met on the rows that tuned the band. On other rows, a miss within this factor is noise."""
+
+
+class BandOutcome(BaseModel):
+    """The shares are weighted to real traffic, and the counts are of rows."""
+
+    rows: str
+    """Which rows these are, such as 'validation'."""
+    traffic: dict[str, float]
+    """The share of all comments that gets each action."""
+    harmful: dict[str, float]
+    """The same of the harmful comments. It is empty if there are none."""
+    removed: int
+    rightly_removed: int
+    precision: float | None
+    """That of the removals."""
+    precision_aim: float
+    budget: float | None
+
+    @classmethod
+    def of(cls, rows: Predictions, name: str) -> Self:
+        severity, harmful = rows.rule.severity(rows.scores), rows.rule.is_harmful(rows.y_true)
+        removed, aims = severity == ACTIONS.index("remove"), rows.rule.settings.band
+
+        def share(part: Mask, whole: Mask) -> float:
+            return round(float(np.average(part[whole], weights=rows.weights[whole])), 6)
+
+        def shares(whole: Mask) -> dict[str, float]:
+            return {action: share(severity == k, whole) for k, action in enumerate(ACTIONS) if whole.any()}
+
+        return cls(
+            rows=name,
+            traffic=shares(np.ones_like(harmful)),
+            harmful=shares(harmful),
+            removed=int(removed.sum()),
+            rightly_removed=int((removed & harmful).sum()),
+            precision=share(harmful, removed) if removed.any() else None,
+            precision_aim=aims.precision,
+            budget=aims.review_budget,
+        )
+
+    def describe(self) -> str:
+        budget = "" if self.budget is None else f" (the budget is {100 * self.budget:g}%)"
+        traffic = (
+            f"Of the {self.rows} traffic, {self.traffic['review']:.1%} goes to people{budget} and "
+            f"{self.traffic['remove']:.1%} is removed."
+        )
+        if not self.harmful:
+            return traffic
+        missed, reviewed, removed = (self.harmful[action] for action in ACTIONS)
+        return (
+            f"{traffic} Of the harmful comments, {removed:.1%} are removed, {reviewed:.1%} are reviewed and "
+            f"{missed:.1%} are missed."
+        )
+
+    def workload_warning(self) -> str | None:
+        share = self.traffic["review"]
+        start = f"The model sends {share:.1%} of the {self.rows} traffic to people"
+        if self.budget is None and share > _LARGE_SHARE:
+            return (
+                f"{start}. To limit that, give --review-budget 5% to modsift dataset add or modsift serve, "
+                "or set decisions.band.review_budget in params.yaml."
+            )
+        if self.budget is not None and share > self.budget * _SLACK:
+            return f"{start}, which is over the budget of {100 * self.budget:g}%."
+        return None
+
+    def precision_warning(self) -> str | None:
+        if self.precision is None or self.precision >= self.precision_aim:
+            return None
+        weighted = abs(self.precision - self.rightly_removed / self.removed) > 1e-5
+        return (
+            f"Removals miss their aim of {100 * self.precision_aim:g}% precision: of the {self.removed:,} "
+            f"{self.rows} comments removed, {self.rightly_removed:,} are harmful and "
+            f"{self.removed - self.rightly_removed:,} are not. That is {self.precision:.1%}"
+            + ", when they are weighted to real traffic" * weighted
+            + "."
+        )
