@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import bootstrap, entropy
+from scipy.stats import bootstrap, entropy, fisher_exact
 from sklearn.metrics import f1_score
 
-from helpers import macro_f1
+from helpers import SPACES, macro_f1
 from modsift import ModsiftError
-from modsift.registry.gate import judge
+from modsift.bundle.rule import DecisionRule
+from modsift.evaluation.predictions import Predictions
+from modsift.registry.gate import judge, judge_against_chance
 from modsift.registry.profile import stability_index
 from modsift.registry.settings import GateSettings
 
@@ -63,6 +65,38 @@ def test_no_model_beats_itself_and_no_two_beat_each_other(seed, first, second):
 )
 def test_a_better_model_is_held_by_each_limit(options, reason):
     verdict = judge(*answers(0, 0.1, 0.2), LABELS, GateSettings(**options))
+    assert not verdict.passed
+    assert reason in verdict.reason
+
+
+def first_version(tn, fp, fn, tp):
+    y_true, y_pred = (
+        np.eye(2, dtype=bool)[np.repeat(each, [tn, fp, fn, tp])] for each in ([0, 0, 1, 1], [0, 1, 0, 1])
+    )
+    return Predictions(DecisionRule(SPACES["binary"]), y_true, np.ones_like(y_true), y_pred * 1.0, y_pred)
+
+
+@pytest.mark.parametrize(
+    ("table", "passes"), [((26, 10, 9, 15), True), ((25, 11, 9, 15), True), ((22, 14, 11, 13), False)]
+)
+def test_a_first_version_gets_fishers_p_value_whatever_the_seed(table, passes):
+    exact = fisher_exact(np.reshape(table, (2, 2)), alternative="greater").pvalue
+    for seed in range(10):
+        verdict = judge_against_chance(first_version(*table), GateSettings(seed=seed))
+        assert verdict.passed == passes
+        assert verdict.comparison.p_value == pytest.approx(exact, abs=4 * (exact / 2000) ** 0.5)
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"margin": 0.2}, "margin of 0.2"),
+        ({"min_recall": 0.7}, "under its floor"),
+        ({"min_rows": 61}, "only 60 rows"),
+    ],
+)
+def test_a_first_version_is_held_by_each_limit(options, reason):
+    verdict = judge_against_chance(first_version(26, 10, 9, 15), GateSettings(**options))
     assert not verdict.passed
     assert reason in verdict.reason
 

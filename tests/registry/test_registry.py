@@ -68,6 +68,15 @@ def test_a_first_model_no_better_than_chance_is_held(train):
         modsift.load("d@live")
 
 
+def test_a_first_version_that_one_shuffle_held_is_judged_again(train):
+    train(OLD_EXPORT)
+    index = json.loads((path := Path("registry/d/index.json")).read_text())
+    index["promoted"], index["decisions"][0]["action"] = [], "held"
+    del index["decisions"][0]["comparison"]["p_value"]
+    path.write_text(json.dumps(index))
+    assert submit(load_params(), "d", None).action == "promoted"
+
+
 def test_rows_that_the_live_model_trained_on_are_left_out(train):
     train(OLD_EXPORT)
     before = Table.load(Path("data/validated/d")).frame

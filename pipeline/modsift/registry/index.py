@@ -37,6 +37,8 @@ class Comparison(_Record):
     candidate: float
     incumbent: float
     lower_bound: float
+    p_value: float | None = None
+    """That of the permutation test, if nothing was live. The incumbent is then the mean of the shuffles."""
 
 
 class Drift(_Record):

@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from modsift.bundle.manifest import Manifest, digest_of
 from modsift.bundle.model import Model
-from modsift.core.arrays import Mask
 from modsift.core.files import sha256
 from modsift.data.split import GATE, VALIDATION
 from modsift.data.table import FILE as ROWS
@@ -17,11 +14,16 @@ from modsift.data.table import Table
 from modsift.evaluation.predictions import unseen_predictions
 from modsift.models.families import POLICY
 from modsift.registry import profile
-from modsift.registry.gate import GateResult, floors, judge
+from modsift.registry.gate import GateResult, floors, judge, judge_against_chance
 from modsift.registry.index import Decision, Index, Version
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import Profile
 from modsift.registry.settings import GateSettings
+
+
+def _by_one_shuffle(decision: Decision) -> bool:
+    """An earlier release held some first versions by bad luck, so those are judged again."""
+    return bool(decision.against is None and decision.comparison and decision.comparison.p_value is None)
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class _Submission:
                 index.live,
                 self.inputs,
                 "held",
-            ):
+            ) and not _by_one_shuffle(earlier):
                 return earlier
 
         live = drift = None
@@ -109,23 +111,17 @@ class _Submission:
                 False, "the dataset has no gate split, so only a promotion by hand can choose it"
             )
         gate = gate.where(~(seen.fitted_on(gate) | self.profile.fitted_on(gate)))
-        return self._judge(gate, *(unseen_predictions(each, gate).y_pred for each in (self.model, live)))
-
-    def _judge(self, rows: Table, ours: Mask, theirs: Mask) -> GateResult:
-        y_true, known = rows.targets(), rows.known()
-        weights = self.model.rule.weights(y_true, known)
-        return judge(y_true, ours & known, theirs & known, self.model.labels, self.settings, weights)
+        ours, theirs = (unseen_predictions(each, gate) for each in (self.model, live))
+        candidate, incumbent = (each.y_pred & ours.known for each in (ours, theirs))
+        return judge(ours.y_true, candidate, incumbent, self.model.labels, self.settings, ours.weights)
 
     def _against_chance(self) -> GateResult:
-        """With nothing live, the incumbent is the candidate's own answers, shuffled."""
         rows, split = self.table.labelled(GATE), GATE
         if rows.frame.empty:
             rows, split = self.table.labelled(VALIDATION), VALIDATION
         else:
             rows = rows.where(~self.profile.fitted_on(rows))
-        ours = unseen_predictions(self.model, rows).y_pred
-        shuffled = np.random.default_rng(self.settings.seed).permutation(ours)
-        verdict = self._judge(rows, ours, shuffled)
+        verdict = judge_against_chance(unseen_predictions(self.model, rows), self.settings)
         return verdict._replace(
             reason=f"nothing was live, so it was compared with chance on the {split} split: {verdict.reason}"
         )
