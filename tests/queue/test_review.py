@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, SPACES, build, read_csv, write_rows
 from modsift import ModsiftError
+from modsift.bundle.rule import DecisionRule
 from modsift.data.readers.sheet import Reading
 from modsift.data.reviews import apply_reviews, read_reviews, write_reviews
 from modsift.data.rows import Row
@@ -14,6 +15,7 @@ from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace
 from modsift.data.table import Table
 from modsift.queue.choice import _reduce_variance, choose
+from modsift.queue.export import _guesses
 from modsift.queue.sheet import read_sheet, write_sheet
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -25,6 +27,23 @@ SETTINGS = IngestSettings(
 
 def validated():
     return Table.load(Path("data/validated/d")).frame
+
+
+@pytest.mark.parametrize(
+    ("task", "thresholds", "scores", "guess"),
+    [
+        ("binary", {"flagged": 0.021}, [0.98, 0.02], "ok (flagged scores 2%; its threshold is 2.1%)"),
+        (
+            "multilabel",
+            {"rude": 0.3, "spam": 0.05},
+            [0.9, 0.04],
+            "rude (spam scores 4%; its threshold is 5%)",
+        ),
+        ("multiclass", {"ok": 0.9, "rude": 0.01, "spam": 0.5}, [0.98, 0.01, 0.01], "ok (52%) or rude (47%)"),
+    ],
+)
+def test_an_uncertain_rows_guess_reads_as_a_close_call(task, thresholds, scores, guess):
+    assert _guesses(DecisionRule(SPACES[task], thresholds=thresholds), np.array([scores])) == [guess]
 
 
 def test_a_sheet_goes_out_and_its_labels_come_back_for_training_only(cli):
