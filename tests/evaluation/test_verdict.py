@@ -103,7 +103,7 @@ def test_a_band_says_what_it_catches_and_misses_and_warns_with_counts():
         "Of the test traffic, 36.0% goes to people and 12.0% is removed. "
         "Of the harmful comments, 50.0% are removed, 40.0% are reviewed and 10.0% are missed."
     )
-    assert "of the 12 test comments removed, 10 are harmful and 2 are not" in outcome().precision_warning()
+    assert "removes 10 harmful and 2 harmless. That is 83.3%" in outcome().precision_warning()
     assert "--review-budget" in outcome().workload_warning()
     assert "over the budget of 5%" in outcome(review_budget="5%").workload_warning()
     content = outcome(review_budget=0.4, precision=0.8)

@@ -78,7 +78,7 @@ def test_the_page_works_alone_and_keeps_comments_as_hidden_text(hostile, browser
     assert f"d: {winner} wins" in hostile and f" {winner} * " in hostile
     figure = json.loads(Path("reports/d/metrics.json").read_text())["linear"]["macro_f1"]
     expect(tab.locator("#models tr", has_text="linear")).to_contain_text(f"{figure:.3f}")
-    expect(tab.locator(".warning").first).to_contain_text("are harmful and 4 are not")
+    expect(tab.locator(".warning").first).to_contain_text("harmful and 4 harmless")
     assert tab.locator("svg polyline").count() == 4
 
     tab.get_by_role("button", name="lgc").click()
@@ -142,7 +142,7 @@ def test_the_sliders_count_the_validation_comments(cli, browser):
         f"{(harm[y_true] < 0.02).mean():.1%}",
     ]
     right, wrong = ((harm[part] >= 0.05).sum() for part in (y_true, ~y_true))
-    assert shown(section, "imprecise")[0].endswith(f"{right} are harmful and {wrong} are not.")
+    assert shown(section, "imprecise")[0].endswith(f"{right} harmful and {wrong} harmless.")
     slide(section, "remove", 0.01)
     expect(section.locator(".commands")).to_contain_text("--flag 0.01 --review 0.01 --remove 0.01 &&")
     section.get_by_role("button", name="Reset").click()

@@ -84,9 +84,9 @@ class BandOutcome(BaseModel):
             return None
         weighted = abs(self.precision - self.rightly_removed / self.removed) > 1e-5
         return (
-            f"Removals miss their aim of {100 * self.precision_aim:g}% precision: of the {self.removed:,} "
-            f"{self.rows} comments removed, {self.rightly_removed:,} are harmful and "
-            f"{self.removed - self.rightly_removed:,} are not. That is {self.precision:.1%}"
+            f"Removals miss their aim of {100 * self.precision_aim:g}% precision: of the {self.rows} "
+            f"comments, the model removes {self.rightly_removed:,} harmful and "
+            f"{self.removed - self.rightly_removed:,} harmless. That is {self.precision:.1%}"
             + ", when they are weighted to real traffic" * weighted
             + "."
         )

@@ -67,9 +67,8 @@ function showBand(box, data, stops) {
     "harm-missed": percent(harmful[0].weight, sum(harmful)),
     imprecise:
       right.weight < data.precision_aim * traffic[2] - 1e-6
-        ? `These removals miss their aim of ${percent(data.precision_aim, 1)} precision: of the ` +
-          `${count(right.count + wrong.count)} comments removed, ${count(right.count)} are harmful and ` +
-          `${count(wrong.count)} are not.`
+        ? `These removals miss their aim of ${percent(data.precision_aim, 1)} precision: of the validation ` +
+          `comments, they take ${count(right.count)} harmful and ${count(wrong.count)} harmless.`
         : "",
     "over-budget":
       data.budget !== null && traffic[1] / all > data.budget + 5e-4
