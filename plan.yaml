@@ -1,9 +1,10 @@
 # modsift writes this file from params.yaml, for dvc.yaml to read. Commit it.
 plan:
   sources: {}
+  queues: {}
   loans: {}
   datasets:
-    sample: {source: data/sample/comments.csv, lent: data/.none, best: models/sample/best}
+    sample: {source: data/sample/comments.csv, decided: data/.none, lent: data/.none, best: models/sample/best}
   vectors:
     sample: {file: data/.none}
   graphs:
@@ -15,6 +16,7 @@ plan:
     sample-lgc: {dataset: sample, model: lgc, tier: base, rows: data/tokens/sample, reads: data/graph/sample, also_reads: data/.none}
     sample-ensemble: {dataset: sample, model: ensemble, tier: ensembles, rows: data/tokens/sample, reads: data/trained/sample/base, also_reads: data/.none}
     sample-fast: {dataset: sample, model: fast, tier: students, rows: data/tokens/sample, reads: data/trained/sample/base, also_reads: data/.none}
+  references: {}
   checks: {}
   tasks: {}
   starts: {}

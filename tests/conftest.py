@@ -1,18 +1,25 @@
 import shutil
 import sys
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import settings
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, SAMPLE, build, small_encoder, tiny_encoder, write_rows
 from modsift.cli import main
+from modsift.core.urls import PASSWORD
+from modsift.queue.store.database import Database
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit
 from modsift.workspace.template import create
-from services import Workspace
+from services import PostgreSQL, Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="Keep review queues there, not in SQLite.")
 
 
 def pytest_collection_modifyitems(items):
@@ -100,3 +107,29 @@ def ws(built, tmp_path):
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     return tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with TemporaryDirectory() as folder:  # pytest's own folders are closed to the server's user
+        (server := PostgreSQL(folder)).start()
+        yield server
+        server.kill()
+
+
+@pytest.fixture(scope="module")
+def new_queue(request, tmp_path_factory):
+    """Return a function that gives the URL of a queue that is not there yet."""
+    if not request.config.getoption("--postgresql"):
+        yield lambda: f"sqlite:///{tmp_path_factory.mktemp('queue')}/queue.db"
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(PASSWORD, PostgreSQL.PASSWORD)
+        yield request.getfixturevalue("postgresql").new_database
+
+
+@pytest.fixture
+def database(new_queue):
+    with Database(new_queue(), create=True) as opened:
+        opened.migrate()
+        yield opened

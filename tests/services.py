@@ -4,12 +4,17 @@ import json
 import os
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import requests
@@ -74,6 +79,79 @@ def background(command, folder, variables, log):
         yield process
     finally:
         kill(process)
+
+
+class PostgreSQL:
+    """A server in `folder`, with the user `team`."""
+
+    PASSWORD = "sesame@4/2"
+
+    def __init__(self, folder):
+        found = shutil.which("postgres")
+        assert found, "This test needs PostgreSQL on PATH. Run: make test-system"
+        self._programs, self._folder, (self.port,) = Path(found).resolve().parent, folder, free_ports(1)
+        self._user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
+        self._databases = count()
+        Path(folder, "password").write_text(self.PASSWORD)
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._call("initdb -U team --pwfile=password --auth=scram-sha-256 -E UTF8 --locale=C.UTF-8 --no-sync")
+
+    def _call(self, command):
+        program, *words = shlex.split(command)
+        words = [self._programs / program, "-D", "data", *words]
+        subprocess.run(words, cwd=self._folder, user=self._user, check=True, timeout=120)
+
+    def start(self):
+        self._call(f"""pg_ctl -l log -o "-h 127.0.0.1 -p {self.port} -k ''" start""")
+
+    def kill(self):
+        self._call("pg_ctl -m immediate stop")
+
+    def processes(self):
+        main = psutil.Process(int(Path(self._folder, "data/postmaster.pid").read_text().split()[0]))
+        return [main, *main.children()]
+
+    def connect(self):
+        import psycopg
+
+        login = {"user": "team", "password": self.PASSWORD, "dbname": "postgres"}
+        return psycopg.connect(host="127.0.0.1", port=self.port, autocommit=True, **login)
+
+    def new_database(self):
+        with self.connect() as connection:
+            connection.execute(f"create database {(name := f'queue_{next(self._databases)}')}")
+        return f"postgresql://team@127.0.0.1:{self.port}/{name}"
+
+
+class Receiver:
+    """A site that takes POST requests, and answers each with `status`."""
+
+    def __init__(self):
+        self.status, self.requests, receiver = 204, [], self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body, status = self.rfile.read(int(self.headers["Content-Length"])), receiver.status
+                receiver.requests.append(
+                    SimpleNamespace(path=self.path, headers=dict(self.headers), body=body, status=status)
+                )
+                self.send_response(status)
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
 
 
 class Api:
@@ -148,8 +226,8 @@ class Workspace:
 class Server:
     """A running `modsift serve`."""
 
-    def __init__(self, log):
-        self.log = log
+    def __init__(self, log, process=None):
+        self.log, self.process = log, process
         self.url = until(lambda: re.search(r"http://\S+|error: .*", log.read_text()), 60)[0]
         assert self.url.startswith("http://127.0.0.1:"), self.url
 
@@ -166,5 +244,6 @@ class Server:
 @contextmanager
 def serving(model, folder, options="", **variables):
     command, log = f"modsift serve '{model}' --port 0 --reload-seconds 0.05 {options}", folder / "server.log"
-    with background(command, folder, environment(folder, **variables), log):
-        yield Server(log)
+    log.unlink(missing_ok=True)
+    with background(command, folder, environment(folder, **variables), log) as process:
+        yield Server(log, process)

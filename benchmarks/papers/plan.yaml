@@ -1,18 +1,19 @@
 # modsift writes this file from params.yaml, for dvc.yaml to read. Commit it.
 plan:
   sources: {}
+  queues: {}
   loans: {}
   datasets:
-    davidson: {source: data/.none, lent: data/.none, best: models/davidson/best}
-    davidson-classes: {source: data/.none, lent: data/.none, best: models/davidson-classes/best}
-    olid: {source: data/.none, lent: data/.none, best: models/olid/best}
-    told-br: {source: data/.none, lent: data/.none, best: models/told-br/best}
-    thesis: {source: data/.none, lent: data/.none, best: models/thesis/best}
-    graph: {source: data/.none, lent: data/.none, best: models/graph/best}
-    graph-plain: {source: data/.none, lent: data/.none, best: models/graph-plain/best}
-    graph-raw: {source: data/.none, lent: data/.none, best: models/graph-raw/best}
-    graph-50: {source: data/.none, lent: data/.none, best: models/graph-50/best}
-    graph-300: {source: data/.none, lent: data/.none, best: models/graph-300/best}
+    davidson: {source: data/.none, decided: data/.none, lent: data/.none, best: models/davidson/best}
+    davidson-classes: {source: data/.none, decided: data/.none, lent: data/.none, best: models/davidson-classes/best}
+    olid: {source: data/.none, decided: data/.none, lent: data/.none, best: models/olid/best}
+    told-br: {source: data/.none, decided: data/.none, lent: data/.none, best: models/told-br/best}
+    thesis: {source: data/.none, decided: data/.none, lent: data/.none, best: models/thesis/best}
+    graph: {source: data/.none, decided: data/.none, lent: data/.none, best: models/graph/best}
+    graph-plain: {source: data/.none, decided: data/.none, lent: data/.none, best: models/graph-plain/best}
+    graph-raw: {source: data/.none, decided: data/.none, lent: data/.none, best: models/graph-raw/best}
+    graph-50: {source: data/.none, decided: data/.none, lent: data/.none, best: models/graph-50/best}
+    graph-300: {source: data/.none, decided: data/.none, lent: data/.none, best: models/graph-300/best}
   vectors:
     davidson: {file: data/.none}
     davidson-classes: {file: data/.none}
@@ -179,6 +180,7 @@ plan:
     graph-raw-linear: {dataset: graph-raw, model: linear, tier: base, rows: data/tokens/graph-raw, reads: data/.none, also_reads: data/.none}
     graph-50-boosting-10: {dataset: graph-50, model: boosting-10, tier: base, rows: data/tokens/graph-50, reads: data/graph/graph-50, also_reads: data/.none}
     graph-300-boosting-10: {dataset: graph-300, model: boosting-10, tier: base, rows: data/tokens/graph-300, reads: data/graph/graph-300, also_reads: data/.none}
+  references: {}
   checks:
     davidson-transformer-0-davidson: {bundle: models/davidson/transformer-0, source: data/.none, output: reports/davidson/runs/transformer-0/checks/davidson.json}
     olid-transformer-0-davidson: {bundle: models/olid/transformer-0, source: data/.none, output: reports/olid/runs/transformer-0/checks/davidson.json}

@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 
 import modsift
-from helpers import ADD_OPTIONS, SPACES, build
+from helpers import ADD_OPTIONS, SPACES, build, toy_data
+from modsift.api.fitting import fit
 from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.rule import DecisionRule
-from modsift.bundle.settings import BandSettings
+from modsift.bundle.settings import BandSettings, DecisionSettings
+from modsift.models.families import family_settings
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import stage_settings
 
@@ -56,6 +58,12 @@ def test_bad_thresholds_are_refused_and_nothing_is_written(cli):
     }.items():
         assert message in cli("model", "thresholds", "d", *words.split(), fails=True)
     assert Path("params.yaml").read_text() == before
+
+
+def test_the_lowest_threshold_leaves_a_long_insult_its_score():
+    trained = fit("linear", family_settings("linear", {"c": [3]}, "test"), toy_data())
+    model = trained.tuned(DecisionSettings(), ManualThresholds(model="m", flag=0))
+    assert model.actions(["You idiot fool. " * 100]) == ["remove"]
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,10 @@
 """A query on a real PostgreSQL server, on loopback."""
 
 import os
-import shutil
 import socket
-import subprocess
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
-import psycopg
 import pytest
 
 import modsift
@@ -17,58 +13,27 @@ from modsift.core.errors import NetworkError
 from modsift.core.storage.database import query_rows
 from modsift.core.urls import PASSWORD
 from modsift.data.table import Table
-from services import environment, free_ports, run
+from services import PostgreSQL, environment, run
 
-SECRET = "sesame@4/2"
+SECRET = PostgreSQL.PASSWORD
 QUERY = (
     "select id, body as text, removed as label, created from comments where body not like '%:x%' order by id"
 )
 
 
 @pytest.fixture(scope="module")
-def server():
-    """Yield the address of a server whose table `comments` has the rows of OLD_EXPORT."""
-    found = shutil.which("postgres")
-    assert found, "This test needs PostgreSQL on PATH. Run: make test-system"
-    programs, (port,) = Path(found).resolve().parent, free_ports(1)
-    user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
-
-    def call(program, *words):
-        subprocess.run(
-            [programs / program, "-D", "data", *words], cwd=folder, user=user, check=True, timeout=120
+def server(postgresql):
+    """Return the address of a server whose table `comments` has the rows of OLD_EXPORT."""
+    with postgresql.connect() as database:
+        database.execute(
+            "create table comments (id bigserial, body text, removed boolean, "
+            " created timestamptz default now())"
         )
-
-    with TemporaryDirectory() as folder:
-        Path(folder, "password").write_text(SECRET)
-        if user:
-            shutil.chown(folder, user)
-        call(
-            "initdb",
-            "-U",
-            "team",
-            "--pwfile=password",
-            "--auth=scram-sha-256",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "--no-sync",
+        database.cursor().executemany(
+            "insert into comments (body, removed) values (%s, %s)",
+            [(text, label == "rude") for text, label in OLD_EXPORT],
         )
-        call("pg_ctl", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k ''", "start")
-        try:
-            with psycopg.connect(
-                host="127.0.0.1", port=port, user="team", password=SECRET, dbname="postgres"
-            ) as database:
-                database.execute(
-                    "create table comments (id bigserial, body text, removed boolean, "
-                    " created timestamptz default now())"
-                )
-                database.cursor().executemany(
-                    "insert into comments (body, removed) values (%s, %s)",
-                    [(text, label == "rude") for text, label in OLD_EXPORT],
-                )
-            yield f"127.0.0.1:{port}/postgres"
-        finally:
-            call("pg_ctl", "-m", "immediate", "stop")
+    return f"127.0.0.1:{postgresql.port}/postgres"
 
 
 @pytest.fixture(autouse=True)

@@ -91,10 +91,12 @@ def score_files(
     reading: Reading = Reading(),  # noqa: B008 (a tuple)
     band: bool = False,
     verbatim: bool = False,
+    version: str | None = None,
 ) -> Scored:
     """Write the source's rows to the CSV file `output`, with the prediction and each label's score."""
     _check_output(output := Path(output), source)
     count, unreadable, actions, added = 0, 0, Counter[str](), result_columns(model, band)
+    added += ["model_version"] * bool(version)
     with open_files(source, reading.query) as files:
         comments = Comments(files, model.inputs, [text] if isinstance(text, str) else text, reading)
         # A source may well have its own reason, such as why a comment was reported.
@@ -109,7 +111,7 @@ def score_files(
                 columns, unread = results(model, chunk, band)
                 actions.update(columns.get("action", ()))
                 for comment, *cells in zip(chunk, *columns.values(), strict=True):
-                    writer.write(comment.cells + cells)
+                    writer.write(comment.cells + cells + ([version] if version else []))
                 count, unreadable = count + len(chunk), unreadable + unread
                 progress.update(len(chunk))
     export = comments.export.title if comments.export else None

@@ -1,10 +1,12 @@
 """Which words moved a score. It needs only scores, so it is the same for every family."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import regex
+from pydantic import BaseModel, Field
 
 from modsift.bundle.model import Model
 from modsift.text.blank import blank_rows
@@ -22,6 +24,19 @@ class Span(NamedTuple):
     text: str
     effect: float
     """How far the label's log-odds fall when every copy of this word is taken out."""
+
+
+class Word(BaseModel):
+    text: str
+    start: int = Field(description="In Unicode code points.")
+    end: int
+    effect: float = Field(description="How far the label's log-odds fall without this word.")
+
+
+class Explanation(BaseModel):
+    label: str = Field(description="The likeliest label that calls for action.")
+    words: list[Word]
+    model: str = Field(description="The version that was asked.")
 
 
 def _read(model: Model, text: str) -> tuple[Model, Located]:
@@ -87,3 +102,14 @@ def explain_worst_part(model: Model, text: str, label: int) -> tuple[int, list[S
     (start, end), words = read.source(*worst.span()), _words(model, read, worst.span(), label)
     start = min(start, words[0][0]) if words else start  # a link's address comes before its label
     return start, _spans(text, start, end, words)
+
+
+def explanation(model: Model, name: str, text: str, scores: Sequence[float], among: list[int]) -> Explanation:
+    """Return the words that moved the likeliest of the labels `among`."""
+    label = max(among or range(len(scores)), key=scores.__getitem__)
+    (at, spans), words = explain_worst_part(model, text, label), []
+    for span in spans:
+        if span.effect:
+            words.append(Word(text=span.text, start=at, end=at + len(span.text), effect=span.effect))
+        at += len(span.text)
+    return Explanation(label=model.labels[label], words=words, model=name)

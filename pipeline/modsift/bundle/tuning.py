@@ -1,6 +1,7 @@
 """Calibrating a trained classifier and choosing its thresholds, which needs no training and no scoring."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -65,7 +66,9 @@ class Trained:
             calibrate(each, scalings, space)
             for each in (rows.scores, rows.harmless_scores, rows.window_scores)
         )
-        rule, warnings = choose_thresholds(rule, scores, rows.targets, rows.known, rows.weights, manual)
+        choose = partial(choose_thresholds, rule, scores, rows.targets, rows.known, rows.weights)
+        aimed, warnings = choose()
+        rule, warnings = choose(manual) if manual else (aimed, warnings)
         changes = {
             "decisions": decisions,
             "calibration": scalings,
@@ -77,7 +80,8 @@ class Trained:
             given = manual.model_dump(exclude={"model"}, exclude_none=True)
             changes["training"] = manifest.training | {"manual_thresholds": given}
         if len(rows.window_scores):
-            changes["windows"] = manifest.windows.tuned(*map(rule.margins, samples))
+            # Measured from a very low threshold, the discount would take a long text's whole score.
+            changes["windows"] = manifest.windows.tuned(*map(aimed.margins, samples))
         return replace(self.model, manifest=manifest.model_copy(update=changes))
 
     def save(self, folder: Path) -> None:

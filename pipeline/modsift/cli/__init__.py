@@ -11,8 +11,10 @@ from typing import Annotated
 import typer
 
 from modsift.cli import (
+    account,
     check,
     dataset,
+    demo,
     erase,
     export,
     importing,
@@ -40,6 +42,8 @@ app.add_typer(policy.app, name="policy")
 app.command()(pipeline.report)
 app.command()(predict.predict)
 app.command()(serve.serve)
+app.add_typer(account.app, name="account")
+app.command()(demo.demo)
 app.command("import")(importing.import_)
 app.command()(export.export)
 app.command()(review.review)

@@ -32,6 +32,12 @@ def add(
             help="Files, folders or a quoted glob; an s3://, http(s):// or database URL; or FILE.py:FUNCTION."
         ),
     ] = None,
+    from_queue: Annotated[
+        str | None, option("URL", "Learn from a review queue's decisions, alone or beside a source.")
+    ] = None,
+    community: Annotated[
+        str | None, option("NAME", "Whose decisions, if the queue's server has several models.")
+    ] = None,
     text: Annotated[list[str] | None, option("COL", "The comments. Repeat it to join columns.")] = None,
     label: Annotated[
         list[str] | None, option("COL", "The labels. Repeat it for multi-label columns.")
@@ -68,6 +74,9 @@ def add(
     recall: Annotated[float | None, option("SHARE", "Aim for this recall, not the best F1.")] = None,
     prevalence: Annotated[
         float | None, option("SHARE", "How much of real traffic is harmful, such as 0.02.")
+    ] = None,
+    review_budget: Annotated[
+        str | None, option("SHARE", "Send at most this share of traffic to people, such as 5%.")
     ] = None,
     harmless: Annotated[str | None, option("LABEL", "The class that calls for no action.")] = None,
     encoding: Encoding = "utf-8",
@@ -113,6 +122,7 @@ def add(
     options |= given(precision=precision, recall=recall, prevalence=prevalence, models=models)
     options |= given(context=context, features=feature, annotator=annotator)
     options |= given(format=format, query=query, unlabelled=unlabelled)
+    options |= given(from_queue=from_queue, community=community, review_budget=review_budget)
     mix = {corpus: name or None for corpus, _, name in (each.partition("=") for each in mixed or [])}
     changed(*workspace().add_dataset(name, source, mix=mix, **options))
 
@@ -129,10 +139,8 @@ def list_() -> None:
     """List the datasets and their models."""
     params = workspace().params
     for name, dataset in params.datasets.items():
-        print(
-            f"{name}  ({params.sources.get(name, dataset.ingest.source or 'catalog')})  "
-            f"{', '.join(dataset.models)}"
-        )
+        own = filter(None, [params.sources.get(name, dataset.ingest.source), dataset.ingest.queue])
+        print(f"{name}  ({' and '.join(map(str, own)) or 'catalog'})  {', '.join(dataset.models)}")
     if not params.datasets:
         print("There are no datasets yet. Add a file of yours, or see: modsift dataset catalog")
 

@@ -4,12 +4,15 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli.options import workspace
+from modsift.cli.options import option, workspace
+from modsift.core.errors import ModsiftError, needs_extra
 
 
 def erase(
-    dataset: str,
-    id: Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="A row's id.")] = None,
+    dataset: Annotated[str | None, typer.Argument(help="Leave it out to erase only from --queue.")] = None,
+    id: Annotated[
+        list[str] | None, typer.Option("--id", metavar="ID", help="A row's id, or a decision id.")
+    ] = None,
     text: Annotated[
         list[str] | None, typer.Option("--text", metavar="TEXT", help="A row's whole text.")
     ] = None,
@@ -20,14 +23,23 @@ def erase(
         bool,
         typer.Option("--gone", help="The row, or the dataset, is gone already: only delete what was stored."),
     ] = False,
+    queue: Annotated[str | None, option("URL", "A review queue, beside those that datasets read.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
-    """Erase rows from the outputs, the DVC cache and the remotes, and keep them out."""
+    """Erase rows from the review queue, the outputs, the DVC cache and the remotes, and keep them out."""
 
     def confirm(question: str) -> bool:
         return yes or typer.confirm(question, abort=True)
 
-    lines = workspace().erase(
-        dataset, ids=id or [], texts=text or [], groups=group or [], gone=gone, confirm=confirm
-    )
+    ids, texts, groups = id or [], text or [], group or []
+    if dataset:
+        lines = workspace().erase(
+            dataset, ids=ids, texts=texts, groups=groups, gone=gone, queue=queue, confirm=confirm
+        )
+    elif queue and not gone:
+        with needs_extra("queue", "The review queue"):
+            from modsift.queue.erasure import erase_comments
+        lines = erase_comments(queue, ids, texts, groups, confirm)
+    else:
+        raise ModsiftError("Name a dataset, or a review queue with --queue. --gone needs a dataset.")
     print(*lines, sep="\n")

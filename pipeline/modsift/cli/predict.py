@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-import modsift
 from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName
 from modsift.data.readers.sheet import Reading
 
@@ -30,6 +29,9 @@ def predict(
     band: Annotated[
         bool, typer.Option("--band", help="Add the column action: allow, review or remove.")
     ] = False,
+    version_column: Annotated[
+        bool, typer.Option("--version-column", help="Add the column model_version, such as forum@3.")
+    ] = False,
     format: Format = None,
     query: Query = None,
     sheet: SheetName = None,
@@ -37,15 +39,19 @@ def predict(
 ) -> None:
     """Score a file: its columns, plus prediction and score_<label>."""
     from modsift.batch.predict import score_files
+    from modsift.registry.models import locate
 
     reading = Reading(encoding, sheet, not no_quotes, format, query)
     origin = invocation.get_parameter_source("text")
     named = text if origin and origin.name != "DEFAULT" else []
-    scored = score_files(modsift.load(model), file, output, named, reading, band, verbatim)
+    name, _, load = locate(model)
+    scored = score_files(
+        load(), file, output, named, reading, band, verbatim, name if version_column else None
+    )
     rows, actions, escaped = scored.rows, scored.actions, scored.escaped
     if scored.export:
         print(f"Read as {scored.export}.")
-    print(f"Scored {rows:,} rows into {output}.")
+    print(f"Scored {rows:,} rows into {output}.", f"The model's version is {name}.", sep="\n")
     if scored.skipped:
         print(
             f"Left out {scored.skipped:,} that nobody wrote: placeholders, service entries, or "

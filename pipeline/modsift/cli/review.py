@@ -29,13 +29,21 @@ def review(
     completed: Annotated[
         Path | None, typer.Option("--import", metavar="SHEET", help="Read a completed sheet.")
     ] = None,
+    queue: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Offer the rows on a review queue's page, not in a sheet."),
+    ] = None,
     encoding: Encoding = "utf-8",
     sheet: SheetName = None,
 ) -> None:
     """Export the rows most worth labelling, or import their labels."""
     if completed and output:
         raise ModsiftError("Give -o to write a sheet, or --import to read one, and not both.")
-    if completed:
+    if queue and (completed or output):
+        raise ModsiftError("With --queue there is no sheet to write or read.")
+    if queue:
+        lines = workspace().queue_review(dataset, queue, rows, suspects, model)
+    elif completed:
         lines = workspace().import_review(dataset, completed, encoding, sheet)
     else:
         lines = workspace().export_review(dataset, output or f"review-{dataset}.xlsx", rows, suspects, model)

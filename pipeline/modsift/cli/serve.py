@@ -1,8 +1,9 @@
 """`modsift serve`."""
 
+import os
 from typing import Annotated
 
-from modsift.cli.options import ModelName, option
+from modsift.cli.options import ModelName, given, option
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.serve.settings import ServeSettings
 
@@ -38,10 +39,32 @@ def serve(
     reload_seconds: Annotated[
         float, option("S", "How often to look for a new model.")
     ] = _DEFAULTS.reload_seconds,
+    review_budget: Annotated[
+        str | None, option("SHARE", "Send at most this share of traffic to people, such as 5%.")
+    ] = None,
+    shadow: Annotated[str | None, option("MODEL", "Score beside the live model, and compare.")] = None,
+    queue: Annotated[
+        str | None,
+        option("URL", "Keep a review queue, in sqlite:///queue.db or postgresql://USER@HOST/NAME."),
+    ] = None,
+    audit_rate: Annotated[
+        str | None, option("SHARE", "The random sample of all traffic that people decide. Default: 2%.")
+    ] = None,
+    retention_days: Annotated[float | None, option("N", "Delete the queue's older items.")] = None,
+    webhook: Annotated[
+        str | None, option("URL", "Tell it each decision, signed with $MODSIFT_WEBHOOK_SECRET.")
+    ] = None,
+    alert_webhook: Annotated[
+        str | None, option("URL", "Tell it of drift or a fall in precision. Default: --webhook.")
+    ] = None,
+    on_alert: Annotated[str | None, option("COMMAND", "Run it then too, such as 'modsift retrain'.")] = None,
+    check_seconds: Annotated[
+        float, option("S", "How often to look for alerts and expired items.")
+    ] = _DEFAULTS.check_seconds,
 ) -> None:
     """Score over HTTP, for clients of Perspective and OpenAI too."""
     with needs_extra("serve", "Serving"):
-        from modsift.serve.app import run
+        from modsift.serve.app import run, start_logging
         from modsift.serve.service import Service
 
     if api_key is not None and not api_key.strip():
@@ -55,5 +78,12 @@ def serve(
         "max_batch": max_batch,
         "max_waiting": max_waiting,
         "reload_seconds": reload_seconds,
+        "check_seconds": check_seconds,
+        "webhook_secret": os.environ.get("MODSIFT_WEBHOOK_SECRET"),
+        **given(review_budget=review_budget, shadow=shadow, queue=queue, audit_rate=audit_rate),
+        **given(
+            retention_days=retention_days, webhook=webhook, alert_webhook=alert_webhook, on_alert=on_alert
+        ),
     }
+    start_logging()
     run(Service(model, ServeSettings.parse(values, "The options")), host, port)

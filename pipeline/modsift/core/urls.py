@@ -12,7 +12,7 @@ _SECRET_NAME = re.compile(
 
 
 _DATABASES = {"postgresql", "postgres", "mysql", "mariadb", "mssql", "oracle", "sqlite"}
-PASSWORD = "MODSIFT_DATABASE_PASSWORD"
+PASSWORD, SQLITE = "MODSIFT_DATABASE_PASSWORD", "sqlite:///"
 
 
 def scheme(location: str) -> str | None:
@@ -53,6 +53,14 @@ def _check_database(url: str) -> str:
             f"the URL holds a credential, and params.yaml must not. Put the password in ${PASSWORD}"
         )
     return url
+
+
+def check_queue(url: str) -> str:
+    """Return the URL of a review queue if params.yaml may hold it."""
+    on_disk = re.fullmatch(r"sqlite:///(?!:memory:$)[^?]+", url)
+    if not (on_disk or re.match(r"postgres(ql)?(\+psycopg)?://", url)):
+        raise ValueError("write its URL as sqlite:///queue.db, or as postgresql://USER@HOST/NAME")
+    return _check_database(url)
 
 
 def check_source(url: str) -> str:

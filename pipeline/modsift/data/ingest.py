@@ -5,6 +5,7 @@ from pathlib import Path
 
 from modsift.data.assemble import assemble
 from modsift.data.catalog import corpora, mixing
+from modsift.data.decided import ORIGIN, Decided
 from modsift.data.labels import LabelReader
 from modsift.data.records import read_rows
 from modsift.data.rows import Row
@@ -13,7 +14,12 @@ from modsift.data.table import Table
 
 
 def build_table(
-    name: str, settings: IngestSettings, rows: Iterable[Row] | None = None, borrowed: Sequence[Row] = ()
+    name: str,
+    settings: IngestSettings,
+    rows: Iterable[Row] | None = None,
+    borrowed: Sequence[Row] = (),
+    decided: Iterable[Decided] = (),
+    harmless: int | None = None,
 ) -> tuple[Table, list[str]]:
     """Return the table, and a sentence on each thing that was done to it.
 
@@ -28,12 +34,16 @@ def build_table(
     elif settings.source:
         rows, space = read_rows(settings) if rows is None else rows, LabelReader(settings).space
         about["source"] = Path(settings.source).name
+    elif settings.queue:
+        space = LabelReader(settings).space
+    if settings.queue:
+        about["source"] = "; ".join(filter(None, [about.get("source"), ORIGIN]))
     about |= settings.model_dump(include={"credit", "licence"}, exclude_none=True)
     if settings.mix:
         own, space, names = rows or (), mixing.joint_space(settings), mixing.own_names(settings)
         rows, mixed = (names.convert(row, space) for row in own), mixing.corpus_rows(settings, space)
         theirs = corpora.terms(settings.mix) | {"source": ", ".join(settings.mix)}
         about |= {term: "; ".join(filter(None, [about.get(term), each])) for term, each in theirs.items()}
-    placed, notes, agreement = assemble(rows or (), space, settings, [*mixed, *borrowed])
-    about |= {"warnings": str(agreement)} if agreement else {}
+    placed, notes, warnings = assemble(rows or (), space, settings, [*mixed, *borrowed], decided, harmless)
+    about |= {"warnings": "\n".join(warnings)} if warnings else {}
     return Table.from_rows(placed, space, about, settings.columns), notes

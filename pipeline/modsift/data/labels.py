@@ -75,8 +75,7 @@ class Verdict(NamedTuple):
 
 class LabelReader:
     def __init__(self, settings: IngestSettings) -> None:
-        assert settings.columns
-        self._settings, self._columns = settings, settings.columns.label
+        self._settings, self._columns = settings, settings.columns.label if settings.columns else []
         self._numeric = len(self._columns) > 1 or settings.cutoff is not None
         if len(self._columns) > 1 and not settings.combine:
             self.space = LabelSpace(task="multilabel", labels=self._columns)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from modsift.core.errors import ModsiftError
@@ -29,8 +29,7 @@ def write_reviews(folder: Path, reviews: Reviews) -> Path:
     return path
 
 
-def read_reviews(files: Iterable[str], space: LabelSpace) -> Reviews:
-    reviews: Reviews = {}
+def _sheets(files: Iterable[str], space: LabelSpace) -> Iterator[Reviews]:
     for path in map(Path, files):
         advice = "Restore it, or take it out of ingest.reviews in params.yaml."
         if not path.is_file() or _name(content := path.read_bytes()) != path.name:
@@ -38,23 +37,42 @@ def read_reviews(files: Iterable[str], space: LabelSpace) -> Reviews:
         stored = json.loads(content)
         if stored["format_version"] != FORMAT_VERSION:
             raise ModsiftError(f"{path} has format {stored['format_version']}. Upgrade modsift.")
-        for key, answers in stored["labels"].items():
+        for answers in stored["labels"].values():
             if gone := answers.keys() - space.labels:
                 raise ModsiftError(f"{path} has the label '{min(gone)}', and the dataset does not. {advice}")
-            reviews[key] = reviews.get(key, {}) | answers
+        yield stored["labels"]
+
+
+def read_reviews(files: Iterable[str], space: LabelSpace) -> Reviews:
+    reviews: Reviews = {}
+    for sheet in _sheets(files, space):
+        reviews |= {key: reviews.get(key, {}) | answers for key, answers in sheet.items()}
     return reviews
 
 
-def _relabel(row: Row, answers: dict[str, bool], space: LabelSpace) -> Row:
+def disagreement(files: Iterable[str], space: LabelSpace) -> list[str]:
+    """Return a warning if two sheets answer differently for one text."""
+    first, shared, disputed = Reviews(), set[str](), set[str]()
+    for sheet in _sheets(files, space):
+        for key, answers in sheet.items():
+            for label in answers.keys() & first.get(key, {}).keys():
+                shared.add(key)
+                disputed.update([key] * (first[key][label] != answers[label]))
+            first[key] = answers | first.get(key, {})
+    return [
+        f"Review sheets disagree on {len(disputed):,} of the {len(shared):,} texts that several of them "
+        "answer. The sheet that was imported last counts."
+    ] * bool(disputed)
+
+
+def with_answers(row: Row, answers: dict[str, bool], space: LabelSpace) -> Row:
     if not space.exclusive and row.labels is not None:
         answers = {
             label: label in row.labels for label in space.labels if label not in (row.missing or [])
         } | answers
     missing = [label for label in space.labels if label not in answers] if not space.exclusive else []
     labels = [label for label in space.labels if answers.get(label)]
-    return row._replace(
-        labels=labels, missing=missing or None, unknown_label=None, split=TRAIN, reviewed=True
-    )
+    return row._replace(labels=labels, missing=missing or None, unknown_label=None)
 
 
 def apply_reviews(rows: list[Row], reviews: Reviews, space: LabelSpace) -> list[Row]:
@@ -70,5 +88,8 @@ def apply_reviews(rows: list[Row], reviews: Reviews, space: LabelSpace) -> list[
         return in_training or (row.key not in keys and row.group not in groups)
 
     return [
-        _relabel(row, reviews[row.key], space) if row.key in reviews and is_free(row) else row for row in rows
+        with_answers(row, reviews[row.key], space)._replace(split=TRAIN, reviewed=True)
+        if row.key in reviews and is_free(row)
+        else row
+        for row in rows
     ]

@@ -1,11 +1,11 @@
 """Settings of the ingest and validate stages."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
-from modsift.core.settings import Settings, Share
-from modsift.core.urls import scheme
+from modsift.core.settings import Name, Settings, Share
+from modsift.core.urls import check_queue, scheme
 from modsift.data.columns import Columns
 from modsift.data.readers.sheet import Reading
 from modsift.data.space import OK
@@ -21,6 +21,10 @@ class IngestSettings(Settings):
     format: str | None = None
     """The tool that exported the source. With none, the source is read as a plain table."""
     query: str | None = None
+    queue: Annotated[str, AfterValidator(check_queue)] | None = None
+    """A review queue, whose decisions are a source alone or beside another."""
+    community: Name | None = None
+    """Whose decisions, in the queue of a server with several models. By default, the dataset's name."""
     columns: Columns | None = None
     positive: list[str] = []
     negative: list[str] = []
@@ -57,11 +61,16 @@ class IngestSettings(Settings):
         for label in filter(None, self.mix.values()):
             if "|" in label or label == OK:
                 raise ValueError(f"a corpus's harm cannot be called '{label}'")
-        if self.catalog or (self.mix and not self.source):
+        if self.queue and not (self.source or self.catalog):
+            if self.columns or self.positive or self.negative or self.test_weeks or self.cutoff is not None:
+                raise ValueError(
+                    "a queue alone takes no columns or test_weeks, and only classes or multilabel"
+                )
+        elif self.catalog or (self.mix and not self.source):
             if self.source or self.columns or listed or self.test_weeks or self.cutoff is not None:
                 raise ValueError("a catalog corpus takes no source, columns, label values or test_weeks")
         elif not self.source or not self.columns:
-            raise ValueError("give either catalog, or source and columns")
+            raise ValueError("give either catalog, or queue, or source and columns")
         elif self.test_weeks and (self.columns.split or not self.columns.time):
             raise ValueError("test_weeks needs a time column, and excludes a split column")
         elif self.combine and len(self.columns.label) < 2:

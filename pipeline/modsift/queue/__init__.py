@@ -1,1 +1,1 @@
-"""Which rows to label next, and the sheet on which people label them."""
+"""What people should look at next: the review queue, and sheets of rows to label."""

@@ -12,9 +12,9 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from modsift.bundle.manifest import MANIFEST, Manifest
+from modsift.bundle.manifest import MANIFEST, Manifest, digest_of
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
@@ -105,12 +105,16 @@ class ModelRegistry:
             raise ModsiftError(f"{self.location}/{key} is missing or damaged. Promote another version.")
         return stored.content
 
+    def download(self, version: Version, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        (folder / MANIFEST).write_bytes(manifest := self.file(version, MANIFEST))
+        for name in json.loads(manifest)["files"]:
+            content = self.file(version, name)
+            (folder / name).write_bytes(content)
+
     def load(self, version: Version) -> Model:
         with TemporaryDirectory() as scratch:
-            Path(scratch, MANIFEST).write_bytes(manifest := self.file(version, MANIFEST))
-            for name in json.loads(manifest)["files"]:
-                content = self.file(version, name)
-                Path(scratch, name).write_bytes(content)
+            self.download(version, Path(scratch))
             try:
                 return Model.load(scratch)
             except ModsiftError as error:
@@ -158,10 +162,24 @@ def reference(model: StrPath) -> tuple[str, str] | None:
     return None if not at or "/" in os.fspath(model) or Path(model).is_dir() else (dataset, name)
 
 
+class Located(NamedTuple):
+    """The version that a folder or a reference stands for at one moment."""
+
+    name: str
+    """Such as forum@3, or a folder's name with the start of the digest."""
+    digest: str
+    load: Callable[[], Model]
+
+
+def locate(model: StrPath, registry: StrPath | None = None) -> Located:
+    if parts := reference(model):
+        index = (versions := ModelRegistry(parts[0], registry)).index()
+        version = index.versions[(number := index.resolve(*parts)) - 1]
+        return Located(f"{parts[0]}@{number}", version.digest, lambda: versions.load(version))
+    digest = digest_of(folder) if ((folder := Path(model)) / MANIFEST).is_file() else ""
+    return Located(f"{folder.resolve().name}-{digest[:8]}", digest, lambda: Model.load(folder))
+
+
 def load_model(model: StrPath, registry: StrPath | None = None) -> Model:
     """Open a bundle's folder, or a reference to the registry."""
-    if not (parts := reference(model)):
-        return Model.load(model)
-    versions = ModelRegistry(parts[0], registry)
-    index = versions.index()
-    return versions.load(index.versions[index.resolve(*parts) - 1])
+    return locate(model, registry).load()

@@ -14,6 +14,7 @@ from modsift.bundle.model import Model
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.registry.index import Drift
+from modsift.registry.stability import stability_index
 from modsift.text.tokeniser import Tokeniser
 
 FILE, FORMAT_VERSION = "profile.npz", 2
@@ -41,12 +42,6 @@ def _unknown_share(tokens: Hashes, vocabulary: Hashes) -> float:
 def _histograms(model: Model, texts: Iterable[str]) -> NDArray[np.int64]:
     scores = model.predict_proba(texts)[:, model.manifest.space.decided]
     return np.array([np.histogram(column, _BINS)[0] for column in scores.T])
-
-
-def stability_index(before: NDArray[np.int64], after: NDArray[np.int64]) -> float:
-    """Return the population stability index of two histograms. Half a row in each bin keeps it finite."""
-    p, q = ((counts + 0.5) / (counts + 0.5).sum() for counts in (before, after))
-    return float(((q - p) * np.log(q / p)).sum())
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """The routes put together, and the process that runs them."""
 
 import logging
+import shlex
 import socket
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address
 
@@ -13,7 +14,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from modsift.core.errors import ModsiftError
-from modsift.serve import moderations, own, perspective, status
+from modsift.serve import feedback, moderations, own, perspective, status
 from modsift.serve.errors import Refusal, Reply
 from modsift.serve.guard import Guard
 from modsift.serve.live import log
@@ -29,7 +30,9 @@ async def _invalid(request: Request, error: RequestValidationError) -> Reply:
         return Refusal(400, f"The body is not JSON: {first['ctx']['error']}.").reply(request.url.path)
     # After a field's name comes the member of its union that was tried first.
     field = ".".join(str(part)[:80] for part in first["loc"][1:] if part != "str" and "[" not in str(part))
-    return Refusal(400, f"{field or 'The body'}: {first['msg']}.", field or None).reply(request.url.path)
+    return Refusal(
+        400, f"{field or 'The body'}: {first['msg'].removeprefix('Value error, ')}.", field or None
+    ).reply(request.url.path)
 
 
 async def _no_route(request: Request, error: HTTPException) -> Reply:
@@ -41,13 +44,20 @@ async def _no_route(request: Request, error: HTTPException) -> Reply:
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def following(_: FastAPI) -> AsyncIterator[None]:
-        threading.Thread(target=service.live.follow, args=[stop := threading.Event()], daemon=True).start()
+        stop = threading.Event()
+        for chore in service.chores():
+            threading.Thread(target=chore, args=[stop], daemon=True).start()
         yield
         stop.set()
 
     # FastAPI's own pages would load scripts from a CDN.
     app = FastAPI(title="modsift", version=__version__, lifespan=following, docs_url=None, redoc_url=None)
-    routers = [module.routes(service) for module in (own, perspective, moderations, status)]
+    routers = [module.routes(service) for module in (own, perspective, feedback, moderations, status)]
+    if service.queue:
+        from modsift.serve.review.routes import routes
+
+        app.state.queue = service.queue
+        routers.append(routes(service.queue))
     for router in routers:
         app.include_router(router, responses={"4XX": {"description": _ERRORS}})
     app.state.paths = {getattr(route, "path", "") for router in routers for route in router.routes}
@@ -66,13 +76,15 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
-def run(service: Service, host: str, port: int) -> None:
+def start_logging() -> None:
     log.addHandler(handler := logging.StreamHandler())
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     log.setLevel(logging.INFO)
-    served, listener = service.live.current, _listen(host, port)
-    address, port, *_ = listener.getsockname()
-    print(f"Serving {served.name} at http://{f'[{address}]' if ':' in address else address}:{port}")
+
+
+def _introduction(service: Service, url: str) -> Iterator[str]:
+    served, settings = service.endpoint.live.current, service.settings
+    yield f"Serving {served.name} at {url}"
     for title, names in (
         ("Perspective attributes", served.names.attributes),
         ("OpenAI categories", served.names.categories),
@@ -81,7 +93,25 @@ def run(service: Service, host: str, port: int) -> None:
             f"{name} = {' + '.join(served.model.labels[k] for k in columns)}"
             for name, columns in names.items()
         )
-        print(f"{title}: {', '.join(pairs)}", flush=True)
+        yield f"{title}: {', '.join(pairs)}"
+    if shadow := service.endpoint.shadow:
+        yield f"Shadow model: {shadow.live.current.name}"
+    if budget := service.endpoint.budget(served):
+        yield str(budget.spending or "/health will say what the review budget catches, once comments arrive.")
+    if service.queue:
+        days, database = settings.retention_days, shlex.quote(service.queue.database.url)
+        kept = f"for {days:g} days" if days else "until they are erased; --retention-days limits that"
+        yield f"Moderators review at {url}/review. Add each with: modsift account add NAME --queue {database}"
+        yield f"The audit sample is {100 * settings.audit_rate:g}% of traffic. Items are kept {kept}."
+
+
+def run(service: Service, host: str, port: int, started: Callable[[str], object] = lambda _: None) -> None:
+    """Serve until stopped. `started` is given the server's URL."""
+    listener = _listen(host, port)
+    address, port, *_ = listener.getsockname()
+    url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+    print(*_introduction(service, url), sep="\n", flush=True)
+    started(url)
     if not (service.settings.api_key or ip_address(address).is_loopback):
         log.warning("Anyone who can reach this address can use it. Set MODSIFT_API_KEY.")
     # An access log would hold each ?key=.

@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
-from modsift.bundle.model import Model
-from modsift.bundle.verdicts import Verdicts
+from modsift.queue.arrivals import Judged
 from modsift.serve.errors import Refusal
+from modsift.serve.live import Served
 
 SHORT_CHARACTERS, SHORT_TEXTS = 2000, 16
 LARGE_WEIGHT = 32
@@ -22,9 +22,9 @@ T = TypeVar("T")
 
 
 class _Job(NamedTuple):
-    model: Model
+    model: Served
     texts: list[str]
-    result: asyncio.Future[Verdicts]
+    result: asyncio.Future[list[Judged]]
 
 
 def _is_large(texts: list[str]) -> bool:
@@ -35,12 +35,14 @@ class MicroBatcher:
     def __init__(self, max_waiting: int) -> None:
         self._max_waiting, self.short, self.large = max_waiting, 0, 0
         self._short_thread, self._large_thread = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self.admitted = 0
         self._jobs: list[_Job] = []
         self._drain: asyncio.Task[None] | None = None
 
     def _admit(self, taken: int) -> None:
         if taken >= self._max_waiting:
             raise Refusal(429, "Too many requests are waiting. Try again in a moment.")
+        self.admitted += 1
 
     async def run(self, work: Callable[[], T]) -> T:
         self._admit(self.large * LARGE_WEIGHT)
@@ -66,7 +68,7 @@ class MicroBatcher:
         finally:
             self.short -= 1
 
-    async def score(self, model: Model, texts: list[str]) -> Verdicts:
+    async def score(self, model: Served, texts: list[str]) -> list[Judged]:
         if _is_large(texts):
             return await self.run(lambda: model.judge(texts))
         self._admit(self.short)

@@ -1,4 +1,4 @@
-"""Google's description of an API, for the one method that is served."""
+"""Google's description of an API, for the methods that are served."""
 
 from typing import Any
 
@@ -21,6 +21,13 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(["spanAnnotations", "dropUnsupportedAttributes", "doNotStore"], _BOOLEAN),
         **dict.fromkeys(["clientToken", "sessionId", "communityId"], _STRING),
     },
+    "SuggestCommentScoreRequest": {
+        "comment": {"$ref": "TextEntry"},
+        "attributeScores": _map_of("AttributeScores"),
+        "languages": _STRINGS,
+        **dict.fromkeys(["clientToken", "sessionId", "communityId"], _STRING),
+    },
+    "SuggestCommentScoreResponse": {"clientToken": _STRING},
     "TextEntry": {"text": _STRING, "type": _STRING},
     "AttributeParameters": {"scoreType": _STRING, "scoreThreshold": _NUMBER},
     "AnalyzeCommentResponse": {
@@ -37,17 +44,24 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
 }
 
 
-def discovery_document(root: str) -> dict[str, Any]:
-    """Clients send their comments to `root`, so it is the address at which they reached this server."""
-    analyze = {
-        "id": "commentanalyzer.comments.analyze",
-        "description": "Score a comment for the requested attributes.",
+def _method(name: str, messages: str, description: str) -> dict[str, Any]:
+    return {
+        "id": f"commentanalyzer.comments.{name}",
+        "description": description,
         "httpMethod": "POST",
-        "path": f"{VERSION}/comments:analyze",
+        "path": f"{VERSION}/comments:{name}",
         "parameters": {},
         "parameterOrder": [],
-        "request": {"$ref": "AnalyzeCommentRequest"},
-        "response": {"$ref": "AnalyzeCommentResponse"},
+        "request": {"$ref": f"{messages}Request"},
+        "response": {"$ref": f"{messages}Response"},
+    }
+
+
+def discovery_document(root: str) -> dict[str, Any]:
+    """Clients send their comments to `root`, so it is the address at which they reached this server."""
+    methods = {
+        "analyze": _method("analyze", "AnalyzeComment", "Score a comment for the requested attributes."),
+        "suggestscore": _method("suggestscore", "SuggestCommentScore", "Label a comment."),
     }
     return {
         "kind": "discovery#restDescription",
@@ -61,7 +75,7 @@ def discovery_document(root: str) -> dict[str, Any]:
         "baseUrl": root,
         "servicePath": "",
         "parameters": {name: _STRING | {"location": "query"} for name in ("key", "alt")},
-        "resources": {"comments": {"methods": {"analyze": analyze}}},
+        "resources": {"comments": {"methods": methods}},
         "schemas": {
             name: {"id": name, "type": "object", "properties": fields} for name, fields in _SCHEMAS.items()
         },

@@ -1,10 +1,17 @@
 """Refusing a request, in the format of the protocol that it was made in."""
 
 import json
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import quote
 
 from fastapi.responses import JSONResponse
+
+from modsift.core.errors import ModsiftError
+from modsift.queue.errors import ConflictError, NotFoundError, UnavailableError
 
 PERSPECTIVE, OPENAI = "/v1alpha1/", "/v1/moderations"
 _GOOGLE_STATUS = {
@@ -13,12 +20,23 @@ _GOOGLE_STATUS = {
     408: "DEADLINE_EXCEEDED",
     429: "RESOURCE_EXHAUSTED",
     500: "INTERNAL",
+    503: "UNAVAILABLE",
 }
 _OPENAI_TYPE = {429: "rate_limit_error", 500: "server_error"}
 _HEADERS = {401: {"WWW-Authenticate": 'Bearer realm="modsift"'}, 429: {"Retry-After": "1"}}
 
 
 class Reply(JSONResponse):
+    def __init__(
+        self,
+        content: Any,
+        status_code: int = 200,
+        headers: Mapping[str, str] | None = None,
+        model: str | None = None,
+    ) -> None:
+        """`model` is the version that answered. Not every protocol has a field for it, so it is a header."""
+        super().__init__(content, status_code, {"Modsift-Model": quote(model, "@")} if model else headers)
+
     def render(self, content: Any) -> bytes:
         # As ASCII, because half an emoji that a client sent has no UTF-8.
         return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
@@ -48,3 +66,15 @@ class Refusal(Exception):
         else:
             error["code"] = status
         return Reply({"error": error}, status, _HEADERS.get(status))
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Give the queue's errors their statuses."""
+    try:
+        yield
+    except UnavailableError as error:
+        logging.getLogger("modsift").warning("%s", error)
+        raise Refusal(503, "The queue's database is down, busy or full. Nothing was changed.") from error
+    except ModsiftError as error:
+        raise Refusal({NotFoundError: 404, ConflictError: 409}.get(type(error), 400), str(error)) from error

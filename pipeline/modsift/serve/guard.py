@@ -14,6 +14,8 @@ from modsift.serve.service import Service
 
 BODY_SECONDS = 30
 _JSON = (b"content-type", b"application/json")
+_OWN_KEYS = ("/v1/review/", "/v1/decisions/")
+"""The routes that ask for an account's key in place of the scoring key."""
 
 
 class Guard:
@@ -21,7 +23,7 @@ class Guard:
         self._app, self._service, self._settings = app, service, service.settings
 
     def _check_key(self, scope: Scope, headers: dict[bytes, bytes]) -> None:
-        if not (key := self._settings.api_key):
+        if not (key := self._settings.api_key) or scope["path"].startswith(_OWN_KEYS):
             return
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         offered = [
@@ -80,6 +82,7 @@ class Guard:
                 error = Refusal(500, "The server failed. Its log says where.")
             await error.reply(scope["path"])(scope, receive, watched)
         # A client may put anything in a path, so only those of routes become labels.
-        route = scope["path"] if scope["path"] in scope["app"].state.paths else "other"
-        self._service.requests.labels(route, status).inc()
-        self._service.seconds.labels(route).observe(time.perf_counter() - start)
+        known = scope["path"] in scope["app"].state.paths
+        route = scope["path"] if known else getattr(scope.get("route"), "path", "other")
+        self._service.metrics.requests.labels(route, status).inc()
+        self._service.metrics.seconds.labels(route).observe(time.perf_counter() - start)

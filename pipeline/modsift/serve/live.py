@@ -3,14 +3,18 @@
 import logging
 import threading
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 
-from modsift.bundle.manifest import MANIFEST, digest_of
+from modsift.bundle.explain import Explanation, explanation
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError
-from modsift.registry.models import ModelRegistry, reference
+from modsift.models.context.inputs import Context
+from modsift.queue.arrivals import Judged, judge
+from modsift.queue.records import Version
+from modsift.registry.models import locate, reference
+from modsift.registry.settings import registry_location
 from modsift.serve.names import Names
 from modsift.serve.settings import ServeSettings
 
@@ -27,35 +31,38 @@ class Served:
     digest: str
     names: Names
 
+    @cached_property
+    def version(self) -> Version:
+        return Version.of(self.model, self.name, self.digest)
+
+    def judge(self, texts: list[str], context: Context | None = None) -> list[Judged]:
+        return judge(self.model, texts, context)
+
+    def explain(self, text: str, scores: list[float]) -> Explanation:
+        return explanation(self.model, self.name, text, scores, self.names.harmful)
+
 
 class Live:
     def __init__(self, source: str, settings: ServeSettings) -> None:
-        self._source, self._settings, self._reference = source, settings, reference(source)
-        self._registry = ModelRegistry(self._reference[0]) if self._reference else None
+        self._source, self._settings = source, settings
+        self._registry = registry_location() if reference(source) else None
         self.problem: str | None = None
         """Why the newest model is not the one that is served."""
         self.current = self._newest(None)
+        self.replaced: Served | None = None
+        """With a queue: the model before, until it has explained the comments that it scored."""
 
     def _newest(self, current: Served | None) -> Served:
-        if self._registry and self._reference:
-            index = self._registry.index()
-            version = index.versions[(number := index.resolve(*self._reference)) - 1]
-            if current and current.digest == version.digest:
-                return current
-            return self._ready(
-                self._registry.load(version), f"{self._registry.dataset}@{number}", version.digest
-            )
-        folder = Path(self._source)
-        # Read before the model, so that a bundle that changes meanwhile is loaded again.
-        digest = digest_of(folder) if (folder / MANIFEST).is_file() else ""
+        # The digest is read before the model, so that a bundle that changes meanwhile is loaded again.
+        name, digest, load = locate(self._source, self._registry)
         if current and current.digest == digest:
             return current
-        return self._ready(Model.load(folder), f"{folder.resolve().name}-{digest[:8]}", digest)
-
-    def _ready(self, model: Model, name: str, digest: str) -> Served:
-        if not np.isfinite(model.predict_proba(_WARM_UP)).all():
+        if not np.isfinite((model := load()).predict_proba(_WARM_UP)).all():
             raise ModsiftError(f"{name} gives scores that are not numbers. Retrain it.")
-        return Served(model, name, digest, Names.of(model, self._settings))
+        settings = self._settings
+        if settings.queue or settings.shadow or settings.review_budget is not None:
+            Version.of(model, name, digest)  # it refuses a model that has no actions
+        return Served(model, name, digest, Names.of(model, settings))
 
     def refresh(self) -> None:
         try:
@@ -68,6 +75,7 @@ class Live:
             return
         if newest is not self.current:
             log.info("Now serving %s.", newest.name)
+            self.replaced = self.current if self._settings.queue else None
         self.current, self.problem = newest, None
 
     def follow(self, stop: threading.Event) -> None:

@@ -3,9 +3,11 @@
 import uuid
 from typing import Literal
 
+import numpy as np
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from modsift.queue.arrivals import Comment
 from modsift.serve.errors import OPENAI, Refusal, Reply
 from modsift.serve.service import Service
 
@@ -40,22 +42,26 @@ def routes(service: Service) -> APIRouter:
     @router.post(OPENAI)
     async def moderations(request: ModerationRequest) -> Reply:
         """Score texts. Only the categories that the model has are in the results."""
-        served, texts = service.live.current, _texts(request.input)
+        served, texts = service.endpoint.live.current, _texts(request.input)
         service.check_batch(texts, "input")
         if not (harmful := served.names.harmful):
             raise Refusal(
                 400, "This model has no harmless class. Start the server with --category NAME=LABEL."
             )
-        scores, categories = await service.score(served, texts), served.names.categories
+        outcome = await service.act(served, list(map(Comment, texts)), await service.judge(served, texts))
+        scores = np.array([each.scores for each in outcome.judged])
+        categories, decided = served.names.categories, served.model.decide(scores).tolist()
         results = [
             {
                 "flagged": any(chosen[k] for k in harmful),
                 "categories": {name: chosen[k] for name, (k,) in categories.items()},
                 "category_scores": {name: row[k] for name, (k,) in categories.items()},
                 "category_applied_input_types": {name: ["text"] for name in categories},
+                **outcome.about(position),
             }
-            for row, chosen in zip(scores.tolist(), served.model.decide(scores).tolist(), strict=True)
+            for position, (row, chosen) in enumerate(zip(scores.tolist(), decided, strict=True))
         ]
-        return Reply({"id": f"modr-{uuid.uuid4().hex}", "model": served.name, "results": results})
+        reply = {"id": f"modr-{uuid.uuid4().hex}", "model": served.name, "results": results}
+        return Reply(reply | outcome.about_queue(), model=served.name)
 
     return router

@@ -1,21 +1,22 @@
 """modsift's own batch route."""
 
-from typing import Any
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictInt, model_validator
 
 from modsift.bundle.comments import read_comments
-from modsift.bundle.explain import explain_worst_part
+from modsift.bundle.explain import Explanation
 from modsift.bundle.verdicts import Reason
-from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
 from modsift.models.context.inputs import Context, Inputs
+from modsift.queue.arrivals import MAX_ID, Comment
 from modsift.serve.errors import Refusal, Reply
-from modsift.serve.live import Served
 from modsift.serve.service import Service
 
 MAX_EXPLAINED = 32
+_Name = Annotated[str, Field(min_length=1, max_length=MAX_ID)] | StrictInt | None
+_Link = Annotated[str, Field(pattern=r"^https?://", max_length=2000)] | None
 
 
 class ScoreRequest(BaseModel):
@@ -23,30 +24,57 @@ class ScoreRequest(BaseModel):
 
     texts: list[str]
     context: list[str | None] | None = Field(
-        None, description="For a model that was trained with it: the comment that each text answers, or null."
+        None, description="The comment that each text answers: for moderators, or a model that reads it."
     )
     features: dict[str, list[str | float | bool | None]] = Field(
         {},
         description="For a model that was trained with them: by each feature's name, a value for each text.",
     )
     explain: bool = False
+    ids: list[_Name] | None = Field(None, description="For the queue: your own id of each comment.")
+    authors: list[_Name] | None = Field(None, description="For the queue: who wrote each comment.")
+    urls: list[_Link] | None = Field(
+        None, description="For the queue: where a moderator can see each comment."
+    )
+    do_not_store: bool = Field(
+        False,
+        validation_alias=AliasChoices("do_not_store", "doNotStore"),
+        description="The queue keeps no text of these comments, so no moderator sees them.",
+    )
+    trial: bool = Field(False, description="Only score. These are no real comments, so nothing counts them.")
 
-    def read_context(self, inputs: Inputs) -> Context | None:
-        if self.context is None and not self.features:
+    @model_validator(mode="after")
+    def _one_for_each_text(self) -> Self:
+        for name in ("context", "ids", "authors", "urls"):
+            if (values := getattr(self, name)) is not None and len(values) != len(self.texts):
+                raise ValueError(
+                    f"there are {len(self.texts):,} texts, and {len(values):,} values of '{name}'"
+                )
+        return self
+
+    def read_context(self, inputs: Inputs, for_people: bool) -> Context | None:
+        parents = None if for_people and not inputs.context else self.context
+        if parents is None and not self.features:
             return None
-        return read_comments(self.texts, inputs, self.context, self.features)[1]
+        return read_comments(self.texts, inputs, parents, self.features)[1]
 
+    def comments(self, context: Context | None) -> list[Comment]:
+        def cell(values: list[Any] | None, k: int) -> str | None:
+            return None if not values or values[k] is None else str(values[k])
 
-class Word(BaseModel):
-    text: str
-    start: int = Field(description="In Unicode code points.")
-    end: int
-    effect: float = Field(description="How far the label's log-odds fall without this word.")
-
-
-class Explanation(BaseModel):
-    label: str = Field(description="The likeliest label that calls for action.")
-    words: list[Word]
+        features = context and context.features
+        return [
+            Comment(
+                text,
+                cell(self.ids, k),
+                cell(self.context, k),
+                {name: cells[k] for name, cells in features.items()} if features else None,
+                cell(self.authors, k),
+                cell(self.urls, k),
+                not self.do_not_store,
+            )
+            for k, text in enumerate(self.texts)
+        ]
 
 
 class Result(BaseModel):
@@ -60,22 +88,17 @@ class Result(BaseModel):
     )
     policy_sentence: str | None = Field(None, description="For a policy: its closest rule or sentence.")
     explanation: Explanation | None = None
+    decision_id: str | None = Field(None, description="With a queue. Null if nothing was queued.")
+    repeat: bool = Field(
+        False, description="The queue had this id and text, and `action` is the one that stands."
+    )
 
 
 class ScoreResponse(BaseModel):
     model: str
     results: list[Result]
-
-
-def _explanation(served: Served, text: str, scores: Scores) -> dict[str, Any]:
-    label = max(served.names.harmful or range(len(scores)), key=lambda k: scores[k])
-    at, spans = explain_worst_part(served.model, text, label)
-    words = []
-    for span in spans:
-        if span.effect:
-            words.append({"text": span.text, "start": at, "end": at + len(span.text), "effect": span.effect})
-        at += len(span.text)
-    return {"label": served.model.labels[label], "words": words}
+    queued: bool | None = Field(None, description="With a queue: whether it has stored these comments.")
+    queue_problem: str | None = None
 
 
 def routes(service: Service) -> APIRouter:
@@ -84,33 +107,39 @@ def routes(service: Service) -> APIRouter:
     @router.post("/v1/score", response_model=ScoreResponse)
     async def score(request: ScoreRequest) -> Reply:
         """Score texts. The results are in the same order."""
-        served, texts = service.live.current, request.texts
+        served, texts = service.endpoint.live.current, request.texts
         service.check_batch(texts, "texts")
         if request.explain and len(texts) > MAX_EXPLAINED:
             raise Refusal(413, f"A request may have at most {MAX_EXPLAINED} texts explained.")
         try:
-            verdicts = await service.judge(served, texts, request.read_context(served.model.inputs))
+            context = request.read_context((model := served.model).inputs, bool(service.queue))
+            judged = await service.judge(served, texts, context)
         except ModsiftError as error:
             raise Refusal(400, str(error)) from error
-        model, scores = served.model, verdicts.scores
-        labels, actions = model.labels, verdicts.actions() if model.rule.band else [None] * len(texts)
-        results: list[dict[str, Any]] = [
-            {"prediction": name, "scores": dict(zip(labels, row, strict=True)), "action": action}
-            for name, row, action in zip(verdicts.labels, scores.tolist(), actions, strict=True)
-        ]
-        for result, reason in zip(results, verdicts.reasons(), strict=True):
-            if reason:
-                result["reason"] = reason
+        extras: list[dict[str, object]] = [{"reason": each.reason} if each.reason else {} for each in judged]
         if model.is_policy:
-            matched = await service.batcher.beside(texts, lambda: model.match(texts))
-            results = [
-                result | {"policy_sentence": each} for result, each in zip(results, matched, strict=True)
-            ]
+            for extra, each in zip(
+                extras, await service.batcher.beside(texts, lambda: model.match(texts)), strict=True
+            ):
+                extra["policy_sentence"] = each
         if request.explain:
             found = await service.batcher.run(
-                lambda: [_explanation(served, *each) for each in zip(texts, scores, strict=True)]
+                lambda: [served.explain(text, each.scores) for text, each in zip(texts, judged, strict=True)]
             )
-            results = [result | {"explanation": each} for result, each in zip(results, found, strict=True)]
-        return Reply({"model": served.name, "results": results})
+            for extra, words in zip(extras, found, strict=True):
+                extra["explanation"] = words.model_dump()
+        comments, labels = None if request.trial else request.comments(context), model.labels
+        outcome = await service.act(served, comments, judged, context)
+        results = [
+            {
+                "prediction": each.prediction,
+                "scores": dict(zip(labels, each.scores, strict=True)),
+                "action": each.action if model.rule.band else None,
+                **extras[k],
+                **outcome.about(k),
+            }
+            for k, each in enumerate(outcome.judged)
+        ]
+        return Reply({"model": served.name, "results": results, **outcome.about_queue()}, model=served.name)
 
     return router

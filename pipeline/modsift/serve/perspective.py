@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from modsift.queue.arrivals import Comment
 from modsift.serve.discovery import VERSION, discovery_document
 from modsift.serve.errors import Refusal, Reply
 from modsift.serve.live import Served
@@ -17,7 +18,7 @@ from modsift.text.markup.reading import Located, locate, located_sentences
 from modsift.text.settings import primary_code
 
 
-class _Message(BaseModel):
+class Message(BaseModel):
     """As in Google's APIs, a field may be in snake case too, or null, and an unknown one is an error."""
 
     model_config = ConfigDict(
@@ -25,27 +26,32 @@ class _Message(BaseModel):
     )
 
 
-class TextEntry(_Message):
+class TextEntry(Message):
     text: str | None = None
     type: Literal["PLAIN_TEXT", "TEXT_TYPE_UNSPECIFIED"] | None = None
 
 
-class AttributeParameters(_Message):
+class AttributeParameters(Message):
     score_type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] | None = None
     score_threshold: float | None = None
 
 
-class AnalyzeCommentRequest(_Message):
+class AnalyzeCommentRequest(Message):
     comment: TextEntry | None = None
     requested_attributes: dict[str, AttributeParameters | None] | None = None
     span_annotations: bool | None = None
     drop_unsupported_attributes: bool | None = None
     languages: list[str] | str | None = None
-    client_token: str | None = None
+    client_token: str | None = Field(None, description="With a queue, it is the caller's id of the comment.")
     context: dict[str, Any] | None = Field(None, description="Ignored.")
-    do_not_store: bool | None = Field(None, description="Nothing is ever stored.")
+    do_not_store: bool | None = Field(None, description="The queue, if there is one, keeps no text.")
     session_id: str | None = Field(None, description="Ignored.")
     community_id: str | None = Field(None, description="Ignored.")
+
+
+def unknown_attribute(name: str, known: Columns) -> Refusal:
+    message = f"Unknown requested attribute: {name[:80]}. This model has: {', '.join(known)}."
+    return Refusal(400, message, errorType="UNKNOWN_ATTRIBUTE")
 
 
 def _answerable(request: AnalyzeCommentRequest, served: Served, unserved: list[str]) -> Columns:
@@ -57,8 +63,7 @@ def _answerable(request: AnalyzeCommentRequest, served: Served, unserved: list[s
         return {name: known[name] for name in asked if name in known and not unserved}
     for name in asked:
         if name not in known:
-            message = f"Unknown requested attribute: {name[:80]}. This model has: {', '.join(known)}."
-            raise Refusal(400, message, errorType="UNKNOWN_ATTRIBUTE")
+            raise unknown_attribute(name, known)
         if unserved:
             raise Refusal(
                 400,
@@ -98,7 +103,7 @@ def routes(service: Service) -> APIRouter:
     @router.post(f"/{VERSION}/comments:analyze")
     async def analyze(request: AnalyzeCommentRequest) -> Reply:
         """Score a comment for the requested attributes, and on request each of its sentences."""
-        served, text = service.live.current, request.comment and request.comment.text
+        served, text = service.endpoint.live.current, request.comment and request.comment.text
         if not text:
             raise Refusal(400, "Comment must be non-empty.", errorType="COMMENT_EMPTY")
         languages = [request.languages] if isinstance(request.languages, str) else request.languages or []
@@ -114,19 +119,22 @@ def routes(service: Service) -> APIRouter:
                 f"With spanAnnotations, a comment may have at most {service.settings.max_batch:,} sentences."
             )
             raise Refusal(400, message, errorType="COMMENT_TOO_LONG")
-        scores = await service.score(served, [text, *(sentence for sentence, _, _ in sentences)])
+        judged = await service.judge(served, [text, *(sentence for sentence, _, _ in sentences)])
         places, found = _in_utf16(text, spans or [(0, len(text))]), {}
         for name, labels in columns.items():
-            whole, *parts = scores[:, labels].sum(axis=1).tolist()
+            whole, *parts = [sum(one.scores[k] for k in labels) for one in judged]
             options = (request.requested_attributes or {})[name] or AttributeParameters()
             if each := _attribute(whole, parts or [whole], places, options.score_threshold or 0):
                 found[name] = each
+        comment = Comment(text, request.client_token or None, store=not request.do_not_store, editable=False)
+        outcome = await service.act(served, [comment], judged[:1])
         reply = {
             "attributeScores": found,
             "languages": languages or service.settings.languages or served.model.manifest.language.split(","),
             "clientToken": request.client_token,
+            "modsift": service.queue and {"model": served.name, **outcome.about(0), **outcome.about_queue()},
         }
-        return Reply({name: value for name, value in reply.items() if value})
+        return Reply({name: value for name, value in reply.items() if value}, model=served.name)
 
     @router.get("/$discovery/rest")
     @router.get(f"/discovery/v1/apis/commentanalyzer/{VERSION}/rest")

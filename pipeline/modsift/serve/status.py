@@ -1,28 +1,36 @@
-"""The routes that need no key: health, metrics and the page."""
+"""The routes that need no key: health, metrics and the pages."""
 
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
 
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from modsift.serve.service import Service
+from modsift.serve.errors import Refusal
+from modsift.serve.service import NOT_QUEUED, Service
 
-_FILES = {
-    "/": ("page.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/page.css": ("page.css", "text/css"),
+_PAGES = Path(__file__).with_name("pages")
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
 }
-_POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:"
 
 
-def _file(name: str, kind: str) -> Any:
-    content = Path(__file__).with_name(name).read_bytes()
+def _file(path: Path) -> Callable[[], Awaitable[Response]]:
+    content = path.read_bytes()
 
     async def send() -> Response:
-        return Response(content, media_type=kind, headers={"Content-Security-Policy": _POLICY})
+        return Response(content, media_type=_TYPES[path.suffix], headers=_HEADERS)
 
     return send
+
+
+async def _no_queue() -> None:
+    raise Refusal(404, "This server has no review queue. Start it with --queue sqlite:///queue.db.")
 
 
 def routes(service: Service) -> APIRouter:
@@ -32,7 +40,9 @@ def routes(service: Service) -> APIRouter:
     @router.get("/health")
     async def health() -> dict[str, object]:
         """The model that is served. `reload_failing` says that a newer one could not be loaded."""
-        served = service.live.current
+        endpoint, queue = service.endpoint, service.queue
+        budget, shadow = endpoint.budget(served := endpoint.live.current), endpoint.shadow
+        failing = bool(queue and queue.recorder.problem)
         return {
             "status": "ok",
             "model": served.name,
@@ -41,15 +51,25 @@ def routes(service: Service) -> APIRouter:
             "attributes": list(served.names.attributes),
             "context": bool(served.model.inputs.context),
             "features": served.model.inputs.features,
+            "thresholds": served.model.rule.thresholds,
+            "band": served.model.rule.band,
+            "review_budget": budget and budget.spending,
+            "shadow": shadow and shadow.live.current.name,
             "needs_key": bool(service.settings.api_key),
-            "reload_failing": service.live.problem is not None,
+            "reload_failing": endpoint.live.problem is not None,
+            "queue": queue and ("failing" if failing else "ok"),
+            "queue_problem": NOT_QUEUED if failing else None,
         }
 
     @router.get("/metrics", response_class=Response)
-    async def metrics() -> Response:
+    def metrics() -> Response:
         """In Prometheus's format."""
-        return Response(service.metrics(), media_type=CONTENT_TYPE_LATEST)
+        return Response(service.exposition(), media_type=CONTENT_TYPE_LATEST)
 
-    for path, (name, kind) in _FILES.items():
-        router.get(path, include_in_schema=False)(_file(name, kind))
+    files = {f"/{path.name}": path for path in _PAGES.iterdir() if path.suffix in (".js", ".css")}
+    for route, path in (files | {"/": _PAGES / "try.html"}).items():
+        router.get(route, include_in_schema=False)(_file(path))
+    router.get("/review", include_in_schema=False)(
+        _file(_PAGES / "review.html") if service.queue else _no_queue
+    )
     return router

@@ -15,9 +15,10 @@ from modsift.data.options import SourceOptions
 from modsift.data.recognition import open_labelled
 from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings
+from modsift.registry.models import locate
 from modsift.workspace.defaults import entry
 from modsift.workspace.editing import editing, remove_checks
-from modsift.workspace.layout import POLICIES, run_of
+from modsift.workspace.layout import POLICIES, is_reference, run_of
 from modsift.workspace.params import Params, free_key, load_params
 from modsift.workspace.sources import watched
 
@@ -27,10 +28,12 @@ def _bundles(params: Params, given: Sequence[str]) -> list[str]:
     planned = [*runs, *(f"models/{POLICIES}/{name}" for name in params.policies)]
     bundles = list(dict.fromkeys(map(portable, given))) or runs
     for bundle in bundles:
-        if bundle not in planned and (run_of(bundle) or not Path(bundle, "bundle.json").is_file()):
+        if is_reference(bundle):
+            locate(bundle)  # it names a version that the registry lacks
+        elif bundle not in planned and (run_of(bundle) or not Path(bundle, "bundle.json").is_file()):
             raise ModsiftError(
-                f"{bundle} is neither a model of this workspace nor a bundle's folder outside models/. "
-                "For a registry version, first run: modsift export"
+                f"{bundle} is neither a model of this workspace, nor a bundle's folder outside models/, "
+                "nor a version such as forum@live."
             )
     if not bundles:
         raise ModsiftError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 
 from ruamel.yaml.comments import CommentedMap
@@ -10,12 +11,14 @@ from modsift.api.options import DatasetOptions
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.errors import ModsiftError
 from modsift.core.settings import check_name
+from modsift.core.urls import PASSWORD, split_password
 from modsift.core.yaml import styled, yaml_bytes
 from modsift.data.assemble import assemble
 from modsift.data.borrowed import check_borrowable
 from modsift.data.catalog import corpora
 from modsift.data.catalog.corpora import CORPORA
 from modsift.data.catalog.mixing import joint_space, label_space
+from modsift.data.decided import Decided
 from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
 from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader
@@ -49,6 +52,8 @@ class AddOptions(DatasetOptions):
     mix: dict[str, str | None] = {}
     policy: str | None = None
     family: str | None = None
+    from_queue: str | None = None
+    community: str | None = None
 
 
 def _families(named: list[str]) -> list[str]:
@@ -87,8 +92,13 @@ def _check_lenders(lenders: list[str], ingest: IngestSettings) -> None:
 def _check_splits(rows: list[Row], lines: list[str], ingest: IngestSettings) -> None:
     filled = {row.split for row in rows if row.labels is not None and row.text.strip()}
     if not ingest.mix and (empty := [split for split in (TRAIN, VALIDATION, TEST) if split not in filled]):
-        columns = ingest.columns
-        assert columns
+        if not (columns := ingest.columns):
+            raise ModsiftError(
+                "\n".join(lines)
+                + f"\nNo decision falls in the {' or the '.join(empty)} split, so nothing was "
+                "added. Only the audit sample can validate and test, and only the other items train. Decide "
+                "more of them, raise the server's --audit-rate, or add an export beside the queue."
+            )
         other = (
             ", correct the split column,"
             if columns.split
@@ -103,25 +113,68 @@ def _check_splits(rows: list[Row], lines: list[str], ingest: IngestSettings) -> 
         )
 
 
+def _queue(name: str, options: AddOptions) -> tuple[dict[str, str | None], list[Decided], list[str]]:
+    """Return the ingest settings that name the queue, its decisions so far, and any advice."""
+    if not (url := options.from_queue):
+        return {}, [], []
+    queues = import_module("modsift.workspace.queues")  # it needs the queue extra
+    decided = queues.read_decisions(url, name, options.community)
+    advice = [f"The password is not stored. Set {PASSWORD} wherever the pipeline runs."]
+    settings = {"queue": queues.stored_url(url), "community": options.community}
+    return settings, decided, advice * bool(split_password(url)[1])
+
+
+def _from_queue(name: str, options: AddOptions) -> tuple[IngestSettings, DecisionSettings, list[str], int]:
+    if options.describes_a_file:
+        raise ModsiftError("A queue takes no column or label options; those need a FILE.")
+    queue, decided, advice = _queue(name, options)
+    queues = import_module("modsift.workspace.queues")
+    labels, harmless, lines = queues.label_settings(options.from_queue, name, options.community, decided)
+    others = options.model_dump(include={"mix", "licence", "credit"})
+    ingest = IngestSettings.parse(queue | labels | others, "The options")
+    decisions = DecisionSettings.parse({"harmless": harmless} | options.aims(), "The aims")
+    space = label_space(ingest)
+    rows, notes, warnings = assemble([], space, ingest, (), decided, decisions.harmless_column(space))
+    lines += [f"The labels are {', '.join(space.labels)}.", *notes, *warnings]
+    _check_splits(rows, lines, ingest)
+    return ingest, decisions, lines + advice, len(rows)
+
+
+def attach_queue(name: str, options: AddOptions) -> list[str]:
+    """Make a queue a further source of a dataset that exists."""
+    if options.model_dump(exclude={"from_queue", "community"}, exclude_defaults=True):
+        raise ModsiftError(
+            f"The dataset {name} exists already, so it takes only --from-queue and --community."
+        )
+    queue, decided, advice = _queue(name, options)
+    with editing() as document:
+        ingest = document["datasets"][name]["ingest"]
+        ingest.pop("community", None)
+        ingest.update({key: value for key, value in queue.items() if value})
+    return [*advice, f"{name} now learns from the queue too, which has {len(decided):,} decisions."]
+
+
 def _from_files(
-    source: Watched, options: AddOptions
+    name: str, source: Watched, options: AddOptions
 ) -> tuple[IngestSettings, DecisionSettings, list[str], int]:
     sheets, described = open_labelled(source.files, options, grouped=True)
-    ingest = infer_settings(sheets, described, source.path)
+    queue, decided, advice = _queue(name, options)
+    ingest = IngestSettings.parse(dict(infer_settings(sheets, described, source.path)) | queue, "The options")
     decisions, space = options.decisions(ingest), LabelReader(ingest).space
-    rows, notes, agreement = assemble(rows_of(sheets, ingest), space, ingest)
+    harmless = decisions.harmless_column(space)
+    rows, notes, doubts = assemble(rows_of(sheets, ingest), space, ingest, (), decided, harmless)
     if described.id and described.time:
         try:
             read_times(rows, ingest.date_order)
         except ModsiftError as error:
             notes.append(f"This will stop the run once two rows share an id: {error}")
     lines = describe_export(sheets, ingest) + describe_rows(rows, space, ingest, decisions.harmless) + notes
-    lines += [str(agreement)] if agreement else []
+    lines += doubts
     labelled = [row for row in rows if row.labels is not None and row.text.strip()]
     warnings = shortcuts([row.text for row in labelled], [row.labels or () for row in labelled])
     lines += [f"Warning: {each}" for each in warnings]
     _check_splits(rows, lines, ingest)
-    return ingest, decisions, lines + source.notes, len(labelled)
+    return ingest, decisions, lines + source.notes + advice, len(labelled)
 
 
 def _from_catalog(
@@ -132,7 +185,7 @@ def _from_catalog(
     ingest = IngestSettings.parse(
         {"catalog": name} | options.model_dump(include={"mix", "licence", "credit"}), "The options"
     )
-    aims = options.model_dump(include=set(DecisionSettings.model_fields), exclude_none=True)
+    aims = options.aims()
     if name and not options.mix:
         aims = {"harmless": CORPORA[name].harmless, "prevalence": CORPORA[name].prevalence} | aims
     decisions = DecisionSettings.parse(aims, "The aims")
@@ -142,17 +195,19 @@ def _from_catalog(
 
 def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]:
     """Add a dataset to params.yaml, and return what was understood of its source."""
-    lenders = _lenders(options)
+    if options.community and not options.from_queue:
+        raise ModsiftError("--community chooses among a queue's items, so it needs --from-queue.")
+    if options.from_queue and not sources and name in load_params().datasets:
+        return attach_queue(name, options)
+    lenders, own = _lenders(options), bool(sources or options.from_queue)
     options = options.model_copy(update={"mix": {k: v for k, v in options.mix.items() if k not in lenders}})
-    corpus = None if sources or (options.mix and name not in CORPORA) else corpora.training_corpus(name)
+    corpus = None if own or (options.mix and name not in CORPORA) else corpora.training_corpus(name)
     codes = (
         [options.language or (corpus.language if corpus else "en")]
-        if options.language or sources or corpus
+        if options.language or own or corpus
         else []
     )
-    codes += [
-        corpora.training_corpus(each).language for each in options.mix if sources or not options.language
-    ]
+    codes += [corpora.training_corpus(each).language for each in options.mix if own or not options.language]
     language, families = ",".join(dict.fromkeys(",".join(codes).split(","))), _families(options.models)
     with ExitStack() as copies, editing() as document:
         check_new(document["datasets"], name, "dataset")
@@ -162,7 +217,10 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
             raise ModsiftError("--family is the kind of a --policy. For the model families, use --models.")
         if sources:
             source = copies.enter_context(watched(document, name, sources, options.query))
-            ingest, decisions, lines, labels = _from_files(source, options)
+            ingest, decisions, lines, labels = _from_files(name, source, options)
+            suited = default_models(labels)
+        elif options.from_queue:
+            ingest, decisions, lines, labels = _from_queue(name, options)
             suited = default_models(labels)
         else:
             ingest, decisions, lines = _from_catalog(name if corpus else None, options)

@@ -14,10 +14,21 @@ from modsift.workspace.code import is_released_pipeline
 from modsift.workspace.comments import split_comments, write_with_comments
 from modsift.workspace.defaults import SECTIONS
 from modsift.workspace.format1_edits import apply_edit, fits_format_1
+from modsift.workspace.layout import STAGES_FILE
 from modsift.workspace.outputs import check_free
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.plan import output_folders, plan, write_plan
 from modsift.workspace.upgrade import as_format_2, upgrade
+
+_NEW = ("queues", "references")
+"""The groups of plan.yaml for which the first dvc.yaml of format 2 has no stage."""
+
+
+def _lacks_stages(params: Params) -> bool:
+    stages = STAGES_FILE.read_text(encoding="utf-8")
+    return any(
+        entries and f"plan.{group}" not in stages for group, entries in plan(params).items() if group in _NEW
+    )
 
 
 @contextmanager
@@ -40,7 +51,7 @@ def editing() -> Iterator[CommentedMap]:
         write_with_comments(PARAMS, stored, comments)
         print("This workspace has the files of release 0.1.0. To rerun less, run: modsift upgrade")
     else:
-        if document is not stored or is_released_pipeline():
+        if document is not stored or is_released_pipeline() or _lacks_stages(params):
             print("This older workspace is upgraded for this change.", *upgrade(), sep="\n")
         for section in (name for name in sections if not document[name]):
             del document[section]

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from modsift.core.errors import ModsiftError, quoted
+from modsift.core.errors import ModsiftError, needs_extra, quoted
 from modsift.data.assemble import id_mark, text_mark
 from modsift.data.split import text_key
 from modsift.data.table import FILE, Table
@@ -12,6 +13,9 @@ from modsift.workspace.editing import editing
 from modsift.workspace.layout import KINDS, POLICIES, Layout
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.runner.purge import purge
+
+if TYPE_CHECKING:
+    from modsift.queue.erasure import QueueErasure
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,21 @@ class Erasure:
     """For the dataset's `ingest.erased`."""
 
 
+def _in_queues(urls: list[str], ids: list[str], keys: set[str], authors: list[str]) -> list["QueueErasure"]:
+    if not urls:
+        return []
+    with needs_extra("queue", "The review queue"):
+        from modsift.queue.erasure import QueueErasure
+    return [QueueErasure.find(url, ids, keys, authors) for url in urls]
+
+
 def _rows_to_erase(
-    params: Params, dataset: str, ids: list[str], texts: list[str], groups: list[str]
+    params: Params,
+    dataset: str,
+    ids: list[str],
+    texts: list[str],
+    groups: list[str],
+    queued: list["QueueErasure"],
 ) -> dict[str, Erasure]:
     """Return the named rows and the near-copies of their texts, for each dataset that holds one."""
     # A dataset that was removed from params.yaml has left its outputs behind.
@@ -32,6 +49,8 @@ def _rows_to_erase(
     }
     earlier, own = set(params.dataset(dataset).ingest.erased), tables.get(dataset)
     marks, keys = {*map(id_mark, ids), *map(text_mark, texts)}, set(map(text_key, texts))
+    in_queue = {name for each in queued for name in (*each.found.names, *each.found.keys)}
+    keys = keys.union(*(each.found.keys for each in queued))
     wanted = [("id", each, id_mark(each)) for each in ids] + [("group", each, "") for each in groups]
     for column, value, mark in wanted + [("text", each, text_mark(each)) for each in texts]:
         found = (
@@ -42,6 +61,8 @@ def _rows_to_erase(
         if found is not None and len(found):
             keys |= set(found["key"])
         # An erasure that is repeated, in another clone or after a fault, may find no row.
+        elif (text_key(value) if column == "text" else value) in in_queue:
+            continue
         elif mark not in earlier and (own is None or mark not in map(text_mark, own["context"].dropna())):
             raise ModsiftError(
                 f"No row that {dataset} has ingested has the {column} {quoted(value)}. "
@@ -68,6 +89,7 @@ def erase(
     groups: list[str],
     gone: bool,
     confirm: Callable[[str], object],
+    queue: str | None = None,
 ) -> list[str]:
     """Keep rows out from now on, and delete every stored version of what was made from them."""
     params = load_params()
@@ -76,7 +98,18 @@ def erase(
     # A removed dataset is known by what it left behind.
     if not (gone and dataset in {path.name for kind in KINDS for path in Path("data", kind).glob("*")}):
         params.dataset(dataset)
-    erasures = {dataset: Erasure()} if gone else _rows_to_erase(params, dataset, ids, texts, groups)
+    erasures, queued = {dataset: Erasure()}, []
+    if not gone:
+        # An id or an author is one dataset's, but a text is the same in every queue.
+        own = [url for url in dict.fromkeys([params.dataset(dataset).ingest.queue, queue]) if url]
+        others = [url for each in params.datasets.values() if (url := each.ingest.queue) and url not in own]
+        queued = _in_queues(own, ids, keys := set(map(text_key, texts)), groups)
+        erasures = _rows_to_erase(params, dataset, ids, texts, groups, queued)
+        marks = (mark for each in erasures.values() for mark in each.marks if mark.startswith("text-"))
+        keys = keys.union(
+            (mark.removeprefix("text-") for mark in marks), *(each.found.keys for each in queued)
+        )
+        queued = _in_queues(own, ids, keys, groups) + _in_queues(list(dict.fromkeys(others)), [], keys, [])
     # A task's vectors are in every start, and so in the policies.
     if any(Layout(name).data("tasks").is_dir() for name in erasures):
         erasures[POLICIES] = Erasure()
@@ -85,7 +118,7 @@ def erase(
         f"{name}: {each.rows:,} rows hold the text, or a near-copy."
         for name, each in erasures.items()
         if each.rows
-    ]
+    ] + [line for each in queued for line in each.describe()]
     question = (
         f"Delete every stored version of the data, models and reports of {names}, here and on the remotes?"
     )
@@ -95,6 +128,8 @@ def erase(
             if erasure.marks and name in params.datasets:
                 ingest = document["datasets"][name]["ingest"]
                 ingest["erased"] = sorted(erasure.marks.union(ingest.get("erased", [])))
+    for each in queued:
+        each.apply()
     return [
         *found,
         *(f"Deleted {files:,} files from {store}." for store, files in purge(erasures).items()),

@@ -17,6 +17,8 @@ _NONE = ".none"
 
 def fits_format_1(params: Params) -> bool:
     """Return whether that dvc.yaml can run these models. It cannot wait for an ensemble that teaches."""
+    if params.references or any(each.ingest.queue for each in params.datasets.values()):
+        return False
     if params.loans or any(
         run.tier == "alone" or run.settings.outside_model() for run in params.runs.values()
     ):

@@ -1,5 +1,6 @@
 """Where things are in a workspace. dvc.yaml declares the same paths."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -16,8 +17,8 @@ TRAINING_SECONDS = SCRATCH / "seconds"
 POLICIES = "policies"
 """What stands in a path for the dataset, in the outputs of policies and of their starts."""
 KINDS = (
-    *("sources", "lent", "ingested", "validated", "tokens", "vectors", "graph", "trained"),
-    *("tasks", "encoded", "starts", "teacher", "student"),
+    *("sources", "decided", "lent", "ingested", "validated", "tokens", "vectors", "graph", "trained"),
+    *("resolved", "tasks", "encoded", "starts", "teacher", "student"),
 )
 """The folders under data/ that stages write. The last two are those of release 0.1.0."""
 
@@ -66,3 +67,13 @@ def run_of(bundle: str) -> tuple[str, str] | None:
         case ("models", dataset, model) if dataset != POLICIES:
             return dataset, model
     return None
+
+
+def is_reference(bundle: str) -> bool:
+    return bool(re.fullmatch(r"[a-z0-9][a-z0-9_-]*@(live|v?[0-9]+)", bundle)) and not Path(bundle).is_dir()
+
+
+def bundle_folder(bundle: str) -> Path:
+    """Return where a bundle is. The resolve stage copies a registry's version, such as forum@live."""
+    dataset, _, version = bundle.partition("@")
+    return Layout(dataset).data("resolved") / version if is_reference(bundle) else Path(bundle)

@@ -22,8 +22,10 @@ def _is_written(path: Path) -> bool:
     match path.parts:
         case parts if any(part.startswith(".tmp-") for part in parts):  # a killed stage left it
             return True
-        case ("data", "sources", name, _, *_):
-            return Path("data/sources", name, LISTING).is_file()
+        case ("data", "sources" | "decided" as kind, name, _, *_):
+            return Path("data", kind, name, LISTING).is_file()
+        case ("data", "resolved", _, _, _):
+            return True
         case ("data", "ingested" | "validated" | "tokens", _, _):
             return path.with_name("rows.parquet").is_file()
         case ("data", "trained", _, "base" | "alone" | "ensembles" | "students", _, _, *_):
@@ -52,7 +54,7 @@ def is_output(path: Path) -> bool:
     if not path.resolve().is_relative_to(Path.cwd()):
         return False
     match (path := path.resolve().relative_to(Path.cwd())).parts:
-        case ("data", "sources", *_) | ("models", *_):
+        case ("data", "sources" | "decided" | "resolved", *_) | ("models", *_):
             return _is_written(path)
         case ("data", _, name, _, *_) | ("reports", name, _, *_):
             known = name in (POLICIES, "_checks") or Layout(name).data("ingested").is_dir()

@@ -37,7 +37,7 @@ from modsift.models.settings import Compute, RunSettings
 from modsift.registry.settings import GateSettings, RegistrySettings
 from modsift.text.settings import TextSettings
 from modsift.workspace import format1
-from modsift.workspace.layout import POLICIES, Layout, run_of
+from modsift.workspace.layout import POLICIES, Layout, is_reference, run_of
 
 PARAMS_VERSION = 2
 _Entry = TypeVar("_Entry")
@@ -92,8 +92,8 @@ class CheckEntry(Settings):
 
     @model_validator(mode="after")
     def _reads_one_source(self) -> Self:
-        if self.ingest.mix or self.ingest.reviews:
-            raise ValueError("a check takes no mix or reviews")
+        if self.ingest.mix or self.ingest.reviews or self.ingest.queue:
+            raise ValueError("a check takes no mix, reviews or queue")
         return self
 
 
@@ -222,7 +222,7 @@ class Params(Settings):
         """Return the prior for a user's own data. The general model may have seen a corpus of the catalog."""
         for name, each in self.datasets.items():
             general = (each.ingest.catalog or "").startswith("general") and "transformer" in each.models
-            if general and dataset.ingest.source:
+            if general and (dataset.ingest.source or dataset.ingest.queue):
                 return (Layout(name).models / "transformer").as_posix()
         return None
 
@@ -257,6 +257,12 @@ class Params(Settings):
                 )
                 checks[key] = Check(name, bundle, f"{file.as_posix()}.json", entry)
         return checks
+
+    @cached_property
+    def references(self) -> dict[str, str]:
+        """The registry's versions that checks score, by the key of the stage that copies each."""
+        bundles = (bundle for entry in self.checks.values() for bundle in entry.models)
+        return {bundle.replace("@", "-"): bundle for bundle in bundles if is_reference(bundle)}
 
     def runs_of(self, dataset: str) -> dict[str, Run]:
         return {key: run for key, run in self.runs.items() if run.dataset == dataset}

@@ -20,7 +20,7 @@ from modsift.core.files import StrPath, atomic
 from modsift.core.yaml import PARAMS, styled, write_yaml
 from modsift.models.families import FAMILIES, IMPORTED, POLICY
 from modsift.workspace.code import stage_code
-from modsift.workspace.layout import NO_FILE, PLAN, POLICIES, STAGE_SETTINGS, Layout, task_file
+from modsift.workspace.layout import NO_FILE, PLAN, POLICIES, STAGE_SETTINGS, Layout, bundle_folder, task_file
 from modsift.workspace.params import Params, Run
 from modsift.workspace.pretrained import download_models, revisions
 
@@ -53,10 +53,12 @@ def plan(params: Params) -> dict[str, dict[str, dict[str, str]]]:
 
     return {
         "sources": {name: {} for name in params.sources},
+        "queues": {name: {} for name, each in params.datasets.items() if each.ingest.queue},
         "loans": {key: {"lender": lender, "borrower": name} for key, (lender, name) in params.loans.items()},
         "datasets": {
             name: files(
                 source=each.ingest.source,
+                decided=Layout(name).data("decided") if each.ingest.queue else None,
                 lent=Layout(name).data("lent") if each.borrow else None,
                 best=params.best(name),
             )
@@ -68,8 +70,11 @@ def plan(params: Params) -> dict[str, dict[str, dict[str, str]]]:
         },
         "graphs": {name: {} for name in _needing(params, "graph")},
         "runs": {key: _run_files(params, run) for key, run in params.runs.items()},
+        "references": {key: files(folder=bundle_folder(each)) for key, each in params.references.items()},
         "checks": {
-            key: files(bundle=check.bundle, source=check.entry.ingest.source, output=check.output)
+            key: files(
+                bundle=bundle_folder(check.bundle), source=check.entry.ingest.source, output=check.output
+            )
             for key, check in params.check_runs.items()
         },
         "tasks": {
@@ -125,9 +130,12 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
     for key, loan in params.loans.items():
         yield "lend", key, (), {"loan": loan}
     for name, each in params.datasets.items():
-        # Which class is harmless decides how borrowed labels are read.
+        # Which class is harmless decides how borrowed labels, and decisions, are read.
         harmless = {one: params.datasets[one].decisions.harmless for one in (name, *each.borrow)}
-        yield "ingest", name, (), dict(each.ingest) | ({"borrow": harmless} if each.borrow else {})
+        relabels = each.borrow or each.ingest.queue
+        if each.ingest.queue:
+            yield "collect", name, (), each.ingest.model_dump(include={"queue", "community"})
+        yield "ingest", name, (), dict(each.ingest) | ({"borrow": harmless} if relabels else {})
         yield "validate", name, (), dict(each.validation)
         yield "preprocess", name, (), {"language": each.language, **dict(each.preprocess)}
         yield "embed", name, (), dict(each.embed)
@@ -149,6 +157,8 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
         yield "train", key, families, {**settings, **text}
         yield "calibrate", key, (), dict(each.decisions) | {"thresholds": each.thresholds_of(run.model)}
         yield "evaluate", key, families, dict(params.evaluate)
+    for key, reference in params.references.items():
+        yield "resolve", key, (), {"reference": reference}
     for key, check in params.check_runs.items():
         settings = {"ingest": check.entry.ingest, "flagged": check.entry.flagged, "evaluate": params.evaluate}
         yield "check", key, (*FAMILIES, POLICY, IMPORTED), settings

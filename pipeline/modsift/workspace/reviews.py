@@ -1,16 +1,21 @@
 """Review sheets: the rows most worth labelling, and the labels that come back."""
 
+import shlex
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from modsift.bundle.model import Model
-from modsift.core.errors import ModsiftError
+from modsift.core.errors import ModsiftError, needs_extra
 from modsift.data.readers.sheet import Reading
-from modsift.data.reviews import read_reviews, write_reviews
+from modsift.data.reviews import disagreement, read_reviews, write_reviews
 from modsift.data.table import Table
 from modsift.evaluation.run import best_model
+from modsift.queue.arrivals import Comment
 from modsift.queue.export import SUSPECT, UNCERTAIN, sheet_rows
+from modsift.queue.records import Version
 from modsift.queue.sheet import SUFFIXES, answer_columns, read_sheet, write_sheet
+from modsift.registry.models import locate
 from modsift.workspace.editing import editing
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import load_params
@@ -23,11 +28,8 @@ def _built(dataset: str, kind: str) -> Path:
     return folder
 
 
-def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspects: int) -> list[str]:
-    if path.suffix.lower() not in SUFFIXES:
-        raise ModsiftError(f"Give the sheet a name that ends in {', '.join(SUFFIXES)}.")
-    if path.exists():
-        raise ModsiftError(f"{path} exists, and may hold answers. Delete it, or give another name with -o.")
+def _open_rows(dataset: str, model: str | None, asked: Collection[str] = ()) -> tuple[Table, str]:
+    """Return the rows to choose from, without those whose keys were `asked`, and the model that chooses."""
     (params := load_params()).dataset(dataset)
     table, reports = Table.load(_built(dataset, "tokens")), evaluated(params, dataset)
     if (model := model or best_model(reports)) not in reports:
@@ -36,13 +38,22 @@ def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspect
         )
     # What was imported since the last `modsift run` should not be asked again.
     answered = table.frame["key"].isin(
-        read_reviews(params.dataset(dataset).ingest.reviews, table.space).keys()
+        {*asked, *read_reviews(params.dataset(dataset).ingest.reviews, table.space)}
     )
     table = table.where(
         ~answered
         | table.frame["reviewed"]
         | (table.frame["labels"].notna() & (table.frame["split"] != "train"))
     )
+    return table, model
+
+
+def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspects: int) -> list[str]:
+    if path.suffix.lower() not in SUFFIXES:
+        raise ModsiftError(f"Give the sheet a name that ends in {', '.join(SUFFIXES)}.")
+    if path.exists():
+        raise ModsiftError(f"{path} exists, and may hold answers. Delete it, or give another name with -o.")
+    table, model = _open_rows(dataset, model)
     header, *lines = sheet_rows(table, Model.load(Layout(dataset).models / model), rows, suspects)
     if not lines:
         return [f"There is nothing to review: {dataset} has no unlabelled row, and no label looks wrong."]
@@ -53,6 +64,35 @@ def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspect
         f"{path}: {counts[UNCERTAIN]:,} rows that {model} is unsure of, and {counts[SUSPECT]:,} {SUSPECT}.",
         f"Fill in {', '.join(answer_columns(table.space))} with {values}. Then: "
         f"modsift review {dataset} --import SHEET",
+    ]
+
+
+def offer_rows(dataset: str, model: str | None, url: str, rows: int, suspects: int) -> list[str]:
+    """Put the rows that a sheet would hold in a queue, and make that a source of the dataset."""
+    with needs_extra("queue", "The review queue"):
+        from modsift.queue.labelling import offer, offered_keys
+        from modsift.queue.store.database import Database
+        from modsift.workspace.queues import stored_url
+    if (own := load_params().dataset(dataset).ingest.queue) not in (None, stored_url(url)):
+        raise ModsiftError(f"{dataset} reads the queue {own}, and a dataset reads only one. Give that URL.")
+    with Database(url, create=True) as database:
+        table, model = _open_rows(dataset, model, offered_keys(database, dataset))
+        name, digest, load = locate(Layout(dataset).models / model)
+        _, *lines = sheet_rows(table, chooser := load(), rows, suspects)
+        parents = dict(zip(table.texts(), table.contexts(), strict=True))
+        comments = [
+            Comment(text, id or key, parents[text] or None, editable=False) for text, *_, id, key in lines
+        ]
+        count = offer(database, dataset, chooser, Version.of(chooser, name, digest), comments)
+    if not own:
+        with editing() as document:
+            document["datasets"][dataset]["ingest"]["queue"] = stored_url(url)
+    command = shlex.join(
+        ["modsift", "serve", str(Layout(dataset).models / model), "--queue", stored_url(url)]
+    )
+    return [
+        f"Queued {count:,} rows that {model} would learn most from. Label them at /review, with: {command}",
+        "Then: modsift run",
     ]
 
 
@@ -68,6 +108,7 @@ def import_sheet(dataset: str, path: Path, reading: Reading) -> list[str]:
         ingest["reviews"] = [each for each in ingest.get("reviews", []) if each != stored] + [stored]
     gone = len(reviews) - len(kept)
     return [
+        *(f"Warning: {each}" for each in disagreement(ingest["reviews"], table.space)),
         *[f"Left out {gone:,} answers whose keys match no row of {dataset}."] * (gone > 0),
         f"Stored {len(kept):,} labels for training in {stored}. Commit it with params.yaml. Next: "
         "modsift run",

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath, portable
-from modsift.core.urls import scheme
+from modsift.core.urls import SQLITE, scheme
 from modsift.data.options import SourceOptions
 from modsift.data.readers.sheet import Reading
 from modsift.data.space import FLAGGED
@@ -21,7 +21,7 @@ from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
 from modsift.registry.settings import registry_location
 from modsift.workspace import checks, datasets, policies, results, thresholds
-from modsift.workspace.layout import Layout
+from modsift.workspace.layout import Layout, is_reference
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.runner.pipeline import run_pipeline
 from modsift.workspace.template import create
@@ -37,6 +37,11 @@ def _absolute(paths: _Paths) -> list[str]:
         raise ModsiftError("A workspace reads files. Save the table as CSV or Parquet, and give its path.")
     given = [paths] if isinstance(paths, str | os.PathLike) else paths or []
     return [path if scheme(path) else str(Path(path).absolute()) for path in map(str, given)]
+
+
+def _queue(url: str) -> str:
+    """Return a queue's URL that means the same from inside the workspace."""
+    return SQLITE + _absolute(url.removeprefix(SQLITE))[0] if url.startswith(SQLITE) else url
 
 
 def _encoder(given: StrPath) -> str:
@@ -86,6 +91,8 @@ class Workspace:
         """
         if isinstance(policy := options.get("policy"), str | os.PathLike):
             (options["policy"],) = _absolute(policy)
+        if isinstance(queue := options.get("from_queue"), str):
+            options["from_queue"] = _queue(queue)
         given, sources = datasets.AddOptions.parse(options, name), _absolute(source)
         with chdir(self.folder):
             return datasets.add_dataset(name, sources, given)
@@ -141,7 +148,10 @@ class Workspace:
         given, path, bundles = (
             SourceOptions.parse(options, name),
             next(iter(_absolute(source)), None),
-            _absolute(models),
+            [
+                each if isinstance(each, str) and is_reference(each) else _absolute(each)[0]
+                for each in ([models] if isinstance(models, str | os.PathLike) else models or [])
+            ],
         )
         with chdir(self.folder):
             return checks.add_check(name, path, bundles, flagged, given)
@@ -250,6 +260,16 @@ class Workspace:
         with chdir(self.folder):
             return export_sheet(dataset, model, Path(portable(path)), rows, suspects)
 
+    def queue_review(
+        self, dataset: str, queue: str, rows: int = 100, suspects: int = 50, model: str | None = None
+    ) -> list[str]:
+        """Offer the rows of `export_review` on the page of the review queue at the URL `queue`."""
+        with needs_extra("train", "Reviewing"):
+            from modsift.workspace.reviews import offer_rows
+        url = _queue(queue)
+        with chdir(self.folder):
+            return offer_rows(dataset, model, url, rows, suspects)
+
     def import_review(
         self, dataset: str, file: StrPath, encoding: str = "utf-8", sheet: str | None = None
     ) -> list[str]:
@@ -268,11 +288,16 @@ class Workspace:
         texts: Sequence[str] = (),
         groups: Sequence[str] = (),
         gone: bool = False,
+        queue: str | None = None,
         confirm: Callable[[str], object] = lambda _: None,
     ) -> list[str]:
-        """Erase rows from the outputs, the DVC cache and the remotes. `confirm` may raise to stop that."""
+        """Erase rows from the review queues, the outputs, the DVC cache and the remotes.
+
+        `queue` is the URL of a queue that no dataset reads. `confirm` may raise to stop the erasure.
+        """
         with needs_extra("train", "Erasing"):
             from modsift.workspace.erasure import erase
         ids, texts, groups = ([each] if isinstance(each, str) else each for each in (ids, texts, groups))
+        url = queue and _queue(queue)
         with chdir(self.folder):
-            return erase(dataset, [*ids], [*texts], [*groups], gone, confirm)
+            return erase(dataset, [*ids], [*texts], [*groups], gone, confirm, url)

@@ -39,7 +39,7 @@ class Names:
 
 
 def own_names(settings: IngestSettings) -> Names:
-    if settings.catalog or not settings.columns:
+    if settings.catalog or not (settings.columns or settings.queue):
         return Names.for_corpus(settings.catalog, None) if settings.catalog else Names({})
     space = LabelReader(settings).space
     if settings.classes or settings.combine == "most":

@@ -4,6 +4,7 @@ A stage prints one line that sums it up, then any warnings, and indents all othe
 """
 
 STAGES = (
-    *("fetch", "lend", "ingest", "validate", "preprocess", "embed", "build_graph", "train", "calibrate"),
-    *("evaluate", "check", "report", "task", "encode", "meta_train", "meta_evaluate", "adapt"),
+    *("fetch", "collect", "lend", "ingest", "validate", "preprocess", "embed", "build_graph", "train"),
+    *("calibrate", "evaluate", "resolve", "check", "report"),
+    *("task", "encode", "meta_train", "meta_evaluate", "adapt"),
 )

@@ -5,6 +5,7 @@ from importlib import import_module
 from modsift.data.borrowed import lent_rows
 from modsift.data.catalog.corpora import CORPORA
 from modsift.data.catalog.mixing import label_space
+from modsift.data.decided import read_decided
 from modsift.data.ingest import build_table
 from modsift.data.rows import Row
 from modsift.data.table import Table
@@ -26,6 +27,10 @@ def run(params: Params, name: str) -> None:
         # By name, or a change to any model's code would make every dataset's ingest stale.
         scores = import_module("modsift.models.imported.teacher").teacher_scores
         rows = corpus.taught.rows(partial(scores, corpus.taught.teacher))
-    table, notes = build_table(name, settings, rows, list(_borrowed(params, name)))
+    decided, harmless = [], None
+    if settings.queue:
+        decided = list(read_decided(Layout(name).data("decided")))
+        harmless = params.dataset(name).decisions.harmless_column(label_space(settings))
+    table, notes = build_table(name, settings, rows, list(_borrowed(params, name)), decided, harmless)
     table.save(Layout(name).data("ingested"))
     print(f"{name}: {len(table.frame):,} rows", *notes, sep="\n")

@@ -1,0 +1,125 @@
+"""What the queue holds, as its JSON API shows it."""
+
+import hashlib
+from datetime import datetime
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from modsift.bundle.band import Band
+from modsift.bundle.explain import Explanation
+from modsift.bundle.model import Model
+from modsift.core.errors import ModsiftError, quoted
+from modsift.data.space import LabelSpace
+
+Outcome = Literal["allow", "remove"]
+TO_LABEL = "label"
+"""What stands for the model's action on a dataset's row, which no site is waiting for."""
+SUGGESTER = "(suggestscore)"
+"""Stands for a client of Perspective in a history. No account can have this name."""
+APPEAL, OVERDUE_AUDIT, REVIEW, AUDIT = 5.0, 4.0, 2.0, 1.0
+"""Priorities. A comment that is held for review adds its score to REVIEW. A dataset's rows are under 1."""
+
+
+class Version(BaseModel):
+    """A model's version, with all that turns its scores into actions."""
+
+    name: str
+    digest: str
+    space: LabelSpace
+    harmless: str | None = Field(description="The class that calls for no action, if labels are classes.")
+    thresholds: dict[str, float]
+    band: Band | None
+
+    @classmethod
+    def of(cls, model: Model, name: str, digest: str) -> Self:
+        rule = model.rule
+        if not rule.knows_harm:
+            raise ModsiftError(
+                f"{name} does not say which of its classes is harmless, so it has no actions. "
+                "Set decisions.harmless in params.yaml, and run the pipeline again."
+            )
+        return cls(
+            name=name,
+            digest=digest,
+            space=rule.space,
+            harmless=None if rule.harmless is None else rule.labels[rule.harmless],
+            thresholds=rule.thresholds,
+            band=rule.band,
+        )
+
+    @cached_property
+    def key(self) -> str:
+        return hashlib.blake2b(f"{self.name} {self.digest}".encode(), digest_size=8).hexdigest()
+
+    @property
+    def harmful(self) -> list[str]:
+        return [label for label in self.space.labels if label != self.harmless]
+
+    def labels_for(self, outcome: Outcome, given: list[str] | None) -> list[str] | None:
+        """Return the labels that a decision stands for. None is a removal that names no label."""
+        for label in (each for each in given or () if each not in self.space.labels):
+            raise ModsiftError(
+                f"There is no label {quoted(label)}; there are {', '.join(self.space.labels)}."
+            )
+        named = [label for label in self.harmful if label in (given or ())]
+        if outcome == "allow":
+            if named:
+                raise ModsiftError(f"A comment that is allowed cannot have the label {quoted(named[0])}.")
+            return [self.harmless] if self.harmless else []
+        if self.harmless in (given or ()):
+            raise ModsiftError(f"A comment that is removed cannot have the label '{self.harmless}'.")
+        if self.space.exclusive and named[1:]:
+            raise ModsiftError("This model's labels exclude each other. Give one.")
+        return named or (None if self.harmful[1:] else self.harmful)
+
+
+class Event(BaseModel):
+    """One entry of an item's history, which only ever grows."""
+
+    seq: int
+    time: datetime
+    by: str
+    kind: Literal["decision", "undo", "skip", "note", "appeal", "suggestion"]
+    action: Outcome | None
+    labels: list[str] | None
+    note: str | None
+
+
+class ShadowScore(BaseModel):
+    model: str
+    harm: float
+    action: str
+
+
+class Item(BaseModel):
+    """A scored comment, and what has become of it."""
+
+    decision_id: str
+    id: str | None = Field(description="The caller's own id.")
+    community: str
+    time: datetime
+    model: Version
+    scores: dict[str, float]
+    harm: float = Field(description="The score that the band's thresholds apply to.")
+    prediction: str
+    action: str = Field(description="The model's: allow, review or remove, or `label` for a dataset's row.")
+    reason: str | None
+    review_from: float | None = Field(description="The threshold that a review budget had set, if any.")
+    audit: bool = Field(description="Whether the comment is in the random audit sample.")
+    shadow: ShadowScore | None
+    text: str | None = Field(description="Null if it was not kept, or was erased.")
+    parent: str | None
+    features: dict[str, str] | None
+    author: str | None
+    url: str | None
+    explanation: Explanation | None
+    waiting: bool
+    edited: bool = Field(description="Whether another text has since come under the same id.")
+    held_by: str | None
+    outcome: Outcome | None = Field(description="The decision that stands.")
+    labels: list[str] | None
+    decided_by: str | None
+    disputed: bool = Field(description="Whether two moderators decided differently.")
+    history: list[Event]

@@ -1,0 +1,1 @@
+"""The review queue's database. It needs the `queue` extra."""

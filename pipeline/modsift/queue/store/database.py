@@ -1,0 +1,148 @@
+"""A connection to the queue, on SQLite or PostgreSQL. All that differs between the two is here."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Self
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, exc, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+
+from modsift.core.errors import ModsiftError
+from modsift.core.urls import PASSWORD, check_queue, split_password
+from modsift.queue.errors import UnavailableError
+
+VERSION_TABLE = "modsift_format"
+WAIT_SECONDS = 5
+_MIGRATING = threading.Lock()
+"""Alembic keeps its context in a module."""
+_LASTING = ("password", "denied", "does not exist", "not a database", "malformed")
+"""Words of the errors that waiting does not cure."""
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # SQLite's own lower() knows only ASCII.
+    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _sqlite(address: URL, create: bool) -> Engine:
+    if not (path := Path(address.database or "")).is_file():
+        if not create:
+            raise ModsiftError(f"There is no queue at {path}. `modsift serve --queue` makes one.")
+        path.touch(0o600)
+    options = {"timeout": WAIT_SECONDS, "isolation_level": None}
+    engine = create_engine(address, connect_args=options, hide_parameters=True, max_overflow=-1)
+    event.listen(engine, "connect", _set_up_sqlite)
+    return engine
+
+
+def _postgresql(address: URL) -> Engine:
+    options = {"connect_timeout": WAIT_SECONDS, "tcp_user_timeout": 6000 * WAIT_SECONDS}
+    return create_engine(
+        address.set(drivername="postgresql+psycopg"),
+        connect_args=options,
+        hide_parameters=True,
+        pool_timeout=WAIT_SECONDS,
+    )
+
+
+class Database:
+    """The queue at a URL. Its first use makes its tables, or migrates them."""
+
+    def __init__(self, url: str, create: bool = False) -> None:
+        self.url, password = split_password(url)
+        self._password, self._create, self._ready = password or os.environ.get(PASSWORD), create, False
+        try:
+            address = make_url(check_queue(self.url))
+        except (exc.ArgumentError, ValueError) as error:
+            raise ModsiftError(f"The queue: {error}.") from None
+        self.is_sqlite = address.get_backend_name() == "sqlite"
+        self._engine = (
+            _sqlite(address, create) if self.is_sqlite else _postgresql(address.set(password=self._password))
+        )
+        # SQLite has one writer at a time, and its own way to wait is to sleep and try again.
+        self._writer = threading.Lock() if self.is_sqlite else nullcontext()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _connected(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            # Only the first line: the others may quote a row.
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            cause = cause.replace(self._password, "…") if self._password else cause
+            if not self._ready and any(words in cause for words in _LASTING):
+                advice = "Check the URL" + f", and the password in ${PASSWORD}" * (not self.is_sqlite)
+                raise ModsiftError(f"Cannot open the queue {self.url} ({cause}). {advice}.") from None
+            raise UnavailableError(f"The queue {self.url} is unavailable ({cause}).") from None
+
+    def migrate(self) -> None:
+        """Bring the tables to today's format, in one transaction."""
+        config = Config()
+        config.set_main_option(
+            "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
+        )
+        known = [each.revision for each in ScriptDirectory.from_config(config).walk_revisions()]
+        with _MIGRATING, self._connected() as connection:
+            options = {"version_table": VERSION_TABLE}
+            found = MigrationContext.configure(connection, opts=options).get_current_revision()
+            if found is None and not self._create:
+                raise ModsiftError(f"{self.url} holds no queue. `modsift serve --queue` makes one.")
+            if found not in (None, *known):
+                raise ModsiftError(f"{self.url} has queue format {found}. Upgrade modsift.")
+            if found != known[0]:
+                # Two servers may start at once.
+                connection.exec_driver_sql(
+                    "BEGIN IMMEDIATE"
+                    if self.is_sqlite
+                    else "SELECT pg_advisory_xact_lock(hashtext('modsift'))"
+                )
+                config.attributes = options | {"connection": connection}
+                command.upgrade(config, "head")
+                connection.commit()
+        self._ready = True
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        if not self._ready:
+            self.migrate()
+        with self._connected() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """Yield a transaction, which is on disk when the block ends."""
+        with self.reading() as connection, self._writer, connection.begin():
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def insert_new(self, table: Table) -> Insert:
+        """Return an INSERT that passes over a row whose key is taken."""
+        return (sqlite.insert if self.is_sqlite else postgresql.insert)(table).on_conflict_do_nothing()
+
+    def scrub(self) -> None:
+        """Drop the copies of deleted text that SQLite's write-ahead log still holds."""
+        if self.is_sqlite:
+            with self.reading() as connection, self._writer:
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise UnavailableError(f"Another program is reading {self.url}. Try again.")

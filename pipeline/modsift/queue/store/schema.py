@@ -1,0 +1,146 @@
+"""The queue's tables. A change here needs a migration. Times are seconds since 1970."""
+
+import re
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class AnyText(TypeDecorator[str]):
+    """A user's text. No database takes half an emoji, and PostgreSQL takes no NUL."""
+
+    impl, cache_ok = Text, True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and _UNSTORABLE.sub("\ufffd", value)
+
+
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+_Json = JSON(none_as_null=True)
+metadata = MetaData()
+
+versions = Table(
+    "modsift_versions",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("version", _Json, nullable=False),
+)
+
+items = Table(
+    "modsift_items",
+    metadata,
+    Column("seq", _Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("community", Text, nullable=False),
+    Column("caller_id", AnyText),
+    Column("time", Double, nullable=False),
+    # What the model made of the comment
+    Column("version", Text, nullable=False),
+    Column("scores", _Json, nullable=False),
+    Column("harm", Double, nullable=False),
+    Column("prediction", AnyText, nullable=False),
+    Column("flagged", Boolean, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("reason", Text),
+    Column("review_from", Double),  # the threshold that a review budget had set
+    Column("audit_rate", Double),  # for a comment of the audit sample, its chance of being drawn
+    Column("shadow_model", AnyText),
+    Column("shadow_harm", Double),
+    Column("shadow_action", Text),
+    # What an erasure takes away
+    Column("text", AnyText),
+    Column("parent", AnyText),
+    Column("features", _Json),
+    Column("author", AnyText),
+    Column("url", AnyText),
+    Column("explanation", _Json),
+    # Where it stands. The events are the record, and these columns follow from them.
+    Column("waiting", Boolean, nullable=False),
+    Column("edited", Boolean, nullable=False, server_default=text("false")),
+    Column("priority", Double, nullable=False),
+    Column("held_by", Text),
+    Column("held_until", Double),
+    Column("outcome", Text),
+    Column("labels", _Json),
+    Column("decided_by", Text),
+    Column("disputed", Boolean, nullable=False, server_default=text("false")),
+)
+
+WAITING = "waiting AND NOT edited"
+UNEXPLAINED = "text IS NOT NULL AND explanation IS NULL"
+"""SQLite uses a partial index only for a query that repeats its condition."""
+
+
+def _partial(name: str, condition: str, *columns: ColumnElement[Any]) -> None:
+    Index(f"modsift_items_{name}", *columns, sqlite_where=text(condition), postgresql_where=text(condition))
+
+
+_partial("waiting", WAITING, items.c.priority.desc(), items.c.seq)
+_partial("caller", "caller_id IS NOT NULL", items.c.caller_id)
+_partial("held", "held_by IS NOT NULL", items.c.held_by)
+_partial("audit", "audit_rate IS NOT NULL", items.c.time)
+_partial("decided", "outcome IS NOT NULL", items.c.seq)
+_partial("unexplained", UNEXPLAINED, items.c.seq)
+
+events = Table(
+    "modsift_events",
+    metadata,
+    Column("seq", _Serial, primary_key=True),
+    Column("item", ForeignKey(items.c.seq, ondelete="CASCADE"), nullable=False, index=True),
+    Column("time", Double, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("action", Text),
+    Column("labels", _Json),
+    Column("note", AnyText),
+    sqlite_autoincrement=True,  # a webhook's receiver orders events by this number, so none is used twice
+)
+
+accounts = Table(
+    "modsift_accounts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("key_hash", Text, nullable=False, unique=True),
+)
+
+outbox = Table(
+    "modsift_outbox",
+    metadata,
+    Column("seq", _Serial, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("subject", Text, nullable=False, index=True),  # messages about one subject go out in order
+    Column("body", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due", Double, nullable=False, index=True),
+    Column("problem", Text),
+)
+
+alerts = Table(
+    "modsift_alerts",
+    metadata,
+    Column("community", Text, primary_key=True),
+    Column("version", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("message", Text, nullable=False),
+)

@@ -1,0 +1,51 @@
+"""Sending a message to a URL, signed as the Standard Webhooks specification says."""
+
+import base64
+import binascii
+from datetime import UTC, datetime
+from typing import Any
+
+import requests
+from standardwebhooks import Webhook
+
+from modsift.core.errors import ModsiftError
+from modsift.queue.store.outbox import Message
+
+SECRET = "MODSIFT_WEBHOOK_SECRET"
+REPLY_SECONDS, MIN_SECRET_BYTES = 10, 24
+
+
+def post(url: str, **options: Any) -> int:
+    """Return the reply's status. No message names the URL, which may hold a token."""
+    try:
+        with requests.post(
+            url, timeout=REPLY_SECONDS, allow_redirects=False, stream=True, **options
+        ) as reply:
+            return reply.status_code
+    except requests.RequestException as error:
+        raise ModsiftError(f"No reply ({type(error).__name__}).") from None
+
+
+class WebhookSender:
+    def __init__(self, url: str, secret: str | None) -> None:
+        try:
+            key = base64.b64decode((secret or "").strip().removeprefix("whsec_"), validate=True)
+        except (binascii.Error, ValueError):
+            key = b""
+        if len(key) < MIN_SECRET_BYTES:
+            raise ModsiftError(
+                f"Webhooks are signed. Set {SECRET} to at least {MIN_SECRET_BYTES} random bytes in Base64. "
+                "This makes one: echo whsec_$(openssl rand -base64 32)"
+            )
+        self._url, self._signer = url, Webhook(key)
+
+    def __call__(self, message: Message) -> None:
+        now = datetime.now(UTC)
+        headers = {
+            "Content-Type": "application/json",
+            "Webhook-Id": message.id,
+            "Webhook-Timestamp": str(int(now.timestamp())),
+            "Webhook-Signature": self._signer.sign(message.id, now, message.body),
+        }
+        if (status := post(self._url, data=message.body, headers=headers)) // 100 != 2:
+            raise ModsiftError(f"The reply had the status {status}.")

@@ -1,0 +1,107 @@
+// What both pages share. Comments and labels only ever enter a page as text nodes.
+export const part = (id) => document.getElementById(id);
+export const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
+
+const WAIT_SECONDS = 15;
+
+export function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.flat().filter((child) => child || child === 0));
+  return node;
+}
+
+/** Return the server's answer, or throw an error that a person can act on. Its `status` is the reply's. */
+export async function request(path, { key, body, ...options } = {}) {
+  const fail = (message, status) => Object.assign(new Error(message), { status });
+  if (/[^ -~]/.test(key ?? "")) throw fail("The key has a character that no key has. Paste it again.", 401);
+  let response, text;
+  try {
+    response = await fetch(path, {
+      method: body ? "POST" : "GET",
+      headers: key ? { Authorization: `Bearer ${key}` } : {},
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(1000 * WAIT_SECONDS),
+      ...options,
+    });
+    text = await response.text();
+  } catch (error) {
+    throw fail(
+      error.name === "TypeError"
+        ? "The server cannot be reached. Check that it is running, and try again."
+        : `The server did not answer within ${WAIT_SECONDS} seconds. Try again.`,
+    );
+  }
+  if (response.status === 204) return null;
+  let reply = null;
+  try {
+    reply = JSON.parse(text);
+  } catch {
+    // A proxy's own page is not JSON.
+  }
+  if (response.ok && reply) return reply;
+  if (typeof reply?.error?.message === "string") throw fail(reply.error.message, response.status);
+  throw fail(`Something in front of the server answered in its place (status ${response.status}). Try again later.`);
+}
+
+/** Return a function that starts a turn. A turn's test holds until the next starts, so a late reply can be dropped. */
+export function turns() {
+  let latest = 0;
+  return () => {
+    const own = ++latest;
+    return () => own === latest;
+  };
+}
+
+export function marked(text, words) {
+  const letters = [...text]; // the server counts code points
+  const strongest = Math.max(1, ...words.map((word) => Math.abs(word.effect)));
+  const nodes = [];
+  let at = 0;
+  for (const { start, end, effect } of words.filter((word) => Math.abs(word.effect) > strongest / 10)) {
+    const mark = element("mark", { className: effect > 0 ? "for" : "against" }, letters.slice(start, end).join(""));
+    mark.dataset.effect = effect;
+    mark.style.setProperty("--share", Math.min(Math.abs(effect) / 4, 1));
+    nodes.push(letters.slice(at, start).join(""), mark);
+    at = end;
+  }
+  return [...nodes, letters.slice(at).join("")];
+}
+
+/** Scroll a long comment's own box to the word that counts most against it. */
+export function showStrongest(box) {
+  const [strongest] = [...box.querySelectorAll("mark")].sort((a, b) => b.dataset.effect - a.dataset.effect);
+  box.scrollTop = strongest ? strongest.offsetTop - box.clientHeight / 3 : 0;
+}
+
+export function scoreRows(scores) {
+  return Object.entries(scores).map(([label, value]) =>
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, label),
+      element("td", {}, element("progress", { value, ariaLabel: label })),
+      element("td", {}, value.toFixed(3)),
+    ),
+  );
+}
+
+/** Say from which scores a model flags, reviews and removes. */
+export function thresholdsInWords({ thresholds, band }, reviewFrom) {
+  const span = (values) => [...new Set([Math.min(...values), Math.max(...values)].map((each) => each.toFixed(2)))].join(" to ");
+  const labels = Object.entries(thresholds).map(([label, from]) => `“${label}” from ${from.toFixed(2)}`);
+  const sentences = [`A score is the model's probability. The threshold is where a label starts to apply: ${labels.join(", ")}.`];
+  if (band) {
+    const removals = band.remove.filter((each) => each !== null);
+    sentences.push(
+      `A comment goes to a moderator from ${span(band.review.map((each) => Math.max(each, reviewFrom ?? 0)))}, and ` +
+        (removals.length ? `is removed from ${span(removals)}.` : "is never removed without one."),
+    );
+  }
+  return sentences.join(" ");
+}
+
+export const legend = (label) => `Underlined words speak for “${label}”, and blue ones against.`;
+export const REASONS = {
+  quote: "The harm lies in a quote, so a person must judge it.",
+  unreadable: "Most of this comment is in a script that the model cannot read, so its scores mean nothing.",
+};

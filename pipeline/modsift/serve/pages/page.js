@@ -1,0 +1,63 @@
+// The page on which to try a comment.
+import { REASONS, legend, marked, part, request, scoreRows, showStrongest, thresholdsInWords, turns } from "./common.js";
+
+const ACTIONS = {
+  allow: "“Allow” means that the comment is published, and no moderator sees it.",
+  review: "“Review” means that a moderator should decide.",
+  remove: "“Remove” means that the model is sure enough to act without a moderator.",
+};
+const form = document.forms[0];
+const nextTurn = turns();
+
+async function describeServer() {
+  const health = await request("health");
+  part("model").textContent = health.model;
+  part("thresholds").textContent = thresholdsInWords(health, health.review_budget?.review_from);
+  part("review").hidden = !health.queue;
+  if (health.needs_key) part("key").hidden = false;
+}
+
+function show(text, { prediction, action, reason, scores, explanation }) {
+  const read = reason !== "unreadable"; // otherwise the label and the scores are no judgement
+  const label = read ? prediction || "no label" : "not understood";
+  part("verdict").textContent = label + (action ? `: ${action}` : "");
+  part("action").textContent = [REASONS[reason], ACTIONS[action]].filter(Boolean).join(" ");
+  part("scores").replaceChildren(...scoreRows(read ? scores : {}));
+  part("explained").replaceChildren(...marked(text, read ? explanation.words : []));
+  part("legend").textContent = read ? legend(explanation.label) : "";
+  part("result").hidden = false;
+  showStrongest(part("explained"));
+}
+
+function clear() {
+  part("result").hidden = true;
+  part("error").textContent = part("progress").textContent = "";
+  return nextTurn();
+}
+
+form.comment.addEventListener("input", clear);
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const [text, isLatest] = [form.comment.value, clear()];
+  if (!text.trim()) {
+    part("error").textContent = "Write a comment first.";
+    return;
+  }
+  part("progress").textContent = "Scoring…";
+  try {
+    const body = { texts: [text], explain: true, trial: true };
+    const reply = await request("v1/score", { key: form.key.value.trim(), body });
+    if (reply.model !== part("model").textContent) await describeServer();
+    if (isLatest()) show(text, reply.results[0]);
+  } catch (error) {
+    if (!isLatest()) return;
+    part("error").textContent = error.status === 401 ? "The API key is missing or wrong. Enter it above." : error.message;
+    if (error.status === 401) {
+      part("key").hidden = false;
+      form.key.focus();
+    }
+  }
+  if (isLatest()) part("progress").textContent = "";
+});
+
+describeServer().catch((error) => (part("error").textContent ||= error.message));

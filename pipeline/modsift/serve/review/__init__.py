@@ -1,0 +1,1 @@
+"""The review queue behind `modsift serve --queue`: its writer, its routes and its chores."""

@@ -1,0 +1,72 @@
+"""A review queue as a dataset's source, and as the place where its unlabelled rows are labelled."""
+
+from collections import Counter
+from pathlib import Path
+
+from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.files import atomic, portable, write_json
+from modsift.core.storage.fetch import LISTING
+from modsift.core.storage.function import write_rows
+from modsift.core.urls import SQLITE, split_password
+from modsift.data.decided import FILE, Decided
+from modsift.data.space import FLAGGED, OK
+from modsift.workspace.layout import Layout
+
+with needs_extra("queue", "The review queue"):
+    from modsift.queue.store.database import Database
+    from modsift.queue.store.labels import all_communities, decided_items, latest_version
+
+MIN_EXAMPLES = 5
+"""Of each of the live model's labels, for a dataset that has only the queue to learn them from."""
+
+
+def stored_url(url: str) -> str:
+    """Return the URL as params.yaml holds it: with no password, and with no path of this machine."""
+    return SQLITE + portable(url.removeprefix(SQLITE)) if url.startswith(SQLITE) else split_password(url)[0]
+
+
+def _communities(dataset: str, community: str | None) -> list[str]:
+    """A server of one model names no community. Rows to label come under their dataset's name."""
+    return [dataset, community or ""]
+
+
+def read_decisions(url: str, dataset: str, community: str | None) -> list[Decided]:
+    own = _communities(dataset, community)
+    with Database(url) as database:
+        found = list(decided_items(database, own))
+        if not found and not latest_version(database, [community] if community else own):
+            for others in filter(None, [", ".join(filter(None, all_communities(database)))]):
+                raise ModsiftError(
+                    f"The queue {database.url} has comments of {others}, and none of {community or dataset}. "
+                    "Name one with --community."
+                )
+    return found
+
+
+def collect(url: str, dataset: str, community: str | None) -> int:
+    """Copy the decisions to where the ingest stage reads them, and return how many there are."""
+    decided = read_decisions(url, dataset, community)
+    with atomic(Layout(dataset).data("decided")) as draft:
+        draft.mkdir()
+        write_json(draft / LISTING, {})
+        write_rows((each._asdict() for each in decided), Path(draft, FILE))
+    return len(decided)
+
+
+def label_settings(
+    url: str, dataset: str, community: str | None, decided: list[Decided]
+) -> tuple[dict[str, list[str]], str | None, list[str]]:
+    """Return the live model's labels as ingest settings, its harmless class, and any note."""
+    with Database(url) as database:
+        version = latest_version(database, _communities(dataset, community))
+    if not version or version.space.labels == [OK, FLAGGED]:
+        return {}, None, []
+    counts = Counter(label for each in decided if not each.weight for label in each.labels or ())
+    if version.harmful[1:] and (rare := [each for each in version.harmful if counts[each] < MIN_EXAMPLES]):
+        note = f"Fewer than {MIN_EXAMPLES} decisions say {', '.join(rare)}, so all harm is {FLAGGED}."
+        return {}, None, [note]
+    return (
+        {"classes" if version.space.exclusive else "multilabel": version.space.labels},
+        version.harmless,
+        [],
+    )
