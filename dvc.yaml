@@ -51,19 +51,6 @@ stages:
             cache: false
       always_changed: true  # the stages below rerun only if there are new decisions
 
-  collect:
-    foreach: ${plan.queues}
-    do:
-      desc: Copy the moderators' decisions from the review queue.
-      cmd: modsift stage collect ${key}
-      params:
-        - data/settings.yaml: ["collect.${key}"]
-      outs:
-        - data/decided/${key}:
-            persist: true
-            cache: false
-      always_changed: true  # the stages below rerun only if there are new decisions
-
   lend:
     foreach: ${plan.loans}
     do:
@@ -85,7 +72,6 @@ stages:
         - data/settings.yaml: ["ingest.${key}"]
       deps:
         - ${item.source}
-        - ${item.decided}
         - ${item.decided}
         - ${item.lent}
       outs:
@@ -194,19 +180,6 @@ stages:
             template: confusion
             x: predicted
             y: actual
-
-  resolve:
-    foreach: ${plan.references}
-    do:
-      desc: Copy a version from the registry, such as the live one, for a check.
-      cmd: modsift stage resolve ${key}
-      params:
-        - data/settings.yaml: ["resolve.${key}"]
-      outs:
-        - ${item.folder}:
-            persist: true
-            cache: false
-      always_changed: true
 
   resolve:
     foreach: ${plan.references}

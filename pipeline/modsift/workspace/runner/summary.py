@@ -90,7 +90,7 @@ def provenance(dataset: str, commit: str | None, lock: Lock) -> str:
     """The hashes are those of each stage's last success."""
     outputs = [
         out
-        for name in ("fetch", "ingest", "validate")
+        for name in ("fetch", "collect", "ingest", "validate")
         for out in lock["stages"].get(f"{name}@{dataset}", {}).get("outs", [])
     ]
     rows = [f"- `{out['path']}`: `{out['md5']}`" for out in outputs if out["path"].startswith("data/")]
