@@ -9,7 +9,19 @@ import pytest
 from sklearn.metrics import f1_score
 
 import modsift
-from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, PROBE, SAMPLE, build, export, toy, write_rows
+from helpers import (
+    ADD_OPTIONS,
+    NEW_EXPORT,
+    OLD_EXPORT,
+    PROBE,
+    SAMPLE,
+    build,
+    export,
+    small_encoder,
+    toy,
+    write_rows,
+)
+from modsift.features.pretrained.frozen_encoder import FrozenEncoder
 from modsift.models.defaults import default_model
 
 FRAME = pd.DataFrame(OLD_EXPORT, columns=["body", "verdict"])
@@ -22,6 +34,7 @@ def model():
 
 
 def test_it_needs_no_workspace_and_writes_nothing(tmp_path):
+    FrozenEncoder.named(small_encoder())  # converting it takes torch, once on a machine
     code = f"""
 import sys, modsift
 model = modsift.train({str(SAMPLE)!r}, positive="rude")
