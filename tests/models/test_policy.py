@@ -1,5 +1,6 @@
 """From the text of a rule to a bundle, with no meta-training."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,16 +9,22 @@ import pytest
 
 import modsift
 from helpers import ROOT, RULES, read_csv, rule_posts, tiny_encoder, write_rows
+from modsift.bundle.policies import policy_model
 from modsift.core.files import read_json
-from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.features.pretrained import export
+from modsift.features.pretrained.embeddings import BaseEncoder
+from modsift.features.settings import EncoderSettings
+from modsift.models.fewshot.adapting import adapt
 from modsift.models.fewshot.examples import read_examples
 from modsift.models.fewshot.sentences import policy_sentences
-from modsift.models.fewshot.settings import Policy
+from modsift.models.fewshot.settings import LearnerSettings, Policy
+from modsift.models.fewshot.start import LoadedStart, new_learner
 from modsift.serve.names import Names
 from modsift.serve.settings import ServeSettings
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit
 from services import serving
+from test_imports import TRAINING_STACK, without
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -130,19 +137,77 @@ def test_the_bundle_needs_nothing_else_and_takes_hard_text(policy, encoder, tmp_
     assert len(model.match(texts)) == len(texts)
 
 
-def test_a_stored_bundle_with_every_learner_scores_as_it_did():
+@pytest.mark.parametrize("release", ["format-3", "format-4"])
+def test_a_stored_bundle_with_every_learner_scores_as_it_did(release, cli):
+    folder = ROOT / "tests/stored" / release / "policies"
+    stored = read_json(folder / "expected.json")
+    cli("export", folder / "combined", "-o", "copy")
+    assert not Path("copy/encoder.zip").exists()
+    for model in (modsift.load(folder / "combined"), modsift.load("copy")):
+        np.testing.assert_allclose(model.predict_proba(stored["texts"]), stored["scores"], atol=1e-4)
+        assert model.match(stored["texts"]) == stored["sentences"]
+
+
+def test_the_stored_params_name_the_stored_policies():
     folder = ROOT / "tests/stored/format-3/policies"
-    model, stored = modsift.load(folder / "combined"), read_json(folder / "expected.json")
-    np.testing.assert_allclose(model.predict_proba(stored["texts"]), stored["scores"], atol=1e-4)
-    assert model.match(stored["texts"]) == stored["sentences"]
-    assert list(load_params(folder / "params.yaml").policies) == model.labels
+    assert list(load_params(folder / "params.yaml").policies) == modsift.load(folder / "combined").labels
 
 
-def test_policies_share_one_pass_of_the_encoder(policy, cli, monkeypatch, tmp_path):
+def test_the_base_install_scores_and_combines_policies_and_says_how_to_convert_an_old_one(policy):
+    model, _ = policy("insults")[1], policy("offers", rule_posts("offers", 16, 0))
+    code = f"""
+import modsift, modsift.cli
+modsift.cli.app(["policy", "combine", "-o", "both"], standalone_mode=False)
+both = modsift.load("both")
+print(both.predict({TEXTS}), both.match({TEXTS})[0], both.rule_scores({TEXTS})["insults"].round(4))
+modsift.load("{ROOT}/tests/stored/format-3/policies/combined")
+"""
+    result = without(TRAINING_STACK, code)
+    assert result.stdout.splitlines()[-1] == (
+        f"['insults', 'offers', ''] {model.match(TEXTS)[0]} {model.predict_proba(TEXTS)[:, 1].round(4)}"
+    )
+    assert re.search(r"ModsiftError: .*modsift\[policy\].*modsift export", result.stderr)
+
+
+@pytest.mark.parametrize(("level", "network"), [("sentence", "ridge"), ("word", "attention")])
+def test_onnx_agrees_with_torch_whatever_else_is_in_the_batch(encoder, level, network):
+    start, chosen = (
+        LoadedStart.untrained(EncoderSettings(name=str(encoder), level=level)),
+        LearnerSettings(network=network),
+    )
+    start = start._replace(
+        manifest=start.manifest.model_copy(update={"learner": chosen}),
+        learner=new_learner(chosen, start.learner.background),
+    )
+    examples = {text: label == "flagged" for text, label in rule_posts("pets", 16, 0)}
+    in_torch = policy_model(adapt("p", "1. No cat or dog\n2. No coupon", examples, start, Policy(policy="")))
+    texts = [*TEXTS, "a new old dog", "a " * 90 + "dog", "a " * 200 + "cat", "A new photo today. " * 40, "😀"]
+    scores = (model := in_torch.exported()).predict_proba(texts)
+    np.testing.assert_allclose(scores, in_torch.predict_proba(texts), atol=1e-5)
+    assert model.match(texts) == in_torch.match(texts)
+    model.classifier.encoder._remembered.clear()
+    np.testing.assert_allclose(np.vstack([model.predict_proba([text]) for text in texts]), scores, atol=1e-6)
+
+
+def test_an_encoder_that_onnx_cannot_hold_stays_in_torch_and_says_so(policy, cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(export, "MAX_BYTES", 1)
+        printed, model = policy("insults")
+        assert "over the 2 GB" in cli("export", "models/policies/insults", "-o", "copy", fails=True)
+    assert re.search(r"needs modsift\[policy\].*over the 2 GB", printed)
+    assert model.predict(TEXTS) == ["flagged", "ok", "ok"]
+    policy("offers")
+    cli("policy", "combine", "-o", "both")
+    assert modsift.load("both").predict(TEXTS) == ["insults", "offers", ""]
+
+
+def test_policies_share_one_encoder_and_its_passes(policy, cli, monkeypatch, tmp_path):
     models = [policy("insults")[1], policy("offers", rule_posts("offers", 16, 0))[1]]
     cli("policy", "combine", "-o", "both")
-    passes, encode = [], Encoder.encode
-    monkeypatch.setattr(Encoder, "encode", lambda self, texts: passes.extend(texts) or encode(self, texts))
+    passes, encode = [], BaseEncoder.encode
+    monkeypatch.setattr(
+        BaseEncoder, "encode", lambda self, texts: passes.extend(texts) or encode(self, texts)
+    )
     texts = [f"{text} again" for text in TEXTS]
     apart, both = np.column_stack([each.predict_proba(texts)[:, 1] for each in models]), modsift.load("both")
     np.testing.assert_allclose(both.predict_proba(texts), apart, atol=1e-6)
@@ -152,6 +217,7 @@ def test_policies_share_one_pass_of_the_encoder(policy, cli, monkeypatch, tmp_pa
         "No discount or coupon offers.",
     ]
     assert sorted(passes) == sorted(texts)
+    assert len({each.classifier.encoder.network._session for each in (*models, both)}) == 1
 
     policy("pets", encoder=tiny_encoder(tmp_path / "other", seed=1))
     assert "different encoders" in cli("policy", "combine", "-o", "three", fails=True)
@@ -253,7 +319,6 @@ def test_other_slips(cli, policy):
         "dataset", "add", "pets", "comments.csv", "--text", "text", "--label", "label", fails=True
     )
     assert "modsift policy add" in cli("dataset", "add", "davidson", "--models", "policy", fails=True)
-    assert "no ONNX export" in cli("export", "models/policies/pets", "-o", "copy", fails=True)
     cli("policy", "add", "bad", "--policy", "pets.txt", "--encoder", "flows")
     assert "Cannot load the encoder flows" in cli("stage", "adapt", "bad", fails=True)
     cli("policy", "remove", "bad")

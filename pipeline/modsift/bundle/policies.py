@@ -13,7 +13,7 @@ from modsift.bundle.windows import Windows
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
 from modsift.models.families import POLICY
-from modsift.models.fewshot.adapting import Adapted, combine
+from modsift.models.fewshot.adapted import Adapted, combine
 from modsift.models.fewshot.card import policy_card
 from modsift.models.fewshot.model import Classifier
 from modsift.text.markup.reading import read_markup

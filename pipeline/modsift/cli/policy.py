@@ -118,11 +118,12 @@ def combine(
     names: Annotated[list[str] | None, typer.Argument(help="Policies or bundles. Default: all.")] = None,
 ) -> None:
     """Make one model with a label for each policy, which encodes a text once."""
-    with needs_extra("policy", "A policy"):
-        from modsift.bundle.policies import combine_policies
+    from modsift.bundle.policies import combine_policies
 
     check_unused(output)
     folders = [(each, Path("models/policies", each)) for each in names or workspace().params.policies]
-    model = combine_policies([modsift.load(path if path.is_dir() else each) for each, path in folders])
+    models = [modsift.load(path if path.is_dir() else each) for each, path in folders]
+    with needs_extra("policy", "Combining a policy in torch's form with others"):
+        model = combine_policies(models)
     model.save(output)
     print(f"Wrote {output}, with the labels {', '.join(model.labels)}.")

@@ -65,9 +65,9 @@ class OnnxNetwork:
     def __call__(self, *inputs: NDArray[Any]) -> NDArray[Any]:
         return self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))[0]
 
-    def save(self, folder: Path) -> None:
-        (folder / ONNX).write_bytes(self.content)
+    def save(self, folder: Path, name: str = ONNX) -> None:
+        (folder / name).write_bytes(self.content)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls((folder / ONNX).read_bytes())
+    def load(cls, folder: Path, name: str = ONNX) -> Self:
+        return cls((folder / name).read_bytes())

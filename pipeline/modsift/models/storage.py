@@ -31,6 +31,11 @@ def load_arrays(folder: Path) -> Arrays:
         return dict(arrays)
 
 
+def arrays_under(part: str, arrays: Arrays) -> Arrays:
+    """Return the arrays that are named PART/NAME, by NAME."""
+    return {name.partition("/")[2]: value for name, value in arrays.items() if name.startswith(f"{part}/")}
+
+
 def save_parts(folder: Path, vocabularies: dict[str, Vocabulary], arrays: Arrays) -> None:
     save_vocabularies(folder, vocabularies)
     save_arrays(folder, arrays)

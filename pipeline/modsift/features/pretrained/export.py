@@ -31,8 +31,12 @@ def typical_texts() -> list[str]:
     return Path(__file__).with_name("typical.txt").read_text(encoding="utf-8").splitlines()
 
 
+def fits_onnx(encoder: nn.Module) -> bool:
+    return 4 * sum(each.numel() for each in encoder.parameters()) <= MAX_BYTES
+
+
 def check_size(encoder: nn.Module, name: str) -> None:
-    if 4 * sum(each.numel() for each in encoder.parameters()) > MAX_BYTES:
+    if not fits_onnx(encoder):
         raise ModsiftError(
             f"{name} is over the 2 GB that ONNX holds. Keep fewer `layers`, or choose another."
         )

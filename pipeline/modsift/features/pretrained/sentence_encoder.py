@@ -1,8 +1,8 @@
-"""A pretrained sentence encoder, frozen."""
+"""A pretrained sentence encoder in torch, on which policies are made."""
 
 import hashlib
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,35 +13,19 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.core.cache import text_digest
-from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.errors import ModsiftError, needs_extra, require
 from modsift.core.files import unzipped, zipped
+from modsift.features.pretrained.embeddings import PROBES, BaseEncoder, NotExportableError, check_export
 from modsift.features.pretrained.hub import loading, located
+from modsift.features.pretrained.onnx_encoder import OnnxEncoder
+from modsift.features.pretrained.pieces import Pieces
 from modsift.features.settings import EncoderSettings
-from modsift.text.entities import unescape
 from modsift.text.lexicon import Lexicon
 from modsift.version import __version__
 
-MAX_WORDS = 64
-"""The most word vectors of one text."""
-_BATCH, _SLACK = 16, 1.4
-_LEXICON_TOKENS, _REMEMBERED_BYTES = 40_000, 100_000_000
+ARCHIVE = "encoder.zip"
+_BATCH, _SLACK, _LEXICON_TOKENS = 16, 1.4, 40_000
 _OPEN: "WeakValueDictionary[tuple[str, str], Encoder]" = WeakValueDictionary()
-
-Embeddings = NDArray[np.float32]
-"""An array of texts by vectors by dimensions. A text has one vector, or one for each word and then zeros.
-
-A vector has two halves of length 1: the encoder's output, and the mean of its middle layers. The output was
-trained to keep a text's topic, and the middle layers still have its tone and style.
-"""
-
-
-def stack(vectors: Sequence[NDArray[np.floating]]) -> Embeddings:
-    """Pad each text's vectors to the same number."""
-    embeddings = np.zeros((len(vectors), max(map(len, vectors)), vectors[0].shape[1]), dtype=np.float32)
-    for row, each in zip(embeddings, vectors, strict=True):
-        row[: len(each)] = each
-    return embeddings
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:
@@ -70,11 +54,10 @@ def _open(name: str, **options: Any) -> Any:
     return network
 
 
-class Encoder:
+class Encoder(BaseEncoder):
     def __init__(self, network: Any, level: str) -> None:
-        self.network, self.level = network, level
-        self._remembered: dict[bytes, NDArray[np.float32]] = {}
-        self._bytes = 0
+        super().__init__(level)
+        self.network = network
         self._tokenising = Lock()  # a tokeniser keeps its padding setting between calls
 
     @classmethod
@@ -104,7 +87,7 @@ class Encoder:
         return encoder
 
     @cached_property
-    def _lexicon(self) -> Lexicon:
+    def lexicon(self) -> Lexicon:  # type: ignore[override]
         """The tokeniser's own words. It lists them roughly by frequency, so Zipf's law gives the counts."""
         tokeniser = self.network.tokenizer
         tokens = tokeniser.convert_ids_to_tokens(list(range(min(len(tokeniser), _LEXICON_TOKENS))))
@@ -115,46 +98,51 @@ class Encoder:
     def _pass(self, texts: list[str]) -> list[NDArray[np.float32]]:
         import torch
 
+        from modsift.features.pretrained.sentence_network import embedded
+
         with self._tokenising:
             inputs = self.network.preprocess(texts)
         with torch.inference_mode():
-            found = self.network(inputs)
-            layers, present = found["all_layer_embeddings"], found["attention_mask"][..., None]
-            depth = len(layers) - 1
-            middle = torch.stack(layers[depth // 3 : depth * 2 // 3 + 1]).sum(dim=0) * present
-            halves = [found["token_embeddings"], middle]
-            if self.level == "sentence":
-                halves = [found["sentence_embedding"][:, None], middle.sum(dim=1, keepdim=True)]
-            width, functional = max(half.shape[2] for half in halves), torch.nn.functional
-            halves = [
-                functional.pad(functional.normalize(half, dim=2), (0, width - half.shape[2]))
-                for half in halves
-            ]
-            embeddings = torch.cat(halves, dim=2).numpy()
+            embeddings = embedded(self.network, inputs, self.level).numpy()
         if self.level == "sentence":
             return list(embeddings)
         return [
-            each[kept][:MAX_WORDS]
-            for each, kept in zip(embeddings, present[..., 0].bool().numpy(), strict=True)
+            each[kept] for each, kept in zip(embeddings, inputs["attention_mask"].numpy() > 0, strict=True)
         ]
 
-    def encode(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        # No tokeniser takes half an emoji.
-        whole = (text.encode("utf-8", "replace").decode() for text in texts)
-        plain = self._lexicon.restore(unescape(whole))
-        found: dict[int, Embeddings] = {}
+    def _vectors(self, plain: list[str]) -> dict[int, NDArray[np.float32]]:
+        found: dict[int, NDArray[np.float32]] = {}
         with self._tokenising:
             lengths = list(map(len, self.network.tokenizer(plain, truncation=True)["input_ids"]))
         for rows in _batches(lengths):
             found.update(zip(rows, self._pass([plain[row] for row in rows]), strict=True))
-        return [found[row] for row in range(len(plain))]
+        return found
 
-    def __call__(self, texts: Sequence[str]) -> Embeddings:
-        """Embed the texts. The latest vectors are remembered, under hashes, for the next policy."""
-        keys, known = list(map(text_digest, texts)), self._remembered
-        if self._bytes > _REMEMBERED_BYTES and not known.keys() >= set(keys):
-            self._remembered, self._bytes = (known := {}), 0
-        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
-            known.update(zip(new, vectors := self.encode(list(new.values())), strict=True))
-            self._bytes += sum(each.nbytes for each in vectors)
-        return stack([known[key] for key in keys])
+    def save(self, folder: Path) -> None:
+        (folder / ARCHIVE).write_bytes(self.archive)
+
+    def _pieces(self) -> Pieces:
+        if not (backend := getattr(self.network.tokenizer, "backend_tokenizer", None)):
+            raise NotExportableError("its encoder has no fast tokeniser.")
+        with self._tokenising:
+            backend.no_padding()
+            backend.enable_truncation(self.network.max_seq_length)
+            return Pieces(backend.to_str())
+
+    def as_onnx(self) -> OnnxEncoder:
+        """The weights stay float32, since starts and examples were fitted to these very vectors."""
+        require("onnx")
+        from modsift.features.pretrained.export import fits_onnx, traced
+        from modsift.features.pretrained.sentence_network import Unpadded
+
+        if not fits_onnx(self.network):
+            raise NotExportableError("its encoder is over the 2 GB that ONNX holds.")
+        pieces, own = self._pieces(), self(PROBES)
+        try:
+            network = traced(Unpadded(self.network, self.level))
+            exported = OnnxEncoder(network, pieces, self.lexicon, self.level).shared()
+            found = exported(PROBES)
+        except Exception as error:  # the tracer's and the runtime's errors have no other base in common
+            raise NotExportableError(str(error).strip().partition("\n")[0]) from error
+        check_export(found, own, "vectors")
+        return exported

@@ -1,7 +1,7 @@
 """An encoder as a bundle holds it, which runs without torch."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,17 @@ from modsift.text.vocabulary import Docs
 _BATCH_TOKENS, _SAMPLED_TEXTS = 1024, 256
 
 
+def unpadded_batches(texts: Iterable[tuple[int, Sized]]) -> Iterator[tuple[list[int], NDArray[np.int64]]]:
+    """Yield positions and ids, in batches of one length. Padding would move sums a little, rounding a lot."""
+    by_length = defaultdict(list)
+    for row, ids in texts:
+        by_length[len(ids)].append((row, ids))
+    for length, parts in by_length.items():
+        for start in range(0, len(parts), size := max(_BATCH_TOKENS // length, 1)):
+            rows, batch = zip(*parts[start : start + size], strict=True)
+            yield list(rows), np.array(batch, dtype=np.int64)
+
+
 @dataclass(frozen=True)
 class StoredEncoder:
     pieces: Pieces
@@ -27,14 +38,7 @@ class StoredEncoder:
         return self.network(np.zeros((1, 1), dtype=np.int64)).shape[1]
 
     def _batches(self, docs: Docs) -> Iterator[tuple[list[int], NDArray[np.int64]]]:
-        """Yield batches of exactly one length. Padding would move sums a little, and rounding a lot."""
-        by_length = defaultdict(list)
-        for row, ids in self.pieces.parts(docs):
-            by_length[len(ids)].append((row, ids))
-        for length, parts in by_length.items():
-            for start in range(0, len(parts), size := max(_BATCH_TOKENS // length, 1)):
-                rows, batch = zip(*parts[start : start + size], strict=True)
-                yield list(rows), np.array(batch, dtype=np.int64)
+        return unpadded_batches(self.pieces.parts(docs))
 
     def by_part(self, docs: Docs) -> Iterator[tuple[list[int], NDArray[np.float64], int]]:
         """Yield the outputs for some parts of the texts, with their texts' positions and their length."""

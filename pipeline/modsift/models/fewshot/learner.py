@@ -61,10 +61,15 @@ def output_half(embeddings: Tensor) -> Tensor:
     return embeddings.chunk(2, dim=-1)[0]
 
 
+def present(embeddings: Tensor) -> Tensor:
+    """Return which vectors are no padding."""
+    return (embeddings != 0).any(dim=-1)  # exported to ONNX, `any` would round floats to integers
+
+
 def centred(embeddings: Tensor, background: Tensor) -> Tensor:
     """Take away what all comments have in common, and give a vector's two halves the same weight again."""
     halves = functional.normalize((embeddings - background.mean(dim=0)).unflatten(-1, (2, -1)), dim=-1)
-    return halves.flatten(-2) * (embeddings[..., :8].any(dim=-1, keepdim=True) / 2**0.5)
+    return halves.flatten(-2) * (present(embeddings[..., :8])[..., None] / 2**0.5)
 
 
 def joined(parts: Sequence[Tensor]) -> Tensor:
@@ -115,6 +120,10 @@ class Learner(nn.Module):
     def forward(self, state: State, policy: Tensor, posts: Tensor) -> Tensor:
         """Return the log-odds that each post breaks the policy."""
         raise NotImplementedError
+
+    def absorb(self, state: State) -> State:
+        """Take into the learner what of an adapted state a trace cannot be given, and return the rest."""
+        return {name: value.detach() for name, value in state.items()}
 
     def adapt_rules(self, rules: Sequence[Tensor], examples: Examples) -> State:
         """Adapt to a policy of one or more rules. By default, they are taken as one text."""

@@ -113,6 +113,11 @@ class Rule(base.Settings):
     listed: list[ListedRule] = []
     """If the policy is a list, its rules. `sentences` then has theirs, in order."""
 
+    @property
+    def size(self) -> int:
+        """How many rules it scores. A policy that is no list is one."""
+        return len(self.listed) or 1
+
 
 class Settings(RunSettings):
     """What a bundle of one or more policies holds."""

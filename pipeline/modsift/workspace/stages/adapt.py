@@ -1,6 +1,8 @@
 from pathlib import Path
 
+from modsift.bundle.policies import policy_model
 from modsift.core.errors import needs_extra
+from modsift.features.pretrained.embeddings import NotExportableError
 from modsift.models.fewshot.card import evidence
 from modsift.models.fewshot.examples import read_table
 from modsift.models.fewshot.sentences import read_policy
@@ -12,7 +14,6 @@ def run(params: Params, name: str) -> None:
     settings, layout = look_up(params.policies, name, "policy"), Layout(POLICIES)
     text, table = read_policy(Path(settings.policy)), read_table(settings)
     with needs_extra("policy", "A policy"):
-        from modsift.bundle.policies import policy_model
         from modsift.models.fewshot.adapting import adapt
         from modsift.models.fewshot.start import LoadedStart
 
@@ -22,7 +23,12 @@ def run(params: Params, name: str) -> None:
         else LoadedStart.untrained(settings.encoder)
     )
     adapted = adapt(name, text, table.breaks, start, settings, table.broken)
-    policy_model(adapted).save(layout.models / name)
+    model = policy_model(adapted)
+    try:
+        model = model.exported()
+    except NotExportableError as error:
+        print(f"Warning: {name} stays in torch's form, so scoring it needs modsift[policy]. {error}")
+    model.save(layout.models / name)
     if listed := [each.title for each in adapted.settings.rules[0].listed]:
         print(f"{settings.policy} is a list of {len(listed)} rules:", *listed, sep="\n  ")
     print(f"Wrote {layout.models / name}.", *evidence(adapted.records[name]), sep="\n")

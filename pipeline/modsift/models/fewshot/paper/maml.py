@@ -45,4 +45,8 @@ class Maml(Learner):
         return state
 
     def forward(self, state: State, policy: Tensor, posts: Tensor) -> Tensor:
-        return functional_call(self.network, state, (policy, posts))
+        return functional_call(self.network, state, (policy, posts)) if state else self.network(policy, posts)
+
+    def absorb(self, state: State) -> State:
+        self.network.load_state_dict(state)
+        return {}

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from modsift.models.fewshot.learner import pooled
+from modsift.models.fewshot.learner import pooled, present
 
 _MAX_POLICY_VECTORS, _HEADS = 512, 4
 
@@ -53,12 +53,12 @@ class Attention(nn.Module):
         )
 
     def forward(self, policy: Tensor, posts: Tensor) -> Tensor:
-        rows, present = policy[policy.any(dim=2)], posts.any(dim=2)
+        rows, words = policy[present(policy)], present(posts)
         rows, scale = rows if len(rows) <= _MAX_POLICY_VECTORS else pooled(policy), posts.shape[2] ** 0.25
         with sdpa_kernel(SDPBackend.MATH):  # the other kernels have no second derivative
             memory = self.encoder(self.project(rows * scale)[None]).expand(len(posts), -1, -1)
-            states = self.decoder(self.project(posts * scale), memory, tgt_key_padding_mask=~present)
-        return (self.head(states)[..., 0] * present).sum(dim=1) / present.sum(dim=1)
+            states = self.decoder(self.project(posts * scale), memory, tgt_key_padding_mask=~words)
+        return (self.head(states)[..., 0] * words).sum(dim=1) / words.sum(dim=1)
 
 
 NETWORKS: dict[str, type[nn.Module]] = {
