@@ -20,7 +20,7 @@ def test_decisions_in_the_browser_change_the_served_score(browser, workspace):
         return reply["model"], [each["prediction"] for each in reply["results"]]
 
     write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
-    write_rows("later.csv", [["text", "label"], ["you twit", "rude"], ["a photo", "ok"]])
+    write_rows("later.csv", [["text", "label"], *NEW_EXPORT[-20:]])
     key = modsift(f"account add one --queue {QUEUE}").strip()
     modsift(f"dataset add d d.csv {' '.join(ADD_OPTIONS)} --from-queue {QUEUE}")
     modsift("retrain")
@@ -70,7 +70,7 @@ def test_decisions_in_the_browser_change_the_served_score(browser, workspace):
     assert "d@live is d@2" in modsift("run")
     assert json.loads(check.read_text()) != before
     assert "The model's version is d@2." in modsift("predict d@live later.csv -o out.csv --version-column")
-    assert (workspace / "out.csv").read_text().count(",d@2\n") == 2
+    assert (workspace / "out.csv").read_text().count(",d@2\n") == 20
 
 
 def test_the_demo_has_comments_to_decide_and_can_be_started_again(browser, tmp_path):

@@ -45,6 +45,7 @@ def submit_if_fresh(dataset: str) -> Decision:
     params = prepare()
     look_up(params.datasets | params.policies, dataset, "dataset")
     stale = Dvc().stale("--with-deps", f"{'adapt' if dataset in params.policies else 'report'}@{dataset}")
-    if stale := {each for each in stale if "@" in each and not each.startswith("fetch@")}:
+    # DVC calls the stages that copy a live source stale at all times.
+    if stale := {each for each in stale if "@" in each and not each.startswith(("fetch@", "collect@"))}:
         raise ModsiftError(f"{min(stale)} is stale. Run: modsift run")
     return submit(params, dataset, git_commit())
