@@ -25,7 +25,7 @@ test: install
 test-system: install
 	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
 	command -v postgres || micromamba create -y -q -p $(CURDIR)/.venv/postgresql -c conda-forge postgresql
-	.venv/bin/pytest tests/queue tests/serve/test_review_api.py --postgresql
+	.venv/bin/pytest tests/queue tests/serve/test_review_api.py tests/serve/test_several.py tests/system/test_schema.py --postgresql
 	.venv/bin/pytest tests/system
 
 # About two hours on two cores. It downloads the corpora and three encoders.

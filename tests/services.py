@@ -128,7 +128,7 @@ class Receiver:
     """A site that takes POST requests, and answers each with `status`."""
 
     def __init__(self):
-        self.status, self.requests, receiver = 204, [], self
+        self.status, self.reply, self.requests, receiver = 204, b"", [], self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
@@ -138,6 +138,9 @@ class Receiver:
                 )
                 self.send_response(status)
                 self.end_headers()
+                self.wfile.write(receiver.reply)
+
+            do_PUT = do_POST
 
             def log_message(self, *_):
                 pass
@@ -247,3 +250,13 @@ def serving(model, folder, options="", **variables):
     log.unlink(missing_ok=True)
     with background(command, folder, environment(folder, **variables), log) as process:
         yield Server(log, process)
+
+
+def perspective(url, key="any"):
+    """Return Google's own client."""
+    from googleapiclient import discovery
+
+    document = f"{url}/$discovery/rest?version=v1alpha1"
+    return discovery.build(
+        "commentanalyzer", "v1alpha1", developerKey=key, discoveryServiceUrl=document, static_discovery=False
+    )

@@ -6,6 +6,8 @@ import modsift
 from released import HERE, assert_kept, command, interface, recorded
 
 COMMANDS = recorded("commands")
+# That default refused requests that were within --max-batch. A larger one takes all that it took.
+COMMANDS["modsift serve"]["flags"]["--max-body"]["default"] = "(16000000)"
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -1,21 +1,26 @@
 """Google's and OpenAI's own clients, pointed at `modsift serve`."""
 
 import json
+import subprocess
+from contextlib import nullcontext
 
 import openai
 import pytest
-from googleapiclient import discovery
+import requests
 from googleapiclient.errors import HttpError
 
 from helpers import trained
 from modsift.bundle.model import Model
 from modsift.bundle.settings import DecisionSettings
 from modsift.data.space import LabelSpace
+from modsift.serve.errors import Refusal
 from modsift.serve.names import Names
+from modsift.serve.perspective.fields import parse_fields, selected
 from modsift.serve.settings import ServeSettings
-from services import serving
+from services import perspective, serving
 
 MODEL_OPTIONS = "--attribute TOXICITY=rude --category harassment=rude --language en --api-key open-sesame"
+MODEL_OPTIONS += " --cors-origin https://Forum.example/"
 RUDE, FINE = "the idiot fool", "a new photo"
 
 
@@ -32,23 +37,19 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def analyze(server):
-    def call(text, attributes=None, key="open-sesame", **fields):
+    def call(text, attributes=None, key="open-sesame", parameters=(), **fields):
         body = {"comment": {"text": text}, "requestedAttributes": attributes or {"TOXICITY": {}}} | fields
-        with discovery.build(
-            "commentanalyzer",
-            "v1alpha1",
-            developerKey=key,
-            discoveryServiceUrl=f"{server.url}/$discovery/rest?version=v1alpha1",
-            static_discovery=False,
-        ) as client:
-            return client.comments().analyze(body=body).execute()
+        with perspective(server.url, key) as client:
+            return client.comments().analyze(body=body, **dict(parameters)).execute()
 
     return call
 
 
 @pytest.fixture
 def client(server):
-    with openai.OpenAI(base_url=f"{server.url}/v1", api_key="open-sesame", max_retries=0) as opened:
+    with openai.OpenAI(
+        base_url=f"{server.url}/v1", api_key="open-sesame", max_retries=0, _strict_response_validation=True
+    ) as opened:
         yield opened
 
 
@@ -61,6 +62,7 @@ def test_perspective_scores_the_requested_attributes(analyze):
             for name, score in zip(["TOXICITY", "SPAM"], summaries, strict=True)
         },
         "languages": ["en-GB"],
+        "detectedLanguages": ["en"],
         "clientToken": "7",
     }
 
@@ -102,14 +104,118 @@ def test_perspective_errors_have_googles_format(analyze, request_fields, status,
     assert (error["code"], error.get("details", [{}])[0].get("errorType")) == (status, kind)
 
 
-def test_openai_gets_a_result_for_each_text_and_no_invented_score(client):
-    rude, fine, empty = client.moderations.create(
-        model="omni-moderation-latest", input=[RUDE, FINE, ""]
-    ).results
+def test_perspective_takes_a_version_and_gives_the_fields_that_are_asked_for(analyze):
+    fields = "attributeScores/*/summaryScore(value),detectedLanguages"
+    text = "Obrigado pela foto, gostei muito da viagem que vocês fizeram."
+    assert analyze(text, {"TOXICITY@6": {}}, parameters={"fields": fields, "quotaUser": "7"}) == {
+        "attributeScores": {"TOXICITY@6": {"summaryScore": {"value": pytest.approx(scores(text)[0])}}},
+        "detectedLanguages": ["pt"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ("a", {"a": {"b": 1, "c": [{"d": 2, "e": 3}]}}),
+        ("a/c/d, f", {"a": {"c": [{"d": 2}]}, "f": 4}),
+        ("a(b,c(e)),f", {"a": {"b": 1, "c": [{"e": 3}]}, "f": 4}),
+        ("a.b", {"a": {"b": 1}}),
+        *(
+            (wrong, None)
+            for wrong in ["a(", "a)", "a,", ",a", "a//b", "a b", "a()", "a(b)c", "-", "a," * 600 + "a"]
+        ),
+    ],
+    ids=range(14),
+)
+def test_a_field_selection(fields, expected):
+    with pytest.raises(Refusal) if expected is None else nullcontext():
+        assert selected({"a": {"b": 1, "c": [{"d": 2, "e": 3}]}, "f": 4}, parse_fields(fields)) == expected
+
+
+def test_perspective_reads_html_as_a_reader_sees_it(analyze):
+    html = f'<p class="idiot">{FINE}.</p><p>the <b>idiot</b> fool</p>'
+    found = analyze(None, comment={"text": html, "type": "HTML"}, spanAnnotations=True)
+    spans = found["attributeScores"]["TOXICITY"]["spanScores"]
+    assert [html[each["begin"] : each["end"]] for each in spans] == [f"{FINE}.", "the <b>idiot</b> fool"]
+    assert [each["score"]["value"] for each in spans] == pytest.approx(
+        [scores(f"{FINE}.")[0], scores(RUDE)[0]]
+    )
+
+
+@pytest.mark.parametrize("key", ["open-sesame", "wrong"])
+def test_a_batch_answers_each_call_by_itself(server, key):
+    texts, replies = [f"{RUDE} é {n}\n--x" if n % 7 else "" for n in range(100)], {}
+    with perspective(server.url, key) as client:
+        batch = client.new_batch_http_request(lambda id, reply, error: replies.update({id: reply or error}))
+        for n, text in enumerate(texts):
+            body = {"comment": {"text": text}, "requestedAttributes": {"TOXICITY": {}}}
+            batch.add(client.comments().analyze(body=body), request_id=f"comment {n} {'x' * n}")
+        batch.execute()
+    found = [
+        each.status_code
+        if isinstance(each, HttpError)
+        else each["attributeScores"]["TOXICITY"]["summaryScore"]["value"]
+        for each in (replies[f"comment {n} {'x' * n}"] for n in range(100))
+    ]
+    assert found == pytest.approx(
+        [401 if key == "wrong" else scores(text)[0] if text else 400 for text in texts]
+    )
+
+
+def test_a_malformed_batch_is_refused_whole(server):
+    part = "--b\r\n\r\nPOST /v1/score HTTP/1.1\r\n\r\n{}\r\n"
+    for kind, body, status in [
+        ("application/json", part + "--b--", 400),
+        ("multipart/mixed; boundary=b", part, 400),
+        ("multipart/mixed; boundary=b", part.replace("POST", "GET") + "--b--", 400),
+        ("multipart/mixed; boundary=b", part * 1001 + "--b--", 413),
+        ("multipart/mixed; boundary=b", part * 1000 + "--b--", 200),
+    ]:
+        reply = server.post("/batch?key=open-sesame", data=body, headers={"Content-Type": kind})
+        assert reply.status_code == status
+    assert reply.text.count("HTTP/1.1 404") == 1000
+
+
+def test_the_quickstarts_curl_has_keys_with_no_quotes(server):
+    body = '{comment: {text: "note: the \\"idiot\\": fool"}, languages: ["en"],'
+    body += " requestedAttributes: {TOXICITY:{}} }"
+    url = f"{server.url}/v1alpha1/comments:analyze?key=open-sesame"
+    reply = json.loads(subprocess.check_output(["curl", "-s", "--noproxy", "*", "--data", body, url]))
+    score = reply["attributeScores"]["TOXICITY"]["summaryScore"]["value"]
+    assert score == pytest.approx(scores('note: the "idiot": fool')[0])
+
+
+def test_only_a_listed_origin_may_call_from_a_browser(server):
+    for origin, allowed in [
+        ("https://forum.example", "https://forum.example"),
+        ("https://other.example", None),
+    ]:
+        url, headers = f"{server.url}/v1alpha1/comments:analyze", {"Origin": origin}
+        asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "content-type"}
+        for reply in (requests.options(url, headers=headers | asking), requests.post(url, headers=headers)):
+            assert reply.headers.get("Access-Control-Allow-Origin") == allowed
+
+
+def test_refused_attributes_are_counted_and_logged(server, analyze):
+    for _ in range(3):
+        analyze(FINE, {"FLIRTATION@2": {}, "my\nsecret": {}}, dropUnsupportedAttributes=True)
+    metrics, log = server.get("/metrics").text, server.log.read_text()
+    for name in ("FLIRTATION", "other"):
+        assert f'modsift_refused_attributes_total{{attribute="{name}",reason="unknown"}} 3.0' in metrics
+        assert log.count(f"Refused the attribute {name}") == 1
+    assert "secret" not in metrics + log
+
+
+def test_openai_gets_all_categories_and_is_told_which_are_not_judged(client):
+    reply = client.moderations.create(model="omni-moderation-latest", input=[RUDE, FINE, ""])
+    rude, fine, empty = reply.results
     assert (rude.flagged, fine.flagged, empty.flagged) == (True, False, False)
     assert (rude.categories.harassment, rude.categories.spam) == (True, False)
     assert [rude.category_scores.harassment, rude.category_scores.spam] == pytest.approx(scores(RUDE))
-    assert rude.category_scores.violence is rude.categories.violence is None
+    types = rude.category_applied_input_types
+    assert (rude.category_scores.violence, rude.categories.violence, types.violence) == (0, False, [])
+    standard = {each.alias or name for name, each in type(rude.category_scores).model_fields.items()}
+    assert (set(reply.unjudged_categories), types.harassment) == (standard - {"harassment"}, ["text"])
 
 
 @pytest.mark.parametrize("given", [RUDE, [RUDE], [{"type": "text", "text": each} for each in (FINE, RUDE)]])

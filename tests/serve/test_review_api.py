@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import openai
 import pytest
-from googleapiclient import discovery
 from prometheus_client.parser import text_string_to_metric_families
 from standardwebhooks import Webhook
 
@@ -14,7 +13,7 @@ from helpers import STORED_REGISTRY, trained
 from modsift.queue.store.accounts import add_account, remove_account
 from modsift.queue.store.database import Database
 from queues import SECRET, bearer
-from services import Receiver, serving, until
+from services import Receiver, perspective, serving, until
 
 SCORING, RUDE, FINE = bearer("open-sesame"), "you idiot fool", "a new photo"
 UNREADABLE = "谢谢你的照片"
@@ -116,14 +115,7 @@ def test_every_protocol_queues_and_keeps_no_text_when_told_so(world):
 
 
 def test_googles_client_suggests_a_score_for_a_comment_that_was_not_stored(world):
-    url = f"{world.server.url}/$discovery/rest?version=v1alpha1"
-    with discovery.build(
-        "commentanalyzer",
-        "v1alpha1",
-        developerKey="open-sesame",
-        discoveryServiceUrl=url,
-        static_discovery=False,
-    ) as client:
+    with perspective(world.server.url, "open-sesame") as client:
         body = {"comment": {"text": FINE}, "clientToken": "comment:9"}
         analysis = body | {"requestedAttributes": {"TOXICITY": {}}, "doNotStore": True}
         id = client.comments().analyze(body=analysis).execute()["modsift"]["decision_id"]

@@ -84,7 +84,7 @@ def test_an_explanation_points_at_the_words(server):
         ("", 400, "The body"),
         ("[]", 400, "The body"),
         (b'{"texts": ["\xff"]}', 400, "body"),
-        ("[" * 40_000, 400, "body"),
+        ("[" * 2000, 400, "body"),
         ('{"texts": "one"}', 400, "texts: Input should be a valid list"),
         ('{"texts": ["a", null]}', 400, "texts.1"),
         ('{"texts": [], "explian": true}', 400, "explian"),
@@ -131,7 +131,7 @@ def test_metrics_and_openapi(server):
 @pytest.mark.parametrize(("texts", "admitted"), [(["short"], 40), (["long" * 1000], 2)])
 def test_requests_past_the_bound_are_refused_at_once_and_the_others_answered(texts, admitted):
     go = threading.Event()
-    model = SimpleNamespace(judge=lambda texts: go.wait(60) and np.zeros((len(texts), 2)))
+    model = SimpleNamespace(is_light=False, judge=lambda texts: go.wait(60) and np.zeros((len(texts), 2)))
 
     async def crowd():
         batcher = MicroBatcher(40)
@@ -211,6 +211,10 @@ def test_a_retrained_folder_is_picked_up(tmp_path):
         (["--category", "hate"], "NAME=LABEL"),
         (["--api-key", " "], "is empty"),
         (["--reload-seconds", "0"], "greater than 0"),
+        (["b=other"], "needs a name"),
+        (["--shadow", "b=other"], "no model is named b"),
+        (["--cors-origin", "forum.example"], "cors_origins"),
+        (["--discourse", "http://127.0.0.1:1"], "needs MODSIFT_DISCOURSE_SECRET"),
     ],
 )
 def test_a_bad_option_stops_the_start(cli, options, message):

@@ -28,7 +28,7 @@ def test_decisions_in_the_browser_change_the_served_score(browser, workspace):
 
     with serving("d@live", workspace, f"--queue {QUEUE} --audit-rate 50%") as server:
         assert probe() == ("d@1", FIRST)
-        # The new insults pass as harmless. Only the audit sample, and comments that go to people, can teach them.
+        # The new insults pass as harmless. Only what people decide can teach them.
         traffic = {
             f"{text} > fool" if n % 2 else text: label for n, (text, label) in enumerate(NEW_EXPORT[:300])
         }
@@ -59,7 +59,7 @@ def test_decisions_in_the_browser_change_the_served_score(browser, workspace):
                     tab.get_by_role("button", name=button).click()
                 expect(tab.locator("#count")).to_have_text(re.compile("found|first"))
         tab.get_by_role("link", name="Dashboard").click()
-        expect(tab.locator(".tiles div", has_text="Recall")).to_contain_text(re.compile(r"\d+%between"))
+        expect(tab.locator(".tiles div", has_text="Recall")).to_contain_text(re.compile(r"\d+%of harmful"))
 
         modsift("retrain")
         until(lambda: server.health()["model"] == "d@2", 60)

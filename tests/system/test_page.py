@@ -31,7 +31,8 @@ def opened(browser, url, **options):
     tab = browser.new_page(**options)
     # With `haste`, a stalled request gives up sooner.
     tab.add_init_script(
-        "const wait = AbortSignal.timeout; AbortSignal.timeout = (ms) => wait.call(AbortSignal, ms / (window.haste ?? 1))"
+        "const wait = AbortSignal.timeout;"
+        "AbortSignal.timeout = (ms) => wait.call(AbortSignal, ms / (window.haste ?? 1))"
     )
     tab.goto(url)
     return tab
@@ -71,7 +72,7 @@ def test_the_try_page_scores_a_comment_explains_itself_and_stores_nothing(browse
     assert tab.inner_text("#explained") == text
     assert {"fool", "idiot"} <= set(tab.locator("mark.for").all_inner_texts())
     assert tab.evaluate(UNTOUCHED) == [None, 0, 1]
-    assert 'modsift_actions_total{action="remove"} 0.0' in world.server.get("/metrics").text
+    assert 'modsift_actions_total{action="remove",community=""} 0.0' in world.server.get("/metrics").text
 
     tab.get_by_label("Comment").fill(" ")
     expect(tab.locator("#result")).to_be_hidden()

@@ -21,6 +21,8 @@ class Comment(NamedTuple):
     features: list[str]
     cells: list[str]
     """All of the row's cells, under the header of the whole source."""
+    extra: str = ""
+    """The cell of one more column that was asked for."""
 
 
 def _layout(sheet: Sheet) -> dict[tuple[str, int], int]:
@@ -35,7 +37,9 @@ def _layout(sheet: Sheet) -> dict[tuple[str, int], int]:
 class Comments:
     """The rows of all of a source's tables. A known export's entries that nobody wrote are left out."""
 
-    def __init__(self, files: Files, inputs: Inputs, text: Sequence[str], reading: Reading) -> None:
+    def __init__(
+        self, files: Files, inputs: Inputs, text: Sequence[str], reading: Reading, extra: str | None = None
+    ) -> None:
         found = recognise(files, text or list(dict.fromkeys([*inputs.text, "text"])), reading, lines=not text)
         self.export, self.skipped = found.export, 0
         self._text = found.text(text, inputs.text)
@@ -47,6 +51,8 @@ class Comments:
                 f"The model was trained with the column '{absent[0]}', which {found.sheet.name} lacks. "
                 f"Add it, with empty cells where nothing is known. {found.sheet.listing()}"
             )
+        self._extra = extra and found.column(extra)
+        others += filter(None, [self._extra])
         self._sheets = list(sheets_of(files, [*self._text, *others], found.reading).values())
         self._columns: dict[tuple[str, int], str] = {}
         for sheet in self._sheets:
@@ -81,4 +87,5 @@ class Comments:
                     context_of(cells[at[self._context]], parents) if self._context else "",
                     [cells[at[name]] for name in self._features],
                     cells if aligned else ["" if position is None else cells[position] for position in order],
+                    cells[at[self._extra]] if self._extra else "",
                 )

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from modsift.batch.comments import Comment, Comments
 from modsift.bundle.model import Model
+from modsift.bundle.verdicts import Verdicts
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
 from modsift.core.storage.function import function_of
@@ -24,7 +25,7 @@ LOGGED_SECONDS = 10
 """Between reports of progress, when they go to a log and not to a terminal."""
 
 
-def _chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
+def chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
     chunk, size = [], 0
     for comment in comments:
         chunk.append(comment)
@@ -44,19 +45,23 @@ def result_columns(model: Model, band: bool) -> list[str]:
     return names + ["action"] * band + ["policy_sentence"] * model.is_policy + ["reason"] * band
 
 
-def results(model: Model, chunk: Sequence[Comment], band: bool) -> tuple[dict[str, list[str]], int]:
-    """Return the cells of each of `result_columns` for these comments, and how many were unreadable."""
-    texts, inputs = [each.text for each in chunk], model.inputs
-    verdicts = model.judge(
-        texts,
+def judged(model: Model, chunk: Sequence[Comment]) -> Verdicts:
+    inputs = model.inputs
+    return model.judge(
+        [each.text for each in chunk],
         [each.context for each in chunk] if inputs.context else None,
         {name: [each.features[k] for each in chunk] for k, name in enumerate(inputs.features)} or None,
     )
+
+
+def results(model: Model, chunk: Sequence[Comment], band: bool) -> tuple[dict[str, list[str]], int]:
+    """Return the cells of each of `result_columns` for these comments, and how many were unreadable."""
+    verdicts = judged(model, chunk)
     columns = [verdicts.labels, *([f"{score:.6f}" for score in each] for each in verdicts.scores.T.tolist())]
     if band:
         columns.append(verdicts.actions())
     if model.is_policy:
-        columns.append(model.match(texts))
+        columns.append(model.match([each.text for each in chunk]))
     if band:
         columns.append([each or "" for each in verdicts.reasons()])
     return dict(zip(result_columns(model, band), columns, strict=True)), int(verdicts.unreadable.sum())
@@ -107,7 +112,7 @@ def score_files(
         progress = tqdm(unit=" rows", unit_scale=True, mininterval=pause, delay=pause / 10)
         with progress, write_csv(output, verbatim) as writer:
             writer.write(comments.header + added)
-            for chunk in _chunks(comments):
+            for chunk in chunks(comments):
                 columns, unread = results(model, chunk, band)
                 actions.update(columns.get("action", ()))
                 for comment, *cells in zip(chunk, *columns.values(), strict=True):

@@ -19,6 +19,7 @@ from modsift.cli import (
     export,
     importing,
     model,
+    perspective,
     pipeline,
     policy,
     predict,
@@ -42,6 +43,7 @@ app.add_typer(policy.app, name="policy")
 app.command()(pipeline.report)
 app.command()(predict.predict)
 app.command()(serve.serve)
+app.command()(perspective.match_thresholds)
 app.add_typer(account.app, name="account")
 app.command()(demo.demo)
 app.command("import")(importing.import_)

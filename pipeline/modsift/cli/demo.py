@@ -19,7 +19,7 @@ def demo(
     """Train on the sample, and start a server whose review queue has comments to decide."""
     with needs_extra("all", "The demo"):
         require("dvc")
-        from modsift.serve.app import run, start_logging
+        from modsift.serve.process import run, start_logging
         from modsift.serve.service import Service
         from modsift.workspace.demo import AUDIT_RATE, MODEL, QUEUE, prepare_demo
 
@@ -36,4 +36,4 @@ def demo(
         )
 
     start_logging()
-    run(Service(MODEL, ServeSettings(queue=QUEUE, audit_rate=AUDIT_RATE)), "127.0.0.1", port, invite)
+    run(Service({"": MODEL}, ServeSettings(queue=QUEUE, audit_rate=AUDIT_RATE)), "127.0.0.1", port, invite)

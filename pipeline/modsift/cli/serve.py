@@ -3,9 +3,12 @@
 import os
 from typing import Annotated
 
+import typer
+
 from modsift.cli.options import ModelName, given, option
 from modsift.core.errors import ModsiftError, needs_extra
-from modsift.serve.settings import ServeSettings
+from modsift.serve.settings import SECRETS, ServeSettings
+from modsift.serve.sources import named_sources
 
 _DEFAULTS = ServeSettings()
 
@@ -19,8 +22,12 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
 
 def serve(
     model: ModelName,
+    more: Annotated[
+        list[str] | None, typer.Argument(help="For several models, give each as NAME=MODEL.")
+    ] = None,
     port: Annotated[int, option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
     host: Annotated[str, option("ADDRESS", "0.0.0.0 opens it to the network.")] = "127.0.0.1",
+    workers: Annotated[int, option("N", "Processes that share the port.", min=1, max=128)] = 1,
     api_key: Annotated[str | None, option("KEY", "Ask clients for it.", envvar="MODSIFT_API_KEY")] = None,
     attribute: Annotated[
         list[str] | None, option("NAME=LABEL", "Answer a Perspective attribute with a label.")
@@ -31,7 +38,19 @@ def serve(
     language: Annotated[
         list[str] | None, option("CODE", "Refuse Perspective requests that name any other.")
     ] = None,
-    max_body: Annotated[int, option("BYTES", "Of one request.", min=1)] = _DEFAULTS.max_body,
+    general: Annotated[
+        str | None, option("MODEL", "Answers the Perspective attributes that a model lacks.")
+    ] = None,
+    cors_origin: Annotated[
+        list[str] | None, option("ORIGIN", "Let pages from https://HOST call the server, or * for all.")
+    ] = None,
+    discourse: Annotated[str | None, option("URL", "The Discourse forum in which to flag posts.")] = None,
+    discourse_user: Annotated[
+        str, option("NAME", "The staff user who flags them.")
+    ] = _DEFAULTS.discourse_user,
+    max_body: Annotated[
+        int | None, option("BYTES", "Of one request.", min=1, show_default=str(_DEFAULTS.max_body))
+    ] = None,
     max_batch: Annotated[int, option("N", "Texts in one request.", min=1)] = _DEFAULTS.max_batch,
     max_waiting: Annotated[
         int, option("N", "Requests that may wait for scores.", min=1)
@@ -42,7 +61,7 @@ def serve(
     review_budget: Annotated[
         str | None, option("SHARE", "Send at most this share of traffic to people, such as 5%.")
     ] = None,
-    shadow: Annotated[str | None, option("MODEL", "Score beside the live model, and compare.")] = None,
+    shadow: Annotated[str | None, option("[NAME=]MODEL", "Score beside the live model, and compare.")] = None,
     queue: Annotated[
         str | None,
         option("URL", "Keep a review queue, in sqlite:///queue.db or postgresql://USER@HOST/NAME."),
@@ -64,8 +83,9 @@ def serve(
 ) -> None:
     """Score over HTTP, for clients of Perspective and OpenAI too."""
     with needs_extra("serve", "Serving"):
-        from modsift.serve.app import run, start_logging
+        from modsift.serve.process import run, start_logging
         from modsift.serve.service import Service
+        from modsift.serve.workers import run_workers
 
     if api_key is not None and not api_key.strip():
         raise ModsiftError("The API key is empty. Give one, or leave --api-key out.")
@@ -74,16 +94,22 @@ def serve(
         "attributes": _pairs("--attribute", attribute),
         "categories": _pairs("--category", category),
         "languages": [code.strip() for each in language or [] for code in each.split(",")],
-        "max_body": max_body,
+        "cors_origins": [each.lower().removesuffix("/") for each in cors_origin or []],
+        "discourse_user": discourse_user,
         "max_batch": max_batch,
         "max_waiting": max_waiting,
         "reload_seconds": reload_seconds,
         "check_seconds": check_seconds,
-        "webhook_secret": os.environ.get("MODSIFT_WEBHOOK_SECRET"),
+        **{name: os.environ.get(variable, "").strip() or None for name, variable in SECRETS.items()},
+        **given(max_body=max_body, general=general, discourse=discourse),
         **given(review_budget=review_budget, shadow=shadow, queue=queue, audit_rate=audit_rate),
         **given(
             retention_days=retention_days, webhook=webhook, alert_webhook=alert_webhook, on_alert=on_alert
         ),
     }
+    sources, settings = named_sources([model, *(more or [])]), ServeSettings.parse(values, "The options")
     start_logging()
-    run(Service(model, ServeSettings.parse(values, "The options")), host, port)
+    if workers > 1:
+        run_workers(sources, settings, host, port, workers)
+    else:
+        run(Service(sources, settings), host, port)

@@ -3,7 +3,6 @@
 import base64
 import binascii
 from datetime import UTC, datetime
-from typing import Any
 
 import requests
 from standardwebhooks import Webhook
@@ -13,17 +12,6 @@ from modsift.queue.store.outbox import Message
 
 SECRET = "MODSIFT_WEBHOOK_SECRET"
 REPLY_SECONDS, MIN_SECRET_BYTES = 10, 24
-
-
-def post(url: str, **options: Any) -> int:
-    """Return the reply's status. No message names the URL, which may hold a token."""
-    try:
-        with requests.post(
-            url, timeout=REPLY_SECONDS, allow_redirects=False, stream=True, **options
-        ) as reply:
-            return reply.status_code
-    except requests.RequestException as error:
-        raise ModsiftError(f"No reply ({type(error).__name__}).") from None
 
 
 class WebhookSender:
@@ -47,5 +35,17 @@ class WebhookSender:
             "Webhook-Timestamp": str(int(now.timestamp())),
             "Webhook-Signature": self._signer.sign(message.id, now, message.body),
         }
-        if (status := post(self._url, data=message.body, headers=headers)) // 100 != 2:
+        try:
+            with requests.post(
+                self._url,
+                message.body,
+                headers=headers,
+                timeout=REPLY_SECONDS,
+                allow_redirects=False,
+                stream=True,
+            ) as reply:
+                status = reply.status_code
+        except requests.RequestException as error:  # its message names the URL, which may hold a token
+            raise ModsiftError(f"No reply ({type(error).__name__}).") from None
+        if status // 100 != 2:
             raise ModsiftError(f"The reply had the status {status}.")

@@ -1,20 +1,20 @@
-"""Scoring off the event loop, with a bound on the work that waits.
+"""Scoring with a bound on the work that waits.
 
-Short requests that arrive together are scored as one batch. Large ones have a thread of their own, so
-they hold no short one up.
+Short requests that arrive together are scored as one batch: by a light model on the event loop, and by a
+heavy one on a thread. Large requests have a thread of their own, so they hold no short one up.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from modsift.queue.arrivals import Judged
 from modsift.serve.errors import Refusal
 from modsift.serve.live import Served
 
-SHORT_CHARACTERS, SHORT_TEXTS = 2000, 16
+SHORT_CHARACTERS, SHORT_TEXTS, BATCH_CHARACTERS = 2000, 16, 8000
 LARGE_WEIGHT = 32
 """A large request takes this many of the waiting places."""
 
@@ -22,13 +22,25 @@ T = TypeVar("T")
 
 
 class _Job(NamedTuple):
-    model: Served
     texts: list[str]
     result: asyncio.Future[list[Judged]]
 
 
-def _is_large(texts: list[str]) -> bool:
+def _size(texts: list[str]) -> int:
+    return sum(map(len, texts)) + 20 * len(texts)
+
+
+def is_large(texts: list[str]) -> bool:
     return len(texts) > SHORT_TEXTS or sum(map(len, texts)) > SHORT_CHARACTERS
+
+
+def _slices(texts: list[str]) -> Iterator[list[str]]:
+    """A call into compiled code keeps the interpreter to itself, so none may be given much."""
+    start = size = 0
+    for end, text in enumerate(texts, start=1):
+        if (size := size + len(text) + 20) >= BATCH_CHARACTERS or end == len(texts):
+            yield texts[start:end]
+            start, size = end, 0
 
 
 class MicroBatcher:
@@ -36,8 +48,8 @@ class MicroBatcher:
         self._max_waiting, self.short, self.large = max_waiting, 0, 0
         self._short_thread, self._large_thread = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self.admitted = 0
-        self._jobs: list[_Job] = []
-        self._drain: asyncio.Task[None] | None = None
+        self._lanes: dict[int, tuple[deque[_Job], asyncio.Task[None]]] = {}
+        """For each model that has work: its jobs, and the task that scores them."""
 
     def _admit(self, taken: int) -> None:
         if taken >= self._max_waiting:
@@ -54,12 +66,12 @@ class MicroBatcher:
 
     async def beside(self, texts: list[str], work: Callable[[], T]) -> T:
         """Do more work on texts that were just scored, on the same thread."""
-        thread = self._large_thread if _is_large(texts) else self._short_thread
+        thread = self._large_thread if is_large(texts) else self._short_thread
         return await asyncio.get_running_loop().run_in_executor(thread, work)
 
     async def alone(self, texts: list[str], work: Callable[[], T]) -> T:
         """Do work on these texts that cannot join another request's batch."""
-        if _is_large(texts):
+        if is_large(texts):
             return await self.run(work)
         self._admit(self.short)
         self.short += 1
@@ -69,34 +81,48 @@ class MicroBatcher:
             self.short -= 1
 
     async def score(self, model: Served, texts: list[str]) -> list[Judged]:
-        if _is_large(texts):
-            return await self.run(lambda: model.judge(texts))
+        if is_large(texts):
+            slices = _slices(texts) if model.is_light else [texts]
+            return await self.run(lambda: [each for some in slices for each in model.judge(some)])
         self._admit(self.short)
-        self._jobs.append(job := _Job(model, texts, asyncio.get_running_loop().create_future()))
-        if not self._drain or self._drain.done():
-            self._drain = asyncio.create_task(self._score_waiting())
+        if id(model) not in self._lanes:
+            jobs = deque[_Job]()
+            self._lanes[id(model)] = jobs, asyncio.create_task(self._score_waiting(model, jobs))
+        self._lanes[id(model)][0].append(job := _Job(texts, asyncio.get_running_loop().create_future()))
         self.short += 1
         try:
             return await job.result
         finally:
             self.short -= 1
 
-    async def _score_waiting(self) -> None:
-        while self._jobs:
-            jobs, self._jobs = self._jobs, []
-            for _, group in groupby(jobs, lambda job: id(job.model)):
-                await self._score_together(list(group))
+    async def _score_waiting(self, model: Served, jobs: deque[_Job]) -> None:
+        while jobs:
+            batch, size = [], 0
+            while jobs and size < BATCH_CHARACTERS:
+                batch.append(job := jobs.popleft())
+                size += _size(job.texts)
+            await self._score_together(model, batch)
+            if jobs:
+                await asyncio.sleep(0)
+        del self._lanes[id(model)]
 
-    async def _score_together(self, jobs: list[_Job]) -> None:
+    async def _score_together(self, model: Served, jobs: list[_Job]) -> None:
         texts, start = [text for job in jobs for text in job.texts], 0
-        work = asyncio.get_running_loop().run_in_executor(self._short_thread, jobs[0].model.judge, texts)
-        await asyncio.wait([work])
-        error = work.exception()
+        try:
+            if model.is_light:
+                judged = model.judge(texts)
+            else:
+                judged = await asyncio.get_running_loop().run_in_executor(
+                    self._short_thread, model.judge, texts
+                )
+        except Exception as error:
+            for job in jobs:
+                if jobs[1:]:  # one text's fault is not the others'
+                    await self._score_together(model, [job])
+                elif not job.result.done():
+                    job.result.set_exception(error)
+            return
         for job in jobs:
-            if error and len(jobs) > 1:  # one text's fault is not the others'
-                await self._score_together([job])
-            elif error and not job.result.done():
-                job.result.set_exception(error)
-            elif not job.result.done():
-                job.result.set_result(work.result()[start : start + len(job.texts)])
+            if not job.result.done():
+                job.result.set_result(judged[start : start + len(job.texts)])
             start += len(job.texts)

@@ -8,10 +8,19 @@ from modsift.serve.shadow import Shadow
 
 
 class Endpoint:
-    def __init__(self, community: str, source: str, settings: ServeSettings, metrics: Metrics) -> None:
-        self.community, self.live, self._share = community, Live(source, settings), settings.review_budget
-        self.shadow = Shadow(settings.shadow, settings, metrics) if settings.shadow else None
-        self._budgets: dict[str, ReviewBudget] = {}
+    """`community` is the model's name on the command line, or empty if it was given none."""
+
+    def __init__(
+        self, community: str, live: Live, shadow: str | None, settings: ServeSettings, metrics: Metrics
+    ) -> None:
+        self.community, self.live, self._share = community, live, settings.review_budget
+        self.shadow = Shadow(shadow, settings, metrics) if shadow else None
+        self.actions, self._budgets = metrics.actions(community), dict[str, ReviewBudget]()
+
+    def acting(self) -> Served:
+        """Return the model, for a route that answers with an action."""
+        _ = (served := self.live.current).version  # it refuses a model that has none
+        return served
 
     def budget(self, served: Served) -> ReviewBudget | None:
         """Each version has its own, since one model's scores say nothing of another's."""

@@ -4,13 +4,11 @@ import json
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
 from fastapi.responses import JSONResponse
 
-from modsift.core.errors import ModsiftError
 from modsift.queue.errors import ConflictError, NotFoundError, UnavailableError
 
 PERSPECTIVE, OPENAI = "/v1alpha1/", "/v1/moderations"
@@ -23,6 +21,9 @@ _GOOGLE_STATUS = {
     503: "UNAVAILABLE",
 }
 _OPENAI_TYPE = {429: "rate_limit_error", 500: "server_error"}
+_OPENAI_CODE = {401: "invalid_api_key", 404: "model_not_found"}
+# As ASCII, because half an emoji that a client sent has no UTF-8.
+_encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(",", ":")).encode
 _HEADERS = {401: {"WWW-Authenticate": 'Bearer realm="modsift"'}, 429: {"Retry-After": "1"}}
 
 
@@ -38,8 +39,7 @@ class Reply(JSONResponse):
         super().__init__(content, status_code, {"Modsift-Model": quote(model, "@")} if model else headers)
 
     def render(self, content: Any) -> bytes:
-        # As ASCII, because half an emoji that a client sent has no UTF-8.
-        return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
+        return _encode(content).encode()
 
 
 class Refusal(Exception):
@@ -50,18 +50,17 @@ class Refusal(Exception):
 
     def reply(self, path: str) -> Reply:
         status, error = self.status, dict[str, Any](message=self.message)
-        if path.startswith((PERSPECTIVE, "/$discovery")):
+        if path.startswith((PERSPECTIVE, "/$discovery", "/batch")):
             error |= {"code": status, "status": _GOOGLE_STATUS.get(status, "INVALID_ARGUMENT")}
             if self.detail:
                 error["details"] = [
                     {"@type": "type.googleapis.com/google.commentanalyzer.v1alpha1.Error", **self.detail}
                 ]
         elif path.startswith(OPENAI):
-            code = "invalid_api_key" if status == HTTPStatus.UNAUTHORIZED else None
             error |= {
                 "type": _OPENAI_TYPE.get(status, "invalid_request_error"),
                 "param": self.field,
-                "code": code,
+                "code": _OPENAI_CODE.get(status),
             }
         else:
             error["code"] = status
@@ -76,5 +75,5 @@ def refusing() -> Iterator[None]:
     except UnavailableError as error:
         logging.getLogger("modsift").warning("%s", error)
         raise Refusal(503, "The queue's database is down, busy or full. Nothing was changed.") from error
-    except ModsiftError as error:
-        raise Refusal({NotFoundError: 404, ConflictError: 409}.get(type(error), 400), str(error)) from error
+    except (NotFoundError, ConflictError) as error:
+        raise Refusal(404 if isinstance(error, NotFoundError) else 409, str(error)) from error

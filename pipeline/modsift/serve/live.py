@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,10 +16,11 @@ from modsift.queue.arrivals import Judged, judge
 from modsift.queue.records import Version
 from modsift.registry.models import locate, reference
 from modsift.registry.settings import registry_location
-from modsift.serve.names import Names
+from modsift.serve.names import Names, check_given
 from modsift.serve.settings import ServeSettings
 
 _WARM_UP = ["", "A first t3xt, s p e l l e d and m*sked."]
+_TIMED, LIGHT_SECONDS = ["A comment of an ordinary length, as most of those that arrive are."] * 16, 0.003
 log = logging.getLogger("modsift")
 
 
@@ -30,6 +32,8 @@ class Served:
     name: str
     digest: str
     names: Names
+    is_light: bool
+    """Whether it scores a short request so fast that handing that to a thread would take longer."""
 
     @cached_property
     def version(self) -> Version:
@@ -38,13 +42,35 @@ class Served:
     def judge(self, texts: list[str], context: Context | None = None) -> list[Judged]:
         return judge(self.model, texts, context)
 
+    def readable(self, context: Context | None) -> Context | None:
+        """Return the part of a context that this model was trained with."""
+        if context is None or not ((inputs := self.model.inputs).context or inputs.features):
+            return None
+        features = {
+            name: cells for name, cells in (context.features or {}).items() if name in inputs.features
+        }
+        return Context(context.parents if inputs.context else None, features)
+
+    def likeliest_harm(self, judged: Judged) -> str:
+        return self.model.labels[max(self.names.harmful, key=judged.scores.__getitem__)]
+
     def explain(self, text: str, scores: list[float]) -> Explanation:
         return explanation(self.model, self.name, text, scores, self.names.harmful)
 
 
+def _scores_at_once(model: Model) -> bool:
+    for _ in range(3):
+        start = time.perf_counter()
+        model.predict_proba(_TIMED)
+        if not LIGHT_SECONDS < (seconds := time.perf_counter() - start) < 10 * LIGHT_SECONDS:
+            break  # in between, another program may have had the core
+    return seconds <= LIGHT_SECONDS
+
+
 class Live:
-    def __init__(self, source: str, settings: ServeSettings) -> None:
-        self._source, self._settings = source, settings
+    def __init__(self, source: str, settings: ServeSettings, is_alone: bool = False) -> None:
+        """A model that `is_alone` must have each label that the settings name."""
+        self._source, self._settings, self._is_alone = source, settings, is_alone
         self._registry = registry_location() if reference(source) else None
         self.problem: str | None = None
         """Why the newest model is not the one that is served."""
@@ -62,7 +88,9 @@ class Live:
         settings = self._settings
         if settings.queue or settings.shadow or settings.review_budget is not None:
             Version.of(model, name, digest)  # it refuses a model that has no actions
-        return Served(model, name, digest, Names.of(model, settings))
+        if self._is_alone:
+            check_given(settings, model.labels)
+        return Served(model, name, digest, Names.of(model, settings), _scores_at_once(model))
 
     def refresh(self) -> None:
         try:

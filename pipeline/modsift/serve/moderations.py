@@ -1,15 +1,16 @@
 """OpenAI's /v1/moderations."""
 
-import uuid
-from typing import Literal
+import secrets
+from typing import Annotated, Literal
 
 import numpy as np
-from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from modsift.queue.arrivals import Comment
 from modsift.serve.errors import OPENAI, Refusal, Reply
-from modsift.serve.service import Service
+from modsift.serve.live import Served
+from modsift.serve.routes import Call, Route
+from modsift.serve.service import Outcome, Service
 
 
 class Part(BaseModel):
@@ -18,8 +19,8 @@ class Part(BaseModel):
 
 
 class ModerationRequest(BaseModel):
-    input: str | list[str] | list[Part]
-    model: str | None = Field(None, description="Ignored: the server has one model.")
+    input: str | Annotated[list[str], Field(fail_fast=True)] | Annotated[list[Part], Field(fail_fast=True)]
+    model: str | None = Field(None, description="The model's name, if the server has several.")
 
 
 def _texts(given: str | list[str] | list[Part]) -> list[str]:
@@ -36,32 +37,39 @@ def _texts(given: str | list[str] | list[Part]) -> list[str]:
     return ["\n".join(part.text or "" for part in parts)] if parts else list(map(str, given))
 
 
-def routes(service: Service) -> APIRouter:
-    router = APIRouter(tags=["OpenAI"])
+def _reply(served: Served, outcome: Outcome) -> Reply:
+    """As OpenAI does for a category that it cannot apply to an input, an unjudged one has 0 and no types."""
+    names, scores = served.names, np.array([each.scores for each in outcome.judged])
+    categories, unjudged = names.categories.items(), names.unjudged
+    never, zero = dict.fromkeys(unjudged, False), dict.fromkeys(unjudged, 0.0)
+    types = {name: ["text"] * (name not in never) for name in (*names.categories, *unjudged)}
+    results = [
+        {
+            "flagged": any(chosen[k] for k in names.harmful),
+            "categories": {name: chosen[k] for name, (k,) in categories} | never,
+            "category_scores": {name: row[k] for name, (k,) in categories} | zero,
+            "category_applied_input_types": types,
+            **outcome.about(position),
+        }
+        for position, (row, chosen) in enumerate(
+            zip(scores.tolist(), served.model.decide(scores).tolist(), strict=True)
+        )
+    ]
+    reply = {"id": f"modr-{secrets.token_hex(16)}", "model": served.name, "results": results}
+    return Reply(reply | {"unjudged_categories": unjudged} | outcome.about_queue(), model=served.name)
 
-    @router.post(OPENAI)
-    async def moderations(request: ModerationRequest) -> Reply:
-        """Score texts. Only the categories that the model has are in the results."""
-        served, texts = service.endpoint.live.current, _texts(request.input)
-        service.check_batch(texts, "input")
-        if not (harmful := served.names.harmful):
+
+def route(service: Service) -> Route:
+    async def moderations(request: ModerationRequest, call: Call) -> Reply:
+        """Score texts. `unjudged_categories` lists the categories that the model lacks, which score 0."""
+        served = (endpoint := service.choose(call.model or request.model)).live.current
+        service.check_texts(texts := _texts(request.input), "input")
+        if not served.names.harmful:
             raise Refusal(
                 400, "This model has no harmless class. Start the server with --category NAME=LABEL."
             )
-        outcome = await service.act(served, list(map(Comment, texts)), await service.judge(served, texts))
-        scores = np.array([each.scores for each in outcome.judged])
-        categories, decided = served.names.categories, served.model.decide(scores).tolist()
-        results = [
-            {
-                "flagged": any(chosen[k] for k in harmful),
-                "categories": {name: chosen[k] for name, (k,) in categories.items()},
-                "category_scores": {name: row[k] for name, (k,) in categories.items()},
-                "category_applied_input_types": {name: ["text"] for name in categories},
-                **outcome.about(position),
-            }
-            for position, (row, chosen) in enumerate(zip(scores.tolist(), decided, strict=True))
-        ]
-        reply = {"id": f"modr-{uuid.uuid4().hex}", "model": served.name, "results": results}
-        return Reply(reply | outcome.about_queue(), model=served.name)
+        judged = await service.judge(served, texts)
+        outcome = await service.act(endpoint, served, list(map(Comment, texts)), judged)
+        return await service.prepared(texts, lambda: _reply(served, outcome))
 
-    return router
+    return Route(OPENAI, "OpenAI", ModerationRequest, moderations)

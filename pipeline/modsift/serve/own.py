@@ -1,20 +1,23 @@
 """modsift's own batch route."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from fastapi import APIRouter
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictInt, model_validator
 
 from modsift.bundle.comments import read_comments
 from modsift.bundle.explain import Explanation
 from modsift.bundle.verdicts import Reason
-from modsift.core.errors import ModsiftError
 from modsift.models.context.inputs import Context, Inputs
 from modsift.queue.arrivals import MAX_ID, Comment
+from modsift.serve.endpoint import Endpoint
 from modsift.serve.errors import Refusal, Reply
+from modsift.serve.live import Served
+from modsift.serve.routes import Call, Route
 from modsift.serve.service import Service
 
 MAX_EXPLAINED = 32
+T = TypeVar("T")
+_List = Annotated[list[T], Field(fail_fast=True)]
 _Name = Annotated[str, Field(min_length=1, max_length=MAX_ID)] | StrictInt | None
 _Link = Annotated[str, Field(pattern=r"^https?://", max_length=2000)] | None
 
@@ -22,18 +25,20 @@ _Link = Annotated[str, Field(pattern=r"^https?://", max_length=2000)] | None
 class ScoreRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    texts: list[str]
-    context: list[str | None] | None = Field(
+    texts: _List[str]
+    model: str | None = Field(None, description="The model's name, if the server has several.")
+    models: _List[str] | None = Field(None, min_length=1, description="Several names, for a reply from each.")
+    context: _List[str | None] | None = Field(
         None, description="The comment that each text answers: for moderators, or a model that reads it."
     )
-    features: dict[str, list[str | float | bool | None]] = Field(
+    features: dict[str, _List[str | float | bool | None]] = Field(
         {},
         description="For a model that was trained with them: by each feature's name, a value for each text.",
     )
     explain: bool = False
-    ids: list[_Name] | None = Field(None, description="For the queue: your own id of each comment.")
-    authors: list[_Name] | None = Field(None, description="For the queue: who wrote each comment.")
-    urls: list[_Link] | None = Field(
+    ids: _List[_Name] | None = Field(None, description="For the queue: your own id of each comment.")
+    authors: _List[_Name] | None = Field(None, description="For the queue: who wrote each comment.")
+    urls: _List[_Link] | None = Field(
         None, description="For the queue: where a moderator can see each comment."
     )
     do_not_store: bool = Field(
@@ -44,7 +49,9 @@ class ScoreRequest(BaseModel):
     trial: bool = Field(False, description="Only score. These are no real comments, so nothing counts them.")
 
     @model_validator(mode="after")
-    def _one_for_each_text(self) -> Self:
+    def _is_consistent(self) -> Self:
+        if self.model and self.models:
+            raise ValueError("give 'model' or 'models', and not both")
         for name in ("context", "ids", "authors", "urls"):
             if (values := getattr(self, name)) is not None and len(values) != len(self.texts):
                 raise ValueError(
@@ -52,7 +59,13 @@ class ScoreRequest(BaseModel):
                 )
         return self
 
-    def read_context(self, inputs: Inputs, for_people: bool) -> Context | None:
+    def read_context(self, models: list[Served], for_people: bool) -> Context | None:
+        """Return the context, having checked that one of the models reads each part of it."""
+        if self.context is None and not self.features:
+            return None
+        own = [each.model.inputs for each in models]
+        features = [name for each in own for name in each.features]
+        inputs = Inputs(context=next(filter(None, (each.context for each in own)), None), features=features)
         parents = None if for_people and not inputs.context else self.context
         if parents is None and not self.features:
             return None
@@ -101,21 +114,16 @@ class ScoreResponse(BaseModel):
     queue_problem: str | None = None
 
 
-def routes(service: Service) -> APIRouter:
-    router = APIRouter(tags=["modsift"])
+class SeveralResponse(BaseModel):
+    models: dict[str, ScoreResponse]
 
-    @router.post("/v1/score", response_model=ScoreResponse)
-    async def score(request: ScoreRequest) -> Reply:
-        """Score texts. The results are in the same order."""
-        served, texts = service.endpoint.live.current, request.texts
-        service.check_batch(texts, "texts")
-        if request.explain and len(texts) > MAX_EXPLAINED:
-            raise Refusal(413, f"A request may have at most {MAX_EXPLAINED} texts explained.")
-        try:
-            context = request.read_context((model := served.model).inputs, bool(service.queue))
-            judged = await service.judge(served, texts, context)
-        except ModsiftError as error:
-            raise Refusal(400, str(error)) from error
+
+def route(service: Service) -> Route:
+    async def answer(
+        request: ScoreRequest, endpoint: Endpoint, served: Served, context: Context | None
+    ) -> dict[str, Any]:
+        texts, model = request.texts, served.model
+        judged = await service.judge(served, texts, context)
         extras: list[dict[str, object]] = [{"reason": each.reason} if each.reason else {} for each in judged]
         if model.is_policy:
             for extra, each in zip(
@@ -128,18 +136,40 @@ def routes(service: Service) -> APIRouter:
             )
             for extra, words in zip(extras, found, strict=True):
                 extra["explanation"] = words.model_dump()
-        comments, labels = None if request.trial else request.comments(context), model.labels
-        outcome = await service.act(served, comments, judged, context)
-        results = [
-            {
-                "prediction": each.prediction,
-                "scores": dict(zip(labels, each.scores, strict=True)),
-                "action": each.action if model.rule.band else None,
-                **extras[k],
-                **outcome.about(k),
-            }
-            for k, each in enumerate(outcome.judged)
-        ]
-        return Reply({"model": served.name, "results": results, **outcome.about_queue()}, model=served.name)
+        comments = None if request.trial else await service.prepared(texts, lambda: request.comments(context))
+        outcome, labels = await service.act(endpoint, served, comments, judged, context), model.labels
+        results = await service.prepared(
+            texts,
+            lambda: [
+                {
+                    "prediction": each.prediction,
+                    "scores": dict(zip(labels, each.scores, strict=True)),
+                    "action": each.action if model.rule.band else None,
+                    **extras[k],
+                    **outcome.about(k),
+                }
+                for k, each in enumerate(outcome.judged)
+            ],
+        )
+        return {"model": served.name, "results": results, **outcome.about_queue()}
 
-    return router
+    async def score(request: ScoreRequest, call: Call) -> Reply:
+        """Score texts. The results are in the same order."""
+        service.check_texts(texts := request.texts, "texts")
+        if request.explain and len(texts) > MAX_EXPLAINED:
+            raise Refusal(413, f"A request may have at most {MAX_EXPLAINED} texts explained.")
+        if request.models is None:
+            served = (endpoint := service.choose(call.model or request.model)).live.current
+            found = await answer(
+                request, endpoint, served, request.read_context([served], bool(service.queue))
+            )
+            return await service.prepared(texts, lambda: Reply(found, model=served.name))
+        chosen = {name: (each := service.named(name), each.live.current) for name in request.models}
+        context = request.read_context([served for _, served in chosen.values()], bool(service.queue))
+        answers = {
+            name: await answer(request, endpoint, served, served.readable(context))
+            for name, (endpoint, served) in chosen.items()
+        }
+        return await service.prepared(texts, lambda: Reply({"models": answers}))
+
+    return Route("/v1/score", "modsift", ScoreRequest, score, ScoreResponse | SeveralResponse)

@@ -1,25 +1,27 @@
 """What the routes share."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from prometheus_client import Gauge, Info, generate_latest
-
-from modsift.core.errors import needs_extra
+from modsift.core.errors import ModsiftError, needs_extra, quoted
 from modsift.models.context.inputs import Context
 from modsift.queue.arrivals import Comment, Judged, Receipt, arrivals
-from modsift.serve.batcher import MicroBatcher
+from modsift.serve.batcher import MicroBatcher, is_large
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.errors import Refusal
-from modsift.serve.live import Served
+from modsift.serve.live import Live, Served
 from modsift.serve.metrics import Metrics
+from modsift.serve.names import check_given
 from modsift.serve.settings import ServeSettings
+from modsift.serve.sources import split_name
 
 if TYPE_CHECKING:
+    from modsift.serve.platforms.discourse_api import Discourse
     from modsift.serve.review.queue import ReviewQueue
 
+T = TypeVar("T")
 NOT_QUEUED = "Nothing was queued: the queue's database is down, busy or full. The server's log says which."
 
 
@@ -30,6 +32,9 @@ class Outcome(NamedTuple):
     receipts: list[Receipt] | None = None
     queued: bool | None = None
     """None on a server that has no queue."""
+
+    def action(self, position: int) -> str:
+        return (self.receipts or self.judged)[position].action
 
     def about_queue(self) -> dict[str, object]:
         """Return the fields that say, in a reply, whether the queue has the comments."""
@@ -48,35 +53,68 @@ class Outcome(NamedTuple):
 
 
 class Service:
-    def __init__(self, source: str, settings: ServeSettings) -> None:
+    def __init__(self, sources: Mapping[str, str], settings: ServeSettings, worker: int = 0) -> None:
+        """`sources` has each model by its name. The first answers the requests that name none."""
         self.settings, self.batcher, self.metrics = settings, MicroBatcher(settings.max_waiting), Metrics()
-        self.endpoint = Endpoint("", source, settings, self.metrics)
+        shadowed, shadow = split_name(settings.shadow or "")
+        if (shadowed := shadowed or next(iter(sources))) not in sources:
+            raise ModsiftError(f"--shadow: no model is named {shadowed}.")
+        lives = {name: Live(source, settings, len(sources) == 1) for name, source in sources.items()}
+        check_given(settings, dict.fromkeys(k for each in lives.values() for k in each.current.model.labels))
+        self.endpoints = {
+            name: Endpoint(name, live, shadow if name == shadowed else None, settings, self.metrics)
+            for name, live in lives.items()
+        }
+        self.worker, self._first = worker, self.endpoints[next(iter(sources))]
+        self.general = (
+            Live(settings.general, ServeSettings(reload_seconds=settings.reload_seconds))
+            if settings.general
+            else None
+        )
+        self._lives = [*lives.values(), *filter(None, [self.general])]
+        self.discourse: Discourse | None = None
+        if settings.discourse and settings.discourse_key:
+            from modsift.serve.platforms import discourse_api
+
+            self.discourse = discourse_api.Discourse(
+                settings.discourse, settings.discourse_key, settings.discourse_user
+            )
         self.queue: ReviewQueue | None = None
-        registry = self.metrics.registry
         if settings.queue:
             with needs_extra("queue", "The review queue"):
                 from modsift.serve.review import queue
-            self.queue = queue.ReviewQueue(settings, [self.endpoint], self.batcher)
-            registry.register(self.queue.gauges)
-        self._model = Info("modsift_model", "The model that is served.", registry=registry)
-        Gauge("modsift_waiting", "Requests that are waiting for scores.", registry=registry).set_function(
-            lambda: self.batcher.short + self.batcher.large
-        )
-        Gauge(
-            "modsift_reload_failing", "1 if the newest model cannot be loaded.", registry=registry
-        ).set_function(lambda: self.endpoint.live.problem is not None)
+            self.queue = queue.ReviewQueue(
+                settings, [*self.endpoints.values()], self.batcher, self.discourse, not worker
+            )
+            self.metrics.registry.register(self.queue.gauges)
+
+    def named(self, name: str) -> Endpoint:
+        if name not in self.endpoints:
+            names = ", ".join(self.endpoints) or "one, with no name"
+            raise Refusal(404, f"There is no model {quoted(name)}. This server has {names}.", "model")
+        return self.endpoints[name]
+
+    def choose(self, name: str | None) -> Endpoint:
+        """A server of one model takes any name, since clients send those of the service that they left."""
+        return self.named(name) if name and len(self.endpoints) > 1 else self._first
 
     def chores(self) -> list[Callable[[threading.Event], None]]:
         """Return the loops that run beside the requests until the event is set, each in its own thread."""
-        loops: list[Callable[[threading.Event], None]] = [self.endpoint.live.follow]
-        if shadow := self.endpoint.shadow:
+        loops: list[Callable[[threading.Event], None]] = [each.follow for each in self._lives]
+        for shadow in filter(None, (each.shadow for each in self.endpoints.values())):
             store = self.queue.add_shadow_scores if self.queue else lambda _: None
             loops += [shadow.live.follow, partial(shadow.follow, store=store)]
         return loops + (self.queue.chores() if self.queue else [])
 
-    def check_batch(self, texts: list[str], field: str) -> None:
+    def check_texts(self, texts: list[str], field: str) -> None:
         if len(texts) > (limit := self.settings.max_batch):
             raise Refusal(413, f"A request may have at most {limit:,} texts.", field)
+        if max(map(len, texts), default=0) > (limit := self.settings.max_characters):
+            raise Refusal(413, f"A text may have at most {limit:,} characters.", field)
+
+    async def prepared(self, texts: list[str], work: Callable[[], T]) -> T:
+        """Do work that grows with the texts, off the event loop if they are large."""
+        return await self.batcher.beside(texts, work) if is_large(texts) else work()
 
     async def judge(self, served: Served, texts: list[str], context: Context | None = None) -> list[Judged]:
         if context is None:
@@ -89,23 +127,26 @@ class Service:
 
     async def act(
         self,
+        endpoint: Endpoint,
         served: Served,
         comments: Sequence[Comment] | None,
         judged: list[Judged],
         context: Context | None = None,
+        seconds: float | None = None,
     ) -> Outcome:
         """Apply the budget, and return once the queue has the comments on disk. A trial has no `comments`."""
         if not served.model.rule.knows_harm:
             return Outcome(judged)
-        if budget := (endpoint := self.endpoint).budget(served):
+        if budget := endpoint.budget(served):
             judged = budget.narrowed(judged) if comments is None else budget.apply(judged)
         if comments is None:
             return Outcome(judged)
-        self.metrics.count_actions(judged)
+        for action in endpoint.actions.keys() & (actions := [each.action for each in judged]):
+            endpoint.actions[action].inc(actions.count(action))
         outcome = Outcome(judged)
         if self.queue:
             new = arrivals(endpoint.community, served.version, comments, judged, self.settings.audit_rate)
-            receipts = await self.queue.recorder.add(new)
+            receipts = await self.queue.recorder.add(new, seconds)
             outcome = Outcome(judged, receipts, receipts is not None)
             if receipts is None:
                 self.metrics.not_queued.inc(len(new))
@@ -114,7 +155,19 @@ class Service:
             endpoint.shadow.offer([each.text for each in comments], context, judged, ids)
         return outcome
 
+    @property
+    def reload_failing(self) -> bool:
+        return any(each.problem is not None for each in self._lives)
+
+    def measure(self) -> None:
+        self.metrics.waiting.set(self.batcher.short + self.batcher.large)
+        self.metrics.reload_failing.set(self.reload_failing)
+
     def exposition(self) -> bytes:
-        served = self.endpoint.live.current
-        self._model.info({"name": served.name, "family": served.model.manifest.family})
-        return generate_latest(self.metrics.registry)
+        self.measure()
+        for name, endpoint in self.endpoints.items():
+            served = endpoint.live.current
+            self.metrics.model.labels(name).info(
+                {"name": served.name, "family": served.model.manifest.family}
+            )
+        return self.metrics.exposition()

@@ -8,6 +8,14 @@ from modsift.core.settings import Percent, Settings
 
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^/\s]\S*$")]
 _NEED_A_QUEUE = ("audit_rate", "retention_days", "webhook", "alert_webhook", "on_alert")
+SECRETS = {
+    "webhook_secret": "MODSIFT_WEBHOOK_SECRET",
+    "coral_secret": "MODSIFT_CORAL_SECRET",
+    "discourse_secret": "MODSIFT_DISCOURSE_SECRET",
+    "discourse_key": "MODSIFT_DISCOURSE_API_KEY",
+}
+"""The settings that come from the environment, since anyone can read a command line."""
+MAX_CHARACTERS = 1_000_000
 
 
 class ServeSettings(Settings):
@@ -17,7 +25,10 @@ class ServeSettings(Settings):
     categories: dict[str, str] = {}
     """The same for OpenAI's categories."""
     languages: list[str] = []
-    max_body: PositiveInt = 1_000_000
+    general: str | None = None
+    cors_origins: list[Annotated[str, Field(pattern=r"^(\*|https?://[^/\s]+)$")]] = []
+    max_body: PositiveInt = 16_000_000
+    """JSON writes an emoji in 12 bytes, and this holds 1,000 texts of 1,000."""
     max_batch: PositiveInt = 1000
     max_waiting: PositiveInt = 512
     reload_seconds: PositiveFloat = 2
@@ -31,9 +42,23 @@ class ServeSettings(Settings):
     webhook_secret: str | None = None
     on_alert: str | None = None
     check_seconds: PositiveFloat = 60
+    coral_secret: str | None = None
+    discourse: WebUrl | None = None
+    discourse_secret: str | None = None
+    discourse_key: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = None
+    discourse_user: Annotated[str, Field(pattern=r"^[!-~]+$")] = "system"
+
+    @property
+    def max_characters(self) -> int:
+        """Of one text. Whoever sets the body's limit has chosen this one too."""
+        return self.max_body if "max_body" in self.model_fields_set else MAX_CHARACTERS
 
     @model_validator(mode="after")
-    def _has_its_queue(self) -> Self:
+    def _is_complete(self) -> Self:
         for name in (each for each in _NEED_A_QUEUE if each in self.model_fields_set and not self.queue):
             raise ValueError(f"--{name.replace('_', '-')} needs --queue")
+        if self.discourse and not (self.discourse_secret and self.discourse_key):
+            raise ValueError(
+                f"--discourse needs {SECRETS['discourse_secret']} and {SECRETS['discourse_key']}"
+            )
         return self

@@ -29,7 +29,7 @@ class _Request(NamedTuple):
 
 class Shadow:
     def __init__(self, source: str, settings: ServeSettings, metrics: Metrics) -> None:
-        self.live = Live(source, settings.model_copy(update={"attributes": {}, "categories": {}}))
+        self.live = Live(source, settings)
         self._share, self._metrics, self._waiting = settings.review_budget, metrics, deque[_Request]()
         self._offered = self._taken = 0  # each thread writes one of these
         self._budget: tuple[Served, ReviewBudget] | None = None
@@ -47,7 +47,7 @@ class Shadow:
         inputs = served.model.inputs
         if inputs.context or inputs.features:
             judged = [
-                each for one in requests for each in served.judge(one.texts, _readable(one.context, served))
+                each for one in requests for each in served.judge(one.texts, served.readable(one.context))
             ]
         else:
             judged = served.judge([text for one in requests for text in one.texts])
@@ -77,12 +77,3 @@ class Shadow:
             except Exception as error:  # whatever is wrong with it, the live model goes on
                 log.warning("The shadow model's scores were lost: %s", type(error).__name__)
             self._taken += sum(each.size for each in requests)
-
-
-def _readable(context: Context | None, served: Served) -> Context | None:
-    """Return the part of the live model's context that this model was trained with."""
-    if context is None:
-        return None
-    inputs = served.model.inputs
-    features = {name: cells for name, cells in (context.features or {}).items() if name in inputs.features}
-    return Context(context.parents if inputs.context else None, features)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from modsift.serve.errors import Refusal
@@ -38,17 +38,21 @@ def routes(service: Service) -> APIRouter:
 
     @router.api_route("/health", methods=["HEAD"], include_in_schema=False)
     @router.get("/health")
-    async def health() -> dict[str, object]:
+    async def health(request: Request) -> dict[str, object]:
         """The model that is served. `reload_failing` says that a newer one could not be loaded."""
-        endpoint, queue = service.endpoint, service.queue
+        endpoint, queue = service.choose(request.scope.get("model")), service.queue
         budget, shadow = endpoint.budget(served := endpoint.live.current), endpoint.shadow
         failing = bool(queue and queue.recorder.problem)
         return {
             "status": "ok",
             "model": served.name,
+            "models": {name: each.live.current.name for name, each in service.endpoints.items() if name},
+            "general": service.general and service.general.current.name,
+            "worker": service.worker,
             "family": served.model.manifest.family,
             "labels": served.model.labels,
             "attributes": list(served.names.attributes),
+            "unjudged_categories": served.names.unjudged,
             "context": bool(served.model.inputs.context),
             "features": served.model.inputs.features,
             "thresholds": served.model.rule.thresholds,
@@ -56,7 +60,7 @@ def routes(service: Service) -> APIRouter:
             "review_budget": budget and budget.spending,
             "shadow": shadow and shadow.live.current.name,
             "needs_key": bool(service.settings.api_key),
-            "reload_failing": endpoint.live.problem is not None,
+            "reload_failing": service.reload_failing,
             "queue": queue and ("failing" if failing else "ok"),
             "queue_problem": NOT_QUEUED if failing else None,
         }

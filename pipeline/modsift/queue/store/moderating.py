@@ -73,12 +73,13 @@ class Moderation:
     targets: Sequence[str] = ()
     """Those whom the outbox tells of each decision."""
 
-    def _tell(self, connection: Connection, kind: str, item: Item) -> None:
+    def _tell(self, connection: Connection, kind: str, before: Row[Any], item: Item) -> None:
         # A verdict on a text that has since been edited says nothing of what the site shows now.
         if item.action == TO_LABEL or item.edited:
             return
         data = item.model_dump(include={"decision_id", "id", "community", "labels"}) | {
             "action": item.outcome or item.action,
+            "previous_action": before.outcome or before.action,
             "by": item.history[-1].by,
             "seq": item.history[-1].seq,
             "model": item.model.name,
@@ -147,7 +148,7 @@ class Moderation:
                             _append(connection, row, moderator, "note", note=note)
                         continue
                     _append(connection, row, moderator, "decision", action=outcome, labels=chosen, note=note)
-                    self._tell(connection, "decision.made", _settle(connection, row, **_RELEASED))
+                    self._tell(connection, "decision.made", row, _settle(connection, row, **_RELEASED))
         return changed
 
     def undo(self, moderator: str, ids: Sequence[str]) -> Changed:
@@ -160,7 +161,7 @@ class Moderation:
                     continue
                 hold = {} if ids[1:] or _holder(row, moderator) else _hold(connection, moderator)
                 _append(connection, row, moderator, "undo")
-                self._tell(connection, "decision.undone", _settle(connection, row, **hold))
+                self._tell(connection, "decision.undone", row, _settle(connection, row, **hold))
                 changed.done.append(row.id)
         return changed
 

@@ -32,11 +32,11 @@ function chart(className, columns, top, ends, keys) {
 
 function quality(title, audit, expected) {
   const estimate = (name, found, meaning, ...more) =>
-    tile(name, found ? percent(found.value) : "Not known", found && `between ${percent(found.low)} and ${percent(found.high)}`, meaning, ...more);
+    tile(name, found ? percent(found.value) : "Not known", meaning, found && `Range: ${percent(found.low)} to ${percent(found.high)}`, ...more);
   return card(
     title,
     tiles(
-      estimate("Precision", audit.precision, "of flagged comments are harmful", expected && `${percent(expected)} on validation data`),
+      estimate("Precision", audit.precision, "of flagged comments are harmful", expected && `On validation data: ${percent(expected)}`),
       estimate("Recall", audit.recall, "of harmful comments are flagged"),
       estimate("Caught", audit.caught, "of harmful comments are removed or reviewed"),
       estimate("Right removals", audit.removal_precision, "of the model's removals are harmful"),
@@ -67,7 +67,7 @@ function scores({ comments, live, reference, reference_is: basis, stability_inde
     { live: share, ...(reference && { reference: reference[k] }) },
   ]);
   const keys = { live: `the latest ${number(comments)} comments`, ...(reference && { reference: basis }) };
-  const verdict = drifted ? "Live traffic has drifted" : "No drift beyond chance";
+  const verdict = drifted ? "Live traffic has drifted" : index > 0.2 ? "There are too few comments to tell drift from chance" : "Live traffic has not drifted";
   return card(
     "Scores",
     ...chart("", columns, Math.max(...live, ...(reference ?? [])), ["0, harmless", "0.5", "1, harmful"], keys),

@@ -1,5 +1,5 @@
 // The page on which to try a comment.
-import { REASONS, legend, marked, part, request, scoreRows, showStrongest, thresholdsInWords, turns } from "./common.js";
+import { REASONS, element, legend, marked, part, request, scoreRows, showStrongest, thresholdsInWords, turns } from "./common.js";
 
 const ACTIONS = {
   allow: "“Allow” means that the comment is published, and no moderator sees it.",
@@ -14,6 +14,10 @@ async function describeServer() {
   part("model").textContent = health.model;
   part("thresholds").textContent = thresholdsInWords(health, health.review_budget?.review_from);
   part("review").hidden = !health.queue;
+  const root = location.pathname.replace(/models\/[^/]+\/$/, "");
+  const links = Object.keys(health.models).map((name) => element("a", { href: `${root}models/${name}/` }, name));
+  part("models").replaceChildren("Try another:", ...links.flatMap((link) => [" ", link]));
+  part("models").hidden = links.length < 2;
   if (health.needs_key) part("key").hidden = false;
 }
 

@@ -25,6 +25,7 @@ from modsift.queue.webhook import WebhookSender
 from modsift.serve.batcher import MicroBatcher
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.live import Served, log
+from modsift.serve.platforms.discourse_api import TARGET, Discourse
 from modsift.serve.review.gauges import Gauges
 from modsift.serve.review.recorder import Recorder
 from modsift.serve.settings import ServeSettings
@@ -67,12 +68,22 @@ def _subject(endpoint: Endpoint) -> Subject:
 
 
 class ReviewQueue:
-    def __init__(self, settings: ServeSettings, endpoints: list[Endpoint], batcher: MicroBatcher) -> None:
-        self._settings, self.endpoints, self._batcher = settings, endpoints, batcher
+    def __init__(
+        self,
+        settings: ServeSettings,
+        endpoints: list[Endpoint],
+        batcher: MicroBatcher,
+        discourse: Discourse | None,
+        explains: bool,
+    ) -> None:
+        """Of several workers only one `explains`, or each would find the same words."""
+        self._settings, self.endpoints, self._batcher, self._explains = settings, endpoints, batcher, explains
         urls = {outbox.SITE: settings.webhook, outbox.ALERTS: settings.alert_webhook or settings.webhook}
         self._senders: dict[str, outbox.Sender] = {
             target: WebhookSender(url, settings.webhook_secret) for target, url in urls.items() if url
         }
+        if discourse:
+            self._senders[TARGET] = discourse
         self._on_alert = _command(settings.on_alert) if settings.on_alert is not None else None
         self.database = Database(settings.queue or "", create=True)
         self.recorder, self._unreachable = Recorder(self.database), False
@@ -85,6 +96,11 @@ class ReviewQueue:
 
     def add_shadow_scores(self, scores: list[tuple[str, ShadowScore]]) -> None:
         add_shadow_scores(self.database, scores)
+
+    def hide_in_discourse(self, decision_id: str, id: str, labels: list[str]) -> None:
+        data = {"id": id, "action": "remove", "previous_action": None, "labels": labels}
+        with self.database.writing() as connection:
+            outbox.post(connection, TARGET, decision_id, "removal", data)
 
     def _models(self) -> dict[str, Served]:
         lives = [each.live for each in self.endpoints]
@@ -109,10 +125,12 @@ class ReviewQueue:
         """An appeal may come when the model is long gone, so the words are found soon after the score."""
         replaced = [(each.live, each.live.replaced) for each in self.endpoints]
         keys = [served.version.key for _, served in replaced if served]
-        found = unexplained(self.database, keys, 20) if keys else []
+        found = unexplained(self.database, keys, 20) if keys and self._explains else []
         if not found:
             for live, served in replaced:
                 live.replaced = None if live.replaced is served else live.replaced
+        if not self._explains:
+            return False
         for item in (found := found or unexplained(self.database, self._models(), 20)):
             start, scored = time.monotonic(), self._batcher.admitted
             self.explained(item)

@@ -29,14 +29,17 @@ class Recorder:
             )
         self.problem = problem
 
-    async def add(self, arrivals: list[Arrival]) -> list[Receipt] | None:
+    async def add(self, arrivals: list[Arrival], seconds: float | None = None) -> list[Receipt] | None:
         """Return the receipts once the comments are on disk, or None if they could not be stored in time."""
         if self._stuck and not self._stuck.done():
             return None
         self._jobs.append((arrivals, result := asyncio.get_running_loop().create_future()))
         if not self._drain or self._drain.done():
             self._drain = asyncio.create_task(self._write_waiting())
-        return await result
+        if seconds is None:
+            return await result
+        await asyncio.wait([result], timeout=seconds)
+        return result.result() if result.done() else None
 
     def _write(self, arrivals: list[Arrival]) -> list[Receipt] | None:
         try:

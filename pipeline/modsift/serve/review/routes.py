@@ -29,7 +29,7 @@ class _Request(BaseModel):
 class DecideRequest(_Request):
     ids: _Ids
     action: Outcome
-    labels: list[str] | None = Field(
+    labels: Annotated[list[str], Field(fail_fast=True)] | None = Field(
         None, description="For a removal, if the model has several harmful labels."
     )
     note: _Note | None = None

@@ -2,18 +2,21 @@
 
 from typing import Any
 
-from fastapi import APIRouter
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from modsift.queue.arrivals import Comment, arrivals
 from modsift.queue.records import TO_LABEL
-from modsift.serve.discovery import VERSION
 from modsift.serve.errors import Refusal, Reply, refusing
-from modsift.serve.perspective import Message, TextEntry, unknown_attribute
+from modsift.serve.perspective.messages import CommentRequest, Message, method, unversioned
+from modsift.serve.perspective.refusals import unknown_attribute
+from modsift.serve.routes import Call, Route
 from modsift.serve.service import NOT_QUEUED, Service
+from modsift.serve.submitted import Submitted
 
 HARMFUL_FROM = 0.5
+_APPROVED, _REMOVED = "APPROVED", ("DELETED", "REJECTED")
+"""Some versions of Coral send a comment's status in place of an attribute."""
 
 
 class Score(Message):
@@ -26,41 +29,40 @@ class AttributeScores(Message):
     span_scores: list[Any] | None = Field(None, description="Ignored.")
 
 
-class SuggestCommentScoreRequest(Message):
-    comment: TextEntry | None = None
+class SuggestCommentScoreRequest(CommentRequest):
     attribute_scores: dict[str, AttributeScores] | None = None
-    languages: list[str] | str | None = None
-    client_token: str | None = Field(None, description="With the same text, it finds the analysed comment.")
-    context: dict[str, Any] | None = Field(None, description="Ignored.")
-    session_id: str | None = Field(None, description="Ignored.")
-    community_id: str | None = Field(None, description="Ignored.")
 
 
-def routes(service: Service) -> APIRouter:
-    router = APIRouter(tags=["Perspective"])
-
-    @router.post(f"/{VERSION}/comments:suggestscore")
-    async def suggest_score(request: SuggestCommentScoreRequest) -> Reply:
+def route(service: Service) -> Route:
+    async def suggest_score(request: SuggestCommentScoreRequest, call: Call) -> Reply:
         """Label a comment. A score of 0.5 or more for any attribute makes it harmful."""
-        endpoint, text = service.endpoint, request.comment and request.comment.text
         if not (queue := service.queue):
             raise Refusal(400, "This server stores nothing. To keep feedback, start it with --queue.")
-        if not text or not text.strip():
+        served = (endpoint := service.choose(call.model or request.community_id)).live.current
+        service.check_texts([raw := request.text], "comment.text")
+        submitted = await service.prepared([raw], lambda: Submitted.of(raw, request.is_html))
+        if not (text := submitted.shown).strip():
             raise Refusal(400, "Comment must be non-empty.", errorType="COMMENT_EMPTY")
-        if not (scores := request.attribute_scores):
+        if not request.attribute_scores:
             raise Refusal(400, "Missing attribute_scores.", errorType="MISSING_ATTRIBUTES")
-        known, version = (served := endpoint.live.current).names.attributes, served.version
-        for name in (each for each in scores if each not in known):
+        scores = {
+            unversioned(name): each.summary_score.value for name, each in request.attribute_scores.items()
+        }
+        own, version = served.names.attributes, served.version
+        known = own | (service.general.current.names.attributes if service.general else {})
+        for name in (each for each in scores if each not in (*known, _APPROVED, *_REMOVED)):
             raise unknown_attribute(name, known)
-        found = [known[name] for name, each in scores.items() if each.summary_score.value >= HARMFUL_FROM]
+        found = [
+            own.get(name, [])
+            for name, value in scores.items()
+            if (value >= HARMFUL_FROM) != (name == _APPROVED and name not in known)
+        ]
         # An attribute that sums several labels does not say which of them applies.
-        named = {version.space.labels[columns[0]] for columns in found if not columns[1:]} & set(
-            version.harmful
-        )
+        named = {version.space.labels[each[0]] for each in found if len(each) == 1} & set(version.harmful)
         labels = None if version.space.exclusive and len(named) > 1 else list(named)
 
         comment = Comment(text, request.client_token or "", editable=False)
-        (judged,) = await service.judge(served, [text])
+        (judged,) = await service.judge(served, [submitted.given_to(served)])
         new = arrivals(endpoint.community, version, [comment], [judged._replace(action=TO_LABEL)])
         if not (receipts := await queue.recorder.add(new)):
             raise Refusal(503, NOT_QUEUED)
@@ -71,4 +73,4 @@ def routes(service: Service) -> APIRouter:
             )
         return Reply({"clientToken": request.client_token} if request.client_token else {}, model=served.name)
 
-    return router
+    return method("suggestscore", SuggestCommentScoreRequest, suggest_score)

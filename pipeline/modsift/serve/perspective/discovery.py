@@ -2,11 +2,15 @@
 
 from typing import Any
 
-VERSION = "v1alpha1"
+from fastapi import APIRouter, Request
+
+from modsift.serve.errors import Refusal, Reply
+from modsift.serve.perspective.messages import TAG, VERSION
 
 _STRING, _BOOLEAN = {"type": "string"}, {"type": "boolean"}
 _NUMBER, _INTEGER = {"type": "number", "format": "float"}, {"type": "integer", "format": "int32"}
 _STRINGS = {"type": "array", "items": _STRING}
+_PARAMETERS = dict.fromkeys(["key", "alt", "fields", "quotaUser"], _STRING) | {"prettyPrint": _BOOLEAN}
 
 
 def _map_of(schema: str) -> dict[str, Any]:
@@ -33,6 +37,7 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
     "AnalyzeCommentResponse": {
         "attributeScores": _map_of("AttributeScores"),
         "languages": _STRINGS,
+        "detectedLanguages": _STRINGS,
         "clientToken": _STRING,
     },
     "AttributeScores": {
@@ -57,7 +62,7 @@ def _method(name: str, messages: str, description: str) -> dict[str, Any]:
     }
 
 
-def discovery_document(root: str) -> dict[str, Any]:
+def _document(root: str) -> dict[str, Any]:
     """Clients send their comments to `root`, so it is the address at which they reached this server."""
     methods = {
         "analyze": _method("analyze", "AnalyzeComment", "Score a comment for the requested attributes."),
@@ -74,9 +79,24 @@ def discovery_document(root: str) -> dict[str, Any]:
         "rootUrl": root,
         "baseUrl": root,
         "servicePath": "",
-        "parameters": {name: _STRING | {"location": "query"} for name in ("key", "alt")},
+        "batchPath": "batch",
+        "parameters": {name: kind | {"location": "query"} for name, kind in _PARAMETERS.items()},
         "resources": {"comments": {"methods": methods}},
         "schemas": {
             name: {"id": name, "type": "object", "properties": fields} for name, fields in _SCHEMAS.items()
         },
     }
+
+
+def routes() -> APIRouter:
+    router = APIRouter(tags=[TAG])
+
+    @router.get("/$discovery/rest")
+    @router.get(f"/discovery/v1/apis/commentanalyzer/{VERSION}/rest")
+    async def discovery(request: Request, version: str = VERSION) -> Reply:
+        """The document from which Google's clients build themselves."""
+        if version != VERSION:
+            raise Refusal(404, f"The only version is {VERSION}.")
+        return Reply(_document(str(request.base_url)))
+
+    return router

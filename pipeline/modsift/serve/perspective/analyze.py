@@ -1,0 +1,158 @@
+"""Perspective API's comments:analyze."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from pydantic import Field
+
+from modsift.queue.arrivals import Comment, Judged
+from modsift.serve.errors import Refusal, Reply
+from modsift.serve.live import Served
+from modsift.serve.perspective.fields import parse_fields, selected
+from modsift.serve.perspective.messages import CommentRequest, Message, method, unversioned
+from modsift.serve.perspective.refusals import LANGUAGE, UNKNOWN, RefusedAttributes, unknown_attribute
+from modsift.serve.routes import Call, Route
+from modsift.serve.service import Service
+from modsift.serve.submitted import Submitted
+from modsift.text.keys import code_points
+from modsift.text.settings import primary_code
+
+_DETECTED_CHARACTERS, _SURE = 300, 0.5
+
+
+class AttributeParameters(Message):
+    score_type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] | None = None
+    score_threshold: float | None = None
+
+
+class AnalyzeCommentRequest(CommentRequest):
+    requested_attributes: dict[str, AttributeParameters | None] | None = None
+    span_annotations: bool | None = None
+    drop_unsupported_attributes: bool | None = None
+    do_not_store: bool | None = Field(None, description="The queue, if there is one, keeps no text.")
+
+
+def _unserved_language(name: str, languages: list[str]) -> Refusal:
+    return Refusal(
+        400,
+        f"Attribute {name} does not support request languages: {', '.join(languages)}",
+        errorType="LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
+        languageNotSupportedByAttributeError={"requestedLanguages": languages, "attribute": name},
+    )
+
+
+def _in_utf16(text: str, spans: list[tuple[int, int]]) -> list[list[int]]:
+    """Perspective counts as JavaScript does, so an emoji takes two places."""
+    if text.isascii():
+        return list(map(list, spans))
+    places, (wide,) = np.array(spans), (code_points(text) > 0xFFFF).nonzero()
+    return (places + wide.searchsorted(places)).tolist()
+
+
+def _attribute(
+    judged: list[Judged], labels: list[int], spans: list[list[int]], threshold: float
+) -> dict[str, Any]:
+    """`judged` has the whole comment, and then any sentences."""
+
+    def score(value: float) -> dict[str, Any]:
+        return {"value": min(value, 1), "type": "PROBABILITY"}
+
+    whole, *parts = [sum(one.scores[k] for k in labels) for one in judged]
+    shown = [
+        {"begin": begin, "end": end, "score": score(value)}
+        for (begin, end), value in zip(spans, parts or [whole], strict=True)
+        if value >= threshold
+    ]
+    return ({"spanScores": shown} if shown else {}) | (
+        {"summaryScore": score(whole)} if whole >= threshold else {}
+    )
+
+
+def route(service: Service) -> Route:
+    settings, refused = service.settings, RefusedAttributes(service.metrics)
+    served_languages = set(map(primary_code, settings.languages))
+    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+    def answerers(
+        request: AnalyzeCommentRequest, models: list[Served], languages: Iterable[str]
+    ) -> dict[str, Served]:
+        """Return each requested attribute that can be scored, with the first model that has it."""
+        if not request.requested_attributes:
+            raise Refusal(400, "Missing requested_attributes.", errorType="MISSING_ATTRIBUTES")
+        unserved = [
+            each for each in languages if served_languages and primary_code(each) not in served_languages
+        ]
+        found, failed = {}, []
+        for name in request.requested_attributes:
+            model = next((each for each in models if unversioned(name) in each.names.attributes), None)
+            if model and not unserved:
+                found[name] = model
+            else:
+                refused.note(unversioned(name), LANGUAGE if model else UNKNOWN)
+                failed.append((name, model))
+        if failed and not request.drop_unsupported_attributes:
+            name, model = failed[0]
+            known = dict.fromkeys(name for each in models for name in each.names.attributes)
+            raise _unserved_language(name, unserved) if model else unknown_attribute(name, known)
+        return found
+
+    async def analyze(request: AnalyzeCommentRequest, call: Call) -> Reply:
+        """Score a comment for the requested attributes, and on request each of its sentences."""
+        endpoint, fields = (
+            service.choose(call.model or request.community_id),
+            parse_fields(call.query.get("fields")),
+        )
+        served, general = endpoint.live.current, service.general and service.general.current
+        languages = [request.languages] if isinstance(request.languages, str) else request.languages or []
+        service.check_texts([text := request.text], "comment.text")
+        models = answerers(request, [served, general] if general else [served], languages)
+        comment = await service.prepared([text], lambda: Submitted.of(text, request.is_html))
+        sentences = (
+            await service.prepared([text], lambda: comment.sentences(served))
+            if request.span_annotations
+            else []
+        )
+        if len(sentences) > settings.max_batch:
+            message = f"With spanAnnotations, a comment may have at most {settings.max_batch:,} sentences."
+            raise Refusal(400, message, errorType="COMMENT_TOO_LONG")
+        parts, borrowed = (
+            [each for each, _, _ in sentences],
+            [k for k, v in models.items() if v is not served],
+        )
+        ours = theirs = await service.judge(served, [comment.given_to(served), *parts])
+        if general and borrowed:
+            theirs = await service.judge(general, [comment.given_to(general), *parts])
+        places, found = _in_utf16(text, [each[1:] for each in sentences] or [(0, len(text))]), {}
+        for name, model in models.items():
+            options, labels = (
+                (request.requested_attributes or {})[name],
+                model.names.attributes[unversioned(name)],
+            )
+            threshold = (options and options.score_threshold) or 0
+            if each := _attribute(ours if model is served else theirs, labels, places, threshold):
+                found[name] = each
+        stored = Comment(
+            comment.shown, request.client_token or None, store=not request.do_not_store, editable=False
+        )
+        outcome = await service.act(endpoint, served, [stored], ours[:1])
+        own = {"model": served.name, **outcome.about(0), **outcome.about_queue()} if service.queue else {}
+        if general and borrowed:
+            own["general"] = {"model": general.name, "attributes": borrowed}
+        languages = languages or settings.languages or served.model.manifest.language.split(",")
+        detected, chance = detector.classify(comment.shown[:_DETECTED_CHARACTERS])
+        reply = {
+            "attributeScores": found,
+            "languages": languages,
+            "detectedLanguages": [
+                detected if chance >= _SURE and detected != "zxx" else primary_code(languages[0])
+            ],
+            "clientToken": request.client_token,
+            "modsift": own,
+        }
+        return Reply(
+            selected({name: value for name, value in reply.items() if value}, fields), model=served.name
+        )
+
+    return method("analyze", AnalyzeCommentRequest, analyze)

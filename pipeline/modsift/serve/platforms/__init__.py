@@ -1,0 +1,1 @@
+"""Forums that call the server themselves, and sign their requests."""

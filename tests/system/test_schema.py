@@ -1,0 +1,76 @@
+"""Requests that Schemathesis makes from the OpenAPI document, valid and not, get no server error."""
+
+import hmac
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from requests import Session
+
+from helpers import trained
+from modsift.queue.store.accounts import add_account
+from modsift.queue.store.database import Database
+from services import Receiver, serving
+
+SECRETS = ["MODSIFT_CORAL_SECRET", "MODSIFT_DISCOURSE_SECRET", "MODSIFT_DISCOURSE_API_KEY"]
+EXAMPLES = 60
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, new_queue):
+    trained("fast").save((folder := tmp_path_factory.mktemp("served")) / "m")
+    with Database(url := new_queue(), create=True) as database, Receiver() as forum:
+        options = f"--queue {url} --audit-rate 100% --shadow m --general m --discourse {forum.url}"
+        with serving("m", folder, options, **dict.fromkeys(SECRETS, "sesame")) as running:
+            running.key = add_account(database, "one")
+            yield running
+
+
+def meaningful(value, known):
+    """Put real ids and attributes in place of made-up ones, so that requests get past the first check."""
+    if not isinstance(value, dict):
+        return value
+    value = value | {name: known[name] for name in known.keys() & value.keys()}
+    for name in ("requestedAttributes", "attributeScores"):
+        if isinstance(value.get(name), dict):
+            value[name] = dict(zip(["TOXICITY", "FLAGGED"], value[name].values(), strict=False))
+    return value
+
+
+def test_no_route_fails(server):
+    def sign(request):
+        digest = "sha256=" + hmac.new(b"sesame", request.body or b"", "sha256").hexdigest()
+        request.headers.update({"X-Coral-Signature": digest, "X-Discourse-Event-Signature": digest})
+        request.headers.update({"Authorization": f"Bearer {server.key}", "X-Discourse-Event": "post_created"})
+        return request
+
+    id = server.post("/v1/score", {"texts": ["you fool"]}).json()["results"][0]["decision_id"]
+    schema, session = schemathesis.openapi.from_url(f"{server.url}/openapi.json"), Session()
+    operations, answered = [each.ok() for each in schema.get_all_operations()], set()
+
+    def fuzz(operation):
+        modes = st.one_of(
+            [operation.as_strategy(generation_mode=each) for each in schemathesis.GenerationMode]
+        )
+
+        @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
+        @given(modes, st.booleans())
+        def call(case, real):
+            if real:
+                known = {"id": id, "ids": [id], "decision_id": id} if "review" in operation.tags else {}
+                case.body, case.path_parameters = (
+                    meaningful(each, known) for each in (case.body, case.path_parameters)
+                )
+            options = case.as_transport_kwargs(base_url=server.url) | {"auth": sign, "timeout": 60}
+            reply = session.request(**options)
+            assert reply.status_code < 500, server.log.read_text()
+            answered.update([operation.label] * reply.ok)
+
+        call()
+
+    for operation in operations:
+        fuzz(operation)
+    assert {each.label for each in operations} - answered == set()
+    assert len(operations) > 18
+    assert all(word not in server.log.read_text() for word in ("Error", "nothing is queued"))
