@@ -140,12 +140,16 @@ class Model:
         """
         texts, given = read_comments(texts, self.inputs, context, features)
         scores, in_quote = self._scored(readings := self._read(texts), given)
-        return Verdicts(self.rule, scores, in_quote, self._unread(readings.authored()) > MAX_UNREAD)
+        return Verdicts(self.rule, scores, in_quote, self.unread(readings.authored()))
 
     def predict_proba(self, texts: Comments) -> Scores:
         """Return a texts-by-labels array of probabilities."""
         texts, given = read_comments(texts, self.inputs)
         return self._scored(self._read(texts), given)[0]
+
+    def unread(self, texts: Sequence[str]) -> Mask:
+        """Return which of these texts, without markup, are mostly in a script that the model cannot read."""
+        return self._unread(texts) > MAX_UNREAD
 
     @cached_property
     def _unread(self) -> Measure:

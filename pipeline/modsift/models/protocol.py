@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.core.arrays import Floats, Scores, Targets
+from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
 from modsift.data.space import LabelSpace
@@ -111,7 +111,7 @@ class TrainingData:
     """What the model card says of the source."""
     unlabelled_texts: Sequence[str] = ()
     others: Mapping[str, "Member"] = field(default_factory=dict)
-    """An ensemble's members or a student's teachers, by name."""
+    """An ensemble's or a cascade's members, or a student's teachers, by name."""
     inputs: Inputs = field(default_factory=Inputs)
     context: Context = field(default_factory=Context)
     prior: "Member | None" = None
@@ -175,6 +175,8 @@ class Member(Protocol):
     def predict_proba(self, texts: Iterable[str]) -> Scores: ...
 
     def whole_scores(self, texts: Sequence[str]) -> Scores: ...
+
+    def unread(self, texts: Sequence[str]) -> Mask: ...
 
     def decide(self, scores: Scores) -> Targets: ...
 
