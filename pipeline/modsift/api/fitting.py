@@ -14,7 +14,6 @@ from modsift.bundle.tuning import HeldOut, Provenance, Trained
 from modsift.bundle.windows import Windows
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
-from modsift.evaluation.predictions import Predictions
 from modsift.features.pretrained.hub import is_at_hand, pinned
 from modsift.models.calibration import calibrate
 from modsift.models.context.model import shifted
@@ -51,14 +50,16 @@ def _held_out_metrics(trained: Trained) -> dict[str, float]:
 
     rows, model = trained.held_out, trained.model
     scores, space = calibrate(rows.scores, model.manifest.calibration, model.rule.space), model.rule.space
-    judged = Predictions.of(model.rule, rows.targets, rows.known, scores, rows.weights)
+    # evaluation/ is not imported, so that a change to it retrains nothing.
+    weights = model.rule.weights(rows.targets, rows.known, rows.weights)
+    columns = ((rows.targets[:, k], scores[:, k], rows.known[:, k]) for k in space.decided)
     areas = [
-        roc_auc_score(y_true, column, sample_weight=weights)
-        for y_true, column, weights in map(judged.column, space.decided)
-        if 0 < y_true.sum() < len(y_true)
+        roc_auc_score(y_true[known], column[known], sample_weight=weights[known])
+        for y_true, column, known in columns
+        if 0 < y_true[known].sum() < known.sum()
     ]
     found = {
-        "macro_f1": macro_f1(rows.targets, judged.y_pred & rows.known, rows.weights),
+        "macro_f1": macro_f1(rows.targets, model.decide(scores) & rows.known, rows.weights),
         "auroc": np.mean(areas or [0.5]),
     }
     return {name: round(float(value), 4) for name, value in found.items()}
