@@ -131,7 +131,7 @@ def build(cli, name="d"):
         stages + ["embed"] * (name in planned["vectors"]) + ["build_graph"] * (name in planned["graphs"])
     ):
         cli("stage", stage, name)
-    for key in sorted(runs, key=lambda key: runs[key].tier):
+    for key in sorted(runs, key=lambda key: (runs[key].tier == "cascades", runs[key].tier)):
         for stage in ("train", "calibrate", "evaluate"):
             cli("stage", stage, key)
     return cli("stage", "report", name)
@@ -197,6 +197,10 @@ def fit(family, data=None, decisions=None, **settings):
         data = replace(data, others={each: fit(each, data) for each in ("linear", "gcn")})
     if family in ("fast", "static") and not data.others:
         data = replace(data, others={"linear": trained("linear", data.space.task)})
+    if family == "cascade" and not data.others:
+        data = replace(
+            data, others={each: trained(each, data.space.task) for each in ("fast", "transformer")}
+        )
     chosen, decisions = (
         family_settings(family, QUICK.get(family, {}) | settings, "test"),
         decisions or DecisionSettings(),

@@ -71,6 +71,10 @@ def test_this_code_retrains_nothing(stale_after, name):
 def test_a_familys_code_retrains_that_family_and_the_models_that_learn_from_it(stale_after, family):
     folder = Path(*package_of(family).split(".")[1:])
     expected = {family} | (set() if family in {*LEARNERS, "frozen"} else LEARNERS)
+    if family == "cascade":
+        expected = {family}
+    elif family not in ("ensemble", "static", "frozen"):  # the rest are its members, or may teach one
+        expected.add("cascade")
     assert stale_after(folder / "model.py") == {
         f"{stage}@d-{each}" for stage in ("train", "evaluate") for each in expected
     }

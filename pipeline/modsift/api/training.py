@@ -26,12 +26,46 @@ from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
 from modsift.models.defaults import default_model, default_settings
-from modsift.models.families import family_settings
-from modsift.models.settings import Compute
+from modsift.models.families import FAMILIES, family_settings
+from modsift.models.settings import Compute, RunSettings
 from modsift.text.settings import TextSettings
 
 _OTHERS = ("linear", "lstm", "gcn", "lgc")
 """The members of an ensemble, and the teachers of a student, unless its settings name others."""
+
+
+def _members(settings: RunSettings) -> Sequence[str]:
+    return (settings.learns_from() or _OTHERS) if settings.needs in ("members", "teachers") else ()
+
+
+def _runs(model: str, settings: Mapping[str, object]) -> tuple[RunSettings, dict[str, RunSettings]]:
+    """Return a model's settings, and those of every family that it learns from, directly or not.
+
+    A key of `settings` that is such a family's name holds that family's settings.
+    """
+    given = {key: value for key, value in settings.items() if key in FAMILIES}
+    own = default_settings(model) | {key: value for key, value in settings.items() if key not in given}
+    chosen, others = family_settings(model, own, f"The {model} settings"), dict[str, RunSettings]()
+
+    def add(family: str, above: tuple[str, ...]) -> None:
+        if family in above:
+            raise ModsiftError(f"Models cannot learn from each other in a circle: {', '.join(above)}.")
+        if not isinstance(values := given.get(family, {}), Mapping):
+            raise ModsiftError(f"The settings under '{family}' must be a dict.")
+        implied = dict[str, object]()
+        if family == "frozen":
+            implied["cross_validate"] = False  # or it would have seen what tunes them
+        elif family in ("fast", "static") and model == "cascade" and family == chosen.learns_from()[0]:
+            implied["teachers"] = chosen.learns_from()[1:]
+        others[family] = family_settings(family, {**implied, **values}, f"The {family} settings")
+        for name in _members(others[family]):
+            add(name, (*above, family))
+
+    for name in _members(chosen):
+        add(name, ())
+    for name in given.keys() - others.keys():
+        raise ModsiftError(f"The settings have a key '{name}', but this {model} learns from no such model.")
+    return chosen, others
 
 
 def train_table(
@@ -44,8 +78,8 @@ def train_table(
 ) -> Model:
     """Train on a table that has been ingested."""
     model = model or default_model(int(table.frame["labels"].notna().sum()))
-    settings = default_settings(model) | dict(settings)
-    table = validated(table, not family_settings(model, settings, f"The {model} settings").cross_validates())
+    own, others = _runs(model, settings)
+    table = validated(table, not own.cross_validates())
     rows, tokeniser = tokenise(table, TextSettings(), language)
     for line in rows.about.get("warnings", "").splitlines():
         warnings.warn(line, stacklevel=3)
@@ -53,23 +87,19 @@ def train_table(
     graph = cache(lambda: TextGraph.build(rows.fitting_docs(), GraphSettings(), vectors()))
     data = training_data(rows, tokeniser, vectors, graph, Compute())
 
-    def trained(family: str, values: Mapping[str, object]) -> Trained:
-        chosen = family_settings(family, values, f"The {family} settings")
-        names = (chosen.learns_from() or _OTHERS) if chosen.needs in ("members", "teachers") else ()
-        given = replace(data, others={name: other(name) for name in names})
+    def trained(family: str, chosen: RunSettings) -> Trained:
+        given = replace(data, others={name: other(name) for name in _members(chosen)})
         if chosen.cross_validates():
             given = training_data(
                 *every_label(table, TextSettings(), language, keeps_test), vectors, graph, Compute()
             )
         return fit(family, chosen, given, decisions.harmless)
 
+    @cache
     def other(family: str) -> Model:
-        apart = (
-            {"cross_validate": False} if family == "frozen" else {}
-        )  # or it would have seen what tunes them
-        return trained(family, apart).model
+        return trained(family, others[family]).model
 
-    result = trained(model, settings)
+    result = trained(model, own)
     for line in result.model.manifest.training.get("warnings", []):
         warnings.warn(line, stacklevel=3)
     return calibrated(result, decisions)
@@ -93,13 +123,14 @@ def train(
         text: The column of comments, or several to join. By default, a known export's own, or "text".
         label: The column of labels, or several columns of 0 and 1. By default, as for `text`, "label".
         model: A model family, such as "linear". By default, the family that suits that many rows.
-        settings: The family's settings, such as `{"hidden": 32}`.
+        settings: The family's settings, such as `{"hidden": 32}`. Those of a member or a teacher go under
+            its family's name, as in `{"transformer": {"layers": 4}}`.
         **options: The flags of `modsift dataset add` that describe the source and the aims, such as
             `positive=["removed"]`, `group="author"`, `language="pt"` or `precision=0.9`.
     """
     given = DatasetOptions.parse({"text": text, "label": label} | options, "train")
     if model:
-        family_settings(model, settings or {}, f"The {model} settings")
+        _runs(model, settings or {})
     elif settings:
         raise ModsiftError("Settings belong to one model family. Name it with model=.")
     with open_files(data, given.query) as files:

@@ -82,6 +82,14 @@ def _metrics(manifest: Manifest, rows: Predictions, cross_validated: bool) -> li
             f"decisions are those of float32, and macro-F1 goes from {loss['float32_macro_f1']:.3f} to "
             f"{loss['int8_macro_f1']:.3f}."
         )
+    if "handed_over" in manifest.training:
+        first, second = manifest.settings["members"]
+        share = manifest.training["handed_over"]
+        parts.append(
+            escape_markdown(
+                f"{first} scores every text, and {share:.0%} of the validation rows go on to {second}."
+            )
+        )
     if gain := manifest.context_gain():
         parts.append(escape_markdown(gain))
     warnings = [*manifest.training.get("warnings", []), *manifest.warnings]

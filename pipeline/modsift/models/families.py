@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 FAMILIES = (
     *("linear", "lstm", "gcn", "lgc", "hgat", "cnn-gru", "transformer", "frozen", "frozen-mlp", "transfer"),
-    *("ensemble", "fast", "static"),
+    *("ensemble", "fast", "static", "cascade"),
 )
 """The families that train on a dataset."""
 DEFAULT_FAMILIES = ("linear", "lstm", "gcn", "lgc", "ensemble", "fast")

@@ -58,6 +58,8 @@ class AddOptions(DatasetOptions):
 
 def _families(named: list[str]) -> list[str]:
     families = ",".join(named).lower().replace(" ", "").split(",") if named else []
+    named_by = [name for each in families for name in family_settings(each, {}, each).learns_from()]
+    families = [name for name in named_by if name not in families] + families
     learners = [each for each in families if family_settings(each, {}, each).needs in ("members", "teachers")]
     return ["linear", "lstm", *families] if learners and learners == families else families
 

@@ -28,7 +28,7 @@ def _is_written(path: Path) -> bool:
             return True
         case ("data", "ingested" | "validated" | "tokens", _, _):
             return path.with_name("rows.parquet").is_file()
-        case ("data", "trained", _, "base" | "alone" | "ensembles" | "students", _, _, *_):
+        case ("data", "trained", _, "base" | "alone" | "ensembles" | "students" | "cascades", _, _, *_):
             return True
         case ("data", "lent", _, _, "rows.parquet"):
             return True

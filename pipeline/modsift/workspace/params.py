@@ -30,7 +30,7 @@ from modsift.data.settings import IngestSettings, ValidateSettings
 from modsift.evaluation.run import BASELINE
 from modsift.evaluation.settings import EvaluateSettings
 from modsift.features.settings import EmbedSettings, GraphSettings
-from modsift.models.families import DEFAULT_FAMILIES, family_settings
+from modsift.models.families import DEFAULT_FAMILIES, FAMILIES, family_settings
 from modsift.models.fewshot.settings import MetaInit, Policy, Task
 from modsift.models.frozen.settings import AUTO
 from modsift.models.settings import Compute, RunSettings
@@ -117,6 +117,8 @@ class Run:
         """The folder of the models that the same others may learn from. DVC takes no list of dependencies."""
         if self.settings.cross_validates():
             return "alone"  # it has trained on the rows that tune and test the others
+        if self.family == "cascade":
+            return "cascades"
         return {"members": "ensembles", "teachers": "students"}.get(self.settings.needs, "base")
 
     @property
@@ -268,10 +270,11 @@ class Params(Settings):
         return {key: run for key, run in self.runs.items() if run.dataset == dataset}
 
     def others(self, run: Run) -> list[Run]:
-        """Return the runs that an ensemble joins, or that a student learns from."""
+        """Return the runs that an ensemble or a cascade joins, or that a student learns from."""
         if run.tier in ("base", "alone"):
             return []
-        tiers = ["base", "ensembles"] if run.tier == "students" else ["base"]
+        order = ["base", "ensembles", "students", "cascades"]
+        tiers = order[: order.index(run.tier)]
         allowed = {each.model: each for each in self.runs_of(run.dataset).values() if each.tier in tiers}
         where, named = f"{PARAMS}: datasets.{run.dataset}.models.{run.model}", run.settings.learns_from()
         if not (base := [each for each in allowed.values() if each.tier == "base"]):
@@ -283,6 +286,8 @@ class Params(Settings):
             role = run.settings.needs
             raise ModsiftError(
                 f"{where}.{role} names '{name}', but the {role} could be {', '.join(allowed)}."
+                + f" To add it first: modsift model add {run.dataset} {name}"
+                * (name in FAMILIES and name not in self.dataset(run.dataset).models)
             )
         return [allowed[name] for name in named] or base
 
