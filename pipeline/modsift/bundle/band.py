@@ -64,6 +64,13 @@ class Band(Settings):
         review = np.minimum(np.maximum(self.review, floor), self.removal)
         return self.model_copy(update={"review": review.tolist()})
 
+    def of_row(self, harm: list[float]) -> int:
+        """Return one text's position in ACTIONS."""
+        cuts = zip(harm, self.review, self.remove, strict=True)
+        return max(
+            [(each >= review) + (remove is not None and each >= remove) for each, review, remove in cuts]
+        )
+
     def __call__(self, harm: NDArray[np.float64]) -> NDArray[np.intp]:
         """Return each row's position in ACTIONS."""
         return ((harm >= self.review).astype(np.intp) + (harm >= self.removal)).max(axis=1)

@@ -15,6 +15,7 @@ from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
 from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
 from modsift.bundle.out_of_fold import OutOfFold
+from modsift.bundle.rows import calibrated_row
 from modsift.bundle.rule import ACTIONS, DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.unread import MAX_UNREAD, Measure, unread_measure
@@ -29,9 +30,10 @@ from modsift.models.context.model import ContextModel, shifted
 from modsift.models.families import IMPORTED, POLICY, family_classifier, stored_settings
 from modsift.models.protocol import BaseClassifier, Member, TrainingData, WordList
 from modsift.models.settings import RunSettings
-from modsift.text.blank import blank_rows
+from modsift.text.blank import blank_rows, is_blank
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
+from modsift.text.markup.clues import has_clue
 from modsift.text.markup.reading import Readings, read_markup
 from modsift.text.scan import batches
 from modsift.text.tokeniser import Tokeniser
@@ -200,7 +202,24 @@ class Model:
 
     def whole_scores(self, texts: Sequence[str]) -> Scores:
         """Return the probabilities of each text read as it is and in one piece, however long."""
+        if rows := self._rows(texts):
+            return np.array(rows)
         return calibrate(self.raw_scores(texts), self.manifest.calibration, self.manifest.space)
+
+    def _rows(self, texts: Sequence[str]) -> list[list[float]]:
+        """Return `whole_scores` as lists, if the classifier has a quicker way for so little text."""
+        scalings, exclusive = self.manifest.calibration, self.manifest.space.exclusive
+        return [
+            calibrated_row(each, scalings, exclusive) for each in self.classifier.logits_of_few(texts) or ()
+        ]
+
+    def _is_plain(self, text: object) -> bool:
+        """Return whether this is a text whose scores are just its `whole_scores`."""
+        return (
+            isinstance(text, str)
+            and len(text) <= self.manifest.windows.longest
+            and not (has_clue(text) or is_blank(text))
+        )
 
     def raw_scores(self, texts: Sequence[str]) -> Scores:
         """Return the classifier's own scores, before calibration."""
@@ -208,6 +227,13 @@ class Model:
 
     def predict(self, texts: Comments) -> list[str]:
         """Return each text's label. A multi-label model joins those over their thresholds with '|'."""
+        if (
+            isinstance(texts, list)
+            and len(texts) == 1
+            and self._is_plain(texts[0])
+            and (rows := self._rows(texts))
+        ):
+            return [self.rule.label(rows[0])[0]]
         return self.name(self.decide(self.predict_proba(texts)))
 
     def decide(self, scores: Scores) -> Targets:

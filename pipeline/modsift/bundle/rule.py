@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
+from math import inf
+from operator import ge
 from typing import Self, TypeVar
 
 import numpy as np
@@ -107,6 +109,28 @@ class DecisionRule:
         if self.space.exclusive:
             return list(map(self.labels.__getitem__, decisions.argmax(axis=1).tolist()))
         return ["|".join(compress(self.labels, row)) for row in decisions.tolist()]
+
+    @cached_property
+    def _row_cuts(self) -> list[float]:
+        return self._cuts.tolist()
+
+    def label(self, row: list[float]) -> tuple[str, bool]:
+        """Return `name` and `is_harmful` of what one text's scores choose, at less cost than arrays have."""
+        labels, cuts = self.space.labels, self._row_cuts
+        if not self.space.exclusive:
+            chosen = list(compress(labels, map(ge, row, cuts)))
+            return "|".join(chosen), bool(chosen)
+        if len(self.thresholds) == 1:
+            merit, k = row.copy(), labels.index(*self.thresholds)
+            merit[k] = inf if row[k] >= cuts[k] else -inf
+        else:
+            merit = (row / self._cuts).tolist()
+        best = merit.index(max(merit))
+        return labels[best], best != self.harmless
+
+    def row_harm(self, row: list[float]) -> list[float]:
+        """Return `harm` of one text's scores."""
+        return row if (k := self.harmless) is None else [sum(row[:k] + row[k + 1 :])]
 
     def severity(self, scores: Scores) -> NDArray[np.intp]:
         """Return each row's position in ACTIONS."""

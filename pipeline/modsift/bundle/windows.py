@@ -74,12 +74,12 @@ class Windows(Settings):
 
     def too_long(self, texts: Sequence[str]) -> list[int]:
         """Return the positions of the texts that need windows."""
-        lengths = lengths_of(texts)
+        longest = self.longest
         return [
             row
-            for row in (lengths > self.longest).nonzero()[0].tolist()
-            if lengths[row] > _MAX_PADDING * self.longest
-            or len(_NO_LETTER.sub("", texts[row])) > self.longest
+            for row, text in enumerate(texts)
+            if len(text) > longest
+            and (len(text) > _MAX_PADDING * longest or len(_NO_LETTER.sub("", text)) > longest)
         ]
 
     def cut(self, text: str) -> dict[str, int]:

@@ -203,6 +203,10 @@ class BaseClassifier(ABC):
     @abstractmethod
     def load(cls, folder: Path, settings: Any, space: LabelSpace) -> Self: ...
 
+    def logits_of_few(self, texts: Sequence[str]) -> list[list[float]] | None:
+        """Return the logits behind `predict_proba`, if there is a quicker way to them for so little text."""
+        return None
+
     def as_onnx(self) -> Self:
         """Return the classifier with its network as ONNX, if it has one in another form."""
         return self

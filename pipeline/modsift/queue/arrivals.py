@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from modsift.bundle.model import Model
+from modsift.bundle.rule import ACTIONS
 from modsift.models.context.inputs import Context
 from modsift.queue.records import AUDIT, REVIEW, Version
 
@@ -44,15 +45,12 @@ class Judged(NamedTuple):
 def judge(model: Model, texts: list[str], context: Context | None = None) -> list[Judged]:
     """A model with no band sends what it flags to review, and removes nothing."""
     verdicts, rule = model.judge(texts, *context or ()), model.rule
-    chosen, reasons = rule.decide(scores := verdicts.scores), verdicts.reasons()
-    flagged = rule.is_harmful(chosen).tolist()
-    actions = (
-        verdicts.actions()
-        if rule.band
-        else ["review" if any(each) else "allow" for each in zip(flagged, reasons, strict=True)]
-    )
-    columns = scores.tolist(), rule.harm(scores).max(axis=1).tolist(), rule.name(chosen), flagged
-    return [Judged(*each) for each in zip(*columns, actions, reasons, strict=True)]
+    band, found = rule.band, []
+    for scores, reason in zip(verdicts.scores.tolist(), verdicts.reasons(), strict=True):
+        harm, (prediction, flagged) = rule.row_harm(scores), rule.label(scores)
+        action = "review" if reason else ACTIONS[band.of_row(harm) if band else flagged]
+        found.append(Judged(scores, max(harm), prediction, flagged, action, reason))
+    return found
 
 
 class Arrival(NamedTuple):

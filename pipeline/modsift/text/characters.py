@@ -5,6 +5,7 @@ Saved bundles score through these rules, so they are part of the bundle format.
 
 import unicodedata
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,14 @@ class Memo(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         return self.setdefault(code, self.rule(chr(code)))
+
+    @cached_property
+    def _ascii(self) -> bytes:
+        return bytes(ord(self[code]) for code in range(128)).ljust(256)
+
+    def apply(self, text: str) -> str:
+        """Translate a text, if each ASCII character becomes one. Bytes are several times as quick."""
+        return text.encode().translate(self._ascii).decode() if text.isascii() else text.translate(self)
 
 
 def _bare(char: str) -> str:

@@ -19,6 +19,8 @@ def _unescape(text: str) -> str:
 def unescape(texts: Iterable[str]) -> list[str]:
     """Only an entity with its semicolon is replaced, so '&copy=1' in a link stays."""
     texts = list(texts)
+    if len(texts) == 1:
+        return [_unescape(texts[0])] if "&" in texts[0] else texts
     if rows := [row for row, text in enumerate(texts) if "&" in text]:
         marked = list(map(texts.__getitem__, rows))
         # One pass over them all is much quicker, and serves unless a text holds the separator.

@@ -14,6 +14,9 @@ class WordForms:
         self._counts = counts
         self.explains = lru_cache(1 << 14)(self._explains)
 
+    def prepare(self) -> None:
+        _ = self._swaps
+
     @cached_property
     def _swaps(self) -> dict[str, list[str]]:
         """For each of the language's endings, those that most often stand in its place, as 'y' for 'ies'."""
@@ -38,10 +41,10 @@ class WordForms:
         known, (word, *clitic) = self._counts, word.split("'")
         if clitic and word in known:
             return True
-        if any(
-            word[:cut] + other in known for cut in _cuts(word) for other in self._swaps.get(word[cut:], ())
-        ):
-            return True
+        for cut in _cuts(word):
+            others = self._swaps.get(word[cut:])
+            if others and not known.keys().isdisjoint(map(word[:cut].__add__, others)):
+                return True
         joints = range(_SHORTEST_STEM, len(word) - _SHORTEST_STEM + 1)
         return any(word[:cut] in known and word[cut:] in known for cut in joints)
 

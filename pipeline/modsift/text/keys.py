@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from operator import mul
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,14 @@ def lengths_of(texts: Sequence[str]) -> Indices:
 def _powers(bits: int) -> tuple[Keys, Keys]:
     up, down = (np.full(1 << bits, base, dtype=np.uint64) for base in (_BASE, pow(_BASE, -1, 1 << 64)))
     return up.cumprod(), down.cumprod()
+
+
+_SHORT_POWERS = _powers(6)[0].tolist()
+
+
+def key_of(word: str) -> int:
+    """Return what `Hasher` does for a word of up to 64 characters."""
+    return sum(map(mul, map(ord, word), _SHORT_POWERS)) % (1 << 64)
 
 
 class Hasher:

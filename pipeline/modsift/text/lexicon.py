@@ -1,14 +1,14 @@
 """The words of the training text, and undoing respellings of them and typos in them.
 
 Array operations find the few tokens that may be disguised and the few texts that may be misspelt. The speller
-and the corrector read only those.
+and the corrector read only those. `single.py` repeats the finding for one text.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -23,26 +23,34 @@ from modsift.text.typos import Corrector, suspects
 
 FILE = "lexicon.json"
 MAX_WORDS, MIN_COUNT = 100_000, 2
-_MAX_GAP, _MIN_RIVAL = 3, 10
+MAX_GAP, _MIN_RIVAL = 3, 10
 _COMMON = 5e-4
 """The share of tokens above which a single letter is a word of the language."""
 _IRREGULAR = re.compile(r"[\d$€£¢*_!|¡@]|(.)\1\1|[a-z][^a-z']|[^a-z'][a-z]")
 
 Edit = tuple[int, int, str]
-"""The start and end of a stretch of a scan's text, and what replaces it."""
+"""The start and end of a stretch of a text, and what replaces it."""
+
+
+class Suspect(NamedTuple):
+    """A token, or a run of them, that may stand for something else."""
+
+    token: int
+    starts: list[int]
+    ends: list[int]
 
 
 class Lexicon:
     def __init__(self, counts: dict[str, int], pairs: Pairs | None = None) -> None:
         """A lexicon with `pairs` corrects typos too."""
         self.counts, self.speller, self.forms = counts, Speller(counts), WordForms(counts)
-        self._corrector = Corrector(counts, pairs) if pairs else None
+        self.corrector = Corrector(counts, pairs) if pairs else None
         self._skeletons, self.ids = word_table(list(self.speller.skeletons)), word_table(list(counts))
         """From a scan's keys to positions in `counts`, from 1."""
-        self._positions = {word: position for position, word in enumerate(counts, start=1)}
+        self.positions = {word: position for position, word in enumerate(counts, start=1)}
         self._slips = word_table(list(self.speller.slips))
         numbers = np.array([0, *counts.values()])
-        self._common = numbers > _COMMON * numbers.sum()
+        self.common = numbers > _COMMON * numbers.sum()
 
     @classmethod
     def fit(cls, texts: Sequence[str], correct_typos: bool = False) -> Self:
@@ -61,8 +69,14 @@ class Lexicon:
         }
         return cls(counts, Pairs.fit(counts, texts) if correct_typos else None)
 
+    def prepare(self) -> None:
+        """Build now the tables that the first text with a name or a typo would wait for."""
+        self.forms.prepare()
+        if self.corrector:
+            self.corrector.prepare()
+
     def save(self, folder: Path) -> None:
-        pairs = self._corrector and self._corrector.pairs.following
+        pairs = self.corrector and self.corrector.pairs.following
         stored = self.counts if pairs is None else {"counts": self.counts, "pairs": pairs}
         write_json(folder / FILE, stored, indent=None)
 
@@ -103,7 +117,7 @@ class Lexicon:
         starts, ends, ids = scan.starts.take(words), scan.ends.take(words), ids.take(words)
         lengths, gaps = ends - starts, starts[1:] - ends[:-1]
         single, scrap = lengths == 1, (lengths <= 2) | (ids == 0)
-        spaced = single[:-1] & single[1:] & (gaps <= _MAX_GAP)
+        spaced = single[:-1] & single[1:] & (gaps <= MAX_GAP)
         marked = (gaps == 1) & (scan.kinds.take(ends[:-1]) == PUNCTUATION) & (scrap[:-1] | scrap[1:])
         (links,) = (spaced | marked).nonzero()
         if not len(links):
@@ -112,7 +126,7 @@ class Lexicon:
         # A row of digits is left as it is.
         one, two = words[links], words[links + 1]
         pairs = self.ids(scan.hash.joined(scan.keys[one], lengths[links], scan.keys[two])) > 0
-        plain = ~marked[links] & self._common[ids[links]] & self._common[ids[links + 1]]
+        plain = ~marked[links] & self.common[ids[links]] & self.common[ids[links + 1]]
         pairs &= (two - one == 1) & ~plain
         firsts = np.concatenate(([0], (links[1:] - links[:-1] > 1).nonzero()[0] + 1, [len(links)]))
         sizes, letters = (
@@ -125,13 +139,13 @@ class Lexicon:
 
     def _typos(self, scan: Scan, ids: Indices) -> dict[int, str]:
         """Return the word that each misspelt token stands for."""
-        if not self._corrector or not (rows := suspects(scan, ids)):
+        if not self.corrector or not (rows := suspects(scan, ids)):
             return {}
         firsts, found, at = scan.firsts[rows], {}, 0
         lengths = scan.firsts[1:][rows] - firsts
         words = scan.words(stretches(firsts, lengths))
         for first, length in zip(firsts.tolist(), lengths.tolist(), strict=True):
-            for position, word in self._corrector.corrections(words[at : at + length]).items():
+            for position, word in self.corrector.corrections(words[at : at + length]).items():
                 found[first + position] = word
             at += length
         return found
@@ -151,30 +165,41 @@ class Lexicon:
             free[np.concatenate(runs)] = False
             lone = lone[free[lone]]
         tokens = np.concatenate([*runs, lone])
-        (starts, ends), rows = scan.places(tokens), (scan.firsts.searchsorted(tokens, "right") - 1).tolist()
-        text, offsets, at = scan.text, scan.offsets.tolist(), 0
-        edits: dict[int, list[Edit]] = defaultdict(list)
-        foreign: dict[int, bool] = {}
-        reshaped = set()
+        rows = scan.firsts.searchsorted(tokens, "right") - 1
+        starts, ends = (np.subtract(each, scan.offsets[rows]).tolist() for each in scan.places(tokens))
+        by_row: dict[int, list[Suspect]] = defaultdict(list)
+        at, numbers, texts, changed = 0, tokens.tolist(), rows.tolist(), {}
         for size in [*map(len, runs), *[1] * len(lone)]:
-            row, start, end = rows[at], starts[at], ends[at + size - 1]
-            written = text[start:end]
-            if not written.isascii() and row not in foreign:
-                foreign[row] = is_foreign(text[offsets[row] : offsets[row + 1]])
-            if size == 1:
-                read = typos.get(tokens[at]) or self.speller.word(written, foreign.get(row, False))
-            else:
-                pieces = tuple(text[starts[k] : ends[k]] for k in range(at, at + size))
-                gaps = tuple(text[ends[k] : starts[k + 1]] for k in range(at, at + size - 1))
-                read = self.speller.join(pieces, gaps, foreign.get(row, False))
-            if read != written and read != plain_form(written):
-                edits[row].append((start, end, read))
-                if mend and size == 1 and read in self._positions:
-                    ids[tokens[at]] = self._positions[read]
-                else:
-                    reshaped.add(row)
+            by_row[texts[at]].append(Suspect(numbers[at], starts[at : at + size], ends[at : at + size]))
             at += size
-        return {row: _edited(text, *scan.span(row), edits[row]) for row in sorted(reshaped)}
+        for row in sorted(by_row):
+            mended, text = self.reread(scan.texts[row], by_row[row], typos, mend)
+            for token, position in mended.items():
+                ids[token] = position
+            if text is not None:
+                changed[row] = text
+        return changed
+
+    def reread(
+        self, text: str, found: list[Suspect], typos: dict[int, str], mend: bool
+    ) -> tuple[dict[int, int], str | None]:
+        """Return the tokens that become known words, if `mend`, and the plain text, if that is not all."""
+        edits, mended, foreign = list[Edit](), dict[int, int](), None
+        for token, starts, ends in found:
+            written = text[starts[0] : ends[-1]]
+            if foreign is None and not written.isascii():
+                foreign = is_foreign(text)
+            if len(starts) == 1:
+                read = typos.get(token) or self.speller.word(written, bool(foreign))
+            else:
+                pieces = tuple(text[start:end] for start, end in zip(starts, ends, strict=True))
+                gaps = tuple(text[end:start] for end, start in zip(ends, starts[1:], strict=False))
+                read = self.speller.join(pieces, gaps, bool(foreign))
+            if read != written and read != plain_form(written):
+                edits.append((starts[0], ends[-1], read))
+                if mend and len(starts) == 1 and read in self.positions:
+                    mended[token] = self.positions[read]
+        return mended, _edited(text, edits) if len(edits) > len(mended) else None
 
     def restore(self, texts: Sequence[str]) -> list[str]:
         """Return the texts with each respelled or misspelt word in its plain form."""
@@ -186,9 +211,9 @@ class Lexicon:
         return restored
 
 
-def _edited(text: str, at: int, stop: int, edits: list[Edit]) -> str:
-    parts = []
+def _edited(text: str, edits: list[Edit]) -> str:
+    parts, at = [], 0
     for start, end, new in sorted(edits):
         parts += [text[at:start], new]
         at = end
-    return "".join([*parts, text[at:stop]])
+    return "".join([*parts, text[at:]])

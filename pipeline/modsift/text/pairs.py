@@ -34,7 +34,7 @@ class Pairs:
         return cls(counts, dict(following))
 
     @cached_property
-    def _spare(self) -> dict[str, float]:
+    def spare(self) -> dict[str, float]:
         """For each word, the share of its successors that the pairs leave to chance."""
         return {
             word: 1 - (sum(after.values()) - _DISCOUNT * len(after)) / self._counts[word]
@@ -46,6 +46,6 @@ class Pairs:
         if (after := self.following.get(first)) is None or second not in self._counts:
             return 1
         if second not in after:
-            return self._spare[first]
+            return self.spare[first]
         expected = self._counts[first] * self._counts[second] / self._total
-        return (after[second] - _DISCOUNT) / expected + self._spare[first]
+        return (after[second] - _DISCOUNT) / expected + self.spare[first]

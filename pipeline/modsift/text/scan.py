@@ -22,8 +22,8 @@ def stretches(starts: Indices, lengths: Indices) -> Indices:
 
 def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterator[slice]:
     """Yield slices of about this many characters."""
-    if len(texts) == 1:
-        yield slice(0, 1)
+    if 0 < len(texts) <= 64 and sum(map(len, texts)) + len(_PAD) * len(texts) < characters:
+        yield slice(0, len(texts))  # arrays would take longer to say so
         return
     ends, start = (lengths_of(texts) + len(_PAD)).cumsum(), 0
     while start < len(texts):
@@ -43,7 +43,7 @@ class Scan:
     """
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self.text = _PAD.join(["", *texts, ""])
+        self.texts, self.text = texts, _PAD.join(["", *texts, ""])
         self.offsets = (lengths_of(["", *texts]) + len(_PAD)).cumsum()
         """Where each text starts in `text`, and where one more would."""
         self.codes = code_points(self.text)

@@ -20,6 +20,8 @@ _SYLLABIC = {"CJK": 3, "HANGUL": 3, "HIRAGANA": 2, "KATAKANA": 2}
 """For about how many letters of an alphabet one character stands."""
 _WORD_LETTERS = 3
 _ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)[!-~]+|(?:\brt )?@\w{1,30}", re.ASCII)
+_OTHER = re.compile(r"[^\0-%'-\xb4\xb6-\xff]")
+"""An ampersand, the micro sign, which is Greek, or anything beyond Latin-1."""
 _UNSEEN, _READ, _UNREAD = range(3)
 
 
@@ -55,9 +57,11 @@ def without_addresses(text: str) -> str:
     return _ADDRESS.sub(" ", text)
 
 
-def _beyond_ascii(texts: Sequence[str]) -> list[int]:
-    """Return the positions of the texts that may have other characters, if only as numeric entities."""
-    return [row for row, text in enumerate(texts) if not text.isascii() or "&#" in text]
+def _beyond_latin(texts: Sequence[str]) -> list[int]:
+    """Return the positions of the texts that may have other letters, if only as entities."""
+    return [
+        row for row, text in enumerate(texts) if ("&#" in text if text.isascii() else _OTHER.search(text))
+    ]
 
 
 class Scripts:
@@ -96,7 +100,7 @@ class Scripts:
     def unread_share(self, texts: Sequence[str]) -> Floats:
         """Return the share of each text's letters that is in other scripts, without links and mentions."""
         shares = np.zeros(len(texts))
-        rows = _beyond_ascii(texts) if LATIN in self.read else range(len(texts))
+        rows = _beyond_latin(texts) if LATIN in self.read else range(len(texts))
         if not (rows and self.read):
             return shares
         plain = unescape(map(texts.__getitem__, rows))

@@ -9,8 +9,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import compress
-from operator import ne
 
 import numpy as np
 import regex
@@ -27,6 +25,7 @@ _KEPT_LETTER = 3.4
 """'goood' is nearer to 'good' than to 'god'."""
 
 _DOUBLE, _TRIPLE = re.compile(r"(.)\1"), re.compile(r"(.)\1\1")
+_REPEAT = re.compile(r"(.)(?=\1)", re.S)
 _NUMBER = re.compile(r"[$€£]?\d*[$€£¢]?|\d+(?:[a-z]|th|'s|[ap]m|[ckm]m)|\d*(?:1st|2nd|3rd)|[*_]+")
 _PARTS = re.compile(r"[_*!|¡]+")
 _INNER_SIGNS = re.compile(r"(?<=[a-z])[013457@$]{1,2}(?=[a-z])")
@@ -54,8 +53,7 @@ def plain_form(token: str) -> str:
 
 def skeleton(word: str) -> str:
     """Return what all spellings of a word share: its letters' shapes, without repeats."""
-    shapes = word.translate(SHAPES)
-    return shapes[:1] + "".join(compress(shapes[1:], map(ne, shapes, shapes[1:])))
+    return _REPEAT.sub("", SHAPES.apply(word))
 
 
 def is_foreign(text: str) -> bool:

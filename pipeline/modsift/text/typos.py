@@ -6,18 +6,19 @@ through a noisy channel, with its neighbours as context.
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import NamedTuple
+from operator import add
+from typing import Any, NamedTuple
 
 from modsift.text.characters import TABLE
 from modsift.text.keys import Indices
 from modsift.text.pairs import Pairs
 from modsift.text.scan import Scan
 
-_SHORTEST, _LONGEST, _MAX_WORDS, _MAX_READINGS = 3, 24, 30_000, 5
+SHORTEST, _LONGEST, _MAX_WORDS, _MAX_READINGS = 3, 24, 30_000, 5
 _MIN_UNKNOWN = 0.4
 """The share of a text's words that must be unknown for a closer look. Names and hashtags do not count."""
 _RATES, _MIN_EVIDENCE = (0.3, 0.9), 6
@@ -33,9 +34,14 @@ _AS_WRITTEN, _MIN_CHANCE = 2.5, 0.5
 """The odds in favour of leaving a word, and how likely another must be to replace it."""
 
 
+def many_unknown(unknown: Any, every: Any) -> Any:
+    """Return whether so many unknown words call for a closer look. It takes numbers or arrays."""
+    return (unknown > _MIN_UNKNOWN * every) & ((unknown > 1) | (unknown == every))
+
+
 def suspects(scan: Scan, ids: Indices) -> list[int]:
     """Return the scanned texts in which many words are unknown. It spares the others all further work."""
-    words = (scan.ends - scan.starts >= _SHORTEST) & (scan.plain.take(scan.starts) > ord("@"))
+    words = (scan.ends - scan.starts >= SHORTEST) & (scan.plain.take(scan.starts) > ord("@"))
     (unknown,) = (words & (ids == 0)).nonzero()
     if not len(unknown):
         return []
@@ -45,7 +51,7 @@ def suspects(scan: Scan, ids: Indices) -> list[int]:
     words[unknown[named]] = False
     odd, every = (each.searchsorted(scan.firsts) for each in (unknown[~named], words.nonzero()[0]))
     odd, every = odd[1:] - odd[:-1], every[1:] - every[:-1]
-    return ((odd > _MIN_UNKNOWN * every) & ((odd > 1) | (odd == every))).nonzero()[0].tolist()
+    return many_unknown(odd, every).nonzero()[0].tolist()
 
 
 def _shortened(word: str) -> set[str]:
@@ -55,18 +61,18 @@ def _shortened(word: str) -> set[str]:
 
 def _edit_chance(written: str, word: str) -> float:
     """Return the chance that one typo in `word` gives `written`. The two share a `_shortened` form."""
-    at, shared = 0, min(len(written), len(word))
-    while at < shared and written[at] == word[at]:
+    if len(written) < (size := len(word)):
+        return 1 / _KINDS / size
+    at = 0
+    while at < size and written[at] == word[at]:
         at += 1
-    if len(written) < len(word):
-        ways = 1.0
-    elif len(written) > len(word):
+    if len(written) > size:
         ways = 1 if written[at] == written[at - 1 : at] else 1 / _LETTERS
     elif written[at + 1 :] == word[at + 1 :]:
         ways = 1 / _LETTERS
     else:
         ways = written[at:] == word[at + 1] + word[at] + word[at + 2 :]
-    return ways / _KINDS / len(word)
+    return ways / _KINDS / size
 
 
 class _Readings(NamedTuple):
@@ -79,23 +85,29 @@ class _Readings(NamedTuple):
 
 class Corrector:
     def __init__(self, counts: dict[str, int], pairs: Pairs) -> None:
-        """`counts` has the commonest words first. The tables are built for the first text that needs them."""
+        """`counts` has the commonest words first. Without `prepare`, tables are built when first needed."""
         self.counts, self.pairs, self._total = counts, pairs, max(sum(counts.values()), 1)
         self._readings, self._alone = lru_cache(1 << 14)(self._read), lru_cache(1 << 14)(self._weigh)
 
+    def prepare(self) -> None:
+        _ = self._near, self._letter_runs, self._new, self.pairs.spare
+
     @cached_property
-    def _near(self) -> dict[str, list[str]]:
-        near = defaultdict(list)
+    def _near(self) -> dict[str, str]:
+        """The words with each `_shortened` form. As lists, they would keep the garbage collector busy."""
+        near: dict[str, str] = {}
         for word in islice(self.counts, _MAX_WORDS):
-            if _SHORTEST <= len(word) <= _LONGEST and word.isalpha():
+            if SHORTEST <= len(word) <= _LONGEST and word.isalpha():
+                entry = word + " "
                 for form in _shortened(word):
-                    near[form].append(word)
+                    near[form] = near.get(form, "") + entry
         return near
 
     @cached_property
     def _letter_runs(self) -> Counter[str]:
         text = f"  {'  '.join(islice(self.counts, _MAX_WORDS))} "
-        return Counter(text[k : k + size] for size in (2, 3) for k in range(len(text) - size + 1))
+        twos = list(map(add, text, text[1:]))
+        return Counter([*twos, *map(add, twos, text[2:])])
 
     @cached_property
     def _new(self) -> float:
@@ -113,7 +125,7 @@ class Corrector:
 
     def _read(self, token: str) -> _Readings:
         counts, near = self.counts, self._near
-        words = {word for form in _shortened(token) for word in near.get(form, ())} - {token}
+        words = set("".join([near.get(form, "") for form in _shortened(token)]).split()) - {token}
         chances = [(counts[word] * chance, word) for word in words if (chance := _edit_chance(token, word))]
         if not chances:
             return _Readings(0, token in counts, [])
@@ -123,13 +135,13 @@ class Corrector:
             (word, chance / own * (count / counts[word]) ** _FLATTER / _AS_WRITTEN)
             for chance, word in chances[:_MAX_READINGS]
         ]
-        return _Readings(sum(chance for chance, _ in chances) / own, token in counts, others)
+        return _Readings(sum([chance for chance, _ in chances]) / own, token in counts, others)
 
     def _rate(self, tokens: list[str]) -> float:
         """Return the share of the words that are misspelt, or 0 if the text does not show that any are."""
         # A typo in a word that the lexicon lacks looks like that word, so it speaks for neither side.
         odds = [self._readings(token).typo_odds for token in tokens if token not in self.counts]
-        known = sum(len(token) >= _SHORTEST and token in self.counts for token in tokens)
+        known = sum(len(token) >= SHORTEST and token in self.counts for token in tokens)
         evidence, rate = max(
             (sum([math.log1p(rate * each) for each in odds]) + known * math.log1p(-rate * _SHOWS), rate)
             for rate in _RATES
@@ -139,7 +151,7 @@ class Corrector:
     def _weigh(self, token: str, rate: float) -> dict[str, float]:
         """Return the chance of each reading of a token, without its neighbours."""
         _, known, others = self._readings(token)
-        odds = {token: 1 - rate if known and len(token) >= _SHORTEST else 1}
+        odds = {token: 1 - rate if known and len(token) >= SHORTEST else 1}
         odds |= {word: rate * each for word, each in others}
         total = sum(odds.values())
         return {word: each / total for word, each in odds.items() if each > _NEGLIGIBLE * total}

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from modsift.text.entities import unescape
-from modsift.text.keys import MIX, Hasher, Indices, Keys, KeyTable, code_points, lengths_of
+from modsift.text.keys import MIX, Hasher, Indices, Keys, KeyTable, code_points, key_of, lengths_of
 from modsift.text.lexicon import MIN_COUNT, Lexicon
 from modsift.text.names import are_names
 from modsift.text.scan import Scan, batches
@@ -14,6 +14,7 @@ from modsift.text.tokeniser import Tokeniser
 
 MAX_AFFIXES, PAIR_BITS = 100_000, 19
 _PAIR_SHIFT, _SUFFIX = np.uint64(64 - PAIR_BITS), np.uint64(1)
+_PAIR_MIX = np.array([int(MIX) ** 2 % (1 << 64), MIX], dtype=np.uint64)
 
 
 class Tokens(NamedTuple):
@@ -29,6 +30,11 @@ def pairs(words: Indices, firsts: Indices) -> Indices:
     before[1:] = words + 1
     before[firsts] = 0
     return ((before[:-1] * MIX + words.view(np.uint64)) * MIX >> _PAIR_SHIFT).view(np.int64)
+
+
+def text_pairs(marked: Indices) -> Indices:
+    """Return the same for one text, whose words follow a -1, in fewer operations."""
+    return (np.correlate(marked.view(np.uint64), _PAIR_MIX) + _PAIR_MIX[:1] >> _PAIR_SHIFT).view(np.int64)
 
 
 def _affixes(hasher: Hasher, starts: Indices, ends: Indices, stem: int) -> Keys:
@@ -51,6 +57,7 @@ class Features:
         self.lexicon, self.keys, self.stem = lexicon, keys, stem
         self.drops_names, self.leading_names = drops_names, leading_names
         self._table = KeyTable(keys)
+        self._rows = {key: row for row, key in enumerate(keys.tolist(), start=1)}
 
     @classmethod
     def fit(cls, texts: Sequence[str], stem: int, tokeniser: Tokeniser) -> Self:
@@ -69,6 +76,11 @@ class Features:
         if not self.drops_names:
             return found
         return found * ~are_names(scan, unknown, self.lexicon, self.leading_names)
+
+    def token_affixes(self, token: str) -> tuple[int, int]:
+        """Return the same for one plain token, which is no name."""
+        start, end = key_of(token[: self.stem]), key_of(token[-self.stem :]) + int(_SUFFIX)
+        return self._rows.get(start, 0), self._rows.get(end, 0)
 
     def word_affixes(self) -> Indices:
         """Return the same for the words of the lexicon."""

@@ -40,10 +40,21 @@ def _allowed(side: int) -> NDArray[np.bool_]:
 
 _BEFORE, _AFTER = _allowed(0), _allowed(1)
 _IS_CLUE = bytes(chr(code) in _CLUES for code in range(256))
+_ANY_CLUE = re.compile(
+    "|".join(f"{re.escape(clue)}(?<={before}.){after}" for clue, (before, after) in _CLUES.items()).encode(),
+    re.S,
+)
+_FEW = 8
+
+
+def has_clue(text: str) -> bool:
+    return _ANY_CLUE.search(f" \n{text}\n".encode("ascii", "replace")) is not None
 
 
 def may_hold_markup(texts: Sequence[str]) -> list[int]:
     """Return the positions of the texts that are worth parsing."""
+    if len(texts) <= _FEW:
+        return [row for row, text in enumerate(texts) if has_clue(text)]
     joined = "\n".join([" ", *texts, " "]).encode("ascii", "replace")
     (places,) = np.frombuffer(joined.translate(_IS_CLUE), dtype=bool)[:-2].nonzero()
     codes = np.frombuffer(joined, dtype=np.uint8)

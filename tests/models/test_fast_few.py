@@ -1,0 +1,138 @@
+"""The short path for a few texts gives what the array operations give."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
+from random import Random
+
+import numpy as np
+import pytest
+
+from helpers import SPACES, trained
+from modsift.bundle.band import Band
+from modsift.bundle.rule import DecisionRule
+from modsift.bundle.settings import DecisionSettings
+from modsift.models.fast.features import PAIR_BITS, Features
+from modsift.models.fast.model import Classifier
+from modsift.queue.arrivals import judge
+from modsift.text.markup.clues import may_hold_markup
+from modsift.text.respell import KINDS, respell
+from modsift.text.settings import TextSettings
+from modsift.text.tokeniser import Tokeniser
+
+SENTENCES = [
+    *("you are an idiot", "what a fool", "i like a good soup", "really silly clown photo", "it's a clown"),
+    *("e o ônibus é a solução", "ao que parece", "eu e u", "see http://example.org 😀", "b2 is no 42 or 7"),
+    *("clowns and fools like photos", "Это сор", "@sam that was awful", "an apple", "ok www"),
+]
+PIECES = [
+    *" ".join(SENTENCES).split(),
+    *(
+        "1d10t",
+        "!d!ot",
+        "i d i o t",
+        "f.o.o.l",
+        "id*ot",
+        "idi.ot",
+        "so-up",
+        "iddiot",
+        "іdіоt",
+        "ⓘⓓⓘⓞⓣ",
+        "@pple",
+    ),
+    *(
+        "Foolow",
+        "Clownish",
+        "FOOLish",
+        "#Soups",
+        "#raelly",
+        "raelly slily clwon phoot",
+        "mp3",
+        "a_fool",
+        "1 2 3",
+    ),
+    *(
+        "https://a.b/f00l",
+        "www.a.b",
+        "http",
+        "://",
+        "&amp;",
+        "&#128514;",
+        "ｗｗｗ",
+        "İ",
+        "ß",
+        "Καλημέρα",
+        "日本",
+    ),
+    *("**", "<b>", "</b>", "\n> ", "[quote]", "[/quote]", "](", ":smile:", "\n1. ", "`", "\\*", "~~", "_a"),
+    *"aeouAO1'’!|¡./-,#@$©😀🤡\u200b\u0301\ufe0f\xad\0\t\n\ud800",
+]
+
+
+def hard_texts(count):
+    random, texts = Random(0), ["", " ", "\u200b", "what a fool. " * 200]
+    while len(texts) < count:
+        pieces = [random.choice(PIECES) + random.choice(["", " ", " "]) for _ in range(random.randint(1, 9))]
+        sentence = " ".join(random.sample(SENTENCES, 2))
+        texts += ["".join(pieces), "".join(pieces[:3]), "".join(pieces[3:]) + random.choice(SENTENCES)]
+        texts.append(respell(sentence, random.choice(list(KINDS.values())), random.random(), random))
+    return texts
+
+
+@cache
+def model_of(task):
+    """Return a model whose random weights make any other reading of a text show in its scores."""
+    features = Features.fit(SENTENCES * 20, 4, Tokeniser(TextSettings(), "en"))
+    random, labels = np.random.default_rng(0), len(SPACES[task].labels)
+    shapes = {
+        "words": (len(features.lexicon.counts) + 1, 8 + labels),
+        "affixes": (len(features.keys) + 1, 8 + labels),
+        "pairs": (1 << PAIR_BITS, labels),
+        "weights": (8, labels),
+        "bias": labels,
+    }
+    arrays = {name: random.normal(0, 0.3, shape).astype(np.float32) for name, shape in shapes.items()}
+    classifier = Classifier(SPACES[task], features, arrays | {"buckets": np.arange(1 << PAIR_BITS)})
+    return replace(trained("linear", task), tokeniser=None, classifier=classifier)
+
+
+@pytest.mark.parametrize(("task", "count"), [("binary", 3000), ("multiclass", 300), ("multilabel", 300)])
+def test_a_text_scores_alone_as_in_a_large_batch(task, count):
+    model, texts = model_of(task), hard_texts(count)
+    together = model.judge(texts)
+    alone = [judge(model, [text])[0] for text in texts]
+    np.testing.assert_allclose([each.scores for each in alone], together.scores, rtol=0, atol=1e-12)
+    assert [each.prediction for each in alone] == together.labels
+    assert not model.rule.band or [each.action for each in alone] == together.actions()
+    assert [each.reason for each in alone] == together.reasons()
+    assert [label for text in texts for label in model.predict([text])] == together.labels
+
+
+def test_threads_that_share_a_model_get_their_own_scores():
+    model, texts = model_of("binary"), hard_texts(400)
+    with ThreadPoolExecutor(4) as pool:
+        scores = list(pool.map(model.predict_proba, [texts[k : k + 3] for k in range(0, len(texts), 3)]))
+    np.testing.assert_allclose(np.vstack(scores), model.predict_proba(texts), rtol=0, atol=1e-12)
+
+
+def test_markup_is_suspected_alone_as_in_a_large_batch():
+    random = Random(0)
+    texts = [
+        "".join(random.choices("<[]*`~|_\\:>&;#\n -pga1é(", k=random.randint(0, 4))) for _ in range(3000)
+    ]
+    assert [row for row, text in enumerate(texts) if may_hold_markup([text])] == may_hold_markup(texts)
+
+
+@pytest.mark.parametrize("judged", [slice(1), slice(1, 2), slice(None)])
+@pytest.mark.parametrize("task", SPACES)
+def test_a_rule_decides_on_one_row_as_on_an_array(task, judged):
+    space = SPACES[task]
+    settings = DecisionSettings(harmless=space.labels[0]) if task == "multiclass" else DecisionSettings()
+    rule = DecisionRule(space, settings, dict.fromkeys(space.labels[judged], 0.25))
+    columns = len(rule.harm_names)
+    band = Band(review=[0.25] * columns, remove=[0.75, None, 0.5][:columns])
+    scores = np.random.default_rng(0).integers(0, 5, (200, len(space.labels))) / 4  # with many ties
+    chosen, rows = rule.decide(scores), scores.tolist()
+    assert list(map(rule.label, rows)) == list(zip(rule.name(chosen), rule.is_harmful(chosen), strict=True))
+    assert list(map(rule.row_harm, rows)) == rule.harm(scores).tolist()
+    assert [band.of_row(rule.row_harm(row)) for row in rows] == band(rule.harm(scores)).tolist()
