@@ -92,6 +92,12 @@ def test_int8_scores_are_close_and_the_labels_are_perspectives(source, bundle):
     assert model.judge(["Спасибо за фотографию"]).reasons() == ["unreadable"]
 
 
+def test_an_int8_score_does_not_depend_on_the_batch(bundle):
+    model = modsift.load(bundle)
+    alone = np.vstack([model.predict_proba([text]) for text in TEXTS])
+    np.testing.assert_allclose(model.predict_proba(TEXTS), alone, atol=1e-6)
+
+
 def test_it_scores_without_torch(bundle):
     program = (
         "import sys, modsift; modsift.load(sys.argv[1]).predict(['a fool']); "

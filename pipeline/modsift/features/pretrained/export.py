@@ -52,7 +52,7 @@ def to_onnx(network: Network) -> OnnxNetwork:
     return traced(_Unpadded(network))
 
 
-def as_int8(network: nn.Module, words: nn.Module, pieces: Pieces) -> StoredEncoder:
+def as_int8(network: nn.Module, words: nn.Module, pieces: Pieces, per_token: bool = False) -> StoredEncoder:
     """Export and quantise a network, which is spoilt by it. `words` is its table of embeddings.
 
     That table is most of a multilingual encoder, and tracing would copy it several times, so it waits aside.
@@ -60,7 +60,7 @@ def as_int8(network: nn.Module, words: nn.Module, pieces: Pieces) -> StoredEncod
     (name,) = (f"{name}.weight" for name, each in network.named_modules() if each is words)
     table = words.get_parameter("weight").detach()
     words.weight = nn.Parameter(table[:5].clone())
-    return StoredEncoder(pieces, traced(network)).quantised(typical_texts(), {name: table.numpy()})
+    return StoredEncoder(pieces, traced(network)).quantised(typical_texts(), {name: table.numpy()}, per_token)
 
 
 def frozen(name: str, docs: Docs, max_tokens: int = 128) -> StoredEncoder:

@@ -1,4 +1,4 @@
-"""Static int8 quantisation of an ONNX encoder. Every scale is fixed here, so none depends on a batch.
+"""int8 quantisation of an ONNX encoder. A scale is fixed here or is one token's own, never a batch's.
 
 A few channels of a transformer's activations are tens of times larger than the rest, and with one scale
 for all, the rest would round to nothing. So each channel's size is shared with the weights that read it
@@ -20,7 +20,7 @@ _Constants = dict[str, ArrayLike]
 
 _WEIGHT_LEVELS = 63
 """The weights have seven bits: with eight, sums overflow on processors that lack the VNNI instructions."""
-_SMOOTHING, _TINY = 0.8, 1e-5
+_SMOOTHING, _PER_TOKEN_SMOOTHING, _TINY = 0.8, 0.5, 1e-5
 
 
 def _ranges(model: Any, names: list[str], samples: Iterable[NDArray[np.int64]]) -> dict[str, _Float32s]:
@@ -43,14 +43,17 @@ def _rounded(values: _Float32s, axis: int, levels: int) -> tuple[NDArray[np.int8
     return np.rint(values / scale).astype(np.int8), scale
 
 
-def _product(node: Any, weights: _Float32s, ranges: _Float32s) -> tuple[list[Any], _Constants]:
+def _product(
+    node: Any, weights: _Float32s, ranges: _Float32s, per_token: bool
+) -> tuple[list[Any], _Constants]:
     """Return the nodes and constants that replace a MatMul."""
     sizes, reach = np.abs(ranges).max(axis=0).clip(_TINY), np.abs(weights).max(axis=1).clip(_TINY)
-    moved = sizes**_SMOOTHING / reach ** (1 - _SMOOTHING)
-    low, high = (ranges[0] / moved).min(), (ranges[1] / moved).max()
+    smoothing = _PER_TOKEN_SMOOTHING if per_token else _SMOOTHING
+    moved = sizes**smoothing / reach ** (1 - smoothing)
+    low, high = (-128 / 127, 1) if per_token else ((ranges[0] / moved).min(), (ranges[1] / moved).max())
     step = max(high - low, _TINY) / 255
     whole, scale = _rounded(weights * moved[:, None], 0, _WEIGHT_LEVELS)
-    constants = {
+    constants: _Constants = {
         "smooth": 1 / moved,
         "step": np.float32(step),
         "zero": np.uint8(round(-low / step)),
@@ -58,13 +61,25 @@ def _product(node: Any, weights: _Float32s, ranges: _Float32s) -> tuple[list[Any
         "scale": (step * scale[0]).astype(np.float32),
     }
     at = f"{node.output[0]}.{{}}".format
-    return [
-        make_node("Mul", [node.input[0], at("smooth")], [at("even")]),
-        make_node("QuantizeLinear", [at("even"), at("step"), at("zero")], [at("bytes")]),
+    source, result = (at("unit"), at("product")) if per_token else (at("even"), node.output[0])
+    nodes = [
+        make_node("QuantizeLinear", [source, at("step"), at("zero")], [at("bytes")]),
         make_node("MatMulInteger", [at("bytes"), at("whole"), at("zero")], [at("sums")]),
         make_node("Cast", [at("sums")], [at("floats")], to=TensorProto.FLOAT),
-        make_node("Mul", [at("floats"), at("scale")], node.output),
-    ], {at(name): value for name, value in constants.items()}
+        make_node("Mul", [at("floats"), at("scale")], [result]),
+    ]
+    if per_token:
+        constants["tiny"] = np.float32(_TINY)
+        nodes = [
+            make_node("Abs", [at("even")], [at("sizes")]),
+            make_node("ReduceMax", [at("sizes")], [at("largest")], axes=[-1]),
+            make_node("Max", [at("largest"), at("tiny")], [at("size")]),
+            make_node("Div", [at("even"), at("size")], [source]),
+            *nodes,
+            make_node("Mul", [result, at("size")], node.output),
+        ]
+    smoothed = make_node("Mul", [node.input[0], at("smooth")], [at("even")])
+    return [smoothed, *nodes], {at(name): value for name, value in constants.items()}
 
 
 def _look_up(node: Any, table: _Float32s) -> tuple[list[Any], _Constants]:
@@ -95,11 +110,16 @@ def _rewritten(model: Any, replacement: Callable[[Any], tuple[list[Any], _Consta
 
 
 def quantise(
-    content: bytes, samples: Iterable[NDArray[np.int64]], whole: Mapping[str, _Float32s] = {}
+    content: bytes,
+    samples: Iterable[NDArray[np.int64]],
+    whole: Mapping[str, _Float32s] = {},
+    per_token: bool = False,
 ) -> bytes:
     """Return the network in int8, with scales from `samples`, which are batches of typical inputs.
 
     `whole` has any table of embeddings of which the network holds only a stand-in, by the table's name.
+    With `per_token`, each token's activations are scaled by their own largest. That takes a little longer,
+    and clips nothing of a text that is unlike the samples.
     """
     model = onnx.load_from_string(content)
     tables = {
@@ -116,7 +136,9 @@ def quantise(
         return node.op_type == "MatMul" and node.input[1] in tables
 
     def product(node: Any) -> tuple[list[Any], _Constants] | None:
-        return _product(node, tables[node.input[1]], ranges[node.input[0]]) if multiplies(node) else None
+        if not multiplies(node):
+            return None
+        return _product(node, tables[node.input[1]], ranges[node.input[0]], per_token)
 
     model = _rewritten(model, look_up)
     ranges = _ranges(model, sorted({node.input[0] for node in model.graph.node if multiplies(node)}), samples)

@@ -53,13 +53,15 @@ class StoredEncoder:
             np.add.at(lengths, rows, length)
         return sums / lengths
 
-    def quantised(self, docs: Docs, whole: Mapping[str, NDArray[np.float32]] = {}) -> Self:
+    def quantised(
+        self, docs: Docs, whole: Mapping[str, NDArray[np.float32]] = {}, per_token: bool = False
+    ) -> Self:
         """Return the encoder in int8, with scales that are measured on some of these texts."""
         from modsift.features.pretrained.quantise import quantise
 
         chosen = np.random.default_rng(0).permutation(len(docs))[:_SAMPLED_TEXTS]
         samples = (ids for _, ids in self._batches([docs[row] for row in chosen]))
-        return replace(self, network=OnnxNetwork(quantise(self.network.content, samples, whole)))
+        return replace(self, network=OnnxNetwork(quantise(self.network.content, samples, whole, per_token)))
 
     def save(self, folder: Path) -> None:
         self.pieces.save(folder)

@@ -86,7 +86,7 @@ def convert(settings: Settings) -> Converted:
     with torch.no_grad():
         own = np.vstack([logits(torch.tensor([pieces.parts([text])[0][1]])).numpy() for text in texts])
     encoder = (
-        as_int8(logits, network.get_input_embeddings(), pieces)
+        as_int8(logits, network.get_input_embeddings(), pieces, per_token=True)
         if settings.weights == "int8"
         else StoredEncoder(pieces, traced(logits))
     )
