@@ -52,7 +52,7 @@ class Classifier(Composite):
     def predict_proba(self, texts: Sequence[str]) -> Scores:
         first, second = self.models
         scores, doubts = _first_pass(first, texts)
-        if len(rows := np.flatnonzero(doubts >= self.least_doubt)):
+        if rows := np.flatnonzero(doubts >= self.least_doubt).tolist():
             scores[rows] = second.whole_scores([texts[row] for row in rows])
         return scores
 

@@ -8,6 +8,7 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.onnx import register_custom_op_symbolic  # type: ignore[attr-defined]
 
 from modsift.core.onnx import OnnxNetwork
 from modsift.features.pretrained.embeddings import PROBES, BaseEncoder, Embeddings, check_export
@@ -19,7 +20,7 @@ from modsift.models.fewshot.surface import Dense
 from modsift.models.storage import Arrays, arrays_under
 
 # ONNX has this operator, and the tracer does not know it.
-torch.onnx.register_custom_op_symbolic("aten::asinh", lambda graph, values: graph.op("Asinh", values), 9)
+register_custom_op_symbolic("aten::asinh", lambda graph, values: graph.op("Asinh", values), 9)
 
 
 @dataclass(frozen=True)
