@@ -1,4 +1,4 @@
-# One image for the Prefect server and both workers. PyPI's torch for Linux brings its CUDA libraries.
+# One image for the Prefect server, its workers and the scoring server. PyPI's torch for Linux brings its CUDA libraries.
 FROM python:3.11-slim
 
 RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*

@@ -1,5 +1,14 @@
-# A Prefect server and its workers. See docs/retraining.md.
+# A Prefect server and its workers (docs/retraining.md), and a scoring server with its queue (docs/serving.md).
 name: modsift
+
+# A variable with no value is taken from the shell, if it is set there.
+x-credentials: &credentials
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  AWS_DEFAULT_REGION:
+  AWS_ENDPOINT_URL:
+  MODSIFT_DATABASE_PASSWORD:
 
 x-worker: &worker
   build: .
@@ -9,13 +18,8 @@ x-worker: &worker
     server:
       condition: service_healthy
   environment:
+    <<: *credentials
     PREFECT_API_URL: http://server:4200/api
-    # Taken from the shell, if they are set there.
-    AWS_ACCESS_KEY_ID:
-    AWS_SECRET_ACCESS_KEY:
-    AWS_SESSION_TOKEN:
-    AWS_DEFAULT_REGION:
-    AWS_ENDPOINT_URL:
   entrypoint:
     - sh
     - -c
@@ -59,5 +63,47 @@ services:
           devices:
             - {driver: nvidia, count: all, capabilities: [gpu]}
 
+  serve:
+    build: .
+    profiles: [serve]
+    init: true
+    restart: unless-stopped
+    depends_on:
+      queue:
+        condition: service_healthy
+    command: >-
+      modsift serve --host 0.0.0.0 --workers 2 --queue postgresql://modsift@queue/modsift ${SERVE:-}
+    environment:
+      <<: *credentials
+      MODSIFT_API_KEY:
+      MODSIFT_REGISTRY:
+      MODSIFT_WEBHOOK_SECRET:
+      MODSIFT_CORAL_SECRET:
+      MODSIFT_DISCOURSE_SECRET:
+      MODSIFT_DISCOURSE_API_KEY:
+    ports:
+      - 127.0.0.1:8000:8000
+    volumes:
+      - ${CPU_WORKSPACE:?set it to the absolute path of a workspace}:/workspace:ro
+    stop_grace_period: 40s
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/health')"]
+      interval: 10s
+      start_period: 2m
+
+  queue:
+    image: postgres:17
+    profiles: [serve]
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: modsift
+      POSTGRES_PASSWORD: ${MODSIFT_DATABASE_PASSWORD:-}  # it refuses to start with none
+    volumes:
+      - queue:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, modsift]
+      interval: 5s
+
 volumes:
   prefect:
+  queue:

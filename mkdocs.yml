@@ -36,8 +36,14 @@ nav:
   - Deploy:
       - predict.md
       - serving.md
+      - migrating.md
+      - platforms.md
       - registry.md
       - retraining.md
+  - Moderate:
+      - The review queue: queue.md
+      - queue-api.md
+      - monitoring.md
   - Reference:
       - params.md
       - api.md

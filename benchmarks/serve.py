@@ -1,22 +1,23 @@
-"""`modsift serve` under load, beside a FastAPI route that scores nothing. It needs `wrk` on PATH."""
+"""`modsift serve` under load: `serve.py FAST HEAVY [POSTGRESQL_URL]`. It needs `wrk` on PATH.
 
-import json
-import socket
-import subprocess
+FAST is a `fast` model of Davidson, and HEAVY a model that fills a core.
+"""
+
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from fastapi import FastAPI
+from pydantic import BaseModel
 
-from modsift.serve.own import ScoreRequest
-from workspace import labelled, trained
+from load import Load, load, server
+from modsift.data.catalog import corpora as catalog
 
-SECONDS, CONNECTIONS = 60, 32
-BODIES = {
+ROUNDS, SECONDS = 5, 4
+BODIES: dict[str, Callable[[str], object]] = {
     "/v1/score": lambda text: {"texts": [text]},
     "/v1alpha1/comments:analyze": lambda text: {
         "comment": {"text": text},
@@ -24,66 +25,65 @@ BODIES = {
     },
     "/v1/moderations": lambda text: {"input": text},
 }
-_SCRIPT = """
-local requests, at = {}, 0
-function init(arguments)
-  for body in io.lines(arguments[1]) do
-    requests[#requests + 1] = wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body)
-  end
-end
-function request()
-  at = at % #requests + 1
-  return requests[at]
-end
-function done(summary, latency)
-  local errors = 0
-  for _, count in pairs(summary.errors) do errors = errors + count end
-  print(summary.requests / summary.duration * 1e6, latency:percentile(99) / 1000, errors)
-end
-"""
 
 idle = FastAPI()
 
 
+class Texts(BaseModel):
+    texts: list[str]
+
+
 @idle.post("/v1/score")
-async def nothing(request: ScoreRequest) -> dict[str, int]:
+async def nothing(request: Texts) -> dict[str, int]:
     return {"texts": len(request.texts)}
 
 
-@contextmanager
-def server(*command: str) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    process = subprocess.Popen([*command, "--port", str(port)], stdout=sys.stderr)
-    try:
-        time.sleep(5)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.terminate()
-        process.wait()
+def traffic() -> list[str]:
+    """Return Davidson's harmless comments, and enough of the others to make a tenth."""
+    rows = list(catalog.corpus("davidson").rows())
+    harmless = [k for k, row in enumerate(rows) if row.labels == ["ok"]]
+    others = sorted(set(range(len(rows))).difference(harmless))
+    return [rows[k].text for k in sorted(harmless + others[:: 9 * len(others) // len(harmless)])]
 
 
-def load(url: str, route: str, texts: list[str]) -> list[float]:
-    """Return the requests a second, the 99th percentile in milliseconds, and the errors."""
-    with TemporaryDirectory() as scratch:
-        (script := Path(scratch, "load.lua")).write_text(_SCRIPT)
-        (bodies := Path(scratch, "bodies")).write_text("\n".join(json.dumps(BODIES[route](t)) for t in texts))
-        command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "-s", script, url + route, "--", bodies]
-        return list(map(float, subprocess.check_output(list(map(str, command))).splitlines()[-1].split()))
+def compare(peer: str, cases: Iterable[tuple[str, str, str]], texts: list[str]) -> None:
+    """Print each case's name, and its load on a server's route beside that of the first. Rounds alternate."""
+    cases, found = list(cases), dict[str, list[Load]]()
+    for _ in range(ROUNDS):
+        for name, url, route in cases:
+            found.setdefault(name, []).append(load(url + route, map(BODIES[route], texts), SECONDS))
+    print(f"\n| | Requests/s | × {peer} | p99 | Errors |\n|---|--:|--:|--:|--:|")
+    for name, loads in found.items():
+        ratio = median(
+            ours.rate / theirs.rate for ours, theirs in zip(loads, found[cases[0][0]], strict=True)
+        )
+        rates, slow, errors = zip(*loads, strict=True)
+        print(
+            f"| {name} | {median(rates):,.0f} | {ratio:.2f} | {median(slow):,.1f} ms | {sum(errors):.0f} |",
+            flush=True,
+        )
 
 
-def main() -> None:
-    here = str(Path(__file__).resolve().parent)
-    with trained() as split:
-        texts = labelled("davidson", split).frame["text"].tolist()
-        with server("uvicorn", "serve:idle", "--app-dir", here, "--no-access-log") as url:
-            results = {"FastAPI, scoring nothing": (peer := load(url, "/v1/score", texts))}
-        with server("modsift", "serve", "models/davidson/fast") as url:
-            results |= {f"`{route}`": load(url, route, texts) for route in BODIES}
-    print("| Route | Requests/s | × FastAPI alone | p99 | Errors |\n|---|--:|--:|--:|--:|")
-    for name, (rate, slow, errors) in results.items():
-        print(f"| {name} | {rate:,.0f} | {rate / peer[0]:.2f} | {slow:.1f} ms | {errors:.0f} |")
+def main(fast: str, heavy: str, postgresql: str | None = None) -> None:
+    texts, here, score = traffic(), Path(__file__).resolve().parent, "/v1/score"
+    with (
+        server(f"uvicorn serve:idle --app-dir {here} --no-access-log") as peer,
+        server(f"modsift serve {fast}") as url,
+    ):
+        routes = [(f"`{route}`", url, route) for route in BODIES]
+        compare("FastAPI alone", [("FastAPI, scoring nothing", peer, score), *routes], texts)
+        with TemporaryDirectory(dir=".") as scratch:  # /tmp may be in memory
+            for name, queue in {"SQLite": f"sqlite:///{scratch}/queue.db", "PostgreSQL": postgresql}.items():
+                if queue:
+                    with server(f"modsift serve {fast} --queue {queue}") as queued:
+                        compare("no queue", [("No queue", url, score), (name, queued, score)], texts)
+    with ExitStack() as stack:
+        urls = [
+            stack.enter_context(server(f"modsift serve {heavy} --workers {n}", OMP_NUM_THREADS="1"))
+            for n in (1, 2)
+        ]
+        compare("one worker", [("One worker", urls[0], score), ("Two workers", urls[1], score)], texts)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -27,15 +27,24 @@ def server(tmp_path_factory, new_queue):
             yield running
 
 
-def meaningful(value, known):
-    """Put real ids and attributes in place of made-up ones, so that requests get past the first check."""
-    if not isinstance(value, dict):
-        return value
-    value = value | {name: known[name] for name in known.keys() & value.keys()}
-    for name in ("requestedAttributes", "attributeScores"):
-        if isinstance(value.get(name), dict):
-            value[name] = dict(zip(["TOXICITY", "FLAGGED"], value[name].values(), strict=False))
-    return value
+def with_real_ids(values, id):
+    """Made-up ids would get no request past the first check."""
+    known = {"id": id, "ids": [id], "decision_id": id}
+    return (
+        {name: known.get(name, each) for name, each in values.items()} if isinstance(values, dict) else values
+    )
+
+
+def with_a_comment(body, label):
+    """Perspective's schema requires neither a comment nor an attribute."""
+    name, default = (
+        ("requestedAttributes", {}) if "analyze" in label else ("attributeScores", {"summaryScore": {}})
+    )
+    if not isinstance(body, dict):
+        return body
+    given = body[name].values() if body.get(name) and isinstance(body[name], dict) else [default]
+    attributes = dict(zip(["TOXICITY", "FLAGGED"], given, strict=False))
+    return body | {"comment": body.get("comment") or {"text": "you fool"}, name: attributes}
 
 
 def test_no_route_fails(server):
@@ -57,11 +66,13 @@ def test_no_route_fails(server):
         @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
         @given(modes, st.booleans())
         def call(case, real):
-            if real:
-                known = {"id": id, "ids": [id], "decision_id": id} if "review" in operation.tags else {}
+            if real and "review" in operation.tags:
                 case.body, case.path_parameters = (
-                    meaningful(each, known) for each in (case.body, case.path_parameters)
+                    with_real_ids(case.body, id),
+                    with_real_ids(case.path_parameters, id),
                 )
+            elif real and "Perspective" in operation.tags:
+                case.body = with_a_comment(case.body, operation.label)
             options = case.as_transport_kwargs(base_url=server.url) | {"auth": sign, "timeout": 60}
             reply = session.request(**options)
             assert reply.status_code < 500, server.log.read_text()
