@@ -4,10 +4,13 @@ It needs the `bench` extra, and BERT's tokenisers from Hugging Face.
 """
 
 import re
+import resource
 import subprocess
 import sys
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -15,7 +18,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import fasttext
-import numpy as np
 import profanity_check
 import torch
 from sklearn.metrics import f1_score
@@ -23,11 +25,12 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import modsift
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
-from modsift.models.families import DEFAULT_FAMILIES
+from modsift.queue.arrivals import judge
 from modsift.workspace.layout import Layout
 from workspace import CORPORA, bundle_macro_f1, labelled, trained
 
-ROUNDS, BERT_TEXTS, BERT_BATCH = 9, 32, 16
+ROUNDS, SLOW_ROUNDS, SERVED_SIZES = 9, 3, (1, 8, 32)
+FEW_TEXTS, BERT_BATCH = 32, 16
 BERT = {"davidson": "google-bert/bert-base-uncased", "told-br": "google-bert/bert-base-multilingual-cased"}
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 
@@ -80,59 +83,76 @@ def bert(corpus: str, texts: list[str]) -> Scorer:
     return torch.inference_mode()(lambda _: [network(**batch) for batch in batches])
 
 
+def _clock() -> float:
+    """Return the CPU time of this process and its children, which other programs disturb least."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def seconds(work: Callable[..., Any], *arguments: Any) -> float:
-    start = time.perf_counter()
+    start = _clock()
     work(*arguments)
-    return time.perf_counter() - start
+    return _clock() - start
+
+
+def per_text(score: Scorer, texts: list[str], size: int | None = None) -> float:
+    """Return the seconds for each text, when all are scored in calls of this size, or in one."""
+    calls = [texts[at : at + size] for at in range(0, len(texts), size)] if size else [texts]
+    return seconds(deque, map(score, calls), 0) / len(texts)
 
 
 def cold_start(code: str) -> float:
-    return median(seconds(subprocess.check_call, [sys.executable, "-c", code]) for _ in range(ROUNDS))
+    return median(seconds(subprocess.check_call, [sys.executable, "-c", code]) for _ in range(SLOW_ROUNDS))
 
 
 def compare(corpus: str, split: str) -> None:
     texts = [text for each in (VALIDATION, GATE, TEST) for text in labelled(corpus, each).frame["text"]]
-    folder, some = Layout(corpus).models, texts[:: len(texts) // BERT_TEXTS][:BERT_TEXTS]
+    folder, some = Layout(corpus).models / "fast", texts[:: len(texts) // FEW_TEXTS][:FEW_TEXTS]
     peers: dict[str, Scorer] = {"fastText": fast_text(corpus), "alt-profanity-check": profanity_check.predict}
-    forward, rates = (
-        bert(corpus, some),
-        {name: list[float]() for name in (*DEFAULT_FAMILIES, *peers, "BERT-base")},
-    )
-    for _ in range(ROUNDS):
-        # Loaded anew, so that no model has met these texts.
-        for name, score in (
-            {each: modsift.load(folder / each).predict for each in DEFAULT_FAMILIES} | peers
-        ).items():
-            rates[name].append(len(texts) / seconds(score, texts))
-        rates["BERT-base"].append(len(some) / seconds(forward, some))
-    quality = {name: bundle_macro_f1(corpus, name, split) for name in DEFAULT_FAMILIES}
+    forward, loading = bert(corpus, some), list[float]()
+    batch, single, served = (defaultdict[Any, list[float]](list) for _ in range(3))
+    for turn in range(ROUNDS):
+        # Loaded anew for each figure, so that it has not met these texts.
+        batch["fast"].append(per_text(modsift.load(folder).predict, texts))
+        for name, score in peers.items():
+            batch[name].append(per_text(score, texts))
+        single["fast"].append(per_text(modsift.load(folder).predict, texts, 1))
+        single["fastText"].append(per_text(peers["fastText"], texts, 1))
+        single["alt-profanity-check"].append(per_text(profanity_check.predict, some, 1))
+        if turn < SLOW_ROUNDS:
+            batch["BERT-base"].append(per_text(forward, some))
+            loading.append(seconds(modsift.load, folder))
+            for size in SERVED_SIZES:
+                served[size].append(size * per_text(partial(judge, modsift.load(folder)), texts, size))
+
+    def ratio(slower: list[float], quicker: list[float]) -> float:
+        return median(a / b for a, b in zip(slower, quicker, strict=False))
+
+    quality = {"fast": bundle_macro_f1(corpus, "fast", split)}
     quality |= {name: _f1(flag, corpus, split) for name, flag in peers.items()}
-    for name, rate in rates.items():
-        ratios = (median(np.divide(rate, rates[peer])) for peer in (*peers, "BERT-base"))
+    print("| Corpus | Model | Macro-F1 | Texts/s | × fastText | × alt-profanity-check | × BERT-base |")
+    print("|---|---|---|--:|--:|--:|--:|")
+    for name, times in batch.items():
+        ratios = (ratio(batch[peer], times) for peer in (*peers, "BERT-base"))
         f1 = f"{quality[name]:.3f}" if name in quality else ""
         print(
-            f"| {corpus} | {name} | {f1} | {median(rate):,.0f} |",
+            f"| {corpus} | {name} | {f1} | {1 / median(times):,.0f} |",
             "{:.2f} | {:.2f} | {:,.0f} |".format(*ratios),
         )
-
-    starts = {
-        "fast": f"import modsift; modsift.load('{folder / 'fast'}').predict(['a first text'])",
+    for name, times in single.items():
+        slower = ratio(times, single["fastText"])
+        print(f"{name}, one text a call: {median(times) * 1e6:,.0f} µs, {slower:.1f} × fastText's time")
+    for size, times in served.items():
+        print(f"fast, the server's call on {size}: {median(times) * 1e6:,.0f} µs")
+    print(f"fast loads in {median(loading):.2f} s")
+    for name, code in {
+        "fast": f"import modsift; modsift.load('{folder}').predict(['a first text'])",
         "alt-profanity-check": "import profanity_check; profanity_check.predict(['a first text'])",
-    }
-    for name, score in ({"fast": modsift.load(folder / "fast").predict} | peers).items():
-        typical, slow = np.percentile([seconds(score, [text]) for text in texts], [50, 99]) * 1000
-        start = (
-            f"; a new process has its first score in {cold_start(starts[name]):.2f} s"
-            if name in starts
-            else ""
-        )
-        print(f"{corpus}, {name}, one text: median {typical:.3f} ms, p99 {slow:.3f} ms{start}")
+    }.items():
+        print(f"{name}, the first score of a new process: {cold_start(code):.2f} s")
 
 
 def main() -> None:
-    with trained() as split:
-        print("| Corpus | Model | Macro-F1 | Texts/s | × fastText | × alt-profanity-check | × BERT-base |")
-        print("|---|---|---|--:|--:|--:|--:|")
+    with trained("fast") as split:
         for corpus in CORPORA:
             compare(corpus, split)
 

@@ -59,19 +59,19 @@ def macro_f1(model: modsift.Model, rows: Table) -> float:
 
 
 @contextmanager
-def workspace(corpora: Iterable[str] = CORPORA) -> Iterator[None]:
-    """Change to a new workspace that has these corpora, each with the default models."""
+def workspace(corpora: Iterable[str] = CORPORA, model: str | None = None) -> Iterator[None]:
+    """Change to a new workspace that has these corpora, each with this model or the default ones."""
     if mirror := os.environ.get("MODSIFT_MIRROR"):
         os.environ["MODSIFT_MIRROR"] = str(Path(mirror).resolve())
     with TemporaryDirectory() as folder, chdir(folder):
         run("modsift init .")
         for corpus in corpora:
-            run(f"modsift dataset add {corpus}")
+            run(f"modsift dataset add {corpus}" + (f" --models {model}" if model else ""))
         yield
 
 
 @contextmanager
-def trained() -> Iterator[str]:
+def trained(model: str | None = None) -> Iterator[str]:
     """Change to a workspace with both corpora and their models, and yield the split to report."""
     parser = argparse.ArgumentParser()
     parser.add_argument(
@@ -79,7 +79,7 @@ def trained() -> Iterator[str]:
     )
     parser.add_argument("--split", choices=[TEST, VALIDATION], default=TEST)
     options = parser.parse_args()
-    with chdir(options.workspace) if options.workspace else workspace():
+    with chdir(options.workspace) if options.workspace else workspace(model=model):
         if not options.workspace:
             run("dvc repro")
         yield options.split
