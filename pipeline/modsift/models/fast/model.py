@@ -19,7 +19,7 @@ from modsift.text.lexicon import Lexicon
 from modsift.text.scan import Scan, batches
 from modsift.text.single import Reader, Words
 
-_FEW_TEXTS, _FEW_CHARACTERS = 12, 1500
+_FEW_TEXTS, _FEW_CHARACTERS = 9, 1500
 
 
 def _are_few(texts: Sequence[str]) -> bool:
