@@ -265,7 +265,7 @@ class Model:
         """Return the texts' scores for each rule of a policy, by the rule's name."""
         if not self.is_policy:
             raise ModsiftError("Only a policy's model has rules to score.")
-        # That module needs the policy extra, and imports this one.
+        # That module imports this one.
         return import_module("modsift.bundle.policies").rule_scores(self, texts)
 
     @classmethod

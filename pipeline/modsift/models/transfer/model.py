@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -8,23 +8,21 @@ from scipy.sparse import csr_array
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.models.protocol import BaseClassifier, Fitted, Member, TrainingData
+from modsift.models.composite import Composite
+from modsift.models.protocol import Fitted, TrainingData
 from modsift.models.regression import as_logits, fit_regression
 from modsift.models.scores import from_logits, log_odds
 from modsift.models.storage import Arrays, load_arrays, save_arrays
 from modsift.models.transfer.settings import Settings
-from modsift.text.lexicon import Lexicon
 
 MAX_ROWS = 1000
 """The training rows that are read. A weight for each pair of labels needs no more."""
 
 
 @dataclass(frozen=True)
-class Classifier(BaseClassifier):
+class Classifier(Composite):
     """A logistic regression from the source's log-odds to the dataset's labels."""
 
-    space: LabelSpace
-    models: Sequence[Member]
     arrays: Arrays
 
     @classmethod
@@ -54,18 +52,6 @@ class Classifier(BaseClassifier):
 
     def unread_share(self, texts: Sequence[str]) -> Floats | None:
         return self.models[0].classifier.unread_share(texts)
-
-    def as_onnx(self) -> Self:
-        return replace(self, models=[each.exported() for each in self.models])
-
-    def lexicon(self) -> Lexicon | None:
-        return self.models[0].lexicon
-
-    def members(self) -> Sequence[Member]:
-        return self.models
-
-    def with_members(self, members: Sequence[Member]) -> Self:
-        return replace(self, models=members)
 
     def save(self, folder: Path) -> None:
         save_arrays(folder, self.arrays)
