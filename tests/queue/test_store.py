@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
 from sqlalchemy import func, select, text, update
 
 from modsift.core.errors import ModsiftError
@@ -288,3 +290,12 @@ def test_an_erasure_takes_every_copy_and_a_repeat_does_not_bring_it_back(databas
     with database.reading() as connection:
         everything = [connection.execute(select(table)).all() for table in schema.metadata.sorted_tables]
     assert "zebra" not in f"{everything} {on_disk(database)}".lower()
+
+
+@given(
+    st.lists(st.sampled_from(["\\", "u0000", "\0", "\ud83d", '"', "é"]), min_size=1, max_size=6).map("".join)
+)
+def test_json_for_the_database_changes_only_what_no_database_takes(text):
+    assert json.loads(schema.storable_json([text])) == [
+        text.replace("\0", "\ufffd").replace("\ud83d", "\ufffd")
+    ]

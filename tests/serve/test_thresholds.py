@@ -23,10 +23,12 @@ def test_a_file_of_stored_scores(cli, workspace):
     (model := trained("linear")).save("m")
     ours = model.predict_proba(texts := toy("binary", 200, 5)[0])[:, 1]
     ranks = ours.argsort().argsort() / 200
-    write_rows("old.csv", [["body", "Toxicity"], *zip(texts, ranks, strict=True), ["a photo", ""]])
+    write_rows(
+        "old.csv", [["body", "Toxicity"], *zip(texts, ranks, strict=True), ["a photo", ""], ["", "0.9"]]
+    )
     command = ["match-thresholds", "m", "old.csv", "--text", "body", "--scores"]
     first, _, row = cli(*command, "toxicity", "--threshold", "0.7").splitlines()
-    assert first.endswith("on 200 comments. Left out 1 with no score.")
+    assert first.endswith("on 200 comments. Left out 2 with no text or no score.")
     theirs, share, cut, *shares = row.split()
     assert (theirs, share, shares, (ours >= float(cut)).sum()) == ("0.7", "30.00%", ["30.00%"] * 2, 60)
 

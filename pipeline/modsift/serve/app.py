@@ -34,6 +34,10 @@ async def _no_route(request: Request, error: HTTPException) -> None:
     raise Refusal(error.status_code, f"{error.detail}. /openapi.json lists the routes.")
 
 
+async def _left_to_the_guard(request: Request, error: Exception) -> None:
+    raise error
+
+
 def create_app(service: Service) -> ASGIApp:
     @asynccontextmanager
     async def following(_: FastAPI) -> AsyncIterator[None]:
@@ -58,9 +62,10 @@ def create_app(service: Service) -> ASGIApp:
         app.include_router(router, responses=_ERRORS)
     app.exception_handler(RequestValidationError)(_invalid)
     app.exception_handler(HTTPException)(_no_route)
+    app.exception_handler(Exception)(_left_to_the_guard)
     paths = {getattr(route, "path", "") for router in routers for route in router.routes}
     paths |= {batch.PATH, *(route.path for route in scoring)}
-    app.add_middleware(Guard, service=service, routes=scoring, paths=paths)
+    guard = Guard(app, service, scoring, paths)
     if origins := service.settings.cors_origins:
-        return CORSMiddleware(app, origins, ["GET", "POST"], ["*"], expose_headers=["Modsift-Model"])
-    return app
+        return CORSMiddleware(guard, origins, ["GET", "POST"], ["*"], expose_headers=["Modsift-Model"])
+    return guard

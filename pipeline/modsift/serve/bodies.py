@@ -29,7 +29,8 @@ class ValueCount:
             piece = self._escape + chunk[start : start + _PIECE]
             if b"\\" in piece:
                 piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
-            self._escape, parts = b"\\" * piece.endswith(b"\\"), piece.split(b'"')
+            self._escape = b"\\" * piece.endswith(b"\\")
+            parts = piece.split(b'"') if b'"' in piece else [piece]  # the search is much the quicker
             outside = b"".join(parts[self._in_string :: 2])
             self._in_string ^= len(parts) % 2 == 0
             self._values_left -= sum(map(outside.count, b",[{"))

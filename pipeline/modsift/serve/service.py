@@ -134,7 +134,7 @@ class Service:
         context: Context | None = None,
         seconds: float | None = None,
     ) -> Outcome:
-        """Apply the budget, and return once the queue has the comments on disk. A trial has no `comments`."""
+        """Apply the budget, and return once the queue has the comments. A trial has no `comments`."""
         if not served.model.rule.knows_harm:
             return Outcome(judged)
         if budget := endpoint.budget(served):

@@ -3,10 +3,10 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from alembic import command
 from alembic.config import Config
@@ -18,6 +18,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from modsift.core.errors import ModsiftError
 from modsift.core.urls import PASSWORD, check_queue, split_password
 from modsift.queue.errors import UnavailableError
+from modsift.queue.store.schema import storable_json
 
 VERSION_TABLE = "modsift_format"
 WAIT_SECONDS = 5
@@ -129,16 +130,33 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """Yield a transaction, which is on disk when the block ends."""
+    def writing(self, flush: bool = True) -> Iterator[Connection]:
+        """Yield a transaction, which is on disk when the block ends.
+
+        Without `flush`, SQLite only hands it to the operating system, so it outlives a kill but no power cut.
+        """
         with self.reading() as connection, self._writer, connection.begin():
             if self.is_sqlite:
+                if connection.info.get("flush", True) != flush:
+                    connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if flush else 'NORMAL'}")
+                    connection.info["flush"] = flush
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     def insert_new(self, table: Table) -> Insert:
         """Return an INSERT that passes over a row whose key is taken."""
         return (sqlite.insert if self.is_sqlite else postgresql.insert)(table).on_conflict_do_nothing()
+
+    def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Do the same for rows with the same keys. As one JSON text, they take a third of the time."""
+        names, document = ", ".join(rows[0]), storable_json(rows)
+        if self.is_sqlite:
+            values = ", ".join(f"json_extract(value, '$.{name}')" for name in rows[0])
+            found = f"{values} FROM json_each(?) WHERE true"
+        else:
+            found = f"{names} FROM json_populate_recordset(NULL::{table.name}, %s::json)"
+        statement = f"INSERT INTO {table.name} ({names}) SELECT {found} ON CONFLICT DO NOTHING"
+        connection.exec_driver_sql(statement, (document,))
 
     def scrub(self) -> None:
         """Drop the copies of deleted text that SQLite's write-ahead log still holds."""

@@ -33,7 +33,7 @@ def _stored(connection: Connection, arrivals: Sequence[Arrival]) -> list[Row[Any
 
 class Intake:
     def __init__(self, database: Database) -> None:
-        self._database, self._insert, self._known = database, database.insert_new(items), set[str]()
+        self._database, self._known = database, set[str]()
 
     def add(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
         """Store what is new. Of the texts that have come under one id, only the latest waits for people."""
@@ -43,7 +43,7 @@ class Intake:
             for each in arrivals
             if each.editable and each.row["caller_id"] is not None
         }
-        with self._database.writing() as connection:
+        with self._database.writing(flush=False) as connection:
             for key, version in unknown.items():
                 values = {"key": key, "version": version.model_dump(mode="json")}
                 connection.execute(self._database.insert_new(versions), values)
@@ -54,7 +54,7 @@ class Intake:
                     new.append(row)
                 receipts.append(Receipt(row["id"], actions.setdefault(row["id"], row["action"]), repeat))
             if new:
-                connection.execute(self._insert, new)
+                self._database.insert_many(connection, items, new)
             states = [(row.id, (row.community, row.caller_id), row.edited) for row in stored]
             states += [(row["id"], (row["community"], row["caller_id"]), False) for row in new]
             for id, comment, edited in states:
@@ -66,5 +66,5 @@ class Intake:
 
 def add_shadow_scores(database: Database, scores: Sequence[tuple[str, ShadowScore]]) -> None:
     rows = [{"item": id} | {f"shadow_{name}": value for name, value in each} for id, each in scores]
-    with database.writing() as connection:
+    with database.writing(flush=False) as connection:
         connection.execute(update(items).where(_c.id == bindparam("item")), rows)

@@ -135,5 +135,5 @@ def unexplained(database: Database, version_keys: Collection[str], count: int) -
 def store_explanation(database: Database, id: str, explanation: Explanation) -> None:
     # The text may have been erased meanwhile, and an explanation quotes it.
     change = update(items).where(_c.id == id, literal_column(UNEXPLAINED))
-    with database.writing() as connection:
+    with database.writing(flush=False) as connection:
         connection.execute(change.values(explanation=explanation.model_dump()))

@@ -1,5 +1,6 @@
 """The queue's tables. A change here needs a migration. Times are seconds since 1970."""
 
+import json
 import re
 from typing import Any
 
@@ -31,6 +32,14 @@ class AnyText(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and _UNSTORABLE.sub("\ufffd", value)
+
+
+def storable_json(value: object) -> str:
+    """Return JSON whose strings are as `AnyText` leaves them."""
+    document = json.dumps(value, ensure_ascii=False, allow_nan=False, check_circular=False)
+    # NUL is free to stand for an escaped backslash, since JSON has escaped every real one.
+    document = document.replace("\\\\", "\0").replace("\\u0000", "\ufffd").replace("\0", "\\\\")
+    return document if document.isascii() else _UNSTORABLE.sub("\ufffd", document)
 
 
 _Serial = BigInteger().with_variant(Integer, "sqlite")

@@ -1,6 +1,7 @@
 """Writing the comments of many requests in one transaction, without ever making scoring wait long."""
 
 import asyncio
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -12,6 +13,8 @@ from modsift.queue.store.intake import Intake
 from modsift.serve.live import log
 
 WAIT_SECONDS, WAIT_WHILE_FAILING = 2, 0.1
+GATHER_SECONDS, _TURNS = 0.005, 4
+"""A request takes this many turns of the event loop to get here."""
 _Job = tuple[list[Arrival], asyncio.Future[list[Receipt] | None]]
 
 
@@ -30,7 +33,7 @@ class Recorder:
         self.problem = problem
 
     async def add(self, arrivals: list[Arrival], seconds: float | None = None) -> list[Receipt] | None:
-        """Return the receipts once the comments are on disk, or None if they could not be stored in time."""
+        """Return the receipts once the comments are stored, or None if they could not be stored in time."""
         if self._stuck and not self._stuck.done():
             return None
         self._jobs.append((arrivals, result := asyncio.get_running_loop().create_future()))
@@ -53,8 +56,19 @@ class Recorder:
         self.note(None)
         return receipts
 
+    async def _gather(self) -> None:
+        """Wait while comments keep coming. Starting a transaction costs as much as dozens of rows."""
+        deadline = time.monotonic() + GATHER_SECONDS
+        while time.monotonic() < deadline:
+            count = len(self._jobs)
+            for _ in range(_TURNS):
+                await asyncio.sleep(0)
+            if len(self._jobs) == count:
+                return
+
     async def _write_waiting(self) -> None:
         while self._jobs:
+            await self._gather()
             jobs, self._jobs = self._jobs, []
             arrivals = [each for own, _ in jobs for each in own]
             work = asyncio.get_running_loop().run_in_executor(self._thread, self._write, arrivals)
