@@ -14,7 +14,7 @@ from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
 from modsift.models.scores import macro_f1
 from samples import Sample, rows_of
 
-CORPORA, ENCODER = ("edos",), "sentence-transformers/all-MiniLM-L6-v2"
+CORPORA, ENCODER = ("edos", "olid"), "sentence-transformers/all-MiniLM-L6-v2"
 PREVALENCE, TRAINING_ROWS, ROUNDS, DRAWS = 0.05, 6000, 3, 500
 
 
@@ -67,7 +67,7 @@ def compare(corpus: str, folder: Path, split: str) -> None:
     times = np.array([[seconds(each, traffic) for each in (slow, cascade)] for _ in range(ROUNDS)])
     print(
         f"| {corpus} | {len(y_true):,} | {' | '.join(f'{each:.3f}' for each in quality)} "
-        f"| {quality[2] - quality[1]:+.4f} ({low:+.3f} to {high:+.3f}) "
+        f"| {quality[2] - quality[1]:+.5f} ({low:+.3f} to {high:+.3f}) "
         f"| {cascade.manifest.training['handed_over']:.1%} "
         f"| {' | '.join(f'{len(traffic) / median(each):,.0f}' for each in times.T)} "
         f"| {median(times[:, 0] / times[:, 1]):.1f} |",

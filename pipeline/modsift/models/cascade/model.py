@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modsift.core.arrays import Floats, Scores
 from modsift.core.errors import ModsiftError
@@ -14,6 +15,9 @@ from modsift.models.composite import Composite, labels_read, word_list_of
 from modsift.models.ensemble.stacking import combine, evidence, fit_stack
 from modsift.models.protocol import Fitted, Member, TrainingData
 from modsift.models.storage import load_arrays, save_arrays
+
+_DRAWS, _RISK = 50, 0.1
+"""The validation rows are resampled, and the band may be too narrow for this share of the draws."""
 
 
 def _first_pass(first: Member, texts: Sequence[str]) -> tuple[Scores, Floats]:
@@ -33,12 +37,16 @@ class Classifier(Composite):
         first, second = members = [data.others[name] for name in settings.members]
         rows, space, texts = data.validation, data.space, list(data.validation.texts)
         (quick, doubts), slow = _first_pass(first, texts), second.whole_scores(texts)
-        logits = evidence([quick, slow], space)
-        chances = combine(logits, fit_stack(logits, rows, space), space)
-        weights = rows.sampling[:, None] * rows.known
-        least = least_doubt(
-            doubts, second.decide(quick), second.decide(slow), chances, weights, settings.max_loss
-        )
+        logits, y_first, y_second = evidence([quick, slow], space), second.decide(quick), second.decide(slow)
+
+        def least_on(at: NDArray[np.intp]) -> float:
+            some = rows.take(at)
+            chances = combine(logits[at], fit_stack(logits[at], some, space), space)
+            weights = some.sampling[:, None] * some.known
+            return least_doubt(doubts[at], y_first[at], y_second[at], chances, weights, settings.max_loss)
+
+        draws = np.random.default_rng(settings.seed).integers(len(texts), size=(_DRAWS, len(texts)))
+        least = float(np.quantile(list(map(least_on, draws)), _RISK))
         handed = doubts >= least
         details = {"handed_over": round(float(np.average(handed, weights=rows.sampling)), 4)}
         return Fitted(

@@ -12,7 +12,7 @@ class Settings(RunSettings):
 
     members: list[str] = ["fast", "transformer"]
     """Two models of the same dataset: the one that scores every text, and the one that it hands over to."""
-    max_loss: Share = 0.003
+    max_loss: Share = 0.005
     """The macro-F1 that may be given up against the second member alone, as validation data predicts it."""
 
     @field_validator("members")
