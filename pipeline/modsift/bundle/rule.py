@@ -121,7 +121,7 @@ class DecisionRule:
             chosen = list(compress(labels, map(ge, row, cuts)))
             return "|".join(chosen), bool(chosen)
         if len(self.thresholds) == 1:
-            merit, k = row.copy(), labels.index(*self.thresholds)
+            merit, k = row.copy(), labels.index(next(iter(self.thresholds)))
             merit[k] = inf if row[k] >= cuts[k] else -inf
         else:
             merit = (row / self._cuts).tolist()

@@ -5,8 +5,9 @@ heavy one on a thread. Large requests have a thread of their own, so they hold n
 """
 
 import asyncio
+import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
@@ -17,6 +18,7 @@ from modsift.serve.live import Served
 SHORT_CHARACTERS, SHORT_TEXTS, BATCH_CHARACTERS = 2000, 16, 8000
 LARGE_WEIGHT = 32
 """A large request takes this many of the waiting places."""
+GATHER_SECONDS = 0.005
 
 T = TypeVar("T")
 
@@ -41,6 +43,15 @@ def _slices(texts: list[str]) -> Iterator[list[str]]:
         if (size := size + len(text) + 20) >= BATCH_CHARACTERS or end == len(texts):
             yield texts[start:end]
             start, size = end, 0
+
+
+async def gather(jobs: Sized, turns: int) -> None:
+    """Wait for as long as jobs keep coming, since starting a batch costs as much as a dozen of them."""
+    deadline, count = time.monotonic() + GATHER_SECONDS, 0
+    while len(jobs) > count and time.monotonic() < deadline:
+        count = len(jobs)
+        for _ in range(turns):
+            await asyncio.sleep(0)
 
 
 class MicroBatcher:
@@ -97,13 +108,12 @@ class MicroBatcher:
 
     async def _score_waiting(self, model: Served, jobs: deque[_Job]) -> None:
         while jobs:
+            await gather(jobs, turns=2)
             batch, size = [], 0
             while jobs and size < BATCH_CHARACTERS:
                 batch.append(job := jobs.popleft())
                 size += _size(job.texts)
             await self._score_together(model, batch)
-            if jobs:
-                await asyncio.sleep(0)
         del self._lanes[id(model)]
 
     async def _score_together(self, model: Served, jobs: list[_Job]) -> None:

@@ -14,7 +14,7 @@ from modsift.serve.routes import Route
 from modsift.serve.settings import ServeSettings
 
 BODY_SECONDS, SLOW_SECONDS, SMALL_BYTES, PLACE_BYTES = 30, 2, 16_000, 64_000
-_PIECE = 1 << 15
+_PIECE, _UNCOUNTED = 1 << 15, 1000
 
 
 class ValueCount:
@@ -61,8 +61,12 @@ class BodyReader:
         if not slow:
             raise Refusal(429, "Too many large requests are on their way. Try again in a moment.")
 
-    async def read(self, headers: Mapping[bytes, bytes], receive: Receive, is_json: bool) -> bytes:
-        self._check_size(int(headers.get(b"content-length", 0)))
+    async def read(
+        self, headers: Mapping[bytes, bytes], receive: Receive, is_json: bool, arrived: bool
+    ) -> bytes:
+        self._check_size(declared := int(headers.get(b"content-length", 0)))
+        if arrived and 0 < declared <= _UNCOUNTED:  # most bodies need no timer
+            return (await receive()).get("body", b"")
         chunks, size, held, more = list[bytes](), 0, 0, True
         count = ValueCount(self._settings.max_batch)
         try:
@@ -72,7 +76,7 @@ class BodyReader:
                     chunks.append(chunk := message.get("body", b""))
                     size, more = size + len(chunk), message.get("more_body", False)
                     self._check_size(size)
-                    if is_json and (more or size > 1000):
+                    if is_json and (more or size > _UNCOUNTED):
                         count.feed(chunk)
                     if more and size > SMALL_BYTES:
                         self._in_transit, held = self._in_transit + size - held, size

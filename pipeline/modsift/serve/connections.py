@@ -4,11 +4,13 @@ import asyncio
 import resource
 import time
 from contextlib import suppress
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 HEAD_SECONDS, MAX_HEAD_BYTES, MAX_CONNECTIONS, _OTHER_FILES = 10, 64_000, 4096, 200
+ARRIVED = "modsift.arrived"
+"""A key that a request's scope gains when all of its body has come."""
 
 
 def connection_limit() -> int:
@@ -22,6 +24,21 @@ def connection_limit() -> int:
             soft = raised
         return max(soft - _OTHER_FILES, soft // 2)
     return MAX_CONNECTIONS
+
+
+class _OneWrite:
+    """Sends a reply's head together with its body, which saves a system call and a packet."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._head = transport, b""
+        self.close, self.is_closing = transport.close, transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        if not self._head and data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
 
 
 class Connection(HttpToolsProtocol):
@@ -85,13 +102,15 @@ class Connection(HttpToolsProtocol):
         self._head_bytes = 0
         self._settle()
         super().on_headers_complete()
+        if self.scope["method"] == "POST":  # its reply always has a body
+            self.cycle.transport = cast(asyncio.Transport, _OneWrite(self.transport))
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
         super().on_body(body)
 
     def on_message_complete(self) -> None:
-        self._in_message = False
+        self._in_message, cast("dict[str, object]", self.scope)[ARRIVED] = False, True
         self._settle()
         super().on_message_complete()
 

@@ -4,14 +4,16 @@ import json
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
-from fastapi.responses import JSONResponse
+from fastapi import Response
 
 from modsift.queue.errors import ConflictError, NotFoundError, UnavailableError
 
 PERSPECTIVE, OPENAI = "/v1alpha1/", "/v1/moderations"
+JSON = (b"content-type", b"application/json")
 _GOOGLE_STATUS = {
     401: "UNAUTHENTICATED",
     404: "NOT_FOUND",
@@ -27,7 +29,16 @@ _encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(",
 _HEADERS = {401: {"WWW-Authenticate": 'Bearer realm="modsift"'}, 429: {"Retry-After": "1"}}
 
 
-class Reply(JSONResponse):
+@lru_cache(64)
+def _model_header(model: str) -> tuple[bytes, bytes]:
+    return b"modsift-model", quote(model, "@").encode()
+
+
+class Reply(Response):
+    """JSON. It sets its own headers, since Starlette's way takes a tenth of a short request's time."""
+
+    media_type, background = "application/json", None
+
     def __init__(
         self,
         content: Any,
@@ -36,10 +47,12 @@ class Reply(JSONResponse):
         model: str | None = None,
     ) -> None:
         """`model` is the version that answered. Not every protocol has a field for it, so it is a header."""
-        super().__init__(content, status_code, {"Modsift-Model": quote(model, "@")} if model else headers)
-
-    def render(self, content: Any) -> bytes:
-        return _encode(content).encode()
+        self.status_code, self.body = status_code, _encode(content).encode()
+        self.raw_headers = [(b"content-length", b"%d" % len(self.body)), JSON]
+        if model:
+            self.raw_headers.append(_model_header(model))
+        if headers:
+            self.headers.update(headers)
 
 
 class Refusal(Exception):

@@ -12,14 +12,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from modsift.core.errors import ModsiftError
 from modsift.serve.bodies import SMALL_BYTES, BodyReader, ValueCount, parse
-from modsift.serve.errors import Refusal
+from modsift.serve.connections import ARRIVED
+from modsift.serve.errors import JSON, Refusal
 from modsift.serve.live import log
 from modsift.serve.perspective import batch
 from modsift.serve.perspective.messages import TAG
 from modsift.serve.routes import Call, Route
 from modsift.serve.service import Service
 
-_JSON = (b"content-type", b"application/json")
 _OF_A_MODEL = re.compile(r"(/models/([^/]+))(/.*)", re.DOTALL)
 _OWN_KEYS = ("/v1/review/", "/v1/decisions/", batch.PATH)
 """These ask for an account's key in place of the scoring key, or check the key of each part."""
@@ -84,14 +84,15 @@ class Guard:
         route = self._routes.get(call.path)
         if not (call.path.startswith(_OWN_KEYS) or (route and route.authenticate)):
             self._check_key(call)
-        call = call._replace(body=await self._bodies.read(call.headers, receive, call.path != batch.PATH))
+        body = await self._bodies.read(call.headers, receive, call.path != batch.PATH, ARRIVED in scope)
+        call = Call(*call[:-1], body)
         if route:
             return await (await self._answer(route, call))(scope, receive, send)
         if call.path == batch.PATH:
             reply = await batch.answer(call, self._service.settings.max_batch, self._answer_part)
             return await reply(scope, receive, send)
         # Every route takes JSON, whatever `curl -d` calls it.
-        scope["headers"] = [*(each for each in scope["headers"] if each[0] != _JSON[0]), _JSON]
+        scope["headers"] = [*(each for each in scope["headers"] if each[0] != JSON[0]), JSON]
         waiting: list[Message] = [{"type": "http.request", "body": call.body}]
 
         async def again() -> Message:

@@ -32,7 +32,7 @@ class ScoreRequest(BaseModel):
         None, description="The comment that each text answers: for moderators, or a model that reads it."
     )
     features: dict[str, _List[str | float | bool | None]] = Field(
-        {},
+        default_factory=dict,
         description="For a model that was trained with them: by each feature's name, a value for each text.",
     )
     explain: bool = False
@@ -72,6 +72,9 @@ class ScoreRequest(BaseModel):
         return read_comments(self.texts, inputs, parents, self.features)[1]
 
     def comments(self, context: Context | None) -> list[Comment]:
+        if not (self.ids or self.context or self.authors or self.urls or context):
+            return [Comment(text, store=not self.do_not_store) for text in self.texts]
+
         def cell(values: list[Any] | None, k: int) -> str | None:
             return None if not values or values[k] is None else str(values[k])
 
@@ -136,7 +139,7 @@ def route(service: Service) -> Route:
             )
             for extra, words in zip(extras, found, strict=True):
                 extra["explanation"] = words.model_dump()
-        comments = None if request.trial else await service.prepared(texts, lambda: request.comments(context))
+        comments = None if request.trial else request.comments(context)
         outcome, labels = await service.act(endpoint, served, comments, judged, context), model.labels
         results = await service.prepared(
             texts,

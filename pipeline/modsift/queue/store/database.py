@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,10 +19,10 @@ from sqlalchemy.dialects import postgresql, sqlite
 from modsift.core.errors import ModsiftError
 from modsift.core.urls import PASSWORD, check_queue, split_password
 from modsift.queue.errors import UnavailableError
-from modsift.queue.store.schema import storable_json
+from modsift.queue.store.schema import CONVERSIONS, storable_json
 
 VERSION_TABLE = "modsift_format"
-WAIT_SECONDS = 5
+WAIT_SECONDS, _ROWS = 5, 500
 _MIGRATING = threading.Lock()
 """Alembic keeps its context in a module."""
 _LASTING = ("password", "denied", "does not exist", "not a database", "malformed")
@@ -148,15 +149,21 @@ class Database:
         return (sqlite.insert if self.is_sqlite else postgresql.insert)(table).on_conflict_do_nothing()
 
     def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Do the same for rows with the same keys. As one JSON text, they take a third of the time."""
-        names, document = ", ".join(rows[0]), storable_json(rows)
-        if self.is_sqlite:
-            values = ", ".join(f"json_extract(value, '$.{name}')" for name in rows[0])
-            found = f"{values} FROM json_each(?) WHERE true"
-        else:
-            found = f"{names} FROM json_populate_recordset(NULL::{table.name}, %s::json)"
-        statement = f"INSERT INTO {table.name} ({names}) SELECT {found} ON CONFLICT DO NOTHING"
-        connection.exec_driver_sql(statement, (document,))
+        """Do the same for rows with the same keys, in a third of the time that executemany takes."""
+        names = ", ".join(rows[0])
+        statement = f"INSERT INTO {table.name} ({names}) {{}} ON CONFLICT DO NOTHING"
+        if not self.is_sqlite:
+            records = f"SELECT {names} FROM json_populate_recordset(NULL::{table.name}, %s::json)"
+            connection.exec_driver_sql(statement.format(records), (storable_json(rows),))
+            return
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        for name, cells in columns.items():
+            if convert := CONVERSIONS.get(type(table.c[name].type)):
+                cells[:] = [None if each is None else convert(each) for each in cells]
+        places, ordered = f"({','.join('?' * len(columns))})", zip(*columns.values(), strict=True)
+        while some := list(islice(ordered, _ROWS)):
+            values = f"VALUES {','.join([places] * len(some))}"
+            connection.exec_driver_sql(statement.format(values), tuple(chain.from_iterable(some)))
 
     def scrub(self) -> None:
         """Drop the copies of deleted text that SQLite's write-ahead log still holds."""

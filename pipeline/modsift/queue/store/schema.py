@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import (
@@ -23,6 +24,11 @@ from sqlalchemy import (
 )
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
+
+
+def _storable(value: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", value)
 
 
 class AnyText(TypeDecorator[str]):
@@ -31,17 +37,17 @@ class AnyText(TypeDecorator[str]):
     impl, cache_ok = Text, True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and _UNSTORABLE.sub("\ufffd", value)
+        return value and _storable(value)
 
 
 def storable_json(value: object) -> str:
     """Return JSON whose strings are as `AnyText` leaves them."""
-    document = json.dumps(value, ensure_ascii=False, allow_nan=False, check_circular=False)
     # NUL is free to stand for an escaped backslash, since JSON has escaped every real one.
-    document = document.replace("\\\\", "\0").replace("\\u0000", "\ufffd").replace("\0", "\\\\")
-    return document if document.isascii() else _UNSTORABLE.sub("\ufffd", document)
+    document = _encode(value).replace("\\\\", "\0").replace("\\u0000", "\ufffd").replace("\0", "\\\\")
+    return document if document.isascii() else _storable(document)
 
 
+CONVERSIONS: dict[type, Callable[[Any], str]] = {AnyText: _storable, JSON: storable_json}
 _Serial = BigInteger().with_variant(Integer, "sqlite")
 _Json = JSON(none_as_null=True)
 metadata = MetaData()

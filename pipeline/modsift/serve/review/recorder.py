@@ -1,7 +1,6 @@
 """Writing the comments of many requests in one transaction, without ever making scoring wait long."""
 
 import asyncio
-import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -10,11 +9,12 @@ from modsift.queue.arrivals import Arrival, Receipt
 from modsift.queue.errors import UnavailableError
 from modsift.queue.store.database import Database
 from modsift.queue.store.intake import Intake
+from modsift.serve.batcher import gather
 from modsift.serve.live import log
 
 WAIT_SECONDS, WAIT_WHILE_FAILING = 2, 0.1
-GATHER_SECONDS, _TURNS = 0.005, 4
-"""A request takes this many turns of the event loop to get here."""
+_TURNS = 4
+"""Of the event loop, for a request to get here."""
 _Job = tuple[list[Arrival], asyncio.Future[list[Receipt] | None]]
 
 
@@ -56,19 +56,9 @@ class Recorder:
         self.note(None)
         return receipts
 
-    async def _gather(self) -> None:
-        """Wait while comments keep coming. Starting a transaction costs as much as dozens of rows."""
-        deadline = time.monotonic() + GATHER_SECONDS
-        while time.monotonic() < deadline:
-            count = len(self._jobs)
-            for _ in range(_TURNS):
-                await asyncio.sleep(0)
-            if len(self._jobs) == count:
-                return
-
     async def _write_waiting(self) -> None:
         while self._jobs:
-            await self._gather()
+            await gather(self._jobs, _TURNS)
             jobs, self._jobs = self._jobs, []
             arrivals = [each for own, _ in jobs for each in own]
             work = asyncio.get_running_loop().run_in_executor(self._thread, self._write, arrivals)
