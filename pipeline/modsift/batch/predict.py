@@ -1,14 +1,19 @@
 """Scoring files, some rows at a time."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tqdm import tqdm
 
+from modsift.batch.checkpoint import Checkpoint, checkpointed
 from modsift.batch.comments import Comment, Comments
+from modsift.batch.outputs import Output
+from modsift.batch.pool import Submit, scorers
+from modsift.batch.scoring import Part, Results, result_columns, score_columns
+from modsift.batch.sources import open_sources
 from modsift.bundle.model import Model
 from modsift.bundle.verdicts import Verdicts
 from modsift.core.errors import ModsiftError
@@ -16,13 +21,14 @@ from modsift.core.files import StrPath
 from modsift.core.storage.function import function_of
 from modsift.core.storage.local import local_files
 from modsift.core.urls import scheme
-from modsift.data.csv_writer import write_csv
 from modsift.data.readers.sheet import Reading
-from modsift.data.source import Source, open_files, paths_of
+from modsift.data.source import Source, paths_of
 
 CHUNK_ROWS, CHUNK_CHARACTERS = 4096, 5_000_000
 LOGGED_SECONDS = 10
 """Between reports of progress, when they go to a log and not to a terminal."""
+
+T = TypeVar("T")
 
 
 def chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
@@ -37,34 +43,8 @@ def chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
         yield chunk
 
 
-def result_columns(model: Model, band: bool) -> list[str]:
-    names = [
-        "prediction",
-        *(f"score_{label}" for label in model.labels),
-    ]
-    return names + ["action"] * band + ["policy_sentence"] * model.is_policy + ["reason"] * band
-
-
 def judged(model: Model, chunk: Sequence[Comment]) -> Verdicts:
-    inputs = model.inputs
-    return model.judge(
-        [each.text for each in chunk],
-        [each.context for each in chunk] if inputs.context else None,
-        {name: [each.features[k] for each in chunk] for k, name in enumerate(inputs.features)} or None,
-    )
-
-
-def results(model: Model, chunk: Sequence[Comment], band: bool) -> tuple[dict[str, list[str]], int]:
-    """Return the cells of each of `result_columns` for these comments, and how many were unreadable."""
-    verdicts = judged(model, chunk)
-    columns = [verdicts.labels, *([f"{score:.6f}" for score in each] for each in verdicts.scores.T.tolist())]
-    if band:
-        columns.append(verdicts.actions())
-    if model.is_policy:
-        columns.append(model.match([each.text for each in chunk]))
-    if band:
-        columns.append([each or "" for each in verdicts.reasons()])
-    return dict(zip(result_columns(model, band), columns, strict=True)), int(verdicts.unreadable.sum())
+    return model.judge(*Part.of(chunk, model.inputs))
 
 
 class Scored(NamedTuple):
@@ -78,6 +58,8 @@ class Scored(NamedTuple):
     """The export's entries that nobody wrote."""
     unreadable: int
     """The rows that are mostly in a script that the model cannot read."""
+    resumed: int
+    """The rows that an earlier run had scored."""
 
 
 def _check_output(output: Path, source: Source) -> None:
@@ -86,6 +68,39 @@ def _check_output(output: Path, source: Source) -> None:
         raise ModsiftError(
             f"{output} is the input file, or one of them. Give the output another name or folder."
         )
+
+
+def _added_columns(model: Model, band: bool, version: str | None, header: Sequence[str]) -> list[str]:
+    added = result_columns(model, band) + ["model_version"] * bool(version)
+    # A source may well have its own reason, such as why a comment was reported.
+    added = ["action_reason" if name == "reason" and name in header else name for name in added]
+    if taken := [name for name in added if name in header]:
+        raise ModsiftError(f"The input has a column '{taken[0]}' already. Rename or remove it.")
+    return added
+
+
+def _progress() -> tqdm:
+    pause = 0.1 if sys.stderr.isatty() else LOGGED_SECONDS
+    return tqdm(unit=" rows", unit_scale=True, mininterval=pause, delay=pause / 10)
+
+
+def _started(
+    comments: Comments, model: Model, checkpoint: Checkpoint, submit: Submit
+) -> Iterator[tuple[list[Comment], str | None, Results | Callable[[], Results]]]:
+    """Yield each chunk with its key and its saved results, or else with what waits for new ones."""
+    for chunk in chunks(comments):
+        saved = checkpoint.load(key := checkpoint.key(part := Part.of(chunk, model.inputs)))
+        yield chunk, saved and key, saved or submit(key, part)
+
+
+def _ahead(items: Iterable[T], count: int) -> Iterator[T]:
+    """Yield each item once `count` later ones have been made."""
+    made = deque[T]()
+    for item in items:
+        made.append(item)
+        if len(made) > count:
+            yield made.popleft()
+    yield from made
 
 
 def score_files(
@@ -97,27 +112,32 @@ def score_files(
     band: bool = False,
     verbatim: bool = False,
     version: str | None = None,
+    jobs: int = 1,
 ) -> Scored:
-    """Write the source's rows to the CSV file `output`, with the prediction and each label's score."""
+    """Write the source's rows to the file `output`, with the prediction and each label's score.
+
+    This process reads and writes every row, whoever scores it. So the output cannot depend on `jobs`.
+    """
     _check_output(output := Path(output), source)
-    count, unreadable, actions, added = 0, 0, Counter[str](), result_columns(model, band)
-    added += ["model_version"] * bool(version)
-    with open_files(source, reading.query) as files:
+    target, actions = Output(output, verbatim), Counter[str]()
+    count = unreadable = resumed = 0
+    with open_sources(source, reading.query) as files:
         comments = Comments(files, model.inputs, [text] if isinstance(text, str) else text, reading)
-        # A source may well have its own reason, such as why a comment was reported.
-        added = ["action_reason" if name == "reason" and name in comments.header else name for name in added]
-        if taken := [name for name in added if name in comments.header]:
-            raise ModsiftError(f"The input has a column '{taken[0]}' already. Rename or remove it.")
-        pause = 0.1 if sys.stderr.isatty() else LOGGED_SECONDS
-        progress = tqdm(unit=" rows", unit_scale=True, mininterval=pause, delay=pause / 10)
-        with progress, write_csv(output, verbatim) as writer:
-            writer.write(comments.header + added)
-            for chunk in chunks(comments):
-                columns, unread = results(model, chunk, band)
-                actions.update(columns.get("action", ()))
-                for comment, *cells in zip(chunk, *columns.values(), strict=True):
-                    writer.write(comment.cells + cells + ([version] if version else []))
-                count, unreadable = count + len(chunk), unreadable + unread
-                progress.update(len(chunk))
+        header = comments.header + _added_columns(model, band, version, comments.header)
+        with (
+            checkpointed(output, model, band) as checkpoint,
+            scorers(model, band, checkpoint, jobs) as submit,
+            target.open(checkpoint.draft, header, score_columns(model)) as write,
+        ):
+            earlier = checkpoint.keys()
+            with _progress() as progress:
+                for chunk, key, part in _ahead(_started(comments, model, checkpoint, submit), 3 * (jobs - 1)):
+                    columns, unread = part() if callable(part) else part
+                    given = zip(*[each.cells for each in chunk], strict=True)
+                    write([*given, *columns.values(), *([[version] * len(chunk)] if version else [])])
+                    actions.update(columns.get("action", ()))
+                    count, unreadable = count + len(chunk), unreadable + unread
+                    resumed += len(chunk) * (key in earlier)
+                    progress.update(len(chunk))
     export = comments.export.title if comments.export else None
-    return Scored(count, actions, writer.escaped, export, comments.skipped, unreadable)
+    return Scored(count, actions, target.escaped, export, comments.skipped, unreadable, resumed)

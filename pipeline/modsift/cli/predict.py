@@ -13,9 +13,14 @@ def predict(
     invocation: typer.Context,
     model: ModelName,
     file: Annotated[
-        list[str], typer.Argument(help="Files, folders or a quoted glob; a URL; or FILE.py:FUNCTION.")
+        list[str], typer.Argument(help="Files, folders or a quoted glob; URLs; or FILE.py:FUNCTION.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The CSV file to write.")],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="OUT", help="The file to write: .csv, .tsv, .jsonl or .parquet."
+        ),
+    ],
     text: Annotated[
         list[str],
         typer.Option(
@@ -32,12 +37,13 @@ def predict(
     version_column: Annotated[
         bool, typer.Option("--version-column", help="Add the column model_version, such as forum@3.")
     ] = False,
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, help="Score in this many processes.")] = 1,
     format: Format = None,
     query: Query = None,
     sheet: SheetName = None,
     no_quotes: NoQuotes = False,
 ) -> None:
-    """Score a file: its columns, plus prediction and score_<label>."""
+    """Score files: their columns, plus prediction and score_<label>. A job that was stopped resumes."""
     from modsift.batch.predict import score_files
     from modsift.registry.models import locate
 
@@ -46,12 +52,14 @@ def predict(
     named = text if origin and origin.name != "DEFAULT" else []
     name, _, load = locate(model)
     scored = score_files(
-        load(), file, output, named, reading, band, verbatim, name if version_column else None
+        load(), file, output, named, reading, band, verbatim, name if version_column else None, jobs
     )
     rows, actions, escaped = scored.rows, scored.actions, scored.escaped
     if scored.export:
         print(f"Read as {scored.export}.")
     print(f"Scored {rows:,} rows into {output}.", f"The model's version is {name}.", sep="\n")
+    if scored.resumed:
+        print(f"Resumed: an earlier run had scored {scored.resumed:,} of them.")
     if scored.skipped:
         print(
             f"Left out {scored.skipped:,} that nobody wrote: placeholders, service entries, or "

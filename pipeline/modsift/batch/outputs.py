@@ -1,0 +1,102 @@
+"""The formats in which scored rows are written."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from modsift.core.errors import ModsiftError, needs_extra, require
+from modsift.data.csv_writer import OTHER_FORMATS, CsvWriter, separator_for
+
+_ROW_GROUP_BYTES = 32 * 10**6
+
+Columns = Sequence[Sequence[str]]
+Write = Callable[[Columns], None]
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
+    """Return the names with a number after each repeat, which would replace the first in JSON."""
+    names: list[str] = []
+    for name in header:
+        numbered = (f"{name}_{number}" for number in count(2))
+        free = (each for each in numbered if each not in header and each not in names)
+        names.append(next(free) if name in names else name)
+    return names
+
+
+def _write_json_lines(
+    write: Callable[[str], object], names: Sequence[str], numbers: Collection[str], columns: Columns
+) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    pairs = (
+        map(f"{encode(name)}: ".__add__, cells if name in numbers else map(encode, cells))
+        for name, cells in zip(names, columns, strict=True)
+    )
+    write("".join(["{" + ", ".join(row) + "}\n" for row in zip(*pairs, strict=True)]))
+
+
+@dataclass
+class Output:
+    """A file whose suffix gives its format. Making one checks that it can be written, and writes nothing."""
+
+    path: Path
+    verbatim: bool = False
+    escaped: int = 0
+    """The cells that a spreadsheet would have run as formulas."""
+
+    def __post_init__(self) -> None:
+        suffix = self.path.suffix.lower()
+        formats = {".jsonl": self._json_lines, ".ndjson": self._json_lines, ".parquet": self._parquet}
+        self._open = formats.get(suffix, self._csv)
+        if self.path.is_dir() or suffix in OTHER_FORMATS.difference(formats):
+            raise ModsiftError(
+                f"Cannot write CSV, JSON Lines or Parquet to {self.path}. "
+                "Give a file name that ends in .csv, .tsv, .jsonl or .parquet."
+            )
+        if self.path.parts[0].lower() == "s3:":
+            raise ModsiftError("The output must be a local file. Copy it to S3 afterwards.")
+        if suffix == ".parquet":
+            with needs_extra("train", "Writing Parquet"):
+                require("pyarrow")
+
+    def open(self, draft: Path, header: list[str], numbers: Collection[str]) -> AbstractContextManager[Write]:
+        """Yield what adds rows to `draft`. Where a format has types, all columns but `numbers` are text."""
+        return self._open(draft, header, numbers)
+
+    @contextmanager
+    def _csv(self, draft: Path, header: list[str], _: Collection[str]) -> Iterator[Write]:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            writer = CsvWriter(file, separator_for(self.path), self.verbatim)
+            writer.write(header)
+            yield writer.write_columns
+        self.escaped = writer.escaped
+
+    @contextmanager
+    def _json_lines(self, draft: Path, header: list[str], numbers: Collection[str]) -> Iterator[Write]:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield partial(_write_json_lines, file.write, _distinct(header), numbers)
+
+    @contextmanager
+    def _parquet(self, draft: Path, header: list[str], numbers: Collection[str]) -> Iterator[Write]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        schema = pa.schema(
+            (name, pa.float64() if name in numbers else pa.string()) for name in _distinct(header)
+        )
+        held = schema.empty_table()
+
+        def write(columns: Columns) -> None:
+            nonlocal held
+            if held.nbytes > _ROW_GROUP_BYTES:
+                writer.write_table(held)
+                held = schema.empty_table()
+            texts = pa.table([pa.array(cells, pa.string()) for cells in columns], schema.names)
+            held = pa.concat_tables([held, texts.cast(schema)])
+
+        with draft.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+            yield write
+            writer.write_table(held)
