@@ -143,3 +143,11 @@ def alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_ray_names_its_extra_and_excludes_jobs(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.delitem(sys.modules, "modsift.batch.cluster", raising=False)
+    words = ["predict", MODEL, "in.csv", "-o", OUT, "--ray", "auto"]
+    assert "modsift[ray]" in cli(*words, fails=True)
+    assert "not both" in cli(*words, "--jobs", 2, fails=True)

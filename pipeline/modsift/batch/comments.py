@@ -73,6 +73,7 @@ class Comments:
 
     def __iter__(self) -> Iterator[Comment]:
         parents = self._parents(self._context) if self._context else {}
+        self.skipped = 0
         for sheet in self._sheets:
             layout = _layout(sheet)
             order = [layout.get(key) for key in self._columns]

@@ -49,7 +49,7 @@ def _start_worker(collection: tuple[int, int, int]) -> None:
 
 
 @contextmanager
-def scorers(model: Model, band: bool, checkpoint: Checkpoint, jobs: int) -> Iterator[Submit]:
+def local_scorers(model: Model, band: bool, checkpoint: Checkpoint, jobs: int) -> Iterator[Submit]:
     """Yield what scores a part and saves its results in the checkpoint."""
     if jobs == 1:
         yield lambda key, part: partial(_score, model, band, checkpoint, key, part)

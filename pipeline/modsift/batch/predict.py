@@ -3,6 +3,7 @@
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -11,12 +12,12 @@ from tqdm import tqdm
 from modsift.batch.checkpoint import Checkpoint, checkpointed
 from modsift.batch.comments import Comment, Comments
 from modsift.batch.outputs import Output
-from modsift.batch.pool import Submit, scorers
+from modsift.batch.pool import Submit, local_scorers
 from modsift.batch.scoring import Part, Results, result_columns, score_columns
 from modsift.batch.sources import open_sources
 from modsift.bundle.model import Model
 from modsift.bundle.verdicts import Verdicts
-from modsift.core.errors import ModsiftError
+from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath
 from modsift.core.storage.function import function_of
 from modsift.core.storage.local import local_files
@@ -84,12 +85,31 @@ def _progress() -> tqdm:
     return tqdm(unit=" rows", unit_scale=True, mininterval=pause, delay=pause / 10)
 
 
+def _parts(
+    comments: Comments, model: Model, checkpoint: Checkpoint
+) -> Iterator[tuple[list[Comment], str, Part]]:
+    for chunk in chunks(comments):
+        yield chunk, checkpoint.key(part := Part.of(chunk, model.inputs)), part
+
+
+def _scorers(
+    comments: Comments, model: Model, band: bool, checkpoint: Checkpoint, jobs: int, ray: str | None
+) -> AbstractContextManager[Submit]:
+    if ray is None:
+        return local_scorers(model, band, checkpoint, jobs)
+    with needs_extra("ray", "--ray"):
+        from modsift.batch.cluster import ray_scorers
+    return ray_scorers(
+        model, band, checkpoint, ray, (each[1:] for each in _parts(comments, model, checkpoint))
+    )
+
+
 def _started(
     comments: Comments, model: Model, checkpoint: Checkpoint, submit: Submit
 ) -> Iterator[tuple[list[Comment], str | None, Results | Callable[[], Results]]]:
     """Yield each chunk with its key and its saved results, or else with what waits for new ones."""
-    for chunk in chunks(comments):
-        saved = checkpoint.load(key := checkpoint.key(part := Part.of(chunk, model.inputs)))
+    for chunk, key, part in _parts(comments, model, checkpoint):
+        saved = checkpoint.load(key)
         yield chunk, saved and key, saved or submit(key, part)
 
 
@@ -113,11 +133,14 @@ def score_files(
     verbatim: bool = False,
     version: str | None = None,
     jobs: int = 1,
+    ray: str | None = None,
 ) -> Scored:
     """Write the source's rows to the file `output`, with the prediction and each label's score.
 
-    This process reads and writes every row, whoever scores it. So the output cannot depend on `jobs`.
+    This process reads and writes every row, whoever scores it. So `jobs` and `ray` cannot change the output.
     """
+    if jobs > 1 and ray is not None:
+        raise ModsiftError("Give --jobs or --ray, not both. Ray uses every CPU of its cluster.")
     _check_output(output := Path(output), source)
     target, actions = Output(output, verbatim), Counter[str]()
     count = unreadable = resumed = 0
@@ -126,18 +149,18 @@ def score_files(
         header = comments.header + _added_columns(model, band, version, comments.header)
         with (
             checkpointed(output, model, band) as checkpoint,
-            scorers(model, band, checkpoint, jobs) as submit,
+            _scorers(comments, model, band, checkpoint, jobs, ray) as submit,
             target.open(checkpoint.draft, header, score_columns(model)) as write,
+            _progress() as progress,
         ):
             earlier = checkpoint.keys()
-            with _progress() as progress:
-                for chunk, key, part in _ahead(_started(comments, model, checkpoint, submit), 3 * (jobs - 1)):
-                    columns, unread = part() if callable(part) else part
-                    given = zip(*[each.cells for each in chunk], strict=True)
-                    write([*given, *columns.values(), *([[version] * len(chunk)] if version else [])])
-                    actions.update(columns.get("action", ()))
-                    count, unreadable = count + len(chunk), unreadable + unread
-                    resumed += len(chunk) * (key in earlier)
-                    progress.update(len(chunk))
+            for chunk, key, part in _ahead(_started(comments, model, checkpoint, submit), 3 * (jobs - 1)):
+                columns, unread = part() if callable(part) else part
+                given = zip(*[each.cells for each in chunk], strict=True)
+                write([*given, *columns.values(), *([[version] * len(chunk)] if version else [])])
+                actions.update(columns.get("action", ()))
+                count, unreadable = count + len(chunk), unreadable + unread
+                resumed += len(chunk) * (key in earlier)
+                progress.update(len(chunk))
     export = comments.export.title if comments.export else None
     return Scored(count, actions, target.escaped, export, comments.skipped, unreadable, resumed)

@@ -38,6 +38,9 @@ def predict(
         bool, typer.Option("--version-column", help="Add the column model_version, such as forum@3.")
     ] = False,
     jobs: Annotated[int, typer.Option(metavar="N", min=1, help="Score in this many processes.")] = 1,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Score on this Ray cluster: HOST:PORT, or auto.")
+    ] = None,
     format: Format = None,
     query: Query = None,
     sheet: SheetName = None,
@@ -52,7 +55,7 @@ def predict(
     named = text if origin and origin.name != "DEFAULT" else []
     name, _, load = locate(model)
     scored = score_files(
-        load(), file, output, named, reading, band, verbatim, name if version_column else None, jobs
+        load(), file, output, named, reading, band, verbatim, name if version_column else None, jobs, ray
     )
     rows, actions, escaped = scored.rows, scored.actions, scored.escaped
     if scored.export:
