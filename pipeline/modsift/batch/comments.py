@@ -78,6 +78,11 @@ class Comments:
             layout = _layout(sheet)
             order = [layout.get(key) for key in self._columns]
             at, aligned = sheet.positions if sheet.header else {}, order == list(range(len(order)))
+            if at and aligned and not self.export and len(sheet.columns) == 1:
+                # The usual table, for which the steps below would add much to the time of reading.
+                column = at[self._text[0]]
+                yield from (Comment(cells[column], "", [], cells) for _, cells in sheet)
+                continue
             for _, cells in sheet:
                 text = joined([cells[at[name]] for name in self._text]) if at else ""
                 if self.export and not written([text]).strip():

@@ -36,7 +36,7 @@ def chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
     chunk, size = [], 0
     for comment in comments:
         chunk.append(comment)
-        size += sum(map(len, comment.cells))
+        size += len("".join(comment.cells))
         if len(chunk) == CHUNK_ROWS or size > CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0

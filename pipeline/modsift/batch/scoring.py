@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from modsift.batch.comments import Comment
 from modsift.bundle.model import Model
+from modsift.core.arrays import Scores
 from modsift.models.context.inputs import Inputs
+
+_PLACES = 10 ** np.arange(6, -1, -1, dtype=np.uint32)
 
 
 class Part(NamedTuple):
@@ -39,9 +44,21 @@ def result_columns(model: Model, band: bool) -> list[str]:
     return names + ["action"] * band + ["policy_sentence"] * model.is_policy + ["reason"] * band
 
 
+def decimals(scores: Scores) -> list[str]:
+    """Return f"{score:.6f}" for each score. One at a time, that takes a tenth as long as `fast` itself."""
+    millionths = scores.astype(float) * 1e6
+    # Near a tie, the product may have been rounded to the wrong side.
+    usual = ~np.signbit(scores) & (scores <= 1) & (abs(millionths - np.rint(millionths)) < 0.499)
+    digits = np.rint(np.where(usual, millionths, 0)).astype(np.uint32)[:, None] // _PLACES % 10 + ord("0")
+    cells = np.insert(digits, 1, ord("."), axis=1).view("U8").ravel().tolist()
+    for row in (~usual).nonzero()[0]:
+        cells[row] = f"{scores[row]:.6f}"
+    return cells
+
+
 def results(model: Model, part: Part, band: bool) -> Results:
     verdicts = model.judge(*part)
-    columns = [verdicts.labels, *([f"{score:.6f}" for score in each] for each in verdicts.scores.T.tolist())]
+    columns = [verdicts.labels, *map(decimals, verdicts.scores.T)]
     if band:
         columns.append(verdicts.actions())
     if model.is_policy:
