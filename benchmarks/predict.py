@@ -17,7 +17,7 @@ from modsift.data.split import TRAIN
 from ray_cluster import local_cluster
 from workspace import labelled, run, workspace
 
-ROWS = 1_000_000
+ROWS = 800_000
 
 
 def write(name: str, rows: Iterable[Iterable[object]]) -> None:

@@ -30,7 +30,12 @@ def local_cluster(*nodes: dict[str, str]) -> Iterator[Any]:
         try:
             for variables in nodes:
                 with patch.dict(os.environ, variables):
-                    cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1", include_dashboard=False)
+                    cluster.add_node(
+                        num_cpus=1,
+                        node_ip_address="127.0.0.1",
+                        include_dashboard=False,
+                        object_store_memory=10**9,
+                    )
             yield cluster
         finally:
             cluster.shutdown()

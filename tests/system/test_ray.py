@@ -104,11 +104,15 @@ def test_the_cluster_listens_on_loopback_only(ray):
 @pytest.mark.parametrize(
     ("address", "message"), [("ray://127.0.0.1:{}", "HOST:PORT"), ("127.0.0.1:{}", "Cannot join")]
 )
-def test_a_wrong_address_is_refused(cli, address, message):
+def test_a_wrong_address_is_refused(ray, address, message):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = address.format(closed.getsockname()[1])
-        assert message in cli("predict", MODEL, "in.csv", "-o", "out.csv", "--ray", address, fails=True)
+        printed = run(
+            ray.command.replace(ray.cluster.address, address), ".", environment(ray.base), fails=True
+        )
+    assert message in printed
+    assert "Traceback" not in printed
 
 
 def test_a_node_that_cannot_load_the_model_is_reported_without_a_traceback(ray):

@@ -1,5 +1,6 @@
 """Scoring parts on Ray Data. The model, the texts and the results all travel through Ray's object store."""
 
+import gc
 import io
 import logging
 import os
@@ -36,9 +37,10 @@ def _contents(block: pa.Table) -> Iterator[tuple[str, Any]]:
 
 
 class _Scorer:
-    def __init__(self, version: str, model: "ray.ObjectRef[Model]", band: bool) -> None:
+    def __init__(self, version: str, model: "ray.ObjectRef[Model]", band: bool, collection: int) -> None:
         if version != __version__:
             raise ModsiftError(f"A node has modsift {__version__}, and this machine has {version}.")
+        gc.set_threshold(collection)
         self._model, self._band = ray.get(model), band
 
     def __call__(self, block: pa.Table) -> pa.Table:
@@ -105,7 +107,7 @@ def _scored(model: Model, band: bool, blocks: list[pa.Table]) -> Generator[tuple
     actors = min(len(blocks), int(ray.cluster_resources().get("CPU", 0))) or 1
     dataset = ray.data.from_blocks(blocks).map_batches(
         _Scorer,
-        fn_constructor_args=(__version__, ray.put(model), band),
+        fn_constructor_args=(__version__, ray.put(model), band, gc.get_threshold()[0]),
         # The pool may shrink, or a lost node's actor would wait for ever for a CPU to restart on.
         compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
         num_cpus=1,
