@@ -413,7 +413,7 @@ def test_erasing_finds_a_text_that_is_only_a_context():
         Path("data/ingested/other")
     )
     modsift.Workspace().add_dataset("other", "comments.csv")
-    erasures = _rows_to_erase(load_params(), "other", [], ["Older words!"], [])
+    erasures = _rows_to_erase(load_params(), "other", [], ["Older words!"], [], [])
     assert erasures["other"].marks == {text_mark("older words")}
 
 
