@@ -21,7 +21,9 @@ from modsift.workspace.params import Params, load_params
 from modsift.workspace.promotion import submit
 from modsift.workspace.runner import jobs
 from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.owed import OWED
 from modsift.workspace.runner.pipeline import prepare
+from modsift.workspace.runner.purge import purge
 from modsift.workspace.runner.summary import decision_page, git_commit
 
 
@@ -64,7 +66,9 @@ class Stages:
 
 def _retrain(params: Params) -> dict[str, str]:
     """Return the message of each step that failed."""
-    stages, commit, settings = Stages(params), git_commit(), params.retrain
+    settings = params.retrain
+    states = {"erasure": step("erasure", purge, settings)(return_state=True)} if OWED.exists() else {}
+    stages, commit = Stages(params), git_commit()
     futures: dict[str, PrefectFuture[Any]] = {}
     for stage in TopologicalSorter(stages.graph).static_order():
         futures[stage] = step(stage, stages.run, settings).submit(
@@ -83,8 +87,8 @@ def _retrain(params: Params) -> dict[str, str]:
     for future in futures.values():
         future.wait()
 
-    states = {name: future.state for name, future in futures.items()}
-    states["push"] = step("push", lambda: Dvc(log())("push", transfers=True), settings)(return_state=True)
+    states |= {name: future.state for name, future in futures.items()}
+    states["push"] = step("push", lambda: Dvc(log()).push(), settings)(return_state=True)
     errors = {
         name: str(state.result(raise_on_failure=False))
         for name, state in states.items()

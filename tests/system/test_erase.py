@@ -1,13 +1,19 @@
 """Erasing a row, with real DVC, git and S3."""
 
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, write_rows
+from modsift.core.errors import ModsiftError
 from modsift.data.table import Table
+from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.owed import OWED, read_debts
+from modsift.workspace.runner.purge import purge
 from services import environment, run
 
 SECRET = "xylophonist"
@@ -66,6 +72,7 @@ def test_an_erased_text_is_nowhere_and_does_not_come_back(workspace, tmp_path, s
     s3.kill()
     assert "not complete" in shell("modsift erase d --id s0 --yes", fails=True)
     s3.start()
+    assert places(s3) == {"s3"}
     shell("modsift erase d --id s0 --yes")
     assert places(s3) == set()
 
@@ -80,3 +87,34 @@ def test_an_erased_text_is_nowhere_and_does_not_come_back(workspace, tmp_path, s
     assert "Left out 4 erased rows that the source still holds" in printed
     assert places(s3) == {"data/sources"}
     assert len(Table.load(Path("data/ingested/d")).frame) == len(OLD_EXPORT) + 1
+
+
+def test_a_folder_that_is_not_mounted_stays_owed_until_it_is_back(workspace, tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("DVC_SITE_CACHE_DIR", environment(tmp_path)["DVC_SITE_CACHE_DIR"])
+    write_rows("d.csv", [["text", "label"], *OLD_EXPORT, [SECRET, "rude"]])
+    cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS)
+    erase, nas = ("erase", "d", "--gone", "--yes"), tmp_path / "nas"
+    assert "Deleted the outputs" in cli(*erase)  # nothing has been pushed
+    assert not OWED.exists()
+
+    run("dvc remote add nas ../nas && dvc repro ingest@d", workspace, environment(tmp_path))
+    run("dvc push ingest@d && dvc push -r nas ingest@d", workspace, environment(tmp_path))
+    away = {folder: folder.rename(tmp_path / f"{folder.name}-away") for folder in (nas, Path("storage"))}
+    nas.mkdir()  # its mount point
+    cli("dataset", "remove", "d")
+    for _ in range(2):
+        assert "nas/files is missing" in cli(*erase, fails=True)
+        assert read_debts().keys() == {"nas", "storage"}
+    assert not any(holds_secret(path.read_bytes()) for path in Path(".dvc").rglob("*") if path.is_file())
+    with pytest.raises(ModsiftError, match="Nothing is pushed"):
+        Dvc().push()
+
+    for folder, moved in away.items():
+        moved.replace(folder)
+        assert any(holds_secret(path.read_bytes()) for path in folder.glob("files/md5/*/*"))
+        with suppress(ModsiftError):
+            purge()  # as a retraining does
+        assert (list(folder.glob("files/md5/*/*")), folder.name in read_debts()) == ([], False)
+    assert not OWED.exists()
+    OWED.write_text('{"format_version": 2, "remotes": {}}')
+    assert "a later release wrote it" in cli(*erase, fails=True)

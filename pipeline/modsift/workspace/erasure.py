@@ -12,6 +12,7 @@ from modsift.data.table import FILE, Table
 from modsift.workspace.editing import editing
 from modsift.workspace.layout import KINDS, POLICIES, Layout
 from modsift.workspace.params import Params, load_params
+from modsift.workspace.runner.owed import read_debts
 from modsift.workspace.runner.purge import purge
 
 if TYPE_CHECKING:
@@ -96,7 +97,8 @@ def erase(
     if gone == bool(ids or texts or groups):
         raise ModsiftError("Name the rows with --id, --text or --group, or else give --gone alone.")
     # A removed dataset is known by what it left behind.
-    if not (gone and dataset in {path.name for kind in KINDS for path in Path("data", kind).glob("*")}):
+    left = {path.name for kind in KINDS for path in Path("data", kind).glob("*")}
+    if not (gone and dataset in left.union(*(debt.datasets for debt in read_debts().values()))):
         params.dataset(dataset)
     erasures, queued = {dataset: Erasure()}, []
     if not gone:

@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from modsift.core.errors import PRIVATE, ModsiftError, NetworkError
 from modsift.workspace.runner import process
 from modsift.workspace.runner.events import CACHED_ONLY, ERRORS, EVENTS, Event, NotCachedError
+from modsift.workspace.runner.owed import OWED
 
 Lock = dict[str, Any]
 """The content of dvc.lock."""
@@ -63,6 +64,12 @@ class Dvc:
             )
             raise (NetworkError if transfers else ModsiftError)(message)
         return "\n".join(lines)
+
+    def push(self, *arguments: str) -> None:
+        if (self.folder / OWED).exists():
+            # A push to a folder that is not mounted would make one, which could then confirm the erasure.
+            raise ModsiftError(f"Nothing is pushed until the erasure in {OWED} is complete.")
+        self("push", *arguments, transfers=True)
 
     def graph(self) -> dict[str, list[str]]:
         """Return each stage, with the stages whose outputs it reads."""

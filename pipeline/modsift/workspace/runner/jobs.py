@@ -57,7 +57,7 @@ def _code() -> str:
 
 def send(dvc: Dvc, stage: str, parents: list[str]) -> Job:
     parents = [name for name in parents if "@" in name]  # the worker links and configures for itself
-    dvc("push", *parents, transfers=True)
+    dvc.push(*parents)
     lock = dvc.locked()
     inputs = lock | {"stages": {name: lock["stages"][name] for name in parents}}
     return Job(stage=stage, code=_code(), params=YAML(typ="safe").load(PARAMS), inputs=inputs)
@@ -91,7 +91,7 @@ def execute(checkout: Dvc, job: Job) -> None:
         _furnish(folder, job)
         dvc("pull", "--force", *job.inputs["stages"], transfers=True)
         dvc("repro", "--single-item", job.stage)
-        dvc("push", "--run-cache", job.stage, transfers=True)
+        dvc.push("--run-cache", job.stage)
 
 
 def _furnish(folder: Path, job: Job) -> None:

@@ -5,20 +5,24 @@ in git, and in the run cache. `dvc gc` would also delete whatever else shares th
 """
 
 import json
+import os
 import shutil
 import subprocess
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from dvc.repo import Repo
+from dvc_data.hashfile.db import get_index
+from dvc_objects.fs.base import ObjectFileSystem
 from ruamel.yaml import YAML
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
 from modsift.workspace.layout import KINDS, POLICIES, SCRATCH, VECTOR_CACHE
 from modsift.workspace.outputs import delete_outputs, folders_of
+from modsift.workspace.runner.owed import OWED, Debt, read_debts, write_debts
 from modsift.workspace.runner.process import redact
 
 _LOCK = Path("dvc.lock")
@@ -82,28 +86,31 @@ class _Store:
 
 
 @contextmanager
-def _reaching(name: str) -> Iterator[None]:
+def _reaching(name: str, faults: dict[str, str]) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # each kind of remote has errors of its own
-        raise ModsiftError(
-            f"The erasure is not complete: {name} failed ({redact(str(error)) or type(error).__name__}). "
-            "Run the same command again when it can be reached."
-        ) from error
+        faults[name] = redact(str(error)) or type(error).__name__
 
 
-def _stores(repo: Repo) -> dict[str, _Store]:
-    stores = {"the DVC cache": _Store(repo.cache.local, repo.stage_cache.cache_dir)}
-    for name in repo.config["remote"]:
-        with _reaching(title := f"the DVC remote '{name}'"):
-            remote = repo.cloud.get_remote(name)
-            stores[title] = _Store(remote.odb, remote.fs.join(remote.path, "runs"))
-    return stores
+def _open_remote(repo: Repo, name: str, owes: bool) -> _Store | None:
+    """Return None for a remote that is known to hold nothing."""
+    remote = repo.cloud.get_remote(name)
+    files = remote.fs.join(remote.path, "files")
+    if isinstance(remote.fs, ObjectFileSystem) or remote.fs.exists(files):
+        return _Store(remote.odb, remote.fs.join(remote.path, "runs"))
+    # A folder that is not mounted looks like one that was never pushed to. In the workspace itself, though,
+    # it would leave its mount point or its link.
+    if Path(remote.path).parent == Path(repo.root_dir) and not (owes or os.path.lexists(remote.path)):
+        with closing(get_index(remote.odb)) as pushed:
+            if not any(pushed):
+                return None
+    raise ModsiftError(f"{files} is missing. Mount it, or make that folder if nothing was ever pushed there")
 
 
-def _hashes(stores: Collection[_Store], datasets: Collection[str]) -> set[str]:
+def _hashes(stores: Collection[_Store], datasets: Collection[str], owed: Collection[str] = ()) -> set[str]:
     """Return the hashes that belong to these datasets alone."""
-    ours: set[str] = set()
+    ours = set(owed)
     others: set[str] = set()
     for stage in [*_locked_stages(), *(run for store in stores for run in store.runs.values())]:
         for entry in stage.get("deps", []) + stage.get("outs", []):
@@ -138,19 +145,48 @@ def _unlock(datasets: Collection[str]) -> None:
             yaml.dump(lock, draft)
 
 
-def purge(datasets: Collection[str]) -> dict[str, int]:
-    """Return how many files were deleted from the cache and from each remote."""
+def _purge_remotes(
+    repo: Repo, cache: _Store, datasets: Collection[str], faults: dict[str, str]
+) -> tuple[set[str], dict[str, int]]:
+    """Return the datasets' hashes, and the files deleted from each remote that has confirmed."""
+    debts, remotes, deleted = read_debts(), dict[str, _Store](), {}
+    for name in dict.fromkeys([*debts, *(repo.config["remote"] if datasets else ())]):
+        with _reaching(name, faults):
+            if store := _open_remote(repo, name, name in debts):
+                remotes[name] = store
+    hashes = _hashes(stores := [cache, *remotes.values()], datasets)
+    for name in (*remotes, *faults):
+        debt = debts.get(name, Debt())
+        owed = _hashes(stores, debt.datasets, debt.hashes) if name in debts else set()
+        debts[name] = Debt(datasets=sorted({*debt.datasets, *datasets}), hashes=sorted(hashes | owed))
+    write_debts(debts)
+    for name, store in remotes.items():
+        with _reaching(name, faults):
+            deleted[f"the DVC remote '{name}'"] = store.delete(set(debts[name].hashes))
+            store.forget(debts[name].datasets)
+            del debts[name]
+    write_debts(debts)
+    return hashes, deleted
+
+
+def purge(datasets: Collection[str] = ()) -> dict[str, int]:
+    """Return how many files were deleted from the cache and from each remote. What was owed goes too."""
+    faults: dict[str, str] = {}
     with Repo(".", _wait_for_lock=True) as repo, repo.lock:
-        stores = _stores(repo)
-        hashes, deleted = _hashes(stores.values(), datasets), {}
-        for name, store in reversed(stores.items()):
-            with _reaching(name):
-                deleted[name] = store.delete(hashes)
-        for name, store in reversed(stores.items()):
-            with _reaching(name):
-                store.forget(datasets)
-        _unlock(datasets)
-        _delete_outputs(datasets)
+        cache = _Store(repo.cache.local, repo.stage_cache.cache_dir)
+        hashes, deleted = _purge_remotes(repo, cache, datasets, faults)
+        if datasets:
+            deleted["the DVC cache"] = cache.delete(hashes)
+            cache.forget(datasets)
+            _unlock(datasets)
+            _delete_outputs(datasets)
         # DVC remembers there which files each remote has.
         shutil.rmtree(repo.site_cache_dir, ignore_errors=True)
+    if faults:
+        failed = "; ".join(f"the DVC remote '{name}' failed ({fault})" for name, fault in faults.items())
+        dataset = min(read_debts()[min(faults)].datasets, key=POLICIES.__eq__, default="DATASET")
+        raise ModsiftError(
+            f"The erasure is not complete: {failed}. {OWED} lists what is left, so commit it. "
+            f"The next retraining tries again, and so does: modsift erase {dataset} --gone"
+        )
     return deleted
