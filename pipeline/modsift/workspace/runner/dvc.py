@@ -10,7 +10,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from modsift.core.errors import PRIVATE, ModsiftError, NetworkError
+from modsift.core.errors import PRIVATE, ModsiftError, NetworkError, needs_extra
 from modsift.workspace.runner import process
 from modsift.workspace.runner.events import CACHED_ONLY, ERRORS, EVENTS, Event, NotCachedError
 from modsift.workspace.runner.owed import OWED
@@ -65,6 +65,12 @@ class Dvc:
             raise (NetworkError if transfers else ModsiftError)(message)
         return "\n".join(lines)
 
+    def repair(self) -> None:
+        """Undo what a full disk or a kill did to DVC's own files."""
+        with needs_extra("train", "Running the pipeline"):
+            from modsift.workspace.runner.repair import repair
+        repair(self.folder)
+
     def push(self, *arguments: str) -> None:
         if (self.folder / OWED).exists():
             # A push to a folder that is not mounted would make one, which could then confirm the erasure.
@@ -73,6 +79,7 @@ class Dvc:
 
     def graph(self) -> dict[str, list[str]]:
         """Return each stage, with the stages whose outputs it reads."""
+        self.repair()  # the flows of release 0.1.0 start here
         parents: dict[str, list[str]] = {}
         for source, target in re.findall(
             r'^"([^"]+)"(?: -> "([^"]+)")?;$', self("dag", "--dot"), re.MULTILINE

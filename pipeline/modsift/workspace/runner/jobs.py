@@ -89,6 +89,7 @@ def execute(checkout: Dvc, job: Job) -> None:
     with FileLock(folder / ".lock"):
         dvc = Dvc(checkout.log, folder)
         _furnish(folder, job)
+        dvc.repair()
         dvc("pull", "--force", *job.inputs["stages"], transfers=True)
         dvc("repro", "--single-item", job.stage)
         dvc.push("--run-cache", job.stage)

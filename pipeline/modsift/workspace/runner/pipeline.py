@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from modsift.core.errors import needs_extra, require
 from modsift.workspace.code import is_released_pipeline, link_code
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.plan import write_plan, write_stage_settings
@@ -18,6 +17,7 @@ def prepare() -> Params:
     if not is_released_pipeline():
         write_plan(params)
         write_stage_settings(params)
+    Dvc().repair()
     return params
 
 
@@ -35,8 +35,6 @@ def run_pipeline(targets: Sequence[str] = (), quiet: bool = False) -> list[str]:
             print(f"{event.stage:<30} {event.text:>6} s  {summary}", *warnings, sep="\n    ", flush=True)
 
     prepare()
-    with needs_extra("train", "Running the pipeline"):
-        require("dvc")
     before = read_lock()["stages"]
     Dvc(watch=watch)("repro", *targets)
     for name, stage in read_lock()["stages"].items():

@@ -24,6 +24,7 @@ from modsift.workspace.layout import KINDS, POLICIES, SCRATCH, VECTOR_CACHE
 from modsift.workspace.outputs import delete_outputs, folders_of
 from modsift.workspace.runner.owed import OWED, Debt, read_debts, write_debts
 from modsift.workspace.runner.process import redact
+from modsift.workspace.runner.repair import repair
 
 _LOCK = Path("dvc.lock")
 Stage = dict[str, Any]
@@ -172,6 +173,7 @@ def _purge_remotes(
 def purge(datasets: Collection[str] = ()) -> dict[str, int]:
     """Return how many files were deleted from the cache and from each remote. What was owed goes too."""
     faults: dict[str, str] = {}
+    repair()
     with Repo(".", _wait_for_lock=True) as repo, repo.lock:
         cache = _Store(repo.cache.local, repo.stage_cache.cache_dir)
         hashes, deleted = _purge_remotes(repo, cache, datasets, faults)

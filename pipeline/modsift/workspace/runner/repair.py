@@ -1,0 +1,73 @@
+"""Mending the files that DVC writes in place, which a full disk or a kill leaves so that every run fails."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import psutil
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+from dvc.rwlock import RWLOCK_FILE, SCHEMA
+from dvc.schema import COMPILED_LOCKFILE_SCHEMA
+from dvc.utils import strictyaml
+from voluptuous import Invalid
+
+from modsift.core.files import read_json, write_json
+from modsift.workspace.layout import SCRATCH
+
+
+def _is_alive(holder: dict[str, Any]) -> bool:
+    """DVC asks only whether some process has that id, and ids are reused."""
+    try:
+        command = psutil.Process(holder["pid"]).cmdline()
+    except psutil.NoSuchProcess:
+        return False
+    except psutil.AccessDenied:
+        return True
+    return bool(command) and " ".join(command).endswith(holder["cmd"].partition(" ")[2])
+
+
+def _release_dead_holders(path: Path) -> None:
+    try:
+        held = SCHEMA(read_json(path))
+    except (ValueError, Invalid):
+        path.unlink()
+        print(f"Warning: {path} was damaged, as by a full disk, and has been reset.", file=sys.stderr)
+        return
+    readers = {name: list(filter(_is_alive, holders)) for name, holders in held["read"].items()}
+    alive = {
+        "read": {name: holders for name, holders in readers.items() if holders},
+        "write": {name: holder for name, holder in held["write"].items() if _is_alive(holder)},
+    }
+    if alive != held:
+        write_json(path, alive)
+
+
+def _is_whole(lock: Path) -> bool:
+    try:
+        content, text = strictyaml.load(str(lock), COMPILED_LOCKFILE_SCHEMA)
+    except DvcException:
+        return False
+    return "stages" in content and text.endswith("\n")  # the schema passes half a value
+
+
+def repair(folder: Path = Path()) -> None:
+    """DVC writes these files only while it holds the repository's lock, so none is in the making."""
+    try:
+        repo = Repo(str(folder), _wait_for_lock=True)
+    except DvcException:
+        return  # the DVC command that follows reports it
+    with repo, repo.lock:
+        # Unfinished copies keep a disk full, and DVC would take one in the run cache for a record.
+        for draft in list((folder / ".dvc/cache").rglob("*.tmp")):
+            draft.unlink()
+        if (holders := folder / ".dvc/tmp" / RWLOCK_FILE).is_file():
+            _release_dead_holders(holders)
+        if (lock := folder / "dvc.lock").is_file() and not _is_whole(lock):
+            (folder / SCRATCH).mkdir(exist_ok=True)
+            kept = lock.replace(folder / SCRATCH / "dvc.lock.damaged")
+            print(
+                f"Warning: {lock} was damaged, as by a full disk, and is now {kept}. "
+                "The next run makes it again, from DVC's run cache.",
+                file=sys.stderr,
+            )
