@@ -11,11 +11,13 @@ from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 from prefect.states import Completed, Failed
 
+from flows.alerting import report_failure
 from flows.dispatch import run_on_worker
 from flows.publish import publish, publish_trial
-from flows.tasks import log, step
-from modsift.core.errors import ModsiftError
+from flows.tasks import log, step, without_data
+from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
+from modsift.workspace.alerts import Alerts
 from modsift.workspace.layout import SCRATCH
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.promotion import submit
@@ -53,23 +55,27 @@ class Stages:
             jobs.collect(dvc, stage)
         return True
 
-    def gate(self, dataset: str, commit: str | None) -> str:
-        """Return the decision as a page."""
+    def gate(self, dataset: str, commit: str | None) -> tuple[Decision, str]:
+        """Return the decision, and its page."""
         with self.slots:
             decision = submit(self.params, dataset, commit)
         log()(decision.describe(dataset))
-        return decision_page(dataset, decision, ModelRegistry(dataset).index().versions)
+        return decision, decision_page(dataset, decision, ModelRegistry(dataset).index().versions)
 
     def above(self, stage: str) -> set[str]:
         return {stage}.union(*map(self.above, self.graph[stage]))
 
 
-def _retrain(params: Params) -> dict[str, str]:
+def _retrain(params: Params, alerts: Alerts) -> dict[str, str]:
     """Return the message of each step that failed."""
     settings = params.retrain
     states = {"erasure": step("erasure", purge, settings)(return_state=True)} if OWED.exists() else {}
     stages, commit = Stages(params), git_commit()
     futures: dict[str, PrefectFuture[Any]] = {}
+
+    def announce(dataset: str, gated: tuple[Decision, str]) -> None:
+        alerts.decided(dataset, gated[0])
+
     for stage in TopologicalSorter(stages.graph).static_order():
         futures[stage] = step(stage, stages.run, settings).submit(
             stage, [futures[each] for each in stages.graph[stage]]
@@ -81,6 +87,9 @@ def _retrain(params: Params) -> dict[str, str]:
     for dataset, stage in last.items():
         name = f"gate@{dataset}"
         futures[name] = step(name, stages.gate, settings).submit(dataset, commit, wait_for=[futures[stage]])
+        futures[f"alert@{dataset}"] = step(f"alert@{dataset}", announce, settings).submit(
+            dataset, futures[name]
+        )
     for start in params.starts:
         name, trial = f"publish_trial@{start}", futures[f"meta_evaluate@{start}"]
         futures[name] = step(name, publish_trial, settings).submit(start, wait_for=[trial])
@@ -102,7 +111,9 @@ def _retrain(params: Params) -> dict[str, str]:
             commit,
             validated=dataset in params.datasets and own[f"validate@{dataset}"].is_final(),
             evaluated=dataset in params.datasets and own[stage].is_completed(),
-            decision=futures[f"gate@{dataset}"].result() if own[f"gate@{dataset}"].is_completed() else None,
+            decision=futures[f"gate@{dataset}"].result()[1]
+            if own[f"gate@{dataset}"].is_completed()
+            else None,
             errors={name: message for name, message in errors.items() if name in own},
             return_state=True,
         )
@@ -111,17 +122,23 @@ def _retrain(params: Params) -> dict[str, str]:
     return errors
 
 
-@flow(name="retrain", persist_result=False)
+def _crashed(flow: Any, flow_run: Any, state: State[Any]) -> None:
+    report_failure(f"The retraining crashed. {state.message}")
+
+
+@flow(name="retrain", persist_result=False, on_crashed=[_crashed])
 def retrain() -> State[Any]:
     try:
         load_params()
         SCRATCH.mkdir(exist_ok=True)
         with FileLock(SCRATCH / "retrain.lock", blocking=False):
-            errors = _retrain(prepare())
+            errors = _retrain(prepare(), Alerts())
+        failure = "\n".join(f"{name}: {message}" for name, message in errors.items())
     except Timeout:
-        return Failed(message="Another retraining is running in this workspace.")
-    except ModsiftError as error:
-        return Failed(message=str(error))
-    if errors:
-        return Failed(message="\n".join(f"{name}: {message}" for name, message in errors.items()))
-    return Completed()
+        failure = "Another retraining is running in this workspace."
+    except Exception as error:
+        failure = str(without_data("retrain", error))
+    if not failure:
+        return Completed()
+    report_failure(failure)
+    return Failed(message=failure)

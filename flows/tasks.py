@@ -7,7 +7,7 @@ from typing import Any
 from prefect import State, Task, get_run_logger
 from prefect.cache_policies import NO_CACHE
 
-from modsift.core.errors import ModsiftError, NetworkError
+from modsift.core.errors import ModsiftError, NetworkError, message_of
 from modsift.workspace.params import RetrainSettings
 from modsift.workspace.runner.process import Log, redact
 
@@ -20,17 +20,23 @@ def _network_fault(task: Any, task_run: Any, state: State[Any]) -> bool:
     return isinstance(state.data, NetworkError)
 
 
+def without_data(name: str, error: Exception) -> ModsiftError:
+    """Return the error as Prefect and the webhook may see it."""
+    if isinstance(error, ModsiftError):
+        return type(error)(redact(str(error)))
+    if isinstance(error, OSError) and error.errno:
+        return ModsiftError(redact(message_of(error)))
+    return ModsiftError(
+        f"{name} raised {type(error).__name__}. Its message may quote data; run that step by hand to see it."
+    )
+
+
 def step(name: str, work: Callable[..., Any], settings: RetrainSettings) -> Task[..., Any]:
     def run(*arguments: Any) -> Any:
         try:
             return work(*arguments)
-        except ModsiftError as error:
-            failure = type(error)(redact(str(error)))
         except Exception as error:
-            failure = ModsiftError(
-                f"{name} raised {type(error).__name__}. "
-                "Its message may quote data; run that step by hand to see it."
-            )
+            failure = without_data(name, error)
         # Raised out here, it carries no cause into Prefect's log, and a cause may quote data or a credential.
         raise failure
 

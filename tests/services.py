@@ -25,6 +25,7 @@ def environment(home, **variables):
     """Return an environment that reaches none of the user's own servers, settings or credentials."""
     own = {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "AWS_"))}
     own.pop("MODSIFT_REGISTRY", None)
+    own.pop("MODSIFT_ALERT_WEBHOOK", None)
     return own | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "DVC_SITE_CACHE_DIR": str(home / "dvc-site"),

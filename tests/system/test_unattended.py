@@ -4,10 +4,13 @@ import shlex
 from pathlib import Path
 
 import pytest
+from standardwebhooks import Webhook
 
-from helpers import ADD_OPTIONS, OLD_EXPORT, write_rows
-from services import environment, run, stage_lines
+from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, write_rows
+from modsift.workspace.editing import editing
+from services import Api, Receiver, background, environment, free_ports, run, stage_lines
 
+SECRET = "whsec_" + "a" * 32
 FULL_DISK = """
 import resource
 from contextlib import suppress
@@ -28,6 +31,31 @@ def dataset(workspace, cli):
     cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS)
 
 
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    folder, (port,) = tmp_path_factory.mktemp("prefect"), free_ports(1)
+    command = f"prefect server start --host 127.0.0.1 --port {port}"
+    with background(command, folder, environment(folder), folder / "log"):
+        (api := Api(port)).wait()
+        yield api
+
+
+@pytest.fixture
+def hook():
+    with Receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def variables(tmp_path, hook):
+    return environment(tmp_path, MODSIFT_ALERT_WEBHOOK=hook.url, MODSIFT_WEBHOOK_SECRET=SECRET)
+
+
+def alerts(hook):
+    found = [Webhook(SECRET).verify(each.body, each.headers) for each in hook.requests]
+    return [(each["type"].removeprefix("alert.retraining_"), each["data"]["message"]) for each in found]
+
+
 def test_a_run_after_a_full_disk_mends_dvcs_files_and_repeats_no_work(dataset, workspace, tmp_path):
     def shell(command, fails=False):
         return run(command, workspace, environment(tmp_path), fails)
@@ -39,3 +67,17 @@ def test_a_run_after_a_full_disk_mends_dvcs_files_and_repeats_no_work(dataset, w
     printed = shell("modsift run ingest@d 2>&1")
     assert ("rwlock was damaged" in printed, "dvc.lock was damaged" in printed) == (True, True)
     assert (stage_lines(printed)["ingest@d"], Path("dvc.lock").read_text()) == ("", before)
+
+
+def test_a_held_version_and_a_failure_reach_the_webhook(dataset, workspace, api, hook, variables):
+    variables["PREFECT_API_URL"] = api.url
+    with editing() as params:
+        params["datasets"]["d"]["gate"] = {"margin": 0.9}
+    run("modsift retrain", workspace, variables)
+    # Text and label have changed places, so the "unknown labels" are comments.
+    write_rows("d.csv", [["text", "label"], *OLD_EXPORT, *(row[::-1] for row in NEW_EXPORT)])
+    run("modsift retrain", workspace, variables, fails=True)
+    held, failed = alerts(hook)
+    assert (held[0], held[1].partition(":")[0]) == ("held", "d@1 held")
+    assert (failed[0], failed[1].partition(":")[0]) == ("failed", "validate@d")
+    assert "zebra" not in failed[1]

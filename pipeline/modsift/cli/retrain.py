@@ -9,6 +9,7 @@ import typer
 
 from modsift.cli.options import workspace
 from modsift.core.errors import ModsiftError, needs_extra, require
+from modsift.workspace.alerts import Alerts
 from modsift.workspace.runner.process import environment
 
 
@@ -19,6 +20,7 @@ def _become(module: str, *arguments: str) -> None:
         require("prefect")
     if not Path("flows", f"{module}.py").is_file():
         raise ModsiftError(f"flows/{module}.py is missing. Run: modsift upgrade")
+    Alerts()  # a slip in its variables should not wait for the first failure
     os.execve(sys.executable, [sys.executable, "-m", f"flows.{module}", *arguments], environment())
 
 

@@ -7,7 +7,7 @@ import typer
 
 from modsift.cli.options import ModelName, given, option
 from modsift.core.errors import ModsiftError, needs_extra
-from modsift.serve.settings import SECRETS, ServeSettings
+from modsift.serve.settings import ALERT_WEBHOOK, SECRETS, ServeSettings
 from modsift.serve.sources import named_sources
 
 _DEFAULTS = ServeSettings()
@@ -74,7 +74,7 @@ def serve(
         str | None, option("URL", "Tell it each decision, signed with $MODSIFT_WEBHOOK_SECRET.")
     ] = None,
     alert_webhook: Annotated[
-        str | None, option("URL", "Tell it of drift or a fall in precision. Default: --webhook.")
+        str | None, option("URL", f"Tell it of alerts. Default: ${ALERT_WEBHOOK}, or else --webhook.")
     ] = None,
     on_alert: Annotated[str | None, option("COMMAND", "Run it then too, such as 'modsift retrain'.")] = None,
     check_seconds: Annotated[
@@ -89,6 +89,8 @@ def serve(
 
     if api_key is not None and not api_key.strip():
         raise ModsiftError("The API key is empty. Give one, or leave --api-key out.")
+    if queue and alert_webhook is None:
+        alert_webhook = os.environ.get(ALERT_WEBHOOK, "").strip() or None
     values = {
         "api_key": api_key and api_key.strip(),
         "attributes": _pairs("--attribute", attribute),

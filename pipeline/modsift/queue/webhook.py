@@ -2,16 +2,29 @@
 
 import base64
 import binascii
+import json
+import secrets
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import NamedTuple, Self
 
 import requests
 from standardwebhooks import Webhook
 
 from modsift.core.errors import ModsiftError
-from modsift.queue.store.outbox import Message
 
 SECRET = "MODSIFT_WEBHOOK_SECRET"
 REPLY_SECONDS, MIN_SECRET_BYTES = 10, 24
+
+
+class Message(NamedTuple):
+    id: str
+    body: str
+
+    @classmethod
+    def new(cls, kind: str, data: Mapping[str, object]) -> Self:
+        body = {"type": kind, "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"), "data": data}
+        return cls(f"msg_{secrets.token_hex(12)}", json.dumps(body))
 
 
 class WebhookSender:

@@ -6,7 +6,8 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from modsift.core.settings import Percent, Settings
 
-WebUrl = Annotated[str, Field(pattern=r"^https?://[^/\s]\S*$")]
+WEB_URL, ALERT_WEBHOOK = r"^https?://[^/\s]\S*$", "MODSIFT_ALERT_WEBHOOK"
+WebUrl = Annotated[str, Field(pattern=WEB_URL)]
 _NEED_A_QUEUE = ("audit_rate", "retention_days", "webhook", "alert_webhook", "on_alert")
 SECRETS = {
     "webhook_secret": "MODSIFT_WEBHOOK_SECRET",

@@ -1,26 +1,18 @@
 """Messages that wait to be delivered. Each goes out at least once, however often the server stops."""
 
-import json
-import secrets
 import time
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
-from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from modsift.core.errors import ModsiftError
 from modsift.queue.store.database import Database
 from modsift.queue.store.schema import outbox
+from modsift.queue.webhook import Message
 
 SITE, ALERTS = "site", "alerts"
 SENDING_SECONDS, MAX_PAUSE_SECONDS = 30, 3600
 _c = outbox.c
-
-
-class Message(NamedTuple):
-    id: str
-    body: str
 
 
 Sender = Callable[[Message], None]
@@ -28,13 +20,13 @@ Sender = Callable[[Message], None]
 
 
 def post(connection: Connection, target: str, subject: str, kind: str, data: Mapping[str, object]) -> None:
-    body = {"type": kind, "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"), "data": data}
+    message = Message.new(kind, data)
     connection.execute(
         insert(outbox).values(
-            id=f"msg_{secrets.token_hex(12)}",
+            id=message.id,
             target=target,
             subject=subject,
-            body=json.dumps(body),
+            body=message.body,
             attempts=0,
             due=time.time(),
         )

@@ -12,7 +12,7 @@ from modsift.serve.live import log
 from modsift.serve.names import is_spam
 
 if TYPE_CHECKING:
-    from modsift.queue.store.outbox import Message
+    from modsift.queue.webhook import Message
 
 TARGET, REPLY_SECONDS = "discourse", 10
 _PREFIX, _INAPPROPRIATE, _SPAM = "discourse:", 4, 8

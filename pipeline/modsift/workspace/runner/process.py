@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 
 Log = Callable[[str], None]
 
-_SECRET_NAME = re.compile(r"ACCESS_KEY|API_KEY|AUTH_STRING|SECRET|TOKEN$|PASSWORD")
+_SECRET_NAME = re.compile(r"ACCESS_KEY|API_KEY|AUTH_STRING|SECRET|TOKEN$|PASSWORD|WEBHOOK")
 
 
 def redact(line: str) -> str:
