@@ -22,6 +22,10 @@ deployments:
 
   - name: gpu
     entrypoint: flows/worker.py:train_stage
+    # Stages that started together would share one GPU's memory. Raise it to the number of GPU hosts.
+    concurrency_limit:
+      limit: 1
+      collision_strategy: ENQUEUE
     work_pool:
       name: modsift-gpu
       job_variables:

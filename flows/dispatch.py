@@ -1,7 +1,9 @@
 """Sending a stage to the GPU pool, and waiting for as long as someone there is alive."""
 
 import time
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 from httpx import HTTPError
 from prefect import get_client
@@ -9,15 +11,16 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import FlowRun
 from prefect.deployments import run_deployment
 from prefect.exceptions import ObjectNotFound
-from prefect.states import Cancelled
+from prefect.states import Crashed
 
+from flows.ending import cancel
 from flows.tasks import log
 from flows.worker import PULSE
 from modsift.core.errors import ModsiftError, NetworkError
 from modsift.workspace.params import RetrainSettings
 from modsift.workspace.runner.jobs import Job
 
-POLL_SECONDS = 1
+POLL_SECONDS, STOP_SECONDS = 1, 15
 
 
 def _signs_of_life(client: SyncPrefectClient, run: FlowRun) -> Any:
@@ -43,16 +46,23 @@ def _wait(client: SyncPrefectClient, run: FlowRun, patience: float) -> FlowRun:
                 f"prefect worker start --pool {run.work_pool_name} --type process --install-policy never"
             )
         time.sleep(POLL_SECONDS)
-        try:
-            run = client.read_flow_run(run.id)
-            if (signs := _signs_of_life(client, run)) != seen:
-                seen, since = signs, time.monotonic()
-        except HTTPError as error:
-            raise NetworkError(f"Cannot reach the Prefect server ({type(error).__name__}).") from error
+        run = client.read_flow_run(run.id)
+        if (signs := _signs_of_life(client, run)) != seen:
+            seen, since = signs, time.monotonic()
     return run
 
 
-def run_on_worker(job: Job, settings: RetrainSettings) -> None:
+def _give_up(client: SyncPrefectClient, run: UUID) -> None:
+    cancel(client, run)
+    for _ in range(STOP_SECONDS // POLL_SECONDS):
+        if (state := client.read_flow_run(run).state) and state.is_final():
+            return
+        time.sleep(POLL_SECONDS)
+    # A dead worker's run would keep its place in the deployment's concurrency limit.
+    client.set_flow_run_state(run, Crashed(message="The worker did not confirm that it stopped."), force=True)
+
+
+def _dispatch(job: Job, settings: RetrainSettings) -> Any:
     assert settings.gpu_deployment
     parameters = {"job": job.model_dump(), "settings": settings.model_dump()}
     try:
@@ -67,10 +77,19 @@ def run_on_worker(job: Job, settings: RetrainSettings) -> None:
     log()(f"Sent to the pool {run.work_pool_name}; the log is in the flow run {run.id}.")
     with get_client(sync_client=True) as client:
         try:
-            run = _wait(client, run, settings.worker_wait_seconds)
+            return _wait(client, run, settings.worker_wait_seconds)
         except BaseException:
-            # Otherwise a worker that came later would train on inputs that nobody waits for.
-            client.set_flow_run_state(run.id, Cancelled(message="The caller gave up."), force=True)
+            # Otherwise a worker would train on inputs that nobody waits for. In an outage it still may,
+            # and the retry then finds its result in the run cache.
+            with suppress(HTTPError, ObjectNotFound):
+                _give_up(client, run.id)
             raise
-    if not run.state.is_completed():
-        raise ModsiftError(f"On the worker: {run.state.message or run.state.name}")
+
+
+def run_on_worker(job: Job, settings: RetrainSettings) -> None:
+    try:
+        state = _dispatch(job, settings).state
+    except HTTPError as error:
+        raise NetworkError(f"Cannot reach the Prefect server ({type(error).__name__}).") from error
+    if not state.is_completed():
+        raise ModsiftError(f"On the worker: {state.message or state.name}")

@@ -1,14 +1,17 @@
 """Faults after which a workspace must go on with no manual step."""
 
 import shlex
+import signal
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from standardwebhooks import Webhook
 
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, write_rows
 from modsift.workspace.editing import editing
-from services import Api, Receiver, background, environment, free_ports, run, stage_lines
+from services import Api, Receiver, background, environment, free_ports, kill, run, stage_lines, until
 
 SECRET = "whsec_" + "a" * 32
 FULL_DISK = """
@@ -25,6 +28,42 @@ with suppress(OSError), rwlock(".dvc/tmp", localfs, "dvc status", ["/a"], [], Fa
 """
 
 
+CALLER = """
+import signal
+from flows import dispatch
+from modsift.workspace.params import RetrainSettings
+from modsift.workspace.runner.jobs import Job
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+dispatch.log = lambda: print
+job = Job(stage="slow", code="", params={}, inputs={})
+dispatch.run_on_worker(job, RetrainSettings(gpu_deployment="train-stage/gpu"))
+"""
+
+
+@pytest.fixture
+def slow_stage(workspace):
+    """Add a stage that lasts until it is stopped, and return a function that waits for its process."""
+    stages, pid = Path("dvc.yaml"), Path("slow.pid")
+    stage = "stages:\n  slow:\n    cmd: echo $$ > pid && mv pid slow.pid && exec sleep 600\n"
+    stages.write_text(stages.read_text().replace("stages:\n", stage, 1))
+
+    def started():
+        until(pid.exists)
+        process = psutil.Process(int(pid.read_text()))
+        pid.unlink()
+        return process
+
+    return started
+
+
+def have_ended(*processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
+
+
 @pytest.fixture
 def dataset(workspace, cli):
     write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
@@ -35,8 +74,9 @@ def dataset(workspace, cli):
 def api(tmp_path_factory):
     folder, (port,) = tmp_path_factory.mktemp("prefect"), free_ports(1)
     command = f"prefect server start --host 127.0.0.1 --port {port}"
-    with background(command, folder, environment(folder), folder / "log"):
+    with background(command, folder, environment(folder), folder / "log") as process:
         (api := Api(port)).wait()
+        api.process = process
         yield api
 
 
@@ -81,3 +121,32 @@ def test_a_held_version_and_a_failure_reach_the_webhook(dataset, workspace, api,
     assert (held[0], held[1].partition(":")[0]) == ("held", "d@1 held")
     assert (failed[0], failed[1].partition(":")[0]) == ("failed", "validate@d")
     assert "zebra" not in failed[1]
+
+
+def test_a_worker_stops_with_its_caller_and_an_outage_is_a_network_fault(
+    slow_stage, workspace, tmp_path, api, variables
+):
+    """It ends the server, so it comes last."""
+    variables |= {"PREFECT_API_URL": api.url, "PREFECT_WORKER_QUERY_SECONDS": "1"}
+    flow = Path("flows/worker.py")
+    flow.write_text(flow.read_text().replace("execute(Dvc(log()), job)", "Dvc().repro(job.stage)"))
+    with ExitStack() as stack:
+
+        def start(name, command, **more):
+            return stack.enter_context(background(command, workspace, variables | more, tmp_path / name))
+
+        start("worker", "prefect worker start --pool modsift-gpu --type process --install-policy never")
+        until(lambda: api.post("work_pools/filter"))
+        run("prefect --no-prompt deploy --name gpu", workspace, variables)
+        first = start("first", command := f"python -u -c {shlex.quote(CALLER)}")
+        stage = slow_stage()
+        second = start("second", command, PREFECT_CLIENT_MAX_RETRIES="2")
+        until(lambda: "AwaitingConcurrencySlot" in str(api.runs("train-stage", "SCHEDULED")))
+
+        first.send_signal(signal.SIGINT)
+        until(lambda: have_ended(stage) and api.runs("train-stage", "CANCELLED", "CRASHED"), 120)
+        kill(api.process)
+        second.wait(120)
+    assert (
+        "NetworkError: Cannot reach the Prefect server" in (tmp_path / "second").read_text().splitlines()[-1]
+    )

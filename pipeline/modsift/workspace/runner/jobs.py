@@ -86,7 +86,7 @@ def execute(checkout: Dvc, job: Job) -> None:
     # The folder outlives the job, and so do the checkpoints in it.
     folder = SCRATCH / "jobs" / job.stage
     (folder / ".dvc").mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
+    with FileLock(folder.parent / ".lock"):  # one job at a time has this host's GPU
         dvc = Dvc(checkout.log, folder)
         _furnish(folder, job)
         dvc.repair()
