@@ -9,10 +9,12 @@ from filelock import FileLock, Timeout
 from prefect import State, Task, flow
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
+from prefect.runtime import deployment
 from prefect.states import Completed, Failed
 
 from flows.alerting import report_failure
 from flows.dispatch import run_on_worker
+from flows.ending import sole_run
 from flows.publish import publish, publish_trial
 from flows.tasks import log, step, without_data
 from modsift.registry.index import Decision
@@ -27,6 +29,7 @@ from modsift.workspace.runner.owed import OWED
 from modsift.workspace.runner.pipeline import prepare
 from modsift.workspace.runner.purge import purge
 from modsift.workspace.runner.summary import decision_page, git_commit
+from modsift.workspace.runner.watchdog import start_watchdog
 
 
 class Stages:
@@ -128,10 +131,12 @@ def _crashed(flow: Any, flow_run: Any, state: State[Any]) -> None:
 
 @flow(name="retrain", persist_result=False, on_crashed=[_crashed])
 def retrain() -> State[Any]:
+    if deployment.id:  # `modsift retrain` has started its own
+        start_watchdog()
     try:
         load_params()
         SCRATCH.mkdir(exist_ok=True)
-        with FileLock(SCRATCH / "retrain.lock", blocking=False):
+        with FileLock(SCRATCH / "retrain.lock", blocking=False), sole_run():
             errors = _retrain(prepare(), Alerts())
         failure = "\n".join(f"{name}: {message}" for name, message in errors.items())
     except Timeout:

@@ -16,6 +16,7 @@ from flows.tasks import log, step
 from modsift.workspace.params import RetrainSettings
 from modsift.workspace.runner.dvc import Dvc
 from modsift.workspace.runner.jobs import Job, execute
+from modsift.workspace.runner.watchdog import start_watchdog
 
 PULSE = "modsift.pulse"
 
@@ -42,6 +43,7 @@ def _pulse(run: UUID, seconds: float) -> Iterator[None]:
 
 @flow(name="train-stage", persist_result=False)
 def train_stage(job: Job, settings: RetrainSettings) -> State[Any]:
+    start_watchdog()
     with _pulse(UUID(flow_run.id), settings.worker_wait_seconds / 10):
         state = step(job.stage, lambda: execute(Dvc(log()), job), settings)(return_state=True)
     return Completed() if state.is_completed() else Failed(message=str(state.result(raise_on_failure=False)))

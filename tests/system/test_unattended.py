@@ -56,6 +56,12 @@ def slow_stage(workspace):
     return started
 
 
+def command_of(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline()
+    return []
+
+
 def have_ended(*processes):
     for process in processes:
         with suppress(psutil.NoSuchProcess):
@@ -121,6 +127,39 @@ def test_a_held_version_and_a_failure_reach_the_webhook(dataset, workspace, api,
     assert (held[0], held[1].partition(":")[0]) == ("held", "d@1 held")
     assert (failed[0], failed[1].partition(":")[0]) == ("failed", "validate@d")
     assert "zebra" not in failed[1]
+
+
+def test_a_killed_retraining_leaves_no_process_and_the_next_one_ends_it(
+    dataset, slow_stage, workspace, tmp_path, hook, variables
+):
+    Path("d.csv").unlink()  # or its stages would only take time
+    with background("modsift retrain", workspace, variables, tmp_path / "log") as process:
+        started = [slow_stage(), *process.children(recursive=True)]
+        assert any("uvicorn" in command_of(each) for each in started)
+        process.kill()
+        until(lambda: have_ended(*started), 60)
+
+    (port,) = free_ports(1)
+    command, api = f"modsift schedule --port {port} --cron '0 0 29 2 *'", Api(port)
+    variables["PREFECT_RUNNER_POLL_FREQUENCY"] = "1"
+    with background(command, workspace, variables, log := tmp_path / "schedule.log") as process:
+        api.wait()
+        (deployment,) = until(lambda: api.post("deployments/filter"))
+        (killed,) = api.runs("retrain", "RUNNING")
+        api.post(f"deployments/{deployment['id']}/create_flow_run")
+        started = [slow_stage(), *process.children(recursive=True)]
+        assert [each["id"] for each in api.runs("retrain", "CRASHED")] == [killed["id"]]
+        assert [message.partition(":")[0] for _, message in alerts(hook)] == [
+            "The previous retraining never ended"
+        ]
+
+        process.terminate()
+        until(lambda: "The retraining was stopped." in log.read_text() or have_ended(process), 60)
+        for server in (each for each in started if "server" in command_of(each)):
+            server.kill()  # a service manager stops it too
+        assert process.wait(60) == 0
+        until(lambda: have_ended(*started), 60)
+    assert "Traceback" not in log.read_text().partition("Stopping.")[2]
 
 
 def test_a_worker_stops_with_its_caller_and_an_outage_is_a_network_fault(

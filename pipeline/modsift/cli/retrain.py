@@ -18,9 +18,11 @@ def _become(module: str, *arguments: str) -> None:
         raise ModsiftError("There are no datasets or policies yet. See: modsift dataset add --help")
     with needs_extra("flows", "Retraining"):
         require("prefect")
+        from modsift.workspace.runner.watchdog import start_watchdog
     if not Path("flows", f"{module}.py").is_file():
         raise ModsiftError(f"flows/{module}.py is missing. Run: modsift upgrade")
     Alerts()  # a slip in its variables should not wait for the first failure
+    start_watchdog()
     os.execve(sys.executable, [sys.executable, "-m", f"flows.{module}", *arguments], environment())
 
 
