@@ -24,7 +24,12 @@ class Seaweed:
             "credentials": [{"accessKey": key, "secretKey": secret}],
             "actions": ["Admin"],
         }
-        (folder / "s3.json").write_text(json.dumps({"identities": [user]}))
+        reader = {
+            "name": "reader",
+            "credentials": [{"accessKey": "dummy-reader-key", "secretKey": secret}],
+            "actions": ["Read"],
+        }
+        (folder / "s3.json").write_text(json.dumps({"identities": [user, reader]}))
         names = [
             f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
         ]

@@ -51,6 +51,7 @@ def test_one_object_is_not_taken_for_a_prefix(s3, cli):
         ("s3://team/absent", "dummy-access-key", "no file at or under"),
         ("s3://absent/a/", "dummy-access-key", "NoSuchBucket"),
         ("s3://team/ready", "dummy-wrong-key", "Check the URL and your AWS credentials"),
+        ("s3://team/exports/", "dummy-reader-key", "Allow s3:ListBucket on arn:aws:s3:::team"),
     ],
 )
 def test_a_refusal_names_its_cause_and_changes_nothing(cli, monkeypatch, url, key, message):

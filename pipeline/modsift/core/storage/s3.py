@@ -16,6 +16,12 @@ from modsift.core.storage.store import Stored
 
 _TRANSIENT = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
 _LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
+_ACTIONS = {
+    "GetObject": "Allow s3:GetObject on the objects in arn:aws:s3:::{}.",
+    "PutObject": "Allow s3:PutObject on the objects in arn:aws:s3:::{}.",
+    "ListObjectsV2": "Allow s3:ListBucket on arn:aws:s3:::{}. Without it, S3 also denies a read of a key "
+    "that does not exist yet, as in a new registry.",
+}
 
 
 class Bucket:
@@ -41,15 +47,20 @@ class Bucket:
             )
             if status >= 500 or status in (408, 429):
                 raise NetworkError(f"{self.url}: S3 is unavailable ({code}). Try again later.") from error
-            raise ModsiftError(
-                f"{self.url}: S3 answered {code}. Check the URL and your AWS credentials."
-            ) from error
+            action = _ACTIONS.get(error.operation_name) if code == "AccessDenied" else None
+            advice = action.format(self.name) if action else "Check the URL and your AWS credentials."
+            raise ModsiftError(f"{self.url}: S3 answered {code}. {advice}") from error
         except _TRANSIENT as error:
             raise NetworkError(
                 f"Cannot reach {self.url} ({type(error).__name__}). Check the network and AWS_ENDPOINT_URL."
             ) from error
         except (exceptions.BotoCoreError, ValueError) as error:
             raise ModsiftError(f"{self.url}: {error}. Check the URL and your AWS settings.") from error
+
+    def _is_listed(self, key: str) -> bool:
+        """S3 denies a read of a missing key unless the caller may list the whole bucket."""
+        page = self._client.list_objects_v2(Bucket=self.name, Prefix=key, MaxKeys=1)
+        return any(each["Key"] == key for each in page.get("Contents", []))
 
     def listing(self) -> dict[str, str]:
         """Return the key and ETag of the object that the URL names, or else of each object under it."""
@@ -58,7 +69,9 @@ class Bucket:
                 try:
                     return {self.prefix: self._client.head_object(Bucket=self.name, Key=self.prefix)["ETag"]}
                 except exceptions.ClientError as error:
-                    if error.response["Error"]["Code"] != "404":
+                    # A reply to HEAD has no body, so only a listing can say what a 403 means.
+                    code = error.response["Error"]["Code"]
+                    if code != "404" and (code != "403" or self._is_listed(self.prefix)):
                         raise
             pages = self._client.get_paginator("list_objects_v2").paginate(
                 Bucket=self.name, Prefix=self.folder
@@ -76,6 +89,10 @@ class Bucket:
             try:
                 response = self._client.get_object(Bucket=self.name, Key=self.folder + key)
             except self._client.exceptions.NoSuchKey:
+                return None
+            except exceptions.ClientError as error:
+                if error.response["Error"]["Code"] != "AccessDenied" or self._is_listed(self.folder + key):
+                    raise
                 return None
             return Stored(response["Body"].read(), response["ETag"])
 
