@@ -18,6 +18,7 @@ from modsift.features.pretrained.hub import is_at_hand, pinned
 from modsift.models.calibration import calibrate
 from modsift.models.context.model import shifted
 from modsift.models.families import family_classifier
+from modsift.models.nn.memory import fit_in_memory
 from modsift.models.protocol import Fitted, TrainingData
 from modsift.models.scores import macro_f1
 from modsift.models.settings import RunSettings
@@ -96,7 +97,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
     if outside := settings.outside_model():
         data = replace(data, prior=Model.load(outside))
     with needs_extra("train", f"Training the {family} model"):
-        fitted = family_classifier(family).fit(settings, data)
+        fitted = fit_in_memory(family_classifier(family).fit, settings, data)
     manifest = Manifest(
         family=family,
         settings=settings.model_dump(),

@@ -1,6 +1,7 @@
 """Training a network with Lightning: class weights, early stopping, and the best weights kept."""
 
 import logging
+import os
 import sys
 import warnings
 import zlib
@@ -20,6 +21,7 @@ from torch.utils.data import DataLoader
 
 from modsift.core.errors import ModsiftError
 from modsift.models.nn.callbacks import EpochBar, KeepBest, Resumable
+from modsift.models.nn.memory import GpuMemoryError
 from modsift.models.nn.settings import NeuralSettings
 from modsift.models.protocol import Labelled, TrainingData
 from modsift.models.settings import Compute
@@ -119,8 +121,24 @@ class TrainingModule(pl.LightningModule):
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
 
+def _cuda_fault() -> str | None:
+    """PyTorch counts a card even if the driver is too old, or if it has no kernels for that card."""
+    try:
+        # A process of DDP tries its own card, since a context takes memory.
+        (torch.ones(1, device=f"cuda:{os.environ.get('LOCAL_RANK', 0)}") + 1).item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return None
+
+
 def accelerator(compute: Compute) -> str:
     gpus = 0 if compute.accelerator == "cpu" else torch.cuda.device_count()
+    if gpus and (fault := _cuda_fault()):
+        problem = f"This machine has a GPU, but CUDA does not work ({fault})"
+        if compute.accelerator == "cuda":
+            raise ModsiftError(f"{problem}. Check its driver, or change compute.accelerator.")
+        print(f"Warning: {problem}, so this trains on the CPU.", flush=True)
+        return "cpu"
     if gpus < compute.devices and (gpus or compute.accelerator == "cuda"):
         raise ModsiftError(
             f"The compute settings ask for {compute.devices} of this machine's GPUs, but PyTorch finds "
@@ -181,8 +199,15 @@ def train_network(
         enable_model_summary=False,
     )
     resume = data.checkpoint if data.checkpoint and data.checkpoint.is_file() else None
-    with quiet_lightning():
-        trainer.fit(module, train, validation, ckpt_path=resume, weights_only=True)
+    try:
+        with quiet_lightning():
+            trainer.fit(module, train, validation, ckpt_path=resume, weights_only=True)
+    except torch.OutOfMemoryError as error:
+        # One process of DDP cannot start again without the others.
+        raise (GpuMemoryError if trainer.world_size == 1 else ModsiftError)(
+            "The GPU ran out of memory. Free some, lower the model's batch_size if it has one, "
+            "or set compute.accelerator to cpu."
+        ) from error
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
     if not trainer.is_global_zero:
