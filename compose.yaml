@@ -10,16 +10,31 @@ x-credentials: &credentials
   AWS_ENDPOINT_URL:
   MODSIFT_DATABASE_PASSWORD:
 
+x-alerts: &alerts
+  MODSIFT_ALERT_WEBHOOK:
+  MODSIFT_WEBHOOK_SECRET:
+
+# The workspace's owner, so that no file in it comes to be root's.
+x-user: &user "${HOST_UID:?set it to the output of id -u}:${HOST_GID:?set it to the output of id -g}"
+
 x-worker: &worker
   build: .
+  user: *user
+  # pipeline/ holds a link to the installed library, and the host's is at another path.
+  tmpfs:
+    - /workspace/pipeline:uid=${HOST_UID},gid=${HOST_GID},mode=755
   init: true
   restart: unless-stopped
   depends_on:
     server:
       condition: service_healthy
   environment:
-    <<: *credentials
+    <<: [*credentials, *alerts]
     PREFECT_API_URL: http://server:4200/api
+    PREFECT_API_AUTH_STRING:
+    HF_TOKEN:
+    HF_ENDPOINT:
+    HF_HUB_OFFLINE:
   entrypoint:
     - sh
     - -c
@@ -32,6 +47,7 @@ services:
     command: prefect server start --host 0.0.0.0
     environment:
       PREFECT_HOME: /prefect
+      PREFECT_SERVER_API_AUTH_STRING:
       # prefect.toml says why.
       PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
       PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
@@ -49,6 +65,7 @@ services:
     command: modsift-cpu
     volumes:
       - ${CPU_WORKSPACE:?set it to the absolute path of a workspace}:/workspace
+      - &cache ${HOST_CACHE:-cache}:/home/modsift/.cache
 
   gpu:
     <<: *worker
@@ -56,6 +73,7 @@ services:
     profiles: [gpu]
     volumes:
       - ${GPU_WORKSPACE:-../gpu-workspace}:/workspace
+      - *cache
     shm_size: 1gb  # for DDP
     deploy:
       resources:
@@ -65,6 +83,7 @@ services:
 
   serve:
     build: .
+    user: *user
     profiles: [serve]
     init: true
     restart: unless-stopped
@@ -74,10 +93,11 @@ services:
     command: >-
       modsift serve --host 0.0.0.0 --workers 2 --queue postgresql://modsift@queue/modsift ${SERVE:-}
     environment:
-      <<: *credentials
+      <<: [*credentials, *alerts]
+      PREFECT_API_URL: http://server:4200/api  # for --on-alert
+      PREFECT_API_AUTH_STRING:
       MODSIFT_API_KEY:
       MODSIFT_REGISTRY:
-      MODSIFT_WEBHOOK_SECRET:
       MODSIFT_CORAL_SECRET:
       MODSIFT_DISCOURSE_SECRET:
       MODSIFT_DISCOURSE_API_KEY:
@@ -85,6 +105,7 @@ services:
       - 127.0.0.1:8000:8000
     volumes:
       - ${CPU_WORKSPACE:?set it to the absolute path of a workspace}:/workspace:ro
+      - *cache
     stop_grace_period: 40s
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/health')"]
@@ -105,5 +126,6 @@ services:
       interval: 5s
 
 volumes:
+  cache:
   prefect:
   queue:
