@@ -57,7 +57,7 @@ def _code() -> str:
 
 def send(dvc: Dvc, stage: str, parents: list[str]) -> Job:
     parents = [name for name in parents if "@" in name]  # the worker links and configures for itself
-    dvc("push", *parents, transfers=True)
+    dvc.push(*parents)
     lock = dvc.locked()
     inputs = lock | {"stages": {name: lock["stages"][name] for name in parents}}
     return Job(stage=stage, code=_code(), params=YAML(typ="safe").load(PARAMS), inputs=inputs)
@@ -86,12 +86,13 @@ def execute(checkout: Dvc, job: Job) -> None:
     # The folder outlives the job, and so do the checkpoints in it.
     folder = SCRATCH / "jobs" / job.stage
     (folder / ".dvc").mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
+    with FileLock(folder.parent / ".lock"):  # one job at a time has this host's GPU
         dvc = Dvc(checkout.log, folder)
         _furnish(folder, job)
+        dvc.repair()
         dvc("pull", "--force", *job.inputs["stages"], transfers=True)
         dvc("repro", "--single-item", job.stage)
-        dvc("push", "--run-cache", job.stage, transfers=True)
+        dvc.push("--run-cache", job.stage)
 
 
 def _furnish(folder: Path, job: Job) -> None:
