@@ -4,6 +4,7 @@ FAST is a `fast` model of Davidson, and HEAVY a model that fills a core.
 """
 
 import sys
+import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,9 +17,10 @@ from pydantic import BaseModel
 from load import Load, load, server
 from modsift.data.catalog import corpora as catalog
 
-ROUNDS, SECONDS = 5, 4
+ROUNDS, SECONDS, SLOW_ROUNDS, SLOW_SECONDS = 5, 4, 3, 15
+SCORE = "/v1/score"
 BODIES: dict[str, Callable[[str], object]] = {
-    "/v1/score": lambda text: {"texts": [text]},
+    SCORE: lambda text: {"texts": [text]},
     "/v1alpha1/comments:analyze": lambda text: {
         "comment": {"text": text},
         "requestedAttributes": {"TOXICITY": {}},
@@ -33,7 +35,7 @@ class Texts(BaseModel):
     texts: list[str]
 
 
-@idle.post("/v1/score")
+@idle.post(SCORE)
 async def nothing(request: Texts) -> dict[str, int]:
     return {"texts": len(request.texts)}
 
@@ -46,43 +48,52 @@ def traffic() -> list[str]:
     return [rows[k].text for k in sorted(harmless + others[:: 9 * len(others) // len(harmless)])]
 
 
-def compare(peer: str, cases: Iterable[tuple[str, str, str]], texts: list[str]) -> None:
+def compare(peer: str, cases: Iterable[tuple[str, str, str]], texts: list[str], slow: bool = False) -> None:
     """Print each case's name, and its load on a server's route beside that of the first. Rounds alternate."""
     cases, found = list(cases), dict[str, list[Load]]()
-    for _ in range(ROUNDS):
+    for _ in range(SLOW_ROUNDS if slow else ROUNDS):
         for name, url, route in cases:
-            found.setdefault(name, []).append(load(url + route, map(BODIES[route], texts), SECONDS))
+            found.setdefault(name, []).append(
+                load(url + route, map(BODIES[route], texts), SLOW_SECONDS if slow else SECONDS)
+            )
+            time.sleep(3 * slow)  # the server still scores the requests that wrk has left
     print(f"\n| | Requests/s | × {peer} | p99 | Errors |\n|---|--:|--:|--:|--:|")
     for name, loads in found.items():
         ratio = median(
             ours.rate / theirs.rate for ours, theirs in zip(loads, found[cases[0][0]], strict=True)
         )
-        rates, slow, errors = zip(*loads, strict=True)
+        rates, tails, errors = zip(*loads, strict=True)
         print(
-            f"| {name} | {median(rates):,.0f} | {ratio:.2f} | {median(slow):,.1f} ms | {sum(errors):.0f} |",
+            f"| {name} | {median(rates):,.0f} | {ratio:.2f} | {median(tails):,.1f} ms | {sum(errors):.0f} |",
             flush=True,
         )
 
 
-def main(fast: str, heavy: str, postgresql: str | None = None) -> None:
-    texts, here, score = traffic(), Path(__file__).resolve().parent, "/v1/score"
-    with (
-        server(f"uvicorn serve:idle --app-dir {here} --no-access-log") as peer,
-        server(f"modsift serve {fast}") as url,
-    ):
-        routes = [(f"`{route}`", url, route) for route in BODIES]
-        compare("FastAPI alone", [("FastAPI, scoring nothing", peer, score), *routes], texts)
-        with TemporaryDirectory(dir=".") as scratch:  # /tmp may be in memory
-            for name, queue in {"SQLite": f"sqlite:///{scratch}/queue.db", "PostgreSQL": postgresql}.items():
-                if queue:
-                    with server(f"modsift serve {fast} --queue {queue}") as queued:
-                        compare("no queue", [("No queue", url, score), (name, queued, score)], texts)
+def compare_workers(heavy: str, texts: list[str]) -> None:
     with ExitStack() as stack:
         urls = [
             stack.enter_context(server(f"modsift serve {heavy} --workers {n}", OMP_NUM_THREADS="1"))
             for n in (1, 2)
         ]
-        compare("one worker", [("One worker", urls[0], score), ("Two workers", urls[1], score)], texts)
+        compare(
+            "one worker", [("One worker", urls[0], SCORE), ("Two workers", urls[1], SCORE)], texts, slow=True
+        )
+
+
+def main(fast: str, heavy: str, postgresql: str | None = None) -> None:
+    texts, here = traffic(), Path(__file__).resolve().parent
+    with (
+        server(f"uvicorn serve:idle --app-dir {here} --no-access-log") as peer,
+        server(f"modsift serve {fast}") as url,
+    ):
+        routes = [(f"`{route}`", url, route) for route in BODIES]
+        compare("FastAPI alone", [("FastAPI, scoring nothing", peer, SCORE), *routes], texts)
+        with TemporaryDirectory(dir=".") as scratch:  # /tmp may be in memory
+            for name, queue in {"SQLite": f"sqlite:///{scratch}/queue.db", "PostgreSQL": postgresql}.items():
+                if queue:
+                    with server(f"modsift serve {fast} --queue {queue}") as queued:
+                        compare("no queue", [("No queue", url, SCORE), (name, queued, SCORE)], texts)
+    compare_workers(heavy, texts)
 
 
 if __name__ == "__main__":
