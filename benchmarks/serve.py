@@ -75,9 +75,9 @@ def compare_workers(heavy: str, texts: list[str]) -> None:
             stack.enter_context(server(f"modsift serve {heavy} --workers {n}", OMP_NUM_THREADS="1"))
             for n in (1, 2)
         ]
-        compare(
-            "one worker", [("One worker", urls[0], SCORE), ("Two workers", urls[1], SCORE)], texts, slow=True
-        )
+        cases = [("One worker", urls[0], SCORE), ("Two workers", urls[1], SCORE)]
+        # Both must go round the same texts, or the quicker would reach others, of another length.
+        compare("one worker", cases, texts[::100], slow=True)
 
 
 def main(fast: str, heavy: str, postgresql: str | None = None) -> None:

@@ -192,6 +192,10 @@ def stages_run(printed):
     return set(re.findall(r"^Running stage '(.+)':", printed, re.MULTILINE)) - {"configure"}
 
 
+def trained_models(stages):
+    return {stage.removeprefix("train@sample-") for stage in stages if stage.startswith("train@")}
+
+
 def stage_lines(printed):
     """Return what `modsift run` says of each stage."""
     return dict(re.findall(r"^([\w@-]+) +(?:[\d.]+ s  |cached|done)(.*)$", printed, re.MULTILINE))

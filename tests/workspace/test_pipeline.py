@@ -1,9 +1,7 @@
 """Real DVC runs, on a wheel that is installed outside the checkout."""
 
-import json
 import os
 import pty
-import shutil
 import subprocess
 import termios
 from contextlib import suppress
@@ -13,15 +11,11 @@ from sklearn.metrics import f1_score
 
 import modsift
 from compatibility.released import copy_workspace
-from helpers import ROOT, SAMPLE, read_csv
+from helpers import ROOT, read_csv
 from modsift.data.table import Table
 from modsift.models.families import DEFAULT_FAMILIES
 from modsift.workspace.code import package_code
-from services import Workspace, stage_lines, stages_run
-
-
-def trained(stages):
-    return {stage.removeprefix("train@sample-") for stage in stages if stage.startswith("train@")}
+from services import Workspace, stage_lines, stages_run, trained_models
 
 
 def test_a_first_run_has_a_line_for_each_stage_and_ends_with_the_results(built, ws):
@@ -62,21 +56,6 @@ def test_the_reported_metric_is_what_predict_gives(ws):
     assert ws.metrics()["lstm"]["macro_f1"] == pytest.approx(expected, abs=1e-6)
 
 
-def test_a_new_dataset_reruns_no_other(ws):
-    shutil.copy(SAMPLE, ws.folder / "my comments.csv")
-    ws.run(
-        "modsift dataset add 2024 'my comments.csv' --text text --label label --positive ok --models linear"
-    )
-    assert ws.repro() == {
-        *(f"{stage}@2024" for stage in ("ingest", "validate", "preprocess", "report")),
-        *(f"{stage}@2024-linear" for stage in ("train", "calibrate", "evaluate")),
-    }
-    assert list(ws.metrics("2024")) == ["linear", "majority"]
-    with (ws.folder / "my comments.csv").open("a") as file:
-        file.write("one more,ok,en\n")
-    assert ws.stale() == {"ingest@2024"}
-
-
 def test_new_aims_written_by_hand_train_nothing_and_the_old_ones_come_from_the_cache(ws):
     def thresholds():
         return [modsift.load(ws.folder / "models/sample" / each).rule.thresholds for each in DEFAULT_FAMILIES]
@@ -96,29 +75,11 @@ def test_new_aims_written_by_hand_train_nothing_and_the_old_ones_come_from_the_c
     assert thresholds() == before
 
 
-def test_an_experiment_reruns_one_model_and_those_that_learn_from_it(ws):
-    ran = stages_run(ws.run("dvc exp run -S +datasets.sample.models.lgc.edge_weight=unweighted"))
-    assert trained(ran) == {"lgc", "ensemble", "fast"}
-    changed = json.loads(ws.run("dvc metrics diff --json"))["reports/sample/metrics.json"]
-    assert {name.partition(".")[0] for name in changed} - {"ensemble", "fast"} == {"lgc"}
-    assert "data/" not in ws.run("git ls-files | grep -v data/sample/")
-
-
-def test_an_upgrade_retrains_only_the_family_whose_code_changed(ws):
-    for name in ("data/catalog/corpora", "serve/app", "evaluation/report/page", "models/fast/network"):
-        with (ws.package / f"{name}.py").open("a") as file:
-            file.write("# changed\n")
-    (ws.package / "version.py").write_text('__version__ = "99.0"\n')
-    ran = ws.repro()
-    assert trained(ran) == {"fast"}
-    assert {"ingest@sample", "report@sample"} <= ran
-
-
 def test_a_model_removed_by_hand_leaves_the_metrics(ws):
     ws.edit("      gcn: {}\n      lgc:", "      lgc:")
     ws.edit("      fast: {}\n", "")
     assert "run the same command again" in ws.run("dvc repro", fails=True)
-    assert trained(ws.repro()) == {"ensemble"}
+    assert trained_models(ws.repro()) == {"ensemble"}
     assert list(ws.metrics()) == ["linear", "lstm", "lgc", "ensemble", "majority"]
 
 
