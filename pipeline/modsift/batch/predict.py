@@ -16,7 +16,6 @@ from modsift.batch.pool import Submit, local_scorers
 from modsift.batch.scoring import Part, Results, result_columns, score_columns
 from modsift.batch.sources import open_sources
 from modsift.bundle.model import Model
-from modsift.bundle.verdicts import Verdicts
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath
 from modsift.core.storage.function import function_of
@@ -42,10 +41,6 @@ def chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
-
-
-def judged(model: Model, chunk: Sequence[Comment]) -> Verdicts:
-    return model.judge(*Part.of(chunk, model.inputs))
 
 
 class Scored(NamedTuple):

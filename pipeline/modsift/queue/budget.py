@@ -57,7 +57,7 @@ def _on_validation(model: Model, budget: float) -> Spending | None:
     if not (band := model.rule.band) or not (scores := model.manifest.training.get("validation_scores")):
         return None
     tops, harmful = np.array(scores["edges"][1:]), np.array(scores["harmful"])
-    remove = min((each for each in band.remove if each is not None), default=np.inf)
+    remove = band.removal.min()
     kinds = np.select(
         [tops - np.diff(scores["edges"]) / 2 >= remove, tops > min(band.review)], [_REMOVE, _REVIEW]
     )

@@ -7,13 +7,14 @@ heavy one on a thread. Large requests have a thread of their own, so they hold n
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from modsift.queue.arrivals import Judged
 from modsift.serve.errors import Refusal
 from modsift.serve.live import Served
+from modsift.text.scan import batches
 
 SHORT_CHARACTERS, SHORT_TEXTS, BATCH_CHARACTERS = 2000, 16, 8000
 LARGE_WEIGHT = 32
@@ -34,15 +35,6 @@ def _size(texts: list[str]) -> int:
 
 def is_large(texts: list[str]) -> bool:
     return len(texts) > SHORT_TEXTS or sum(map(len, texts)) > SHORT_CHARACTERS
-
-
-def _slices(texts: list[str]) -> Iterator[list[str]]:
-    """A call into compiled code keeps the interpreter to itself, so none may be given much."""
-    start = size = 0
-    for end, text in enumerate(texts, start=1):
-        if (size := size + len(text) + 20) >= BATCH_CHARACTERS or end == len(texts):
-            yield texts[start:end]
-            start, size = end, 0
 
 
 async def gather(jobs: Sized, turns: int) -> None:
@@ -93,8 +85,9 @@ class MicroBatcher:
 
     async def score(self, model: Served, texts: list[str]) -> list[Judged]:
         if is_large(texts):
-            slices = _slices(texts) if model.is_light else [texts]
-            return await self.run(lambda: [each for some in slices for each in model.judge(some)])
+            # A call into compiled code keeps the interpreter to itself, so none may be given much.
+            parts = batches(texts, BATCH_CHARACTERS) if model.is_light else [slice(None)]
+            return await self.run(lambda: [each for part in parts for each in model.judge(texts[part])])
         self._admit(self.short)
         if id(model) not in self._lanes:
             jobs = deque[_Job]()

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from modsift.batch.comments import Comments
-from modsift.batch.predict import chunks, judged
+from modsift.batch.predict import chunks
+from modsift.batch.scoring import Part
 from modsift.bundle.model import Model
 from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError, quoted
@@ -65,7 +66,8 @@ def both_scores(
             rows += len(chunk)
             scored = [each for each in chunk if each.text.strip() and not is_empty(each.extra)]
             theirs += (_stored(each.extra, column) for each in scored)
-            ours += judged(model, scored).scores.astype(float)[:, labels].sum(axis=1).tolist()
+            scores = model.judge(*Part.of(scored, model.inputs)).scores
+            ours += scores.astype(float)[:, labels].sum(axis=1).tolist()
     if not theirs:
         raise ModsiftError(f"No row has both a text and a score in the column '{column}'.")
     return np.array(theirs), np.minimum(ours, 1), rows - len(theirs)
