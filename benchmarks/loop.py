@@ -18,10 +18,11 @@ from modsift.api.training import train_table
 from modsift.bundle.model import Model
 from modsift.bundle.settings import BandSettings, DecisionSettings
 from modsift.data.catalog import corpora as catalog
-from modsift.data.decided import with_decided
+from modsift.data.decided import add_decided
 from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
+from modsift.data.store import RowStore
 from modsift.data.table import Table
 from modsift.queue.arrivals import Comment, arrivals, judge
 from modsift.queue.budget import ReviewBudget
@@ -94,7 +95,8 @@ class Replay:
             for end in range(step, step * ROUNDS + 1, step):
                 self.moderate(database, model, traffic[end - step : end])
                 decided = list(decided_items(database, [""]))
-                model = self.fit(with_decided(start, decided, self.corpus.space, 0, SHARES).rows)
+                add_decided(rows := RowStore(start), decided, self.corpus.space, 0, SHARES)
+                model = self.fit(list(rows))
                 # None of these is spent on the gate or the test, which favours them.
                 drawn = assign_splits(traffic[: len(decided)], SHARES)
                 drawn = [row if row.split == VALIDATION else row._replace(split=TRAIN) for row in drawn]

@@ -34,7 +34,6 @@ TRAINING_STACK = [
     "dvc",
     "great_expectations",
     "pandas",
-    "pyarrow",
     "requests",
     "boto3",
     "prefect",
@@ -117,7 +116,7 @@ for words in (
 
 
 def test_the_fast_model_and_the_server_load_little():
-    heavy = [*TRAINING_STACK[:-1], "scipy", "sklearn", "onnxruntime"]
+    heavy = [*TRAINING_STACK[:-1], "pyarrow", "scipy", "sklearn", "onnxruntime"]
     code = f"""
 import modsift, modsift.serve.app
 print(modsift.load("{ROOT}/tests/stored/format-3/fast").predict(["you fool"]))

@@ -13,20 +13,22 @@ from modsift.data.assemble import assemble
 from modsift.data.merging import merge
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
+from modsift.data.store import RowStore
 from modsift.data.times import read_times
 
 NOON = datetime(2024, 3, 5, 12, tzinfo=UTC).timestamp()
 
 
 def times(*values, order=None):
-    return read_times([Row(n, "", None, time=value) for n, value in enumerate(values, start=2)], order)
+    rows = RowStore(Row(n, "", None, time=value) for n, value in enumerate(values, start=2))
+    return read_times(rows, order).tolist()
 
 
 def assembled(rows, **values):
     settings = IngestSettings(
         source="f", columns={"text": "t", "label": ["l"], "time": "w"}, cutoff=1, **values
     )
-    return assemble(rows, SPACES["binary"], settings)[0]
+    return list(assemble(rows, SPACES["binary"], settings).rows)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,7 @@ def test_the_latest_label_wins_in_any_order(order):
         Row(2, "edited", None, id="7", time="2024-04-01"),
         Row(3, "edited", ["ok"], id="8", time="2024-05-01"),
     ]
-    rows, changed = merge([versions[k] for k in order], None)
+    changed = merge(rows := RowStore(versions[k] for k in order), None)
     assert ({row.id: (row.text, row.labels) for row in rows}, changed) == (
         {"7": ("edited", ["flagged"]), "8": ("edited", ["ok"])},
         1,
@@ -86,7 +88,8 @@ def test_without_times_the_later_row_wins_label_by_label():
         Row(2, "a", []),
         Row(3, "a", []),
     ]
-    assert [(row.labels, row.missing) for row in merge(rows, None)[0]] == [
+    merge(stored := RowStore(rows), None)
+    assert [(row.labels, row.missing) for row in stored] == [
         (["rude"], None),
         ([], None),
         ([], None),

@@ -109,7 +109,7 @@ def test_what_each_export_holds(cli, words, expected, placeholders):
     table = Table.load(Path("out"))
     assert counts(table.where(~table.frame["placeholder"])) == expected
     assert table.frame["placeholder"].sum() == placeholders
-    assert all(text.strip() and text != "[removed]" for text in validated(table).texts())
+    assert all(text.strip() and text != "[removed]" for text in validated(table)[0].texts())
 
 
 def test_the_columns_that_were_taken_are_printed_and_flags_override_them(cli):

@@ -17,8 +17,9 @@ from helpers import (
     read_csv,
     write_rows,
 )
-from modsift.data.decided import Decided, with_decided
+from modsift.data.decided import Decided, add_decided
 from modsift.data.split import SplitShares
+from modsift.data.store import RowStore
 from modsift.data.table import Table
 from modsift.queue.arrivals import Comment
 from modsift.queue.store.items import Filter, find_items
@@ -104,8 +105,8 @@ def test_the_audit_sample_is_weighted_by_its_rate_and_by_how_much_of_it_is_decid
 )
 def test_a_decision_under_other_labels_says_no_more_than_it_knows(task, harmful, labels, expected, missing):
     decided = Decided("1", "text", None, None, "", harmful, labels, ["spam", "threat"], None, False)
-    rows, _, warnings = with_decided(
-        [], [decided], SPACES[task], None if task == "multilabel" else 0, SplitShares()
+    _, warnings = add_decided(
+        rows := RowStore(), [decided], SPACES[task], None if task == "multilabel" else 0, SplitShares()
     )
     assert [(row.labels, row.missing) for row in rows] == [(expected, missing)] * (expected is not None)
     assert len(warnings) == (expected is None)

@@ -13,6 +13,7 @@ from modsift.data.reviews import apply_reviews, read_reviews, write_reviews
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace
+from modsift.data.store import RowStore
 from modsift.data.table import Table
 from modsift.queue.choice import _reduce_variance, choose
 from modsift.queue.export import _guesses
@@ -106,9 +107,10 @@ def test_a_review_never_touches_a_held_out_text_or_group():
         Row(4, "", None, split="test", key="c", official=True),
         Row(5, "", None, split="test", key="d"),
     ]
-    *same, moved = apply_reviews(
-        rows, {key: {"ok": False, "flagged": True} for key in "abcd"}, SPACES["binary"]
-    )
+    reviews = {key: {"ok": False, "flagged": True} for key in "abcd"}
+    stored = RowStore(rows)
+    assert apply_reviews(stored, reviews, SPACES["binary"]) == 1
+    *same, moved = stored
     assert same == rows[:-1]
     assert (moved.split, moved.labels) == ("train", ["flagged"])
 
@@ -129,7 +131,7 @@ def test_multilabel_answers_fill_only_the_cells_that_were_given():
         Row(1, "", ["rude"], split="train", key="a", missing=["spam"]),
         Row(2, "", None, split="train", key="b"),
     ]
-    merged = apply_reviews(rows, read_reviews([stored], space), space)
+    apply_reviews(merged := RowStore(rows), read_reviews([stored], space), space)
     assert [(row.labels, row.missing) for row in merged] == [(["rude", "spam"], None), ([], ["spam"])]
     stored.write_text(stored.read_text().replace("true", "false"))
     with pytest.raises(ModsiftError, match="has been edited"):

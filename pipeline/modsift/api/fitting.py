@@ -25,7 +25,7 @@ from modsift.models.settings import RunSettings
 
 
 def _data_hash(data: TrainingData) -> str:
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(data.stream.digest() if data.stream else b"")
     for docs in (data.train.docs, data.validation.docs, data.unlabelled):
         digest.update("\n".join(map(" ".join, docs)).encode() + b"\0")
     for split in (data.train, data.validation):
@@ -88,6 +88,18 @@ def _started_from(settings: RunSettings, data: TrainingData) -> list[str]:
     return list(dict.fromkeys([*names, *filter(None, [settings.outside_model()])]))
 
 
+def _with_stream(fitted: Fitted, family: str, settings: RunSettings, data: TrainingData) -> Fitted:
+    """Count the labels beyond a large dataset's sample, or else warn that the model has not read them."""
+    if not data.stream or settings.needs == "members":
+        return fitted
+    if settings.streams:
+        return replace(fitted, labels_read=fitted.labels_read + data.stream.rows)
+    return fitted.warning(
+        f"The {family} family holds its rows in memory, so it had only a sample of {len(data.train.docs):,} "
+        f"of the {len(data.train.docs) + data.stream.rows:,} labelled training rows."
+    )
+
+
 def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | None = None) -> Trained:
     """Train a model, and score the held-out rows from which any thresholds can then be chosen."""
     rule = DecisionRule(data.space, DecisionSettings(harmless=harmless))
@@ -98,6 +110,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
         data = replace(data, prior=Model.load(outside))
     with needs_extra("train", f"Training the {family} model"):
         fitted = fit_in_memory(family_classifier(family).fit, settings, data)
+    fitted = _with_stream(fitted, family, settings, data)
     manifest = Manifest(
         family=family,
         settings=settings.model_dump(),
@@ -124,7 +137,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
         samples = manifest.windows.samples(list(compress(rows.texts, harmless_rows)))
         whole, windowed = (model.raw_scores(texts) if texts else fitted.scores[:0] for texts in samples)
     sizes = {
-        TRAIN: len(data.train.docs),
+        TRAIN: len(data.train.docs) + (data.stream.rows if data.stream and settings.streams else 0),
         VALIDATION: len(data.validation.docs),
         "unlabelled": len(data.unlabelled),
     }

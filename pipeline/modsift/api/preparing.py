@@ -1,17 +1,19 @@
 """From a validated table to what a model family trains on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
 from tqdm import tqdm
 
+from modsift.data.space import LabelSpace
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
+from modsift.data.unsampled import Unsampled
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
 from modsift.models.context.inputs import Context, Inputs
-from modsift.models.protocol import Labelled, TrainingData
+from modsift.models.protocol import Labelled, Stream, TrainingData
 from modsift.models.settings import Compute
 from modsift.text.markup.reading import read_markup
 from modsift.text.scan import batches
@@ -78,12 +80,21 @@ def _labelled(table: Table, split: str, settings: TextSettings) -> Labelled:
     )
 
 
+def _stream(unsampled: Unsampled, space: LabelSpace, settings: TextSettings) -> Stream:
+    def read(seed: int) -> Iterator[Labelled]:
+        for rows in (Table(frame, space) for frame in unsampled.read(seed)):
+            yield Labelled((), rows.targets(), ~rows.known(), texts=list(_own_words(rows, settings)))
+
+    return Stream(unsampled.rows, unsampled.parts, read, unsampled.digest)
+
+
 def training_data(
     table: Table,
     tokeniser: Tokeniser,
     vectors: Callable[[], Vectors],
     graph: Callable[[], TextGraph],
     compute: Compute,
+    unsampled: Unsampled | None = None,
 ) -> TrainingData:
     """Return a tokenised table as a family takes it. Vectors and a graph are made only if it asks."""
     inputs = (
@@ -104,4 +115,5 @@ def training_data(
         unlabelled_texts=_own_words(table.unlabelled(), tokeniser.settings),
         inputs=inputs,
         context=Context(table.contexts() if inputs.context else None, table.features()),
+        stream=_stream(unsampled, table.space, tokeniser.settings) if unsampled else None,
     )

@@ -79,19 +79,23 @@ def train_table(
     """Train on a table that has been ingested."""
     model = model or default_model(int(table.frame["labels"].notna().sum()))
     own, others = _runs(model, settings)
-    table = validated(table, not own.cross_validates())
+    table, unsampled = validated(table, not own.cross_validates())
     rows, tokeniser = tokenise(table, TextSettings(), language)
     for line in rows.about.get("warnings", "").splitlines():
         warnings.warn(line, stacklevel=3)
     vectors = cache(lambda: Vectors.fit(rows.fitting_docs(), EmbedSettings()))
     graph = cache(lambda: TextGraph.build(rows.fitting_docs(), GraphSettings(), vectors()))
-    data = training_data(rows, tokeniser, vectors, graph, Compute())
+    data = training_data(rows, tokeniser, vectors, graph, Compute(), unsampled)
 
     def trained(family: str, chosen: RunSettings) -> Trained:
         given = replace(data, others={name: other(name) for name in _members(chosen)})
         if chosen.cross_validates():
             given = training_data(
-                *every_label(table, TextSettings(), language, keeps_test), vectors, graph, Compute()
+                *every_label(table, TextSettings(), language, keeps_test),
+                vectors,
+                graph,
+                Compute(),
+                unsampled,
             )
         return fit(family, chosen, given, decisions.harmless)
 

@@ -50,7 +50,7 @@ def read_check_set(settings: IngestSettings, given: Iterator[Row] | None = None)
             raise ModsiftError("A check needs to know which labels are harmful. Name them with --positive.")
         source, space, harmless = given or read_rows(settings), LabelReader(settings).space, OK
         about = Path(settings.source or "").name
-    rows = assemble(source, space, settings).rows
+    rows = list(assemble(source, space, settings).rows)
     for row in (row for row in rows if row.unknown_label and not row.placeholder):
         raise ModsiftError(
             f"{settings.source}, {row.place}: {quoted(row.unknown_label or '')} is no label that the check "

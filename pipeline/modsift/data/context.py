@@ -1,10 +1,16 @@
 """The text that a comment replies to. A context column holds that text, or the id of its row."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from modsift.data.cells import ID, is_empty
 from modsift.data.placeholders import written
-from modsift.data.rows import Row
+
+if TYPE_CHECKING:
+    from modsift.data.store import RowStore
+
+_AT_ONCE = 100_000
 
 
 def _reference(cell: str) -> str:
@@ -24,10 +30,18 @@ def context_of(cell: str, parents: Mapping[str, str]) -> str:
     return "" if ID.fullmatch(reference) or is_empty(cell) else written([cell])
 
 
-def with_contexts(rows: list[Row]) -> list[Row]:
-    parents = parent_texts(
-        (row.context or "" for row in rows), ((row.anchor or "", row.text) for row in rows)
-    )
-    return [
-        row._replace(context=context_of(row.context, parents) or None) if row.context else row for row in rows
-    ]
+def resolve_contexts(rows: "RowStore") -> None:
+    """Put in each row's context the text that it stands for."""
+    anchors = zip(rows.values("anchor"), rows.written(), strict=True)
+    rows.assign("anchor", (_reference(id or "") or None if has_text else None for id, has_text in anchors))
+    # The keys are not made yet, so their field can hold the references meanwhile.
+    rows.assign("key", (cell and _reference(cell) for cell in rows.values("context")))
+    parents, cells = rows.find("key", among="anchor"), rows.values("context")
+
+    def contexts() -> Iterator[str | None]:
+        for start in range(0, len(parents), _AT_ONCE):
+            some = parents[start : start + _AT_ONCE]
+            texts = {str(row.anchor): row.text for row in rows.take(some[some >= 0], ["anchor", "text"])}
+            yield from (cell and (context_of(cell, texts) or None) for cell in islice(cells, len(some)))
+
+    rows.assign("context", contexts())

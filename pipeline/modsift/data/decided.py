@@ -5,13 +5,16 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from modsift.core.errors import ModsiftError
 from modsift.data.reviews import Reviews, apply_reviews, with_answers
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares, assign, text_key
+
+if TYPE_CHECKING:
+    from modsift.data.store import RowStore
 
 FILE, ORIGIN = "decisions.jsonl", "the review queue"
 
@@ -62,18 +65,17 @@ def _held_out_split(key: str, shares: SplitShares) -> str:
     return TEST if position < shares.test else GATE if position < shares.test + shares.gate else VALIDATION
 
 
-class Joined(NamedTuple):
-    rows: list[Row]
-    notes: list[str]
-    warnings: list[str]
+def add_decided(
+    rows: "RowStore", decided: Sequence[Decided], space: LabelSpace, harmless: int | None, shares: SplitShares
+) -> tuple[str, list[str]]:
+    """Add the decisions to rows that have their splits. Those that the model chose for review only train.
 
-
-def with_decided(
-    rows: list[Row], decided: Sequence[Decided], space: LabelSpace, harmless: int | None, shares: SplitShares
-) -> Joined:
-    """Add the decisions to rows that have their splits. Those that the model chose for review only train."""
+    Return a note on what was added, and any warnings.
+    """
     sample, chosen, reviews, unusable = list[Row](), dict[str, Row](), Reviews(), 0
-    labelled = {row.key for row in rows if row.labels is not None}
+    (same,) = rows.among("key", [text_key(each.text) for each in decided]).nonzero()
+    copies = rows.take(same, ["key", "labels"])
+    present, labelled = {row.key for row in copies}, {row.key for row in copies if row.labels is not None}
     for line, each in enumerate(decided, start=1):
         if not (answers := _answers(each, space, harmless)):
             unusable += 1
@@ -87,13 +89,10 @@ def with_decided(
             chosen[row.key], reviews[row.key] = row, reviews.get(row.key, {}) | answers
     # Beside an export, a row of the sample counts as one of the export's does, on average.
     mean = sum(row.weight for row in sample) / max(len(sample), 1)
-    present = {row.key for row in rows}
-    rows = [*rows, *(row._replace(weight=row.weight / mean) for row in sample)]
-    rows = apply_reviews([*rows, *(row for key, row in chosen.items() if key not in present)], reviews, space)
-    training = len({row.key for row in rows if row.reviewed} & reviews.keys())
-    return Joined(
-        rows, [_note(training, sample, len(reviews) - training)], list(_warnings(decided, unusable))
-    )
+    rows.extend(row._replace(weight=row.weight / mean) for row in sample)
+    rows.extend(row for key, row in chosen.items() if key not in present)
+    training = apply_reviews(rows, reviews, space)
+    return _note(training, sample, len(reviews) - training), list(_warnings(decided, unusable))
 
 
 def _note(training: int, sample: list[Row], held_out: int) -> str:

@@ -9,11 +9,11 @@ from modsift.data.formats.known import export_named
 from modsift.data.label_inference import show_counts
 from modsift.data.labels import count_values
 from modsift.data.readers.sheet import Roles
-from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.source import Sheets
 from modsift.data.space import LabelSpace
 from modsift.data.split import SPLITS
+from modsift.data.store import RowStore
 
 
 def describe_corpus(corpus: Corpus) -> list[str]:
@@ -78,24 +78,22 @@ def describe_export(sheets: Sheets, settings: IngestSettings) -> list[str]:
 
 
 def describe_rows(
-    rows: list[Row], space: LabelSpace, settings: IngestSettings, harmless: str | None
+    rows: RowStore, space: LabelSpace, settings: IngestSettings, harmless: str | None
 ) -> list[str]:
-    placeholders, rows = sum(row.placeholder for row in rows), [row for row in rows if not row.placeholder]
-    labelled = [row for row in rows if row.labels is not None]
-    labels = Counter(dict.fromkeys(space.labels, 0))
-    labels.update(label for row in labelled for label in row.labels or ())
-    missing = Counter(label for row in labelled for label in row.missing or ())
-    unknown = Counter(count_values(row.unknown_label for row in rows if row.unknown_label))
-    splits = Counter(row.split for row in labelled)
+    comments = rows.among("placeholder", [False])
+    labelled, placeholders = comments & rows.given("labels"), len(rows) - comments.sum()
+    labels = dict.fromkeys(space.labels, 0) | rows.counts("labels", labelled)
+    missing, splits = rows.counts("missing", labelled), rows.counts("split", labelled)
+    unknown = Counter(count_values(rows.counts("unknown_label", comments).elements()))
     counts = [f"{label} {count:,}" for label, count in sorted(labels.items())]
-    if unlabelled := len(rows) - len(labelled) - unknown.total():
+    if unlabelled := comments.sum() - labelled.sum() - unknown.total():
         counts.append(f"unlabelled {unlabelled:,}")
     lines = [
-        f"{len(rows):,} rows: {', '.join(counts)}",
+        f"{comments.sum():,} rows: {', '.join(counts)}",
         _meaning(settings, space, harmless),
         "Balance: "
         + ", ".join(
-            f"{label} {count / max(len(labelled) - missing[label], 1):.1%}"
+            f"{label} {count / max(labelled.sum() - missing[label], 1):.1%}"
             for label, count in sorted(labels.items())
         ),
         "Splits: " + ", ".join(f"{split} {splits[split]:,}" for split in SPLITS),
@@ -111,8 +109,8 @@ def describe_rows(
             "service entries, or attachments alone."
         )
     if settings.columns and settings.columns.context:
-        lines.append(f"{sum(bool(row.context) for row in rows):,} rows have a context.")
-    if blank := sum(not row.text.strip() for row in rows):
+        lines.append(f"{(comments & rows.given('context')).sum():,} rows have a context.")
+    if blank := (comments & ~rows.written()).sum():
         lines.append(f"{blank:,} rows have no text, and will be set aside.")
     if unknown:
         values = show_counts(dict(unknown.most_common(10)))

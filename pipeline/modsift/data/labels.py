@@ -28,12 +28,12 @@ def count_values(cells: Iterable[str]) -> dict[str, int]:
     """Count the values in a label column, each under one of its spellings, in sorted order."""
     spellings: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    for cell in cells:
+    for cell, count in Counter(cells).items():
         if key := canonical(cell):
             spellings.setdefault(
                 key, key if re.fullmatch(r"[-\d.,]+", cell.strip()) else cell.strip().lower()
             )
-            counts[key] += 1
+            counts[key] += count
     return {spellings[key]: counts[key] for key in sorted(counts)}
 
 

@@ -1,12 +1,13 @@
 """Overlapping exports: one row for each id."""
 
-import math
-from collections import Counter, defaultdict
 from functools import reduce
+
+import numpy as np
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.data.rows import Row
 from modsift.data.split import text_key
+from modsift.data.store import RowStore
 from modsift.data.times import read_times
 
 _FEW_EDITS = 10
@@ -30,35 +31,40 @@ def _update(old: Row, new: Row) -> Row:
     )
 
 
-def _check_identity(versions: list[list[Row]]) -> None:
-    """A few comments are edited. If most are, each file has numbered its rows from 1."""
-    edited = [rows for rows in versions if len({text_key(row.text) for row in rows if row.text.strip()}) > 1]
-    if sum(len(rows) - 1 for rows in edited) >= _FEW_EDITS and 2 * len(edited) > len(versions):
-        first, *_, last = edited[0]
-        raise ModsiftError(
-            f"Most repeated ids are on different texts, such as {quoted(first.id or '')} ({first.place}; "
-            f"{last.place}). Name a column that identifies a comment in every file, or merge nothing "
-            "with --id ''."
-        )
+class _Merger:
+    """Joins the versions of one id after another, and counts how they differ."""
+
+    def __init__(self) -> None:
+        self.ids = self.relabelled = self.edited = self.edits = 0
+        self._example: list[Row] = []
+
+    def __call__(self, versions: list[Row]) -> Row:
+        texts = {row.text for row in versions if row.text.strip()}
+        if len(texts) > 1 and len(set(map(text_key, texts))) > 1:
+            self.edited, self.edits = self.edited + 1, self.edits + len(versions) - 1
+            self._example = self._example or versions
+        self.ids += 1
+        self.relabelled += len({frozenset(row.labels) for row in versions if row.labels is not None}) > 1
+        return reduce(_update, versions)
+
+    def check_identity(self) -> None:
+        """A few comments are edited. If most are, each file has numbered its rows from 1."""
+        if self.edits >= _FEW_EDITS and 2 * self.edited > self.ids:
+            first, *_, last = self._example
+            raise ModsiftError(
+                f"Most repeated ids are on different texts, such as {quoted(first.id or '')} ({first.place}; "
+                f"{last.place}). Name a column that identifies a comment in every file, or merge nothing "
+                "with --id ''."
+            )
 
 
-def merge(rows: list[Row], date_order: str | None) -> tuple[list[Row], int]:
-    """Return the merged rows, and how many of them had their label changed.
+def merge(rows: RowStore, date_order: str | None) -> int:
+    """Leave one row for each id, and return how many of them had their label changed.
 
     Rows are ordered by time, and then by file and line. One with no time is the earliest.
     """
-    copies = Counter(row.id for row in rows if row.id)
-    repeated = [position for position, row in enumerate(rows) if row.id and copies[row.id] > 1]
-    if not repeated:
-        return rows, 0
-    times = [-math.inf if time is None else time for time in read_times(rows, date_order)]
-    versions: dict[str | None, list[Row]] = defaultdict(list)
-    for position in sorted(repeated, key=times.__getitem__):
-        versions[rows[position].id].append(rows[position])
-    _check_identity(list(versions.values()))
-    merged = {id: reduce(_update, each) for id, each in versions.items()}
-    changed = sum(
-        len({frozenset(row.labels) for row in each if row.labels is not None}) > 1
-        for each in versions.values()
-    )
-    return [merged.pop(row.id, row) for row in rows if row.id in merged or row.id not in versions], changed
+    ids, merger = np.where(rows.among("id", [""]), -1, rows.codes("id")), _Merger()
+    if np.bincount(ids[ids >= 0]).max(initial=0) > 1:
+        rows.collapse(ids, merger, read_times(rows, date_order))
+        merger.check_identity()
+    return merger.relabelled

@@ -28,6 +28,6 @@ def joined(cells: Sequence[str]) -> str:
 
 def written(cells: Sequence[str]) -> str:
     """Return what the author wrote in these cells, with a blank line between them."""
-    if not cells[1:]:
+    if len(cells) == 1:
         return "" if is_placeholder(cells[0]) else cells[0]
     return "\n\n".join(cell for cell in cells if cell.strip() and not is_placeholder(cell))

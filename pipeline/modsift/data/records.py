@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.data.cells import is_empty
@@ -22,15 +23,15 @@ _SPLIT_NAMES = (
 _HATECHECK = {"functionality", "test case", "label gold"}
 
 
-def _id(cell: str | None, where: str) -> str | None:
+def _id(cell: str | None, sheet: Sheet, line: int) -> str | None:
     if cell is None or cell.isdecimal():
         return cell
     if is_empty(cell):
         return None
     if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", cell):
         raise ModsiftError(
-            f"{where}: the id {quoted(cell)} has lost its digits in a spreadsheet, and would merge different "
-            "rows. Export the id column as text."
+            f"{sheet.name}, line {line}: the id {quoted(cell)} has lost its digits in a spreadsheet, and "
+            "would merge different rows. Export the id column as text."
         )
     return re.sub(r"^(\d+)\.0$", r"\1", cell)  # pandas writes 7.0 in a column that has a gap
 
@@ -46,32 +47,37 @@ def _rows(sheet: Sheet, file: str | None, columns: Columns, read_labels: LabelRe
     if columns.context and (anchor := anchor_column(sheet, columns.id)):
         roles["anchor"] = anchor
     names = list(dict.fromkeys([*columns.names, *roles.values()]))
-    for line, selected in sheet.select(names):
-        cells, where = dict(zip(names, selected, strict=True)), f"{sheet.name}, line {line}"
-        extra = {role: cells[name].strip() or None for role, name in roles.items()}
-        given = [cells[name] for name in columns.label]
+    text_at, label_at = ([names.index(name) for name in each] for each in (columns.text, columns.label))
+    role_at = [(role, names.index(name)) for role, name in roles.items()]
+    feature_at = [(name, names.index(name)) for name in columns.features]
+    verdict = lru_cache(1 << 12)(read_labels)
+    for line, cells in sheet.select(names):
+        extra = {role: cells[at].strip() or None for role, at in role_at}
+        given = tuple([cells[at] for at in label_at])
         untouched = columns.annotator and not extra["annotator"] and all(map(is_empty, given))
-        labels, unknown, missing = Verdict() if untouched else read_labels(given)
+        labels, unknown, missing = Verdict() if untouched else verdict(given)
         split = _SPLIT_NAMES.get((named := extra.get("split") or "").casefold())
-        text = written(texts := [cells[name] for name in columns.text])
+        text = written(texts := [cells[at] for at in text_at])
         # An export leaves a text empty only where nobody wrote one.
         placeholder = not text.strip() and (sheet.roles is not None or any(map(str.strip, texts)))
         # Only a row without a label may leave the split column empty.
         if columns.split and not split and not placeholder and (labels is not None or not is_empty(named)):
-            raise ModsiftError(f"{where}: {quoted(named)} is not a split. Use one of {', '.join(SPLITS)}.")
+            raise ModsiftError(
+                f"{sheet.name}, line {line}: {quoted(named)} is not a split. Use one of {', '.join(SPLITS)}."
+            )
         yield Row(
             line,
             text,
             labels,
             unknown,
-            _id(extra.get("id"), where),
+            _id(extra.get("id"), sheet, line),
             extra.get("time"),
             extra.get("group"),
             split,
             file,
             missing,
             context=extra.get("context"),
-            features={name: cells[name] for name in columns.features} or None,
+            features={name: cells[at] for name, at in feature_at} if feature_at else None,
             placeholder=placeholder,
             annotator=extra.get("annotator"),
             anchor=extra.get("anchor"),

@@ -4,12 +4,17 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from modsift.core.arrays import sharing
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
 from modsift.data.split import TRAIN
+
+if TYPE_CHECKING:
+    from modsift.data.store import RowStore
 
 FORMAT_VERSION = 1
 
@@ -75,21 +80,20 @@ def with_answers(row: Row, answers: dict[str, bool], space: LabelSpace) -> Row:
     return row._replace(labels=labels, missing=missing or None, unknown_label=None)
 
 
-def apply_reviews(rows: list[Row], reviews: Reviews, space: LabelSpace) -> list[Row]:
+def apply_reviews(rows: "RowStore", reviews: Reviews, space: LabelSpace) -> int:
     """Reviewed rows join the training split, unless that would touch a held-out row, its text or its group.
 
-    They were chosen for being hard, so metrics measured on them would mislead.
+    They were chosen for being hard, so metrics measured on them would mislead. Return how many texts joined.
     """
-    held_out = [row for row in rows if row.split != TRAIN and (row.labels is not None or row.official)]
-    keys, groups = {row.key for row in held_out}, {row.group for row in held_out} - {None}
-
-    def is_free(row: Row) -> bool:
-        in_training = row.split == TRAIN and row.labels is not None
-        return in_training or (row.key not in keys and row.group not in groups)
-
-    return [
-        with_answers(row, reviews[row.key], space)._replace(split=TRAIN, reviewed=True)
-        if row.key in reviews and is_free(row)
-        else row
-        for row in rows
-    ]
+    answered, labelled, training = (
+        rows.among("key", reviews),
+        rows.given("labels"),
+        rows.among("split", [TRAIN]),
+    )
+    held_out = ~training & (labelled | rows.among("official", [True]))
+    keys = {row.key for row in rows.take((answered & held_out).nonzero()[0], ["key"])}
+    touches = rows.among("key", keys) | sharing(rows.codes("group"), held_out)
+    (free,) = (answered & ((training & labelled) | ~touches)).nonzero()
+    joined = [with_answers(row, reviews[row.key], space) for row in rows.take(free)]
+    rows.put(free, [row._replace(split=TRAIN, reviewed=True) for row in joined])
+    return len({row.key for row in joined})

@@ -8,6 +8,7 @@ class Row(NamedTuple):
     text: str
     labels: list[str] | None
     unknown_label: str | None = None
+    """The cell as written, where it names no label."""
     id: str | None = None
     time: str | None = None
     group: str | None = None
@@ -17,14 +18,15 @@ class Row(NamedTuple):
     missing: list[str] | None = None
     """The labels of a multi-label row that nobody has judged."""
     key: str = ""
-    """Empty until `holdout.assign_splits` has run. Until then, `split` is the source's own."""
+    """Empty until `holdout.py` has placed the row. Until then, `split` is the source's own."""
     official: bool = False
     """The source gave the split."""
     reviewed: bool = False
+    """The row was chosen for review, so it only trains."""
     borrowed: bool = False
     """The row is another community's, and only trains."""
     context: str | None = None
-    """The text that the comment replies to. Until `with_contexts` has run, it may be that row's anchor."""
+    """The text that the comment replies to. Until `resolve_contexts` has run, it may be that row's anchor."""
     features: dict[str, str] | None = None
     """The cells of the feature columns, by name."""
     placeholder: bool = False

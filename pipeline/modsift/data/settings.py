@@ -96,3 +96,5 @@ class IngestSettings(Settings):
 
 class ValidateSettings(Settings):
     max_set_aside: Share = 0.05
+    sample_characters: int = Field(50_000_000, ge=10_000)
+    """The most text that a model holds in memory to train on. A larger dataset is sampled."""

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
+from modsift.core.arrays import Mask, thinned
 from modsift.core.errors import quoted
 
 MIN_ROWS, MIN_SHARE, MIN_PURITY, MAX_CHANCE = 5, 0.1, 0.95, 1e-3
 """A shortcut is on this many rows and this share of a class, seldom on another class, and not by chance."""
+MAX_ROWS = 200_000
 _SHOWN = 3
 _LONGEST = 200
 _MARKER = re.compile(
@@ -60,3 +62,11 @@ def shortcuts(texts: Sequence[str], labels: Sequence[Collection[str]]) -> list[s
                     "it out, or a model will learn it in place of the comments."
                 )
     return warnings[:_SHOWN]
+
+
+def shortcuts_among(
+    rows: Mask, read: Callable[[Mask], tuple[Sequence[str], Sequence[Collection[str]]]]
+) -> list[str]:
+    """Return the same for some rows, whose texts and labels `read` gives. Of very many, a sample will do."""
+    sample = f" These counts are of {MAX_ROWS:,} rows drawn at random." * bool(rows.sum() > MAX_ROWS)
+    return [each + sample for each in shortcuts(*read(thinned(rows, MAX_ROWS)))]

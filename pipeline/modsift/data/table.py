@@ -1,6 +1,7 @@
 """The Parquet table that passes between stages."""
 
 import json
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -13,34 +14,21 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from modsift.core.arrays import Mask
 from modsift.core.files import atomic
 from modsift.data.columns import Columns
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
 from modsift.data.split import TRAIN, VALIDATION
+from modsift.data.store import SCHEMA, RowStore
 
 FILE = "rows.parquet"
-COLUMNS = {
-    "line": pa.int64(),  # in the source file
-    "file": pa.string(),
-    "id": pa.string(),
-    "text": pa.string(),
-    "labels": pa.list_(pa.string()),  # null: unlabelled; empty: none of a multi-label task's labels
-    "missing": pa.list_(pa.string()),  # of a multi-label task's labels, those that nobody has judged
-    "unknown_label": pa.string(),  # the cell as written, where it names no label
-    "time": pa.string(),
-    "group": pa.string(),
-    "key": pa.string(),
-    "split": pa.string(),
-    "official": pa.bool_(),  # the source gave the split
-    "reviewed": pa.bool_(),  # the row was chosen for review, so it only trains
-    "borrowed": pa.bool_(),  # the row is another community's, which `file` names
-    "placeholder": pa.bool_(),  # the source has [removed] or the like, and the text is empty
-    "weight": pa.float64(),  # how much of real traffic the row stands for, beside the others
-    "context": pa.string(),
-    "features": pa.map_(pa.string(), pa.string()),
-    "tokens": pa.list_(pa.string()),  # null until preprocess
+COLUMNS = {each.name: each.type for each in SCHEMA if each.name not in ("annotator", "anchor")} | {
+    "tokens": pa.list_(pa.string())  # null until preprocess
 }
+"""`Row` says what each holds. `labels` is null for an unlabelled row, and empty where no label applies."""
+_SLICE_ROWS = 1 << 18
+"""Rows are chosen a slice at a time, since Arrow would first copy a whole column into one piece."""
 
 
 def _shared_strings(column: pa.ChunkedArray) -> list[list[str] | None]:
@@ -51,6 +39,23 @@ def _shared_strings(column: pa.ChunkedArray) -> list[list[str] | None]:
     tokens = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()].tolist()
     ends = np.cumsum(pc.list_value_length(column).to_numpy()).tolist()
     return [tokens[start:end] for start, end in pairwise([0, *ends])]
+
+
+def _shared_lists(column: pa.ChunkedArray) -> NDArray[np.object_]:
+    """Return the lists of labels with one object for each different list."""
+    coded = pc.binary_join(column, "\0").combine_chunks().dictionary_encode()
+    lists = [each.split("\0") if each else [] for each in coded.dictionary.to_pylist()]
+    return pd.Series([*lists, None], dtype=object).to_numpy()[coded.indices.fill_null(-1).to_numpy()]
+
+
+def read_frame(table: pa.Table) -> pd.DataFrame:
+    """Return a frame whose texts stay in Arrow's memory, and that has no Python object for each row."""
+    shared = {"labels": _shared_lists, "missing": _shared_lists, "tokens": _shared_strings}
+    lists = {name: read(table[name]) for name, read in shared.items() if name in table.column_names}
+    frame = table.drop_columns(list(lists)).to_pandas(
+        types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_map(kind) else None
+    )
+    return frame.assign(**{name: pd.Series(values, dtype=object) for name, values in lists.items()})
 
 
 @dataclass(frozen=True)
@@ -64,25 +69,16 @@ class Table:
 
     @classmethod
     def from_rows(
-        cls, rows: list[Row], space: LabelSpace, about: dict[str, str], columns: Columns | None = None
+        cls, rows: Iterable[Row], space: LabelSpace, about: dict[str, str], columns: Columns | None = None
     ) -> Self:
-        frame = pd.DataFrame(rows, columns=Row._fields, dtype=object)
-        return cls(
-            frame.drop(columns=["annotator", "anchor"])
-            .astype(
-                dict.fromkeys(["official", "reviewed", "borrowed", "placeholder"], bool) | {"weight": float}
-            )
-            .assign(tokens=None),
-            space,
-            about,
-            columns,
-        )
+        stored = (rows if isinstance(rows, RowStore) else RowStore(rows)).arrow()
+        frame = read_frame(stored.drop_columns(["annotator", "anchor"]))
+        return cls(frame.assign(tokens=None), space, about, columns)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         table = pq.read_table(folder / FILE)
-        frame, metadata = table.drop_columns("tokens").to_pandas(), table.schema.metadata
-        frame["tokens"] = pd.Series(_shared_strings(table["tokens"]), dtype=object)
+        frame, metadata = read_frame(table), table.schema.metadata
         # A table of release 0.1.0 lacks these.
         absent = {"borrowed": False, "placeholder": False, "weight": 1.0, "context": None, "features": None}
         return cls(
@@ -92,24 +88,39 @@ class Table:
             Columns.model_validate_json(metadata[b"columns"]) if b"columns" in metadata else None,
         )
 
-    def save(self, folder: Path) -> None:
+    def _slices(self, rows: Mask, names: Sequence[str]) -> Iterator[pd.DataFrame]:
+        frame = self.frame[list(names)]
+        for start in range(0, max(len(frame), 1), _SLICE_ROWS):
+            part, chosen = frame.iloc[start : start + _SLICE_ROWS], rows[start : start + _SLICE_ROWS]
+            yield part if chosen.all() else part[chosen]
+
+    def write(
+        self, file: Path | pa.NativeFile, names: Sequence[str], rows: Mask, group_rows: int | None = None
+    ) -> None:
+        """Write some columns of some rows as Parquet, with row groups of at most `group_rows`."""
         metadata = {"labels": self.space.model_dump_json(), "about": json.dumps(self.about)}
         if self.columns:
             metadata["columns"] = self.columns.model_dump_json()
-        schema = pa.schema(COLUMNS, metadata=metadata)
-        columns = [pa.array(self.frame[name], type=kind, from_pandas=True) for name, kind in COLUMNS.items()]
-        with atomic(folder / FILE) as draft:
-            pq.write_table(pa.table(columns, schema=schema), draft)
+        schema = pa.schema({name: COLUMNS[name] for name in names}, metadata=metadata)
+        with pq.ParquetWriter(file, schema) as writer:
+            for part in filter(len, self._slices(rows, names)):
+                columns = [pa.array(part[name], type=COLUMNS[name], from_pandas=True) for name in names]
+                writer.write_table(pa.table(columns, schema=schema), group_rows)
 
-    def where(self, rows: pd.Series | NDArray[np.bool_]) -> Self:
-        return replace(self, frame=self.frame[rows])
+    def save(self, folder: Path) -> None:
+        with atomic(folder / FILE) as draft:
+            self.write(draft, list(COLUMNS), np.ones(len(self.frame), dtype=bool))
+
+    def where(self, rows: pd.Series | Mask) -> Self:
+        """Return the rows that a mask, in the order of the frame, selects."""
+        return replace(self, frame=pd.concat(self._slices(np.asarray(rows, bool), self.frame.columns)))
 
     def labelled(self, split: str) -> Self:
         return self.where((self.frame["split"] == split) & self.frame["labels"].notna())
 
-    def places(self, rows: pd.Series, most: int | None = None) -> list[int | str]:
+    def places(self, rows: pd.Series | Mask, most: int | None = None) -> list[int | str]:
         """Return where the selected rows are in the source: a line, or FILE:LINE if it has several files."""
-        selected = self.frame.loc[rows, ["file", "line"]][:most]
+        selected = self.frame[["file", "line"]].iloc[np.flatnonzero(rows)[:most]]
         several = self.frame["file"].nunique() > 1
         return [f"{file}:{line}" if several else line for file, line in selected.itertuples(index=False)]
 
@@ -140,6 +151,10 @@ class Table:
     def texts(self) -> list[str]:
         return self.frame["text"].tolist()
 
+    def lengths(self) -> NDArray[np.int64]:
+        """Return the number of characters in each text."""
+        return self.frame["text"].str.len().to_numpy(dtype=np.int64)
+
     def contexts(self) -> list[str]:
         """Return the text that each row replies to, which is empty where there is none."""
         return [each if isinstance(each, str) else "" for each in self.frame["context"]]
@@ -147,7 +162,8 @@ class Table:
     def features(self) -> dict[str, list[str]]:
         """Return the cells of each feature column, as the source wrote them."""
         names = self.columns.features if self.columns else []
-        rows = [dict(each or ()) for each in self.frame["features"]] if names else []
+        cells = pa.array(self.frame["features"], COLUMNS["features"]).to_pylist() if names else []
+        rows = [dict(each or ()) for each in cells]
         return {name: [row.get(name, "") for row in rows] for name in names}
 
     def docs(self) -> list[list[str]]:

@@ -2,29 +2,33 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import numpy as np
 from dateutil import parser
 
+from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError, quoted
 from modsift.data.cells import is_empty
 from modsift.data.rows import Row
+from modsift.data.store import RowStore
 
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-]\d{2,4}\b")
 _EPOCH = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(\.\d+)?")
 """In seconds, or in thousandths, millionths or billionths of them."""
 
 
-def _day_first(rows: Sequence[Row], order: str | None) -> bool:
+def _day_first(rows: Iterable[Row], order: str | None) -> bool:
     """Return how to read 01/02/2024: as the user says, or as the only order that fits all the dates."""
-    dates = [
-        (int(found[1]), int(found[2]), row) for row in rows if (found := _NUMERIC_DATE.match(row.time or ""))
-    ]
+    dates: dict[tuple[int, int], Row] = {}
+    for each in rows:
+        if found := _NUMERIC_DATE.match(each.time or ""):
+            dates.setdefault((int(found[1]), int(found[2])), each)
     against = {
-        "day-first": next((row for _, second, row in dates if second > 12), None),
-        "month-first": next((row for first, _, row in dates if first > 12), None),
+        "day-first": next((row for (_, second), row in dates.items() if second > 12), None),
+        "month-first": next((row for (first, _), row in dates.items() if first > 12), None),
     }
     if all(against.values()):
         places = " and ".join(f"{quoted(row.time or '')} ({row.place})" for row in against.values() if row)
@@ -36,7 +40,7 @@ def _day_first(rows: Sequence[Row], order: str | None) -> bool:
             f"The date {quoted(row.time or '')} ({row.place}) is not {order}. Change --date-order."
         )
     if not order and not any(against.values()):
-        for first, second, row in dates:
+        for (first, second), row in dates.items():
             if first != second:
                 raise ModsiftError(
                     f"The date {quoted(row.time or '')} ({row.place}) may be day-first or month-first. "
@@ -58,9 +62,9 @@ def _written(value: str, day_first: bool) -> datetime:
     return first
 
 
-def _seconds(row: Row, day_first: bool) -> float | None:
+def _seconds(row: Row, day_first: bool) -> float:
     if row.time is None or is_empty(row.time) or row.time.startswith("0000-00-00"):  # MySQL's "no time"
-        return None
+        return -np.inf
     if found := _EPOCH.fullmatch(row.time):
         return float(row.time) / 10 ** (len(row.time) - len(found[1]) - len(found[2] or ""))
     try:
@@ -73,8 +77,11 @@ def _seconds(row: Row, day_first: bool) -> float | None:
         ) from None
 
 
-def read_times(rows: Sequence[Row], order: str | None) -> list[float | None]:
-    day_first = _day_first(rows, order)
+def read_times(rows: RowStore, order: str | None) -> Floats:
+    """A row with no time is the earliest, at minus infinity."""
+    if not rows.given("time").any():
+        return np.full(len(rows), -np.inf)
+    day_first = _day_first(rows.read("time"), order)
     with warnings.catch_warnings():
         warnings.simplefilter("error", parser.UnknownTimezoneWarning)
-        return [_seconds(row, day_first) for row in rows]
+        return np.fromiter((_seconds(row, day_first) for row in rows.read("time")), float)

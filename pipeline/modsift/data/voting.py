@@ -1,11 +1,14 @@
 """Several annotators of one comment: their majority, and how far they agree."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
+from modsift.data.store import RowStore
 
 
 class Agreement(NamedTuple):
@@ -46,24 +49,28 @@ def _majority(votes: list[Row], space: LabelSpace) -> Row:
     return votes[0]._replace(labels=labels if len(tied) < len(space.labels) else None, missing=tied or None)
 
 
-def by_majority(rows: list[Row], space: LabelSpace) -> tuple[list[Row], Agreement | None]:
-    """Return one row for each comment of each export. An annotator's last label counts.
+def _comment(row: Row) -> int:
+    return hash(((row.file or "").lower().partition(".zip/")[0], row.id, row.text))
+
+
+def by_majority(rows: RowStore, space: LabelSpace) -> Agreement | None:
+    """Leave one row for each comment of each export. An annotator's last label counts.
 
     An export is a file, or a zip with a file for each annotator. A later one corrects it in `merge`.
     """
-    ballots: dict[Hashable, dict[Hashable, Row]] = defaultdict(dict)
-    for number, row in enumerate(rows):
-        export = (row.file or "").lower().partition(".zip/")[0]
-        ballots[(export, row.id, row.text) if row.text.strip() else number][row.annotator or number] = row
-    decided, units, undecided = [], list[Counter[Hashable]](), 0
-    for ballot in ballots.values():
-        votes = [row for row in ballot.values() if row.labels is not None]
-        if len(votes) < 2:
-            decided.append(
-                max(ballot.values(), key=lambda row: (row.labels is not None, bool(row.unknown_label)))
-            )
-            continue
-        decided.append(_majority(votes, space))
-        units.append(Counter(frozenset(row.labels or ()) for row in votes))
-        undecided += decided[-1].labels is None
-    return decided, Agreement(len(units), undecided, *krippendorff(units)) if units else None
+    units, undecided = list[Counter[Hashable]](), 0
+    alike: dict[Hashable, Counter[Hashable]] = {}  # millions of comments have few different tallies
+
+    def decide(labels: list[Row]) -> Row:
+        nonlocal undecided
+        ballot = {row.annotator or number: row for number, row in enumerate(labels)}.values()
+        if len(votes := [row for row in ballot if row.labels is not None]) < 2:
+            return max(ballot, key=lambda row: (row.labels is not None, bool(row.unknown_label)))
+        unit = Counter[Hashable](frozenset(row.labels or ()) for row in votes)
+        units.append(alike.setdefault(frozenset(unit.items()), unit))
+        undecided += (decided := _majority(votes, space)).labels is None
+        return decided
+
+    comments = np.fromiter(map(_comment, rows.read("id", "text")), np.int64)
+    rows.collapse(np.where(rows.written(), np.unique(comments, return_inverse=True)[1], -1), decide)
+    return Agreement(len(units), undecided, *krippendorff(units)) if units else None

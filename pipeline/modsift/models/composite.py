@@ -10,9 +10,9 @@ from modsift.text.lexicon import Lexicon
 
 
 def labels_read(data: TrainingData) -> int:
-    """Members that read few labels may each have read others."""
-    read = sum(each.labels_read for each in data.others.values())
-    return min(read, len(data.train.docs)) + len(data.validation.docs)
+    """Members that read few labels may each have read others, and one that streams has read the most."""
+    read = [each.labels_read for each in data.others.values()]
+    return max([min(sum(read), len(data.train.docs)) + len(data.validation.docs), *read])
 
 
 def word_list_of(members: Iterable[Member]) -> dict[str, object]:

@@ -1,8 +1,8 @@
 """What a model family is given, and what it provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypedDict
 
@@ -90,6 +90,17 @@ class Labelled:
 
 
 @dataclass(frozen=True)
+class Stream:
+    """The labelled training rows that a large dataset's sample leaves out."""
+
+    rows: int
+    parts: int
+    read: Callable[[int], Iterator[Labelled]]
+    """From a seed to the parts, each with texts and targets but no tokens."""
+    digest: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
 class TrainingData:
     """All that a model may learn from.
 
@@ -116,6 +127,8 @@ class TrainingData:
     context: Context = field(default_factory=Context)
     prior: "Member | None" = None
     """The model from outside the dataset that the settings name."""
+    stream: Stream | None = None
+    """If `train` is a sample, the other training rows, for a family whose settings have `streams`."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +157,11 @@ class Fitted:
         docs = data.validation.docs
         scores = classifier.predict_proba(docs if inputs is None else inputs)
         return cls(classifier, scores, data.validation, len(data.train.docs) + len(docs), details)
+
+    def warning(self, sentence: str) -> Self:
+        """Return the result with one more warning for the log, the report and the model card."""
+        earlier: Any = self.details.get("warnings", [])
+        return replace(self, details=self.details | {"warnings": [*earlier, sentence]})
 
 
 class WordList(TypedDict):

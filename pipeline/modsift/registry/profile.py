@@ -25,8 +25,8 @@ Hashes = NDArray[np.uint64]
 
 
 def hashes(values: Iterable[str]) -> Hashes:
-    digests = b"".join(hashlib.blake2b(value.encode(), digest_size=8).digest() for value in values)
-    return np.frombuffer(digests, dtype="<u8")
+    digests = (hashlib.blake2b(value.encode(), digest_size=8).digest() for value in values)
+    return np.fromiter(digests, "S8").view("<u8")
 
 
 def _tokens(model: Model, texts: Iterable[str], version: int = FORMAT_VERSION) -> Hashes:
@@ -61,16 +61,17 @@ class Profile:
     version: int = 1
 
     @classmethod
-    def of(cls, model: Model, table: Table) -> Self:
-        rows, train, tuned = table.frame, table.labelled(TRAIN), table.labelled(VALIDATION).frame["text"]
-        fitted = table.tuning_rows().frame
+    def of(cls, model: Model, table: Table, whole: Table | None = None) -> Self:
+        """If `table` is a sample, `whole` has the keys and groups of all the rows."""
+        train, tuned = table.labelled(TRAIN), table.labelled(VALIDATION).frame["text"]
+        rows, fitted = (whole or table).frame, (whole or table).tuning_rows().frame
         vocabulary = np.unique(_tokens(model, train.frame["text"]))
         return cls(
             texts=np.unique(hashes(rows["key"])),
             fitted_texts=np.unique(hashes(fitted["key"])),
             fitted_groups=np.unique(hashes(fitted["group"].dropna())),
             vocabulary=vocabulary,
-            label_shares=train.targets().mean(axis=0),
+            label_shares=np.average(train.targets(), axis=0, weights=train.weights()),
             unknown_share=_unknown_share(_tokens(model, tuned), vocabulary),
             histograms=_histograms(model, tuned),
             version=FORMAT_VERSION,
@@ -90,17 +91,20 @@ class Profile:
         keys, groups = hashes(table.frame["key"]), hashes(table.frame["group"].fillna(""))
         return np.isin(keys, self.fitted_texts) | np.isin(groups, self.fitted_groups)
 
-    def drift(self, model: Model, table: Table) -> Drift:
-        """Compare the rows that have arrived since with those of the time."""
-        rows = table.frame[~np.isin(hashes(table.frame["key"]), self.texts) & (table.frame["split"] != TEST)]
-        if rows.empty:
+    def _arrived(self, table: Table) -> NDArray[np.bool_]:
+        return ~np.isin(hashes(table.frame["key"]), self.texts) & (table.frame["split"] != TEST).to_numpy()
+
+    def drift(self, model: Model, table: Table, whole: Table | None = None) -> Drift:
+        """Compare the rows that have arrived since with those of the time. `whole` is as for `of`."""
+        if (rows := table.frame[self._arrived(table)]).empty:
             return Drift(new_rows=0)
         some = rows.sample(min(len(rows), MAX_DRIFT_ROWS), random_state=0)
-        targets = Table(some[some["labels"].notna()], model.manifest.space).targets()
-        shares = zip(self.label_shares, targets.mean(axis=0), strict=True) if len(targets) else ()
+        labelled = Table(some[some["labels"].notna()], model.manifest.space)
+        targets, weights = labelled.targets(), labelled.weights()
+        shares = zip(self.label_shares, weights @ targets / len(targets), strict=True) if len(targets) else ()
         unknown = _unknown_share(_tokens(model, some["text"], self.version), self.vocabulary)
         return Drift(
-            new_rows=len(rows),
+            new_rows=int(self._arrived(whole or table).sum()),
             label_shares=dict(zip(model.labels, shares, strict=False)),
             unknown_tokens=(float(self.unknown_share), unknown),
             score_psi=max(map(stability_index, self.histograms, _histograms(model, some["text"]))),

@@ -11,6 +11,7 @@ from modsift.core.files import sha256
 from modsift.data.split import GATE, VALIDATION
 from modsift.data.table import FILE as ROWS
 from modsift.data.table import Table
+from modsift.data.unsampled import every_key
 from modsift.evaluation.predictions import unseen_predictions
 from modsift.models.families import POLICY
 from modsift.registry import profile
@@ -42,12 +43,16 @@ class _Submission:
         return Table.load(self.data)
 
     @cached_property
+    def whole(self) -> Table:
+        return every_key(self.table, self.data)
+
+    @cached_property
     def model(self) -> Model:
         return Model.load(self.bundle)
 
     @cached_property
     def profile(self) -> Profile:
-        return Profile.of(self.model, self.table)
+        return Profile.of(self.model, self.table, self.whole)
 
     def decide(self, index: Index) -> Decision:
         if (number := index.number(self.version.digest)) is None:
@@ -74,7 +79,7 @@ class _Submission:
             if current.model not in _UNGATED:
                 seen = Profile.from_bytes(self.registry.file(current, profile.FILE))
                 live = self.registry.load(current), seen
-                drift = seen.drift(live[0], self.table)
+                drift = seen.drift(live[0], self.table, self.whole)
         if number == index.live:
             verdict = GateResult(False, _LIVE)
         elif any(

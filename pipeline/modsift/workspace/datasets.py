@@ -9,6 +9,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from modsift.api.options import DatasetOptions
 from modsift.bundle.settings import DecisionSettings
+from modsift.core.arrays import Mask
 from modsift.core.errors import ModsiftError
 from modsift.core.settings import check_name
 from modsift.core.urls import PASSWORD, split_password
@@ -25,11 +26,11 @@ from modsift.data.labels import LabelReader
 from modsift.data.options import Values
 from modsift.data.recognition import open_labelled
 from modsift.data.records import rows_of
-from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
-from modsift.data.shortcuts import shortcuts
+from modsift.data.shortcuts import shortcuts_among
 from modsift.data.space import FLAGGED
 from modsift.data.split import TEST, TRAIN, VALIDATION
+from modsift.data.store import RowStore
 from modsift.data.times import read_times
 from modsift.features.pretrained.hub import pinned
 from modsift.models.defaults import Models, default_models
@@ -91,8 +92,8 @@ def _check_lenders(lenders: list[str], ingest: IngestSettings) -> None:
         check_borrowable(name, theirs, each.decisions.harmless_column(theirs), label_space(ingest))
 
 
-def _check_splits(rows: list[Row], lines: list[str], ingest: IngestSettings) -> None:
-    filled = {row.split for row in rows if row.labels is not None and row.text.strip()}
+def _check_splits(rows: RowStore, lines: list[str], ingest: IngestSettings) -> None:
+    filled = rows.counts("split", rows.given("labels") & rows.written())
     if not ingest.mix and (empty := [split for split in (TRAIN, VALIDATION, TEST) if split not in filled]):
         if not (columns := ingest.columns):
             raise ModsiftError(
@@ -172,11 +173,15 @@ def _from_files(
             notes.append(f"This will stop the run once two rows share an id: {error}")
     lines = describe_export(sheets, ingest) + describe_rows(rows, space, ingest, decisions.harmless) + notes
     lines += doubts
-    labelled = [row for row in rows if row.labels is not None and row.text.strip()]
-    warnings = shortcuts([row.text for row in labelled], [row.labels or () for row in labelled])
-    lines += [f"Warning: {each}" for each in warnings]
+    labelled = rows.given("labels") & rows.written()
+
+    def read(some: Mask) -> tuple[list[str], list[list[str]]]:
+        taken = rows.take(some.nonzero()[0], ["text", "labels"])
+        return [row.text for row in taken], [row.labels or [] for row in taken]
+
+    lines += [f"Warning: {each}" for each in shortcuts_among(labelled, read)]
     _check_splits(rows, lines, ingest)
-    return ingest, decisions, lines + source.notes + advice, len(labelled)
+    return ingest, decisions, lines + source.notes + advice, int(labelled.sum())
 
 
 def _from_catalog(

@@ -99,7 +99,7 @@ def offer_rows(dataset: str, model: str | None, url: str, rows: int, suspects: i
 def import_sheet(dataset: str, path: Path, reading: Reading) -> list[str]:
     settings, table = load_params().dataset(dataset).ingest, Table.load(_built(dataset, "ingested"))
     reviews = read_sheet(path, reading, table.space, settings)
-    present = set(table.frame["key"])
+    present = set(table.frame["key"][table.frame["key"].isin(reviews)])
     if not (kept := {key: marks for key, marks in reviews.items() if key in present}):
         raise ModsiftError(f"No key in {path} is a row of {dataset}. Is it another dataset's sheet?")
     with editing() as document:

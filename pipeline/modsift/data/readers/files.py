@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.errors import ModsiftError
 from modsift.core.limits import check_size
 from modsift.core.storage.local import local_files
 from modsift.data.readers.archives import COMPRESSIONS, decompress, unzip
@@ -85,8 +85,8 @@ class File:
             case "sqlite":
                 return SqliteFile(path, name, columns, reading)
             case "parquet":
-                with needs_extra("train", "Reading Parquet"):
-                    from modsift.data.readers.parquet import ParquetFile
+                from modsift.data.readers.parquet import ParquetFile
+
                 return ParquetFile(path, name, columns)
             case "xlsx":
                 from modsift.data.readers.xlsx import Workbook

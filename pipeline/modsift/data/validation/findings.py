@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
+import numpy as np
 import pandas as pd
 
+from modsift.core.arrays import Mask, sharing
+from modsift.data.sampling import describe_sample, sampled
 from modsift.data.settings import ValidateSettings
-from modsift.data.shortcuts import shortcuts
+from modsift.data.shortcuts import shortcuts_among
 from modsift.data.split import SPLITS, TRAIN
 from modsift.data.table import Table
 from modsift.data.validation.summary import Leak, Located, SplitCounts, Summary, Unlabelled
@@ -19,58 +22,61 @@ SHOWN_LINES = 20
 def inspect(table: Table) -> pd.DataFrame:
     """Return a frame with a true-or-false column for each finding, aligned with the table."""
     rows = table.frame
-    found = pd.DataFrame({"placeholder": rows["placeholder"]})
-    found["no_text"] = ~found["placeholder"] & (rows["text"].str.strip() == "")
-    found["unknown_label"] = ~found["placeholder"] & rows["unknown_label"].notna()
+    keys, groups = (rows[name].factorize()[0] for name in ("key", "group"))
+    placeholder, official = (rows[name].to_numpy() for name in ("placeholder", "official"))
+    found = {"placeholder": placeholder}
+    found["no_text"] = ~placeholder & ((rows["text"] == "") | rows["text"].str.isspace()).to_numpy()
+    found["unknown_label"] = ~placeholder & rows["unknown_label"].notna().to_numpy()
     found["set_aside"] = found["no_text"] | found["unknown_label"]
-    found["usable"] = ~found["set_aside"] & ~found["placeholder"]
-    found["labelled"] = labelled = found["usable"] & rows["labels"].notna()
-    usable, judged = rows[found["usable"]], table.where(labelled)
-    training = rows["split"] == TRAIN
+    found["usable"] = usable = ~found["set_aside"] & ~placeholder
+    found["labelled"] = labelled = usable & rows["labels"].notna().to_numpy()
+    training = (rows["split"] == TRAIN).to_numpy()
 
-    found["duplicate"] = rows.index.isin(usable.index[usable["key"].duplicated()])
-    keys, targets = judged.frame["key"].to_numpy(), judged.targets()
-    said_yes, said_no = (
-        pd.DataFrame(said).groupby(keys, sort=False).any() for said in (targets, ~targets & judged.known())
-    )
-    found["conflict"] = labelled & rows["key"].isin(said_yes.index[(said_yes & said_no).any(axis=1)])
-    found["leak"] = labelled & ~training & rows["key"].isin(rows.loc[labelled & training, "key"])
+    found["duplicate"] = usable & pd.Series(np.where(usable, keys, -1)).duplicated().to_numpy()
+    found["conflict"] = np.zeros(len(rows), dtype=bool)
+    for yes, known in zip(table.targets().T, table.known().T, strict=True):
+        found["conflict"] |= labelled & sharing(keys, labelled & yes) & sharing(keys, labelled & known & ~yes)
+    found["leak"] = labelled & ~training & sharing(keys, labelled & training)
 
     # Unlabelled text is fitted on, so it may share neither text nor group with a held-out row.
-    scored = labelled & ~training & (rows["official"] | ~found["leak"])
-    held_out = rows["key"].isin(rows.loc[scored, "key"]) | rows["group"].isin(
-        rows.loc[scored, "group"].dropna()
-    )
-    found["unlabelled"] = found["usable"] & ~labelled
-    joins = found["unlabelled"] & ~held_out & (training | ~rows["official"])
+    scored = labelled & ~training & (official | ~found["leak"])
+    held_out = sharing(keys, scored) | sharing(groups, scored)
+    found["unlabelled"] = usable & ~labelled
+    joins = found["unlabelled"] & ~held_out & (training | ~official)
     found["kept"] = (labelled & training) | scored | joins
-    return found
+    return pd.DataFrame(found, rows.index)
+
+
+def _in_split(table: Table, found: pd.DataFrame, split: str) -> Mask:
+    """Return the labelled rows that go on in this split. A table of them would copy their texts."""
+    return (found["kept"] & found["labelled"] & (table.frame["split"] == split)).to_numpy()
 
 
 def locate(table: Table, rows: pd.Series) -> Located:
     return Located(rows=int(rows.sum()), first_lines=table.places(rows, SHOWN_LINES))
 
 
-def warnings_on(kept: Table) -> list[str]:
+def warnings_on(table: Table, found: pd.DataFrame) -> list[str]:
     """Return what a reader of the metrics should know of the data: what ingest noted, and any shortcuts."""
-    labelled = kept.where(kept.frame["labels"].notna())
-    return [
-        *kept.about.get("warnings", "").splitlines(),
-        *shortcuts(labelled.texts(), labelled.frame["labels"].tolist()),
-    ]
+
+    def read(rows: Mask) -> tuple[list[str], list[list[str]]]:
+        some = table.where(rows)
+        return some.texts(), some.frame["labels"].tolist()
+
+    labelled = (found["kept"] & found["labelled"]).to_numpy()
+    return [*table.about.get("warnings", "").splitlines(), *shortcuts_among(labelled, read)]
 
 
-def passed_on(table: Table, found: pd.DataFrame, warnings: Sequence[str]) -> Table:
-    """Return the rows that go on to training, with the warnings for the report."""
-    return replace(
-        table.where(found["kept"]),
-        about=table.about | ({"warnings": "\n".join(warnings)} if warnings else {}),
-    )
+def passed_on(table: Table, found: pd.DataFrame, settings: ValidateSettings) -> tuple[Table, Mask]:
+    """Return the rows that go on to training with the report's warnings, and any that a sample leaves out."""
+    sample, left = sampled(table, kept := found["kept"].to_numpy(), settings.sample_characters)
+    warnings = warnings_on(table, found) + ([describe_sample(table, sample, kept)] if left.any() else [])
+    return replace(sample, about=table.about | ({"warnings": "\n".join(warnings)} if warnings else {})), left
 
 
-def summarise(table: Table, found: pd.DataFrame) -> Summary:
-    kept = table.where(found["kept"])
-    splits = {split: kept.labelled(split).targets() for split in SPLITS}
+def summarise(table: Table, found: pd.DataFrame, warnings: Sequence[str] = ()) -> Summary:
+    every = table.targets()
+    splits = {split: every[_in_split(table, found, split)] for split in SPLITS}
     return Summary(
         rows=len(found),
         splits={
@@ -91,7 +97,7 @@ def summarise(table: Table, found: pd.DataFrame) -> Summary:
         duplicate=locate(table, found["duplicate"]),
         conflict=locate(table, found["conflict"]),
         leak=Leak(**dict(locate(table, found["leak"])), left_out=(found["leak"] & ~found["kept"]).sum()),
-        warnings=warnings_on(kept),
+        warnings=list(warnings),
     )
 
 
@@ -102,13 +108,12 @@ def fewest_usable(rows: int, settings: ValidateSettings) -> int:
 
 def stops(table: Table, found: pd.DataFrame, settings: ValidateSettings, splits: Sequence[str]) -> list[str]:
     """Return what keeps the table from training: 'set_aside', an empty 'split:NAME' or a 'label:NAME'."""
-    kept = table.where(found["kept"])
-    train = kept.labelled(TRAIN)
-    present, judged = train.targets().sum(axis=0), train.known().sum(axis=0)
+    train = _in_split(table, found, TRAIN)
+    present, judged = table.targets()[train].sum(axis=0), table.known()[train].sum(axis=0)
     unlearnable = (present == 0) | ((present == judged) & (not table.space.exclusive))
     return [
         *(f"label:{label}" for label in compress(table.space.labels, unlearnable)),
         *["set_aside"]
         * bool(found["usable"].sum() < fewest_usable(int((~found["placeholder"]).sum()), settings)),
-        *(f"split:{split}" for split in splits if kept.labelled(split).frame.empty),
+        *(f"split:{split}" for split in splits if not _in_split(table, found, split).any()),
     ]

@@ -22,12 +22,15 @@ from great_expectations.expectations import (
 from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.metadata_types import FailureSeverity
 
+from modsift.core.arrays import thinned
 from modsift.data.settings import ValidateSettings
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
-from modsift.data.validation.findings import fewest_usable
+from modsift.data.validation.findings import fewest_usable, stops
 
 RARE_SHARE = 0.05
+MAX_ROWS = 200_000
+"""Great Expectations makes Python objects of every cell, so Data Docs describe at most this many rows."""
 UNKNOWN = "(unknown)"
 """Stands for a label that params.yaml does not list. In a broken file, that cell may be a comment."""
 
@@ -122,6 +125,10 @@ def run_suite(
     name: str, table: Table, found: pd.DataFrame, settings: ValidateSettings, docs: Path
 ) -> list[str]:
     """Write Data Docs to `docs`, and return what stops the run: 'set_aside', 'split:NAME' or 'label:NAME'."""
+    if len(found) > MAX_ROWS:
+        some = thinned(np.ones(len(found), dtype=bool), MAX_ROWS)
+        run_suite(f"{name}-sample", table.where(some), found[some], settings, docs)
+        return sorted(stops(table, found, settings, (TRAIN, VALIDATION, TEST)))
     site = {
         "class_name": "SiteBuilder",
         "show_how_to_buttons": False,

@@ -9,7 +9,7 @@ from modsift.text.entities import unescape
 from modsift.text.keys import MIX, Hasher, Indices, Keys, KeyTable, code_points, key_of, lengths_of
 from modsift.text.lexicon import MIN_COUNT, Lexicon
 from modsift.text.names import are_names
-from modsift.text.scan import Scan, batches
+from modsift.text.scan import Scan, batches, stretches
 from modsift.text.tokeniser import Tokeniser
 
 MAX_AFFIXES, PAIR_BITS = 100_000, 19
@@ -22,6 +22,11 @@ class Tokens(NamedTuple):
     """Tokens by features: the word, its start, its end, and the pair that it ends. 0 is an unknown one."""
     firsts: Indices
     """Each text's first token, and the number of tokens."""
+
+    def take(self, texts: Indices) -> tuple[Indices, Indices]:
+        """Return these texts' rows, one text after another, and how many each has."""
+        lengths = self.firsts[texts + 1] - self.firsts[texts]
+        return self.rows[stretches(self.firsts[texts], lengths)], lengths
 
 
 def pairs(words: Indices, firsts: Indices) -> Indices:

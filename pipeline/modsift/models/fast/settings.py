@@ -10,6 +10,7 @@ from modsift.models.settings import Needs
 class Settings(NeuralSettings):
     needs: ClassVar[Needs] = "teachers"
     reads_text: ClassVar[bool] = True
+    streams: ClassVar[bool] = True
 
     teachers: list[str] = []
     """Models of the same dataset, whose scores are averaged. An ensemble may be one.

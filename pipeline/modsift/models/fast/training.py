@@ -12,24 +12,29 @@ from modsift.models.fast.features import Features, Tokens
 from modsift.models.fast.network import Network
 from modsift.models.fast.settings import Settings
 from modsift.models.nn.shuffled import Shuffled
+from modsift.models.nn.spilled import Batches, Spilled
 from modsift.models.nn.training import RunSummary, checks_every, train_network
-from modsift.models.protocol import TrainingData
+from modsift.models.protocol import Labelled, Stream, TrainingData
 from modsift.models.storage import Arrays
 from modsift.text.keys import Indices
 from modsift.text.lexicon import MIN_COUNT
-from modsift.text.scan import stretches
 
 MIN_STEPS_PER_EPOCH = 30
 VECTORS_PER_BATCH = 50_000
 """Each step updates the whole tables, so batches grow with them."""
 
 
-def _batches(tokens: Tokens, targets: NDArray[np.float32], size: int) -> Shuffled:
-    def inputs(texts: NDArray[np.intp]) -> list[Indices]:
-        lengths = tokens.firsts[texts + 1] - tokens.firsts[texts]
-        return [tokens.rows[stretches(tokens.firsts[texts], lengths)], lengths]
+def _streamed(
+    stream: Stream, features: Features, sample: Tokens, targets: NDArray[np.float32], size: int, seed: int
+) -> Spilled:
+    """The teacher has scored only the sample, so the other rows teach by their labels alone."""
 
-    return Shuffled(inputs, targets, size)
+    def encode(part: Labelled, share: Indices) -> Shuffled:
+        new, (rows, lengths) = features.encode(part.texts), sample.take(share)
+        both = Tokens(np.vstack([new.rows, rows]), np.append(new.firsts, new.firsts[-1] + lengths.cumsum()))
+        return Shuffled(both.take, np.vstack([part.with_gaps(), targets[share]]), size)
+
+    return Spilled(stream, len(targets), encode, seed)
 
 
 def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, RunSummary]:
@@ -41,8 +46,15 @@ def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, Run
     size = settings.batch_size * math.ceil(
         (len(features.keys) + len(features.lexicon.counts) + 1) / VECTORS_PER_BATCH
     )
-    batches = _batches(tokens, targets, min(size, math.ceil(len(texts) / MIN_STEPS_PER_EPOCH)))
-    validation = _batches(features.encode(list(data.validation.texts)), data.validation.with_gaps(), 4096)
+    size = min(size, math.ceil(len(texts) / MIN_STEPS_PER_EPOCH))
+    batches: Batches = (
+        _streamed(data.stream, features, tokens, targets, size, settings.seed)
+        if data.stream
+        else Shuffled(tokens.take, targets, size)
+    )
+    validation = Shuffled(
+        features.encode(list(data.validation.texts)).take, data.validation.with_gaps(), 4096
+    )
     torch.manual_seed(settings.seed)
     network, every = Network(settings, features, buckets, len(data.space.labels)), checks_every(len(batches))
     # The network is too small to gain from a GPU.

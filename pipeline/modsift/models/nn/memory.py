@@ -34,6 +34,6 @@ def fit_in_memory(
             data = replace(data, checkpoint=data.checkpoint.with_stem(f"{data.checkpoint.stem}-{size}"))
     if size == asked:
         return fitted
-    earlier: Any = fitted.details.get("warnings", [])
-    warning = f"The GPU ran out of memory at batch_size {asked}, so the model trained with {size}."
-    return replace(fitted, details=fitted.details | {"warnings": [*earlier, warning]})
+    return fitted.warning(
+        f"The GPU ran out of memory at batch_size {asked}, so the model trained with {size}."
+    )

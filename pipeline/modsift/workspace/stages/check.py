@@ -8,6 +8,7 @@ from modsift.core.files import write_json
 from modsift.data.check_set import read_check_set
 from modsift.data.split import TRAIN
 from modsift.data.table import Table
+from modsift.data.unsampled import every_key
 from modsift.evaluation.checks import run_check
 from modsift.registry import profile
 from modsift.workspace.layout import Layout, bundle_folder, run_of
@@ -17,7 +18,8 @@ from modsift.workspace.params import Params, look_up
 def run(params: Params, key: str) -> None:
     check, seen = look_up(params.check_runs, key, "check"), set[str]()
     if (trained := run_of(check.bundle)) and trained[0] in params.datasets:
-        seen = set(Table.load(Layout(trained[0]).data("validated")).labelled(TRAIN).frame["key"])
+        rows = Layout(trained[0]).data("validated")
+        seen = set(every_key(Table.load(rows), rows).labelled(TRAIN).frame["key"])
     model, data = Model.load(folder := bundle_folder(check.bundle)), read_check_set(check.entry.ingest)
     if (folder / profile.FILE).is_file():
         keys = [row.key for row in data.rows]

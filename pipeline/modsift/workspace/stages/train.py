@@ -11,6 +11,7 @@ from modsift.bundle.model import Model
 from modsift.bundle.tuning import Trained
 from modsift.core.files import sha256, write_json
 from modsift.data.table import Table
+from modsift.data.unsampled import Unsampled
 from modsift.features.graph import TextGraph
 from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.features.vectors import Vectors
@@ -26,7 +27,7 @@ from modsift.workspace.params import Params, Run
 def stored_data(params: Params, name: str, cross_validates: bool = False) -> TrainingData:
     """Return what the dataset's earlier stages have prepared."""
     layout, dataset = Layout(name), params.dataset(name)
-    table = Table.load(layout.data("validated" if cross_validates else "tokens"))
+    table = Table.load(folder := layout.data("validated" if cross_validates else "tokens"))
     if cross_validates:
         table, tokeniser = every_label(
             table, dataset.preprocess, dataset.language, bool(dataset.ingest.test_weeks)
@@ -40,6 +41,7 @@ def stored_data(params: Params, name: str, cross_validates: bool = False) -> Tra
         lambda: Vectors.load(layout.data("vectors")),
         lambda: TextGraph.load(layout.data("graph")),
         params.compute,
+        Unsampled.load(folder),
     )
 
 
