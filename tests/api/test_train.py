@@ -83,7 +83,7 @@ def test_labels_may_have_any_type(model, kind):
 
 def test_the_default_model_follows_the_labels():
     model = modsift.train(pd.DataFrame(export(200, ["fool"]), columns=["text", "label"]))
-    assert [model.manifest.family, default_model(10_000)] == ["frozen", "ensemble"]
+    assert [model.manifest.family, default_model(10_000)[0]] == ["frozen", "ensemble"]
 
 
 @pytest.mark.parametrize(

@@ -62,8 +62,8 @@ def test_symmetric_gcn_equals_two_gcnconv_layers():
         network.second_weights.data.T,
     )
     features = torch.cat([torch.zeros(len(DOCS), 4), torch.eye(4)])
-    expected = second(first(features, index, weights).relu(), index, weights)
-    actual = network.eval()(torch.arange(8))
+    expected = second(first(features, index, weights).relu(), index, weights)[: len(DOCS)]
+    actual = network.eval()(torch.arange(len(DOCS)))
     torch.testing.assert_close(actual, expected)
     (actual.square().sum() + expected.square().sum()).backward()
     torch.testing.assert_close(network.first_weights.grad, first.lin.weight.grad.T)

@@ -77,7 +77,8 @@ def train_table(
     keeps_test: bool = False,
 ) -> Model:
     """Train on a table that has been ingested."""
-    model = model or default_model(int(table.frame["labels"].notna().sum()))
+    if not model:
+        model, settings = default_model(int(table.frame["labels"].notna().sum()))
     own, others = _runs(model, settings)
     table, unsampled = validated(table, not own.cross_validates())
     rows, tokeniser = tokenise(table, TextSettings(), language)

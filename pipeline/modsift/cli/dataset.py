@@ -95,7 +95,8 @@ def add(
         str | None,
         option(
             "LIST",
-            f"The families to train. Default: {','.join(DEFAULT_FAMILIES)}, and frozen for few labels.",
+            f"The families to train. Default: {','.join(DEFAULT_FAMILIES)}, with frozen for few labels, "
+            "and only the quicker ones for very many.",
         ),
     ] = None,
     policy: Annotated[

@@ -1,8 +1,10 @@
 """Two graph convolutions, in PyTorch Geometric."""
 
+from typing import Any
+
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from torch import Tensor, nn
 from torch.nn import functional
 from torch_geometric import EdgeIndex
@@ -12,12 +14,8 @@ from modsift.models.gcn.settings import Settings
 from modsift.models.storage import Arrays
 
 
-class Convolution(MessagePassing):
-    """The weighted sum over a fixed graph.
-
-    GCNConv would transpose the graph in every backward pass, which takes most of an epoch on a CPU.
-    An EdgeIndex keeps both orders.
-    """
+class _Messages(MessagePassing):
+    """The weighted sum over a fixed graph."""
 
     SUPPORTS_FUSED_EDGE_INDEX = True
     edges: EdgeIndex
@@ -27,7 +25,7 @@ class Convolution(MessagePassing):
         super().__init__(aggr="sum")
         graph.sum_duplicates()
         pairs = torch.from_numpy(np.stack(graph.tocoo(copy=False).coords[::-1], dtype=np.int32))
-        edges = EdgeIndex(pairs, sparse_size=graph.shape, sort_order="col").fill_cache_()
+        edges = EdgeIndex(pairs, sparse_size=graph.shape, sort_order="col").fill_cache_(no_transpose=True)
         self.register_buffer("edges", edges, persistent=False)
         self.register_buffer("weights", torch.from_numpy(graph.data).float(), persistent=False)
 
@@ -35,7 +33,33 @@ class Convolution(MessagePassing):
         return self.propagate(self.edges, x=x)
 
     def message_and_aggregate(self, edge_index: EdgeIndex, x: Tensor) -> Tensor:
-        return edge_index.matmul(x, self.weights, transpose=True)
+        return edge_index.to_sparse_csc(self.weights).t() @ x  # EdgeIndex.matmul has a slower kernel
+
+
+class _Convolve(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, along: _Messages, back: _Messages) -> Tensor:
+        context.back = back
+        return along(x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.back(gradient.contiguous()), None, None
+
+
+class Convolution(nn.Module):
+    """Messages along a graph's edges, whose gradients are messages along the reversed edges.
+
+    GCNConv would transpose the graph in every backward pass, and an EdgeIndex would reorder its weights.
+    Once the graph outgrows the processor's cache, either takes much of a step.
+    """
+
+    def __init__(self, graph: csr_array) -> None:
+        super().__init__()
+        self.along, self.back = _Messages(graph), _Messages(graph.T.tocsr())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _Convolve.apply(x, self.along, self.back)
 
 
 class Network(nn.Module):
@@ -44,7 +68,11 @@ class Network(nn.Module):
     def __init__(self, settings: Settings, graph: csr_array, words: slice, labels: int) -> None:
         super().__init__()
         self.settings, self.words, self.nodes = settings, words, graph.shape[0]
-        self.convolve = Convolution(graph)
+        # Only words send anything in the first layer, and only texts are read after the second.
+        is_word = np.zeros(self.nodes, dtype=np.float32)
+        is_word[words] = 1
+        self.first = Convolution(graph @ diags_array(is_word))
+        self.second = Convolution(diags_array(1 - is_word) @ graph)
         # One-hot features times the first layer's weights are the weights themselves.
         self.first_weights = nn.Parameter(
             nn.init.xavier_uniform_(torch.empty(words.stop - words.start, settings.hidden))
@@ -60,11 +88,12 @@ class Network(nn.Module):
         features = functional.pad(
             self.first_weights * kept, (0, 0, self.words.start, self.nodes - self.words.stop)
         )
-        return torch.relu(self.convolve(features) + self.first_bias)
+        return torch.relu(self.first(features) + self.first_bias)
 
     def forward(self, nodes: Tensor) -> Tensor:
+        """Return the logits of these nodes, which are texts."""
         hidden = functional.dropout(self.hidden(), self.settings.dropout, self.training)
-        return self.convolve(hidden @ self.second_weights)[nodes] + self.second_bias
+        return self.second(hidden @ self.second_weights)[nodes] + self.second_bias
 
     @torch.no_grad()
     def tables(self) -> Arrays:
