@@ -20,6 +20,17 @@ deployments:
       job_variables:
         working_dir: .
 
+  # After a promotion or a rollback by hand. Each retraining runs this flow by itself.
+  - name: by-hand
+    entrypoint: flows/rescore.py:rescore
+    concurrency_limit:
+      limit: 1
+      collision_strategy: ENQUEUE
+    work_pool:
+      name: modsift-cpu
+      job_variables:
+        working_dir: .
+
   - name: gpu
     entrypoint: flows/worker.py:train_stage
     # Stages that started together would share one GPU's memory. Raise it to the number of GPU hosts.

@@ -1,4 +1,4 @@
-"""The artifacts of a dataset, a policy and a start."""
+"""The artifacts of a dataset, its history, a policy and a start."""
 
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
@@ -14,6 +14,10 @@ def _key(name: str) -> str:
 def publish_trial(start: str) -> None:
     description = "On the test posts of held-out task groups. A margin is half of a 95% interval."
     create_table_artifact(summary.trial_table(start), key=f"trial-{_key(start)}", description=description)
+
+
+def publish_history(dataset: str, page: str) -> None:
+    create_markdown_artifact(page, key=f"history-{_key(dataset)}")
 
 
 def publish(

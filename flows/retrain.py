@@ -1,4 +1,4 @@
-"""Run DVC's graph with one task for each stage, then gate and report each dataset."""
+"""Run DVC's graph with one task for each stage, then gate, report and rescore each dataset."""
 
 import os
 from graphlib import TopologicalSorter
@@ -16,10 +16,12 @@ from flows.alerting import report_failure
 from flows.dispatch import run_on_worker
 from flows.ending import sole_run
 from flows.publish import publish, publish_trial
+from flows.rescore import rescore
 from flows.tasks import log, step, without_data
 from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
 from modsift.workspace.alerts import Alerts
+from modsift.workspace.history import with_history
 from modsift.workspace.layout import SCRATCH
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.promotion import submit
@@ -137,8 +139,13 @@ def retrain() -> State[Any]:
         load_params()
         SCRATCH.mkdir(exist_ok=True)
         with FileLock(SCRATCH / "retrain.lock", blocking=False), sole_run():
-            errors = _retrain(prepare(), Alerts())
-        failure = "\n".join(f"{name}: {message}" for name, message in errors.items())
+            errors = _retrain(params := prepare(), Alerts())
+            lines = [f"{name}: {message}" for name, message in errors.items()]
+            # Whatever this run decided: a promotion may have been by hand, or its rescoring cut short.
+            if with_history(params):
+                state = rescore(in_retraining=True, return_state=True)
+                lines += [] if state.is_completed() else [str(state.message)]
+        failure = "\n".join(lines)
     except Timeout:
         failure = "Another retraining is running in this workspace."
     except Exception as error:

@@ -17,7 +17,7 @@ Columns = Sequence[Sequence[str]]
 Write = Callable[[Columns], None]
 
 
-def _distinct(header: Sequence[str]) -> list[str]:
+def distinct(header: Sequence[str]) -> list[str]:
     """Return the names with a number after each repeat, which would replace the first in JSON."""
     names: list[str] = []
     for name in header:
@@ -77,7 +77,7 @@ class Output:
     @contextmanager
     def _json_lines(self, draft: Path, header: list[str], numbers: Collection[str]) -> Iterator[Write]:
         with draft.open("w", encoding="utf-8", newline="") as file:
-            yield partial(_write_json_lines, file.write, _distinct(header), numbers)
+            yield partial(_write_json_lines, file.write, distinct(header), numbers)
 
     @contextmanager
     def _parquet(self, draft: Path, header: list[str], numbers: Collection[str]) -> Iterator[Write]:
@@ -85,7 +85,7 @@ class Output:
         import pyarrow.parquet as pq
 
         schema = pa.schema(
-            (name, pa.float64() if name in numbers else pa.string()) for name in _distinct(header)
+            (name, pa.float64() if name in numbers else pa.string()) for name in distinct(header)
         )
         held = schema.empty_table()
 

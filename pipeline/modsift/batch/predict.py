@@ -3,7 +3,7 @@
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -11,24 +11,26 @@ from tqdm import tqdm
 
 from modsift.batch.checkpoint import Checkpoint, checkpointed
 from modsift.batch.comments import Comment, Comments
-from modsift.batch.outputs import Output
+from modsift.batch.outputs import Columns, Output
 from modsift.batch.pool import Submit, local_scorers
 from modsift.batch.scoring import Part, Results, result_columns, score_columns
-from modsift.batch.sources import open_sources
+from modsift.batch.sources import local_sources, open_sources
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath
-from modsift.core.storage.function import function_of
 from modsift.core.storage.local import local_files
-from modsift.core.urls import scheme
 from modsift.data.readers.sheet import Reading
-from modsift.data.source import Source, paths_of
+from modsift.data.source import Source
 
 CHUNK_ROWS, CHUNK_CHARACTERS = 4096, 5_000_000
 LOGGED_SECONDS = 10
 """Between reports of progress, when they go to a log and not to a terminal."""
 
 T = TypeVar("T")
+Watch = Callable[[list[Comment], Columns], None]
+"""Takes a part's rows, and the columns that are added to them."""
+Watcher = Callable[[list[str], list[str]], AbstractContextManager[Watch]]
+"""Takes the names of the source's columns, and of those that are added."""
 
 
 def chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
@@ -59,7 +61,7 @@ class Scored(NamedTuple):
 
 
 def _check_output(output: Path, source: Source) -> None:
-    local = [path for path in paths_of(source) if not (scheme(path) or function_of(path))]
+    local = local_sources(source)
     if local and output.exists() and any(map(output.samefile, local_files(local).values())):
         raise ModsiftError(
             f"{output} is the input file, or one of them. Give the output another name or folder."
@@ -129,10 +131,13 @@ def score_files(
     version: str | None = None,
     jobs: int = 1,
     ray: str | None = None,
+    extra: str | None = None,
+    watcher: Watcher | None = None,
 ) -> Scored:
     """Write the source's rows to the file `output`, with the prediction and each label's score.
 
     This process reads and writes every row, whoever scores it. So `jobs` and `ray` cannot change the output.
+    `watcher` sees every row too, with its cell in the column `extra`. If it fails, the job can be resumed.
     """
     if jobs > 1 and ray is not None:
         raise ModsiftError("Give --jobs or --ray, not both. Ray uses every CPU of its cluster.")
@@ -140,19 +145,23 @@ def score_files(
     target, actions = Output(output, verbatim), Counter[str]()
     count = unreadable = resumed = 0
     with open_sources(source, reading.query) as files:
-        comments = Comments(files, model.inputs, [text] if isinstance(text, str) else text, reading)
-        header = comments.header + _added_columns(model, band, version, comments.header)
+        comments = Comments(files, model.inputs, [text] if isinstance(text, str) else text, reading, extra)
+        added = _added_columns(model, band, version, comments.header)
         with (
             checkpointed(output, model, band) as checkpoint,
             _scorers(comments, model, band, checkpoint, jobs, ray) as submit,
-            target.open(checkpoint.draft, header, score_columns(model)) as write,
+            target.open(checkpoint.draft, comments.header + added, score_columns(model)) as write,
+            watcher(comments.header, added) if watcher else nullcontext() as watch,
             _progress() as progress,
         ):
             earlier = checkpoint.keys()
             for chunk, key, part in _ahead(_started(comments, model, checkpoint, submit), 3 * (jobs - 1)):
                 columns, unread = part() if callable(part) else part
                 given = zip(*[each.cells for each in chunk], strict=True)
-                write([*given, *columns.values(), *([[version] * len(chunk)] if version else [])])
+                cells = [*columns.values(), *([[version] * len(chunk)] if version else [])]
+                write([*given, *cells])
+                if watch:
+                    watch(chunk, cells)
                 actions.update(columns.get("action", ()))
                 count, unreadable = count + len(chunk), unreadable + unread
                 resumed += len(chunk) * (key in earlier)

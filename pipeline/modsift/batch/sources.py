@@ -3,8 +3,14 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from modsift.core.storage.function import function_of
 from modsift.core.urls import scheme
 from modsift.data.source import Files, Source, open_files, paths_of
+
+
+def local_sources(source: Source) -> list[str]:
+    """Return the source's files, folders and globs."""
+    return [path for path in paths_of(source) if not (scheme(path) or function_of(path))]
 
 
 @contextmanager

@@ -33,9 +33,15 @@ def erase(
 
     ids, texts, groups = id or [], text or [], group or []
     if dataset:
+        from modsift.workspace.history import scored_histories
+
         lines = workspace().erase(
             dataset, ids=ids, texts=texts, groups=groups, gone=gone, queue=queue, confirm=confirm
         )
+        if folders := ", ".join(map(str, scored_histories(workspace().params))):
+            lines.append(
+                f"Also left to you: the scored history in {folders}, which copies its source's rows."
+            )
     elif queue and not gone:
         with needs_extra("queue", "The review queue"):
             from modsift.queue.erasure import erase_comments

@@ -13,10 +13,10 @@ from modsift.workspace.alerts import Alerts
 from modsift.workspace.runner.process import environment
 
 
-def _become(module: str, *arguments: str) -> None:
+def _become(module: str, *arguments: str, purpose: str = "Retraining") -> None:
     if not ((params := workspace().params).datasets or params.policies or params.starts):
         raise ModsiftError("There are no datasets or policies yet. See: modsift dataset add --help")
-    with needs_extra("flows", "Retraining"):
+    with needs_extra("flows", purpose):
         require("prefect")
         from modsift.workspace.runner.watchdog import start_watchdog
     if not Path("flows", f"{module}.py").is_file():
@@ -38,3 +38,26 @@ def schedule(
 ) -> None:
     """Retrain on a schedule on this machine, until stopped."""
     _become("schedule", cron, timezone, str(port))
+
+
+def rescore(
+    dataset: str,
+    again: Annotated[
+        bool, typer.Option("--again", help="Score it even if the live version has, as after it has grown.")
+    ] = False,
+    no_prefect: Annotated[
+        bool, typer.Option("--no-prefect", help="Only score and compare, with no artifact and no alert.")
+    ] = False,
+) -> None:
+    """Score a dataset's history with the live version, and list the rows that changed."""
+    from modsift.batch.history.report import describe
+    from modsift.workspace.history import history_of
+
+    history = history_of(workspace().params, dataset)
+    if not no_prefect:
+        history.registry.index().resolve(dataset, "live")  # a slip should not wait for Prefect to start
+        return _become("rescore", dataset, str(again), purpose="Rescoring without --no-prefect")
+    if not history.rescore(again):
+        print("The live version has scored the history already. To score it anew, add --again.")
+    if summary := history.summary():
+        print(*describe(summary, history.scores), sep="\n")

@@ -19,6 +19,7 @@ from pydantic import (
 )
 from ruamel.yaml.comments import CommentedMap
 
+from modsift.batch.history.settings import HistorySettings
 from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.errors import ModsiftError, nearest
@@ -75,6 +76,8 @@ class Dataset(Settings):
     decisions: DecisionSettings = DecisionSettings()
     thresholds: ManualThresholds | None = None
     gate: GateSettings = GateSettings()
+    history: HistorySettings | None = None
+    """Comments to score with each version that goes live. No stage reads it."""
 
     def thresholds_of(self, model: str) -> ManualThresholds | None:
         return self.thresholds if self.thresholds and self.thresholds.model == model else None
