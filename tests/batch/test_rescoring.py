@@ -20,6 +20,7 @@ from modsift.core.yaml import PARAMS, write_yaml
 from modsift.data.space import LabelSpace
 from modsift.registry.models import ModelRegistry
 from modsift.workspace.history import history_of, rescore_privately, scored_histories
+from modsift.workspace.outputs import is_output
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan, stage_settings
 from modsift.workspace.promotion import made_live, submit_bundle
@@ -265,6 +266,12 @@ def test_a_folder_that_cannot_be_used_is_named(rescore):
     for edit, message in [({"dataset": "e"}, "history of e"), ({"format_version": 2}, "Upgrade modsift")]:
         write_json(CURRENT / "summary.json", summary | edit)
         assert message in rescore(fails=True)
+
+
+@promoted
+def test_a_glob_of_training_data_leaves_out_the_scores(rescore):
+    rescore()
+    assert [path for path in Path().glob("**/*.csv") if not is_output(path)] == [Path("history/1.csv")]
 
 
 def test_no_stage_reads_the_settings():

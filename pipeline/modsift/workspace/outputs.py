@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from modsift.batch.history.folder import INDEX, SUMMARY
 from modsift.bundle.manifest import MANIFEST
 from modsift.core.errors import ModsiftError
 from modsift.core.files import read_json
@@ -54,6 +55,10 @@ def is_output(path: Path) -> bool:
     if not path.resolve().is_relative_to(Path.cwd()):
         return False
     match (path := path.resolve().relative_to(Path.cwd())).parts:
+        case (*_, "current" | "previous", _) if all(
+            path.with_name(each).is_file() for each in (INDEX, SUMMARY)
+        ):
+            return True
         case ("data", "sources" | "decided" | "resolved", *_) | ("models", *_):
             return _is_written(path)
         case ("data", _, name, _, *_) | ("reports", name, _, *_):
