@@ -1,19 +1,46 @@
 """Score each dataset's history with its live version, and publish what changed. `modsift rescore` runs it."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
+from uuid import UUID
 
+from filelock import FileLock, Timeout
 from prefect import State, flow
-from prefect.runtime import deployment
-from prefect.states import Completed, Failed
+from prefect.runtime import deployment, flow_run
+from prefect.states import Completed, Crashed, Failed
 
 from flows.alerting import report_failure
+from flows.ending import _end
 from flows.publish import publish_history
 from flows.tasks import log, step, without_data
 from modsift.batch.history import report
 from modsift.workspace.history import history_of, rescore_privately, with_history
+from modsift.workspace.layout import SCRATCH
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.runner.watchdog import start_watchdog
+
+RUNS = SCRATCH / "rescorings"
+
+
+@contextmanager
+def _recorded(in_retraining: bool) -> Iterator[None]:
+    """End the runs that were killed, which Prefect would show as unfinished for ever.
+
+    A run has a file for as long as it lasts, and its lock for as long as it lives.
+    """
+    RUNS.mkdir(parents=True, exist_ok=True)
+    for path in [*RUNS.glob("*.alone"), *RUNS.glob("*.inner")]:
+        with suppress(Timeout), FileLock(path, blocking=False):
+            if _end(UUID(path.stem), Crashed(message="It was killed.")) and path.suffix == ".alone":
+                report_failure("The previous rescoring never ended: it was killed.")
+            path.unlink(missing_ok=True)
+    with FileLock(own := RUNS / f"{flow_run.id}.{'inner' if in_retraining else 'alone'}"):
+        try:
+            yield
+        finally:
+            own.unlink(missing_ok=True)
 
 
 def _rescore(params: Params, dataset: str, again: bool) -> str | None:
@@ -67,7 +94,8 @@ def rescore(dataset: str | None = None, again: bool = False, in_retraining: bool
         start_watchdog()
     try:
         params = load_params()
-        failure = "\n".join(_rescore_each(params, [dataset] if dataset else with_history(params), again))
+        with _recorded(in_retraining):
+            failure = "\n".join(_rescore_each(params, [dataset] if dataset else with_history(params), again))
     except Exception as error:
         failure = str(without_data("rescore", error))
     if failure and not in_retraining:
