@@ -153,7 +153,7 @@ def test_rows_that_moved_are_paired_and_new_or_edited_ones_are_not(rescore, id):
 
 @promoted
 def test_with_an_id_other_cells_may_change_and_a_row_may_repeat(rescore):
-    export(rows := [[id, text, "liked"] for id, text, _ in ROWS * 2])
+    export(rows := [[f"{id}.0", text, "liked"] for id, text, _ in ROWS * 2])
     assert "not compared" not in rescore()
     assert changes() == stricter(rows)
 

@@ -36,7 +36,7 @@ def row_keys(chunk: Sequence[Comment], header: Sequence[str]) -> list[bytes]:
     return [
         _hash(
             [row_id, each.text]
-            if (row_id := each.extra.strip())
+            if (row_id := each.extra.strip().removesuffix(".0"))  # as pandas may write it
             # Another file may add columns, which are empty in this row, or put them in another order.
             else ["", each.text, *sorted(compress(map(str.__add__, names, each.cells), each.cells))]
         )
