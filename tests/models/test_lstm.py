@@ -8,9 +8,11 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from helpers import fit, toy_accuracy, toy_data
 from modsift import ModsiftError
 from modsift.features.sequences import MAX_BATCH_TOKENS, Sequences
-from modsift.models.lstm.network import Network
+from modsift.models.lstm.network import Network, max_over_time
 from modsift.models.lstm.settings import Settings
-from modsift.models.nn.training import TrainingModule, moving_average
+from modsift.models.nn.average import MovingAverage
+from modsift.models.nn.training import TrainingModule
+from modsift.models.nn.word_network import Embedding
 from modsift.models.protocol import Labelled
 from modsift.models.settings import Compute
 from modsift.text.vocabulary import Vocabulary
@@ -29,6 +31,24 @@ def test_the_network_equals_a_packed_bidirectional_lstm():
         reference(pack_padded_sequence(network.embedding(ids[..., 0]), lengths))[0]
     )
     torch.testing.assert_close(network(ids, lengths), network.head(states.sum(dim=0) / lengths[:, None]))
+
+
+@pytest.mark.parametrize("shape", [(7, 3, 20), (1, 1, 1), (1, 4, 2), (5, 1, 2)])
+def test_the_maximum_over_time_has_the_gradient_of_torch_even_with_ties(shape):
+    torch.manual_seed(0)
+    states, slopes = torch.randint(3, shape).float().requires_grad_(), torch.randn(shape[1:])
+    found, expected = max_over_time(states), states.max(dim=0).values
+    assert torch.equal(found, expected)
+    assert torch.equal(*(torch.autograd.grad(each, states, slopes)[0] for each in (found, expected)))
+
+
+def test_the_embedding_has_the_gradient_of_torch():
+    torch.manual_seed(0)
+    table, ids, slopes = Embedding(10, 4), torch.randint(9, (6, 3, 2)), torch.randn(6, 3, 2, 4)
+    found, expected = table(ids), torch.nn.functional.embedding(ids, table.weight)
+    assert torch.equal(found, expected)
+    gradients = (torch.autograd.grad(each, table.weight, slopes)[0] for each in (found, expected))
+    torch.testing.assert_close(*gradients)
 
 
 def test_buckets_hold_each_row_once_with_little_padding():
@@ -80,9 +100,9 @@ def test_a_missing_gpu_is_not_passed_over():
 
 def test_the_average_of_the_weights_is_plain_at_first_and_then_exponential():
     network, found = torch.nn.Linear(1, 1, bias=False), []
-    average = moving_average(network, steps=3)
+    average = MovingAverage(network, steps=3)
     for value in (3, 6, 9, 12):
         torch.nn.init.constant_(network.weight, value)
-        average.update_parameters(network)
+        average.update()
         found.append(average.module.weight.item())
     assert found == pytest.approx([3, 4.5, 6, 8])

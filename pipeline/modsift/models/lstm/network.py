@@ -2,10 +2,19 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from modsift.features.sequences import UNKNOWN
 from modsift.models.lstm.settings import Settings
 from modsift.models.nn.word_network import WordNetwork
+
+
+def max_over_time(states: Tensor) -> Tensor:
+    """Return `states.max(dim=0).values`, with the same gradient, by a kernel that a CPU vectorises."""
+    steps, texts, _ = states.shape
+    image = states.detach()[None].permute(0, 3, 1, 2)
+    _, places = functional.max_pool2d(image, (steps, 1), return_indices=True)
+    return states.gather(0, places[0].permute(1, 2, 0) // texts)[0]
 
 
 class Network(WordNetwork):
@@ -57,7 +66,8 @@ class Network(WordNetwork):
             states = torch.cat(outputs, dim=2)
         if self.settings.pooling == "max":
             # States lie between -1 and 1. Subtraction is quicker than masked_fill in ONNX Runtime.
-            pooled = (states - 2 * (~real[..., None]).float()).max(dim=0).values
+            masked = states - 2 * (~real[..., None]).float()
+            pooled = max_over_time(masked) if self.training else masked.amax(dim=0)
         else:
             pooled = (states * real[..., None]).sum(dim=0) / lengths[:, None]
         return self.head(self.dropout(pooled))

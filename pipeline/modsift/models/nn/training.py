@@ -16,10 +16,10 @@ from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning.callbacks import EarlyStopping
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
 from modsift.core.errors import ModsiftError
+from modsift.models.nn.average import MovingAverage
 from modsift.models.nn.callbacks import EpochBar, KeepBest, Resumable
 from modsift.models.nn.memory import GpuMemoryError
 from modsift.models.nn.settings import NeuralSettings
@@ -49,15 +49,6 @@ class RunSummary(TypedDict):
     kept_step: int
 
 
-def moving_average(network: nn.Module, steps: int) -> AveragedModel:
-    """Return a plain mean of the weights for the first `steps` updates, and an exponential one after."""
-
-    def update(means: Any, values: Any, count: Tensor | int) -> None:
-        get_ema_multi_avg_fn(1 - 1 / min(int(count) + 1, steps))(means, values, count)
-
-    return AveragedModel(network, multi_avg_fn=update).requires_grad_(False)
-
-
 class TrainingModule(pl.LightningModule):
     """A network with its loss, its optimiser and the average of its weights."""
 
@@ -73,7 +64,7 @@ class TrainingModule(pl.LightningModule):
     ) -> None:
         super().__init__()
         self.network, self.settings, self.planned_steps = network, settings, planned_steps
-        self.average = moving_average(network, average_over) if average_over > 1 else None
+        self.average = MovingAverage(network, average_over) if average_over > 1 else None
         self.multilabel = not data.space.exclusive
         share = torch.from_numpy(data.train.with_gaps()).nanmean(dim=0).clamp(1e-6, 1 - 1e-6)
         if self.multilabel:
@@ -105,7 +96,7 @@ class TrainingModule(pl.LightningModule):
 
     def on_train_batch_end(self, *_: Any) -> None:
         if self.average:
-            self.average.update_parameters(self.network)
+            self.average.update()
 
     def validation_step(self, batch: Batch) -> None:
         self.log("val/loss", self._loss(self.validated, batch), batch_size=len(batch[1]), sync_dist=True)

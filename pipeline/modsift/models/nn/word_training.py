@@ -40,16 +40,22 @@ def new_network(
     return network, Vocabulary(tokens)
 
 
-def train(
-    kind: type[WordNetwork], settings: WordSettings, data: TrainingData
-) -> tuple[WordNetwork, Vocabulary, RunSummary]:
-    network, vocabulary = new_network(kind, settings, data)
+def loaders(vocabulary: Vocabulary, settings: WordSettings, data: TrainingData) -> tuple[Loader, Loader]:
+    """Return the batches for training, and those for validation."""
     size = settings.batch_size * math.ceil(len(vocabulary) / TOKENS_PER_BATCH)
     size = min(size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
     batches, validation = (
         Loader(Sequences.of_words(rows.docs, vocabulary, settings.stem), rows, *options)
         for rows, options in ((data.train, (size, True)), (data.validation, (256, False)))
     )
+    return batches, validation
+
+
+def train(
+    kind: type[WordNetwork], settings: WordSettings, data: TrainingData
+) -> tuple[WordNetwork, Vocabulary, RunSummary]:
+    network, vocabulary = new_network(kind, settings, data)
+    batches, validation = loaders(vocabulary, settings, data)
     every = checks_every(len(batches))
     summary = train_network(network, batches, validation, settings, data, every, average_over=every)
     return network, vocabulary, summary
