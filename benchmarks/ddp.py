@@ -12,10 +12,9 @@ def macro_f1(corpus: str, devices: int, seed: int) -> float:
     with editing() as document:
         document["compute"] = {"accelerator": "cpu", "devices": devices}
     configure_model(corpus, "lstm", seed=seed)
-    run("dvc repro configure")
-    # Forced, because the devices make no stage stale.
-    run(f"dvc repro --force --single-item train@{corpus}-lstm")
-    run(f"dvc repro calibrate@{corpus}-lstm")
+    # Not through DVC, for which the devices make no stage stale.
+    for stage in ("train", "calibrate"):
+        run(f"modsift stage {stage} {corpus}-lstm")
     return bundle_macro_f1(corpus, "lstm")
 
 
@@ -26,7 +25,7 @@ def main() -> None:
         for corpus in CORPORA:
             scores = [[macro_f1(corpus, devices, seed) for seed in range(SEEDS)] for devices in (1, 2)]
             cells = [f"{mean(each):.3f} ({min(each):.3f}–{max(each):.3f})" for each in scores]
-            print(f"| {corpus} | {' | '.join(cells)} |")
+            print(f"| {corpus} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,55 +1,74 @@
 """A training epoch of the default LSTM, against the same network with every text padded to 100 tokens."""
 
-import time
+import os
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import median
 
+import numpy as np
+import torch
 from torch.nn import functional
 
-from modsift.features.sequences import Sequences
 from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
 from modsift.models.nn.loader import Loader
-from modsift.models.nn.training import Batch, train_network
-from modsift.models.nn.word_training import new_network
+from modsift.models.nn.training import Batch, checks_every, train_network
+from modsift.models.nn.word_training import loaders, new_network
 from modsift.models.protocol import TrainingData
+from modsift.models.settings import Compute
 from modsift.workspace.params import load_params
 from modsift.workspace.stages.train import stored_data
 from workspace import CORPORA, run, workspace
 
-PADDED_LENGTH = 100
-REPEATS, EPOCHS = 3, 2
+PADDED_LENGTH, ROUNDS = 100, 3
 
 
-class PaddedLoader(Loader):
+@dataclass(frozen=True)
+class Padded:
+    loader: Loader
+
+    def __len__(self) -> int:
+        return len(self.loader)
+
     def __iter__(self) -> Iterator[Batch]:
-        for (ids, lengths), targets in super().__iter__():
+        for (ids, lengths), targets in self.loader:
             padded = functional.pad(ids, (0, 0, 0, 0, 0, PADDED_LENGTH - len(ids)))
             yield (padded, lengths.clamp(max=PADDED_LENGTH)), targets
 
 
-def epoch(loader: type[Loader], data: TrainingData) -> float:
-    """Return the seconds of one epoch under Lightning, with weight averaging and one validation pass."""
-    settings = Settings(epochs=EPOCHS)
+def epoch(data: TrainingData, padded: bool) -> tuple[float, float]:
+    """Return the CPU seconds of one epoch with its validation: in all, and without the system's share."""
+    settings = Settings(epochs=1)
     network, vocabulary = new_network(Network, settings, data)
-    train, validation = (
-        loader(Sequences.of_words(rows.docs, vocabulary, settings.stem), rows, settings.batch_size, shuffle)
-        for rows, shuffle in ((data.train, True), (data.validation, False))
+    train, validation = (Padded(each) if padded else each for each in loaders(vocabulary, settings, data))
+    every, start = checks_every(len(train)), os.times()
+    train_network(network, train, validation, settings, data, every, average_over=every)
+    user, system = np.subtract(os.times(), start)[:2]
+    return user + system, user
+
+
+def row(corpus: str) -> str:
+    data = replace(stored_data(load_params(), corpus), compute=Compute(accelerator="cpu"))
+    epoch(data, padded=False)  # the first one loads code and builds kernels
+    times = np.array([epoch(data, padded=bool(turn % 2)) for turn in range(2 * ROUNDS + 1)])
+    ours, padded = times[::2], times[1::2]
+    ratios, user_ratios = (padded / np.mean(list(pairwise(ours)), axis=1)).T
+    return (
+        f"| {corpus} | {np.mean(list(map(len, data.train.docs))):.1f} | {median(ours[:, 0]):.1f} s "
+        f"| {median(padded[:, 0]):.1f} s | {median(ratios):.1f}× ({min(ratios):.1f}–{max(ratios):.1f}) "
+        f"| {median(user_ratios):.1f}× |"
     )
-    start = time.perf_counter()
-    train_network(network, train, validation, settings, data, average_over=len(train))
-    return (time.perf_counter() - start) / EPOCHS
 
 
 def main() -> None:
+    torch.set_num_threads(1)
     with workspace():
         run("dvc repro embed")
-        print("| Corpus | Bucketed | Padded | Ratio |\n|---|--:|--:|--:|")
+        print("| Corpus | Tokens a text | Similar length | Padded | Ratio | Without system time |")
+        print("|---|--:|--:|--:|--:|--:|")
         for corpus in CORPORA:
-            data = stored_data(load_params(), corpus)
-            pairs = [(epoch(Loader, data), epoch(PaddedLoader, data)) for _ in range(REPEATS)]
-            ours, padded = map(median, zip(*pairs, strict=True))
-            print(f"| {corpus} | {ours:.1f} s | {padded:.1f} s | {padded / ours:.1f}× |")
+            print(row(corpus), flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from statistics import mean, stdev
 import numpy as np
 import pandas as pd
 
-from modsift.api.preparing import training_data
+from modsift.api.preparing import tokenise, training_data
 from modsift.bundle.model import Model
 from modsift.data.catalog import corpora as catalog
 from modsift.data.holdout import assign_splits
@@ -24,22 +24,19 @@ from modsift.models.settings import Compute
 from modsift.queue.export import sheet_rows
 from modsift.queue.sheet import KEY_PREFIX
 from modsift.text.settings import TextSettings
-from modsift.text.tokeniser import Tokeniser
 from workspace import CORPORA, macro_f1
 
 VALIDATION_LABELS, START, SHEET, CHOSEN, RANDOM, SEEDS = 100, 200, 100, 1200, 2000, 5
-SETTINGS = {"linear": {}, "lgc": {"seed_fraction": 1}}
+FAMILIES = ("linear", "lgc")
 
 
 class Simulation:
     def __init__(self, name: str, family: str, split: str) -> None:
         corpus = catalog.corpus(name)
         table = Table.from_rows(assign_splits(corpus.rows(), SplitShares()), corpus.space, {})
-        self.scored, pool = table.labelled(split), table.labelled(TRAIN).frame
-        self.family = family
-        self.tokeniser = Tokeniser.fit(TextSettings(), corpus.language, pool["text"].tolist())
-        self.pool = pool[~pool["key"].isin(self.scored.frame["key"])].drop_duplicates("key")
-        self.pool = self.pool.assign(tokens=self.tokeniser.docs(self.pool["text"].tolist()))
+        self.family, self.scored = family, table.labelled(split)
+        pool, self.tokeniser = tokenise(table.labelled(TRAIN), TextSettings(), corpus.language)
+        self.pool = pool.frame[~pool.frame["key"].isin(self.scored.frame["key"])].drop_duplicates("key")
 
     def revealed(self, random: pd.Index, reviewed: pd.Index) -> Table:
         rows = self.pool
@@ -60,7 +57,7 @@ class Simulation:
             vectors=lambda: Vectors.train(table.fitting_docs(), EmbedSettings()),
             graph=lambda: TextGraph.build(table.fitting_docs(), GraphSettings()),
         )
-        return Model.fit(self.family, family_settings(self.family, SETTINGS[self.family], "The run"), data)
+        return Model.fit(self.family, family_settings(self.family, {}, "The run"), data)
 
     def macro_f1(self, table: Table) -> float:
         return macro_f1(self.fit(table), self.scored)
@@ -84,7 +81,7 @@ def main(split: str = TEST, first_seed: str = "0", *families: str) -> None:
         f"{RANDOM:,} random |"
     )
     print("|---|---|---|---|---|---|")
-    for family in families or SETTINGS:
+    for family in families or FAMILIES:
         for name in reversed(CORPORA):
             simulation = Simulation(name, family, split)
             few, many, chosen = zip(*(simulation.run(int(first_seed) + n) for n in range(SEEDS)), strict=True)
