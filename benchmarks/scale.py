@@ -16,7 +16,7 @@ from modsift.workspace.results import evaluated
 from synthetic import write_comments
 from workspace import workspace
 
-SIZES = (100_000, 1_000_000, 10_000_000)
+SIZES = (10_000, 100_000, 1_000_000, 10_000_000)
 
 
 class Cost(NamedTuple):

@@ -1,6 +1,5 @@
 import io
 import json
-import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -51,10 +50,9 @@ def test_a_repeated_name_loses_no_column_and_no_row_is_no_fault(cli, name):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("out.parquet", "modsift[train]"), ("out.json", ".jsonl or .parquet"), ("s3://b/out.csv", "local file")],
+    [("out.json", ".jsonl or .parquet"), ("s3://b/out.csv", "local file")],
 )
 def test_an_output_that_cannot_be_written_is_refused(cli, monkeypatch, name, message):
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert message in cli("predict", MODEL, "in.csv", "-o", name, fails=True)
     assert [path.name for path in Path().iterdir()] == ["in.csv"]
 

@@ -1,6 +1,7 @@
 """A dataset that is too large for memory, which a small `sample_characters` stands in for."""
 
 import json
+import math
 from collections import Counter
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from modsift.data.validation import suite
 from modsift.models.defaults import default_model, default_models
 from modsift.models.nn.shuffled import Shuffled
 from modsift.models.nn.spilled import Spilled
+from modsift.models.nn.word_training import MIN_STEPS_PER_EPOCH
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import FILE, Profile
 from modsift.workspace.editing import editing
@@ -62,6 +64,15 @@ def test_a_large_dataset_goes_from_its_file_to_the_gate(cli, workspace, monkeypa
     write_rows("d.csv", [["text", "label"], *rows])
     cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS)
     cli("model", "add", "d", "fast", "--set", "epochs=2", "--set", "batch_size=32")
+    cli(
+        "model",
+        "add",
+        "d",
+        "lstm",
+        "--set=epochs=1",
+        "--set=hidden=8",
+        "--set=learning_rate=0.03",
+    )
     with editing() as document:
         document["datasets"]["d"]["validation"] = {"sample_characters": 40_000}
     build(cli)
@@ -85,9 +96,12 @@ def test_a_large_dataset_goes_from_its_file_to_the_gate(cli, workspace, monkeypa
     assert len(batches) == len(numbers)
     assert Counter(int(inputs[0]) for inputs, _ in batches) == Counter(numbers.values())
 
-    linear, fast = (modsift.load(f"models/d/{name}") for name in ("linear", "fast"))
-    assert (linear.labels_read, fast.labels_read) == (sample + tuning, len(train.frame) + tuning)
-    assert fast.predict(["zebra you twit", "zebra"]) == ["flagged", "ok"]
+    linear, fast, lstm = (modsift.load(f"models/d/{name}") for name in ("linear", "fast", "lstm"))
+    assert linear.labels_read == sample + tuning
+    for model in (fast, lstm):
+        assert model.labels_read == len(train.frame) + tuning
+        assert model.predict([text for text, _ in (rows[-1], rows[0])]) == ["flagged", "ok"]
+    assert lstm.manifest.training["steps"] >= len(train.frame) / math.ceil(sample / MIN_STEPS_PER_EPOCH)
     page = Path("reports/d/report.html").read_text()
     assert f"{sample:,} of the {len(train.frame):,} train rows" in page
     assert "The linear family holds its rows in memory" in page

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from modsift.core.errors import ModsiftError, needs_extra, require
+from modsift.core.errors import ModsiftError
 from modsift.data.csv_writer import OTHER_FORMATS, CsvWriter, separator_for
 
 _ROW_GROUP_BYTES = 32 * 10**6
@@ -58,9 +58,6 @@ class Output:
             )
         if self.path.parts[0].lower() == "s3:":
             raise ModsiftError("The output must be a local file. Copy it to S3 afterwards.")
-        if suffix == ".parquet":
-            with needs_extra("train", "Writing Parquet"):
-                require("pyarrow")
 
     def open(self, draft: Path, header: list[str], numbers: Collection[str]) -> AbstractContextManager[Write]:
         """Yield what adds rows to `draft`. Where a format has types, all columns but `numbers` are text."""

@@ -10,6 +10,7 @@ from modsift.models.settings import Needs
 
 class WordSettings(NeuralSettings):
     needs: ClassVar[Needs] = "vectors"
+    streams: ClassVar[bool] = True
 
     embeddings: Literal["tuned", "frozen", "learned"] = "tuned"
     """The embed stage's vectors, trained further or frozen; or a layer learned from a random start."""

@@ -1,15 +1,20 @@
 """Fitting a network that reads a sequence of word vectors."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from modsift.features.sequences import UNKNOWN, Sequences
 from modsift.models.nn.loader import Loader
+from modsift.models.nn.spilled import Batches, Spilled
 from modsift.models.nn.training import RunSummary, checks_every, train_network
 from modsift.models.nn.word_network import WordNetwork
 from modsift.models.nn.word_settings import WordSettings
-from modsift.models.protocol import TrainingData
+from modsift.models.protocol import Labelled, TrainingData
+from modsift.text.scan import batches
 from modsift.text.vocabulary import Vocabulary, stem
 
 MIN_STEPS_PER_EPOCH = 10
@@ -40,22 +45,29 @@ def new_network(
     return network, Vocabulary(tokens)
 
 
-def loaders(vocabulary: Vocabulary, settings: WordSettings, data: TrainingData) -> tuple[Loader, Loader]:
+def loaders(vocabulary: Vocabulary, settings: WordSettings, data: TrainingData) -> tuple[Batches, Loader]:
     """Return the batches for training, and those for validation."""
     size = settings.batch_size * math.ceil(len(vocabulary) / TOKENS_PER_BATCH)
     size = min(size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
-    batches, validation = (
-        Loader(Sequences.of_words(rows.docs, vocabulary, settings.stem), rows, *options)
-        for rows, options in ((data.train, (size, True)), (data.validation, (256, False)))
-    )
-    return batches, validation
+
+    def loader(rows: Labelled, size: int, shuffle: bool) -> Loader:
+        return Loader(Sequences.of_words(rows.docs, vocabulary, settings.stem), rows, size, shuffle)
+
+    def encode(part: Labelled, share: NDArray[np.intp]) -> Loader:
+        docs = [doc for some in batches(part.texts) for doc in data.tokeniser.docs(part.texts[some])]
+        return loader(replace(part, docs=docs).join(data.train.take(share)), size, True)
+
+    validation = loader(data.validation, 256, False)
+    if data.stream:
+        return Spilled(data.stream, len(data.train.docs), encode, settings.seed), validation
+    return loader(data.train, size, True), validation
 
 
 def train(
     kind: type[WordNetwork], settings: WordSettings, data: TrainingData
 ) -> tuple[WordNetwork, Vocabulary, RunSummary]:
     network, vocabulary = new_network(kind, settings, data)
-    batches, validation = loaders(vocabulary, settings, data)
-    every = checks_every(len(batches))
-    summary = train_network(network, batches, validation, settings, data, every, average_over=every)
+    training, validation = loaders(vocabulary, settings, data)
+    every = checks_every(len(training))
+    summary = train_network(network, training, validation, settings, data, every, average_over=every)
     return network, vocabulary, summary
