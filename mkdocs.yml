@@ -26,6 +26,7 @@ nav:
   - Train:
       - models.md
       - few-labels.md
+      - large.md
       - decisions.md
       - checks.md
       - import.md

@@ -52,7 +52,7 @@ def test_a_repeated_name_loses_no_column_and_no_row_is_no_fault(cli, name):
     ("name", "message"),
     [("out.json", ".jsonl or .parquet"), ("s3://b/out.csv", "local file")],
 )
-def test_an_output_that_cannot_be_written_is_refused(cli, monkeypatch, name, message):
+def test_an_output_that_cannot_be_written_is_refused(cli, name, message):
     assert message in cli("predict", MODEL, "in.csv", "-o", name, fails=True)
     assert [path.name for path in Path().iterdir()] == ["in.csv"]
 

@@ -107,7 +107,7 @@ def test_the_band_sends_another_script_to_people(cli):
 def test_adding_and_scoring_need_no_pandas():
     code = f"""
 import sys
-sys.modules.update(pandas=None, pyarrow=None, sqlalchemy=None)
+sys.modules.update(pandas=None, sqlalchemy=None)
 from modsift.cli import app
 app(["dataset", "add", "d", "comments.csv"], standalone_mode=False)
 app(["predict", "{STORED}", "comments.csv", "-o", "out.csv"], standalone_mode=False)

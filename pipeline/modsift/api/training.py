@@ -91,13 +91,8 @@ def train_table(
     def trained(family: str, chosen: RunSettings) -> Trained:
         given = replace(data, others={name: other(name) for name in _members(chosen)})
         if chosen.cross_validates():
-            given = training_data(
-                *every_label(table, TextSettings(), language, keeps_test),
-                vectors,
-                graph,
-                Compute(),
-                unsampled,
-            )
+            every = every_label(table, TextSettings(), language, keeps_test)
+            given = training_data(*every, vectors, graph, Compute(), unsampled)
         return fit(family, chosen, given, decisions.harmless)
 
     @cache
@@ -143,7 +138,12 @@ def train(
         sheets, described = open_labelled(files, given, grouped=True)
         ingest = infer_settings(sheets, described, Path(first).name or "a table in memory")
         decisions = given.decisions(ingest)
-        table, _ = build_table("comments", ingest, rows_of(sheets, ingest))
-    return train_table(
-        table, model, settings or {}, given.language or "en", decisions, bool(ingest.test_weeks)
-    )
+        # The whole table gets no name here, so that it is freed once a large dataset has its sample.
+        return train_table(
+            build_table("comments", ingest, rows_of(sheets, ingest))[0],
+            model,
+            settings or {},
+            given.language or "en",
+            decisions,
+            bool(ingest.test_weeks),
+        )
