@@ -8,7 +8,7 @@ from modsift.models.nn.word_settings import WordSettings
 
 
 class Embedding(nn.Embedding):
-    """An embedding whose gradient is the same as torch's, and takes a CPU under half the time."""
+    """An embedding whose gradient is the same as torch's, and quicker to compute on a CPU."""
 
     def forward(self, ids: Tensor) -> Tensor:
         if self.training and ids.is_cpu:  # on a GPU, index_select's gradient is summed in no fixed order
