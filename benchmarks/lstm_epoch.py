@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
-from modsift.models.nn.loader import Loader
+from modsift.models.nn.spilled import Batches
 from modsift.models.nn.training import Batch, checks_every, train_network
 from modsift.models.nn.word_training import loaders, new_network
 from modsift.models.protocol import TrainingData
@@ -26,7 +26,7 @@ PADDED_LENGTH, ROUNDS = 100, 3
 
 @dataclass(frozen=True)
 class Padded:
-    loader: Loader
+    loader: Batches
 
     def __len__(self) -> int:
         return len(self.loader)

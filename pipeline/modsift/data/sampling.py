@@ -36,7 +36,7 @@ def chances(table: Table, kept: Mask, characters: int) -> Floats:
     classes = np.where(labelled, targets.shape[1], targets.shape[1] + 1)
     for label in np.argsort(-targets[fitted].sum(axis=0), kind="stable"):
         classes[targets[:, label]] = label
-    totals = np.bincount(classes[fitted], sizes[fitted], minlength=1)
+    totals = np.bincount(classes[fitted], sizes[fitted], minlength=1).astype(float)
     if totals.sum() > characters:
         found[fitted] = np.minimum(_fair_share(totals, characters) / totals[classes[fitted]], 1)
     return np.where(kept & frame["reviewed"].to_numpy(), 1, found)

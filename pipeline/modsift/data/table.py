@@ -50,8 +50,11 @@ def _shared_lists(column: pa.ChunkedArray) -> NDArray[np.object_]:
 
 def read_frame(table: pa.Table) -> pd.DataFrame:
     """Return a frame whose texts stay in Arrow's memory, and that has no Python object for each row."""
-    shared = {"labels": _shared_lists, "missing": _shared_lists, "tokens": _shared_strings}
-    lists = {name: read(table[name]) for name, read in shared.items() if name in table.column_names}
+    lists = {
+        name: _shared_strings(table[name]) if name == "tokens" else _shared_lists(table[name])
+        for name in ("labels", "missing", "tokens")
+        if name in table.column_names
+    }
     frame = table.drop_columns(list(lists)).to_pandas(
         types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_map(kind) else None
     )
