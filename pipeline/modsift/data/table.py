@@ -50,7 +50,7 @@ def _shared_lists(column: pa.ChunkedArray) -> NDArray[np.object_]:
 
 def read_frame(table: pa.Table) -> pd.DataFrame:
     """Return a frame whose texts stay in Arrow's memory, and that has no Python object for each row."""
-    lists = {
+    lists: dict[str, object] = {
         name: _shared_strings(table[name]) if name == "tokens" else _shared_lists(table[name])
         for name in ("labels", "missing", "tokens")
         if name in table.column_names
