@@ -135,7 +135,7 @@ def groups() -> None:
 
 
 def setfit() -> None:
-    """Both get the same examples and encoder, already loaded. SetFit has its defaults."""
+    """Both get the same examples and encoder, already loaded. SetFit has its defaults. Times are CPU time."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
@@ -158,18 +158,18 @@ def setfit() -> None:
         background_vectors(encoder)  # as loading a start does
         loaded, began = (
             LoadedStart(StartManifest(encoder=start.encoder), encoder, learner),
-            time.perf_counter(),
+            time.process_time(),
         )
         model = policy_model(adapt(name, about.policies[0], examples, loaded, Policy(policy="")))
-        ours, peer = time.perf_counter() - began, SetFitModel.from_pretrained(ENCODERS["english"])
+        ours, peer = time.process_time() - began, SetFitModel.from_pretrained(ENCODERS["english"])
         with TemporaryDirectory() as scratch:
             rows = Dataset.from_dict({"text": list(examples), "label": list(map(int, examples.values()))})
             options = TrainingArguments(
                 scratch, report_to="none", save_strategy="no", show_progress_bar=False
             )
-            trainer, began = Trainer(peer, options, rows), time.perf_counter()
+            trainer, began = Trainer(peer, options, rows), time.process_time()
             trainer.train()
-        theirs = time.perf_counter() - began
+        theirs = time.process_time() - began
         scores = model.predict_proba(texts), torch.as_tensor(peer.predict_proba(list(texts))).numpy()
         aurocs = " | ".join(f"{roc_auc_score(y_true, each[:, 1]):.3f}" for each in scores)
         print(f"| {name} | {aurocs} | {ours:.2f} s | {theirs:.0f} s | {theirs / ours:.0f}× |", flush=True)
