@@ -13,6 +13,7 @@ from dvc.lock import LockError
 from dvc.repo import Repo
 from dvc.rwlock import rwlock
 
+from modsift.core.files import atomic
 from modsift.workspace.runner.dvc import read_lock
 from modsift.workspace.runner.repair import repair
 from services import until
@@ -70,3 +71,22 @@ def test_unfinished_copies_leave_the_cache():
         (folder / name).write_text("cmd: mod")
     repair()
     assert [path.name for path in folder.iterdir()] == ["record"]
+
+
+KILLED_WRITER = """
+import os
+from pathlib import Path
+from modsift.core.files import atomic
+with atomic(Path("reports/d/validation")) as draft:
+    draft.write_text("half")
+    os.kill(os.getpid(), 9)
+"""
+
+
+def test_a_killed_stages_draft_is_deleted_and_one_in_the_making_is_not():
+    subprocess.run([sys.executable, "-c", KILLED_WRITER], check=False)
+    (dead,) = Path("reports/d").iterdir()
+    with atomic(Path("reports/d/report.html")) as draft:
+        draft.write_text("whole")
+        repair()
+    assert (dead.exists(), Path("reports/d/report.html").read_text()) == (False, "whole")

@@ -23,6 +23,16 @@ StrPath = str | os.PathLike[str]
 _NOTES = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|dvc)|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
 
+def _scratch(folder: Path) -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix=f".tmp-{os.getpid()}-", dir=folder)
+
+
+def drafts(folder: Path) -> dict[Path, int]:
+    """Return the unfinished writes under a folder, each with the id of the process that began it."""
+    found = {path: re.fullmatch(r"\.tmp-(\d+)-\w+", path.name) for path in folder.glob("**/.tmp-*")}
+    return {path: int(match[1]) for path, match in found.items() if match}
+
+
 @contextmanager
 def atomic(target: Path) -> Iterator[Path]:
     """Yield a path at which to build a file or folder, which replaces `target` if the block succeeds.
@@ -31,7 +41,7 @@ def atomic(target: Path) -> Iterator[Path]:
     """
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with writing(target), TemporaryDirectory(prefix=".tmp-", dir=target.parent) as scratch:
+    with writing(target), _scratch(target.parent) as scratch:
         draft = Path(scratch, "new")
         yield draft
         if target.is_dir() and draft.is_dir():
@@ -55,7 +65,7 @@ def write_folder(target: Path, ours: Collection[str], last: str) -> Iterator[Pat
             draft.mkdir()
             yield draft
         return
-    with writing(target), TemporaryDirectory(prefix=".tmp-", dir=target) as scratch:
+    with writing(target), _scratch(target) as scratch:
         yield Path(scratch)
         names = sorted((path.name for path in Path(scratch).iterdir()), key=lambda name: name == last)
         if taken := others.intersection(names):

@@ -1,5 +1,6 @@
 """Mending the files that DVC writes in place, which a full disk or a kill leaves so that every run fails."""
 
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from dvc.schema import COMPILED_LOCKFILE_SCHEMA
 from dvc.utils import strictyaml
 from voluptuous import Invalid
 
-from modsift.core.files import read_json, write_json
+from modsift.core.files import drafts, read_json, write_json
 from modsift.workspace.layout import SCRATCH
 
 
@@ -51,6 +52,14 @@ def _is_whole(lock: Path) -> bool:
     return "stages" in content and text.endswith("\n")  # the schema passes half a value
 
 
+def _delete_dead_drafts(folder: Path) -> None:
+    """They keep a disk full, and one in a folder that a stage reads makes that stage stale in every clone."""
+    for name in ("data", "models", "reports"):
+        for draft, writer in drafts(folder / name).items():
+            if not psutil.pid_exists(writer):
+                shutil.rmtree(draft, ignore_errors=True)
+
+
 def repair(folder: Path = Path()) -> None:
     """DVC writes these files only while it holds the repository's lock, so none is in the making."""
     try:
@@ -61,6 +70,7 @@ def repair(folder: Path = Path()) -> None:
         # Unfinished copies keep a disk full, and DVC would take one in the run cache for a record.
         for draft in list((folder / ".dvc/cache").rglob("*.tmp")):
             draft.unlink()
+        _delete_dead_drafts(folder)
         if (holders := folder / ".dvc/tmp" / RWLOCK_FILE).is_file():
             _release_dead_holders(holders)
         if (lock := folder / "dvc.lock").is_file() and not _is_whole(lock):
