@@ -13,10 +13,11 @@ from uuid import UUID
 from httpx import HTTPError
 from prefect import State, get_client
 from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.exceptions import ObjectNotFound, TerminationSignal
 from prefect.runtime import flow_run
-from prefect.states import Cancelled, Cancelling, Crashed
+from prefect.states import Cancelled, Cancelling, Completed, Crashed
 
 from flows.alerting import report_failure
 from modsift.core.files import read_json, write_json
@@ -24,6 +25,7 @@ from modsift.workspace.layout import SCRATCH
 
 LAST_RUN = SCRATCH / "last-run.json"
 _UNFINISHED = {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING"]}}
+_STARTED = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
 
 
 def exit_within(seconds: float, status: int) -> None:
@@ -50,31 +52,54 @@ def _end(run: UUID, state: State[Any]) -> bool:
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         for job in client.read_flow_runs(flow_run_filter=jobs):
             cancel(client, job.id)
-        if (last := client.read_flow_run(run).state) and not last.is_final():
+        last = client.read_flow_run(run).state
+        assert last
+        # Prefect ends no task of a run that crashes, and an outage loses the news that a task has ended.
+        for task in client.read_task_runs(task_run_filter=tasks):
+            if task.state_name != "NotReady":  # a step above it failed
+                client.set_task_run_state(task.id, Completed() if last.is_completed() else state, force=True)
+        if not last.is_final():
             client.set_flow_run_state(run, state, force=True)
-            for task in client.read_task_runs(task_run_filter=tasks):
-                client.set_task_run_state(task.id, state, force=True)
             return True
     return False
 
 
-def _end_last_run(this: UUID) -> None:
+def _end_dead(run: UUID, stopped: bool) -> None:
+    if stopped:
+        _end(run, Cancelled(message="It was stopped."))
+    elif _end(run, Crashed(message="It was killed, or lost the Prefect server.")):
+        report_failure("The previous retraining never ended: it was killed, or lost the Prefect server.")
+
+
+def _recorded() -> dict[str, bool]:
+    """Return the runs that Prefect may show as unfinished, and whether each was stopped on purpose."""
     try:
         record = read_json(LAST_RUN)
     except (FileNotFoundError, ValueError):  # a power cut can leave it empty
-        return
-    if (last := UUID(record["id"])) == this:  # Prefect's retry keeps the id
-        return
-    if record["stopped"]:
-        _end(last, Cancelled(message="It was stopped."))
-    elif _end(last, Crashed(message="It was killed, or lost the Prefect server.")):
-        report_failure("The previous retraining never ended: it was killed, or lost the Prefect server.")
+        return {}
+    return record.get("earlier", {}) | {record["id"]: record["stopped"]}
+
+
+def end_dead_runs(deployment: UUID) -> None:
+    """End a deployment's runs and free its slot. The caller alone starts them, and has none going."""
+    started = FlowRunFilter.model_validate({"deployment_id": {"any_": [deployment]}, "state": _STARTED})
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(flow_run_filter=started):
+            _end_dead(run.id, _recorded().get(str(run.id), False))
+        # A server that fails between deleting a lease and saving that would keep the slot for ever.
+        if (limit := client.read_deployment(deployment).global_concurrency_limit) and limit.active_slots:
+            client.update_global_concurrency_limit(limit.name, GlobalConcurrencyLimitUpdate(active_slots=0))
 
 
 @contextmanager
 def sole_run() -> Iterator[None]:
-    """End what the workspace's last run left, and this run on a signal. The caller holds the lock."""
-    _end_last_run(this := UUID(flow_run.id))
+    """End what the workspace's earlier runs left, and this run on a signal. The caller holds the lock."""
+    this, earlier = UUID(flow_run.id), _recorded()
+    earlier.pop(str(this), None)  # Prefect's retry keeps the id
+    # It is recorded first, since it too may lose the server while it ends the others.
+    write_json(LAST_RUN, {"id": str(this), "stopped": False, "earlier": earlier})
+    for run, stopped in earlier.items():
+        _end_dead(UUID(run), stopped)
     write_json(LAST_RUN, {"id": str(this), "stopped": False})
     try:
         yield

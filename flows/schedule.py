@@ -1,25 +1,31 @@
 """`modsift schedule`: a server, unless one is configured, and a process that runs the flow when it is due."""
 
 import asyncio
-import os
 import signal
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
+from filelock import FileLock, Timeout
+from httpx import HTTPError
 from prefect import get_client
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.client.schemas.schedules import CronSchedule
+from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
-from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+from prefect.settings import get_current_settings
 from pydantic import ValidationError
 
-from flows.ending import exit_within
+from flows.ending import end_dead_runs, exit_within
 from flows.retrain import retrain
+from flows.server import own_server
+from modsift.workspace.layout import SCRATCH
+from modsift.workspace.runner.process import redact
 
 STOP_SECONDS = 20
 
@@ -31,33 +37,50 @@ class _Runner(Runner):
         super().handle_sigterm(*args, **kwargs)
 
 
-@contextmanager
-def _server(port: str) -> Iterator[None]:
-    """The temporary server will not do: it has no scheduler."""
-    url = os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
-    command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", port]
-    with temporary_settings({PREFECT_API_URL: url}), get_client(sync_client=True) as client:
-        if client.api_healthcheck() is None:
-            sys.exit(
-                f"error: a Prefect server has port {port}. "
-                f"Set PREFECT_API_URL={url} to use it, or change --port."
-            )
-        # In a session of its own, it outlasts a Ctrl-C, and so can record how the last run ended.
-        server = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
-        try:
-            while client.api_healthcheck() is not None:
-                if server.poll() is not None:
-                    sys.exit(
-                        f"error: the Prefect server did not start. If port {port} is in use, change --port."
-                    )
-                time.sleep(0.5)
-            yield
-        finally:
-            server.terminate()
+def _say(warning: str) -> None:
+    with suppress(OSError):  # the log may be on a full disk
+        print(warning, file=sys.stderr, flush=True)
+
+
+def _is_due(deployment: UUID) -> bool:
+    with get_client(sync_client=True) as client:
+        return bool(client.get_scheduled_flow_runs_for_deployments([deployment], datetime.now(UTC)))
+
+
+def _serve(runner: Runner, deployment: UUID, revive: Callable[[], None]) -> None:
+    """Prefect's own loop ends after three failed polls, and cannot tell a dead run from one that is going."""
+    failing = False
+    with asyncio.Runner() as loop:
+        while not runner.stopping:
             try:
-                server.wait(15)
-            except subprocess.TimeoutExpired:
-                server.kill()
+                revive()
+                end_dead_runs(deployment)
+                if _is_due(deployment):
+                    loop.run(runner.start(run_once=True))
+                if failing:
+                    _say("The schedule is working again.")
+                failing = False
+            except ObjectNotFound:
+                sys.exit("error: the Prefect server has lost the deployment. Run `modsift schedule` again.")
+            except Exception as error:
+                if not (failing or runner.stopping):
+                    _say(f"Warning: the schedule is held up by {_cause(error)}. It keeps trying.")
+                failing = True
+            if not runner.stopping:
+                time.sleep(runner.query_seconds)
+
+
+def _cause(error: Exception) -> str:
+    source = "the Prefect server" if isinstance(error, HTTPError) else "an error"
+    return f"{source} ({type(error).__name__}: {redact(str(error))})"
+
+
+def _pause(deployment: UUID) -> None:
+    try:
+        with get_client(sync_client=True) as client:
+            client.pause_deployment(deployment)
+    except (HTTPError, ObjectNotFound) as error:
+        _say(f"Warning: the schedule could not be paused ({type(error).__name__}).")
 
 
 def main(cron: str, timezone: str, port: str) -> None:
@@ -68,21 +91,23 @@ def main(cron: str, timezone: str, port: str) -> None:
         sys.exit(f"error: --{problem['loc'][0]}: {problem['msg']}")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
-        if not get_current_settings().api.url:
-            stack.enter_context(_server(port))
+        SCRATCH.mkdir(exist_ok=True)
+        try:  # a second one would take this one's runs for dead
+            stack.enter_context(FileLock(SCRATCH / "schedule.lock", blocking=False))
+        except Timeout:
+            sys.exit("error: `modsift schedule` is running in this workspace already.")
+        configured = get_current_settings().api.url
+        revive = (lambda: None) if configured else stack.enter_context(own_server(port))
         name = "local-" + "".join(filter(str.isalnum, Path.cwd().name))
-        runner = _Runner(name=name, pause_on_shutdown=True, limit=None)
+        runner = _Runner(name=name, pause_on_shutdown=False, limit=None)
         limit = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
-        runner.add_flow(retrain, name=name, schedules=[schedule], concurrency_limit=limit)
-        signal.signal(signal.SIGINT, runner.handle_sigterm)
+        deployment: Any = runner.add_flow(retrain, name=name, schedules=[schedule], concurrency_limit=limit)
+        stack.callback(_pause, deployment)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, runner.handle_sigterm)
         print(f"Retraining at '{cron}' ({timezone}), on {get_current_settings().api.url}.")
         print(f"To retrain now: prefect deployment run retrain/{name}", flush=True)
-        try:
-            asyncio.run(runner.start())
-        except Exception as error:
-            if not runner.stopping:
-                raise
-            print(f"Warning: the schedule could not be paused ({type(error).__name__}).", file=sys.stderr)
+        _serve(runner, deployment, revive)
 
 
 if __name__ == "__main__":
