@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.venv/seaweedfs/bin:$(CURDIR)/.venv/postgresql/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: run test test-system lint docs papers install
+.PHONY: run test test-system soak lint docs papers install
 
 run: install
 	@# A source archive has no repository, and DVC must be told so.
@@ -27,6 +27,11 @@ test-system: install
 	command -v postgres || micromamba create -y -q -p $(CURDIR)/.venv/postgresql -c conda-forge postgresql
 	.venv/bin/pytest tests/queue tests/serve/test_review_api.py tests/serve/test_several.py tests/system/test_schema.py --postgresql
 	.venv/bin/pytest tests/system
+
+# Twenty retrainings, each with a fault. Too long for CI. For other rounds: make soak SOAK="--rounds 5 --seed 1"
+soak: install
+	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
+	cd tests && OMP_NUM_THREADS=1 ../.venv/bin/python -u -m soak $(SOAK)
 
 # About two hours on two cores. It downloads the corpora and three encoders.
 # glibc keeps the memory that each training step frees, which saves up to a fifth of fine-tuning's time.

@@ -1,0 +1,1 @@
+"""Many retrainings in a row, each with a fault. `make soak` runs it; pytest collects none of it."""
