@@ -6,6 +6,7 @@ import signal
 import sys
 from collections import Counter
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
@@ -37,7 +38,7 @@ def soak(host, rounds, seed):
         print(
             f"{number:>2}  {'poisoned' if planned.poisoned else 'better':<8}  {planned.fault:<14}", end="  "
         )
-        community.grow()
+        community.grow(partial(checks.score, live))
         host.export(shuffle_training_labels(community.rows) if planned.poisoned else community.rows)
         clean = community.clean_rows()
         before = checks.score(live, clean)
@@ -54,7 +55,9 @@ def soak(host, rounds, seed):
 
         decision, candidate = checks.decision(host, clean)
         assert decision.version == number + 1, "a round must register one version"
-        assert candidate < before if planned.poisoned else candidate > before, "the data missed its aim"
+        assert candidate < before if planned.poisoned else candidate > before, (
+            f"the test's data is at fault: the candidate scores {candidate:.3f}, the live model {before:.3f}"
+        )
         outcome = "survived" if survived else "recovered"
         tally.update([outcome, decision.action, *[planned.fault, "landed"] * bool(step)])
         print(

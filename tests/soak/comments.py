@@ -18,10 +18,15 @@ class Community:
         words = [*self._random.choices(_FILLER, k=7), slang[label]]
         return [" ".join(self._random.sample(words, len(words))), label]
 
-    def grow(self):
-        """Add rows whose label only a new made-up word tells."""
-        self._slang.append(slang := {"ok": self._word(), "rude": self._word()})
-        self.rows += [self._row(slang) for _ in range(ROWS)]
+    def grow(self, score=lambda rows: 0):
+        """Add rows whose label only a new made-up word tells, and that get a low `score`."""
+        while True:
+            slang = {"ok": self._word(), "rude": self._word()}
+            rows = [self._row(slang) for _ in range(ROWS)]
+            if score(rows) < 0.6:  # a live model that guesses both words from their letters cannot be beaten
+                break
+        self._slang.append(slang)
+        self.rows += rows
 
     def clean_rows(self):
         """Return rows in all the slang so far, which are in no split of the source."""
