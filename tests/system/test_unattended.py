@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import requests
 from standardwebhooks import Webhook
 
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, write_rows
@@ -37,6 +38,21 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background
 dispatch.log = lambda: print
 job = Job(stage="slow", code="", params={}, inputs={})
 dispatch.run_on_worker(job, RetrainSettings(gpu_deployment="train-stage/gpu"))
+"""
+
+
+TWO_LOST_RUNS = """
+import os
+from contextlib import suppress
+from uuid import UUID
+from httpx import ConnectError
+from flows import ending
+def down(run, state):
+    raise ConnectError("refused")
+for number, ending._end in enumerate([down, down, lambda run, state: print(run.int)]):
+    os.environ["PREFECT__FLOW_RUN_ID"] = str(UUID(int=number))
+    with suppress(ConnectError), ending.sole_run():
+        pass
 """
 
 
@@ -160,6 +176,50 @@ def test_a_killed_retraining_leaves_no_process_and_the_next_one_ends_it(
         assert process.wait(60) == 0
         until(lambda: have_ended(*started), 60)
     assert "Traceback" not in log.read_text().partition("Stopping.")[2]
+
+
+def test_a_run_that_loses_the_server_at_its_start_is_ended_too(workspace, variables):
+    assert run(f"python -c {shlex.quote(TWO_LOST_RUNS)}", workspace, variables).split() == ["0", "1"]
+
+
+def test_a_schedule_outlasts_its_server_and_ends_the_runs_that_died(
+    dataset, slow_stage, workspace, tmp_path, variables
+):
+    Path("d.csv").unlink()
+    (port,) = free_ports(1)
+    command, api = f"modsift schedule --port {port} --cron '0 0 29 2 *'", Api(port)
+    variables |= {"PREFECT_RUNNER_POLL_FREQUENCY": "1", "PREFECT_CLIENT_MAX_RETRIES": "1"}
+    with background(command, workspace, variables, log := tmp_path / "log") as process:
+
+        def child(word):
+            return next(each for each in process.children() if word in command_of(each))
+
+        until(lambda: "To retrain now" in log.read_text())
+        assert "running in this workspace already" in run(command, workspace, variables, fails=True)
+        kill(child("server"))
+        until(lambda: "The schedule is working again." in log.read_text())
+        assert "Traceback" not in log.read_text()
+
+        # What an outage can leave: a run that no process has, or a slot that no run has.
+        (deployment,) = api.post("deployments/filter")
+        trigger = f"deployments/{deployment['id']}/create_flow_run"
+        lost = api.post(trigger, state={"type": "PENDING"})["id"]
+        assert [each["id"] for each in until(lambda: api.runs("retrain", "CRASHED"))] == [lost]
+        slot = f"{api.url}/v2/concurrency_limits/{deployment['global_concurrency_limit']['id']}"
+        requests.patch(slot, json={"active_slots": 1}, timeout=60).raise_for_status()
+        until(lambda: requests.get(slot, timeout=60).json()["active_slots"] == 0)
+
+        def running_tasks(id):
+            running = {"state": {"type": {"any_": ["RUNNING"]}}}
+            found = api.post("task_runs/filter", flow_runs={"id": {"any_": [id]}}, task_runs=running)
+            return [each["name"] for each in found]
+
+        killed = api.post(trigger)["id"]
+        slow_stage()
+        until(lambda: "slow" in running_tasks(killed))
+        child("--multiprocessing-fork").kill()
+        api.post(trigger)
+        until(lambda: not running_tasks(killed))
 
 
 def test_a_worker_stops_with_its_caller_and_an_outage_is_a_network_fault(
