@@ -17,6 +17,8 @@ def own_server(port: str) -> Iterator[Callable[[], None]]:
     url = os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
     command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", port]
 
+    server: subprocess.Popen[bytes]
+
     def start() -> subprocess.Popen[bytes]:
         # In a session of its own, it outlasts a Ctrl-C, and so can record how the last run ended.
         return subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
