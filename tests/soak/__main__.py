@@ -27,7 +27,9 @@ def must_complete(run):
 
 
 def soak(host, rounds, seed):
-    (community := Community(seed)).grow()
+    community = Community(seed)
+    for _ in range(2):  # one batch can leave the gate fewer than its 30 rows
+        community.grow()
     host.install(community.rows)
     lengths = time_steps(run := host.trigger())
     must_complete(run)

@@ -34,6 +34,7 @@ def eventually(find, complaint):
 def live_model(before, rows):
     """Return the live model, which must be whole, and no worse on these rows than the one before."""
     index = (registry := ModelRegistry("d", REGISTRY)).index()
+    assert index.live, f"nothing is live: {registry.describe()}"
     version = index.versions[index.live - 1]
     with TemporaryDirectory() as scratch:
         registry.download(version, folder := Path(scratch))
