@@ -44,7 +44,7 @@ def cancel(client: SyncPrefectClient, run: UUID) -> None:
     client.set_flow_run_state(run, Cancelling(message="The caller gave up."))
 
 
-def _end(run: UUID, state: State[Any]) -> bool:
+def end_run(run: UUID, state: State[Any]) -> bool:
     """End a run with its tasks and the stages that it sent to workers. Return whether it was unfinished."""
     jobs = FlowRunFilter.model_validate({"parent_flow_run_id": {"any_": [run]}, "state": _UNFINISHED})
     tasks = TaskRunFilter.model_validate({"flow_run_id": {"any_": [run]}, "state": _UNFINISHED})
@@ -66,8 +66,8 @@ def _end(run: UUID, state: State[Any]) -> bool:
 
 def _end_dead(run: UUID, stopped: bool) -> None:
     if stopped:
-        _end(run, Cancelled(message="It was stopped."))
-    elif _end(run, Crashed(message="It was killed, or lost the Prefect server.")):
+        end_run(run, Cancelled(message="It was stopped."))
+    elif end_run(run, Crashed(message="It was killed, or lost the Prefect server.")):
         report_failure("The previous retraining never ended: it was killed, or lost the Prefect server.")
 
 
@@ -113,5 +113,5 @@ def sole_run() -> Iterator[None]:
         print(state.message, file=sys.stderr, flush=True)
         with suppress(HTTPError, OSError):
             write_json(LAST_RUN, {"id": str(this), "stopped": True})
-            _end(this, state)
+            end_run(this, state)
         os._exit(1)  # Prefect would wait for every stage that is running

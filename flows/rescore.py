@@ -12,7 +12,7 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import Completed, Crashed, Failed
 
 from flows.alerting import report_failure
-from flows.ending import _end
+from flows.ending import end_run
 from flows.publish import publish_history
 from flows.tasks import log, step, without_data
 from modsift.batch.history import report
@@ -33,7 +33,7 @@ def _recorded(in_retraining: bool) -> Iterator[None]:
     RUNS.mkdir(parents=True, exist_ok=True)
     for path in [*RUNS.glob("*.alone"), *RUNS.glob("*.inner")]:
         with suppress(Timeout), FileLock(path, blocking=False):
-            if _end(UUID(path.stem), Crashed(message="It was killed.")) and path.suffix == ".alone":
+            if end_run(UUID(path.stem), Crashed(message="It was killed.")) and path.suffix == ".alone":
                 report_failure("The previous rescoring never ended: it was killed.")
             path.unlink(missing_ok=True)
     with FileLock(own := RUNS / f"{flow_run.id}.{'inner' if in_retraining else 'alone'}"):
