@@ -110,7 +110,7 @@ for words in (
 ):
     modsift.cli.app(words, standalone_mode=False)
 """
-    result = without(TRAINING_STACK, code)
+    result = without([*TRAINING_STACK, "sqlalchemy"], code)
     assert result.returncode == 0, result.stderr
     assert all(part in result.stdout for part in ("Added d", "Scored 400 rows", "d: no results yet"))
 

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -102,15 +100,3 @@ def test_the_band_sends_another_script_to_people(cli):
     rows = scored(cli, STORED, "a.csv", "--band")
     assert [(row["action"], row["reason"]) for row in rows] == [("review", "unreadable"), ("allow", "")]
     assert score_files(modsift.load(STORED), "a.csv", "out.csv").unreadable == 1
-
-
-def test_adding_and_scoring_need_no_pandas():
-    code = f"""
-import sys
-sys.modules.update(pandas=None, sqlalchemy=None)
-from modsift.cli import app
-app(["dataset", "add", "d", "comments.csv"], standalone_mode=False)
-app(["predict", "{STORED}", "comments.csv", "-o", "out.csv"], standalone_mode=False)
-"""
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
-    assert ("Added d" in result.stdout, "Scored" in result.stdout) == (True, True), result.stderr

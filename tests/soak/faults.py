@@ -55,8 +55,9 @@ def kill_stage(host, run, random):
 
 @contextmanager
 def full_disk(host, run, random):
+    going = not run.is_over()  # a run may fail while the last bytes are being taken
     with full(host.disk):
-        yield not run.is_over()
+        yield going
 
 
 @contextmanager
