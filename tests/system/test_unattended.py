@@ -49,7 +49,7 @@ from httpx import ConnectError
 from flows import ending
 def down(run, state):
     raise ConnectError("refused")
-for number, ending._end in enumerate([down, down, lambda run, state: print(run.int)]):
+for number, ending.end_run in enumerate([down, down, lambda run, state: print(run.int)]):
     os.environ["PREFECT__FLOW_RUN_ID"] = str(UUID(int=number))
     with suppress(ConnectError), ending.sole_run():
         pass

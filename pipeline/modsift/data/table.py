@@ -115,7 +115,8 @@ class Table:
             self.write(draft, list(COLUMNS), np.ones(len(self.frame), dtype=bool))
 
     def where(self, rows: pd.Series | Mask) -> Self:
-        """Return the rows that a mask, in the order of the frame, selects."""
+        if isinstance(rows, pd.Series) and not rows.index.equals(self.frame.index):
+            rows = rows.loc[self.frame.index]
         return replace(self, frame=pd.concat(self._slices(np.asarray(rows, bool), self.frame.columns)))
 
     def labelled(self, split: str) -> Self:
