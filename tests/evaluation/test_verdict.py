@@ -108,3 +108,10 @@ def test_a_band_says_what_it_catches_and_misses_and_warns_with_counts():
     assert "over the budget of 5%" in outcome(review_budget="5%").workload_warning()
     content = outcome(review_budget=0.4, precision=0.8)
     assert (content.workload_warning(), content.precision_warning()) == (None, None)
+
+
+def test_a_miss_that_would_print_as_the_aim_itself_gets_no_warning():
+    near, short = (outcome().model_copy(update={"precision": each}) for each in (0.9496, 0.9494))
+    assert near.precision_aim == 0.95
+    assert near.precision_warning() is None
+    assert "That is 94.9%" in short.precision_warning()

@@ -66,5 +66,6 @@ def describe_sample(table: Table, sample: Table, kept: Mask) -> str:
     ]
     return (
         f"The dataset is too large to hold in memory, so modsift uses a random sample: {', '.join(counts)}. "
-        "The setting validation.sample_characters changes its size."
+        "The families that stream, such as fast, still learn from every labelled train row. "
+        "The setting validation.sample_characters changes the sample's size."
     )

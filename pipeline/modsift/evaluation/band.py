@@ -80,7 +80,7 @@ class BandOutcome(BaseModel):
         return None
 
     def precision_warning(self) -> str | None:
-        if self.precision is None or self.precision >= self.precision_aim:
+        if self.precision is None or max(self.precision, round(self.precision, 3)) >= self.precision_aim:
             return None
         weighted = abs(self.precision - self.rightly_removed / self.removed) > 1e-5
         return (
