@@ -434,3 +434,9 @@ def test_a_marker_that_gives_a_class_away_is_warned_of_everywhere(cli):
     assert warning in cli("stage", "validate", "d")
     assert warning in json.loads(Path("reports/d/validation/summary.json").read_text())["warnings"][0]
     assert warning in Table.load(Path("data/validated/d")).about["warnings"]
+
+
+@pytest.mark.parametrize("header", [["id", "text", "label"], ["ID", " Text", "Label"]])
+def test_a_plain_table_is_no_doccano_export_in_any_letter_case(cli, workspace, header):
+    write_rows("plain.csv", [header, *([n, f"comment {n}", ["ok", "rude"][n % 2]] for n in range(60))])
+    assert "doccano" not in cli("dataset", "add", "d", "plain.csv", "--positive", "rude")

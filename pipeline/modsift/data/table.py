@@ -44,13 +44,13 @@ def _shared_strings(column: pa.ChunkedArray) -> list[list[str] | None]:
 def _shared_lists(column: pa.ChunkedArray) -> NDArray[np.object_]:
     """Return the lists of labels with one object for each different list."""
     coded = pc.binary_join(column, "\0").combine_chunks().dictionary_encode()
-    lists = [each.split("\0") if each else [] for each in coded.dictionary.to_pylist()]
+    lists: list[list[str]] = [each.split("\0") if each else [] for each in coded.dictionary.to_pylist()]
     return pd.Series([*lists, None], dtype=object).to_numpy()[coded.indices.fill_null(-1).to_numpy()]
 
 
 def read_frame(table: pa.Table) -> pd.DataFrame:
     """Return a frame whose texts stay in Arrow's memory, and that has no Python object for each row."""
-    lists: dict[str, object] = {
+    lists = {
         name: _shared_strings(table[name]) if name == "tokens" else _shared_lists(table[name])
         for name in ("labels", "missing", "tokens")
         if name in table.column_names

@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+from modsift.data.cells import plain
 from modsift.data.formats.export import Export, first_of
 from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
 
@@ -10,7 +11,7 @@ def _confirm(first: Record) -> bool:
     """Any table may have an id, a text and a label."""
     return (
         "Comments" in first
-        or "text" not in first
+        or "text" not in map(plain, first)
         or isinstance(first.get("label", first.get("labels")), list)
     )
 
