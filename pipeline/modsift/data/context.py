@@ -13,19 +13,19 @@ if TYPE_CHECKING:
 _AT_ONCE = 100_000
 
 
-def _reference(cell: str) -> str:
+def as_id(cell: str) -> str:
     return cell.strip().removesuffix(".0")  # pandas writes 7.0 in a column that has a gap
 
 
 def parent_texts(contexts: Iterable[str], comments: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Return, of the comments' ids and texts, those that a cell of `contexts` refers to."""
-    wanted = {_reference(cell) for cell in contexts if len(cell) < 200} - {""}
-    return {_reference(id): text for id, text in comments if _reference(id) in wanted and text.strip()}
+    wanted = {as_id(cell) for cell in contexts if len(cell) < 200} - {""}
+    return {as_id(id): text for id, text in comments if as_id(id) in wanted and text.strip()}
 
 
 def context_of(cell: str, parents: Mapping[str, str]) -> str:
     """Return the text that the cell stands for. The id of a row that is not in the source stands for none."""
-    if (reference := _reference(cell)) in parents:
+    if (reference := as_id(cell)) in parents:
         return parents[reference]
     return "" if ID.fullmatch(reference) or is_empty(cell) else written([cell])
 
@@ -33,9 +33,9 @@ def context_of(cell: str, parents: Mapping[str, str]) -> str:
 def resolve_contexts(rows: "RowStore") -> None:
     """Put in each row's context the text that it stands for."""
     anchors = zip(rows.values("anchor"), rows.written(), strict=True)
-    rows.assign("anchor", (_reference(id or "") or None if has_text else None for id, has_text in anchors))
+    rows.assign("anchor", (as_id(id or "") or None if has_text else None for id, has_text in anchors))
     # The keys are not made yet, so their field can hold the references meanwhile.
-    rows.assign("key", (cell and _reference(cell) for cell in rows.values("context")))
+    rows.assign("key", (cell and as_id(cell) for cell in rows.values("context")))
     parents, cells = rows.find("key", among="anchor"), rows.values("context")
 
     def contexts() -> Iterator[str | None]:

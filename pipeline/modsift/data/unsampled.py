@@ -76,10 +76,7 @@ class Unsampled:
 
     def digest(self) -> bytes:
         with pa.input_stream(self.file, compression=None) as stream:
-            found = hashlib.sha256()
-            while chunk := stream.read(1 << 20):
-                found.update(chunk)
-        return found.digest()
+            return hashlib.file_digest(stream, "sha256").digest()
 
     def read(self, seed: int) -> Iterator[pd.DataFrame]:
         """Yield each part's texts, labels and missing labels."""

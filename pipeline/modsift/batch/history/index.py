@@ -11,6 +11,7 @@ from modsift.batch.comments import Comment
 from modsift.batch.history.summary import Outcome
 from modsift.core.errors import ModsiftError
 from modsift.data.cells import plain
+from modsift.data.context import as_id
 
 _SCHEMA = """
 pragma journal_mode = off;
@@ -36,7 +37,7 @@ def row_keys(chunk: Sequence[Comment], header: Sequence[str]) -> list[bytes]:
     return [
         _hash(
             [row_id, each.text]
-            if (row_id := each.extra.strip().removesuffix(".0"))  # as pandas may write it
+            if (row_id := as_id(each.extra))
             # Another file may add columns, which are empty in this row, or put them in another order.
             else ["", each.text, *sorted(compress(map(str.__add__, names, each.cells), each.cells))]
         )
