@@ -34,7 +34,7 @@ def publish(
         create_markdown_artifact(summary.validation_page(dataset), key=f"validation-{key}")
     if evaluated:
         create_table_artifact(
-            summary.metrics_table(dataset), key=f"metrics-{key}", description="On the test split."
+            summary.metrics_table(dataset), key=f"metrics-{key}", description=summary.metrics_caption(dataset)
         )
     page = decision or summary.failure_page(dataset, errors)
     create_markdown_artifact(page + summary.provenance(dataset, commit, Dvc().locked()), key=f"summary-{key}")

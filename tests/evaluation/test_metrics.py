@@ -7,7 +7,7 @@ from sklearn import metrics as sk
 
 from helpers import SPACES, macro_f1, toy
 from modsift.bundle.rule import DecisionRule
-from modsift.evaluation.metrics import measure
+from modsift.evaluation.metrics import Metrics, measure
 from modsift.evaluation.plots import plot_data
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.settings import EvaluateSettings
@@ -51,7 +51,9 @@ def test_metrics_equal_scikit_learn(task, seed):
         for name in ("precision", "recall", "f1", "support")
     ]
     np.testing.assert_allclose(
-        per_class, sk.precision_recall_fscore_support(y_true, y_pred, zero_division=0), atol=1e-6
+        np.array(per_class, dtype=float),
+        sk.precision_recall_fscore_support(y_true, y_pred, zero_division=np.nan),
+        atol=1e-6,
     )
 
 
@@ -79,6 +81,55 @@ def test_undefined_metrics_are_none():
     y_true = np.eye(2, dtype=bool)[[0, 0]]
     result = measure(predictions("binary", y_true, y_true * 1.0), QUICK).model_dump()
     assert (result["accuracy"], result["auroc"], result["intervals"]["auroc"]) == (1, None, [None, None])
+
+
+@pytest.mark.parametrize(("label", "absent"), [(0, "flagged"), (1, "ok")])
+def test_rows_of_one_class_give_no_f1_and_no_curve(label, absent):
+    y_true = np.eye(2, dtype=bool)[[label] * 60]
+    found = measure(rows := predictions("binary", y_true, y_true * 1.0), QUICK)
+    assert (found.macro_f1, found.weighted_f1, found.intervals["macro_f1"]) == (None, None, [None, None])
+    assert found.gap("test row") == f"No test row is {absent}, so those rows give no macro-F1."
+    figures = [(each.precision, each.recall, each.f1) for each in found.per_class.values()]
+    assert (figures[label], figures[1 - label]) == ((None, 1, None), (None, None, None))
+    assert (plot_data(rows)["roc"], plot_data(rows)["precision_recall"]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("task", "y_true", "cause"),
+    [
+        ("multiclass", [[1, 0, 0], [0, 1, 0]], "No row has the label 'spam'"),
+        ("multilabel", [[1, 0], [0, 0]], "No row has the label 'spam'"),
+        ("multilabel", [[1, 1], [0, 1]], "No row is known to lack the label 'spam'"),
+    ],
+)
+def test_one_absent_label_of_several_leaves_the_others_measured(task, y_true, cause):
+    y_true = np.array(y_true * 30, dtype=bool)
+    found = measure(predictions(task, y_true, y_true * 1.0), QUICK)
+    assert (found.macro_f1, found.per_class["spam"].f1) == (None, None)
+    assert (found.auroc, found.per_class["rude"].f1) == (1, 1)
+    assert found.gap().startswith(cause)
+
+
+def test_a_class_that_is_never_predicted_has_no_precision():
+    y_true, scores = (np.eye(2)[each] for each in ([0, 0, 0, 1], [0, 0, 0, 0]))
+    flagged = measure(predictions("binary", y_true > 0, scores), QUICK).per_class["flagged"]
+    assert (flagged.precision, flagged.recall, flagged.f1) == (None, 0, 0)
+
+
+def test_one_flagged_row_among_many_proves_little():
+    y_true = np.eye(2, dtype=bool)[[1] + [0] * 199]
+    found = measure(predictions("binary", y_true, y_true * 1.0), EvaluateSettings())
+    wilson = 1 / (1 + 1.959964**2)  # the low end for one right of one
+    assert found.per_class["flagged"].f1_interval == pytest.approx([wilson, 1], abs=1e-5)
+    assert found.intervals["macro_f1"] == pytest.approx([(1 + wilson) / 2, 1], abs=1e-5)
+    assert found.intervals["auroc"] == pytest.approx([wilson, 1], abs=1e-5)
+
+
+def test_a_stored_macro_f1_of_one_class_is_not_shown():
+    y_true = np.eye(2, dtype=bool)[[0, 0]]
+    stored = measure(predictions("binary", y_true, y_true * 1.0), QUICK).model_dump() | {"macro_f1": 1.0}
+    stored["per_class"]["ok"]["f1"] = 1.0
+    assert Metrics(**stored).macro_f1 is None
 
 
 def test_the_roc_plot_has_the_area_of_the_figure():

@@ -77,6 +77,16 @@ def _seconds(row: Row, day_first: bool) -> float:
         ) from None
 
 
+def is_time(value: str) -> bool:
+    """Return whether `read_times` can read a cell, in one order of day and month or the other."""
+    with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
+        try:
+            _seconds(Row(0, "", None, time=value), day_first=False)
+        except ModsiftError:
+            return False
+    return True
+
+
 def read_times(rows: RowStore, order: str | None) -> Floats:
     """A row with no time is the earliest, at minus infinity."""
     if not rows.given("time").any():

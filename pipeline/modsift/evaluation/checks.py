@@ -12,7 +12,7 @@ from modsift.core.arrays import Mask, Scores
 from modsift.core.errors import ModsiftError, nearest
 from modsift.data.check_set import CheckSet
 from modsift.data.space import FLAGGED, OK, LabelSpace
-from modsift.evaluation.metrics import Metrics, measure
+from modsift.evaluation.metrics import Metrics, measure, rounded
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.settings import EvaluateSettings
 
@@ -27,13 +27,13 @@ class Accuracies(BaseModel):
     rows: int
     harmful: float | None
     harmless: float | None
-    mean: float
+    mean: float | None
 
     @classmethod
     def of(cls, harmful: Mask, right: Mask) -> Self:
-        shares = [round(float(right[rows].mean()), 6) if rows.any() else None for rows in (harmful, ~harmful)]
-        mean = round(float(np.mean([each for each in shares if each is not None])), 6)
-        return cls(rows=len(right), harmful=shares[0], harmless=shares[1], mean=mean)
+        shares = [float(right[rows].mean()) if rows.any() else np.nan for rows in (harmful, ~harmful)]
+        of_harmful, of_harmless, mean = map(rounded, [*shares, sum(shares) / 2])
+        return cls(rows=len(right), harmful=of_harmful, harmless=of_harmless, mean=mean)
 
 
 class CheckMetrics(Metrics):

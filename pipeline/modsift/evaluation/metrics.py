@@ -6,11 +6,13 @@ and counts of draws with replacement give its bootstrap distribution.
 
 import warnings
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from modsift.core.arrays import Floats, Mask
+from modsift.data.space import FLAGGED, OK
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.settings import EvaluateSettings
 
@@ -18,7 +20,7 @@ HEADLINE = ("macro_f1", "accuracy", "weighted_f1", "auroc", "average_precision",
 _RANKING = HEADLINE[3:]
 _PER_CLASS = ("precision", "recall", "f1", *_RANKING)
 _MAX_CELLS = 500_000
-_BINS, _FEW_ROWS = 10, 50
+_BINS, _FEW_ROWS, _FEW_OF_A_CLASS = 10, 50, 10
 
 
 class ClassMetrics(BaseModel):
@@ -38,10 +40,12 @@ class ClassMetrics(BaseModel):
 class Metrics(BaseModel):
     """A model's metrics on some labelled rows. None stands for a metric that is undefined on them."""
 
-    macro_f1: float
+    macro_f1: float | None
+    """None if the rows lack a class, as `weighted_f1` then is."""
     accuracy: float
-    weighted_f1: float
+    weighted_f1: float | None
     auroc: float | None
+    """Of several labels, this and the next two are the mean over those that some rows have and some lack."""
     average_precision: float | None
     recall_at_fpr: float | None
     """The recall at the threshold that flags `false_positive_rate` of the other rows."""
@@ -52,6 +56,29 @@ class Metrics(BaseModel):
     intervals: dict[str, list[float | None]]
     """The 95% bootstrap interval of each metric above `ece`."""
     per_class: dict[str, ClassMetrics]
+
+    @model_validator(mode="after")
+    def _averages_every_class_or_none(self) -> Self:
+        """A mean F1 over fewer classes is another figure. Earlier releases stored it under the same name."""
+        if self.gap():
+            self.macro_f1 = self.weighted_f1 = None
+            self.intervals |= {"macro_f1": [None, None], "weighted_f1": [None, None]}
+        return self
+
+    def gap(self, row: str = "row") -> str | None:
+        """Say why there is no macro-F1, if there is none. `row` is what to call one, such as 'test row'."""
+        absent = [label for label, each in self.per_class.items() if not each.support]
+        constant = [label for label, each in self.per_class.items() if each.f1 is None]
+        if absent in ([FLAGGED], [OK]):
+            cause = f"No {row} is {absent[0]}"
+        elif absent:
+            cause = f"No {row} has the label {' or '.join(map(repr, absent))}"
+        elif constant:
+            cause = f"No {row} is known to lack the label {' or '.join(map(repr, constant))}"
+        else:
+            return None
+        rest = "" if self.auroc is None else " The AUROC is that of the other labels."
+        return f"{cause}, so those rows give no macro-F1.{rest}"
 
 
 def _divide(top: Floats, bottom: Floats, otherwise: float = 0) -> Floats:
@@ -152,18 +179,56 @@ def calibration_error(rows: Predictions) -> float:
     return float(np.mean([share @ np.abs(score - positives) for share, score, positives in bins]))
 
 
-def _number(value: float) -> float | None:
+def rounded(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), 6)
 
 
-def _widened(bounds: Floats, value: float, rows: int) -> Floats:
-    """Five rows that are all right resample to 1 every time, so take in Wilson's interval of that share."""
-    if np.isnan(value):
-        return bounds
+def _wilson(value: float, rows: int, enough: int) -> Floats:
+    """Return Wilson's interval of a share of these rows, or the share alone if there are enough of them."""
+    if np.isnan(value) or not 0 < rows < enough:
+        return np.array([value, value])
     from scipy.stats import binomtest  # it takes a second to import, and every stage imports this module
 
-    low, high = binomtest(round(value * rows), rows).proportion_ci(method="wilson")
-    return np.array([np.fmin(bounds[0], low), np.fmax(bounds[1], high)])
+    return np.array(binomtest(round(value * rows), rows).proportion_ci(method="wilson"))
+
+
+def _union(bounds: Floats, others: Floats) -> Floats:
+    return np.array([np.fmin(bounds[0], others[0]), np.fmax(bounds[1], others[1])])
+
+
+def _widened(bounds: dict[str, Floats], point: dict[str, Floats], rows: Predictions) -> dict[str, Floats]:
+    """Five rows that are all right resample to 1 every time, so take in Wilson's interval of that share.
+
+    The same goes for five rows of one class, however many the other classes have.
+    """
+    found, support = dict(bounds), rows.y_true.sum(axis=0).tolist()
+    for name in HEADLINE:
+        found[name] = _union(found[name], _wilson(point[name][0], len(rows.y_true), _FEW_ROWS))
+    for name in ("f1", *_RANKING):
+        classes = zip(point[f"class_{name}"][0], support, strict=True)
+        each = np.column_stack([_wilson(value, count, _FEW_OF_A_CLASS) for value, count in classes])
+        if name == "f1":
+            found["class_f1"] = _union(found["class_f1"], each)
+            found["macro_f1"] = _union(found["macro_f1"], each.mean(axis=1))
+        else:
+            found[name] = _union(found[name], np.nanmean(each[:, rows.rule.space.decided], axis=1))
+    return found
+
+
+def _measured(rows: Predictions, weightings: Floats) -> dict[str, Floats]:
+    """Return `decision_metrics`, with NaN for each figure that a weighting's rows cannot show."""
+    y_pred = rows.y_pred & rows.known
+    found = decision_metrics(rows.y_true, y_pred, weightings)
+    some_have, some_lack, some_predicted = (
+        weightings @ marks > 0 for marks in (rows.y_true, ~rows.y_true & rows.known, y_pred)
+    )
+    shown = {
+        "class_precision": some_predicted & some_lack,
+        "class_recall": some_have,
+        "class_f1": some_have & some_lack,
+        "macro_f1": (some_have & some_lack).all(axis=1),
+    }
+    return found | {name: np.where(where, found[name], np.nan) for name, where in shown.items()}
 
 
 def measure(rows: Predictions, settings: EvaluateSettings) -> Metrics:
@@ -171,7 +236,7 @@ def measure(rows: Predictions, settings: EvaluateSettings) -> Metrics:
     space, y_true, rate = rows.rule.space, rows.y_true, settings.false_positive_rate
 
     def metrics(weightings: Floats, labels: Sequence[int]) -> dict[str, Floats]:
-        found = decision_metrics(y_true, rows.y_pred & rows.known, weightings)
+        found = _measured(rows, weightings)
         ranking = np.full((len(_RANKING), len(weightings), len(space.labels)), np.nan)
         for k in labels:
             ranking[:, :, k] = _ranking(y_true[:, k], rows.scores[:, k], weightings * rows.known[:, k], rate)
@@ -190,22 +255,24 @@ def measure(rows: Predictions, settings: EvaluateSettings) -> Metrics:
             name: np.nanpercentile(np.concatenate([each[name] for each in draws]), [2.5, 97.5], axis=0)
             for name in point
         }
-    if len(y_true) < _FEW_ROWS:
-        bounds |= {name: _widened(bounds[name], point[name][0], len(y_true)) for name in HEADLINE}
-    point["macro_f1"] = np.nan_to_num(point["macro_f1"])
+        bounds = _widened(bounds, point, rows)
     found = {
-        "ece": _number(calibration_error(rows)),
+        "ece": rounded(calibration_error(rows)),
         "rows": len(y_true),
         "false_positive_rate": rate,
-        "intervals": {name: list(map(_number, bounds[name])) for name in HEADLINE},
+        "intervals": {name: list(map(rounded, bounds[name])) for name in HEADLINE},
         "per_class": {
-            label: {name: _number(point[f"class_{name}"][0, k]) for name in _PER_CLASS}
-            | {"support": y_true[:, k].sum(), "f1_interval": list(map(_number, bounds["class_f1"][:, k]))}
+            label: {name: rounded(point[f"class_{name}"][0, k]) for name in _PER_CLASS}
+            | {"support": y_true[:, k].sum(), "f1_interval": list(map(rounded, bounds["class_f1"][:, k]))}
             for k, label in enumerate(space.labels)
         },
     }
-    return Metrics.model_validate({name: _number(point[name][0]) for name in HEADLINE} | found)
+    return Metrics.model_validate({name: rounded(point[name][0]) for name in HEADLINE} | found)
 
 
 def format_metric(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.3f}"
+
+
+def format_interval(bounds: Sequence[float | None], dash: str = "–") -> str:
+    return "" if None in bounds else dash.join(map(format_metric, bounds))

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from modsift.core.arrays import Mask
-from modsift.evaluation.metrics import paired_gains
+from modsift.evaluation.metrics import format_metric, paired_gains
 from modsift.evaluation.predictions import Predictions
-from modsift.evaluation.run import Results, best_model
+from modsift.evaluation.run import Results, best_model, ranking
 from modsift.evaluation.settings import EvaluateSettings
 
 _MIN_ROWS = 30
@@ -25,7 +25,10 @@ def _unpacked(columns: list[str]) -> Mask:
 
 
 class Answers(BaseModel):
-    """A model's answers on the test rows. Each label has a string, with a 0 or a 1 for each row."""
+    """A model's answers on the test rows, at the thresholds that the aims chose.
+
+    Each label has a string, with a 0 or a 1 for each row.
+    """
 
     y_true: list[str]
     y_pred: list[str]
@@ -43,7 +46,7 @@ class Answers(BaseModel):
 
 
 class Lead(NamedTuple):
-    """The best model's test macro-F1 less its strongest rival's, with a 95% interval."""
+    """The winner's test macro-F1 less its strongest rival's, with a 95% interval."""
 
     rival: str | None
     """None for the majority baseline, which is the rival of an only model."""
@@ -57,16 +60,24 @@ class Verdict(NamedTuple):
     grounds: str
 
 
+def _leader(results: Results) -> str:
+    return ranking(results).winner or best_model(results)
+
+
 def lead_of(results: Results, answers: Mapping[str, Answers], settings: EvaluateSettings) -> Lead | None:
-    """Return None while the two models have not been evaluated on the same rows.
+    """Return None unless the two models have a macro-F1 on the same rows, at thresholds chosen alike.
 
     The winner was chosen on validation data, where its lead is flattered by that choice. So the lead is
     measured on the test rows, against whichever other model is best there.
     """
-    best = best_model(results)
-    others = [model for model in results if model != best]
-    rival = max(others, key=lambda model: results[model].test.macro_f1, default=None)
-    ours, theirs = answers.get(best), answers.get(rival or best)
+    leader = _leader(results)
+    others = {model: run.compared.test.macro_f1 for model, run in results.items() if model != leader}
+    rival = max(others, key=lambda model: others[model] or 0, default=None)
+    figure = results[leader].compared.test.macro_f1
+    against = others[rival] if rival else results[leader].majority.macro_f1
+    if figure is None or against is None or not all(run.is_comparable for run in results.values()):
+        return None
+    ours, theirs = answers.get(leader), answers.get(rival or leader)
     if not (ours and theirs) or (ours.y_true, ours.weights) != (theirs.y_true, theirs.weights):
         return None
     y_true, y_pred, other = map(
@@ -75,50 +86,82 @@ def lead_of(results: Results, answers: Mapping[str, Answers], settings: Evaluate
     gains = paired_gains(
         y_true, y_pred, other, np.array(ours.weights), settings.bootstrap_samples, settings.seed
     )
-    against = results[rival].test if rival else results[best].majority
-    return Lead(rival, results[best].test.macro_f1 - against.macro_f1, *np.quantile(gains, [0.025, 0.975]))
+    return Lead(rival, figure - against, *np.quantile(gains, [0.025, 0.975]))
 
 
-def _choice(results: Results, best: str) -> str:
-    run = results[best]
+def choice(results: Results) -> str:
+    """Say why `best_model` is that one, with the figure that the table shows."""
+    best, ranked = best_model(results), ranking(results)
+    if results[best].set_by_hand:
+        return "whose thresholds were set by hand"
     if len(results) == 1:
-        return ""
-    if run.set_by_hand:
-        return "Its thresholds were set by hand, which makes it the dataset's best whatever its metrics. "
-    if any(each.held_out.macro_f1 > run.held_out.macro_f1 for each in results.values()):
-        return (
-            f"It was cross-validated on {run.held_out.rows:,} labels, and no other model has the validation "
-            "comments to show that it is better. "
-            if run.cross_validated
-            else "It is the surest to beat the cross-validated model on validation data. "
+        return "the only model"
+    if not ranked.winner:
+        return "the first of the models, since no figure can rank them"
+    return f"with the highest {ranked.measure}, {ranked.merits[best]}"
+
+
+def _ranked(results: Results) -> list[str]:
+    """Return the sentences on how the winner was chosen."""
+    ranked = ranking(results)
+    if len(results) == 1:
+        return []
+    if not (winner := ranked.winner):
+        return [*ranked.notes, "Label more comments of each class."]
+    value = ranked.merits[winner].value
+    level = [model for model, merit in ranked.merits.items() if merit.value == value and model != winner]
+    tie = f" It ties with {', '.join(level)}, and is listed first." if level else ""
+    return [f"It has the highest {ranked.measure}, {format_metric(value)}.{tie}", *ranked.notes]
+
+
+def _by_hand(results: Results) -> list[str]:
+    """Return the sentences on a model that is served at other thresholds than it is compared at."""
+    run = results[best := best_model(results)]
+    if not run.set_by_hand:
+        return []
+    sentences = [f"The thresholds of {best} were set by hand, which makes it the dataset's best."]
+    if run.aimed:
+        sentences.append("It is compared at those that the aims chose, as every model is.")
+    if run.aimed and run.test.macro_f1 is not None:
+        sentences.append(
+            f"Yours take its test macro-F1 from {format_metric(run.aimed.test.macro_f1)} to "
+            f"{format_metric(run.test.macro_f1)}."
         )
-    rows = "cross-validated" if run.cross_validated else "validation"
-    return f"It has the best macro-F1 on its {run.held_out.rows:,} {rows} comments. "
+    return sentences
 
 
-def verdict(results: Results, answers: Mapping[str, Answers], settings: EvaluateSettings) -> Verdict:
-    best, lead = best_model(results), lead_of(results, answers, settings)
-    run, choice = results[best], _choice(results, best)
-    wins = f"{best} " + (
-        "is the only model" if len(results) == 1 else "is your choice" if run.set_by_hand else "wins"
-    )
+def _tested(results: Results, lead: Lead | None) -> tuple[str, str]:
+    """Return what the test rows say of the lead: the end of the headline, and its grounds."""
+    test = results[_leader(results)].test
+    if gap := test.gap("test row"):
+        return ", but the test comments cannot show how good it is", gap
     if not lead:
-        return Verdict(f"{wins}.", f"{choice}To measure its lead, run: modsift run")
+        return "", "To measure its lead, run: modsift run"
     rival = lead.rival or "the majority baseline"
     role = "which always gives the commonest answer" if not lead.rival else "the best of the others there"
     side = "ahead of" if lead.gain > 0 else "behind"
     gap = f"{abs(lead.gain):.3f} {side}" if round(lead.gain, 3) else "level with"
-    grounds = f"{choice}On the {run.test.rows:,} test comments, its macro-F1 is {gap} {rival}, {role}."
-    if run.test.rows < _MIN_ROWS:
-        return Verdict(f"{wins}, but there are too few test comments to tell if it really leads.", grounds)
-    if lead.low > 0:
-        headline = f"{wins}, and its lead over {rival} is real."
-    elif lead.high < 0:
-        headline = f"{wins}, but {rival} is really better on the test comments."
-    else:
-        headline = f"{wins}, but it has no sure lead: the gap to {rival} may be chance."
-    return Verdict(
-        headline,
-        f"{grounds} By a paired bootstrap, which scores both on the same random draws of those comments, the "
-        f"95% interval of its lead is {lead.low:+.3f} to {lead.high:+.3f}.",
+    grounds = f"On the {test.rows:,} test comments, its macro-F1 is {gap} {rival}, {role}."
+    if test.rows < _MIN_ROWS:
+        return ", but there are too few test comments to tell if it really leads", grounds
+    grounds += (
+        " By a paired bootstrap, which scores both on the same random draws of those comments, the "
+        f"95% interval of its lead is {lead.low:+.3f} to {lead.high:+.3f}."
     )
+    if lead.low > 0:
+        return f", and its lead over {rival} is real", grounds
+    if lead.high < 0:
+        return f", but {rival} is really better on the test comments", grounds
+    return f", but it has no sure lead: the gap to {rival} may be chance", grounds
+
+
+def verdict(results: Results, answers: Mapping[str, Answers], settings: EvaluateSettings) -> Verdict:
+    leader = _leader(results)
+    ending, tested = _tested(results, lead_of(results, answers, settings))
+    if len(results) == 1:
+        headline = f"{leader} is the only model{ending}."
+    elif ranking(results).winner:
+        headline = f"{leader} wins{ending}."
+    else:
+        headline = f"No model wins, since no figure can rank them. {leader} stands in as the best."
+    return Verdict(headline, " ".join([*_ranked(results), tested, *_by_hand(results)]))

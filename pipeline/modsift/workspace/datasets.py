@@ -21,6 +21,7 @@ from modsift.data.catalog.corpora import CORPORA
 from modsift.data.catalog.mixing import joint_space, label_space
 from modsift.data.decided import Decided
 from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
+from modsift.data.ignored import describe_ignored
 from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader
 from modsift.data.options import Values
@@ -180,6 +181,8 @@ def _from_files(
         return [row.text for row in taken], [row.labels or [] for row in taken]
 
     lines += [f"Warning: {each}" for each in shortcuts_among(labelled, read)]
+    if ignored := describe_ignored(sheets, ingest):
+        lines.append(f"Warning: {ignored}")
     _check_splits(rows, lines, ingest)
     return ingest, decisions, lines + source.notes + advice, int(labelled.sum())
 

@@ -1,12 +1,14 @@
 """The metrics that a workspace's stages have written."""
 
 from pathlib import Path
+from typing import Any
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import read_json
+from modsift.data.ignored import IGNORED
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.report.terminal import show_checks, show_results
-from modsift.evaluation.run import Results, RunMetrics
+from modsift.evaluation.run import Results, RunMetrics, best_model
 from modsift.evaluation.verdict import Answers, Verdict, verdict
 from modsift.models.fewshot.meta import metrics as trials
 from modsift.workspace.layout import POLICIES, Layout
@@ -27,14 +29,28 @@ def evaluated(params: Params, dataset: str) -> Results:
     return results
 
 
+def _details(dataset: str, model: str) -> dict[str, Any]:
+    path = Layout(dataset).run_report(model) / "details.json"
+    return read_json(path) if path.is_file() else {}
+
+
 def read_verdict(params: Params, dataset: str, results: Results) -> Verdict:
     answers = {}
     for model in results:
-        path = Layout(dataset).run_report(model) / "details.json"
-        # An earlier release's file has no answers.
-        if path.is_file() and (stored := read_json(path).get("answers")):
+        if stored := _details(dataset, model).get("answers"):  # an earlier release's file has none
             answers[model] = Answers(**stored)
     return verdict(results, answers, params.evaluate)
+
+
+def read_about(dataset: str, results: Results) -> dict[str, str]:
+    """Return what is known of the data on which the best model was measured."""
+    return _details(dataset, best_model(results)).get("about", {})
+
+
+def read_caveats(dataset: str, results: Results) -> list[str]:
+    """Return what a reader of the figures should know of the data and its split."""
+    about = read_about(dataset, results)
+    return [line for key in (IGNORED, "warnings") for line in about.get(key, "").splitlines()]
 
 
 def read_checks(params: Params) -> dict[str, dict[str, CheckMetrics]]:
@@ -53,7 +69,8 @@ def show_all(params: Params) -> None:
             trials.show(name, read_json(path))
     for name in params.datasets:
         if results := read_results(params, name):
-            show_results(name, results, read_verdict(params, name, results), Layout(name).page)
+            caveats = read_caveats(name, results)
+            show_results(name, results, read_verdict(params, name, results), caveats, Layout(name).page)
         else:
             print(f"{name}: no results yet. Run: modsift run")
     for name in params.policies:

@@ -25,7 +25,7 @@ def cell(record: Record, column: str) -> str:
 class KeyedSheet(Sheet):
     @abstractmethod
     def records(self) -> Iterator[tuple[int, Record]]:
-        """Yield each row's line or number, and its values."""
+        """Here the entries come from the records."""
 
     def entries(self, paths: Collection[str] = ()) -> Iterator[Entry]:
         return (Entry(line, record, {}) for line, record in self.records())

@@ -114,6 +114,10 @@ class Sheet(ABC):
         """Yield the rows by key. In a document they lie at one of `paths`, or else at the top."""
         return (Entry(line, dict(zip(self.header, cells, strict=True)), {}) for line, cells in self)
 
+    def records(self) -> Iterator[tuple[int, Record]]:
+        """Yield each row's line or number, and its values."""
+        return ((entry.line, entry.record) for entry in self.entries())
+
     def sample(self, paths: Collection[str] = ()) -> Record:
         """Return the first of `entries`, by which an export is recognised. A table gives just its keys."""
         return dict.fromkeys(self.header, "")

@@ -28,7 +28,7 @@ class Curves(BaseModel):
 
     @classmethod
     def of(cls, y_true: Mask, scores: Floats, weights: Floats) -> Self:
-        if not y_true.any():
+        if y_true.all() or not y_true.any():
             return cls()
         precision, recall, _ = precision_recall_curve(y_true, scores, sample_weight=weights)
         points = np.column_stack([recall, precision])[::-1]

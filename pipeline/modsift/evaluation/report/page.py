@@ -8,9 +8,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from modsift.evaluation.checks import CheckMetrics
-from modsift.evaluation.metrics import format_metric
+from modsift.evaluation.metrics import format_interval, format_metric
 from modsift.evaluation.report.details import Details
-from modsift.evaluation.run import Results, best_model
+from modsift.evaluation.run import Results, best_model, ranking
 from modsift.evaluation.verdict import Verdict
 from modsift.version import __version__
 
@@ -32,6 +32,7 @@ def render(
     dataset: str,
     reports: Results,
     verdict: Verdict,
+    caveats: list[str],
     details: dict[str, Details],
     checks: dict[str, dict[str, CheckMetrics]],
 ) -> str:
@@ -47,6 +48,7 @@ def render(
         lstrip_blocks=True,
     )
     environment.filters.update(metric=format_metric, percent=_percent, count="{:,.0f}".format, shaded=_shaded)
+    environment.filters.update(interval=format_interval)
     script, style = ((_FOLDER / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     return environment.get_template("page.html").render(
         dataset=dataset,
@@ -54,7 +56,9 @@ def render(
         details=details,
         checks=checks,
         best=best_model(reports),
+        ranked=ranking(reports),
         verdict=verdict,
+        caveats=caveats,
         full_shade=_FULL_SHADE,
         version=__version__,
         style=Markup(style),

@@ -1,5 +1,6 @@
 """Results as tables in a terminal."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich import box
@@ -7,9 +8,9 @@ from rich.console import Console
 from rich.table import Table
 
 from modsift.evaluation.checks import CheckMetrics
-from modsift.evaluation.metrics import Metrics, format_metric
-from modsift.evaluation.run import BASELINE, Results, best_model
-from modsift.evaluation.verdict import Verdict
+from modsift.evaluation.metrics import Metrics, format_interval, format_metric
+from modsift.evaluation.run import BASELINE, Results, best_model, ranking
+from modsift.evaluation.verdict import Verdict, choice
 
 
 def _print(*parts: str | Table) -> None:
@@ -19,19 +20,19 @@ def _print(*parts: str | Table) -> None:
 
 
 def _cells(metrics: Metrics) -> list[str]:
-    interval = "-".join(map(format_metric, metrics.intervals["macro_f1"]))
+    interval = format_interval(metrics.intervals["macro_f1"], "-")
     return [format_metric(metrics.macro_f1), interval, *map(format_metric, [metrics.accuracy, metrics.auroc])]
 
 
-def _opening(dataset: str, results: Results, verdict: Verdict) -> list[str]:
+def _opening(dataset: str, results: Results, verdict: Verdict, caveats: Sequence[str]) -> list[str]:
     best = results[best_model(results)]
     lines = [f"{dataset}: {verdict.headline} {verdict.grounds}"]
     lines += [best.bands["validation"].describe()] if best.bands else []
-    return [*lines, *(f"Warning: {each}" for each in best.band_warnings()), ""]
+    return [*lines, *(f"Warning: {each}" for each in [*best.band_warnings(), *caveats]), ""]
 
 
-def show_results(dataset: str, results: Results, verdict: Verdict, page: Path) -> None:
-    first, best = next(iter(results.values())), best_model(results)
+def _models(dataset: str, results: Results) -> Table:
+    first, best, ranked = next(iter(results.values())), best_model(results), ranking(results)
     table = Table(
         title=f"{dataset}: {first.test.rows:,} test rows",
         title_justify="left",
@@ -39,27 +40,38 @@ def show_results(dataset: str, results: Results, verdict: Verdict, page: Path) -
         collapse_padding=True,
     )
     table.add_column("model", overflow="fold")
-    for name in ("macro-F1", "95% interval", "accuracy", "AUROC", "labels\nread", "validation\nmacro-F1"):
+    for name in ("macro-F1", "95% interval", "accuracy", "AUROC", "labels\nread"):
         table.add_column(name, justify="right", no_wrap=True)
+    table.add_column(ranked.measure.replace(" ", "\n"), justify="right", no_wrap=True)
     for model, run in results.items():
-        chosen_by = format_metric(run.held_out.macro_f1)
-        table.add_row(model + " *" * (model == best), *_cells(run.test), f"{run.labels_read:,}", chosen_by)
+        name = f"{model} *" if model == best else model
+        table.add_row(name, *_cells(run.compared.test), f"{run.labels_read:,}", str(ranked.merits[model]))
+        if run.aimed:
+            table.add_row("  set by hand", *_cells(run.test))
         if run.keywords:
             table.add_row("  its list alone", *_cells(run.keywords), "0")
     table.add_row(BASELINE, *_cells(first.majority))
-    notes = ["* The dataset's best model."]
+    return table
+
+
+def show_results(
+    dataset: str, results: Results, verdict: Verdict, caveats: Sequence[str], page: Path
+) -> None:
+    """`caveats` say why the figures may not hold on other comments."""
+    first = next(iter(results.values()))
+    notes = [f"* The dataset's best model, {choice(results)}."]
     notes += [f"{model}: {run.note}" for model, run in results.items() if run.note]
     notes += [
         "{}, cross-validated on all {:,} labels: macro-F1 {} ({}), accuracy {}, AUROC {}.".format(
-            model, run.cross_validated.rows, *_cells(run.cross_validated)
+            model, crossed.rows, *_cells(crossed)
         )
         for model, run in results.items()
-        if run.cross_validated
+        if (crossed := run.compared.cross_validated)
     ]
     notes += ["The rows are weighted to decisions.prevalence."] * (first.prevalence is not None)
     _print(
-        *_opening(dataset, results, verdict),
-        table,
+        *_opening(dataset, results, verdict, caveats),
+        _models(dataset, results),
         *notes,
         *[f"Curves, thresholds and errors: {page}"] * page.is_file(),
     )
@@ -75,5 +87,11 @@ def show_checks(checks: dict[str, dict[str, CheckMetrics]]) -> None:
     for bundle, found in checks.items():
         cells = [format_metric(found[name].macro_f1) if name in found else "" for name in names]
         table.add_row(bundle.removeprefix("models/"), *cells)
+    gaps = [
+        f"{bundle.removeprefix('models/')} on {name}: {gap} Its accuracy is {format_metric(each.accuracy)}."
+        for bundle, found in checks.items()
+        for name, each in found.items()
+        if (gap := each.gap())
+    ]
     if checks:
-        _print("Macro-F1 on other data", table)
+        _print("Macro-F1 on other data", table, *gaps)

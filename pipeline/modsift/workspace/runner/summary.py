@@ -5,10 +5,15 @@ import subprocess
 
 from modsift.core.files import read_json
 from modsift.core.markdown import escape_markdown
+from modsift.data.ignored import IGNORED
 from modsift.data.validation.messages import describe
 from modsift.data.validation.summary import Summary
+from modsift.evaluation.metrics import format_metric
+from modsift.evaluation.run import best_model
 from modsift.registry.index import Decision, Version
 from modsift.workspace.layout import POLICIES, Layout
+from modsift.workspace.params import load_params
+from modsift.workspace.results import evaluated, read_about
 from modsift.workspace.runner.dvc import Lock
 
 
@@ -23,17 +28,27 @@ def git_commit() -> str | None:
     return None if head.returncode else head.stdout.strip() + ("-dirty" if changes.stdout else "")
 
 
+def _cell(value: object) -> object:
+    if value is None:
+        return format_metric(None)
+    return round(value, 3) if isinstance(value, float) else value
+
+
 def metrics_table(dataset: str) -> list[dict[str, object]]:
     metrics = read_json(Layout(dataset).reports / "metrics.json")
-    columns = dict.fromkeys(name for values in metrics.values() for name in values)
+    blank = dict.fromkeys(name for values in metrics.values() for name in values)
     return [
-        {"model": model}
-        | {
-            name: round(value, 3) if isinstance(value := values.get(name), float) else value
-            for name in columns
-        }
+        {"model": model} | blank | {name: _cell(value) for name, value in values.items()}
         for model, values in metrics.items()
     ]
+
+
+def metrics_caption(dataset: str) -> str:
+    """Say which rows `metrics_table` is of, and what they cannot show."""
+    results = evaluated(load_params(), dataset)
+    gap = results[best_model(results)].test.gap("test row")
+    sentences = ["On the test split.", gap, read_about(dataset, results).get(IGNORED)]
+    return escape_markdown(" ".join(filter(None, sentences)))
 
 
 def trial_table(start: str) -> list[dict[str, object]]:
@@ -69,7 +84,7 @@ def decision_page(dataset: str, decision: Decision, versions: list[Version]) -> 
                 f"{getattr(decision.comparison, key):.3f}" if decision.comparison and decision.against else ""
             )
             model, score = escape_markdown(version.model), version.validation_macro_f1
-            lines.append(f"| {role} | {number} | {model} | {score:.3f} | {gate} |")
+            lines.append(f"| {role} | {number} | {model} | {format_metric(score or None)} | {gate} |")
     if decision.drift:
         lines += [
             f"\n## Drift since version {decision.against} was trained\n",

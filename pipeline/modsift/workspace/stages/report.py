@@ -8,9 +8,10 @@ from modsift.evaluation.report.details import Details
 from modsift.evaluation.report.page import render
 from modsift.evaluation.report.terminal import show_results
 from modsift.evaluation.run import best_model, headline
+from modsift.evaluation.verdict import choice
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import Params
-from modsift.workspace.results import evaluated, read_checks, read_verdict
+from modsift.workspace.results import evaluated, read_caveats, read_checks, read_verdict
 from modsift.workspace.runner.events import EVENTS
 
 
@@ -22,16 +23,12 @@ def run(params: Params, name: str) -> None:
         for data, metrics in found.get((layout.models / model).as_posix(), {}).items():
             checks[data][model] = metrics
     best, verdict = best_model(results), read_verdict(params, name, results)
+    caveats = read_caveats(name, results)
     with atomic(layout.page) as draft:
-        draft.write_text(render(name, results, verdict, details, checks), encoding="utf-8")
+        draft.write_text(render(name, results, verdict, caveats, details, checks), encoding="utf-8")
     write_json(layout.reports / "metrics.json", headline(results))
     Model.load(layout.models / best).exported().save(params.best(name))
     if os.environ.get(EVENTS):
-        why = (
-            "whose thresholds were set by hand"
-            if results[best].set_by_hand
-            else "the best on validation data"
-        )
-        print(f"{layout.page}: {params.best(name)} is {best}, {why}")
+        print(f"{layout.page}: {params.best(name)} is {best}, {choice(results)}")
     else:
-        show_results(name, results, verdict, layout.page)
+        show_results(name, results, verdict, caveats, layout.page)
