@@ -79,6 +79,16 @@ class Model:
         return DecisionRule(manifest.space, manifest.decisions, manifest.thresholds, manifest.band)
 
     @property
+    def aimed(self) -> Self:
+        """The same model with the thresholds that its aims chose, in place of any that were set by hand."""
+        if not (thresholds := self.manifest.training.get("aimed_thresholds")):
+            return self
+        aimed = replace(self, manifest=self.manifest.model_copy(update={"thresholds": thresholds}))
+        if stored := self.out_of_fold:
+            return replace(aimed, out_of_fold=stored._replace(decisions=aimed.decide(stored.scores)))
+        return aimed
+
+    @property
     def labels(self) -> list[str]:
         """The names of the columns of `predict_proba`."""
         return list(self.manifest.space.labels)

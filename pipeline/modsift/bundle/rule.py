@@ -19,6 +19,9 @@ from modsift.data.space import LabelSpace
 from modsift.models.calibration import logarithm
 
 ACTIONS = ("allow", "review", "remove")
+ALLOW, REVIEW, REMOVE = range(len(ACTIONS))
+ASSUMED_SHARE = 0.03
+"""The most harm that actions assume of traffic whose share nobody has stated or measured."""
 _FITTING_ROUNDS = 30
 _BELOW = 1e-3
 """How far under the removal threshold a quote leaves a score, so that it is under it when rounded too."""
@@ -27,6 +30,14 @@ _Values = TypeVar("_Values", Scores, Targets)
 
 def _log_odds(chances: Floats) -> Floats:
     return logarithm(chances) - logarithm(1 - chances)
+
+
+def _moved(weights: Floats, present: Mask, share: float) -> Floats:
+    """Return the weights, scaled so that the `present` rows have this share of the same total."""
+    if present.all() or not present.any():
+        return weights
+    own = weights[present].sum() / weights.sum()
+    return weights * np.where(present, share / own, (1 - share) / (1 - own))
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,15 @@ class DecisionRule:
     thresholds: dict[str, float] = field(default_factory=dict)
     band: Band | None = None
 
+    @classmethod
+    def unmeasured(cls, space: LabelSpace, settings: DecisionSettings, thresholds: dict[str, float]) -> Self:
+        """Return the rule of a model that no labels of the community have measured: it never removes."""
+        rule = cls(space, settings, thresholds)
+        if not rule.knows_harm:
+            return rule
+        cuts = rule.flag_thresholds() or [0.5]
+        return replace(rule, band=Band(review=cuts, remove=[None] * len(cuts)))
+
     @property
     def labels(self) -> list[str]:
         return self.space.labels
@@ -55,10 +75,11 @@ class DecisionRule:
         """The position of the class that calls for no action, if the labels have one."""
         return self.settings.harmless_column(self.space)
 
-    @property
+    @cached_property
     def harmful(self) -> list[int]:
-        """The positions of all other labels."""
-        return [k for k in range(len(self.labels)) if k != self.harmless]
+        """The positions of the labels that call for action."""
+        named = self.settings.harmful or self.labels
+        return [k for k, label in enumerate(self.labels) if k != self.harmless and label in named]
 
     @property
     def knows_harm(self) -> bool:
@@ -78,13 +99,15 @@ class DecisionRule:
 
     @cached_property
     def _cuts(self) -> Floats:
-        return np.array([self.thresholds.get(label, 1) for label in self.labels])
+        cuts = np.array([self.thresholds.get(label, 1.0) for label in self.labels])
+        return cuts if self.space.exclusive else np.where(np.isin(range(len(cuts)), self.harmful), cuts, inf)
 
     def harm(self, values: _Values) -> _Values:
         """Return the harm columns: all harmful classes as one, or each label of a multi-label task."""
-        if self.harmless is None:
-            return values
-        return np.delete(values, self.harmless, axis=1).sum(axis=1, keepdims=True).astype(values.dtype)
+        columns = values.take(self.harmful, axis=1)
+        if self.harmless is None or len(self.harmful) == 1:
+            return columns
+        return columns.sum(axis=1, keepdims=True).astype(values.dtype)
 
     def is_harmful(self, targets: Targets) -> Mask:
         return self.harm(targets).sum(axis=1) > 0
@@ -130,14 +153,17 @@ class DecisionRule:
 
     def row_harm(self, row: list[float]) -> list[float]:
         """Return `harm` of one text's scores."""
-        return row if (k := self.harmless) is None else [sum(row[:k] + row[k + 1 :])]
+        return (
+            [row[k] for k in self.harmful] if (k := self.harmless) is None else [sum(row[:k] + row[k + 1 :])]
+        )
 
-    def severity(self, scores: Scores) -> NDArray[np.intp]:
-        """Return each row's position in ACTIONS."""
+    def severity(self, scores: Scores, held: Mask | None = None) -> NDArray[np.intp]:
+        """Return each row's position in ACTIONS. Those that are `held` go to people whatever their scores."""
         if not self.band:
             cause = "Retrain it." if self.knows_harm else "Name its harmless class as decisions.harmless."
             raise ModsiftError(f"This model has no band of allow, review and remove. {cause}")
-        return self.band(self.harm(scores))
+        severity = self.band(self.harm(scores))
+        return severity if held is None else np.where(held, REVIEW, severity)
 
     def cleared(self, scores: Scores) -> Scores:
         """Return the scores, with those that would be flagged or not allowed replaced by no harm at all."""
@@ -159,7 +185,8 @@ class DecisionRule:
         limits = np.array([1 if each is None else each - _BELOW for each in self.band.remove])
         harm = np.maximum(self.harm(own), np.minimum(self.harm(whole), limits))
         if self.harmless is None:
-            scores = harm
+            scores = own.copy()
+            scores[:, self.harmful] = harm
         else:
             scores = np.where(harm > self.harm(own), whole * harm / self.harm(whole).clip(1e-300), own)
             scores[:, self.harmless] = 1 - harm[:, 0]
@@ -171,7 +198,7 @@ class DecisionRule:
     def flag_thresholds(self) -> list[float] | None:
         """Return the score from which each harm column is flagged, or None if the classes compete."""
         if self.harmless is None:
-            return None if self.space.exclusive else self._cuts.tolist()
+            return None if self.space.exclusive else self._cuts[self.harmful].tolist()
         if len(self.thresholds) != 1:
             return None
         (cut,) = self.thresholds.values()
@@ -186,7 +213,7 @@ class DecisionRule:
     def margins(self, scores: Scores) -> Floats:
         """Return by how many log-odds each harm column is over the point at which it is flagged."""
         if self.harmless is None:
-            return _log_odds(scores) - _log_odds(self._cuts)
+            return _log_odds(self.harm(scores)) - _log_odds(self._cuts[self.harmful])
         if len(self.thresholds) > 1:
             merit = logarithm(scores / self._cuts)
             return merit[:, self.harmful].max(axis=1, keepdims=True) - merit[:, [self.harmless]]
@@ -202,7 +229,7 @@ class DecisionRule:
             ranked = np.sort(scores / cuts, axis=1)
             first, second = ranked[:, -1:], ranked[:, -2:-1]
         else:
-            first, second = scores / cuts, (1 - scores) / (1 - cuts)
+            first, second = self.harm(scores / cuts), self.harm((1 - scores) / (1 - cuts))
         return (first * second / (first + second) ** 2).max(axis=1)
 
     def weights(self, y_true: Targets, known: Targets, sampling: Floats | None = None) -> Floats:
@@ -221,9 +248,12 @@ class DecisionRule:
         else:
             aims = [(self.is_harmful(y_true), np.ones(len(y_true), dtype=bool), prevalence)]
         for present, judged, share in aims * _FITTING_ROUNDS:
-            absent = judged & ~present
-            if present.any() and absent.any():
-                total = weights[judged].sum()
-                weights[present] *= share * total / weights[present].sum()
-                weights[absent] *= (1 - share) * total / weights[absent].sum()
+            weights[judged] = _moved(weights[judged], present[judged], share)
+        return weights
+
+    def traffic(self, y_true: Targets, known: Targets, sampling: Floats | None = None) -> Floats:
+        """Return row weights under which harm has the share that actions assume."""
+        weights, harmful = self.weights(y_true, known, sampling), self.is_harmful(y_true)
+        if self.settings.prevalence is None and weights[harmful].sum() > ASSUMED_SHARE * weights.sum():
+            return _moved(weights, harmful, ASSUMED_SHARE)
         return weights

@@ -32,6 +32,8 @@ class DecisionSettings(Settings):
     """The share of real traffic that is harmful, or that has each label. By default, as in the data."""
     harmless: str | None = None
     """The class that calls for no action. Of two classes, by default the first."""
+    harmful: Annotated[list[str], Field(min_length=1)] | None = None
+    """Of several labels at once, those that call for action. By default, all. The others are only scored."""
     band: BandSettings = BandSettings()
 
     @model_validator(mode="after")
@@ -58,7 +60,7 @@ class DecisionSettings(Settings):
     def harmless_column(self, space: LabelSpace) -> int | None:
         """Return the harmless class's position, having checked these settings against the labels."""
         shares = self.prevalence if isinstance(self.prevalence, dict) else {}
-        for label in filter(None, [self.harmless, *shares]):
+        for label in filter(None, [self.harmless, *shares, *(self.harmful or ())]):
             if label not in space.labels:
                 raise ModsiftError(
                     f"decisions: there is no label '{label}'; did you mean '{nearest(label, space.labels)}'?"
@@ -69,6 +71,10 @@ class DecisionSettings(Settings):
                     "decisions.harmless: with several label columns, a text with no label is harmless."
                 )
             return None
+        if self.harmful:
+            raise ModsiftError(
+                "decisions.harmful: these classes exclude each other, so name the harmless one."
+            )
         if sum(shares.values()) >= 1 or len(shares) == len(space.labels):
             raise ModsiftError("decisions.prevalence: leave one class out, and a share for it.")
         if self.harmless:

@@ -78,7 +78,10 @@ class Trained:
         }
         if manual:
             given = manual.model_dump(exclude={"model"}, exclude_none=True)
-            changes["training"] = manifest.training | {"manual_thresholds": given}
+            changes["training"] = manifest.training | {
+                "manual_thresholds": given,
+                "aimed_thresholds": aimed.thresholds,
+            }
         if len(rows.window_scores):
             # Measured from a very low threshold, the discount would take a long text's whole score.
             changes["windows"] = manifest.windows.tuned(*map(aimed.margins, samples))

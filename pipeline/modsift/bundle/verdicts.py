@@ -38,10 +38,14 @@ class Verdicts:
         """Each comment's label. A multi-label model joins those over their thresholds with '|'."""
         return self.rule.name(self.rule.decide(self.scores))
 
+    @property
+    def held(self) -> Mask:
+        """For each comment, whether it goes to people whatever its scores."""
+        return self.in_quote | self.unreadable
+
     def actions(self) -> list[str]:
         """Return 'allow', 'review' or 'remove' for each comment."""
-        severity = np.where(self.in_quote | self.unreadable, 1, self.rule.severity(self.scores))
-        return [ACTIONS[k] for k in severity.tolist()]
+        return [ACTIONS[k] for k in self.rule.severity(self.scores, self.held).tolist()]
 
     def reasons(self) -> list[Reason | None]:
         """Return 'unreadable' or 'quote' for each comment that goes to people for that, and else None."""

@@ -103,6 +103,8 @@ class Windows(Settings):
         kept = np.exp([-each.discount(column, weights) for column, each in zip(over.T, cycle(self.chance))])
         if rule.harmless is None:
             worst = scores.max(axis=0)
-            return worst * kept / (worst * kept + 1 - worst)
+            harm = worst[rule.harmful]
+            worst[rule.harmful] = harm * kept / (harm * kept + 1 - harm)
+            return worst
         worst = scores[over.argmax()] * np.where(np.arange(scores.shape[1]) == rule.harmless, 1, kept)
         return worst / worst.sum()

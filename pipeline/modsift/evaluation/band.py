@@ -33,11 +33,11 @@ class BandOutcome(BaseModel):
 
     @classmethod
     def of(cls, rows: Predictions, name: str) -> Self:
-        severity, harmful = rows.rule.severity(rows.scores), rows.rule.is_harmful(rows.y_true)
+        severity, harmful = rows.actions, rows.rule.is_harmful(rows.y_true)
         removed, aims = severity == ACTIONS.index("remove"), rows.rule.settings.band
 
         def share(part: Mask, whole: Mask) -> float:
-            return round(float(np.average(part[whole], weights=rows.weights[whole])), 6)
+            return round(float(np.average(part[whole], weights=rows.traffic[whole])), 6)
 
         def shares(whole: Mask) -> dict[str, float]:
             return {action: share(severity == k, whole) for k, action in enumerate(ACTIONS) if whole.any()}

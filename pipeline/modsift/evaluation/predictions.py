@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modsift.bundle.model import Model
 from modsift.bundle.rule import DecisionRule
+from modsift.bundle.verdicts import Verdicts
 from modsift.core.arrays import Floats, Mask, Scores, Targets
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ class Predictions:
     y_pred: Targets
     sampling: Floats | None = None
     """The rows' sampling weights, if they may differ."""
+    held: Mask | None = None
+    """The rows that go to people whatever their scores, such as for a quote."""
 
     @classmethod
     def of(
@@ -42,6 +46,16 @@ class Predictions:
     def weights(self) -> Floats:
         """Each row's weight, under which the labels have the prevalence of real traffic."""
         return self.rule.weights(self.y_true, self.known, self.sampling)
+
+    @cached_property
+    def traffic(self) -> Floats:
+        """Each row's weight, under which harm has the share that actions assume."""
+        return self.rule.traffic(self.y_true, self.known, self.sampling)
+
+    @cached_property
+    def actions(self) -> NDArray[np.intp]:
+        """Each row's position in ACTIONS, as it is served."""
+        return self.rule.severity(self.scores, self.held)
 
     def column(self, k: int) -> tuple[Mask, Floats, Floats]:
         """Return the targets, scores and weights of the rows on which this label was judged."""
@@ -65,9 +79,9 @@ class Predictions:
 
 def unseen_predictions(model: Model, rows: "Table") -> Predictions:
     """Return a model's answers on its dataset's rows. For any that it trained on, they are out of fold."""
-    found = Predictions.of(
-        model.rule, rows.targets(), rows.known(), table_scores(model, rows), rows.weights()
-    )
+    verdicts = table_verdicts(model, rows)
+    found = Predictions.of(model.rule, rows.targets(), rows.known(), verdicts.scores, rows.weights())
+    found = replace(found, held=verdicts.held)
     if stored := model.out_of_fold:
         seen, at = stored.find(rows.frame["key"].tolist())
         found.scores[seen], found.y_pred[seen] = stored.scores[at], stored.decisions[at]
@@ -75,7 +89,11 @@ def unseen_predictions(model: Model, rows: "Table") -> Predictions:
 
 
 def table_scores(model: Model, rows: "Table") -> Scores:
-    """Score a table's rows, with as much of their context as the model was trained on."""
+    return table_verdicts(model, rows).scores
+
+
+def table_verdicts(model: Model, rows: "Table") -> Verdicts:
+    """Judge a table's rows, with as much of their context as the model was trained on."""
     parents = rows.contexts() if model.inputs.context and rows.columns and rows.columns.context else None
     features = {name: cells for name, cells in rows.features().items() if name in model.inputs.features}
-    return model.judge(rows.texts(), parents, features).scores
+    return model.judge(rows.texts(), parents, features)

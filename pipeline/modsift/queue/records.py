@@ -55,6 +55,8 @@ class Version(BaseModel):
 
     @property
     def harmful(self) -> list[str]:
+        if not self.space.exclusive:  # a label that calls for no action has no threshold
+            return [label for label in self.space.labels if label in self.thresholds]
         return [label for label in self.space.labels if label != self.harmless]
 
     def labels_for(self, outcome: Outcome, given: list[str] | None) -> list[str] | None:
