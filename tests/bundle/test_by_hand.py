@@ -32,8 +32,8 @@ def test_they_change_one_models_calibration_and_make_it_the_best(cli):
     assert changed == [("calibrate", "d-other")]
 
     printed, best = build(cli), modsift.load("models/d/best")
-    for text in (printed, Path("reports/d/report.html").read_text()):
-        assert "The thresholds of other were set by hand, which makes it the dataset" in text
+    for shown in (printed, Path("reports/d/report.html").read_text()):
+        assert "The thresholds of other were set by hand, which makes it the dataset" in shown
     assert (best.rule.thresholds, best.rule.band.remove) == ({"flagged": 0.999}, [None])
     assert "set by hand" in best.card and "set by hand" not in modsift.load("models/d/linear").card
     assert "thresholds d --clear" in cli("model", "remove", "d", "other", fails=True)
