@@ -145,4 +145,5 @@ def test_it_is_registered_checked_and_teaches(cli, workspace, source, bundle):
     assert student.manifest.training["teachers"] == ["transfer"]
     assert str(source) in student.started_from
 
-    assert "only a promotion by hand" in submit(load_params(), "d", None).reason
+    assert submit(load_params(), "d", None).action == "promoted"
+    assert modsift.load("d@live").labels == ["ok", "flagged"]

@@ -1,12 +1,15 @@
 """Drift, for profiles of this release and of 0.1.0."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import modsift
 from compatibility.released import WORKSPACE
+from helpers import ADD_OPTIONS, build, write_rows
+from modsift.bundle.out_of_fold import OutOfFold
 from modsift.data.table import Table
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import FILE, Profile, hashes
@@ -44,6 +47,29 @@ def test_a_profile_of_the_release_is_compared_with_tokens_made_as_it_made_them(l
     assert [
         each.drift(model, respelt).unknown_tokens[1] for each in (stored, replace(stored, version=2))
     ] == [1, 0]
+
+
+def test_rows_with_a_context_are_scored_with_it_unless_the_profile_is_older(cli, workspace):
+    parents = [[f"this again {n}", *[("my soup", "rude"), ("my photo", "ok")][n % 2]] for n in range(800)]
+    write_rows("d.csv", [["text", "parent", "label"], *parents])
+    cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS, "--context", "parent")
+    build(cli)
+    model, table = modsift.load("models/d/linear"), Table.load(Path("data/validated/d"))
+    profile, rows = Profile.of(model, table), table.labelled("validation")
+    assert profile.histograms[0, 5:].sum() == rows.targets()[:, 1].sum()
+
+    again = replace(rows, frame=rows.frame.assign(key="new " + rows.frame["key"]))
+    assert profile.drift(model, again).score_psi == 0
+    alone = np.histogram(model.predict_proba(rows.texts())[:, 1], np.linspace(0, 1, 11))[0]
+    assert replace(profile, version=2, histograms=alone[None]).drift(model, again).score_psi == 0
+
+
+def test_a_model_that_trained_on_the_validation_rows_is_profiled_out_of_fold(live):
+    model, _, table = live
+    keys = table.labelled("validation").frame["key"].to_numpy(dtype=str)
+    scores = np.tile([0.55, 0.45], (len(keys), 1))
+    crossed = replace(model, out_of_fold=OutOfFold(keys, scores, scores > 0.5))
+    assert Profile.of(crossed, table).histograms[0, 4] == len(keys)
 
 
 def test_a_registry_takes_a_string_or_a_path():

@@ -1,8 +1,10 @@
 """Submitting, promoting and loading versions, in a folder. tests/system has the same on S3."""
 
+import hashlib
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,15 +17,21 @@ from helpers import (
     PROBE,
     SECOND,
     STORED_REGISTRY,
+    fit,
     read_csv,
     shuffle_training_labels,
+    toy_data,
+    trained,
     write_rows,
 )
+from modsift.core.files import sha256
 from modsift.core.storage.store import Folder
 from modsift.data.table import Table
 from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import FILE, Profile
+from modsift.registry.promotion import submit_model
+from modsift.registry.settings import GateSettings
 from modsift.workspace.editing import editing
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit
@@ -68,13 +76,82 @@ def test_a_first_model_no_better_than_chance_is_held(train):
         modsift.load("d@live")
 
 
-def test_a_first_version_that_one_shuffle_held_is_judged_again(train):
+def test_a_version_that_older_rules_held_is_judged_again_and_once(train):
     train(OLD_EXPORT)
     index = json.loads((path := Path("registry/d/index.json")).read_text())
     index["promoted"], index["decisions"][0]["action"] = [], "held"
-    del index["decisions"][0]["comparison"]["p_value"]
+    path.write_text(json.dumps(index))
+    assert submit(load_params(), "d", None).action == "held"
+
+    before = sha256(Path("data/validated/d/rows.parquet")) + GateSettings().model_dump_json()
+    index["decisions"][0]["inputs"] = hashlib.sha256(before.encode()).hexdigest()
     path.write_text(json.dumps(index))
     assert submit(load_params(), "d", None).action == "promoted"
+
+
+@pytest.mark.parametrize("gate", [0.1, 0])
+def test_new_aims_for_the_same_weights_need_no_gain_and_new_weights_do(train, gate):
+    with editing() as document:
+        document["datasets"]["d"]["ingest"]["shares"] = {"gate": gate}
+    train(OLD_EXPORT)
+    with editing() as document:
+        document["datasets"]["d"]["decisions"] = {"prevalence": 0.03}
+    decision = train(OLD_EXPORT)
+    assert (decision.action, decision.version) == ("promoted", 2)
+    assert decision.comparison.lower_bound <= 0
+    assert ("validation split" in decision.reason) == (not gate)
+    assert modsift.load("d@live").rule.settings.prevalence == 0.03
+    assert train(OLD_EXPORT[:-20]).action == "held"
+
+
+def test_thresholds_that_remove_harmless_comments_are_held_though_the_weights_are_the_same(train, cli):
+    train(OLD_EXPORT)
+    cli("model", "thresholds", "d", "linear", "--flag", "0", "--review", "0", "--remove", "0")
+    decision = train(OLD_EXPORT)
+    assert decision.action == "held"
+    assert "its removals miss their aim" in decision.reason
+
+
+def test_a_newer_modsift_makes_the_same_weights_of_a_model_with_members(train, tmp_path):
+    def stamped(model, version):
+        members = [stamped(each, version) for each in model.classifier.members()]
+        manifest = model.manifest.model_copy(update={"modsift_version": version})
+        return replace(model, manifest=manifest, classifier=model.classifier.with_members(members))
+
+    def submitted(model):
+        model.save(folder := tmp_path / "ensemble")
+        return submit_model(ModelRegistry("e"), folder, None, Path("data/validated/d"), GateSettings(), None)
+
+    def ensemble(**settings):
+        others = {"linear": trained("linear"), "other": fit("linear", **settings)}
+        return fit("ensemble", replace(toy_data(), others=others))
+
+    train(OLD_EXPORT)
+    first = ensemble()
+    assert submitted(first).action == "promoted"
+    decision = submitted(stamped(first, "99"))
+    assert (decision.action, decision.version) == ("promoted", 2)
+    assert "live model's weights" not in submitted(ensemble(features="bow")).reason
+
+
+@pytest.mark.parametrize(
+    ("rows", "action"), [(shuffle_training_labels(OLD_EXPORT), "held"), (OLD_EXPORT + NEW_EXPORT, "promoted")]
+)
+def test_a_model_from_outside_is_replaced_by_a_better_one_with_other_labels(train, cli, rows, action):
+    trained("linear", "multilabel").save("outside")
+    cli("registry", "submit", "d", "--model", "outside")
+    decision = train(rows)
+    assert (decision.action, decision.against) == (action, 1)
+    assert "as harmful or not" in decision.reason
+    assert ("the labels change from rude, spam to ok, flagged" in decision.reason) == (action == "promoted")
+
+
+def test_a_version_of_format_1_which_has_no_actions_is_compared_with(train):
+    shutil.copytree(STORED_REGISTRY, "registry")
+    ModelRegistry("d").roll_back("a test")
+    decision = train(OLD_EXPORT + NEW_EXPORT)
+    assert (decision.action, decision.version, decision.against) == ("promoted", 3, 1)
+    assert decision.drift.new_rows
 
 
 def test_rows_that_the_live_model_trained_on_are_left_out(train):

@@ -1,15 +1,21 @@
-"""Whether a candidate's answers are better than the incumbent's, or than chance."""
+"""Whether a candidate may replace the live model, or be the first."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from modsift.core.arrays import Floats, Mask
-from modsift.core.errors import ModsiftError, nearest
+from modsift.bundle.rule import DecisionRule
+from modsift.core.arrays import Targets
+from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.evaluation.metrics import decision_metrics, paired_gains, shuffled_macro_f1
 from modsift.evaluation.predictions import Predictions
+from modsift.registry.actions import Conduct, compare_actions, stops_wrong_removals, unsafe_actions
+from modsift.registry.floors import under_floors
 from modsift.registry.index import Comparison
 from modsift.registry.settings import GateSettings
+
+_NO_WORSE = 0.05
+"""The loss of macro-F1 that the rows must rule out, for a model that stops wrong removals."""
 
 
 class GateResult(NamedTuple):
@@ -18,89 +24,170 @@ class GateResult(NamedTuple):
     comparison: Comparison | None = None
 
 
-def floors(labels: list[str], settings: GateSettings) -> list[tuple[str, int, float]]:
-    """Return each floor's metric, label and value."""
-    result = []
-    for metric, floor in (("precision", settings.min_precision), ("recall", settings.min_recall)):
-        for label, value in (floor if isinstance(floor, dict) else dict.fromkeys(labels, floor)).items():
-            if label not in labels:
-                raise ModsiftError(
-                    f"gate.min_{metric}: there is no label '{label}'; "
-                    f"did you mean '{nearest(label, labels)}'?"
-                )
-            result.append((metric, labels.index(label), value))
-    return result
+class _Question(NamedTuple):
+    """The labels on which macro-F1 is measured, with the candidate's answers and the live model's."""
+
+    rows: Predictions
+    live: Targets | None
+    note: str = ""
+
+    def macro_f1(self, y_pred: Targets) -> float:
+        rows = self.rows
+        return float(decision_metrics(rows.y_true, y_pred & rows.known, rows.weights[None])["macro_f1"][0])
+
+    def figures(self, comparison: Comparison) -> str:
+        return (
+            f"macro-F1 {comparison.candidate:.3f} against {comparison.incumbent:.3f} "
+            f"on {comparison.rows:,} rows{self.note}"
+        )
 
 
-def _too_few(rows: int, settings: GateSettings) -> GateResult:
-    return GateResult(
-        False, f"only {rows} rows are fit for the comparison, and gate.min_rows is {settings.min_rows}"
-    )
+def _gap(rows: Predictions) -> str | None:
+    """Say which class the rows lack, if any. They then have no macro-F1."""
+    for words, marks in (("has", rows.y_true), ("lacks", ~rows.y_true & rows.known)):
+        if not (found := marks.any(axis=0)).all():
+            return f"no row {words} '{rows.rule.labels[found.argmin()]}'"
+    return None
 
 
-def _macro_f1(y_true: Mask, y_pred: Mask, weights: Floats) -> float:
-    return float(np.nan_to_num(decision_metrics(y_true, y_pred, weights[None])["macro_f1"][0]))
+def _live_labels(ours: Predictions, theirs: Predictions | None) -> Targets | None:
+    """Return the live model's answers in the candidate's labels, if they can be put so."""
+    if theirs is None:
+        return None
+    if theirs.rule.space == ours.rule.space:
+        return theirs.y_pred
+    if ours.rule.space.task == "binary" and theirs.rule.knows_harm:
+        return ours.flagging(theirs.rule.is_harmful(theirs.y_pred)).y_pred
+    return None
 
 
-def _under_floors(
-    y_true: Mask, y_pred: Mask, weights: Floats, labels: list[str], settings: GateSettings
-) -> list[str]:
-    metrics = decision_metrics(y_true, y_pred, weights[None])
-    # A floor on a label that no row has is not met by default: it cannot be measured.
-    return [
-        f"the {metric} of '{labels[k]}' is {found:.3f}, under its floor of {floor:g}"
-        if y_true[:, k].any()
-        else f"no row has '{labels[k]}', so its {metric} floor cannot be checked"
-        for metric, k, floor in floors(labels, settings)
-        if (found := metrics[f"class_{metric}"][0, k]) < floor
-    ]
+def _harmful_or_not(rule: DecisionRule, labels: Targets) -> Targets:
+    harmful = rule.is_harmful(labels)
+    return np.column_stack([~harmful, harmful])
 
 
-def judge(
-    y_true: Mask,
-    candidate: Mask,
-    incumbent: Mask,
-    labels: list[str],
-    settings: GateSettings,
-    weights: Floats | None = None,
-) -> GateResult:
+def _question(ours: Predictions, theirs: Predictions | None) -> _Question | str:
+    """Return the finest labels that the rows and both models have, or else why there are none."""
+    live, gap = _live_labels(ours, theirs), _gap(ours)
+    note = "" if theirs is None or theirs.rule.space == ours.rule.space else ", as harmful or not"
+    if not gap and (theirs is None or live is not None):
+        return _Question(ours, live, note)
+    if not ours.rule.knows_harm:
+        return f"{gap or 'the live model has other labels'}, and decisions.harmless names no harmless class"
+    if theirs and not theirs.rule.knows_harm:
+        return "the live model names no harmless class"
+    y_true, y_pred = (_harmful_or_not(ours.rule, each) for each in (ours.y_true, ours.y_pred & ours.known))
+    if not y_true.any(axis=0).all():
+        return "no row is harmless" if y_true[:, 1].any() else "no row is harmful"
+    rule = DecisionRule(LabelSpace(task="binary", labels=[OK, FLAGGED]))
+    rows = Predictions(rule, y_true, np.ones_like(y_true), y_pred.astype(np.float64), y_pred, ours.weights)
+    if theirs:
+        live = _harmful_or_not(theirs.rule, theirs.y_pred if live is None else live & ours.known)
+    return _Question(rows, live, ", as harmful or not" + (f" since {gap}" if gap else ""))
+
+
+def _answerable(
+    ours: Predictions, theirs: Predictions | None, settings: GateSettings
+) -> _Question | GateResult:
+    """Return the question, or the verdict on rows that cannot show a gain."""
+    if (rows := len(ours.y_true)) < settings.min_rows:
+        return GateResult(
+            False, f"only {rows} rows are fit for the comparison, and gate.min_rows is {settings.min_rows}"
+        )
+    question = _question(ours, theirs)
+    if isinstance(question, str):
+        return GateResult(False, f"there is no macro-F1 to compare, since {question}")
+    return question
+
+
+def _against_live(question: _Question, settings: GateSettings) -> Comparison:
     """Compare macro-F1 by a paired bootstrap, in which both models are scored on the same draws of rows."""
-    if (rows := len(y_true)) < settings.min_rows:
-        return _too_few(rows, settings)
-    weights = np.ones(rows) if weights is None else weights
-    gains = paired_gains(y_true, candidate, incumbent, weights, settings.bootstrap_samples, settings.seed)
-    bound = float(np.quantile(gains, 1 - settings.confidence))
-    ours, theirs = (_macro_f1(y_true, y_pred, weights) for y_pred in (candidate, incumbent))
-    beats, failures = bound > settings.margin, _under_floors(y_true, candidate, weights, labels, settings)
-    reason = (
-        f"macro-F1 {ours:.3f} against {theirs:.3f} on {rows:,} rows; "
-        f"the gain's {settings.confidence * 100:g}% lower bound, {bound:+.3f}, "
-        f"is {'' if beats else 'not '}above the margin of {settings.margin:g}"
+    rows, live, _ = question
+    assert live is not None
+    answers = rows.y_true, rows.y_pred & rows.known, live & rows.known, rows.weights
+    gains = paired_gains(*answers, settings.bootstrap_samples, settings.seed)
+    return Comparison(
+        rows=len(live),
+        candidate=question.macro_f1(rows.y_pred),
+        incumbent=question.macro_f1(live),
+        lower_bound=np.quantile(gains, 1 - settings.confidence),
     )
-    comparison = Comparison(rows=rows, candidate=ours, incumbent=theirs, lower_bound=bound)
-    return GateResult(beats and not failures, "; ".join([reason, *failures]), comparison)
 
 
-def judge_against_chance(candidate: Predictions, settings: GateSettings) -> GateResult:
+def _against_chance(question: _Question, settings: GateSettings) -> GateResult:
     """Compare macro-F1 with that of the same answers in random orders, by a permutation test."""
-    if (rows := len(candidate.y_true)) < settings.min_rows:
-        return _too_few(rows, settings)
-    answers = candidate.y_true, candidate.y_pred & candidate.known, candidate.weights
-    ours, chance = (
-        _macro_f1(*answers),
-        shuffled_macro_f1(candidate, settings.bootstrap_samples, settings.seed),
-    )
+    ours = question.macro_f1(question.rows.y_pred)
+    chance = shuffled_macro_f1(question.rows, settings.bootstrap_samples, settings.seed)
     # The real order counts as one of the shuffles, and a tie may be off by a rounding error.
     p_value = (1 + (chance + settings.margin >= ours - 1e-12).sum()) / (1 + len(chance))
     limit = round(1 - settings.confidence, 12)
-    beats, failures = bool(p_value <= limit), _under_floors(*answers, candidate.rule.labels, settings)
-    margin = f" with the margin of {settings.margin:g}" * bool(settings.margin)
+    beats = bool(p_value <= limit)
+    comparison = Comparison(
+        rows=len(question.rows.y_true),
+        candidate=ours,
+        incumbent=chance.mean(),
+        lower_bound=ours - np.quantile(chance, settings.confidence),
+        p_value=p_value,
+    )
+    margin = f" with the margin of {settings.margin:g}" if settings.margin else ""
     reason = (
-        f"macro-F1 {ours:.3f} against {chance.mean():.3f} on {rows:,} rows; by a permutation test{margin}, "
+        f"{question.figures(comparison)}; by a permutation test{margin}, "
         f"p = {p_value:.2g}, which is {'within' if beats else 'above'} the limit of {limit:g}"
     )
-    bound = ours - np.quantile(chance, settings.confidence)
-    comparison = Comparison(
-        rows=rows, candidate=ours, incumbent=chance.mean(), lower_bound=bound, p_value=p_value
+    return GateResult(beats, reason, comparison)
+
+
+def _if_safe(
+    verdict: GateResult, ours: Predictions, theirs: Predictions | None, settings: GateSettings
+) -> GateResult:
+    """Add what the floors and the actions say. They may hold any candidate, however good its macro-F1."""
+    failures, figures = under_floors(ours, _live_labels(ours, theirs), settings), []
+    if own := Conduct.of(ours, ours):
+        live = Conduct.of(theirs, ours)
+        failures += unsafe_actions(own, live, settings.confidence)
+        figures = [compare_actions(own, live)] if live else []
+    reason = "; ".join([verdict.reason, *figures, *failures])
+    return GateResult(verdict.passed and not failures, reason, verdict.comparison)
+
+
+def judge_against_chance(ours: Predictions, settings: GateSettings) -> GateResult:
+    """Judge a first version."""
+    question = _answerable(ours, None, settings)
+    if isinstance(question, GateResult):
+        return question
+    return _if_safe(_against_chance(question, settings), ours, None, settings)
+
+
+def judge(ours: Predictions, theirs: Predictions, settings: GateSettings) -> GateResult:
+    """Judge new weights. The rows' labels and weights are those of `ours`, the candidate."""
+    question = _answerable(ours, theirs, settings)
+    if isinstance(question, GateResult):
+        return question
+    comparison = _against_live(question, settings)
+    bound = comparison.lower_bound
+    passed = bound > settings.margin
+    reason = (
+        f"{question.figures(comparison)}; the gain's {settings.confidence * 100:g}% lower bound, "
+        f"{bound:+.3f}, is {'' if passed else 'not '}above the margin of {settings.margin:g}"
     )
-    return GateResult(beats and not failures, "; ".join([reason, *failures]), comparison)
+    own, live = Conduct.of(ours, ours), Conduct.of(theirs, ours)
+    if not passed and own and live and stops_wrong_removals(own, live, settings.confidence):
+        passed = bound > -_NO_WORSE
+        reason += (
+            f"; the live model {live.removals()}, so a bound above {-_NO_WORSE:g} "
+            f"{'is' if passed else 'would be'} enough"
+        )
+    # Where harm is rare, flagging nothing has a better macro-F1 than a good model that flags too much.
+    if passed and not _against_chance(question, settings.model_copy(update={"margin": 0})).passed:
+        passed, reason = False, f"{reason}; but the rows do not show that it is better than chance"
+    return _if_safe(GateResult(passed, reason, comparison), ours, theirs, settings)
+
+
+def judge_retuned(ours: Predictions, theirs: Predictions, settings: GateSettings) -> GateResult:
+    """Judge new thresholds for the live model's weights. They are what the user asked for."""
+    verdict = GateResult(True, "it has the live model's weights, so it needs no gain")
+    question = _question(ours, theirs)
+    if not isinstance(question, str):
+        comparison = _against_live(question, settings)
+        verdict = GateResult(True, f"{verdict.reason}; {question.figures(comparison)}", comparison)
+    return _if_safe(verdict, ours, theirs, settings)

@@ -24,7 +24,7 @@ class Version(_Record):
     """The SHA-256 of bundle.json, which holds those of the other files. It names the version's folder."""
     model: str
     validation_macro_f1: float
-    """0 for a policy, which has no validation split."""
+    """0 if there is none, as for a policy, or for validation rows that lack a class."""
     data_sha256: str
     commit: str | None
     time: str = Field(default_factory=_now)
@@ -71,7 +71,7 @@ class Decision(_Record):
     """The version that was live."""
     reason: str
     inputs: str | None = None
-    """A hash of the gate's data and settings, so that an unchanged run repeats no work."""
+    """A hash of the gate's data, settings and rules, so that an unchanged run repeats no work."""
     comparison: Comparison | None = None
     drift: Drift | None = None
     time: str = Field(default_factory=_now)

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import Self
 
@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modsift.bundle.model import Model
+from modsift.core.arrays import Scores
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
+from modsift.evaluation.predictions import table_scores, unseen_predictions
 from modsift.registry.index import Drift
 from modsift.registry.stability import stability_index
 from modsift.text.tokeniser import Tokeniser
 
-FILE, FORMAT_VERSION = "profile.npz", 2
+FILE, FORMAT_VERSION = "profile.npz", 3
 MAX_DRIFT_ROWS = 20_000
 _BINS = np.linspace(0, 1, 11)
 
@@ -39,9 +41,8 @@ def _unknown_share(tokens: Hashes, vocabulary: Hashes) -> float:
     return float((~np.isin(tokens, vocabulary)).sum() / max(len(tokens), 1))
 
 
-def _histograms(model: Model, texts: Iterable[str]) -> NDArray[np.int64]:
-    scores = model.predict_proba(texts)[:, model.manifest.space.decided]
-    return np.array([np.histogram(column, _BINS)[0] for column in scores.T])
+def _histograms(model: Model, scores: Scores) -> NDArray[np.int64]:
+    return np.array([np.histogram(scores[:, k], _BINS)[0] for k in model.manifest.space.decided])
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Profile:
     @classmethod
     def of(cls, model: Model, table: Table, whole: Table | None = None) -> Self:
         """If `table` is a sample, `whole` has the keys and groups of all the rows."""
-        train, tuned = table.labelled(TRAIN), table.labelled(VALIDATION).frame["text"]
+        train, tuned = table.labelled(TRAIN), table.labelled(VALIDATION)
         rows, fitted = (whole or table).frame, (whole or table).tuning_rows().frame
         vocabulary = np.unique(_tokens(model, train.frame["text"]))
         return cls(
@@ -72,8 +73,8 @@ class Profile:
             fitted_groups=np.unique(hashes(fitted["group"].dropna())),
             vocabulary=vocabulary,
             label_shares=np.average(train.targets(), axis=0, weights=train.weights()),
-            unknown_share=_unknown_share(_tokens(model, tuned), vocabulary),
-            histograms=_histograms(model, tuned),
+            unknown_share=_unknown_share(_tokens(model, tuned.texts()), vocabulary),
+            histograms=_histograms(model, unseen_predictions(model, tuned).scores),
             version=FORMAT_VERSION,
         )
 
@@ -103,9 +104,12 @@ class Profile:
         targets, weights = labelled.targets(), labelled.weights()
         shares = zip(self.label_shares, weights @ targets / len(targets), strict=True) if len(targets) else ()
         unknown = _unknown_share(_tokens(model, some["text"], self.version), self.vocabulary)
+        # Before version 3, a profile's scores were those of the texts without their context.
+        arrivals = replace(table, frame=some)
+        scores = table_scores(model, arrivals) if self.version > 2 else model.predict_proba(arrivals.texts())
         return Drift(
             new_rows=int(self._arrived(whole or table).sum()),
             label_shares=dict(zip(model.labels, shares, strict=False)),
             unknown_tokens=(float(self.unknown_share), unknown),
-            score_psi=max(map(stability_index, self.histograms, _histograms(model, some["text"]))),
+            score_psi=max(map(stability_index, self.histograms, _histograms(model, scores))),
         )

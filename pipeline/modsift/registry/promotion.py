@@ -1,12 +1,13 @@
 """Registering a model, and promoting it if it passes the gate."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from modsift.bundle.manifest import Manifest, digest_of
+from modsift.bundle.manifest import CARD, Manifest, digest_of
 from modsift.bundle.model import Model
+from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
 from modsift.core.files import sha256
 from modsift.data.split import GATE, VALIDATION
 from modsift.data.table import FILE as ROWS
@@ -15,16 +16,30 @@ from modsift.data.unsampled import every_key
 from modsift.evaluation.predictions import unseen_predictions
 from modsift.models.families import POLICY
 from modsift.registry import profile
-from modsift.registry.gate import GateResult, floors, judge, judge_against_chance
+from modsift.registry.floors import floors
+from modsift.registry.gate import GateResult, judge, judge_against_chance, judge_retuned
 from modsift.registry.index import Decision, Index, Version
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import Profile
 from modsift.registry.settings import GateSettings
 
+_RULES = "rules 2"
+"""Change this with the gate's rules, so that a version that the old ones held is judged again."""
+_LIVE = "the best model has not changed"
+OUTSIDE = "outside"
+_UNGATED = {POLICY: "a policy has no gate split", OUTSIDE: "a model from outside has no gate split"}
 
-def _by_one_shuffle(decision: Decision) -> bool:
-    """An earlier release held some first versions by bad luck, so those are judged again."""
-    return bool(decision.against is None and decision.comparison and decision.comparison.p_value is None)
+
+def _learned(model: Model) -> object:
+    """Return what training made, which neither new aims nor a newer modsift's manifest changes."""
+    members = [each for each in model.classifier.members() if isinstance(each, Model)]
+    # A member's archive holds its manifest too, so it is known by its own files.
+    files = {
+        name: digest
+        for name, digest in model.manifest.files.items()
+        if name not in (CARD, OUT_OF_FOLD) and not (members and name.endswith(".zip"))
+    }
+    return model.manifest.family, model.manifest.space, files, list(map(_learned, members))
 
 
 @dataclass(frozen=True)
@@ -60,26 +75,21 @@ class _Submission:
             self.registry.upload(self.bundle, {profile.FILE: self.profile.to_bytes()})
             index.versions.append(self.version)
             number = len(index.versions)
+        asked = (number, index.live, self.inputs, "held")
         for earlier in reversed(index.decisions):
-            if (earlier.version, earlier.against, earlier.inputs, earlier.action) == (
-                number,
-                index.live,
-                self.inputs,
-                "held",
-            ) and not _by_one_shuffle(earlier):
+            if (earlier.version, earlier.against, earlier.inputs, earlier.action) == asked:
                 return earlier
+        if number == index.live and any(
+            (each.version, each.inputs) == (number, self.inputs) for each in index.decisions
+        ):
+            return Decision(action="held", version=number, against=number, reason=_LIVE)
 
-        live = drift = None
+        live = seen = drift = None
         if index.live:
-            current = index.versions[index.live - 1]
-            if number == index.live and any(
-                (each.version, each.inputs) == (number, self.inputs) for each in index.decisions
-            ):
-                return Decision(action="held", version=number, against=number, reason=_LIVE)
+            live = self.registry.load(current := index.versions[index.live - 1])
             if current.model not in _UNGATED:
                 seen = Profile.from_bytes(self.registry.file(current, profile.FILE))
-                live = self.registry.load(current), seen
-                drift = seen.drift(live[0], self.table, self.whole)
+                drift = seen.drift(live, self.table, self.whole)
         if number == index.live:
             verdict = GateResult(False, _LIVE)
         elif any(
@@ -87,12 +97,8 @@ class _Submission:
             for each in index.decisions
         ):
             verdict = GateResult(False, "it was replaced by hand, so only a promotion by hand brings it back")
-        elif index.live and not live:
-            verdict = GateResult(
-                False, "the live model is not of this dataset, so only a promotion by hand replaces it"
-            )
         else:
-            verdict = self._against_live(*live) if live else self._against_chance()
+            verdict = self._against_live(live, seen) if live else self._against_chance()
         return index.record(
             Decision(
                 action="promoted" if verdict.passed else "held",
@@ -105,36 +111,45 @@ class _Submission:
             )
         )
 
-    def _against_live(self, live: Model, seen: Profile) -> GateResult:
-        if live.manifest.space != self.table.space:
+    def _rows(self, seen: Profile | None = None) -> tuple[Table, str]:
+        """Return the gate rows that neither model was fitted on, or else the validation rows."""
+        gate = self.table.labelled(GATE)
+        if gate.frame.empty:
+            return self.table.labelled(VALIDATION), VALIDATION
+        fitted = self.profile.fitted_on(gate)
+        if seen:
+            fitted |= seen.fitted_on(gate)
+        return gate.where(~fitted), GATE
+
+    def _against_live(self, live: Model, seen: Profile | None) -> GateResult:
+        """A live model that is not of this dataset has no profile of what it has `seen`."""
+        relabelled = live.manifest.space != self.table.space
+        if relabelled and seen:
             return GateResult(
                 False, "its labels are not the live model's, so only a promotion by hand can choose it"
             )
-        gate = self.table.labelled(GATE)
-        if gate.frame.empty:
+        rows, split = self._rows(seen)
+        same_weights = _learned(self.model) == _learned(live)
+        if split != GATE and not same_weights:
             return GateResult(
                 False, "the dataset has no gate split, so only a promotion by hand can choose it"
             )
-        gate = gate.where(~(seen.fitted_on(gate) | self.profile.fitted_on(gate)))
-        ours, theirs = (unseen_predictions(each, gate) for each in (self.model, live))
-        candidate, incumbent = (each.y_pred & ours.known for each in (ours, theirs))
-        return judge(ours.y_true, candidate, incumbent, self.model.labels, self.settings, ours.weights)
+        ours = unseen_predictions(self.model, rows)
+        theirs = unseen_predictions(live, replace(rows, space=live.manifest.space))
+        verdict = (judge_retuned if same_weights else judge)(ours, theirs, self.settings)
+        if split != GATE:
+            return verdict._replace(reason=f"{verdict.reason}; the rows are those of the {split} split")
+        if relabelled and verdict.passed:
+            change = f"the labels change from {', '.join(live.labels)} to {', '.join(self.model.labels)}"
+            return verdict._replace(reason=f"{verdict.reason}; {change}")
+        return verdict
 
     def _against_chance(self) -> GateResult:
-        rows, split = self.table.labelled(GATE), GATE
-        if rows.frame.empty:
-            rows, split = self.table.labelled(VALIDATION), VALIDATION
-        else:
-            rows = rows.where(~self.profile.fitted_on(rows))
+        rows, split = self._rows()
         verdict = judge_against_chance(unseen_predictions(self.model, rows), self.settings)
         return verdict._replace(
             reason=f"nothing was live, so it was compared with chance on the {split} split: {verdict.reason}"
         )
-
-
-_LIVE = "the best model has not changed"
-OUTSIDE = "outside"
-_UNGATED = {POLICY: "a policy has no gate split", OUTSIDE: "a model from outside has no gate split"}
 
 
 def _version(bundle: Path, model: str, validation_macro_f1: float, commit: str | None) -> Version:
@@ -150,14 +165,14 @@ def _version(bundle: Path, model: str, validation_macro_f1: float, commit: str |
 def submit_model(
     registry: ModelRegistry,
     bundle: Path,
-    macro_f1: float,
+    macro_f1: float | None,
     data: Path,
     settings: GateSettings,
     commit: str | None,
 ) -> Decision:
     """Register a bundle with its validation macro-F1, and judge it on the validated table in `data`."""
-    inputs = hashlib.sha256((sha256(data / ROWS) + settings.model_dump_json()).encode()).hexdigest()
-    version = _version(bundle, bundle.name, macro_f1, commit)
+    inputs = hashlib.sha256((sha256(data / ROWS) + settings.model_dump_json() + _RULES).encode()).hexdigest()
+    version = _version(bundle, bundle.name, macro_f1 or 0, commit)
     return registry.change(_Submission(registry, bundle, data, version, settings, inputs).decide)
 
 

@@ -12,6 +12,7 @@ from modsift.core.urls import check_location
 from modsift.core.yaml import PARAMS, read_yaml
 
 LOCATION = "MODSIFT_REGISTRY"
+DEFAULT_FLOOR = 0.2
 
 
 class RegistrySettings(Settings):
@@ -22,8 +23,8 @@ class GateSettings(Settings):
     margin: float = Field(0, ge=0, lt=1)
     confidence: float = Field(0.95, ge=0.5, lt=1)
     min_rows: PositiveInt = 30
-    min_precision: Share | dict[str, Share] = 0.2
-    min_recall: Share | dict[str, Share] = 0.2
+    min_precision: Share | dict[str, Share] = DEFAULT_FLOOR
+    min_recall: Share | dict[str, Share] = DEFAULT_FLOOR
     bootstrap_samples: PositiveInt = 2000
     seed: Seed = 0
 
