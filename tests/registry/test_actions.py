@@ -136,3 +136,12 @@ def test_a_few_more_misses_may_be_chance(misses, passes):
 def test_missing_more_for_less_work_is_the_users_choice():
     truth, scores = scored(0, 1.5)
     assert judge_retuned(acting(truth, scores, review=0.9), acting(truth, scores, review=0.2), QUICK).passed
+
+
+def test_a_first_model_for_rare_harm_is_told_from_chance_by_its_scores_where_it_flags_no_row():
+    def passed(separation):
+        samples = (scored(seed, separation, rows=40) for seed in range(100))
+        return sum(judge_against_chance(acting(*each, flag=1, review=1), QUICK).passed for each in samples)
+
+    assert passed(1.2) >= 90
+    assert passed(1e-6) <= 10

@@ -126,6 +126,14 @@ def test_the_default_floors_hold_only_a_first_model_that_is_shown_to_be_of_no_us
     assert (verdict.passed, "under its floor" in verdict.reason) == (passes, not passes)
 
 
+def test_the_default_recall_floor_holds_a_new_threshold_and_no_new_prevalence():
+    def passed(before, **options):
+        ours, theirs = counted(200, 0, 199, 1, prevalence=0.03), counted(150, 50, 50, 150, prevalence=before)
+        return judge_retuned(ours, theirs, GateSettings(**options)).passed
+
+    assert [passed(0.03), passed(None), passed(None, min_recall=0.1)] == [False, True, False]
+
+
 def test_flagging_nothing_does_not_replace_a_model_that_flags_too_much():
     verdict = judge(counted(100, 0, 20, 0, prevalence=0.03), counted(50, 50, 2, 18), GateSettings())
     assert verdict.comparison.lower_bound > 0

@@ -12,7 +12,7 @@ from modsift.evaluation.predictions import Predictions
 from modsift.registry.actions import Conduct, compare_actions, stops_wrong_removals, unsafe_actions
 from modsift.registry.floors import under_floors
 from modsift.registry.index import Comparison
-from modsift.registry.settings import GateSettings
+from modsift.registry.settings import DEFAULT_FLOOR, GateSettings
 
 _NO_WORSE = 0.05
 """The loss of macro-F1 that the rows must rule out, for a model that stops wrong removals."""
@@ -114,12 +114,33 @@ def _against_live(question: _Question, settings: GateSettings) -> Comparison:
     )
 
 
-def _against_chance(question: _Question, settings: GateSettings) -> GateResult:
+def _p_of_ranks(rows: Predictions) -> float | None:
+    """Return Mann and Whitney's p-value for harm scoring higher, if the model is tuned for rarer harm.
+
+    Such a model flags so few of these rows that its labels alone cannot be told from chance.
+    """
+    harmful = rows.rule.is_harmful(rows.y_true)
+    if harmful.all() or np.average(harmful, weights=rows.weights) >= harmful.mean() / 2:
+        return None
+    from scipy.stats import mannwhitneyu  # it takes a second to import
+
+    harm = rows.rule.harm(rows.scores).max(axis=1)
+    return float(
+        np.nan_to_num(mannwhitneyu(harm[harmful], harm[~harmful], alternative="greater").pvalue, nan=1)
+    )
+
+
+def _against_chance(question: _Question, answers: Predictions, settings: GateSettings) -> GateResult:
     """Compare macro-F1 with that of the same answers in random orders, by a permutation test."""
     ours = question.macro_f1(question.rows.y_pred)
     chance = shuffled_macro_f1(question.rows, settings.bootstrap_samples, settings.seed)
     # The real order counts as one of the shuffles, and a tie may be off by a rounding error.
     p_value = (1 + (chance + settings.margin >= ours - 1e-12).sum()) / (1 + len(chance))
+    test = "a permutation test"
+    if settings.margin:
+        test += f" with the margin of {settings.margin:g}"
+    elif (of_ranks := _p_of_ranks(answers)) is not None:
+        test, p_value = "a rank test of the scores", of_ranks
     limit = round(1 - settings.confidence, 12)
     beats = bool(p_value <= limit)
     comparison = Comparison(
@@ -129,9 +150,8 @@ def _against_chance(question: _Question, settings: GateSettings) -> GateResult:
         lower_bound=ours - np.quantile(chance, settings.confidence),
         p_value=p_value,
     )
-    margin = f" with the margin of {settings.margin:g}" if settings.margin else ""
     reason = (
-        f"{question.figures(comparison)}; by a permutation test{margin}, "
+        f"{question.figures(comparison)}; by {test}, "
         f"p = {p_value:.2g}, which is {'within' if beats else 'above'} the limit of {limit:g}"
     )
     return GateResult(beats, reason, comparison)
@@ -155,7 +175,7 @@ def judge_against_chance(ours: Predictions, settings: GateSettings) -> GateResul
     question = _answerable(ours, None, settings)
     if isinstance(question, GateResult):
         return question
-    return _if_safe(_against_chance(question, settings), ours, None, settings)
+    return _if_safe(_against_chance(question, ours, settings), ours, None, settings)
 
 
 def judge(ours: Predictions, theirs: Predictions, settings: GateSettings) -> GateResult:
@@ -178,7 +198,7 @@ def judge(ours: Predictions, theirs: Predictions, settings: GateSettings) -> Gat
             f"{'is' if passed else 'would be'} enough"
         )
     # Where harm is rare, flagging nothing has a better macro-F1 than a good model that flags too much.
-    if passed and not _against_chance(question, settings.model_copy(update={"margin": 0})).passed:
+    if passed and not _against_chance(question, ours, settings.model_copy(update={"margin": 0})).passed:
         passed, reason = False, f"{reason}; but the rows do not show that it is better than chance"
     return _if_safe(GateResult(passed, reason, comparison), ours, theirs, settings)
 
@@ -190,4 +210,10 @@ def judge_retuned(ours: Predictions, theirs: Predictions, settings: GateSettings
     if not isinstance(question, str):
         comparison = _against_live(question, settings)
         verdict = GateResult(True, f"{verdict.reason}; {question.figures(comparison)}", comparison)
+    if (
+        settings.min_recall == DEFAULT_FLOOR
+        and ours.rule.settings.prevalence != theirs.rule.settings.prevalence
+    ):
+        # The live model's recall comes from a threshold for traffic that the user now says is not theirs.
+        settings = settings.model_copy(update={"min_recall": 0})
     return _if_safe(verdict, ours, theirs, settings)

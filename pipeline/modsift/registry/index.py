@@ -38,7 +38,7 @@ class Comparison(_Record):
     incumbent: float
     lower_bound: float
     p_value: float | None = None
-    """That of the permutation test, if nothing was live. The incumbent is then the mean of the shuffles."""
+    """That of the test against chance, if nothing was live. The incumbent is then the shuffles' mean."""
 
 
 class Drift(_Record):
