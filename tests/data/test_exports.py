@@ -126,12 +126,6 @@ def test_the_columns_that_were_taken_are_printed_and_flags_override_them(cli):
     assert "with 12 comments" in cli("dataset", "add", "c", EXPORTS / "telegram_chat.json", fails=True)
 
 
-def test_a_dataset_with_an_empty_split_is_not_added(cli):
-    write_rows("d.csv", [["text", "label"], *[["nice", "ok"], ["fool", "rude"]] * 5])
-    assert "No labelled row falls in the" in cli("dataset", "add", "d", "d.csv", fails=True)
-    assert not load_params().datasets
-
-
 def test_python_needs_no_arguments_for_an_export():
     model = modsift.train(EXPORTS / "reddit_comments.zst", model="linear")
     assert modsift.evaluate(model, EXPORTS / "wordpress.xml").macro_f1 > 0.9

@@ -7,8 +7,11 @@ from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.settings import ValidateSettings
 from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
+from modsift.data.store import RowStore
 from modsift.data.table import Table
-from modsift.data.validation.findings import inspect, stops
+from modsift.data.validation.facts import Facts
+from modsift.data.validation.findings import inspect
+from modsift.data.validation.stops import explain, stops
 from modsift.data.validation.suite import run_suite
 
 GOOD = [
@@ -46,13 +49,13 @@ CASES = {
 
 @pytest.mark.parametrize(("task", "rows", "expected"), CASES.values(), ids=CASES)
 def test_the_suite_agrees_with_the_plain_checks_and_quotes_no_comment(tmp_path, task, rows, expected):
-    table, settings = (
-        Table.from_rows(assign_splits(rows, SplitShares()), SPACES[task], {}),
-        ValidateSettings(),
-    )
-    found = inspect(table)
-    assert sorted(stops(table, found, settings, (TRAIN, VALIDATION, TEST))) == expected
-    assert run_suite("d", table, found, settings, tmp_path) == expected
+    store, settings = RowStore(assign_splits(rows, SplitShares())), ValidateSettings()
+    table = Table.from_rows(store, SPACES[task], {})
+    of_run, of_add = Facts.of_table(table), Facts.of_store(store, SPACES[task], None)
+    assert sorted(stops(of_run, settings)) == sorted(stops(of_add, settings)) == expected
+    for stop in expected:
+        assert explain(stop, of_add, settings) == explain(stop, of_run, settings)
+    assert run_suite("d", table, inspect(table), settings, tmp_path) == expected
     pages = "".join(page.read_text() for page in tmp_path.rglob("*.html"))
     assert "Every row has a text" in pages
     assert "private words" not in pages

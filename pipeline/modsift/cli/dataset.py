@@ -70,6 +70,10 @@ def add(
         Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
     ] = None,
     test_weeks: Annotated[float | None, option("N", "Test on the latest weeks.")] = None,
+    max_set_aside: Annotated[
+        float | None,
+        option("SHARE", "The share of rows that may lack a text or a known label. Default: 0.05."),
+    ] = None,
     precision: Annotated[float | None, option("SHARE", "Aim for this precision, not the best F1.")] = None,
     recall: Annotated[float | None, option("SHARE", "Aim for this recall, not the best F1.")] = None,
     prevalence: Annotated[
@@ -122,7 +126,7 @@ def add(
     options |= given(encoding=encoding, sheet=sheet, quotes=not no_quotes, policy=policy, family=family)
     options |= given(precision=precision, recall=recall, prevalence=prevalence, models=models)
     options |= given(context=context, features=feature, annotator=annotator)
-    options |= given(format=format, query=query, unlabelled=unlabelled)
+    options |= given(format=format, query=query, unlabelled=unlabelled, max_set_aside=max_set_aside)
     options |= given(from_queue=from_queue, community=community, review_budget=review_budget)
     mix = {corpus: name or None for corpus, _, name in (each.partition("=") for each in mixed or [])}
     changed(*workspace().add_dataset(name, source, mix=mix, **options))

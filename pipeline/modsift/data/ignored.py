@@ -90,16 +90,20 @@ def ignored_columns(sheets: Sheets, settings: IngestSettings) -> dict[str, str]:
     return found
 
 
+def _listed(parts: Sequence[str], last: str) -> str:
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if parts[1:] else parts[0]
+
+
 def describe_ignored(sheets: Sheets, settings: IngestSettings) -> str | None:
     if not (found := ignored_columns(sheets, settings)):
         return None
-    columns = " and ".join(f"the {role} column {name!r}" for role, name in found.items())
+    columns = _listed([f"the {role} column {name!r}" for role, name in found.items()], "and")
     flags = [
         f"--time {shlex.quote(name)} --test-weeks 4" if role == "time" else f"--group {shlex.quote(name)}"
         for role, name in found.items()
     ]
-    unseen = " or ".join(_NEW[role] for role in found)
+    unseen = _listed([_NEW[role] for role in found], "or")
     return (
         f"The split ignores {columns}, so the models may do worse on {unseen} than their figures say. "
-        f"To measure that, add the dataset with {' or with '.join(flags)}."
+        f"To measure that, add the dataset with {_listed(flags, 'or')}."
     )

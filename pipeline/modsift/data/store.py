@@ -44,6 +44,15 @@ def _rows(batch: pa.RecordBatch, fields: Sequence[str]) -> Iterator[Row]:
     return map(Row._make, zip(*columns, strict=False))
 
 
+def indicators(lists: pa.Array | pa.ChunkedArray, labels: Sequence[str]) -> Mask:
+    """Return which of the labels each list holds, as rows by labels."""
+    at = pc.index_in(pc.list_flatten(lists), pa.array(labels, pa.string())).fill_null(-1)
+    # The extra column takes any other label.
+    matrix = np.zeros((len(lists), len(labels) + 1), dtype=bool)
+    matrix[pc.list_parent_indices(lists).to_numpy(), at.to_numpy()] = True
+    return matrix[:, :-1].copy()
+
+
 class RowStore:
     """Rows in their order. A change replaces one batch at a time, so memory never holds the rows twice."""
 
@@ -90,6 +99,11 @@ class RowStore:
         column = self.arrow()[field].filter(rows)
         values = pc.list_flatten(column) if pa.types.is_list(column.type) else column.drop_null()
         return Counter({each["values"]: each["counts"] for each in values.value_counts().to_pylist()})
+
+    def places(self, rows: Mask, most: int) -> list[int | str]:
+        """Return where the first of these rows are: a line, or FILE:LINE if the source has several files."""
+        some = self.take(np.flatnonzero(rows)[:most], ["line", "file"])
+        return [f"{row.file}:{row.line}" if row.file else row.line for row in some]
 
     def find(self, field: str, among: str) -> NDArray[np.int64]:
         """Return for each row the last row whose `among` is this row's `field`, or else -1."""

@@ -20,7 +20,7 @@ from modsift.data.columns import Columns
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
 from modsift.data.split import TRAIN, VALIDATION
-from modsift.data.store import SCHEMA, RowStore
+from modsift.data.store import SCHEMA, RowStore, indicators
 
 FILE = "rows.parquet"
 COLUMNS = {each.name: each.type for each in SCHEMA if each.name not in ("annotator", "anchor")} | {
@@ -133,11 +133,7 @@ class Table:
 
     def _indicators(self, column: str) -> NDArray[np.bool_]:
         lists = pa.array(self.frame[column].to_numpy(), type=COLUMNS[column], from_pandas=True)
-        labels = pc.index_in(pc.list_flatten(lists), pa.array(self.space.labels)).fill_null(-1)
-        # The extra column takes any label that is not in the space.
-        matrix = np.zeros((len(lists), len(self.space.labels) + 1), dtype=bool)
-        matrix[pc.list_parent_indices(lists).to_numpy(), labels.to_numpy()] = True
-        return matrix[:, :-1].copy()
+        return indicators(lists, self.space.labels)
 
     def targets(self) -> NDArray[np.bool_]:
         """Return the rows-by-labels indicator matrix of labelled rows. An unjudged cell is false."""

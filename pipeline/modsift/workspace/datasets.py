@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from ruamel.yaml.comments import CommentedMap
 
@@ -11,7 +12,7 @@ from modsift.api.options import DatasetOptions
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Mask
 from modsift.core.errors import ModsiftError
-from modsift.core.settings import check_name
+from modsift.core.settings import Share, check_name
 from modsift.core.urls import PASSWORD, split_password
 from modsift.core.yaml import styled, yaml_bytes
 from modsift.data.assemble import assemble
@@ -27,10 +28,9 @@ from modsift.data.labels import LabelReader
 from modsift.data.options import Values
 from modsift.data.recognition import open_labelled
 from modsift.data.records import rows_of
-from modsift.data.settings import IngestSettings
+from modsift.data.settings import IngestSettings, ValidateSettings
 from modsift.data.shortcuts import shortcuts_among
-from modsift.data.space import FLAGGED
-from modsift.data.split import TEST, TRAIN, VALIDATION
+from modsift.data.space import FLAGGED, LabelSpace
 from modsift.data.store import RowStore
 from modsift.data.times import read_times
 from modsift.features.pretrained.hub import pinned
@@ -45,6 +45,7 @@ from modsift.workspace.params import load_params
 from modsift.workspace.plan import output_folders
 from modsift.workspace.policies import write_task
 from modsift.workspace.sources import Watched, watched
+from modsift.workspace.trainable import obstacles
 
 
 class AddOptions(DatasetOptions):
@@ -56,6 +57,17 @@ class AddOptions(DatasetOptions):
     family: str | None = None
     from_queue: str | None = None
     community: str | None = None
+    max_set_aside: Share = ValidateSettings().max_set_aside
+
+
+class _Own(NamedTuple):
+    """A dataset's own rows, as a run would ingest them, and what was understood of their source."""
+
+    ingest: IngestSettings
+    decisions: DecisionSettings
+    lines: list[str]
+    rows: RowStore
+    space: LabelSpace
 
 
 def _families(named: list[str]) -> list[str]:
@@ -93,28 +105,15 @@ def _check_lenders(lenders: list[str], ingest: IngestSettings) -> None:
         check_borrowable(name, theirs, each.decisions.harmless_column(theirs), label_space(ingest))
 
 
-def _check_splits(rows: RowStore, lines: list[str], ingest: IngestSettings) -> None:
-    filled = rows.counts("split", rows.given("labels") & rows.written())
-    if not ingest.mix and (empty := [split for split in (TRAIN, VALIDATION, TEST) if split not in filled]):
-        if not (columns := ingest.columns):
-            raise ModsiftError(
-                "\n".join(lines)
-                + f"\nNo decision falls in the {' or the '.join(empty)} split, so nothing was "
-                "added. Only the audit sample can validate and test, and only the other items train. Decide "
-                "more of them, raise the server's --audit-rate, or add an export beside the queue."
-            )
-        other = (
-            ", correct the split column,"
-            if columns.split
-            else ", choose a finer --group,"
-            if columns.group
-            else ","
-        )
-        raise ModsiftError(
-            "\n".join(lines)
-            + f"\nNo labelled row falls in the {' or the '.join(empty)} split, so nothing was added. "
-            f"Add labelled rows{other} or make a model from a rule with: modsift policy add"
-        )
+def _check_trainable(own: _Own, settings: ValidateSettings, language: str, lenders: list[str]) -> None:
+    spaces = [label_space(load_params().datasets[name].ingest) for name in lenders]
+    if reasons := obstacles(own.rows, own.space, own.ingest, settings, language, spaces):
+        refusal = [
+            "A run could not train on these rows, so nothing was added.",
+            *(f"- {reason}" for reason in reasons),
+            "With too few labels, make a model from a rule instead: modsift policy add",
+        ]
+        raise ModsiftError("\n".join([*own.lines, *refusal]))
 
 
 def _queue(name: str, options: AddOptions) -> tuple[dict[str, str | None], list[Decided], list[str]]:
@@ -128,7 +127,7 @@ def _queue(name: str, options: AddOptions) -> tuple[dict[str, str | None], list[
     return settings, decided, advice * bool(split_password(url)[1])
 
 
-def _from_queue(name: str, options: AddOptions) -> tuple[IngestSettings, DecisionSettings, list[str], int]:
+def _from_queue(name: str, options: AddOptions) -> _Own:
     if options.describes_a_file:
         raise ModsiftError("A queue takes no column or label options; those need a FILE.")
     queue, decided, advice = _queue(name, options)
@@ -140,8 +139,7 @@ def _from_queue(name: str, options: AddOptions) -> tuple[IngestSettings, Decisio
     space = label_space(ingest)
     rows, notes, warnings = assemble([], space, ingest, (), decided, decisions.harmless_column(space))
     lines += [f"The labels are {', '.join(space.labels)}.", *notes, *warnings]
-    _check_splits(rows, lines, ingest)
-    return ingest, decisions, lines + advice, len(rows)
+    return _Own(ingest, decisions, lines + advice, rows, space)
 
 
 def attach_queue(name: str, options: AddOptions) -> list[str]:
@@ -158,9 +156,7 @@ def attach_queue(name: str, options: AddOptions) -> list[str]:
     return [*advice, f"{name} now learns from the queue too, which has {len(decided):,} decisions."]
 
 
-def _from_files(
-    name: str, source: Watched, options: AddOptions
-) -> tuple[IngestSettings, DecisionSettings, list[str], int]:
+def _from_files(name: str, source: Watched, options: AddOptions) -> _Own:
     sheets, described = open_labelled(source.files, options, grouped=True)
     queue, decided, advice = _queue(name, options)
     ingest = IngestSettings.parse(dict(infer_settings(sheets, described, source.path)) | queue, "The options")
@@ -183,8 +179,7 @@ def _from_files(
     lines += [f"Warning: {each}" for each in shortcuts_among(labelled, read)]
     if ignored := describe_ignored(sheets, ingest):
         lines.append(f"Warning: {ignored}")
-    _check_splits(rows, lines, ingest)
-    return ingest, decisions, lines + source.notes + advice, int(labelled.sum())
+    return _Own(ingest, decisions, lines + source.notes + advice, rows, space)
 
 
 def _from_catalog(
@@ -195,6 +190,12 @@ def _from_catalog(
     ingest = IngestSettings.parse(
         {"catalog": name} | options.model_dump(include={"mix", "licence", "credit"}), "The options"
     )
+    names = list(filter(None, [name, *options.mix]))
+    if len(names) == 1 and CORPORA[names[0]].one_class:
+        raise ModsiftError(
+            f"{names[0]} has one class, so no model can learn from it alone. "
+            f"Add another corpus, or your own comments, with: --with {names[0]}"
+        )
     aims = options.aims()
     if name and not options.mix:
         aims = {"harmless": CORPORA[name].harmless, "prevalence": CORPORA[name].prevalence} | aims
@@ -209,29 +210,34 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
         raise ModsiftError("--community chooses among a queue's items, so it needs --from-queue.")
     if options.from_queue and not sources and name in load_params().datasets:
         return attach_queue(name, options)
-    lenders, own = _lenders(options), bool(sources or options.from_queue)
+    lenders, is_own = _lenders(options), bool(sources or options.from_queue)
     options = options.model_copy(update={"mix": {k: v for k, v in options.mix.items() if k not in lenders}})
-    corpus = None if own or (options.mix and name not in CORPORA) else corpora.training_corpus(name)
+    corpus = None if is_own or (options.mix and name not in CORPORA) else corpora.training_corpus(name)
     codes = (
         [options.language or (corpus.language if corpus else "en")]
-        if options.language or own or corpus
+        if options.language or is_own or corpus
         else []
     )
-    codes += [corpora.training_corpus(each).language for each in options.mix if own or not options.language]
+    codes += [
+        corpora.training_corpus(each).language for each in options.mix if is_own or not options.language
+    ]
     language, families = ",".join(dict.fromkeys(",".join(codes).split(","))), _families(options.models)
+    validation = ValidateSettings(max_set_aside=options.max_set_aside)
     with ExitStack() as copies, editing() as document:
         check_new(document["datasets"], name, "dataset")
         if options.policy:
             write_task(document, name, name, options.policy, options.family or name, FLAGGED)
         elif options.family:
             raise ModsiftError("--family is the kind of a --policy. For the model families, use --models.")
-        if sources:
-            source = copies.enter_context(watched(document, name, sources, options.query))
-            ingest, decisions, lines, labels = _from_files(name, source, options)
-            suited = default_models(labels)
-        elif options.from_queue:
-            ingest, decisions, lines, labels = _from_queue(name, options)
-            suited = default_models(labels)
+        if is_own:
+            if sources:
+                source = copies.enter_context(watched(document, name, sources, options.query))
+                own = _from_files(name, source, options)
+            else:
+                own = _from_queue(name, options)
+            _check_trainable(own, validation, language, lenders)
+            ingest, decisions, lines = own.ingest, own.decisions, own.lines
+            suited = default_models(int((own.rows.given("labels") & own.rows.written()).sum()))
         else:
             ingest, decisions, lines = _from_catalog(name if corpus else None, options)
             suited = (corpus and corpus.models) or {family: {} for family in DEFAULT_FAMILIES}
@@ -242,6 +248,7 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
         )
         values |= {
             "preprocess": corpus.preprocess if corpus else {},
+            "validation": validation,
             "models": models,
             "decisions": decisions,
         }

@@ -36,6 +36,7 @@ class Corpus:
     space: LabelSpace = _BINARY
     harmless: str | None = None
     evaluation_only: bool = False
+    one_class: bool = False
     prevalence: dict[str, float] | None = None
     parts: tuple[str, ...] = ()
     """The corpora that it is made of."""
@@ -213,6 +214,7 @@ CORPORA = {
         "Pavlopoulos et al. (2021), from Civil Comments",
         "CC0",
         _ONE_CLASS,
+        one_class=True,
     ),
     "paradetox": Corpus(
         "paradetox",
@@ -245,6 +247,7 @@ CORPORA = {
         "Demszky et al. (2020)",
         "CC BY 4.0 (a third party's copy)",
         f"Nobody judged them for toxicity, and about one in fifty swears or insults. {_ONE_CLASS}",
+        one_class=True,
     ),
     "gahd": Corpus(
         "gahd",

@@ -24,9 +24,10 @@ from great_expectations.expectations.metadata_types import FailureSeverity
 
 from modsift.core.arrays import thinned
 from modsift.data.settings import ValidateSettings
-from modsift.data.split import TEST, TRAIN, VALIDATION
+from modsift.data.split import TRAIN
 from modsift.data.table import Table
-from modsift.data.validation.findings import fewest_usable, stops
+from modsift.data.validation.facts import Facts
+from modsift.data.validation.stops import NEEDED, fewest_usable, stops
 
 RARE_SHARE = 0.05
 MAX_ROWS = 200_000
@@ -88,7 +89,7 @@ def _usable(table: Table, found: pd.DataFrame, settings: ValidateSettings) -> Ba
             ExpectColumnDistinctValuesToContainSet(
                 column="split", value_set=[split], meta={"stops": f"split:{split}"}
             )
-            for split in (TRAIN, VALIDATION, TEST)
+            for split in NEEDED
         ),
         *(
             ExpectColumnValuesToBeUnique(column=column, severity=_WARNING, description=description)
@@ -128,7 +129,7 @@ def run_suite(
     if len(found) > MAX_ROWS:
         some = thinned(np.ones(len(found), dtype=bool), MAX_ROWS)
         run_suite(f"{name}-sample", table.where(some), found[some], settings, docs)
-        return sorted(stops(table, found, settings, (TRAIN, VALIDATION, TEST)))
+        return sorted(stops(Facts.of_table(table), settings))
     site = {
         "class_name": "SiteBuilder",
         "show_how_to_buttons": False,

@@ -3,8 +3,10 @@ from modsift.core.files import atomic, write_json
 from modsift.data.csv_writer import write_csv
 from modsift.data.table import Table
 from modsift.data.unsampled import save_unsampled
+from modsift.data.validation.facts import Facts
 from modsift.data.validation.findings import inspect, passed_on, summarise
-from modsift.data.validation.messages import describe, explain
+from modsift.data.validation.messages import describe
+from modsift.data.validation.stops import explain
 from modsift.data.validation.suite import run_suite
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import Params
@@ -29,7 +31,8 @@ def run(params: Params, name: str) -> None:
                 writer.write([str(place), reason.replace("_", " "), *row])
     print(*describe(summary), *(f"Warning: {each}" for each in summary.warnings), sep="\n  ")
     if stops:
-        causes = "".join(f"\n- {explain(stop, table, summary, settings)}" for stop in stops)
+        facts = Facts.of_table(table)
+        causes = "".join(f"\n- {explain(stop, facts, settings)}" for stop in stops)
         raise ModsiftError(
             f"The dataset {name} failed validation.{causes}\n"
             f"See set_aside.csv and docs/index.html in {report}."

@@ -1,0 +1,99 @@
+"""The checks with which a run would stop, made before a dataset is added."""
+
+from collections.abc import Collection, Sequence
+from itertools import compress
+
+from modsift.core.arrays import Mask, thinned
+from modsift.core.errors import ModsiftError
+from modsift.data.catalog.mixing import Names
+from modsift.data.cells import number
+from modsift.data.settings import IngestSettings, ValidateSettings
+from modsift.data.space import FLAGGED, OK, LabelSpace
+from modsift.data.split import TRAIN, VALIDATION
+from modsift.data.store import RowStore
+from modsift.data.validation.facts import Facts
+from modsift.data.validation.stops import NEEDED, explain, stops
+from modsift.features.settings import EmbedSettings
+from modsift.models.context.terms import Terms
+from modsift.text.settings import TextSettings
+from modsift.text.tokeniser import Tokeniser
+from modsift.text.vocabulary import Docs, Vocabulary
+
+_ROWS = 2000
+"""The most rows that are read as a model would read them."""
+_QUEUE = (
+    "Only the audit sample can validate and test, and only the other items train. Decide more of them, "
+    "raise the server's --audit-rate, or add an export beside the queue."
+)
+
+
+def _waived(ingest: IngestSettings, space: LabelSpace, lenders: Sequence[LabelSpace]) -> Collection[str]:
+    """Return the stops that the rows of other sources will lift."""
+    if not (ingest.mix or lenders):
+        return []
+    labels = {label for each in ingest.mix.items() for label in Names.for_corpus(*each).of.values()}
+    adds_a_label = not labels <= set(space.labels)
+    if FLAGGED in labels:
+        labels.add(OK)
+    for lender in lenders:
+        labels.update(space.labels if space.task == "binary" else lender.labels)
+    splits = NEEDED if adds_a_label else [TRAIN]
+    return ["set_aside", *(f"label:{label}" for label in labels), *(f"split:{split}" for split in splits)]
+
+
+def _tokens(texts: list[str], language: str) -> Docs:
+    return Tokeniser.fit(TextSettings(), language, texts).docs(texts)
+
+
+def _without_words(rows: RowStore, training: Mask, language: str) -> list[str]:
+    if training.sum() > _ROWS:
+        return []
+    texts, least = [row.text for row in rows.take(training.nonzero()[0])], EmbedSettings().min_count
+    docs = _tokens(texts, language)
+    try:
+        Vocabulary.fit(docs, least)
+    except ModsiftError:
+        return [f"No word is in {least} of the {len(texts):,} training texts. Add labelled rows."]
+    return []
+
+
+def _unreadable_inputs(rows: RowStore, facts: Facts, language: str) -> list[str]:
+    """Return why the context and the features cannot be learnt from, or read in every labelled row."""
+    if not (columns := facts.columns) or not (columns.context or columns.features):
+        return []
+    tuning = thinned(facts.in_split(TRAIN) | facts.in_split(VALIDATION), _ROWS)
+    some = rows.take(tuning.nonzero()[0], ["context", "features"])
+    parents = _tokens([row.context or "" for row in some], language) if columns.context else None
+    features = {name: [(row.features or {}).get(name, "") for row in some] for name in columns.features}
+    try:
+        terms = Terms.fit(parents, features)
+        for name in terms.edges:
+            every = compress(rows.values("features"), facts.found["kept"] & facts.found["labelled"])
+            cells = {(each or {}).get(name, "") for each in every}
+            terms.matrices(None, {name: sorted(cell for cell in cells if number(cell) is None)})
+    except ModsiftError as error:
+        return [str(error)]
+    if not terms.names:
+        return ["No word of the context, and no value of a feature, is in two rows. Leave those columns out."]
+    return []
+
+
+def obstacles(
+    rows: RowStore,
+    space: LabelSpace,
+    ingest: IngestSettings,
+    settings: ValidateSettings,
+    language: str,
+    lenders: Sequence[LabelSpace],
+) -> list[str]:
+    """Return each reason why a run could not train on a dataset's own rows, with its fix."""
+    facts, waived = Facts.of_store(rows, space, ingest.columns), _waived(ingest, space, lenders)
+    if found := [stop for stop in stops(facts, settings) if stop not in waived]:
+        reasons = [explain(stop, facts, settings) for stop in found]
+        if not ingest.columns:
+            return [*reasons, _QUEUE]
+        if ingest.test_weeks and found != ["set_aside"]:
+            return [*reasons, "Lower --test-weeks to leave more rows for training and validation."]
+        return reasons
+    words = [] if waived else _without_words(rows, facts.in_split(TRAIN), language)
+    return words + _unreadable_inputs(rows, facts, language)
