@@ -1,6 +1,7 @@
 """What the report and the model card say. tests/system/test_report_page.py opens the page in a browser."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,23 @@ def test_with_a_prevalence_the_figures_are_for_that_traffic(cli):
     )
     assert metrics["majority"]["accuracy"] == pytest.approx(0.98)
     assert "2% harmful" in Path("reports/d/report.html").read_text()
+
+
+def test_a_threshold_that_is_moved_by_hand_does_not_move_the_headline(cli):
+    cli("dataset", "add", "d", "comments.csv", *ADD_OPTIONS)
+    cli("model", "add", "d", "linear", "--name", "other", "--set", "features=bow")
+    verdict, before = build(cli).splitlines()[0], load("metrics.json")
+    winner = verdict.split()[1]
+    cli("model", "thresholds", "d", winner, "--flag", "0.9999", "--remove", "never")
+    printed, after = build(cli), load("metrics.json")[winner]
+    assert printed.startswith(f"{verdict} The thresholds of {winner} were set by hand")
+    assert after["macro_f1"] < after["aimed_macro_f1"] - 0.2
+    assert after["aimed_macro_f1"] == before[winner]["macro_f1"]
+    assert re.search(
+        rf"{winner} \* +{after['aimed_macro_f1']:.3f} .*\n +set by hand +{after['macro_f1']:.3f} ", printed
+    )
+    assert f"{winner} as it is served" in Path("reports/d/report.html").read_text()
+    assert modsift.load("models/d/best").rule.thresholds == {"flagged": 0.9999}
 
 
 def test_votes_with_gaps_from_file_to_page(cli):

@@ -1,5 +1,8 @@
 """Which model wins, whether its lead is real, and what its band does."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.stats import bootstrap
@@ -11,7 +14,8 @@ from modsift.bundle.settings import DecisionSettings
 from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.metrics import measure
 from modsift.evaluation.predictions import Predictions
-from modsift.evaluation.run import RunMetrics
+from modsift.evaluation.report.terminal import show_results
+from modsift.evaluation.run import RunMetrics, best_model
 from modsift.evaluation.settings import EvaluateSettings
 from modsift.evaluation.verdict import Answers, lead_of, verdict
 
@@ -85,6 +89,74 @@ def test_models_that_were_evaluated_on_other_rows_are_not_paired():
     results, answers, _ = compared(a=range(10), b=range(20))
     answers["b"] = compared(TRUTH[:50], b=[])[1]["b"]
     assert verdict(results, answers, SETTINGS).grounds.endswith("run: modsift run")
+
+
+def held_out(size, wrong, crossed=False, truth=TRUTH):
+    """Return a run that is wrong on some of this many held-out rows."""
+    found = measure(rows(range(wrong), truth[:size]), SETTINGS)
+    return RunMetrics(
+        labels_read=1,
+        test=found,
+        validation=found,
+        majority=found,
+        cross_validated=found if crossed else None,
+    )
+
+
+def shown(results, capsys):
+    """Return what the terminal prints, and the last cell of each model's row."""
+    show_results("d", results, verdict(results, {}, SETTINGS), [], Path("none"))
+    lines = (printed := capsys.readouterr().out).splitlines()
+    cells = [re.split(r" +1 +", line.strip()) for line in lines if line.split()[:1] in [[m] for m in results]]
+    return printed, {each[0].split()[0]: each[1] for each in cells if each[1:]}
+
+
+def test_a_lucky_figure_on_few_rows_does_not_stand_beside_the_winners(capsys):
+    results = {"lucky": held_out(6, 0), "frozen": held_out(60, 20, crossed=True)}
+    printed, cells = shown(results, capsys)
+    assert cells == {"lucky": "too few", "frozen": f"{results['frozen'].held_out.macro_f1:.3f}"}
+    assert f"It has the highest held-out macro-F1, {cells['frozen']}." in printed
+    assert "6 validation rows are too few" in printed and "frozen *" in printed
+
+
+@pytest.mark.parametrize(("wrong", "winner"), [(36, "frozen"), (10, "other")])
+def test_beside_a_cross_validated_model_the_table_shows_the_low_end_that_competes(capsys, wrong, winner):
+    results = {"other": held_out(200, wrong), "frozen": held_out(600, 120, crossed=True)}
+    assert results["other"].held_out.macro_f1 > results["frozen"].held_out.macro_f1
+    cells = shown(results, capsys)[1]
+    assert cells["other"] == f"{results['other'].validation.intervals['macro_f1'][0]:.3f}"
+    assert max(cells, key=cells.get) == best_model(results) == winner
+
+
+def test_with_one_class_of_several_absent_the_auroc_names_the_winner(capsys):
+    y_true = np.eye(3, dtype=bool)[np.arange(60) % 2]
+    results = {}
+    for model, noise in {"worse": 3, "better": 1.2}.items():
+        scores = y_true + noise * np.random.default_rng(0).random(y_true.shape)
+        scores /= scores.sum(axis=1, keepdims=True)
+        found = measure(
+            Predictions.of(DecisionRule(SPACES["multiclass"]), y_true, y_true | True, scores), SETTINGS
+        )
+        results[model] = RunMetrics(labels_read=1, test=found, validation=found, majority=found)
+    printed, cells = shown(results, capsys)
+    assert best_model(results) == "better"
+    assert f"It has the highest validation AUROC, {cells['better']}." in printed
+    assert "No test row has the label 'spam'" in printed
+
+
+def test_on_rows_of_one_class_no_model_wins_and_the_first_is_served(capsys):
+    results = {model: held_out(40, wrong, truth=TRUTH & False) for model, wrong in {"a": 9, "b": 0}.items()}
+    printed, cells = shown(results, capsys)
+    assert (best_model(results), cells) == ("a", {"a": "n/a", "b": "n/a"})
+    assert printed.startswith("d: No model wins") and "No test row is flagged" in printed
+
+
+def test_stored_figures_at_thresholds_set_by_hand_are_compared_by_auroc_alone():
+    results, answers, _ = compared(a=range(100), b=range(10))
+    results["a"].set_by_hand = True
+    found = verdict(results, answers, SETTINGS)
+    assert (found.headline, best_model(results)) == ("b wins.", "a")
+    assert "validation AUROC" in found.grounds and "modsift run" in found.grounds
 
 
 def outcome(**band):

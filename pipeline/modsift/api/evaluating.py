@@ -24,6 +24,7 @@ from modsift.evaluation.predictions import Predictions, table_scores, unseen_pre
 from modsift.evaluation.report.details import Details, details
 from modsift.evaluation.run import RunMetrics
 from modsift.evaluation.settings import EvaluateSettings
+from modsift.evaluation.verdict import Answers
 from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.text.vocabulary import contains_any
 
@@ -43,6 +44,19 @@ def _uncached_speed(model: Model, rows: Table) -> float:
     return len(texts) / (time.perf_counter() - start)
 
 
+def _cross_validated(model: Model, table: Table, settings: EvaluateSettings) -> Metrics | None:
+    """Return the metrics of a model's own rows, if it has answered for them out of fold."""
+    if not (stored := model.out_of_fold):
+        return None
+    own = table.where(table.frame["labels"].notna() & ~table.frame["borrowed"] & ~table.frame["reviewed"])
+    seen, at = stored.find(own.frame["key"].tolist())
+    own = own.where(seen)
+    rows = Predictions(
+        model.rule, own.targets(), own.known(), stored.scores[at], stored.decisions[at], own.weights()
+    )
+    return measure(rows, settings)
+
+
 def evaluate_run(
     model: Model, table: Table, settings: EvaluateSettings
 ) -> tuple[RunMetrics, Details, Predictions]:
@@ -59,23 +73,29 @@ def evaluate_run(
         majority=measure(majority, settings),
         note=model.word_list["note"] if model.word_list else None,
         prevalence=model.rule.settings.prevalence,
+        cross_validated=_cross_validated(model, table, settings),
         set_by_hand=model.manifest.set_by_hand,
     )
     if model.rule.band:
         splits = {VALIDATION: validation, TEST: test}
         metrics.bands = {name: BandOutcome.of(rows, name) for name, rows in splits.items()}
-    if stored := model.out_of_fold:
-        own = table.where(table.frame["labels"].notna() & ~table.frame["borrowed"] & ~table.frame["reviewed"])
-        seen, at = stored.find(own.frame["key"].tolist())
-        own = own.where(seen)
-        crossed = Predictions(
-            model.rule, own.targets(), own.known(), stored.scores[at], stored.decisions[at], own.weights()
-        )
-        metrics.cross_validated = measure(crossed, settings)
     if model.word_list and table.space.task == "binary":
         listed = contains_any(model.tokens(test_rows.texts()), model.word_list["entries"])
         metrics.keywords = measure(test.flagging(listed), settings)
-    return metrics, details(model, validation, test, majority, test_rows, speed), test
+    compared = test
+    if (aimed := model.aimed) is not model:
+        if aimed.rule.thresholds == model.rule.thresholds:
+            aimed = model  # only the band was set by hand
+        compared = unseen_predictions(aimed, test_rows)
+        metrics.aimed = RunMetrics(
+            labels_read=model.labels_read,
+            test=measure(compared, settings),
+            validation=measure(unseen_predictions(aimed, table.labelled(VALIDATION)), settings),
+            majority=metrics.majority,
+            cross_validated=_cross_validated(aimed, table, settings),
+        )
+    answers = Answers.of(compared, majority)
+    return metrics, details(model, validation, test, answers, test_rows, speed), test
 
 
 def _label_settings(model: Model, sheets: Sheets, options: SourceOptions) -> IngestSettings:

@@ -111,7 +111,7 @@ def details(
     model: Model,
     validation: Predictions,
     test: Predictions,
-    majority: Predictions,
+    answers: Answers,
     table: Table,
     speed: float,
 ) -> Details:
@@ -133,5 +133,5 @@ def details(
         confusion=_confusion(test),
         errors=list(_mistakes(model, test, table)),
         identity=identity_errors(table.texts(), test),
-        answers=Answers.of(test, majority),
+        answers=answers,
     )
