@@ -61,6 +61,8 @@ def _unlearnable(label: str, facts: Facts) -> str:
         return f"Every training row has the label '{label}' or a gap. Add rows with a 0, or drop that column."
     if not rows.any():
         return f"No row has the label '{label}'. Add rows with it, or leave it out of the dataset's labels."
+    if not facts.columns:  # a queue or a corpus has no lines to look at
+        return f"No training row has the label '{label}'."
     return (
         f"No training row has the label '{label}'; it is on {_lines(facts, rows)} of the source, held out or "
         f"set aside. A row never changes its split, so add rows with that label{_other_split(facts)}"
