@@ -1,17 +1,23 @@
-"""Texts in which a model finds nothing to read: blank ones, and those in another script."""
+"""Texts in which a model finds nothing to read: blank ones, and those in another script or language."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import ByteLevelBPETokenizer
 
 import modsift
-from helpers import ROOT, SPACES, trained
+from helpers import ROOT, SAMPLE, SPACES, read_csv, trained
 from modsift.bundle.band import Band
 from modsift.bundle.explain import explain
+from modsift.bundle.unread import MAX_UNREAD, unread_measure
+from modsift.features.pretrained.pieces import Pieces
 from modsift.models.families import FAMILIES
+from modsift.text.languages import common_words
+from modsift.text.lexicon import Lexicon
 from modsift.text.scripts import Scripts, scripts_of
 
 BLANK = ["", " \t\r\n", "\u200b\u2060\ufeff", "\u3164\u2800\xa0", "\0", "&nbsp; &#8203;"]
@@ -20,6 +26,14 @@ FOREIGN = ["Спасибо за фотографию", "谢谢你的照片", "ش
 READABLE = [
     *("a new photo", "ação", "😀", "12345", "", "¯\\_(ツ)_/¯", "ಠ_ಠ", "𝐟𝐨𝐨𝐥", "іdіоt", "ѕоυр"),
     "the old word for it is суп",
+]
+PORTUGUESE, GERMAN = "Não gostei muito, mas obrigado pela foto.", "Ich finde das Foto nicht schlecht."
+OTHER_LANGUAGES = [PORTUGUESE, GERMAN, "Bu fotoğraf çok güzel, teşekkürler", "nao sei se voce viu isso"]
+ENGLISH = [
+    *("Quarterly tariffs depress exports", "lol", "die hard, man", "Rio de Janeiro"),
+    "from Los Angeles to Las Vegas",
+    "It has a certain je ne sais quoi, and that is why you should see it",
+    "see https://example.org/de/la/que/el/por and @que @el",
 ]
 
 
@@ -61,7 +75,47 @@ def test_another_script_goes_to_people(family):
 @pytest.mark.parametrize("family", ["linear", "lstm", "gcn", "lgc"])
 def test_a_bundle_with_no_lexicon_reads_the_scripts_of_its_vocabulary(family):
     model = modsift.load(ROOT / "tests/stored/format-2" / family)
-    assert model.judge([FOREIGN[0], "a new photo"]).unreadable.tolist() == [True, False]
+    french = "Je ne suis pas sûr que cette photo soit pour vous."
+    assert model.judge([FOREIGN[0], french, "a new photo"]).unreadable.tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("family", ["linear", "ensemble", "fast", "transformer"])
+def test_another_language_goes_to_people_and_unknown_english_does_not(family):
+    verdicts = trained(family).judge(OTHER_LANGUAGES + ENGLISH)
+    assert verdicts.reasons() == ["unreadable"] * len(OTHER_LANGUAGES) + [None] * len(ENGLISH)
+    assert set(verdicts[: len(OTHER_LANGUAGES)].actions()) == {"review"}
+
+
+def unread(texts, trained_on=(), encoder_of=()):
+    """Ask a model that has a lexicon of some texts, or a byte-level encoder of some, or both."""
+    classifier = SimpleNamespace(unread_share=lambda _: None)
+    if encoder_of:
+        tokeniser = ByteLevelBPETokenizer(add_prefix_space=True)
+        tokeniser.train_from_iterator(encoder_of, min_frequency=1, show_progress=False)
+        classifier = Pieces(tokeniser.to_str())
+    measure = unread_measure(classifier, Lexicon.fit(trained_on) if trained_on else None, [])
+    return (measure(texts) > MAX_UNREAD).tolist()
+
+
+def sample(language):
+    return [row["text"] for row in read_csv(SAMPLE) if row["language"] == language]
+
+
+def test_a_model_reads_each_language_of_its_training_text():
+    texts = [ENGLISH[-2], PORTUGUESE, GERMAN]
+    assert unread(texts, sample("en")) == [False, True, True]
+    assert unread(texts, sample("pt")) == [True, False, True]
+    assert unread(texts, sample("en") + sample("pt")) == [False, False, True]
+    assert unread(texts) == [False] * 3
+
+
+def test_an_encoder_reads_the_languages_of_its_pieces_and_of_its_fine_tuning():
+    """A byte-level tokeniser has no unknown token, and spells out any script."""
+    english, texts = common_words()["en"], [ENGLISH[-2], PORTUGUESE, GERMAN, FOREIGN[0], FOREIGN[1]]
+    assert unread(texts, encoder_of=english) == [False, True, True, True, True]
+    assert unread(texts, sample("pt"), encoder_of=english) == [False, False, True, True, True]
+    many = [*FOREIGN, *(word for code in list(common_words())[:12] for word in common_words()[code])]
+    assert unread(["Asante sana kwa picha hii", *texts], encoder_of=many) == [False] * 6
 
 
 def test_links_mentions_and_quotes_do_not_make_a_text_readable():

@@ -9,19 +9,24 @@ import pytest
 import requests
 from googleapiclient.errors import HttpError
 
-from helpers import trained
+import modsift
+from helpers import SAMPLE, trained
 from modsift.bundle.model import Model
 from modsift.bundle.settings import DecisionSettings
 from modsift.data.space import LabelSpace
+from modsift.queue.store.accounts import add_account
+from modsift.queue.store.database import Database
 from modsift.serve.errors import Refusal
 from modsift.serve.names import Names
 from modsift.serve.perspective.fields import parse_fields, selected
 from modsift.serve.settings import ServeSettings
+from queues import bearer
 from services import perspective, serving
 
 MODEL_OPTIONS = "--attribute TOXICITY=rude --category harassment=rude --language en --api-key open-sesame"
 MODEL_OPTIONS += " --cors-origin https://Forum.example/"
 RUDE, FINE = "the idiot fool", "a new photo"
+PORTUGUESE = "Obrigado pela foto, gostei muito da viagem que vocês fizeram."
 
 
 def scores(text):
@@ -106,11 +111,48 @@ def test_perspective_errors_have_googles_format(analyze, request_fields, status,
 
 def test_perspective_takes_a_version_and_gives_the_fields_that_are_asked_for(analyze):
     fields = "attributeScores/*/summaryScore(value),detectedLanguages"
-    text = "Obrigado pela foto, gostei muito da viagem que vocês fizeram."
+    text = "Thank you for the photo, I really liked this long journey."
     assert analyze(text, {"TOXICITY@6": {}}, parameters={"fields": fields, "quotaUser": "7"}) == {
         "attributeScores": {"TOXICITY@6": {"summaryScore": {"value": pytest.approx(scores(text)[0])}}},
-        "detectedLanguages": ["pt"],
+        "detectedLanguages": ["en"],
     }
+
+
+@pytest.mark.parametrize(("text", "language"), [(PORTUGUESE, "pt"), ("谢谢你的照片，我很喜欢", "zh")])
+def test_perspective_gives_no_score_for_a_language_that_the_model_lacks(server, analyze, text, language):
+    with pytest.raises(HttpError) as raised:
+        analyze(text, languages=["en"])
+    (details,) = json.loads(raised.value.content)["error"]["details"]
+    assert (raised.value.status_code, details["errorType"]) == (400, "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE")
+    assert details["languageNotSupportedByAttributeError"]["detectedLanguages"] == [language]
+    reply = analyze(text, dropUnsupportedAttributes=True)
+    assert reply == {"languages": ["en"], "detectedLanguages": [language]}
+    assert 'attribute="TOXICITY",reason="unreadable"' in server.get("/metrics").text
+
+
+def test_perspective_gives_no_span_for_an_unreadable_sentence(analyze):
+    found = analyze(f"Obrigado pela foto. {RUDE} in this photo.", spanAnnotations=True)["attributeScores"]
+    assert [span["begin"] for span in found["TOXICITY"]["spanScores"]] == [len("Obrigado pela foto. ")]
+
+
+def test_an_unreadable_comment_is_queued_and_the_general_model_may_score_it(tmp_path, new_queue):
+    trained("linear").save(tmp_path / "m")
+    general, url = modsift.train(SAMPLE, model="linear", positive=["rude"]), new_queue()
+    general.save(tmp_path / "general")
+    options = f"--general general --queue {url} --api-key open-sesame"
+    with Database(url, create=True) as database, serving("m", tmp_path, options) as both:
+        scored, refused = (
+            both.post(
+                "/v1alpha1/comments:analyze?key=open-sesame",
+                {"comment": {"text": text}, "requestedAttributes": {"TOXICITY": {}}},
+            )
+            for text in (PORTUGUESE, "Danke für das Foto, ich finde es sehr schön.")
+        )
+        items = both.get("/v1/review/items", headers=bearer(add_account(database, "one"))).json()["items"]
+    assert [item["reason"] for item in items] == ["unreadable"] * 2
+    score = scored.json()["attributeScores"]["TOXICITY"]["summaryScore"]["value"]
+    assert score == pytest.approx(general.predict_proba([PORTUGUESE])[0, 1])
+    assert (scored.json()["modsift"]["general"]["attributes"], refused.status_code) == (["TOXICITY"], 400)
 
 
 @pytest.mark.parametrize(
@@ -221,6 +263,13 @@ def test_openai_gets_all_categories_and_is_told_which_are_not_judged(client):
 @pytest.mark.parametrize("given", [RUDE, [RUDE], [{"type": "text", "text": each} for each in (FINE, RUDE)]])
 def test_openai_inputs_of_one_message(client, given):
     assert [each.flagged for each in client.moderations.create(input=given).results] == [True]
+
+
+def test_openai_judges_no_category_of_an_unreadable_text_and_holds_it(client):
+    foreign, fine = client.moderations.create(input=[f"{PORTUGUESE} idiot", FINE]).results
+    assert (foreign.flagged, fine.flagged) == (True, False)
+    for field in (foreign.categories, foreign.category_scores, foreign.category_applied_input_types):
+        assert [name for name, value in field if value] == ["unreadable"]
 
 
 def test_openai_errors_are_the_clients_own(client):

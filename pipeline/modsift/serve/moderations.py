@@ -1,16 +1,18 @@
 """OpenAI's /v1/moderations."""
 
 import secrets
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from modsift.queue.arrivals import Comment
+from modsift.queue.arrivals import Comment, Judged
 from modsift.serve.errors import OPENAI, Refusal, Reply
 from modsift.serve.live import Served
 from modsift.serve.routes import Call, Route
 from modsift.serve.service import Outcome, Service
+
+_UNREADABLE = "unreadable"
 
 
 class Part(BaseModel):
@@ -37,24 +39,35 @@ def _texts(given: str | list[str] | list[Part]) -> list[str]:
     return ["\n".join(part.text or "" for part in parts)] if parts else list(map(str, given))
 
 
+def _unreadable(categories: list[str]) -> dict[str, Any]:
+    """No category is judged. The text is flagged all the same, as that is how a client holds one back."""
+    return {
+        "flagged": True,
+        "categories": dict.fromkeys(categories, False) | {_UNREADABLE: True},
+        "category_scores": dict.fromkeys(categories, 0.0) | {_UNREADABLE: 1.0},
+        "category_applied_input_types": {name: [] for name in categories} | {_UNREADABLE: ["text"]},
+    }
+
+
 def _reply(served: Served, outcome: Outcome) -> Reply:
     """As OpenAI does for a category that it cannot apply to an input, an unjudged one has 0 and no types."""
     names, scores = served.names, np.array([each.scores for each in outcome.judged])
     categories, unjudged = names.categories.items(), names.unjudged
     never, zero = dict.fromkeys(unjudged, False), dict.fromkeys(unjudged, 0.0)
     types = {name: ["text"] * (name not in never) for name in (*names.categories, *unjudged)}
-    results = [
-        {
+
+    def result(judged: Judged, chosen: list[bool]) -> dict[str, Any]:
+        if judged.reason == _UNREADABLE:
+            return _unreadable(list(types))
+        return {
             "flagged": any(chosen[k] for k in names.harmful),
             "categories": {name: chosen[k] for name, (k,) in categories} | never,
-            "category_scores": {name: row[k] for name, (k,) in categories} | zero,
+            "category_scores": {name: judged.scores[k] for name, (k,) in categories} | zero,
             "category_applied_input_types": types,
-            **outcome.about(position),
         }
-        for position, (row, chosen) in enumerate(
-            zip(scores.tolist(), served.model.decide(scores).tolist(), strict=True)
-        )
-    ]
+
+    decided = zip(outcome.judged, served.model.decide(scores).tolist(), strict=True)
+    results = [result(*each) | outcome.about(position) for position, each in enumerate(decided)]
     reply = {"id": f"modr-{secrets.token_hex(16)}", "model": served.name, "results": results}
     return Reply(reply | {"unjudged_categories": unjudged} | outcome.about_queue(), model=served.name)
 

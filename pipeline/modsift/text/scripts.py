@@ -18,7 +18,8 @@ _MIN_WORDS, _MIN_SHARE, _ENOUGH_TOKENS, _MAIN_SHARE = 50, 0.01, 10_000, 0.25
 LATIN = "LATIN"
 _SYLLABIC = {"CJK": 3, "HANGUL": 3, "HIRAGANA": 2, "KATAKANA": 2}
 """For about how many letters of an alphabet one character stands."""
-_WORD_LETTERS = 3
+_UNSPACED = ("THAI", "LAO", "KHMER", "MYANMAR")
+_WORD_LETTERS, _SPELLED = 3, 0.7
 _ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)[!-~]+|(?:\brt )?@\w{1,30}", re.ASCII)
 _OTHER = re.compile(r"[^\0-%'-\xb4\xb6-\xff]")
 """An ampersand, the micro sign, which is Greek, or anything beyond Latin-1."""
@@ -50,6 +51,16 @@ def scripts_of(counts: Mapping[str, int]) -> frozenset[str]:
         if used >= _MAIN_SHARE * total
         or (words[script] >= _MIN_WORDS and used >= min(_MIN_SHARE * total, _ENOUGH_TOKENS))
     )
+
+
+def is_spelled_out(word: str, pieces: int) -> bool:
+    """Return whether so many pieces of a word that is not Latin are little more than letters or bytes."""
+    scripts = [script for char in word if (script := _SCRIPTS[ord(char)])]
+    if not scripts or scripts[0] == LATIN:
+        return False
+    if scripts[0] in _SYLLABIC or scripts[0] in _UNSPACED:
+        return pieces > len(word)
+    return pieces > max(_SPELLED * len(scripts), _WORD_LETTERS)
 
 
 def without_addresses(text: str) -> str:

@@ -1,23 +1,36 @@
 """The subword tokeniser of an encoder, applied to raw texts or to the dataset's tokens."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from modsift.core.arrays import Floats
 from modsift.features.sequences import Sequences
+from modsift.text.languages import common_words
+from modsift.text.scripts import is_spelled_out
 from modsift.text.vocabulary import Docs
 
 FILE = "tokenizer.json"
 _TAGS = {"<user>": "@", "<url>": "http"}
 """The stand-ins for tags, which an encoder would cut into three pieces."""
 _UNKNOWN = ("[UNK]", "<unk>")
+_SPACES = ("▁", "Ġ")
+
+
+@cache
+def _common() -> frozenset[str]:
+    return frozenset(chain.from_iterable(common_words().values()))
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def _text(doc: str | Sequence[str]) -> str:
@@ -37,6 +50,12 @@ class Pieces:
         tokeniser.encode_special_tokens = True  # a comment that spells one out is text
         return tokeniser
 
+    @property
+    def longest(self) -> int:
+        """The most tokens that the encoder takes at once."""
+        assert self._tokeniser.truncation
+        return self._tokeniser.truncation["max_length"]
+
     def flat(self, docs: Docs) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return as much of each text as the encoder takes at once, one after another, and their lengths."""
         found = [each.ids or [0] for each in self._tokeniser.encode_batch_fast(list(map(_text, docs)))]
@@ -54,16 +73,33 @@ class Pieces:
             for part in (each, *each.overflowing)
         ]
 
+    def _unread_letters(self, text: str, found: Encoding) -> int:
+        unknown, letters = {self._tokeniser.token_to_id(each) for each in _UNKNOWN}, 0
+        tokens = zip(found.word_ids, found.ids, found.tokens, found.offsets, strict=True)
+        pieces = [
+            (word, id, span) for word, id, token, span in tokens if word is not None and token not in _SPACES
+        ]
+        for _, run in groupby(pieces, key=itemgetter(0)):
+            _, ids, spans = zip(*run, strict=True)
+            word = text[spans[0][0] : spans[-1][1]].strip()
+            if is_spelled_out(word, len(ids)) or (len(ids) > 1 and word in _common()):
+                letters += _letters(word)
+            else:
+                letters += sum(
+                    _letters(text[a:b]) for id, (a, b) in zip(ids, spans, strict=True) if id in unknown
+                )
+        return letters
+
     def unread_share(self, texts: Sequence[str]) -> Floats:
-        """Return the share of each text's letters for which there is no piece."""
-        unknown = {self._tokeniser.token_to_id(each) for each in _UNKNOWN}
+        """Return the share of each text's letters that the pieces were not made for.
+
+        Those have no piece, or are in a word that is spelled out, or in one of a language's commonest words
+        that is not one piece.
+        """
         texts, shares = list(map(_text, texts)), np.zeros(len(texts))
         for row, (text, found) in enumerate(zip(texts, self._tokeniser.encode_batch(texts), strict=True)):
-            spans = [
-                text[slice(*span)] for id, span in zip(found.ids, found.offsets, strict=True) if id in unknown
-            ]
             read = text[: max((end for _, end in found.offsets), default=0)]
-            shares[row] = sum(map(str.isalpha, "".join(spans))) / max(sum(map(str.isalpha, read)), 1)
+            shares[row] = self._unread_letters(text, found) / max(_letters(read), 1)
         return shares
 
     def save(self, folder: Path) -> None:

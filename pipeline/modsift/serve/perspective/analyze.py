@@ -12,7 +12,13 @@ from modsift.serve.errors import Refusal, Reply
 from modsift.serve.live import Served
 from modsift.serve.perspective.fields import parse_fields, selected
 from modsift.serve.perspective.messages import CommentRequest, Message, method, unversioned
-from modsift.serve.perspective.refusals import LANGUAGE, UNKNOWN, RefusedAttributes, unknown_attribute
+from modsift.serve.perspective.refusals import (
+    LANGUAGE,
+    UNKNOWN,
+    UNREADABLE,
+    RefusedAttributes,
+    unknown_attribute,
+)
 from modsift.serve.routes import Call, Route
 from modsift.serve.service import Service
 from modsift.serve.submitted import Submitted
@@ -34,12 +40,12 @@ class AnalyzeCommentRequest(CommentRequest):
     do_not_store: bool | None = Field(None, description="The queue, if there is one, keeps no text.")
 
 
-def _unserved_language(name: str, languages: list[str]) -> Refusal:
+def _unserved_language(name: str, languages: list[str], field: str = "requestedLanguages") -> Refusal:
     return Refusal(
         400,
         f"Attribute {name} does not support request languages: {', '.join(languages)}",
         errorType="LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
-        languageNotSupportedByAttributeError={"requestedLanguages": languages, "attribute": name},
+        languageNotSupportedByAttributeError={field: languages, "attribute": name},
     )
 
 
@@ -54,7 +60,7 @@ def _in_utf16(text: str, spans: list[tuple[int, int]]) -> list[list[int]]:
 def _attribute(
     judged: list[Judged], labels: list[int], spans: list[list[int]], threshold: float
 ) -> dict[str, Any]:
-    """`judged` has the whole comment, and then any sentences."""
+    """`judged` has the whole comment, and then any sentences. One that is unreadable gets no span."""
 
     def score(value: float) -> dict[str, Any]:
         return {"value": min(value, 1), "type": "PROBABILITY"}
@@ -62,8 +68,8 @@ def _attribute(
     whole, *parts = [sum(one.scores[k] for k in labels) for one in judged]
     shown = [
         {"begin": begin, "end": end, "score": score(value)}
-        for (begin, end), value in zip(spans, parts or [whole], strict=True)
-        if value >= threshold
+        for (begin, end), value, one in zip(spans, parts or [whole], judged[1:] or judged, strict=True)
+        if value >= threshold and one.reason != UNREADABLE
     ]
     return ({"spanScores": shown} if shown else {}) | (
         {"summaryScore": score(whole)} if whole >= threshold else {}
@@ -74,6 +80,10 @@ def route(service: Service) -> Route:
     settings, refused = service.settings, RefusedAttributes(service.metrics)
     served_languages = set(map(primary_code, settings.languages))
     detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+    def detect(text: str) -> str | None:
+        language, chance = detector.classify(text[:_DETECTED_CHARACTERS])
+        return language if chance >= _SURE and language != "zxx" else None
 
     def answerers(
         request: AnalyzeCommentRequest, models: list[Served], languages: Iterable[str]
@@ -117,13 +127,16 @@ def route(service: Service) -> Route:
         if len(sentences) > settings.max_batch:
             message = f"With spanAnnotations, a comment may have at most {settings.max_batch:,} sentences."
             raise Refusal(400, message, errorType="COMMENT_TOO_LONG")
-        parts, borrowed = (
-            [each for each, _, _ in sentences],
-            [k for k, v in models.items() if v is not served],
-        )
+        parts = [each for each, _, _ in sentences]
         ours = theirs = await service.judge(served, [comment.given_to(served), *parts])
-        if general and borrowed:
+        if general and ours[0].reason == UNREADABLE:
+            models |= {name: general for name in models if unversioned(name) in general.names.attributes}
+        if general and any(model is not served for model in models.values()):
             theirs = await service.judge(general, [comment.given_to(general), *parts])
+        judged = {name: ours if model is served else theirs for name, model in models.items()}
+        unread = [name for name in models if judged[name][0].reason == UNREADABLE]
+        models = {name: model for name, model in models.items() if name not in unread}
+        borrowed = [name for name, model in models.items() if model is not served]
         places, found = _in_utf16(text, [each[1:] for each in sentences] or [(0, len(text))]), {}
         for name, model in models.items():
             options, labels = (
@@ -131,23 +144,26 @@ def route(service: Service) -> Route:
                 model.names.attributes[unversioned(name)],
             )
             threshold = (options and options.score_threshold) or 0
-            if each := _attribute(ours if model is served else theirs, labels, places, threshold):
+            if each := _attribute(judged[name], labels, places, threshold):
                 found[name] = each
         stored = Comment(
             comment.shown, request.client_token or None, store=not request.do_not_store, editable=False
         )
         outcome = await service.act(endpoint, served, [stored], ours[:1])
+        detected = detect(comment.shown)
+        for name in unread:
+            refused.note(unversioned(name), UNREADABLE)
+        # The queue has the comment by now, so a person reads it whatever the client does with the error.
+        if unread and not request.drop_unsupported_attributes:
+            raise _unserved_language(unread[0], [detected or "und"], "detectedLanguages")
         own = {"model": served.name, **outcome.about(0), **outcome.about_queue()} if service.queue else {}
         if general and borrowed:
             own["general"] = {"model": general.name, "attributes": borrowed}
         languages = languages or settings.languages or served.model.manifest.language.split(",")
-        detected, chance = detector.classify(comment.shown[:_DETECTED_CHARACTERS])
         reply = {
             "attributeScores": found,
             "languages": languages,
-            "detectedLanguages": [
-                detected if chance >= _SURE and detected != "zxx" else primary_code(languages[0])
-            ],
+            "detectedLanguages": [detected or primary_code(languages[0])],
             "clientToken": request.client_token,
             "modsift": own,
         }

@@ -10,10 +10,11 @@ from modsift.serve.live import log
 from modsift.serve.metrics import Metrics
 
 LOG_SECONDS, MAX_NAMES = 60, 50
-UNKNOWN, LANGUAGE = "unknown", "language"
+UNKNOWN, LANGUAGE, UNREADABLE = "unknown", "language", "unreadable"
 _ADVICE = {
     UNKNOWN: "no model has it. Add --general MODEL, or --attribute NAME=LABEL",
     LANGUAGE: "the request's language is not one of --language",
+    UNREADABLE: "no model reads the comment's language. Add a multilingual --general MODEL, or a --queue",
 }
 
 

@@ -59,15 +59,18 @@ def _stored(cell: str, column: str) -> float:
 def both_scores(
     model: Model, source: Source, column: str, attribute: str, text: Sequence[str], reading: Reading
 ) -> tuple[Floats, Floats, int]:
-    """Return Perspective's scores and the model's, and how many rows lack a text or a score."""
+    """Return Perspective's scores and the model's, and how many rows lack a readable text or a score."""
     labels, theirs, ours, rows = _labels(model, attribute), list[float](), list[float](), 0
     with open_files(source, reading.query) as files:
         for chunk in chunks(Comments(files, model.inputs, text, reading, column)):
             rows += len(chunk)
             scored = [each for each in chunk if each.text.strip() and not is_empty(each.extra)]
-            theirs += (_stored(each.extra, column) for each in scored)
-            scores = model.judge(*Part.of(scored, model.inputs)).scores
-            ours += scores.astype(float)[:, labels].sum(axis=1).tolist()
+            stored = np.array([_stored(each.extra, column) for each in scored])
+            verdicts = model.judge(*Part.of(scored, model.inputs))
+            theirs += stored[~verdicts.unreadable].tolist()
+            ours += verdicts.scores[~verdicts.unreadable].astype(float)[:, labels].sum(axis=1).tolist()
     if not theirs:
-        raise ModsiftError(f"No row has both a text and a score in the column '{column}'.")
+        raise ModsiftError(
+            f"No row has both a text that the model reads and a score in the column '{column}'."
+        )
     return np.array(theirs), np.minimum(ours, 1), rows - len(theirs)
