@@ -6,16 +6,13 @@ import sys
 import numpy as np
 import pytest
 import torch
-from transformers import (
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-    BertConfig,
-    DistilBertConfig,
-    RobertaConfig,
-)
+from safetensors.torch import load_file, save_file
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import modsift
+from designs import DESIGNS, classifier
 from helpers import ADD_OPTIONS, OLD_EXPORT, build, fit, small_encoder, toy, toy_accuracy, write_rows
+from modsift.features.pretrained.stored import StoredEncoder
 from modsift.serve.names import Names
 from modsift.serve.settings import ServeSettings
 from modsift.workspace.params import load_params
@@ -23,42 +20,26 @@ from modsift.workspace.promotion import submit
 
 TEXTS = [*toy("binary", 20, 4)[0], "A <b>Fool</b> &amp; a clown!\n> the soup", "the new photo " * 30]
 DETOXIFY = ["toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate"]
-DESIGNS = {
-    "bert": lambda **sizes: BertConfig(hidden_size=16, intermediate_size=16, **sizes),
-    "roberta": lambda **sizes: RobertaConfig(hidden_size=16, intermediate_size=16, **sizes),
-    "distilbert": lambda **sizes: DistilBertConfig(dim=16, hidden_dim=16, **sizes),
-}
+SEVERAL = "multi_label_classification"
 
 
-def classifier(folder, labels, problem=None, design="bert"):
-    tokeniser = AutoTokenizer.from_pretrained(small_encoder())
-    config = DESIGNS[design](
-        vocab_size=len(tokeniser),
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        pad_token_id=0,
-        initializer_range=0.3,
-        id2label=dict(enumerate(labels)),
-        problem_type=problem,
-    )
-    torch.manual_seed(0)
-    AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
-    tokeniser.save_pretrained(folder)
-    return folder
-
-
-def own_logits(folder):
+def own_logits(folder, texts=TEXTS):
+    """Run the source on one padded batch."""
     tokeniser, network = (
         each.from_pretrained(folder) for each in (AutoTokenizer, AutoModelForSequenceClassification)
     )
+    tokeniser.pad_token = tokeniser.pad_token or tokeniser.eos_token
+    network.config.pad_token_id = tokeniser.pad_token_id
+    if network.config.model_type == "xlnet":  # it reads the last position
+        tokeniser.padding_side = "left"
     with torch.no_grad():
-        inputs = tokeniser(TEXTS, padding=True, return_tensors="pt", return_token_type_ids=False)
+        inputs = tokeniser(texts, padding=True, return_tensors="pt", return_token_type_ids=False)
         return network(**inputs).logits
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    folder = classifier(tmp_path_factory.mktemp("source"), DETOXIFY, "multi_label_classification")
+    folder = classifier(tmp_path_factory.mktemp("source"), DETOXIFY, SEVERAL)
     (folder / "README.md").write_text("---\nlicense: apache-2.0\n---\n")
     return folder
 
@@ -69,7 +50,7 @@ def bundle(source, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("design", [each for each in DESIGNS if each != "longformer"])
 def test_exact_scores_are_the_sources_own(cli, tmp_path, design):
     source = classifier(tmp_path / "source", ["spam", "ham", "abuse"], design=design)
     printed = cli("import", source, "-o", tmp_path / "model", "--exact")
@@ -113,14 +94,116 @@ def test_the_harmless_class_may_be_the_second(tmp_path):
     assert model.actions(TEXTS[:20]) == ["review" if each else "allow" for each in negative[:20]]
 
 
-def test_what_is_no_classifier_is_refused_and_writes_nothing(cli, tmp_path):
-    regression = classifier(tmp_path / "regression", ["stars"], "regression")
+@pytest.mark.parametrize(
+    ("labels", "bias", "action"),
+    [(["toxic", "other"], [2, -2], "review"), (["HATE", "NOT"], [-2, 2], "allow")],
+)
+def test_harm_in_the_first_column_acts_and_answers_for_toxicity(tmp_path, labels, bias, action):
+    model = modsift.import_model(classifier(tmp_path, labels, None, bias=bias))
+    assert set(model.actions(TEXTS)) == {action}
+    names = Names.of(model, ServeSettings())
+    assert (names.attributes["TOXICITY"], names.harmful) == ([0], [0])
+    assert [1] not in names.categories.values()
+
+
+def test_only_labels_that_are_harm_act(cli, tmp_path):
+    source = classifier(tmp_path / "source", ["non-toxic", "insult", "muslim"], SEVERAL, bias=[4, -4, 4])
+    printed = cli("import", source, "-o", tmp_path / "model")
+    assert "Labels that call for action: insult." in printed
+    assert "Labels that are only scored: non-toxic, muslim." in printed
+    verdicts = modsift.load(tmp_path / "model").judge(["a new photo"])
+    assert (verdicts.actions(), verdicts.labels) == (["allow"], [""])
+    assert verdicts.scores.round().tolist() == [[1, 0, 1]]
+
+    cli("import", source, "-o", tmp_path / "chosen", "--harmful", "non-toxic", "--harmful", "insult")
+    assert modsift.load(tmp_path / "chosen").actions(["a new photo"]) == ["review"]
+
+
+def test_several_harmless_classes_are_one_label(tmp_path):
+    source = classifier(tmp_path / "source", ["neutral", "negative", "positive"])
+    modsift.import_model(source, harmful=["negative"], exact=True).save(tmp_path / "model")
+    model, own = modsift.load(tmp_path / "model"), own_logits(source).softmax(dim=1).numpy()
+    assert model.labels == ["neutral or positive", "negative"]
+    np.testing.assert_allclose(model.predict_proba(TEXTS), np.c_[1 - own[:, 1], own[:, 1]], atol=1e-4)
+
+
+def test_a_sigmoid_model_that_does_not_say_so_keeps_its_low_scores(cli, tmp_path):
+    source = classifier(tmp_path / "source", ["toxic", "threat", "insult"], None, bias=[-4, -7, -7])
+    assert "Scores: sigmoid" in cli("import", source, "-o", tmp_path / "model", "--exact")
+    scores = modsift.load(tmp_path / "model").predict_proba(TEXTS)
+    np.testing.assert_allclose(scores, own_logits(source).sigmoid(), atol=1e-4)
+
+
+def test_a_harmful_part_is_not_diluted_by_a_harmless_one(tmp_path):
+    source = classifier(tmp_path, ["toxic", "other"])
+    model, parts = modsift.import_model(source, exact=True), ["idiot " * 126, "photo " * 126]
+    alone = model.predict_proba(parts)[:, 0]
+    assert np.ptp(alone) > 0.02
+    assert model.classifier.predict_proba(["".join(parts)])[0, 0] == pytest.approx(alone.max())
+
+
+def test_weights_stay_float32_if_int8_would_spoil_the_scores(source, monkeypatch):
+    quantised = StoredEncoder.quantised
+
+    def spoilt(encoder, docs, whole, per_token):
+        return quantised(encoder, docs, {name: -table for name, table in whole.items()}, per_token)
+
+    monkeypatch.setattr(StoredEncoder, "quantised", spoilt)
+    model = modsift.import_model(source)
+    assert model.manifest.settings["weights"] == "float32"
+    np.testing.assert_allclose(model.predict_proba(TEXTS[:20]), own_logits(source)[:20].sigmoid(), atol=1e-4)
+
+
+def no_tokeniser(folder):
+    for file in folder.glob("tokenizer*"):
+        file.unlink()
+
+
+def cut_short(folder):
+    (folder / "model.safetensors").write_bytes((folder / "model.safetensors").read_bytes()[:3000])
+
+
+def no_pickle(folder):
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+
+
+def not_numbers(folder):
+    weights = load_file(folder / "model.safetensors")
+    save_file(weights | {"classifier.bias": torch.full((2,), torch.nan)}, folder / "model.safetensors")
+
+
+def broken_tokeniser(folder):
+    (folder / "tokenizer.json").write_text("{}")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (no_tokeniser, "lacks its tokeniser"),
+        (broken_tokeniser, "undamaged"),
+        (cut_short, "undamaged"),
+        (no_pickle, "undamaged"),
+        (not_numbers, "are damaged"),
+    ],
+)
+def test_a_damaged_folder_is_refused(cli, tmp_path, damage, message):
+    damage(source := classifier(tmp_path / "source", ["ok", "toxic"]))
+    assert message in cli("import", source, "-o", tmp_path / "model", fails=True)
+
+
+def test_what_cannot_be_imported_is_refused_and_writes_nothing(cli, tmp_path):
+    typed = classifier(tmp_path / "typed", ["ok", "toxic"], design="gpt2", vocab_size=400)
+    no_tokeniser(typed)  # BERT's gives token types, which GPT-2 adds to its words and an export does not
+    AutoTokenizer.from_pretrained(small_encoder()).save_pretrained(typed)
     for source, message in [
         (small_encoder(), "not a trained text classifier"),
-        (regression, "predicts a number"),
+        (classifier(tmp_path / "regression", ["stars"], "regression"), "predicts a number"),
+        (classifier(tmp_path / "unnamed", ["LABEL_0", "LABEL_1"]), "--harmless"),
+        (classifier(tmp_path / "long", ["ok", "toxic"], design="longformer"), "cannot be converted"),
+        (typed, "its scores would change"),
         (tmp_path / "missing", "There is no folder"),
     ]:
-        assert message in cli("import", source, "-o", tmp_path / "model", fails=True)
+        assert message in cli("import", source, "-o", tmp_path / "model", "--exact", fails=True)
     assert not (tmp_path / "model").exists()
 
 

@@ -4,10 +4,12 @@ import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer, DistilBertConfig, RobertaConfig
 
+from designs import classifier
 from helpers import fit, small_encoder, toy, toy_accuracy, toy_data, trained
 from modsift import ModsiftError
-from modsift.features.pretrained.export import to_onnx
+from modsift.features.pretrained.export import longest_input, to_onnx, traced
 from modsift.features.pretrained.network import Network, open_encoder
+from modsift.features.pretrained.pooling import pooled
 from modsift.features.pretrained.stored import StoredEncoder
 from modsift.models.settings import Compute
 from modsift.models.transformer.settings import Settings
@@ -39,7 +41,7 @@ def deep(request, tmp_path_factory):
 
 
 def stored(network, pieces):
-    return StoredEncoder(pieces, to_onnx(network))
+    return StoredEncoder(pieces, to_onnx(network, pieces))
 
 
 def test_the_export_equals_the_padded_network(deep):
@@ -48,6 +50,34 @@ def test_the_export_equals_the_padded_network(deep):
     with torch.no_grad():
         expected = network(*map(torch.from_numpy, sequences.padded(np.arange(len(DOCS)))))
     np.testing.assert_allclose(stored(network, pieces)(DOCS), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("design", ["modernbert", "gpt2"])
+def test_long_texts_are_exported_as_the_source_reads_them(tmp_path, design):
+    """ModernBERT's window is shorter than these texts, and GPT-2 would add token types to its words."""
+    source = str(classifier(tmp_path, ["a", "b"], design=design))
+    texts = [" ".join(toy("binary", count, 4)[0]) for count in (1, 6, 15)]
+    encoder, pieces, _ = open_encoder(source, 128)
+    network = Network(encoder, torch.nn.Identity())
+    with torch.no_grad():
+        expected = network(*map(torch.from_numpy, pieces.starts(texts).padded(np.arange(3)))).numpy()
+    np.testing.assert_allclose(stored(network, pieces)(texts), expected, atol=1e-4)
+    assert np.abs(pooled(source)(texts)[:, -16:] - expected).mean() < 0.05 * expected.std()
+
+
+def test_an_export_that_differs_at_some_length_is_refused():
+    class ByLength(torch.nn.Module):
+        def forward(self, ids):
+            return ids.float().mean(dim=1, keepdim=True) * (2 if 20 < ids.shape[1] < 40 else 1)
+
+    with pytest.raises(ModsiftError, match="33 tokens would change"):
+        traced(ByLength(), longest_input(open_encoder(small_encoder(), 128)[1]))
+
+
+def test_a_design_that_cannot_be_exported_is_refused_before_training(tmp_path, monkeypatch):
+    monkeypatch.delattr("modsift.models.transformer.training.train_network")
+    with pytest.raises(ModsiftError, match="cannot be converted"):
+        fit("transformer", encoder=str(classifier(tmp_path, ["a", "b"], design="longformer")))
 
 
 def test_frozen_layers_stay_as_they_were(deep):
@@ -73,7 +103,7 @@ def test_int8_survives_a_channel_that_dwarfs_the_rest():
         encoder.embeddings.LayerNorm.weight[0] *= 1000
         for name in ("query", "key", "value"):
             getattr(encoder.encoder.layer[0].attention.self, name).weight[:, 0] /= 1000
-    graph = to_onnx(Network(encoder, torch.nn.Identity()))
+    graph = to_onnx(Network(encoder, torch.nn.Identity()), pieces)
     exact = StoredEncoder(pieces, graph)
     rounded = exact.quantised(toy_data().train.docs)
     rest = exact(DOCS)[:, 1:]

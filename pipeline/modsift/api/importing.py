@@ -2,9 +2,9 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from modsift.bundle.band import Band
 from modsift.bundle.manifest import Manifest
 from modsift.bundle.model import Model
 from modsift.bundle.rule import DecisionRule
@@ -12,10 +12,10 @@ from modsift.bundle.settings import DecisionSettings
 from modsift.core.errors import needs_extra
 from modsift.core.files import StrPath
 from modsift.core.markdown import escape_markdown
-from modsift.data.harmless import harmless_class
+from modsift.data.attributes import as_attributes
 from modsift.features.pretrained.hub import pinned
 from modsift.models.families import IMPORTED
-from modsift.models.imported.settings import Settings
+from modsift.models.imported.meaning import Activation, Stated
 from modsift.text.settings import TextSettings
 from modsift.version import __version__
 
@@ -25,17 +25,20 @@ _THRESHOLD = 0.5
 def describe_import(manifest: Manifest) -> list[str]:
     """Return what was taken from the source, one fact a line."""
     found, rule = manifest.training, DecisionRule(manifest.space, manifest.decisions)
-    pairs = zip(found["source_labels"], rule.labels, strict=True)
+    pairs = zip(found["source_labels"], as_attributes(found["source_labels"]), strict=True)
+    harmful = [rule.labels[k] for k in rule.harmful]
     lines = [
         f"Source: {manifest.settings['source']}",
         f"Licence: {found['licence']}",
         "Labels: " + ", ".join(new if old == new else f"{new} (its {old})" for old, new in pairs),
+        f"Scores: {found['activation']}.",
         f"Weights: {manifest.settings['weights']}. On some typical texts, a score differs from the "
         f"source's by {found['score_change']:.4f} on average.",
+        f"Labels that call for action: {', '.join(harmful)}. To choose others, import with --harmful.",
     ]
-    if rule.space.exclusive:
-        harmless = "none, so there is no band" if rule.harmless is None else rule.labels[rule.harmless]
-        lines.append(f"Harmless class: {harmless}. To choose another, import with --harmless.")
+    if others := [label for label in rule.labels if label not in harmful]:
+        kind = "Harmless class" if rule.space.exclusive else "Labels that are only scored"
+        lines.append(f"{kind}: {', '.join(others)}.")
     return lines
 
 
@@ -51,45 +54,52 @@ def _card(manifest: Manifest) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def import_model(source: StrPath, *, exact: bool = False, harmless: str | None = None) -> Model:
+def import_model(
+    source: StrPath,
+    *,
+    exact: bool = False,
+    harmless: str | None = None,
+    harmful: Sequence[str] = (),
+    activation: Activation | None = None,
+) -> Model:
     """Convert a Hugging Face text classifier to a model that scores without torch.
+
+    If the source leaves a doubt about what its outputs mean, the error names the argument that settles it.
 
     Args:
         source: A model's name on the hub, such as "unitary/toxic-bert"; NAME@REVISION; or its folder.
         exact: Keep the weights as float32 and read no markup, so that the scores are the source's own.
         harmless: Of classes that exclude each other, the one that calls for no action.
+        harmful: The labels that call for action. No other does.
+        activation: "softmax" if a text has exactly one of the labels, and "sigmoid" if it may have any.
     """
     name = str(Path(source).resolve()) if Path(source).is_dir() else pinned(os.fspath(source))
-    settings = Settings(source=name, weights="float32" if exact else "int8")
     with needs_extra("train", "Importing a model"):
         from modsift.models.imported.conversion import convert
 
-    converted = convert(settings)
-    space = converted.classifier.space
-    harmless = dict(zip(converted.labels, space.labels, strict=True)).get(harmless or "", harmless)
-    rule = DecisionRule(
-        space,
-        DecisionSettings(harmless=harmless or (harmless_class(space.labels) if space.exclusive else None)),
-    )
-    harm_columns = 1 if space.exclusive else len(space.labels)
+    stated = Stated(harmless, [harmful] if isinstance(harmful, str) else harmful, activation)
+    converted = convert(name, stated, exact)
+    space, acting = converted.meaning.space, converted.meaning.harmful
+    if space.exclusive:
+        (rest,) = set(space.labels) - set(acting)
+        decisions = DecisionSettings(harmless=rest)
+    else:
+        decisions = DecisionSettings(harmful=acting)
+    thresholds = dict.fromkeys(acting if space.task == "binary" else space.labels, _THRESHOLD)
     manifest = Manifest(
         family=IMPORTED,
-        settings=settings.model_dump(),
+        settings=converted.settings.model_dump(),
         language="und",
         text=TextSettings(preset="none", markup=not exact),
         space=space,
-        decisions=rule.settings,
-        thresholds={
-            space.labels[k]: _THRESHOLD
-            for k in (range(len(space.labels)) if space.task == "multiclass" else rule.harmful)
-        },
-        band=Band(review=[_THRESHOLD] * harm_columns, remove=[None] * harm_columns)
-        if rule.knows_harm
-        else None,
+        decisions=decisions,
+        thresholds=thresholds,
+        band=DecisionRule.unmeasured(space, decisions, thresholds).band,
         training={
             "data_sha256": hashlib.sha256(name.encode()).hexdigest(),
             "labels_read": 0,
             "source_labels": converted.labels,
+            "activation": converted.meaning.basis,
             "licence": converted.licence,
             "score_change": converted.score_change,
         },

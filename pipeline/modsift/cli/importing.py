@@ -1,6 +1,6 @@
 """`modsift import`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,10 +16,18 @@ def import_(
         bool, typer.Option("--exact", help="Give the source's own scores: no int8, and no reading of markup.")
     ] = False,
     harmless: Annotated[str | None, option("LABEL", "The class that calls for no action.")] = None,
+    harmful: Annotated[
+        list[str] | None, option("LABEL", "A label that calls for action. Repeat it for each.")
+    ] = None,
+    activation: Annotated[
+        Literal["sigmoid", "softmax"] | None,
+        typer.Option(help="softmax if a text has exactly one of the labels, sigmoid if it may have any."),
+    ] = None,
 ) -> None:
     """Make a bundle of a Hugging Face text classifier, such as unitary/toxic-bert."""
     from modsift.api.importing import describe_import, import_model
 
     check_unused(output)
-    (model := import_model(source, exact=exact, harmless=harmless)).save(output)
+    model = import_model(source, exact=exact, harmless=harmless, harmful=harmful or (), activation=activation)
+    model.save(output)
     print(*describe_import(model.manifest), f"Wrote {output}. Next: modsift serve {output}", sep="\n")

@@ -29,6 +29,7 @@ class OnnxNetwork:
         options = onnxruntime.SessionOptions()
         # Threads that spin while idle would take the cores from tokenising.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 4  # an error is raised, and need not be printed too
         threads = os.environ.get("OMP_NUM_THREADS", "")
         options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
         return onnxruntime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])

@@ -1,4 +1,4 @@
-"""Which class calls for no action, as far as its name says."""
+"""Which labels call for action and which do not, as far as their names say."""
 
 import re
 from itertools import pairwise
@@ -11,21 +11,40 @@ from modsift.data.settings import IngestSettings
 _HARMLESS = re.compile(
     r"ok|okay|fine|clean|safe|benign|harmless|civil|good|ham|keep|kept|allow(ed)?|approved?|accept(ed|able)?"
     r"|permitted|appropriate|legit(imate)?|healthy|published|visible|none|neither|neutral|normal|neutro"
-    r"|nenhum|aprovado|permitido"
+    r"|genuine|sfw|nenhum|aprovado|permitido"
+)
+_HARM = (
+    r"toxic(ity)?|hate(ful|speech)?|spam|abus(e|ive)|offensive|rude|harm(ful)?|sexis[tm]|racis[tm]"
+    r"|insult(s|ing)?|harassment|(cyber)?bullying|aggressive|obscen(e|ity)|profan(e|ity)|threat(s|ening)?"
+    r"|violen(t|ce)|sexual|explicit|attack|nsfw|unsafe|inappropriate|misogyn(y|ous)|(homo|trans|xeno)phobi[ac]"
+    r"|scam|phishing|flagged|removed?|deleted|rejected|banned|blocked|violat(ion|ing)|clickbait|fake|bad"
+    r"|t[óo]xico|ofensivo|[óo]dio|removido"
 )
 _HARMFUL = re.compile(
-    r"toxic|hate(ful| speech)?|spam|abus(e|ive)|offensive|rude|harmful|sexist|racist|insult(ing)?|harassment"
-    r"|(cyber)?bullying|aggressive|obscene|flagged|removed?|deleted|rejected|banned|blocked|violat(ion|ing)"
-    r"|clickbait|fake|bad|t[óo]xico|ofensivo|[óo]dio|removido"
+    rf"((is|severe|identity|self|sexually) )?({_HARM})"
+    rf"( ({_HARM}|speech|language|content|graphic|minors|intent|instructions))*"
 )
+"""Every word must be known: 'sexual explicit' is a harm, but 'sexual orientation' and 'counter hate' not."""
 _NEGATION = re.compile(r"(?:not|non|no|não|nao) ?")
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[_/-]", " ", canonical(name))
+
+
+def _says(name: str, meaning: re.Pattern[str], opposite: re.Pattern[str]) -> bool:
+    name = plain_name(name)
+    negation = _NEGATION.match(name)
+    return bool(meaning.fullmatch(name) or (negation and opposite.fullmatch(name, negation.end())))
 
 
 def says_harmless(name: str) -> bool:
     """'not spam' is harmless, but 'not ok' is not, and nothing is known of 'not relevant'."""
-    name = re.sub(r"[_-]", " ", canonical(name))
-    negation = _NEGATION.match(name)
-    return bool(_HARMLESS.fullmatch(name) or (negation and _HARMFUL.fullmatch(name, negation.end())))
+    return _says(name, _HARMLESS, _HARMFUL)
+
+
+def says_harmful(name: str) -> bool:
+    return _says(name, _HARMFUL, _HARMLESS)
 
 
 def _one_is_harmless(column: str) -> bool:

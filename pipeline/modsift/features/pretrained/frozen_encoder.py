@@ -18,7 +18,7 @@ from modsift.core.files import atomic, sha256
 from modsift.features.pretrained.hub import located, pinned
 from modsift.features.pretrained.stored import StoredEncoder
 
-_CONVERSION = ("pooling.py", "quantise.py", "typical.txt")
+_CONVERSION = ("export.py", "pooling.py", "quantise.py", "typical.txt")
 _CACHE: ContextVar[Path | None] = ContextVar("vector_cache", default=None)
 
 

@@ -22,16 +22,22 @@ class UnavailableError(NetworkError):
     """A model is not on this machine, and the hub did not give it."""
 
 
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, RuntimeError) as error:
-        cause = str(error).strip().partition("\n")[0]
+    except ModsiftError:
+        raise
+    except Exception as error:  # each format of weights and of tokenisers has errors of its own
+        cause = first_line(error)
         passing = re.search("connect|offline|internet", cause, re.IGNORECASE)
         raise (UnavailableError if passing else ModsiftError)(
-            f"Cannot load the encoder {name}: {cause} "
-            "Name a model on the Hugging Face hub, or a folder that holds one."
+            f"Cannot load the encoder {name}: {cause.rstrip('.')}. "
+            "Name a model on the Hugging Face hub, or a folder that holds a whole, undamaged one."
         ) from error
 
 
@@ -97,5 +103,4 @@ def download(name: str) -> None:
                     hf_hub_download(repository, file, revision=commit)
                     break
     except Exception as error:  # the hub's client passes on those of several libraries
-        cause = str(error).strip().partition("\n")[0]
-        raise UnavailableError(f"Cannot download {name}: {cause}") from error
+        raise UnavailableError(f"Cannot download {name}: {first_line(error)}") from error

@@ -19,7 +19,7 @@ class _Pooled(nn.Module):
         self.encoder = encoder
 
     def forward(self, ids: Tensor) -> Tensor:
-        found = self.encoder(input_ids=ids, token_type_ids=torch.zeros_like(ids), output_hidden_states=True)
+        found = self.encoder(input_ids=ids, output_hidden_states=True)
         layers = [found.hidden_states[(len(found.hidden_states) - 1) * each // 6] for each in _SIXTHS]
         return torch.cat([each.mean(dim=1) for each in layers], dim=1)
 

@@ -25,6 +25,8 @@ _SMOOTHING, _PER_TOKEN_SMOOTHING, _TINY = 0.8, 0.5, 1e-5
 
 def _ranges(model: Any, names: list[str], samples: Iterable[NDArray[np.int64]]) -> dict[str, _Float32s]:
     """Return the lowest and the highest value of each channel of these activations."""
+    if not names:  # GPT-2 multiplies by its weights in another way, so they stay as they are
+        return {}
     model.graph.output.extend(map(make_empty_tensor_value_info, names))
     session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
     del model.graph.output[1:]

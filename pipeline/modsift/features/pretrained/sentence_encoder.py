@@ -44,12 +44,15 @@ def _open(name: str, **options: Any) -> Any:
         from sentence_transformers import SentenceTransformer
         from transformers.utils import logging
 
+        from modsift.features.pretrained.network import check_tokeniser
+
     logging.disable_progress_bar()
     logging.set_verbosity_error()
     with warnings.catch_warnings(action="ignore"):
         network = SentenceTransformer(name, device="cpu", **options).float().eval()
     if network.transformers_model is None:
         raise ModsiftError(f"The encoder {name} has no transformer layers. Choose one that has.")
+    check_tokeniser(network.tokenizer, network.transformers_model.config, name)
     network.transformers_model.config.output_hidden_states = True
     return network
 
@@ -132,17 +135,16 @@ class Encoder(BaseEncoder):
     def as_onnx(self) -> OnnxEncoder:
         """The weights stay float32, since starts and examples were fitted to these very vectors."""
         require("onnx")
-        from modsift.features.pretrained.export import fits_onnx, traced
+        from modsift.features.pretrained.export import ExportError, fits_onnx, longest_input, traced
         from modsift.features.pretrained.sentence_network import Unpadded
 
         if not fits_onnx(self.network):
             raise NotExportableError("its encoder is over the 2 GB that ONNX holds.")
         pieces, own = self._pieces(), self(PROBES)
         try:
-            network = traced(Unpadded(self.network, self.level))
-            exported = OnnxEncoder(network, pieces, self.lexicon, self.level).shared()
-            found = exported(PROBES)
-        except Exception as error:  # the tracer's and the runtime's errors have no other base in common
-            raise NotExportableError(str(error).strip().partition("\n")[0]) from error
-        check_export(found, own, "vectors")
+            network = traced(Unpadded(self.network, self.level), longest_input(pieces))
+        except ExportError as error:
+            raise NotExportableError(error.cause) from error
+        exported = OnnxEncoder(network, pieces, self.lexicon, self.level).shared()
+        check_export(exported(PROBES), own, "vectors")
         return exported

@@ -1,6 +1,5 @@
 """From a transformers sequence classifier to one that runs without torch."""
 
-import inspect
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,22 +10,33 @@ from huggingface_hub.errors import EntryNotFoundError
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
+from modsift.core.arrays import Floats, Scores
 from modsift.core.errors import ModsiftError
-from modsift.data.attributes import as_attributes
-from modsift.data.space import LabelSpace
-from modsift.features.pretrained.export import as_int8, check_size, traced, typical_texts
+from modsift.features.pretrained.export import (
+    ExportError,
+    as_int8,
+    check_size,
+    longest_input,
+    traced,
+    typical_texts,
+)
 from modsift.features.pretrained.hub import loading, located
-from modsift.features.pretrained.network import open_config
+from modsift.features.pretrained.network import as_pieces, open_config, open_weights
+from modsift.features.pretrained.pieces import Pieces
 from modsift.features.pretrained.stored import StoredEncoder
+from modsift.models.imported.meaning import POLITE, Meaning, Stated, interpret
 from modsift.models.imported.model import Classifier
 from modsift.models.imported.settings import Settings
-from modsift.models.scores import from_logits
 
 MAX_TOKENS = 512
+_EXACT, _INT8_MEAN, _INT8_MOST = 1e-4, 0.02, 0.15
+"""How far a score may be from the source's own."""
 
 
 class Converted(NamedTuple):
     classifier: Classifier
+    settings: Settings
+    meaning: Meaning
     labels: list[str]
     """As the source names them."""
     licence: str
@@ -38,24 +48,13 @@ class _Logits(nn.Module):
     def __init__(self, network: Any) -> None:
         super().__init__()
         self.network = network
-        self.typed = "token_type_ids" in inspect.signature(network.forward).parameters
 
     def forward(self, ids: Tensor) -> Tensor:
-        types = {"token_type_ids": torch.zeros_like(ids)} if self.typed else {}
-        return self.network(input_ids=ids, **types).logits
+        return self.network(input_ids=ids).logits
 
 
-def _space(name: str, config: Any, labels: list[str]) -> LabelSpace:
-    if config.problem_type == "regression":
-        raise ModsiftError(f"{name} predicts a number, and not labels.")
-    if len(set(labels)) < len(labels) or any("|" in label for label in labels):
-        raise ModsiftError(f"The labels of {name} must differ, and hold no '|': {', '.join(labels)}.")
-    if config.problem_type == "multi_label_classification" or len(labels) == 1:
-        return LabelSpace(task="multilabel", labels=as_attributes(labels))
-    return LabelSpace(task="binary" if len(labels) == 2 else "multiclass", labels=as_attributes(labels))
-
-
-def _licence(source: str, revision: str | None) -> str:
+def _licence(name: str) -> str:
+    source, revision = located(name)
     try:
         card = Path(
             hf_hub_download(source, "README.md", revision=revision) if revision else f"{source}/README.md"
@@ -66,30 +65,60 @@ def _licence(source: str, revision: str | None) -> str:
     return ", ".join(stated) if isinstance(stated, list) else stated or "not stated"
 
 
-def convert(settings: Settings) -> Converted:
-    name = settings.source
-    (config, pieces), (source, revision) = open_config(name, MAX_TOKENS), located(name)
-    labels = [str(config.id2label[k]) for k in range(config.num_labels)]
-    space = _space(name, config, labels)
-    with loading(name):
-        network, found = AutoModelForSequenceClassification.from_pretrained(
-            source, revision=revision, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-        )
-        licence = _licence(source, revision)
-    if found["missing_keys"]:
+def _open(name: str) -> tuple[Any, Any, Pieces]:
+    """Return the network, and its tokeniser both as transformers and as a bundle has it."""
+    config, tokeniser = open_config(name)
+    network, missing = open_weights(AutoModelForSequenceClassification, name, config)
+    if missing:
         raise ModsiftError(
-            f"{name} is not a trained text classifier: it has no weights for {min(found['missing_keys'])}. "
+            f"{name} is not a trained text classifier: it has no weights for {missing[0]}. "
             f"To train it on your labels: modsift model add DATASET transformer --set encoder={name}"
         )
     check_size(network, name)
-    logits, texts = _Logits(network).eval(), typical_texts()[:16]
-    with torch.no_grad():
-        own = np.vstack([logits(torch.tensor([pieces.parts([text])[0][1]])).numpy() for text in texts])
-    encoder = (
-        as_int8(logits, network.get_input_embeddings(), pieces, per_token=True)
-        if settings.weights == "int8"
-        else StoredEncoder(pieces, traced(logits))
+    if getattr(network.config, "pad_token_id", None) is None:
+        network.config.pad_token_id = -1  # without one, GPT-2 takes no batch, not even one with no padding
+    return network, tokeniser, as_pieces(tokeniser, network, MAX_TOKENS)
+
+
+def _probes(pieces: Pieces) -> list[str]:
+    """Return typical texts, and two long ones that the network takes at once."""
+    words = " ".join(typical_texts()).split()
+    starts = [" ".join(words[:count]) for count in range(1, len(words), 4)]
+    short, long = (
+        [text for text in texts if len(pieces.parts([text])) == 1] for texts in (typical_texts()[:16], starts)
     )
-    classifier = Classifier(space, encoder)
-    change = np.abs(classifier.predict_proba(texts) - from_logits(own, space)).mean()
-    return Converted(classifier, labels, licence, round(float(change), 6))
+    return [*short, long[len(long) // 2], long[-1]]
+
+
+@torch.no_grad()
+def _own_logits(name: str, network: Any, tokeniser: Any, texts: list[str]) -> Scores:
+    """Run the source as its users do, with its own tokeniser and whatever inputs that makes."""
+    with loading(name):
+        return np.vstack([network(**tokeniser(text, return_tensors="pt")).logits.numpy() for text in texts])
+
+
+def convert(name: str, stated: Stated, exact: bool = False) -> Converted:
+    """The weights stay float32 if `exact`, or if int8 would move the scores too far."""
+    network, tokeniser, pieces = _open(name)
+    with loading(name):
+        labels = [str(network.config.id2label[k]) for k in range(network.config.num_labels)]
+        licence = _licence(name)
+    meaning = interpret(network.config, labels, _own_logits(name, network, tokeniser, POLITE), stated)
+    logits, texts = _Logits(network), _probes(pieces)
+    own = _own_logits(name, network, tokeniser, texts)
+
+    def compared(encoder: StoredEncoder, weights: str) -> tuple[Converted, Floats]:
+        classifier = Classifier(meaning.space, encoder, meaning.harmless_outputs)
+        settings = Settings(source=name, weights=weights, harmless_outputs=meaning.harmless_outputs)
+        change = np.abs(classifier.predict_proba(texts) - classifier.scores_of(own))
+        mean = round(float(change.mean()), 6)
+        return Converted(classifier, settings, meaning, labels, licence, mean), change
+
+    if not exact:
+        rounded, change = compared(as_int8(logits, network.get_input_embeddings(), pieces, True), "int8")
+        if change.mean() <= _INT8_MEAN and change.max() <= _INT8_MOST:
+            return rounded
+    converted, change = compared(StoredEncoder(pieces, traced(logits, longest_input(pieces))), "float32")
+    if not change.max() <= _EXACT:
+        raise ExportError(f"its scores would change by up to {change.max():.4f}")
+    return converted

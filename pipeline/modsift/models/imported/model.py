@@ -17,13 +17,26 @@ from modsift.models.scores import from_logits
 class Classifier(BaseClassifier):
     space: LabelSpace
     encoder: StoredEncoder
+    harmless_outputs: Sequence[int] = ()
+
+    def scores_of(self, logits: Scores) -> Scores:
+        """Return the labels' scores, from the network's outputs."""
+        scores = from_logits(logits, self.space)
+        if merged := list(self.harmless_outputs[1:]):
+            scores[:, self.harmless_outputs[0]] += scores[:, merged].sum(axis=1)
+        return np.delete(scores, merged, axis=1)
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:
-        """A text that the network cannot take at once has each label's highest score in any part."""
-        scores = np.zeros((len(texts), len(self.space.labels)))
+        """A text that the network cannot take at once has each harm's highest score in any part."""
+        highest = np.zeros((len(texts), len(self.space.labels)))
+        lowest = np.ones_like(highest)
         for rows, logits, _ in self.encoder.by_part(texts):
-            np.maximum.at(scores, rows, from_logits(logits, self.space))
-        return scores / scores.sum(axis=1, keepdims=True) if self.space.exclusive else scores
+            scores = self.scores_of(logits)
+            np.maximum.at(highest, rows, scores)
+            np.minimum.at(lowest, rows, scores)
+        harmless = list(self.harmless_outputs[:1])
+        highest[:, harmless] = lowest[:, harmless]
+        return highest / highest.sum(axis=1, keepdims=True) if self.space.exclusive else highest
 
     def unread_share(self, texts: Sequence[str]) -> Floats:
         return self.encoder.pieces.unread_share(texts)
@@ -33,4 +46,4 @@ class Classifier(BaseClassifier):
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
-        return cls(space, StoredEncoder.load(folder))
+        return cls(space, StoredEncoder.load(folder), settings.harmless_outputs)

@@ -12,6 +12,8 @@ class Settings(RunSettings):
     source: str
     """NAME@COMMIT on the hub, or a folder."""
     weights: Literal["int8", "float32"] = "int8"
+    harmless_outputs: list[int] = []
+    """Of the source's classes, those that call for no action. Several are one label, in the first's place."""
 
 
 def original(encoder: str) -> str:

@@ -40,7 +40,7 @@ class Classifier(BaseClassifier):
         from modsift.models.transformer.training import train
 
         network, pieces, summary = train(settings, data)
-        encoder = StoredEncoder(pieces, to_onnx(network))
+        encoder = StoredEncoder(pieces, to_onnx(network, pieces))
         exact = Fitted.supervised(cls(data.space, encoder), data, **summary)
         if settings.weights == "float32":
             return exact

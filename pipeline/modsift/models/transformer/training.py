@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from modsift.core.errors import ModsiftError
-from modsift.features.pretrained.export import check_size
+from modsift.features.pretrained.export import check_size, to_onnx
 from modsift.features.pretrained.network import Network, open_encoder
 from modsift.features.pretrained.pieces import Pieces
 from modsift.models.nn.loader import Loader
@@ -52,7 +52,9 @@ def train(settings: Settings, data: TrainingData) -> tuple[Network, Pieces, RunS
     for module in encoder.modules():
         if isinstance(module, nn.Dropout):
             module.p = settings.dropout
-    network = Network(encoder, nn.Linear(width, len(data.space.labels))).train()
+    network = Network(encoder, nn.Linear(width, len(data.space.labels)))
+    to_onnx(network, pieces)  # a design that cannot be exported is refused before its training, not after
+    network.train()
     size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
     batches = Loader(pieces.starts(data.train.docs), data.train, size, shuffle=True)
     validation = Loader(pieces.starts(data.validation.docs), data.validation, settings.batch_size)
