@@ -55,6 +55,19 @@ def test_a_file_is_scored_whole_without_what_the_model_trained_on(cli, trained):
     assert "other data" not in cli("report") + Path("reports/d/report.html").read_text()
 
 
+def test_a_check_of_one_class_gives_its_accuracy_and_no_macro_f1(cli, trained):
+    build(cli)
+    cli("check", "add", "other", "other.csv", *COLUMNS)
+    write_rows("other.csv", [["text", "label", "board"], *(row for row in ROWS if row[1] == "ok")])
+    cli("stage", "check", "d-linear-other")
+    found = metrics("d-linear-other")
+    assert (found["macro_f1"], found["right"]["harmless"], found["right"]["mean"]) == (None, 1, None)
+    sentence = "No row is flagged, so those rows give no macro-F1."
+    assert f"d/linear on other: {sentence} Its accuracy is 1.000." in cli("report")
+    cli("stage", "report", "d")
+    assert sentence in Path("reports/d/report.html").read_text()
+
+
 def test_any_bundle_can_be_checked_and_its_labels_chosen(cli, trained):
     add = ["check", "add", "other", "other.csv", *COLUMNS, "--model", ROOT / "tests/stored/format-1/linear"]
     cli(*add, "--flagged", "flaged")

@@ -119,9 +119,10 @@ def test_a_class_that_is_never_predicted_has_no_precision():
 def test_one_flagged_row_among_many_proves_little():
     y_true = np.eye(2, dtype=bool)[[1] + [0] * 199]
     found = measure(predictions("binary", y_true, y_true * 1.0), EvaluateSettings())
-    wilson = 1 / (1 + 1.959964**2)  # the low end for one right of one
+    wilson, of_ok, of_all = (n / (n + 1.959964**2) for n in (1, 199, 200))  # the low end for n right of n
+    assert found.intervals["accuracy"] == pytest.approx([of_all, 1], abs=1e-5)
     assert found.per_class["flagged"].f1_interval == pytest.approx([wilson, 1], abs=1e-5)
-    assert found.intervals["macro_f1"] == pytest.approx([(1 + wilson) / 2, 1], abs=1e-5)
+    assert found.intervals["macro_f1"] == pytest.approx([(of_ok + wilson) / 2, 1], abs=1e-5)
     assert found.intervals["auroc"] == pytest.approx([wilson, 1], abs=1e-5)
 
 

@@ -79,6 +79,10 @@ def test_a_small_lead_is_real_where_the_intervals_overlap():
             {"truth": TRUTH[:12], "a": [], "b": range(6)},
             "a wins, but there are too few test comments to tell if it really leads.",
         ),
+        (
+            {"truth": np.arange(200) < 4, "a": [], "b": range(30)},
+            "a wins, but there are too few test comments to tell if it really leads.",
+        ),
     ],
 )
 def test_validation_data_names_the_winner_and_test_data_judges_its_lead(models, headline):

@@ -86,7 +86,7 @@ def ignored_columns(sheets: Sheets, settings: IngestSettings) -> dict[str, str]:
         is_used = settings.test_weeks if role == "time" else _words(columns.group or "") in map(_words, names)
         fit = [name for name in names if has_more or _could_split(role, _filled(records, name))]
         if fit and not is_used:
-            found[role] = fit[0]
+            found[role] = fit[0].strip()
     return found
 
 

@@ -184,8 +184,8 @@ def rounded(value: float) -> float | None:
 
 
 def _wilson(value: float, rows: int, enough: int) -> Floats:
-    """Return Wilson's interval of a share of these rows, or the share alone if there are enough of them."""
-    if np.isnan(value) or not 0 < rows < enough:
+    """Return Wilson's interval of a share of these rows, or the share alone where resampling will do."""
+    if np.isnan(value) or not rows or (rows >= enough and value < 1):
         return np.array([value, value])
     from scipy.stats import binomtest  # it takes a second to import, and every stage imports this module
 
@@ -197,10 +197,7 @@ def _union(bounds: Floats, others: Floats) -> Floats:
 
 
 def _widened(bounds: dict[str, Floats], point: dict[str, Floats], rows: Predictions) -> dict[str, Floats]:
-    """Five rows that are all right resample to 1 every time, so take in Wilson's interval of that share.
-
-    The same goes for five rows of one class, however many the other classes have.
-    """
+    """Take in Wilson's interval where resampling is too sure: few rows, few of a class, or no error."""
     found, support = dict(bounds), rows.y_true.sum(axis=0).tolist()
     for name in HEADLINE:
         found[name] = _union(found[name], _wilson(point[name][0], len(rows.y_true), _FEW_ROWS))

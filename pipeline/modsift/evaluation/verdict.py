@@ -12,8 +12,8 @@ from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.run import Results, best_model, ranking
 from modsift.evaluation.settings import EvaluateSettings
 
-_MIN_ROWS = 30
-"""A bootstrap of fewer rows is far too sure of itself."""
+_MIN_ROWS, _MIN_OF_A_CLASS = 30, 5
+"""A bootstrap of fewer rows, in all or of any class, is far too sure of itself."""
 
 
 def _packed(marks: Mask) -> list[str]:
@@ -142,7 +142,10 @@ def _tested(results: Results, lead: Lead | None) -> tuple[str, str]:
     side = "ahead of" if lead.gain > 0 else "behind"
     gap = f"{abs(lead.gain):.3f} {side}" if round(lead.gain, 3) else "level with"
     grounds = f"On the {test.rows:,} test comments, its macro-F1 is {gap} {rival}, {role}."
-    if test.rows < _MIN_ROWS:
+    rarest, of_rarest = min(test.per_class.items(), key=lambda each: each[1].support)
+    if of_rarest.support < _MIN_OF_A_CLASS:
+        grounds += f" The label {rarest!r} is on only {of_rarest.support} of them."
+    if test.rows < _MIN_ROWS or of_rarest.support < _MIN_OF_A_CLASS:
         return ", but there are too few test comments to tell if it really leads", grounds
     grounds += (
         " By a paired bootstrap, which scores both on the same random draws of those comments, the "

@@ -108,12 +108,8 @@ def _check_lenders(lenders: list[str], ingest: IngestSettings) -> None:
 def _check_trainable(own: _Own, settings: ValidateSettings, language: str, lenders: list[str]) -> None:
     spaces = [label_space(load_params().datasets[name].ingest) for name in lenders]
     if reasons := obstacles(own.rows, own.space, own.ingest, settings, language, spaces):
-        refusal = [
-            "A run could not train on these rows, so nothing was added.",
-            *(f"- {reason}" for reason in reasons),
-            "With too few labels, make a model from a rule instead: modsift policy add",
-        ]
-        raise ModsiftError("\n".join([*own.lines, *refusal]))
+        refusal = "\n- ".join(["A run could not train on these rows, so nothing was added.", *reasons])
+        raise ModsiftError("\n".join([*own.lines, refusal]))
 
 
 def _queue(name: str, options: AddOptions) -> tuple[dict[str, str | None], list[Decided], list[str]]:

@@ -21,10 +21,6 @@ from modsift.text.vocabulary import Docs, Vocabulary
 
 _ROWS = 2000
 """The most rows that are read as a model would read them."""
-_QUEUE = (
-    "Only the audit sample can validate and test, and only the other items train. Decide more of them, "
-    "raise the server's --audit-rate, or add an export beside the queue."
-)
 
 
 def _waived(ingest: IngestSettings, space: LabelSpace, lenders: Sequence[LabelSpace]) -> Collection[str]:
@@ -39,6 +35,17 @@ def _waived(ingest: IngestSettings, space: LabelSpace, lenders: Sequence[LabelSp
         labels.update(space.labels if space.task == "binary" else lender.labels)
     splits = NEEDED if adds_a_label else [TRAIN]
     return ["set_aside", *(f"label:{label}" for label in labels), *(f"split:{split}" for split in splits)]
+
+
+def _with_too_few(ingest: IngestSettings) -> str:
+    if not ingest.columns:
+        return (
+            "Only the audit sample can validate and test, and only the other items train. Decide more of "
+            "them, raise the server's --audit-rate, or add an export beside the queue."
+        )
+    if ingest.test_weeks:
+        return "Lower --test-weeks to leave more rows for training and validation."
+    return "With too few labels, make a model from a rule instead: modsift policy add"
 
 
 def _tokens(texts: list[str], language: str) -> Docs:
@@ -90,10 +97,6 @@ def obstacles(
     facts, waived = Facts.of_store(rows, space, ingest.columns), _waived(ingest, space, lenders)
     if found := [stop for stop in stops(facts, settings) if stop not in waived]:
         reasons = [explain(stop, facts, settings) for stop in found]
-        if not ingest.columns:
-            return [*reasons, _QUEUE]
-        if ingest.test_weeks and found != ["set_aside"]:
-            return [*reasons, "Lower --test-weeks to leave more rows for training and validation."]
-        return reasons
+        return reasons if found == ["set_aside"] else [*reasons, _with_too_few(ingest)]
     words = [] if waived else _without_words(rows, facts.in_split(TRAIN), language)
     return words + _unreadable_inputs(rows, facts, language)
