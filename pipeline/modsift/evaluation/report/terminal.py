@@ -10,7 +10,7 @@ from rich.table import Table
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.metrics import Metrics, format_interval, format_metric
 from modsift.evaluation.run import BASELINE, Results, best_model, ranking
-from modsift.evaluation.verdict import Verdict, choice
+from modsift.evaluation.verdict import Verdict
 
 
 def _print(*parts: str | Table) -> None:
@@ -59,7 +59,7 @@ def show_results(
 ) -> None:
     """`caveats` say why the figures may not hold on other comments."""
     first = next(iter(results.values()))
-    notes = [f"* The dataset's best model, {choice(results)}."]
+    notes = ["* The dataset's best model."]
     notes += [f"{model}: {run.note}" for model, run in results.items() if run.note]
     notes += [
         "{}, cross-validated on all {:,} labels: macro-F1 {} ({}), accuracy {}, AUROC {}.".format(
