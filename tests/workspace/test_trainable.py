@@ -8,7 +8,7 @@ import pytest
 
 from helpers import ADD_OPTIONS, ROOT, build, export, write_rows
 from modsift.workspace.params import load_params
-from modsift.workspace.runner.summary import metrics_caption
+from modsift.workspace.runner.summary import metrics_caption, metrics_table
 
 EXPORTS = ROOT / "tests/data/exports"
 ROWS = export(200, ["fool"])
@@ -151,3 +151,16 @@ def test_the_columns_of_an_export_and_of_nested_json_are_found(cli):
     rows = [{"text": text, "label": label, "user": {"id": n % 9}} for n, (text, label) in enumerate(ROWS)]
     Path("d.json").write_text(json.dumps({"comments": rows}))
     assert "--group user.id." in cli("dataset", "add", "d", "d.json", *ADD_OPTIONS)
+
+
+def test_a_test_split_with_no_flagged_row_gives_no_macro_f1_anywhere(cli):
+    cli("dataset", "add", "d", EXPORTS / "one-class.xml", "--models", "linear")
+    printed, sentence = build(cli), "No test row is flagged, so those rows give no macro-F1."
+    for shown in (printed, Path("reports/d/report.html").read_text(), metrics_caption("d")):
+        assert sentence in shown
+    assert [line.split()[:3] for line in printed.splitlines() if "1.000" in line] == [
+        ["linear", "*", "n/a"],
+        ["majority", "n/a", "1.000"],
+    ]
+    assert [row["macro_f1"] for row in metrics_table("d")] == ["n/a", "n/a"]
+    assert json.loads(Path("reports/d/metrics.json").read_text())["linear"]["macro_f1"] is None

@@ -48,7 +48,7 @@ class Seeds:
         return f"{self.mean(metric)} ({low}–{high})" if self.reports else NOT_RUN
 
     def spread(self) -> str:
-        values = [report.test.macro_f1 for report in self.reports]
+        values = [report.test.macro_f1 for report in self.reports if report.test.macro_f1 is not None]
         return f"{len(values)}: {min(values):.3f}–{max(values):.3f}" if len(values) > 1 else str(len(values))
 
     def labels(self) -> str:

@@ -2,6 +2,7 @@ from modsift.api.evaluating import evaluate_run
 from modsift.bundle.model import Model
 from modsift.core.files import write_json
 from modsift.data.table import Table
+from modsift.evaluation.metrics import format_metric
 from modsift.evaluation.plots import plot_data
 from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.workspace.layout import VECTOR_CACHE, Layout
@@ -18,7 +19,5 @@ def run(params: Params, key: str) -> None:
     write_json(folder / "details.json", details.model_dump(), indent=None)
     for name, records in plot_data(test).items():
         write_json(folder / f"{name}.json", records, indent=None)
-    print(
-        f"{spec.dataset}/{spec.model}: macro-F1 {metrics.test.macro_f1:.3f} on {metrics.test.rows:,} "
-        "test rows"
-    )
+    figure = f"macro-F1 {format_metric(metrics.test.macro_f1)} on {metrics.test.rows:,} test rows"
+    print(f"{spec.dataset}/{spec.model}: {metrics.test.gap('test row') or figure}")
