@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score, f1_score
 
-from modsift.api.training import train_table
+from modsift.api.calibrating import calibrated
+from modsift.api.training import fit_table
 from modsift.bundle.model import Model
 from modsift.bundle.settings import BandSettings, DecisionSettings
 from modsift.data.catalog import corpora as catalog
@@ -54,7 +55,7 @@ class Replay:
 
     def fit(self, rows: list[Row]) -> Model:
         table, aims = Table.from_rows(rows, self.corpus.space, {}), BandSettings(review_budget=BUDGET)
-        return train_table(table, "linear", {}, self.corpus.language, DecisionSettings(band=aims))
+        return calibrated(fit_table(table, "linear", {}, self.corpus.language), DecisionSettings(band=aims))
 
     def measure(self, model: Model) -> list[float]:
         """The scored rows are weighted to the traffic's prevalence."""

@@ -213,6 +213,15 @@ def trained(family, task="binary"):
     return fit(family, toy_data(task))
 
 
+@cache
+def removing(family, task="binary"):
+    """The toy's held-out rows are too few to prove a removal, so its threshold is set by hand."""
+    model = trained(family, task)
+    removal = [max(0.8, each) for each in model.rule.band.review]
+    band = model.rule.band.model_copy(update={"remove": removal, "sure": removal})
+    return model.with_rule(replace(model.rule, band=band, proof=None))
+
+
 def macro_f1(truth, chosen):
     """For two boolean columns. In a loop, scikit-learn's checks of its input take most of the time."""
     return np.mean([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in ((truth, chosen), (~truth, ~chosen))])

@@ -63,7 +63,8 @@ def test_bad_thresholds_are_refused_and_nothing_is_written(cli):
 def test_the_lowest_threshold_leaves_a_long_insult_its_score():
     trained = fit("linear", family_settings("linear", {"c": [3]}, "test"), toy_data())
     model = trained.tuned(DecisionSettings(), ManualThresholds(model="m", flag=0))
-    assert model.actions(["You idiot fool. " * 100]) == ["remove"]
+    (alone, _), (repeated, _) = model.predict_proba(["You idiot fool.", "You idiot fool. " * 100])[:, ::-1]
+    assert repeated == pytest.approx(alone) and alone > 0.9
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.threshold_curve import ThresholdCurve
-from modsift.bundle.thresholds import choose_thresholds
+from modsift.bundle.thresholds import Measured, choose_thresholds
 from modsift.evaluation.metrics import calibration_error
 from modsift.evaluation.predictions import Predictions
 from modsift.models.calibration import calibrate, fit_calibration
@@ -44,7 +44,7 @@ def tuned(task, share=0.4, traffic=None, **values):
     scores, y_true = sample(task, share, 0)
     known = np.ones_like(y_true)
     scalings = fit_calibration(scores, y_true, known, rule.weights(y_true, known), space)
-    rule, _ = choose_thresholds(rule, calibrate(scores, scalings, space), y_true, known)
+    rule, _ = choose_thresholds(rule, Measured(calibrate(scores, scalings, space), y_true, known))
     scores, y_true = sample(task, traffic or share, 1, 100_000)
     return rule, calibrate(scores, scalings, space), y_true
 
@@ -112,15 +112,15 @@ def test_rare_classes_are_not_lost_to_calibration():
 
 
 def test_the_band_keeps_both_promises():
-    rule, scores, y_true = tuned("binary", band={"precision": 0.99, "recall": 0.98})
+    rule, scores, y_true = tuned("binary", prevalence=0.4, band={"precision": 0.99, "recall": 0.98})
     actions, flagged = rule.severity(scores), rule.decide(scores)[:, 1]
-    assert precision_score(y_true[:, 1], actions == 2) == pytest.approx(0.99, abs=0.004)
+    assert precision_score(y_true[:, 1], actions == 2) == pytest.approx(0.992, abs=0.002)
     assert recall_score(y_true[:, 1], actions > 0) == pytest.approx(0.98, abs=0.004)
     assert flagged[actions == 2].all() and not flagged[actions == 0].any()
 
 
 def test_a_toss_up_is_never_removed_however_good_the_average():
-    rule, scores, _ = tuned("binary", share=0.9)
+    rule, scores, _ = tuned("binary", share=0.9, prevalence=0.9)
     assert set(rule.severity(scores)[abs(scores[:, 1] - 0.7) < 0.05]) == {1}
 
 
@@ -133,7 +133,7 @@ def test_an_aim_out_of_reach_is_a_warning_and_removes_nothing():
     y_true = np.eye(2, dtype=bool)[np.arange(200) % 2]
     scores = softmax(np.random.default_rng(0).normal(size=y_true.shape), axis=1)
     aim = DecisionRule(SPACES["binary"], DecisionSettings(precision=0.99))
-    rule, warnings = choose_thresholds(aim, scores, y_true, np.ones_like(y_true))
+    rule, warnings = choose_thresholds(aim, Measured(scores, y_true, np.ones_like(y_true)))
     assert "No threshold for 'flagged' shows a precision of 0.99" in warnings[0]
     assert rule.band.remove == [None]
 
@@ -142,7 +142,7 @@ def chosen(task, scores, y_true, manual=None, sampling=None, **aims):
     settings = DecisionSettings(harmless="ok" if task == "multiclass" else None, **aims)
     manual = manual and ManualThresholds.parse({"model": "m", **manual}, "thresholds")
     rule = DecisionRule(SPACES[task], settings)
-    return choose_thresholds(rule, scores, y_true, np.ones_like(y_true), sampling, manual)
+    return choose_thresholds(rule, Measured(scores, y_true, np.ones_like(y_true), sampling), manual)
 
 
 def test_a_precision_that_few_rows_cannot_promise_is_told_in_counts():
@@ -167,17 +167,56 @@ def test_a_budget_is_spent_on_the_highest_scores_and_never_passed(task, seed, bu
     before, after, highest = free.severity(scores), capped.severity(scores), free.harm(scores).max(axis=1)
     assert weights[after == 1].sum() <= budget + 1e-9
     assert ((before == 2) == (after == 2)).all() and (after <= before).all()
-    assert free.thresholds == capped.thresholds
+    assert not capped.flags(scores)[after == 0].any()
+    assert free.thresholds == capped.thresholds or weights[free.flags(scores) & (before == 1)].sum() > budget
     next_in_line = (after < before) & (highest == highest[after < before].max(initial=0))
     assert not next_in_line.any() or weights[(after == 1) | next_in_line].sum() > budget
 
 
-def test_a_budget_may_allow_what_is_flagged_even_in_a_quote():
+@pytest.mark.parametrize("task", SPACES)
+@pytest.mark.parametrize("pinned", [{"recall": 0.9}, {"manual": {"flag": 0.3}}])
+def test_a_budget_neither_moves_the_users_flags_nor_allows_what_they_flag(task, pinned):
+    scores, y_true = sample(task, 0.2, 0, 2000)
+    free, capped = (
+        chosen(task, scores, y_true, band={"review_budget": each}, **pinned)[0] for each in (None, 0)
+    )
+    assert capped.thresholds == free.thresholds
+    assert ((capped.severity(scores) > 0) == free.flags(scores)).all()
+
+
+def test_a_review_threshold_set_by_hand_may_allow_what_is_flagged_even_in_a_quote():
     scores, y_true = sample("binary", 0.3, 0, 2000)
-    rule, _ = chosen("binary", scores, y_true, band={"review_budget": "1%", "precision": 1})
-    between = scores[rule.decide(scores)[:, 1] & (rule.severity(scores) == 0)]
+    rule, _ = chosen("binary", scores, y_true, {"flag": 0.3, "review": 0.99})
+    between = scores[rule.flags(scores) & (rule.severity(scores) == 0)]
     assert len(between) > 100
     assert not rule.with_quote(np.tile([1.0, 0.0], (len(between), 1)), between)[1].any()
+
+
+@pytest.mark.parametrize("task", SPACES)
+@pytest.mark.parametrize("share", [0.01, 0.3])
+def test_with_no_prevalence_people_get_just_what_is_flagged(task, share):
+    rule, scores, _ = tuned(task, share, harmless="ok" if task == "multiclass" else None)
+    assert ((rule.severity(scores) > 0) == rule.flags(scores)).all()
+
+
+def test_with_a_prevalence_people_get_what_has_one_chance_in_ten():
+    rule, scores, y_true = tuned("binary", traffic=0.03, prevalence=0.03)
+    last_in_line = (rule.severity(scores) == 1) & (scores[:, 1] < 1.2 * rule.band.review[0])
+    assert y_true[last_in_line, 1].mean() == pytest.approx(0.11, abs=0.03)
+
+
+@pytest.mark.parametrize("separation", [0.5, 1, 1.5, 2, 3])
+@pytest.mark.parametrize(("prevalence", "most"), [(0.03, 0.12), (0.2, 0.4)])
+def test_people_get_a_share_that_they_can_read_even_from_overconfident_scores(separation, prevalence, most):
+    def drawn(rows, share, seed):
+        random = np.random.default_rng(seed)
+        harmful = random.random(rows) < share
+        harm = expit(2 * (random.normal(size=rows) + separation * harmful) - 3)
+        return np.column_stack([1 - harm, harm]), np.column_stack([~harmful, harmful])
+
+    traffic = drawn(20_000, prevalence, 99)[0]
+    rules = [chosen("binary", *drawn(600, 0.5, seed), prevalence=prevalence)[0] for seed in range(10)]
+    assert max((rule.severity(traffic) == 1).mean() for rule in rules) <= most
 
 
 @pytest.mark.parametrize("task", SPACES)
@@ -196,10 +235,12 @@ def test_thresholds_set_by_hand_are_the_ones_that_decide(task):
     [{"flag": 0}, {"flag": 1}, {"review": 1}, {"remove": 0}, {"remove": "never"}, {"flag": {"spam": 1}}],
 )
 def test_the_thresholds_that_are_left_to_the_aims_stay_in_order(manual):
-    rule, _ = chosen("multilabel", *sample("multilabel", 0.2, 0, 500), manual)
+    _, scores, y_true = tuned("multilabel", 0.2)
+    rule, _ = chosen("multilabel", scores[:3000], y_true[:3000], manual, prevalence=0.36)
     assert (np.maximum(rule.flag_thresholds(), rule.band.review) <= rule.band.removal).all()
     assert "review" in manual or (np.array(rule.band.review) <= rule.flag_thresholds()).all()
-    assert ("never" in manual.values()) == (rule.band.remove == [None, None])
+    unreachable = manual in ({"remove": "never"}, {"flag": 1}, {"review": 1})  # no row there can prove it
+    assert rule.band.removes != unreachable
 
 
 @pytest.mark.parametrize("task", SPACES)
@@ -254,6 +295,5 @@ def test_a_model_without_a_band_says_why():
 @given(st.sampled_from(list(SPACES)), st.integers(0, 100), st.sampled_from([{}, {"recall": 0.9}]))
 def test_margins_are_positive_exactly_where_the_rule_flags(task, seed, aim):
     scores, y_true = sample(task, 0.2, seed, 200)
-    settings = DecisionSettings(harmless="ok" if task == "multiclass" else None, **aim)
-    rule, _ = choose_thresholds(DecisionRule(SPACES[task], settings), scores, y_true, np.ones_like(y_true))
+    rule, _ = chosen(task, scores, y_true, **aim)
     assert ((rule.margins(scores) > 0) == rule.harm(rule.decide(scores))).all()

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import modsift
-from helpers import ROOT, SPACES, trained
+from helpers import ROOT, SPACES, removing, trained
 from modsift.bundle.band import Band
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
@@ -35,7 +35,7 @@ def test_the_same_words_score_the_same_in_any_markup(family):
 @pytest.mark.parametrize("family", ["linear", "fast"])
 @pytest.mark.parametrize("form", QUOTES)
 def test_a_quote_alone_leads_to_review_and_excuses_nothing(family, form):
-    model = trained(family)
+    model = removing(family)
     texts = [
         form.format(*parts) for parts in [(INSULT, POLITE), (INSULT, ""), (POLITE, INSULT), (POLITE, POLITE)]
     ]
@@ -63,7 +63,7 @@ def test_a_quote_never_removes_and_never_hides(task, seed, threshold, below, abo
         Band(review=[threshold - below] * columns, remove=[threshold + above] * columns),
     )
     scores, in_quote = rule.with_quote(own, whole)
-    actions = np.array(Verdicts(rule, scores, in_quote).actions())
+    actions = np.array(Verdicts(rule, scores, in_quote, *np.zeros((2, 50), dtype=bool)).actions())
     assert ((actions == "remove") == (rule.severity(own) == 2)).all()
     assert ((actions == "allow") == (rule.severity(own) + rule.severity(whole) == 0)).all()
     assert not space.exclusive or np.allclose(scores.sum(axis=1), 1)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from helpers import SPACES, toy, trained
 from modsift.bundle.explain import explain_worst_part
 from modsift.bundle.rule import DecisionRule
-from modsift.bundle.windows import Windows
+from modsift.bundle.windows import Cut, Windows
 from modsift.models.families import FAMILIES
 from modsift.text.sentences import sentences, windows
 
@@ -77,9 +77,9 @@ def test_sentences():
 def test_near_misses_lower_the_worst_window_and_polite_ones_do_not():
     def flagged(*chances):
         scores = np.column_stack([np.subtract(1, chances), chances])
-        return Windows().combine(
-            scores, [1] * len(chances), DecisionRule(SPACES["binary"], thresholds={"flagged": 0.5})
-        )[1]
+        cuts = {0: Cut(dict.fromkeys(map(str, range(len(chances))), 1), long=True, scores=True)}
+        rule = DecisionRule(SPACES["binary"], thresholds={"flagged": 0.5})
+        return Windows().combined(np.zeros((1, 2)), cuts, scores, rule)[0][0, 1]
 
     assert flagged(0.7) == pytest.approx(0.7)
     assert flagged(0.7, *[0.001] * 100) == pytest.approx(0.7, abs=0.01)

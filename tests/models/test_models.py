@@ -108,7 +108,10 @@ def test_stored_bundles_score_as_they_did(bundle, exported, cli, tmp_path):
     texts, expected = stored["texts"], stored[bundle.name]
     np.testing.assert_allclose(model.predict_proba(texts), expected["scores"], atol=1e-5)
     assert model.predict(texts) == expected["predictions"]
-    assert (model.manifest.band and model.actions(texts)) == expected.get("actions")
+    actions = expected.get("actions")
+    if actions and bundle.parent.name < "format-5":  # whose removals had no proof
+        actions = ["review" if each == "remove" else each for each in actions]
+    assert (model.manifest.band and model.actions(texts)) == actions
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

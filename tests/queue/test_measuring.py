@@ -61,11 +61,11 @@ def test_nothing_is_claimed_while_part_of_the_sample_is_undecided():
     assert (estimate([]).precision, estimate([Cell(HELD, 1, True, 5)]).recall) == (None, None)
 
 
-@pytest.mark.parametrize("share", [0, 0.02, 0.1])
+@pytest.mark.parametrize("share", [0.07, 0.1, 0.2])
 def test_live_traffic_keeps_to_the_budget_though_validation_data_was_milder(share):
     random = np.random.default_rng(0)
     budget = ReviewBudget(with_validation(random.beta(0.3, 4, 2000)), share)
-    scores = random.beta(1, 2, 12_000)
+    scores = random.beta(1, 4, 12_000)
     before = list(map(judged, scores.tolist()))
     after = np.array([one.action for k in range(0, 12_000, 3) for one in budget.apply(before[k : k + 3])])
     assert (after[2000:] == "review").mean() == pytest.approx(share, abs=0.005)
@@ -75,11 +75,20 @@ def test_live_traffic_keeps_to_the_budget_though_validation_data_was_milder(shar
     assert budget.apply([judged(0.1)._replace(action="review", reason="quote")])[0].action == "review"
 
 
+@pytest.mark.parametrize("share", [0, 0.05])
+def test_a_budget_lets_no_surge_of_flagged_comments_through(share):
+    random = np.random.default_rng(0)
+    budget = ReviewBudget(with_validation(random.beta(0.3, 4, 2000)), share)
+    budget.apply(list(map(judged, random.beta(0.3, 4, 1000).tolist())))
+    assert {budget.apply([judged(0.51)])[0].action for _ in range(300)} == {"review"}
+    assert "go to people, since a flagged comment is never let through" in str(budget.spending)
+
+
 def test_a_budget_starts_from_validation_data_and_never_widens_the_band():
     model = with_validation(np.linspace(0.005, 0.995, 100))
-    tight, loose = ReviewBudget(model, 0.05), ReviewBudget(model, 1.0)
-    assert [each.action for each in tight.apply([judged(0.84), judged(0.86)])] == ["allow", "review"]
-    assert "5.0% of comments go to people. Of the harmful ones, 19% are removed, 9% reviewed" in str(
+    tight, loose = ReviewBudget(model, 0.45), ReviewBudget(model, 1.0)
+    assert [each.action for each in tight.apply([judged(0.44), judged(0.46)])] == ["allow", "review"]
+    assert "45.0% of comments go to people. Of the harmful ones, 19% are removed, 61% reviewed" in str(
         tight.spending
     )
     assert [each.action for each in loose.apply([judged(0.29), judged(0.31)])] == ["allow", "review"]

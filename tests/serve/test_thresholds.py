@@ -28,7 +28,7 @@ def test_a_file_of_stored_scores(cli, workspace):
     )
     command = ["match-thresholds", "m", "old.csv", "--text", "body", "--scores"]
     first, _, row = cli(*command, "toxicity", "--threshold", "0.7").splitlines()
-    assert first.endswith("on 200 comments. Left out 2 with no text or no score.")
+    assert first.endswith("on 200 comments. Left out 2 with no readable text or no score.")
     theirs, share, cut, *shares = row.split()
     assert (theirs, share, shares, (ours >= float(cut)).sum()) == ("0.7", "30.00%", ["30.00%"] * 2, 60)
 

@@ -8,25 +8,24 @@ from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.model import Model
 from modsift.bundle.out_of_fold import OutOfFold
 from modsift.bundle.settings import DecisionSettings
+from modsift.bundle.thresholds import Measured, choose_thresholds
 from modsift.bundle.tuning import Trained
 from modsift.core.arrays import Targets
 from modsift.evaluation.card import model_card
 from modsift.evaluation.predictions import Predictions
-from modsift.models.calibration import calibrate
 
 _FOLDS = 10
 
 
-def _cross_fitted_decisions(
-    trained: Trained, decisions: DecisionSettings, manual: ManualThresholds | None
-) -> Targets:
+def _cross_fitted_decisions(rows: Predictions, manual: ManualThresholds | None) -> Targets:
     """A threshold that is chosen on a few dozen rows flatters them, so each fold gets the others'."""
-    rows = trained.held_out
-    fold, found = np.empty(len(rows.targets), dtype=np.intp), np.empty_like(rows.targets)
-    fold[np.lexsort(rows.targets.T)] = np.arange(len(fold)) % _FOLDS
+    assert rows.sampling is not None
+    fold, found = np.empty(len(rows.y_true), dtype=np.intp), np.empty_like(rows.y_true)
+    fold[np.lexsort(rows.y_true.T)] = np.arange(len(fold)) % _FOLDS
     for held in (fold == each for each in np.unique(fold)):
-        model = replace(trained, held_out=rows.where(~held)).tuned(decisions, manual)
-        found[held] = model.decide(calibrate(rows.scores[held], model.manifest.calibration, model.rule.space))
+        others = Measured(rows.scores[~held], rows.y_true[~held], rows.known[~held], rows.sampling[~held])
+        rule = replace(rows.rule, thresholds={}, band=None)
+        found[held] = choose_thresholds(rule, others, manual)[0].decide(rows.scores[held])
     return found
 
 
@@ -49,12 +48,15 @@ def calibrated(
 ) -> Model:
     """Return the model with its calibration, thresholds, band and card."""
     model, held_out = trained.tuned(decisions, manual), trained.held_out
-    scores = calibrate(held_out.scores, model.manifest.calibration, model.manifest.space)
-    rows = Predictions.of(model.rule, held_out.targets, held_out.known, scores, held_out.weights)
+    rows = Predictions.served(trained.verdicts(model), held_out.targets, held_out.known, held_out.weights)
     if model.rule.knows_harm:
         training = model.manifest.training | {"validation_scores": _score_histogram(rows)}
         model = replace(model, manifest=model.manifest.model_copy(update={"training": training}))
     if keys := trained.provenance.cross_validated_keys:
-        rows = replace(rows, y_pred=_cross_fitted_decisions(trained, decisions, manual))
-        model = replace(model, out_of_fold=OutOfFold(np.array(keys), scores, rows.y_pred))
+        aimed = _cross_fitted_decisions(rows, None)
+        rows = replace(rows, y_pred=_cross_fitted_decisions(rows, manual) if manual else aimed)
+        assert rows.held is not None
+        model = replace(
+            model, out_of_fold=OutOfFold(np.array(keys), rows.scores, rows.y_pred, aimed, rows.held)
+        )
     return replace(model, card=model_card(model.manifest, trained.provenance, rows))

@@ -13,7 +13,8 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from modsift.api.training import train_table
+from modsift.api.calibrating import calibrated
+from modsift.api.training import fit_table
 from modsift.bundle.comments import as_strings
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Scores
@@ -132,9 +133,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         harmless = guess if self.harmless is None else as_text(self.harmless)
         decisions = DecisionSettings.parse(aims | {"harmless": harmless}, "Classifier")
         decisions.harmless_column(space)
-        self.model_ = train_table(
-            Table.from_rows(rows, space, {}), self.model, self.settings or {}, self.language, decisions
-        )
+        table = Table.from_rows(rows, space, {})
+        trained = fit_table(table, self.model, self.settings or {}, self.language, decisions.harmless)
+        self.model_ = calibrated(trained, decisions)
         return self
 
     def predict_proba(self, X: Iterable[str]) -> Scores:

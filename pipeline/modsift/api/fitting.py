@@ -15,12 +15,11 @@ from modsift.bundle.windows import Windows
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
 from modsift.features.pretrained.hub import is_at_hand, pinned
-from modsift.models.calibration import calibrate
-from modsift.models.context.model import shifted
+from modsift.models.context.model import logits_of, shifted
 from modsift.models.families import family_classifier
 from modsift.models.nn.memory import fit_in_memory
 from modsift.models.protocol import Fitted, TrainingData
-from modsift.models.scores import macro_f1
+from modsift.models.scores import macro_f1, mean_auroc
 from modsift.models.settings import RunSettings
 
 
@@ -47,21 +46,15 @@ def _with_best_teacher(data: TrainingData) -> TrainingData:
 
 
 def _held_out_metrics(trained: Trained) -> dict[str, float]:
-    from sklearn.metrics import roc_auc_score
-
     rows, model = trained.held_out, trained.model
-    scores, space = calibrate(rows.scores, model.manifest.calibration, model.rule.space), model.rule.space
+    scores, space = trained.verdicts(model).scores, model.rule.space
     # evaluation/ is not imported, so that a change to it retrains nothing.
     weights = model.rule.weights(rows.targets, rows.known, rows.weights)
-    columns = ((rows.targets[:, k], scores[:, k], rows.known[:, k]) for k in space.decided)
-    areas = [
-        roc_auc_score(y_true[known], column[known], sample_weight=weights[known])
-        for y_true, column, known in columns
-        if 0 < y_true[known].sum() < known.sum()
-    ]
     found = {
         "macro_f1": macro_f1(rows.targets, model.decide(scores) & rows.known, rows.weights),
-        "auroc": np.mean(areas or [0.5]),
+        "auroc": mean_auroc(
+            *(each[:, space.decided] for each in (scores, rows.targets, rows.known)), weights
+        ),
     }
     return {name: round(float(value), 4) for name, value in found.items()}
 
@@ -71,11 +64,15 @@ def _with_context(alone: Trained, data: TrainingData, fitted: Fitted) -> Trained
     from modsift.models.context.training import fit_context
 
     context_model, evidence = fit_context(data, fitted, alone.model.tokens)
-    held_out = alone.held_out._replace(scores=shifted(fitted.scores, evidence, data.space))
+    held_out = alone.held_out._replace(
+        scores=shifted(fitted.scores, evidence, data.space), offsets=alone.held_out.offsets + evidence
+    )
     joint = replace(alone, model=replace(alone.model, context_model=context_model), held_out=held_out)
     joint = replace(joint, model=joint.tuned(alone.model.rule.settings))
-    gain = {"without": _held_out_metrics(alone), "with": _held_out_metrics(joint)}
-    joint.model.manifest.training["context"] = gain
+    present, judged = held_out.targets.sum(axis=0), held_out.known.sum(axis=0)
+    if ((present > 0) & (present < judged)).all():  # or the rows give no macro-F1
+        gain = {"without": _held_out_metrics(alone), "with": _held_out_metrics(joint)}
+        joint.model.manifest.training["context"] = gain
     return joint
 
 
@@ -119,7 +116,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
         inputs=data.inputs,
         space=data.space,
         thresholds={},
-        windows=Windows.sized_for(data.train.texts),
+        windows=Windows.sized_for(data.train.texts, settings.parts_from),
         training={"data_sha256": _data_hash(data), "labels_read": fitted.labels_read, **fitted.details},
     )
     if started_from := _started_from(settings, data):
@@ -141,15 +138,20 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
         VALIDATION: len(data.validation.docs),
         "unlabelled": len(data.unlabelled),
     }
+    own = fitted.scores if fitted.own_scores is None else fitted.own_scores
+    offsets = logits_of(fitted.scores, data.space) - logits_of(own, data.space)
+    copies = np.ones(len(own), dtype=bool)
+    copies[np.unique(list(rows.keys) or range(len(own)), return_index=True)[1]] = False
     trained = Trained(
         model,
-        HeldOut(fitted.scores, rows.targets, rows.known, whole, windowed, rows.sampling),
+        HeldOut(fitted.scores, offsets, rows.targets, rows.known, whole, windowed, rows.sampling, copies),
         Provenance(
             about=data.about,
             rows=sizes,
-            held_out_texts=list(map(" ".join, rows.docs)),
+            held_out_texts=list(rows.written) or list(rows.texts),
             cross_validated_keys=list(rows.keys) if settings.cross_validates() else [],
         ),
+        dict(zip(rows.texts, own.tolist(), strict=True)),
     )
     trained = replace(trained, model=trained.tuned(rule.settings))
     return _with_context(trained, data, fitted) if data.inputs.context or data.inputs.features else trained

@@ -72,6 +72,7 @@ def _labelled(table: Table, split: str, settings: TextSettings) -> Labelled:
         missing=~rows.known(),
         reviewed=frame["reviewed"].to_numpy(),
         texts=_own_words(rows, settings),
+        written=frame["text"].array,
         positions=table.frame.index.get_indexer(frame.index),
         keys=frame["key"].array,
         groups=frame["group"].fillna(frame["key"]).array,

@@ -11,10 +11,10 @@ from modsift.api.fitting import fit
 from modsift.api.options import DatasetOptions
 from modsift.api.preparing import every_label, tokenise, training_data
 from modsift.bundle.model import Model
-from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.tuning import Trained
 from modsift.core.errors import ModsiftError
 from modsift.core.urls import split_password
+from modsift.data.ignored import describe_ignored
 from modsift.data.ingest import build_table
 from modsift.data.label_inference import infer_settings
 from modsift.data.recognition import open_labelled
@@ -68,15 +68,15 @@ def _runs(model: str, settings: Mapping[str, object]) -> tuple[RunSettings, dict
     return chosen, others
 
 
-def train_table(
+def fit_table(
     table: Table,
     model: str | None,
     settings: Mapping[str, object],
     language: str,
-    decisions: DecisionSettings,
+    harmless: str | None = None,
     keeps_test: bool = False,
-) -> Model:
-    """Train on a table that has been ingested."""
+) -> Trained:
+    """Train on a table that has been ingested. `calibrated` then gives the model for any aims."""
     if not model:
         model, settings = default_model(int(table.frame["labels"].notna().sum()))
     own, others = _runs(model, settings)
@@ -93,7 +93,7 @@ def train_table(
         if chosen.cross_validates():
             every = every_label(table, TextSettings(), language, keeps_test)
             given = training_data(*every, vectors, graph, Compute(), unsampled)
-        return fit(family, chosen, given, decisions.harmless)
+        return fit(family, chosen, given, harmless)
 
     @cache
     def other(family: str) -> Model:
@@ -102,7 +102,7 @@ def train_table(
     result = trained(model, own)
     for line in result.model.manifest.training.get("warnings", []):
         warnings.warn(line, stacklevel=3)
-    return calibrated(result, decisions)
+    return result
 
 
 def train(
@@ -138,12 +138,15 @@ def train(
         sheets, described = open_labelled(files, given, grouped=True)
         ingest = infer_settings(sheets, described, Path(first).name or "a table in memory")
         decisions = given.decisions(ingest)
+        if ignored := describe_ignored(sheets, ingest):
+            warnings.warn(ignored, stacklevel=2)
         # The whole table gets no name here, so that it is freed once a large dataset has its sample.
-        return train_table(
+        trained = fit_table(
             build_table("comments", ingest, rows_of(sheets, ingest))[0],
             model,
             settings or {},
             given.language or "en",
-            decisions,
+            decisions.harmless,
             bool(ingest.test_weeks),
         )
+    return calibrated(trained, decisions)

@@ -55,7 +55,7 @@ class Scored(NamedTuple):
     skipped: int
     """The export's entries that nobody wrote."""
     unreadable: int
-    """The rows that are mostly in a script that the model cannot read."""
+    """The rows that are mostly in a script or a language that the model cannot read."""
     resumed: int
     """The rows that an earlier run had scored."""
 

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from modsift.bundle.band import Band
+from modsift.bundle.proof import Proof
+from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.windows import Windows
 from modsift.core.errors import ModsiftError
@@ -15,7 +17,7 @@ from modsift.models.context.inputs import Inputs
 from modsift.text.settings import TextSettings
 from modsift.version import __version__
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MANIFEST, CARD = "bundle.json", "MODEL_CARD.md"
 _LATER_STEPS = {
     "undo_respelling": 3,
@@ -42,6 +44,8 @@ class Manifest(Settings):
     calibration: list[Scaling] = []
     thresholds: dict[str, float]
     band: Band | None = None
+    proof: Proof | None = None
+    audited_share: float | None = None
     windows: Windows = Windows()
     allows_blank: bool = True
     """Whether a blank comment is never flagged. Bundles before format 4 keep their score for it."""
@@ -54,6 +58,31 @@ class Manifest(Settings):
     def set_by_hand(self) -> bool:
         """Whether the user gave any of the thresholds."""
         return "manual_thresholds" in self.training
+
+    def with_rule(self, rule: DecisionRule) -> Self:
+        changes = {name: getattr(rule, name) for name in ("thresholds", "band", "proof", "audited_share")}
+        return self.model_copy(update=changes | {"decisions": rule.settings})
+
+    def _without_unproven_removals(self) -> Self:
+        """Before format 5, removals needed no proof, and a budget let flagged comments through."""
+        if not self.band:
+            return self
+        rule = DecisionRule(self.space, self.decisions, self.thresholds)
+        given = self.training.get("manual_thresholds", {})
+
+        def by_hand(kind: str) -> list[bool]:
+            scores = given.get(kind)
+            return [name in scores if isinstance(scores, dict) else kind in given for name in rule.harm_names]
+
+        reviews = zip(self.band.review, rule.sure_flags(), by_hand("review"), strict=True)
+        removals = zip(self.band.remove, by_hand("remove"), strict=True)
+        band = Band(
+            review=[score if stays else min(score, flag) for score, flag, stays in reviews],
+            remove=[score if stays else None for score, stays in removals],
+            sure=self.band.remove,  # the scores of comments with a quote depend on it
+            holds_flagged=not rule.flag_thresholds() and "review" not in given,
+        )
+        return self.model_copy(update={"band": band})
 
     def context_gain(self) -> str | None:
         """Return a sentence on what the context and the features added, if the model has any."""
@@ -86,7 +115,8 @@ class Manifest(Settings):
             )
         if isinstance(stored.get("text"), dict):
             stored["text"] |= {step: False for step, since in _LATER_STEPS.items() if version < since}
-        return cls.parse({"allows_blank": version >= 4} | stored, str(source))
+        manifest = cls.parse({"allows_blank": version >= 4} | stored, str(source))
+        return manifest if version >= 5 else manifest._without_unproven_removals()
 
 
 def digest_of(folder: Path) -> str:

@@ -15,12 +15,12 @@ from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
 from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
 from modsift.bundle.out_of_fold import OutOfFold
-from modsift.bundle.rows import calibrated_row
+from modsift.bundle.parts import Parts, contradicted
 from modsift.bundle.rule import ACTIONS, DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.unread import MAX_UNREAD, Measure, unread_measure
 from modsift.bundle.verdicts import Verdicts
-from modsift.core.arrays import Mask, Scores, Targets
+from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import ONNX, StrPath, read_json, sha256, unzipped, write_folder, write_json, zipped
 from modsift.models.calibration import calibrate, slopes
@@ -30,10 +30,9 @@ from modsift.models.context.model import ContextModel, shifted
 from modsift.models.families import IMPORTED, POLICY, family_classifier, stored_settings
 from modsift.models.protocol import BaseClassifier, Member, TrainingData, WordList
 from modsift.models.settings import RunSettings
-from modsift.text.blank import blank_rows, is_blank
+from modsift.text.blank import blank_rows
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
-from modsift.text.markup.clues import has_clue
 from modsift.text.markup.reading import Readings, read_markup
 from modsift.text.scan import batches
 from modsift.text.tokeniser import Tokeniser
@@ -76,7 +75,18 @@ class Model:
     def rule(self) -> DecisionRule:
         """The rule that turns this model's scores into labels and actions."""
         manifest = self.manifest
-        return DecisionRule(manifest.space, manifest.decisions, manifest.thresholds, manifest.band)
+        return DecisionRule(
+            manifest.space,
+            manifest.decisions,
+            manifest.thresholds,
+            manifest.band,
+            manifest.proof,
+            manifest.audited_share,
+        )
+
+    def with_rule(self, rule: DecisionRule) -> Self:
+        """Return the model that has this rule in place of its own."""
+        return replace(self, manifest=self.manifest.with_rule(rule))
 
     @property
     def aimed(self) -> Self:
@@ -85,7 +95,7 @@ class Model:
             return self
         aimed = replace(self, manifest=self.manifest.model_copy(update={"thresholds": thresholds}))
         if stored := self.out_of_fold:
-            return replace(aimed, out_of_fold=stored._replace(decisions=aimed.decide(stored.scores)))
+            return replace(aimed, out_of_fold=stored._replace(decisions=stored.aimed_decisions))
         return aimed
 
     @property
@@ -151,16 +161,35 @@ class Model:
                 A context or a feature that is not given counts as an average one.
         """
         texts, given = read_comments(texts, self.inputs, context, features)
-        scores, in_quote = self._scored(readings := self._read(texts), given)
-        return Verdicts(self.rule, scores, in_quote, self.unread(readings.authored()))
+        return self.weigh(texts, self._context_evidence(given) if texts else None)[0]
+
+    def weigh(self, texts: Sequence[str], evidence: Floats | None) -> tuple[Verdicts, Scores]:
+        """Return the verdicts, given the log-odds that each comment gains from outside its text.
+
+        Also return the harm columns on which each may be removed.
+        """
+        rule, readings = self.rule, self._read(texts)
+        scores, in_quote, parts = self._scored(readings, evidence, bool(rule.band and rule.band.removes))
+        unreadable = self.unread(readings.authored())
+        grounds, by_parts = rule.harm(scores), np.zeros(len(scores), dtype=bool)
+        if parts and rule.band:
+            # The texts after the first `size` are the own words of the comments that hold a quote.
+            size, quoting = len(scores), list(readings.own)
+            every = parts.grounds(rule, np.vstack([grounds, grounds[quoting]]))
+            held = parts.held(rule, len(every))
+            every[quoting], held[quoting] = every[size:], held[quoting] | held[size:]
+            grounds = every[:size]
+            by_parts = contradicted(rule, scores, grounds, held[:size])
+        grounds[unreadable] = 0
+        return Verdicts(rule, scores, in_quote, unreadable, by_parts), grounds
 
     def predict_proba(self, texts: Comments) -> Scores:
         """Return a texts-by-labels array of probabilities."""
         texts, given = read_comments(texts, self.inputs)
-        return self._scored(self._read(texts), given)[0]
+        return self._scored(self._read(texts), self._context_evidence(given) if texts else None)[0]
 
     def unread(self, texts: Sequence[str]) -> Mask:
-        """Return which of these texts, without markup, are mostly in a script that the model cannot read."""
+        """Return which of these texts, without markup, are in a script or language that it cannot read."""
         return self._unread(texts) > MAX_UNREAD
 
     @cached_property
@@ -168,68 +197,63 @@ class Model:
         members = [each._unread for each in self.classifier.members() if isinstance(each, Model)]
         return unread_measure(self.classifier, self.lexicon, members)
 
-    def _scored(self, readings: Readings, given: Context) -> tuple[Scores, Mask]:
-        """Return the scores, and for which comments the harm lies in a quote."""
-        (whole, own), size = readings, len(readings.whole)
+    def _context_evidence(self, given: Context) -> Floats | None:
+        if not self.context_model or (given.parents is None and not given.features):
+            return None
+        parents = None if given.parents is None else self.tokens(given.parents)
+        return self.context_model.evidence(parents, given.features or {}) * slopes(self.manifest.calibration)
+
+    def _scored(
+        self, readings: Readings, evidence: Floats | None, cuts_all: bool = False
+    ) -> tuple[Scores, Mask, Parts | None]:
+        """Return the scores, for which comments the harm lies in a quote, and any windows that were read."""
+        (whole, own), size, space = readings, len(readings.whole), self.manifest.space
         rows, every = list(own), [*whole, *own.values()] if own else whole
-        scores, in_quote = np.empty((len(every), len(self.manifest.space.labels))), np.zeros(size, dtype=bool)
-        for part in batches(every, _BATCH_CHARACTERS):
-            scores[part] = self._windowed(every[part])
-        if self.context_model and size and (given.parents is not None or given.features):
-            parents = None if given.parents is None else self.tokens(given.parents)
-            evidence = self.context_model.evidence(parents, given.features or {}) * slopes(
-                self.manifest.calibration
-            )
-            scores = shifted(scores, np.vstack([evidence, evidence[rows]]), self.manifest.space)
+        scores, in_quote, found = np.empty((len(every), len(space.labels))), np.zeros(size, dtype=bool), []
+        for batch in batches(every, _BATCH_CHARACTERS):
+            scores[batch], some = self._windowed(every[batch], cuts_all)
+            if some:
+                found.append(some._replace(owners=some.owners + batch.start))
+        parts = Parts.joined(found) if found else None
+        if evidence is not None:
+            evidence = np.vstack([evidence, evidence[rows]])
+            scores = shifted(scores, evidence, space)
+            parts = parts and parts._replace(scores=shifted(parts.scores, evidence[parts.owners], space))
         # A model's score for no evidence may be high. It must not count against a blank comment, nor against
         # the author of one that is only a quote.
         if blank := blank_rows(every):
             if self.manifest.allows_blank:
                 scores[blank] = self.rule.cleared(scores[blank])
             scores[[row for row in blank if row >= size]] = self.rule.no_harm
+            if parts:
+                parts.scores[np.isin(parts.owners, blank)] = self.rule.no_harm
         if own:
             scores[rows], in_quote[rows] = self.rule.with_quote(scores[size:], scores[rows])
-        return scores[:size], in_quote
+        return scores[:size], in_quote, parts
 
-    def _windowed(self, texts: list[str]) -> Scores:
+    @cached_property
+    def _window_rule(self) -> DecisionRule:
+        return replace(self.rule, thresholds=self.manifest.windows.thresholds or self.rule.thresholds)
+
+    def _windowed(self, texts: list[str], cuts_all: bool) -> tuple[Scores, Parts | None]:
         windows = self.manifest.windows
-        if not (long := windows.too_long(texts)):
-            return self.whole_scores(texts)
-        parts, short = [windows.cut(texts[row]) for row in long], texts.copy()
-        for row in long:
-            short[row] = ""
-        every = [*short, *chain.from_iterable(parts)]
-        wholes = [*short, *(texts[row] for row, cut in zip(long, parts, strict=True) for _ in cut)]
-        scores, *rest = np.split(
-            self.classifier.predict_windows(every, wholes) if self.is_policy else self.whole_scores(every),
-            np.cumsum([len(short), *map(len, parts[:-1])]),
-        )
-        scores[long] = [
-            windows.combine(each, counts.values(), self.rule)
-            for each, counts in zip(rest, parts, strict=True)
-        ]
-        return scores
+        if not (cuts := windows.cuts(texts, cuts_all)):
+            return self.whole_scores(texts), None
+        short = ["" if row in cuts and cuts[row].long else text for row, text in enumerate(texts)]
+        pieces = [window for cut in cuts.values() for window in cut.windows]
+        wholes = [texts[row] for row, cut in cuts.items() for _ in cut.windows]
+        scores = self._piece_scores([*short, *pieces], [*short, *wholes])
+        return windows.combined(scores[: len(texts)], cuts, scores[len(texts) :], self._window_rule)
+
+    def _piece_scores(self, pieces: list[str], wholes: list[str]) -> Scores:
+        if self.is_policy:
+            return self.classifier.predict_windows(pieces, wholes)
+        places = {piece: place for place, piece in enumerate(dict.fromkeys(pieces))}
+        return self.whole_scores(list(places))[[places[piece] for piece in pieces]]
 
     def whole_scores(self, texts: Sequence[str]) -> Scores:
         """Return the probabilities of each text read as it is and in one piece, however long."""
-        if rows := self._rows(texts):
-            return np.array(rows)
         return calibrate(self.raw_scores(texts), self.manifest.calibration, self.manifest.space)
-
-    def _rows(self, texts: Sequence[str]) -> list[list[float]]:
-        """Return `whole_scores` as lists, if the classifier has a quicker way for so little text."""
-        scalings, exclusive = self.manifest.calibration, self.manifest.space.exclusive
-        return [
-            calibrated_row(each, scalings, exclusive) for each in self.classifier.logits_of_few(texts) or ()
-        ]
-
-    def _is_plain(self, text: object) -> bool:
-        """Return whether this is a text whose scores are just its `whole_scores`."""
-        return (
-            isinstance(text, str)
-            and len(text) <= self.manifest.windows.longest
-            and not (has_clue(text) or is_blank(text))
-        )
 
     def raw_scores(self, texts: Sequence[str]) -> Scores:
         """Return the classifier's own scores, before calibration."""
@@ -237,18 +261,15 @@ class Model:
 
     def predict(self, texts: Comments) -> list[str]:
         """Return each text's label. A multi-label model joins those over their thresholds with '|'."""
-        if (
-            isinstance(texts, list)
-            and len(texts) == 1
-            and self._is_plain(texts[0])
-            and (rows := self._rows(texts))
-        ):
-            return [self.rule.label(rows[0])[0]]
         return self.name(self.decide(self.predict_proba(texts)))
 
     def decide(self, scores: Scores) -> Targets:
         """Return which labels the scores choose, as a texts-by-labels array."""
         return self.rule.decide(scores)
+
+    def highest_harm(self, scores: Scores) -> Floats | None:
+        """Return each row's highest harm column, if the model knows which labels are harm."""
+        return self.rule.harm(scores).max(axis=1) if self.rule.knows_harm else None
 
     def name(self, decisions: Targets) -> list[str]:
         """Return the result of `decide` in the words of `predict`."""

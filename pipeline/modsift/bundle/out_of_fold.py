@@ -20,6 +20,10 @@ class OutOfFold(NamedTuple):
     scores: Scores
     decisions: Targets
     """Each is by thresholds that were chosen without its row."""
+    aimed_decisions: Targets
+    """The same, with no threshold set by hand."""
+    held: Mask
+    """The rows that go to people whatever their scores."""
 
     def find(self, keys: Sequence[str]) -> tuple[Mask, NDArray[np.intp]]:
         """Return which of these rows the model trained on, and their positions here."""
@@ -33,4 +37,8 @@ class OutOfFold(NamedTuple):
     @classmethod
     def load(cls, folder: Path) -> Self:
         with np.load(folder / FILE, allow_pickle=False) as arrays:
-            return cls(**arrays)
+            later = {
+                "aimed_decisions": arrays["decisions"],
+                "held": np.zeros(len(arrays["keys"]), dtype=bool),
+            }
+            return cls(**later | dict(arrays))  # format 4 has neither

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit, logit
 
-from modsift.bundle.band import Band
 from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import Manifest
 from modsift.bundle.model import Model
+from modsift.bundle.rule import DecisionRule
+from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.windows import Windows
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
@@ -24,7 +25,7 @@ _WINDOWS = Windows(longest=400, width=250)
 
 
 def policy_model(adapted: Adapted, markup: bool = True) -> Model:
-    cuts = list(adapted.thresholds.values())
+    rule = DecisionRule.unmeasured(adapted.classifier.space, DecisionSettings(), adapted.thresholds)
     manifest = Manifest(
         family=POLICY,
         settings=adapted.settings.model_dump(),
@@ -32,8 +33,7 @@ def policy_model(adapted: Adapted, markup: bool = True) -> Model:
         text=TextSettings(preset="none", markup=markup),
         space=adapted.classifier.space,
         thresholds=adapted.thresholds,
-        # So few examples cannot show the precision that a removal needs.
-        band=Band(review=cuts, remove=[None] * len(cuts)),
+        band=rule.band,
         windows=_WINDOWS,
         training={
             "data_sha256": adapted.data_sha256,

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from math import inf
-from operator import ge
 from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.bundle.band import Band
+from modsift.bundle.band import Band, or_never
+from modsift.bundle.proof import Proof
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.errors import ModsiftError
@@ -32,7 +32,7 @@ def _log_odds(chances: Floats) -> Floats:
     return logarithm(chances) - logarithm(1 - chances)
 
 
-def _moved(weights: Floats, present: Mask, share: float) -> Floats:
+def with_share(weights: Floats, present: Mask, share: float) -> Floats:
     """Return the weights, scaled so that the `present` rows have this share of the same total."""
     if present.all() or not present.any():
         return weights
@@ -56,6 +56,10 @@ class DecisionRule:
     settings: DecisionSettings = field(default_factory=DecisionSettings)
     thresholds: dict[str, float] = field(default_factory=dict)
     band: Band | None = None
+    proof: Proof | None = None
+    """The evidence for removing, or the lack of it. None if none was sought."""
+    audited_share: float | None = None
+    """The share of harm in the review queue's audit sample, if that is known well enough."""
 
     @classmethod
     def unmeasured(cls, space: LabelSpace, settings: DecisionSettings, thresholds: dict[str, float]) -> Self:
@@ -63,8 +67,14 @@ class DecisionRule:
         rule = cls(space, settings, thresholds)
         if not rule.knows_harm:
             return rule
-        cuts = rule.flag_thresholds() or [0.5]
-        return replace(rule, band=Band(review=cuts, remove=[None] * len(cuts)))
+        cuts = rule.sure_flags()
+        band = Band(
+            review=cuts,
+            remove=[None] * len(cuts),
+            sure=[max(cut, settings.band.min_probability) for cut in cuts],
+            holds_flagged=not rule.flag_thresholds(),
+        )
+        return replace(rule, band=band)
 
     @property
     def labels(self) -> list[str]:
@@ -87,6 +97,11 @@ class DecisionRule:
         return self.harmless is not None or not self.space.exclusive
 
     @property
+    def knows_share(self) -> bool:
+        """Whether the real share of harm has been stated or measured."""
+        return self.audited_share is not None or self.settings.prevalence is not None
+
+    @property
     def harm_names(self) -> list[str]:
         """A name for each harm column."""
         names = [self.labels[k] for k in self.harmful]
@@ -102,6 +117,10 @@ class DecisionRule:
         cuts = np.array([self.thresholds.get(label, 1.0) for label in self.labels])
         return cuts if self.space.exclusive else np.where(np.isin(range(len(cuts)), self.harmful), cuts, inf)
 
+    @cached_property
+    def _one_hot(self) -> Targets:
+        return np.eye(len(self.labels), dtype=bool)
+
     def harm(self, values: _Values) -> _Values:
         """Return the harm columns: all harmful classes as one, or each label of a multi-label task."""
         columns = values.take(self.harmful, axis=1)
@@ -110,7 +129,7 @@ class DecisionRule:
         return columns.sum(axis=1, keepdims=True).astype(values.dtype)
 
     def is_harmful(self, targets: Targets) -> Mask:
-        return self.harm(targets).sum(axis=1) > 0
+        return targets.take(self.harmful, axis=1).any(axis=1)
 
     def any_of(self, scores: Scores, labels: list[int]) -> Floats:
         """Return one score for having any of these labels."""
@@ -121,11 +140,12 @@ class DecisionRule:
         if not self.space.exclusive:
             return scores >= self._cuts
         if len(self.thresholds) == 1:
-            judged = np.array([label in self.thresholds for label in self.labels])
-            merit = np.where(judged, np.where(scores >= self._cuts, np.inf, -np.inf), scores)
+            ((label, cut),), merit = self.thresholds.items(), scores.copy()
+            judged = self.labels.index(label)
+            merit[:, judged] = np.where(scores[:, judged] >= cut, inf, -inf)
         else:
             merit = scores / self._cuts
-        return np.eye(len(self.labels), dtype=bool)[merit.argmax(axis=1)]
+        return self._one_hot.take(merit.argmax(axis=1), axis=0)
 
     def name(self, decisions: Targets) -> list[str]:
         """Return each row's class, or its labels joined with '|'."""
@@ -133,43 +153,61 @@ class DecisionRule:
             return list(map(self.labels.__getitem__, decisions.argmax(axis=1).tolist()))
         return ["|".join(compress(self.labels, row)) for row in decisions.tolist()]
 
+    def flags(self, scores: Scores) -> Mask:
+        """Return which rows get a harmful label."""
+        return self.is_harmful(self.decide(scores))
+
     @cached_property
-    def _row_cuts(self) -> list[float]:
-        return self._cuts.tolist()
-
-    def label(self, row: list[float]) -> tuple[str, bool]:
-        """Return `name` and `is_harmful` of what one text's scores choose, at less cost than arrays have."""
-        labels, cuts = self.space.labels, self._row_cuts
-        if not self.space.exclusive:
-            chosen = list(compress(labels, map(ge, row, cuts)))
-            return "|".join(chosen), bool(chosen)
-        if len(self.thresholds) == 1:
-            merit, k = row.copy(), labels.index(next(iter(self.thresholds)))
-            merit[k] = inf if row[k] >= cuts[k] else -inf
-        else:
-            merit = (row / self._cuts).tolist()
-        best = merit.index(max(merit))
-        return labels[best], best != self.harmless
-
-    def row_harm(self, row: list[float]) -> list[float]:
-        """Return `harm` of one text's scores."""
-        return (
-            [row[k] for k in self.harmful] if (k := self.harmless) is None else [sum(row[:k] + row[k + 1 :])]
-        )
-
-    def severity(self, scores: Scores, held: Mask | None = None) -> NDArray[np.intp]:
-        """Return each row's position in ACTIONS. Those that are `held` go to people whatever their scores."""
+    def _band_cuts(self) -> tuple[Floats, Floats]:
         if not self.band:
             cause = "Retrain it." if self.knows_harm else "Name its harmless class as decisions.harmless."
             raise ModsiftError(f"This model has no band of allow, review and remove. {cause}")
-        severity = self.band(self.harm(scores))
-        return severity if held is None else np.where(held, REVIEW, severity)
+        return np.array(self.band.review), self.band.removal
+
+    def severity(self, scores: Scores, held: Mask | None = None) -> NDArray[np.intp]:
+        """Return each row's position in ACTIONS. Those that are `held` go to people whatever their scores."""
+        (review, removal), harm = self._band_cuts, self.harm(scores)
+        severity = np.add(harm >= review, harm >= removal, dtype=np.intp).max(axis=1)
+        if self.band and self.band.holds_flagged:
+            severity = np.maximum(severity, self.flags(scores))
+        if held is not None:
+            severity[held] = REVIEW
+        return severity
+
+    @cached_property
+    def acting(self) -> Self:
+        """The rule itself, or for a bundle that has no band, one that sends what it flags to people."""
+        return self if self.band else self.unmeasured(self.space, self.settings, self.thresholds)
+
+    def describe_removals(self) -> str:
+        """Return why the model removes, or what it would take."""
+        if self.proof:
+            return self.proof.describe()
+        if self.band and self.band.removes:
+            return "Its removal threshold was set by hand, so nothing proves its precision."
+        return (
+            "It removes nothing. Removal is earned by a proof on a community's own labels, and it has none."
+        )
+
+    def reviewing_from(self, cut: float) -> Self:
+        """Return the rule that sends no score under `cut` to people, unless it is flagged."""
+        assert self.band
+        review = np.maximum(
+            self.band.review, np.minimum(cut, np.minimum(self.sure_flags(), self.band.removal))
+        )
+        return replace(self, band=self.band.model_copy(update={"review": review.tolist()}))
+
+    def with_harm(self, harm: Floats) -> Scores:
+        """Return scores in which every harm column has this value, which harmful classes share equally."""
+        if self.harmless is None:
+            return np.repeat(harm[:, None], len(self.labels), axis=1)
+        return np.where(self.no_harm, 1 - harm[:, None], harm[:, None] / len(self.harmful))
 
     def cleared(self, scores: Scores) -> Scores:
         """Return the scores, with those that would be flagged or not allowed replaced by no harm at all."""
         if not self.knows_harm:
             return scores
-        held = self.is_harmful(self.decide(scores))
+        held = self.flags(scores)
         if self.band:
             held |= self.severity(scores) > 0
         return np.where(held[:, None], self.no_harm, scores)
@@ -182,7 +220,7 @@ class DecisionRule:
         """
         if not self.band:
             return whole, np.zeros(len(whole), dtype=bool)
-        limits = np.array([1 if each is None else each - _BELOW for each in self.band.remove])
+        limits = np.minimum(or_never(self.band.sure) - _BELOW, 1)
         harm = np.maximum(self.harm(own), np.minimum(self.harm(whole), limits))
         if self.harmless is None:
             scores = own.copy()
@@ -192,8 +230,8 @@ class DecisionRule:
             scores[:, self.harmless] = 1 - harm[:, 0]
         flags_more = (self.harm(self.decide(whole)) & ~self.harm(self.decide(own))).sum(axis=1) > 0
         severity, with_it = self.severity(own), self.severity(whole)
-        # Under a review budget, a flagged comment may still be allowed.
-        return scores, (severity < 2) & ((flags_more & (with_it > 0)) | (with_it > severity))
+        # With a review threshold that was set by hand, a flagged comment may still be allowed.
+        return scores, (severity < REMOVE) & ((flags_more & (with_it > ALLOW)) | (with_it > severity))
 
     def flag_thresholds(self) -> list[float] | None:
         """Return the score from which each harm column is flagged, or None if the classes compete."""
@@ -203,6 +241,12 @@ class DecisionRule:
             return None
         (cut,) = self.thresholds.values()
         return [1 - cut if self.labels[self.harmless] in self.thresholds else cut]
+
+    def sure_flags(self) -> list[float]:
+        """Return the score from which each harm column is flagged, however competing classes share it."""
+        if cuts := self.flag_thresholds():
+            return cuts
+        return [float(self._cuts[self.harmful].sum() / self._cuts.sum())]
 
     def flagging_from(self, cuts: Sequence[float]) -> Self:
         """Return the rule that flags each harm column from its score in `cuts`."""
@@ -248,12 +292,14 @@ class DecisionRule:
         else:
             aims = [(self.is_harmful(y_true), np.ones(len(y_true), dtype=bool), prevalence)]
         for present, judged, share in aims * _FITTING_ROUNDS:
-            weights[judged] = _moved(weights[judged], present[judged], share)
+            weights[judged] = with_share(weights[judged], present[judged], share)
         return weights
 
     def traffic(self, y_true: Targets, known: Targets, sampling: Floats | None = None) -> Floats:
         """Return row weights under which harm has the share that actions assume."""
         weights, harmful = self.weights(y_true, known, sampling), self.is_harmful(y_true)
+        if self.audited_share is not None:
+            return with_share(weights, harmful, self.audited_share)
         if self.settings.prevalence is None and weights[harmful].sum() > ASSUMED_SHARE * weights.sum():
-            return _moved(weights, harmful, ASSUMED_SHARE)
+            return with_share(weights, harmful, ASSUMED_SHARE)
         return weights

@@ -14,11 +14,11 @@ Prevalence = Annotated[float, Field(gt=0, lt=1)]
 
 class BandSettings(Settings):
     precision: Aim = 0.95
-    """Of what is removed with no person involved."""
+    """Of what is removed with no person involved. The held-out rows must prove it."""
     min_probability: Share = 0.8
     """Of each text that is so removed: a good average must not excuse a toss-up."""
-    recall: Aim = 0.95
-    """The share of harmful texts that is removed or reviewed."""
+    recall: Aim | None = None
+    """The share of harmful texts that is removed or reviewed, however many others people must then read."""
     review_budget: Percent | None = None
     """The largest share of traffic that may go to people. It outranks `recall`."""
 

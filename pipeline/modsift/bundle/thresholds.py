@@ -1,25 +1,54 @@
-"""Choosing a model's thresholds and band for the user's aim, on rows that it was not fitted on."""
+"""Choosing a model's thresholds and band for the user's aims, on rows that it was not fitted on."""
 
-from dataclasses import replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from modsift.bundle.band import Band
+from modsift.bundle.budget import Traffic
 from modsift.bundle.manual import ColumnThresholds, ManualThresholds
-from modsift.bundle.rule import DecisionRule
+from modsift.bundle.proof import Proof, prove
+from modsift.bundle.rule import DecisionRule, with_share
 from modsift.bundle.threshold_curve import Reached, ThresholdCurve
-from modsift.core.arrays import Floats, Scores, Targets
+from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.models.scores import macro_f1
 
+REVIEW_CHANCE = 0.1
+"""A comment is worth a moderator's time from this chance of being harmful."""
+_READS, _FEWEST_READS = 4, 2
+"""With no budget, people read at most this many comments for each harmful one that the traffic holds."""
+_MOST_EXTRA = 0.09
+"""Where harm is common, most comments are worth a look, so people read at most this share beyond it."""
+_Z = 2.326
+"""The margin, in standard errors, that holds 99 times in 100."""
 
-def _class_thresholds(rule: DecisionRule, scores: Scores, y_true: Targets, weights: Floats) -> DecisionRule:
+
+@dataclass(frozen=True)
+class Measured:
+    """The scores with which a model serves its held-out rows, and their labels."""
+
+    scores: Scores
+    y_true: Targets
+    known: Targets
+    sampling: Floats | None = None
+    copies: Mask | None = None
+    """The rows that repeat an earlier one's text, and so add nothing to a proof."""
+    foreign: Collection[str] = ()
+    """The labels that only other communities' rows have measured."""
+    grounds: Callable[[DecisionRule], Scores] | None = None
+    """From a rule to the harm columns on which it may remove each row, if they can be under its scores."""
+
+
+def _class_thresholds(rule: DecisionRule, rows: Measured, weights: Floats) -> DecisionRule:
     """Give each class its share, to the power with the best macro-F1. At 0, the likeliest class wins."""
-    shares = (weights @ y_true + 0.5) / (weights.sum() + 0.5)
+    shares = (weights @ rows.y_true + 0.5) / (weights.sum() + 0.5)
     choices = [
         replace(rule, thresholds=dict(zip(rule.labels, (shares**power).tolist(), strict=True)))
         for power in np.linspace(0, 1, 11)
     ]
-    return max(choices, key=lambda each: macro_f1(y_true, each.decide(scores), weights))
+    return max(choices, key=lambda each: macro_f1(rows.y_true, each.decide(rows.scores), weights))
 
 
 def _shortfall(name: str, aim: float, best: Reached) -> str:
@@ -49,54 +78,173 @@ def _threshold(name: str, curve: ThresholdCurve | None, rule: DecisionRule) -> t
     return best.threshold, _shortfall(name, aim.precision, best) if best.shown < aim.precision else None
 
 
-def _overridden(rule: DecisionRule, band: Band, given: list[ColumnThresholds]) -> tuple[DecisionRule, Band]:
-    """Put in the thresholds that were set by hand. The others move only as far as keeps them in order."""
-    own, budgeted = rule.flag_thresholds(), rule.settings.band.review_budget is not None
-    flags, reviews, removals = [], [], []
-    for k, (flag, review, remove) in enumerate(given):
-        if remove is None:
-            remove = max(float(band.removal[k]), flag or 0, review or 0)
-        if review is None:
-            review = min(band.review[k], remove, 1 if flag is None or budgeted else flag)
-        if flag is not None:
-            flags.append(flag)
-        elif own:
-            flags.append(min(own[k], remove))
-        reviews.append(review)
-        removals.append(None if remove == np.inf else remove)
-    return rule.flagging_from(flags) if flags else rule, Band(review=reviews, remove=removals)
-
-
-def choose_thresholds(
-    rule: DecisionRule,
-    scores: Scores,
-    y_true: Targets,
-    known: Targets,
-    sampling: Floats | None = None,
-    manual: ManualThresholds | None = None,
-) -> tuple[DecisionRule, list[str]]:
-    """Return `rule` with thresholds and a band that meet its settings, and any warnings."""
-    aim, weights = rule.settings, rule.weights(y_true, known, sampling)
-    given = manual.columns(rule) if manual else [ColumnThresholds()] * len(rule.harm_names)
+def choose_flags(rule: DecisionRule, rows: Measured) -> tuple[DecisionRule, list[str | None]]:
+    """Return `rule` with the thresholds from which it gives its labels, and each harm column's warning."""
+    aim, weights = rule.settings, rule.weights(rows.y_true, rows.known, rows.sampling)
     if not rule.knows_harm:
-        return _class_thresholds(rule, scores, y_true, weights), []
-    values, present, judged = rule.harm(scores), rule.harm(y_true), rule.harm(known)
-    curves = [ThresholdCurve.of(*each, weights) for each in zip(values.T, present.T, judged.T, strict=True)]
+        return _class_thresholds(rule, rows, weights), []
+    columns = zip(*(rule.harm(each).T for each in (rows.scores, rows.y_true, rows.known)), strict=True)
+    curves = [ThresholdCurve.of(*each, weights) for each in columns]
     merged = len(curves) < len(rule.harmful)
     titles = ["harmful texts"] if merged else [f"'{name}'" for name in rule.harm_names]
     cuts, warnings = zip(*(_threshold(*each, rule) for each in zip(titles, curves, strict=True)), strict=True)
     if merged and not (aim.precision or aim.recall):
-        rule = _class_thresholds(rule, scores, y_true, weights)
-    else:
-        rule = rule.flagging_from(cuts)
-    overall = ThresholdCurve.of(
-        (values * judged).max(axis=1), rule.is_harmful(y_true), judged.sum(axis=1) > 0, weights
-    )
-    band = Band.choose(curves, overall, cuts, aim.band)
-    if manual:
-        rule, band = _overridden(rule, band, given)
-    if aim.band.review_budget is not None and all(each.review is None for each in given):
-        band = band.within(aim.band.review_budget, values, weights)
-    return replace(rule, band=band), [
-        warning for warning, each in zip(warnings, given, strict=True) if warning and each.flag is None
+        return _class_thresholds(rule, rows, weights), list(warnings)
+    return rule.flagging_from(cuts), list(warnings)
+
+
+def _flags_by_hand(rule: DecisionRule, given: list[ColumnThresholds]) -> DecisionRule:
+    """Put in the flags that were set by hand. The others move only as far as keeps them under removal."""
+    own = rule.flag_thresholds()
+    if not own:
+        return rule if given[0].flag is None else rule.flagging_from([given[0].flag])
+    cuts = [
+        min(cut, 1 if each.remove is None else each.remove) if each.flag is None else each.flag
+        for cut, each in zip(own, given, strict=True)
     ]
+    return rule if cuts == own else rule.flagging_from(cuts)
+
+
+def _rescaled(chances: Floats, odds_ratio: float) -> Floats:
+    return chances * odds_ratio / (chances * odds_ratio + 1 - chances)
+
+
+@dataclass(frozen=True)
+class _BandChoice:
+    """The steps from a rule with its flags to one with a band. What is `given` by hand stays."""
+
+    rule: DecisionRule
+    rows: Measured
+    given: list[ColumnThresholds]
+
+    @cached_property
+    def harmful(self) -> Mask:
+        return self.rule.is_harmful(self.rows.y_true)
+
+    @cached_property
+    def traffic(self) -> Floats:
+        return self.rule.traffic(self.rows.y_true, self.rows.known, self.rows.sampling)
+
+    @cached_property
+    def inflation(self) -> float:
+        """By how much a score's odds overstate those of harm in real traffic."""
+        if self.harmful.all() or not self.harmful.any():
+            return 1
+        weights = self.rule.weights(self.rows.y_true, self.rows.known, self.rows.sampling)
+        scored, real = (
+            each[self.harmful].sum() / each[~self.harmful].sum() for each in (weights, self.traffic)
+        )
+        return scored / real
+
+    @cached_property
+    def own(self) -> Mask:
+        """The harm columns that the community's own labels have measured."""
+        present, judged = (self.rule.harm(each).sum(axis=0) for each in (self.rows.y_true, self.rows.known))
+        foreign = [name in self.rows.foreign for name in self.rule.harm_names]
+        return (present > 0) & (present < judged) & ~np.array(foreign)
+
+    def _by_hand(self, kind: str) -> Floats:
+        """Return a threshold for each column, with NaN where it is left to the aims."""
+        return np.array([getattr(each, kind) for each in self.given], dtype=np.float64)
+
+    def _review(self, flags: Floats) -> Floats:
+        rule, rows = self.rule, self.rows
+        if recall := rule.settings.band.recall:
+            # The recall is of all harmful texts: that of each rare label would send everything to people.
+            judged = rule.harm(rows.known)
+            highest = (rule.harm(rows.scores) * judged).max(axis=1)
+            curve = ThresholdCurve.of(highest, self.harmful, judged.any(axis=1), self.traffic)
+            return np.minimum(flags, curve.with_recall(recall) if curve else 1)
+        worthwhile = _rescaled(np.array(REVIEW_CHANCE), self.inflation)
+        return np.minimum(flags, np.where(self.own & rule.knows_share, worthwhile, 1))
+
+    def _removal(self, band: Band, floors: Floats) -> tuple[Floats, Proof | None]:
+        """Return the proven thresholds, none of which is under its floor, and the evidence."""
+        rows, rule, never = self.rows, self.rule, np.full(len(floors), np.inf)
+        floors = np.where(self.own & np.isnan(self._by_hand("remove")), floors, np.inf)
+        if np.isinf(floors).all():
+            return never, None
+        judged = rule.harm(rows.known)
+        counted = judged[:, np.isfinite(floors)].any(axis=1)
+        if rows.copies is not None:
+            counted &= ~rows.copies
+        # Leaving rows out must not change the share of harm.
+        share = float(np.average(self.harmful, weights=self.traffic))
+        traffic = with_share(self.traffic[counted], self.harmful[counted], share)
+
+        def proven(harm: Scores) -> tuple[float | None, Proof | None]:
+            # One proof for all the labels, since a comment is removed for any of them.
+            scores = np.where(judged & (harm >= floors), harm, 0).max(axis=1)[counted]
+            chances = _rescaled(scores.clip(0, 1), 1 / self.inflation)
+            return prove(scores, chances, self.harmful[counted], traffic, rule.settings.band.precision)
+
+        threshold, proof = proven(rule.harm(rows.scores))
+        if threshold is not None and rows.grounds:
+            trial = replace(rule, band=Band(review=band.review, remove=_listed(floors), sure=_listed(floors)))
+            threshold, proof = proven(rows.grounds(trial))
+        # A row's score may differ in its last digits when it is served.
+        return never if threshold is None else np.maximum(floors, threshold - 1e-9), proof
+
+    def _within(self, rule: DecisionRule, budget: float, moves_flags: bool) -> DecisionRule:
+        """A flagged comment is never allowed, so a budget that those exceed must raise the flags, or fail."""
+        assert rule.band
+        scores = self.rows.scores
+        flagged, harm = rule.flags(scores), rule.harm(scores)
+        urgency = np.where(flagged[:, None] | (harm >= rule.band.review), harm, 0).max(axis=1)
+        traffic = Traffic(urgency, rule.severity(scores), flagged & (not moves_flags), self.traffic)
+        cut = traffic.least_reviewed(budget)
+        if moves_flags and (flagged & (urgency < cut)).any():
+            cuts = np.maximum(rule.flag_thresholds() or [0], cut)
+            rule = rule.flagging_from(np.minimum(cuts, rule.band.removal).tolist())
+        return rule.reviewing_from(cut)
+
+    def _readable(self, rule: DecisionRule) -> DecisionRule:
+        """Return the rule within the user's budget, or else within what people can be expected to read."""
+        aims = rule.settings
+        if not np.isnan(self._by_hand("review")).all():
+            return rule
+        moves_flags = not (aims.precision or aims.recall) and bool(np.isnan(self._by_hand("flag")).all())
+        if aims.band.review_budget is not None:
+            return self._within(rule, aims.band.review_budget, moves_flags)
+        share = float(np.average(self.harmful, weights=self.traffic))
+        if aims.band.recall or not (rule.knows_share and self.own.any()):
+            return rule
+        if (most := _READS * share) < 1:
+            # New traffic must keep to it too, so the held-out rows have to show that with a margin.
+            rows = self.traffic.sum() ** 2 / (self.traffic**2).sum()
+            shown = most - _Z * np.sqrt(most * (1 - most) / rows)
+            rule = self._within(rule, max(shown, _FEWEST_READS * share), moves_flags)
+        return self._within(rule, share + _MOST_EXTRA, moves_flags=False)
+
+    def chosen(self) -> DecisionRule:
+        rule, flags = self.rule, np.array(self.rule.sure_flags())
+        set_review, set_removal = self._by_hand("review"), self._by_hand("remove")
+        review = np.where(np.isnan(set_review), np.fmin(self._review(flags), set_removal), set_review)
+        least = _rescaled(np.array(rule.settings.band.min_probability), self.inflation)
+        floors = np.maximum(np.maximum(flags, review), least)
+        band = Band(
+            review=review.tolist(),
+            remove=[None] * len(review),
+            sure=floors.tolist(),
+            holds_flagged=not rule.flag_thresholds() and bool(np.isnan(set_review).all()),
+        )
+        proven, proof = self._removal(band, floors)
+        removal = np.where(np.isnan(set_removal), proven, set_removal)
+        changes = {"remove": _listed(removal), "sure": np.where(np.isinf(removal), floors, removal).tolist()}
+        return self._readable(replace(rule, band=band.model_copy(update=changes), proof=proof))
+
+
+def _listed(thresholds: Floats) -> list[float | None]:
+    return [None if each == np.inf else each for each in thresholds.tolist()]
+
+
+def choose_thresholds(
+    rule: DecisionRule, rows: Measured, manual: ManualThresholds | None = None
+) -> tuple[DecisionRule, list[str]]:
+    """Return `rule` with thresholds and a band that meet its settings, and any warnings."""
+    given = manual.columns(rule) if manual else [ColumnThresholds()] * len(rule.harm_names)
+    rule, warnings = choose_flags(rule, rows)
+    if not rule.knows_harm:
+        return rule, []
+    left = [warning for warning, each in zip(warnings, given, strict=True) if warning and each.flag is None]
+    return _BandChoice(_flags_by_hand(rule, given), rows, given).chosen(), left

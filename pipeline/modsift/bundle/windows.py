@@ -1,4 +1,4 @@
-"""Scoring a long text by its parts.
+"""Scoring a text by its parts, so that harmless words around an insult do not hide it.
 
 The worst window gives the score. But a model that errs on one harmless comment in ten would then flag
 every long text, so the score is lowered by what the worst of as many harmless windows reaches by chance.
@@ -7,13 +7,15 @@ only raise the score.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import cycle
-from typing import Self
+from math import inf
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
+from modsift.bundle.parts import Parts, Rows
 from modsift.bundle.rule import DecisionRule
 from modsift.core.arrays import Floats, Scores
 from modsift.core.settings import Settings
@@ -25,55 +27,91 @@ _MAX_PADDING, _NO_LETTER = 5, re.compile(r"&#?\w+;|[\W_]+")
 _MAX_ROWS, _DOUBLINGS, _MIN_FLAGGED = 3000, np.arange(11), 0.02
 _CAUTION = 3
 """Near misses give a noisy count of the chances, so it is overstated."""
+_SHARPNESS, _FREE, _EASED_DOUBLINGS = 4, 2, 5
+"""The first few chances count for little, or a few polite sentences would halve a weak model's recall."""
 _PASTED = 0.25
 """What a window counts for if it recurs. Pasted filler must not hide an insult as fresh text would."""
 
 
-def _nearness(over: Scores) -> Scores:
-    return np.exp(2 * np.minimum(over, 0)) * (over < 0)
+def _nearness(over: Floats, sharpness: float) -> Floats:
+    return np.exp(sharpness * np.minimum(over, 0)) * (over < 0)
 
 
 class Chance(Settings):
     """How one column's margins fall on harmless windows. The defaults are for a model that had none."""
 
+    sharpness: PositiveFloat = 2
+    """How fast a window's nearness falls with its distance from the threshold."""
     nearness: PositiveFloat = 0.1
     """The mean for one window."""
+    free: NonNegativeFloat = 0
+    """The near misses that do not count."""
     worst: list[NonNegativeFloat] = (_DOUBLINGS / 2).tolist()
-    """The margin that the worst of 1, 2, 4, … windows passes as often as one harmless text is flagged."""
+    """The discounts for 1, 2, 4, … chances.
+
+    From 32 on, that is the margin which the worst of as many windows passes as often as one harmless text
+    is flagged.
+    """
 
     @classmethod
-    def measure(cls, over: Scores, flagged: float) -> Self:
+    def measure(cls, over: Floats, flagged: float) -> Self:
         tails = max(flagged, _MIN_FLAGGED) / 2.0**_DOUBLINGS
         # Past the worst window that was seen, the tail is taken to be exponential.
         beyond = np.log(np.maximum(1 / (tails * len(over)), 1)) / 2
         worst = np.maximum(np.quantile(over, 1 - tails), 0) + beyond
-        return cls(nearness=round(max(_nearness(over).mean(), 0.01), 4), worst=worst.round(3).tolist())
+        return cls(
+            sharpness=_SHARPNESS,
+            nearness=round(max(_nearness(over, _SHARPNESS).mean(), 0.01), 4),
+            free=_FREE,
+            worst=(worst * np.minimum(_DOUBLINGS / _EASED_DOUBLINGS, 1)).round(3).tolist(),
+        )
 
-    def discount(self, over: Scores, weights: Scores) -> float:
-        """Return the log-odds to take off the worst of these windows."""
-        chances = 1 + _CAUTION * min(weights @ _nearness(over) / self.nearness, weights @ (over < 0))
-        return float(np.interp(np.log2(chances), np.arange(len(self.worst)), self.worst))
+    def discounts(self, over: Floats, weights: Floats, firsts: Rows) -> Floats:
+        """Return the log-odds to take off each text's worst window. Its windows start at its `firsts`."""
+        near = np.add.reduceat(weights * _nearness(over, self.sharpness), firsts) / self.nearness
+        misses = np.minimum(near, np.add.reduceat(weights * (over < 0), firsts))
+        chances = 1 + _CAUTION * np.maximum(misses - self.free, 0)
+        return np.interp(np.log2(chances), np.arange(len(self.worst)), self.worst)
+
+
+class Cut(NamedTuple):
+    windows: dict[str, int]
+    """Each with how often it occurs."""
+    long: bool
+    """Whether the text is too long to be scored whole."""
+    scores: bool
+    """Whether the windows count in its score, and not only in its action."""
 
 
 class Windows(Settings):
-    """The defaults are for bundles before format 3."""
+    """The defaults are for a model that was not trained on a community's comments, or before format 3."""
 
     longest: PositiveInt = 2000
     """The letters and digits up to which a text is scored whole. A respelling adds few of those."""
+    shortest: PositiveInt | None = None
+    """The characters beyond which such a text's windows may raise its score."""
+    handicap: NonNegativeFloat = 0
+    """The log-odds by which they must beat it."""
     width: PositiveInt = 100
     chance: list[Chance] = [Chance()]
     """For each harm column, or for all."""
+    thresholds: dict[str, float] | None = None
+    """Those from which the margins are measured, so that moving the model's own changes no score."""
 
     @classmethod
-    def sized_for(cls, texts: Sequence[str]) -> Self:
-        """Texts like those of the training are scored whole, and a window is as long as a typical one."""
+    def sized_for(cls, texts: Sequence[str], percentile: int) -> Self:
+        """A window is as long as a typical text. They are read from this percentile of the texts' lengths."""
         if not len(texts):
             return cls()
-        typical, long = np.percentile(lengths_of(texts), [50, 99])
-        return cls(longest=max(int(long), _MIN_LONGEST), width=int(np.clip(typical, *_WIDTHS)))
+        typical, shortest, long = np.percentile(lengths_of(texts), [50, percentile, 99])
+        return cls(
+            longest=max(int(long), _MIN_LONGEST),
+            shortest=max(int(shortest), 1),
+            width=int(np.clip(typical, *_WIDTHS)),
+        )
 
     def too_long(self, texts: Sequence[str]) -> list[int]:
-        """Return the positions of the texts that need windows."""
+        """Return the positions of the texts that only their windows can score."""
         longest = self.longest
         return [
             row
@@ -85,26 +123,61 @@ class Windows(Settings):
     def cut(self, text: str) -> dict[str, int]:
         return windows(text, self.width)
 
+    def cuts(self, texts: Sequence[str], of_all: bool) -> dict[int, Cut]:
+        """Return, by position, the texts whose windows can move their scores, or all that have several."""
+        found = {row: Cut(self.cut(texts[row]), True, True) for row in self.too_long(texts)}
+        if not (of_all or self.shortest):
+            return found
+        shortest = self.shortest or inf
+        for row, text in enumerate(texts):
+            scores = len(text) > shortest
+            if (of_all or scores) and row not in found and len(cut := self.cut(text)) > 1:
+                found[row] = Cut(cut, False, scores)
+        return dict(sorted(found.items()))
+
     def samples(self, harmless: Sequence[str]) -> tuple[list[str], list[str]]:
         """Return the texts on which chance is measured: some held-out ones, and the windows of them all."""
         texts = [text[: self.longest] for text in harmless[:_MAX_ROWS]]
         return texts, list(self.cut(" ".join(texts))) if texts else []
 
-    def tuned(self, whole: Floats, windowed: Floats) -> Self:
-        """Measure the chances from the margins of both kinds of `samples`."""
-        chance = list(map(Chance.measure, windowed.T, (whole >= 0).mean(axis=0)))
-        return self.model_copy(update={"chance": chance})
+    def tuned(self, rule: DecisionRule, whole: Scores, windowed: Scores) -> Self:
+        """Measure the chances from the scores of both kinds of `samples`, if there were any."""
+        changes: dict[str, object] = {"thresholds": rule.thresholds}
+        if len(windowed):
+            flagged = (rule.margins(whole) >= 0).mean(axis=0)
+            changes["chance"] = list(map(Chance.measure, rule.margins(windowed).T, flagged))
+        return self.model_copy(update=changes)
 
-    def combine(self, scores: Scores, counts: Iterable[int], rule: DecisionRule) -> Scores:
-        """Return a text's scores from those of its windows, and how often each occurs."""
+    def combined(
+        self, wholes: Scores, cuts: dict[int, Cut], scores: Scores, rule: DecisionRule
+    ) -> tuple[Scores, Parts]:
+        """Return the texts' scores and their parts, given the `scores` of the windows of all `cuts`."""
+        sizes = [len(cut.windows) for cut in cuts.values()]
+        counts = np.array([count for cut in cuts.values() for count in cut.windows.values()])
+        long, counted = np.repeat([(cut.long, cut.scores) for cut in cuts.values()], sizes, axis=0).T
+        parts = Parts(np.repeat(list(cuts), sizes), counts, long, scores)
+        if rows := [row for row, cut in cuts.items() if cut.scores]:
+            wholes[rows] = self._worst(wholes[rows], parts.where(counted), rule)
+        return wholes, parts
+
+    def _worst(self, whole: Scores, parts: Parts, rule: DecisionRule) -> Scores:
+        """Return the scores of the texts that have these windows. A short one keeps its `whole` if higher."""
+        firsts = parts.texts()[1]
+        long = parts.of_long[firsts, None]
         if not rule.knows_harm:
-            return scores.mean(axis=0)
-        over, weights = rule.margins(scores), np.where(np.array([*counts]) > 1, _PASTED, 1)
-        kept = np.exp([-each.discount(column, weights) for column, each in zip(over.T, cycle(self.chance))])
+            sizes = np.diff(firsts, append=len(parts.scores))[:, None]
+            return np.where(long, np.add.reduceat(parts.scores, firsts) / sizes, whole)
+        over, weights = rule.margins(parts.scores), np.where(parts.counts > 1, _PASTED, 1)
+        columns = zip(over.T, cycle(self.chance))
+        discounts = np.column_stack([each.discounts(column, weights, firsts) for column, each in columns])
+        kept = np.exp(-np.where(long, discounts, np.maximum(discounts, self.handicap)))
         if rule.harmless is None:
-            worst = scores.max(axis=0)
-            harm = worst[rule.harmful]
-            worst[rule.harmful] = harm * kept / (harm * kept + 1 - harm)
-            return worst
-        worst = scores[over.argmax()] * np.where(np.arange(scores.shape[1]) == rule.harmless, 1, kept)
-        return worst / worst.sum()
+            worst = np.maximum.reduceat(parts.scores, firsts)
+            harm = rule.harm(worst)
+            worst[:, rule.harmful] = harm * kept / (harm * kept + 1 - harm)
+            return np.where(long, worst, np.maximum(worst, whole))
+        worst = parts.scores[np.lexsort((-over[:, 0], parts.owners))[firsts]] * np.where(
+            rule.no_harm, 1, kept
+        )
+        worst /= worst.sum(axis=1, keepdims=True)
+        return np.where(long | (rule.margins(worst) > rule.margins(whole)), worst, whole)

@@ -33,7 +33,7 @@ def match_thresholds(
     theirs, ours, unscored = both_scores(load(), file, scores, attribute, text or [], reading)
     print(
         f"{attribute} of {name}, on {len(ours):,} comments."
-        + f" Left out {unscored:,} with no text or no score." * bool(unscored)
+        + f" Left out {unscored:,} with no readable text or no score." * bool(unscored)
     )
     print("Perspective's threshold    Flagged  The model's threshold    Flagged  Flagged by both")
     matches = [match(theirs, ours, each) for each in threshold or USUAL]

@@ -69,7 +69,8 @@ def predict(
             "attachments alone."
         )
     if scored.unreadable:
-        print(f"{scored.unreadable:,} are in a script that the model cannot read, and so are not judged.")
+        cause = "are in a script or language that the model cannot read"
+        print(f"{scored.unreadable:,} {cause}, and so are not judged.")
     if actions:
         review, remove = actions["review"] / rows, actions["remove"] / rows
         print(f"The band sends {review:.1%} to people, and removes {remove:.1%}.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from modsift.data.about import standing
 from modsift.data.assemble import assemble
 from modsift.data.catalog import corpora, mixing
 from modsift.data.decided import ORIGIN, Decided
@@ -10,6 +11,7 @@ from modsift.data.labels import LabelReader
 from modsift.data.records import read_rows
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
+from modsift.data.space import OK
 from modsift.data.table import Table
 
 
@@ -18,7 +20,7 @@ def build_table(
     settings: IngestSettings,
     rows: Iterable[Row] | None = None,
     borrowed: Sequence[Row] = (),
-    decided: Iterable[Decided] = (),
+    decided: Sequence[Decided] = (),
     harmless: int | None = None,
 ) -> tuple[Table, list[str]]:
     """Return the table, and a sentence on each thing that was done to it.
@@ -26,11 +28,13 @@ def build_table(
     `rows` are those of the settings' source, if the caller has it open. `borrowed` are other datasets' rows.
     """
     about, mixed = {"dataset": name}, list[Row]()
+    foreign = list[str]()
     if settings.catalog:
         corpus = corpora.training_corpus(settings.catalog)
         rows, space = corpus.rows() if rows is None else rows, corpus.space
         about |= {"source": corpus.summary, "credit": corpus.credit, "licence": corpus.licence}
         about["bias"] = corpus.bias
+        foreign = space.labels if corpus.parts else []  # a blend of corpora is no community
     elif settings.source:
         rows, space = read_rows(settings) if rows is None else rows, LabelReader(settings).space
         about["source"] = Path(settings.source).name
@@ -42,8 +46,10 @@ def build_table(
     if settings.mix:
         own, space, names = rows or (), mixing.joint_space(settings), mixing.own_names(settings)
         rows, mixed = (names.convert(row, space) for row in own), mixing.corpus_rows(settings, space)
+        foreign = foreign + [label for label in space.labels if label not in [OK, *names.of.values()]]
         theirs = corpora.terms(settings.mix) | {"source": ", ".join(settings.mix)}
         about |= {term: "; ".join(filter(None, [about.get(term), each])) for term, each in theirs.items()}
     placed, notes, warnings = assemble(rows or (), space, settings, [*mixed, *borrowed], decided, harmless)
     about |= {"warnings": "\n".join(warnings)} if warnings else {}
+    about |= standing(decided, foreign)
     return Table.from_rows(placed, space, about, settings.columns), notes

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from modsift.bundle.rule import ACTIONS
+from modsift.bundle.rule import ACTIONS, REMOVE
 from modsift.core.arrays import Mask
 from modsift.evaluation.predictions import Predictions
 
@@ -30,11 +30,15 @@ class BandOutcome(BaseModel):
     """That of the removals."""
     precision_aim: float
     budget: float | None
+    assumed_share: float | None = None
+    """The share of harm to which the rows are weighted, if nobody has stated or measured the real one."""
+    grounds: str = ""
+    """Why the model removes, or what that would take."""
 
     @classmethod
     def of(cls, rows: Predictions, name: str) -> Self:
         severity, harmful = rows.actions, rows.rule.is_harmful(rows.y_true)
-        removed, aims = severity == ACTIONS.index("remove"), rows.rule.settings.band
+        removed, aims = severity == REMOVE, rows.rule.settings.band
 
         def share(part: Mask, whole: Mask) -> float:
             return round(float(np.average(part[whole], weights=rows.traffic[whole])), 6)
@@ -51,6 +55,8 @@ class BandOutcome(BaseModel):
             precision=share(harmful, removed) if removed.any() else None,
             precision_aim=aims.precision,
             budget=aims.review_budget,
+            assumed_share=None if rows.rule.knows_share else share(harmful, np.ones_like(harmful)),
+            grounds=rows.rule.describe_removals(),
         )
 
     def describe(self) -> str:
@@ -59,21 +65,30 @@ class BandOutcome(BaseModel):
             f"Of the {self.rows} traffic, {self.traffic['review']:.1%} goes to people{budget} and "
             f"{self.traffic['remove']:.1%} is removed."
         )
-        if not self.harmful:
-            return traffic
-        missed, reviewed, removed = (self.harmful[action] for action in ACTIONS)
-        return (
-            f"{traffic} Of the harmful comments, {removed:.1%} are removed, {reviewed:.1%} are reviewed and "
-            f"{missed:.1%} are missed."
-        )
+        sentences = [traffic]
+        if self.harmful:
+            missed, reviewed, removed = (self.harmful[action] for action in ACTIONS)
+            sentences.append(
+                f"Of the harmful comments, {removed:.1%} are removed, {reviewed:.1%} are reviewed and "
+                f"{missed:.1%} are missed."
+            )
+        if self.assumed_share:
+            share = f"{100 * self.assumed_share:.2g}%"
+            sentences.append(f"That is if {share} of comments are harmful, since no prevalence is stated.")
+        return " ".join(filter(None, [*sentences, self.grounds]))
 
     def workload_warning(self) -> str | None:
         share = self.traffic["review"]
         start = f"The model sends {share:.1%} of the {self.rows} traffic to people"
         if self.budget is None and share > _LARGE_SHARE:
+            if self.assumed_share is not None:
+                return (
+                    f"{start}, which is what it flags. If harm is rarer than in the data, say so: give "
+                    "--prevalence 0.03 to modsift dataset add, or set decisions.prevalence in params.yaml."
+                )
             return (
-                f"{start}. To limit that, give --review-budget 5% to modsift dataset add or modsift serve, "
-                "or set decisions.band.review_budget in params.yaml."
+                f"{start}. To limit that, give --review-budget 5% to modsift dataset add, or set "
+                "decisions.band.review_budget in params.yaml."
             )
         if self.budget is not None and share > self.budget * _SLACK:
             return f"{start}, which is over the budget of {100 * self.budget:g}%."

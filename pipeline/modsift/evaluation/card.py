@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from modsift.bundle.manifest import Manifest
 from modsift.bundle.tuning import Provenance
 from modsift.core.markdown import escape_markdown
+from modsift.data.ignored import IGNORED
 from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.identity import Rate, identity_errors
 from modsift.evaluation.metrics import format_metric, measure
@@ -47,7 +48,7 @@ def _data(manifest: Manifest, data: Provenance) -> list[str]:
     ]
 
 
-def _metrics(manifest: Manifest, rows: Predictions, cross_validated: bool) -> list[str]:
+def _metrics(manifest: Manifest, rows: Predictions, data: Provenance) -> list[str]:
     found = measure(rows, _DRAWS)
     names = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "auroc": "AUROC"}
     overall = [
@@ -65,7 +66,7 @@ def _metrics(manifest: Manifest, rows: Predictions, cross_validated: bool) -> li
     parts = [
         f"These are cross-validated: the model trained on all {found.rows:,} rows, and each is judged here "
         "by weights and thresholds that were fitted without it."
-        if cross_validated
+        if data.cross_validated_keys
         else f"These are measured on the {found.rows:,} held-out rows on which the calibration and "
         "thresholds were chosen, so they are a little optimistic. Training never sees the test split, "
         "whose metrics are in the dataset's report.html.",
@@ -76,11 +77,13 @@ def _metrics(manifest: Manifest, rows: Predictions, cross_validated: bool) -> li
         ),
         _table(["Label", "Rows", "Precision", "Recall", "F1", "Threshold"], classes),
     ]
+    if gap := found.gap("held-out row"):
+        parts.append(escape_markdown(gap))
     if loss := manifest.training.get("quantisation"):
+        change = f", and macro-F1 goes from {loss['float32_macro_f1']:.3f} to {loss['int8_macro_f1']:.3f}"
         parts.append(
             f"Its weights are int8. With thresholds of one half, {loss['same_decisions']:.1%} of the "
-            f"decisions are those of float32, and macro-F1 goes from {loss['float32_macro_f1']:.3f} to "
-            f"{loss['int8_macro_f1']:.3f}."
+            f"decisions are those of float32{'' if gap else change}."
         )
     if "handed_over" in manifest.training:
         first, second = manifest.settings["members"]
@@ -93,6 +96,7 @@ def _metrics(manifest: Manifest, rows: Predictions, cross_validated: bool) -> li
     if gain := manifest.context_gain():
         parts.append(escape_markdown(gain))
     warnings = [*manifest.training.get("warnings", []), *manifest.warnings]
+    warnings += filter(None, [data.about.get(IGNORED)])
     if manifest.band:
         band = BandOutcome.of(rows, "held-out")
         parts.append(band.describe())
@@ -126,7 +130,7 @@ def model_card(manifest: Manifest, data: Provenance, rows: Predictions) -> str:
         "## Data and licence",
         *_data(manifest, data),
         "## Metrics",
-        *_metrics(manifest, rows, bool(data.cross_validated_keys)),
+        *_metrics(manifest, rows, data),
         "## Known biases",
         *_biases(data, rows),
     ]

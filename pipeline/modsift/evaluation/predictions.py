@@ -42,6 +42,10 @@ class Predictions:
     ) -> Self:
         return cls(rule, y_true, known, scores, rule.decide(scores), sampling)
 
+    @classmethod
+    def served(cls, verdicts: Verdicts, y_true: Targets, known: Targets, sampling: Floats | None) -> Self:
+        return replace(cls.of(verdicts.rule, y_true, known, verdicts.scores, sampling), held=verdicts.held)
+
     @cached_property
     def weights(self) -> Floats:
         """Each row's weight, under which the labels have the prevalence of real traffic."""
@@ -79,12 +83,12 @@ class Predictions:
 
 def unseen_predictions(model: Model, rows: "Table") -> Predictions:
     """Return a model's answers on its dataset's rows. For any that it trained on, they are out of fold."""
-    verdicts = table_verdicts(model, rows)
-    found = Predictions.of(model.rule, rows.targets(), rows.known(), verdicts.scores, rows.weights())
-    found = replace(found, held=verdicts.held)
+    found = Predictions.served(table_verdicts(model, rows), rows.targets(), rows.known(), rows.weights())
     if stored := model.out_of_fold:
         seen, at = stored.find(rows.frame["key"].tolist())
         found.scores[seen], found.y_pred[seen] = stored.scores[at], stored.decisions[at]
+        assert found.held is not None
+        found.held[seen] = stored.held[at]
     return found
 
 

@@ -1,6 +1,7 @@
 """The settings of every family that starts from a pretrained encoder."""
 
 from pathlib import Path
+from typing import ClassVar
 
 from modsift.features.settings import FROZEN_ENCODER
 from modsift.models.imported.settings import original
@@ -8,6 +9,8 @@ from modsift.models.settings import RunSettings
 
 
 class WithEncoder(RunSettings):
+    parts_from: ClassVar[int] = 75
+
     encoder: str = FROZEN_ENCODER
     """A model on the Hugging Face hub, a folder that holds one, or an imported bundle."""
 

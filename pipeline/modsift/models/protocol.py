@@ -34,6 +34,8 @@ class Labelled:
     """The rows that were chosen for review, and so are no sample of the traffic."""
     texts: Sequence[str] = ()
     """Without their markup."""
+    written: Sequence[str] = ()
+    """The texts as they would be served, with their markup and quotes."""
     positions: Sequence[int] = ()
     """Each row's place in `TrainingData.context`."""
     keys: Sequence[str] = ()
@@ -81,6 +83,7 @@ class Labelled:
             missing=~np.vstack([each.known for each in both]),
             reviewed=np.concatenate([each.marked("reviewed") for each in both]),
             texts=[*self.texts, *other.texts],
+            written=[*self.written, *other.written],
             positions=[*self.positions, *other.positions],
             keys=[*self.keys, *other.keys],
             groups=[*self.groups, *other.groups],
@@ -141,6 +144,8 @@ class Fitted:
     """Every labelled row that was read, for early stopping and thresholds too."""
     details: dict[str, object] = field(default_factory=dict)
     """What bundle.json records of the training."""
+    own_scores: Scores | None = None
+    """The classifier's own scores of those rows, if `scores` are cross-fitted."""
 
     @classmethod
     def supervised(
@@ -198,6 +203,8 @@ class Member(Protocol):
 
     def decide(self, scores: Scores) -> Targets: ...
 
+    def highest_harm(self, scores: Scores) -> Floats | None: ...
+
     def exported(self) -> Self: ...
 
     def save(self, folder: StrPath) -> None: ...
@@ -220,10 +227,6 @@ class BaseClassifier(ABC):
     @classmethod
     @abstractmethod
     def load(cls, folder: Path, settings: Any, space: LabelSpace) -> Self: ...
-
-    def logits_of_few(self, texts: Sequence[str]) -> list[list[float]] | None:
-        """Return the logits behind `predict_proba`, if there is a quicker way to them for so little text."""
-        return None
 
     def as_onnx(self) -> Self:
         """Return the classifier with its network as ONNX, if it has one in another form."""

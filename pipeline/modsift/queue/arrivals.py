@@ -45,12 +45,18 @@ class Judged(NamedTuple):
 def judge(model: Model, texts: list[str], context: Context | None = None) -> list[Judged]:
     """A model with no band sends what it flags to review, and removes nothing."""
     verdicts, rule = model.judge(texts, *context or ()), model.rule
-    band, found = rule.band, []
-    for scores, reason in zip(verdicts.scores.tolist(), verdicts.reasons(), strict=True):
-        harm, (prediction, flagged) = rule.row_harm(scores), rule.label(scores)
-        action = "review" if reason else ACTIONS[band.of_row(harm) if band else flagged]
-        found.append(Judged(scores, max(harm), prediction, flagged, action, reason))
-    return found
+    scores, decisions = verdicts.scores, rule.decide(verdicts.scores)
+    # A model that does not know its harmless class has no actions, and no route asks for them.
+    severity = rule.acting.severity(scores, verdicts.held) if rule.knows_harm else verdicts.held.astype(int)
+    columns = (
+        scores.tolist(),
+        rule.harm(scores).max(axis=1).tolist(),
+        rule.name(decisions),
+        rule.is_harmful(decisions).tolist(),
+        [ACTIONS[k] for k in severity.tolist()],
+        verdicts.reasons(),
+    )
+    return [Judged(*each) for each in zip(*columns, strict=True)]
 
 
 class Arrival(NamedTuple):

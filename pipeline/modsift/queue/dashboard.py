@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from modsift.bundle.budget import Spending
 from modsift.bundle.model import Model
 from modsift.queue.audit import Audit, Estimate, estimate
-from modsift.queue.budget import Spending
 from modsift.queue.records import Version
 from modsift.queue.store import activity, alerts
 from modsift.queue.store.database import Database
@@ -93,7 +93,7 @@ def _validation_precision(model: Model) -> float | None:
     if not stored or rule.space.task != "binary":
         return None
     middles = np.convolve(stored["edges"], [0.5, 0.5], "valid")
-    flagged = rule.is_harmful(rule.decide(np.where(rule.no_harm, 1 - middles[:, None], middles[:, None])))
+    flagged = rule.flags(rule.with_harm(middles))
     right, wrong = (np.sum(stored[kind], where=flagged) for kind in ("harmful", "harmless"))
     return float(right / (right + wrong)) if right else None
 

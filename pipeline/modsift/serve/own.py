@@ -100,7 +100,8 @@ class Result(BaseModel):
     reason: Reason | None = Field(
         None,
         description="Why a comment goes to review whatever its scores: `quote` if the harm lies in quoted "
-        "text, or `unreadable` if most of it is in a script that the model cannot read.",
+        "text, `unreadable` if most of it is in a script or a language that the model cannot read, or "
+        "`parts` if its sentences, judged alone, contradict its score.",
     )
     policy_sentence: str | None = Field(None, description="For a policy: its closest rule or sentence.")
     explanation: Explanation | None = None

@@ -64,6 +64,8 @@ def _about(endpoint: Endpoint, url: str) -> Iterator[str]:
         yield "OpenAI's other categories are not judged, and score 0. --category NAME=LABEL answers one."
     if shadow := endpoint.shadow:
         yield f"Shadow model: {shadow.live.current.name}"
+    if served.model.rule.band:
+        yield served.model.rule.describe_removals()
     if budget := endpoint.budget(served):
         yield str(budget.spending or "/health will say what the review budget catches, once comments arrive.")
 

@@ -57,6 +57,7 @@ def routes(service: Service) -> APIRouter:
             "features": served.model.inputs.features,
             "thresholds": served.model.rule.thresholds,
             "band": served.model.rule.band,
+            "removals": served.model.rule.describe_removals(),
             "review_budget": budget and budget.spending,
             "shadow": shadow and shadow.live.current.name,
             "needs_key": bool(service.settings.api_key),

@@ -12,10 +12,6 @@ _VISIBLE = frozenset(map(chr, range(ord("!"), ord("~") + 1))) - {"&"}
 """A text that starts with one of these needs no second look."""
 
 
-def is_blank(text: str) -> bool:
-    return text[:1] not in _VISIBLE and bool(_BLANK.fullmatch(*unescape([text])))
-
-
 def blank_rows(texts: Sequence[str]) -> list[int]:
     """Return the positions of the texts that hold only white space and invisible characters, or nothing."""
     if not (rows := [row for row, text in enumerate(texts) if text[:1] not in _VISIBLE]):

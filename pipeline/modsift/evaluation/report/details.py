@@ -129,7 +129,7 @@ def details(
         borrowed=training.get("borrowed"),
         learning_curve=LearningCurve.of(training.get("learning_curve", [])),
         curves={label: Curves.of(*test.column(k)) for label, k in shown.items()},
-        sliders=Sliders.of(validation, model.manifest.set_by_hand),
+        sliders=Sliders.of(validation, list(training.get("manual_thresholds", ()))),
         confusion=_confusion(test),
         errors=list(_mistakes(model, test, table)),
         identity=identity_errors(table.texts(), test),

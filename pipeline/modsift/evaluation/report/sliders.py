@@ -47,18 +47,25 @@ class Sliders(BaseModel):
     columns: list[Column]
     own_flags: bool
     """False where the model's classes compete, so that it has no flag threshold for a slider to start at."""
-    by_hand: bool
+    by_hand: list[str]
+    """The kinds of threshold that the user has set."""
     budget: float | None
     precision_aim: float
     reached: list[list[int]]
     """For each group and column, the last stop that the score reaches."""
     y_true: list[list[int]]
     """For each group and column: 1 if harmful, 0 if not, and -1 if nobody has judged it."""
+    own_actions: list[int]
+    """For each group, the action that the model itself takes."""
+    held: list[bool]
+    """For each group, whether it goes to people whatever its scores."""
     counts: list[int]
     weights: list[float]
+    traffic: list[float]
+    """The weights at the share of harm that actions assume."""
 
     @classmethod
-    def of(cls, rows: Predictions, by_hand: bool) -> Self | None:
+    def of(cls, rows: Predictions, by_hand: list[str]) -> Self | None:
         if not (band := (rule := rows.rule).band):
             return None
         harm, flags = rule.harm(rows.scores), rule.flag_thresholds()
@@ -68,7 +75,9 @@ class Sliders(BaseModel):
             np.searchsorted(each.stops, harm[:, k], side="right") - 1 for k, each in enumerate(columns)
         ]
         y_true = np.where(rule.harm(rows.known), rule.harm(rows.y_true), -1)
-        groups, group = np.unique(np.column_stack([*reached, y_true]), axis=0, return_inverse=True)
+        held = np.zeros(len(harm), dtype=bool) if rows.held is None else rows.held
+        cells = np.column_stack([*reached, y_true, rows.actions, held])
+        groups, group = np.unique(cells, axis=0, return_inverse=True)
         return cls(
             columns=columns,
             own_flags=flags is not None,
@@ -76,7 +85,10 @@ class Sliders(BaseModel):
             budget=rule.settings.band.review_budget,
             precision_aim=rule.settings.band.precision,
             reached=groups[:, : len(columns)].tolist(),
-            y_true=groups[:, len(columns) :].tolist(),
+            y_true=groups[:, len(columns) : -2].tolist(),
+            own_actions=groups[:, -2].tolist(),
+            held=groups[:, -1].astype(bool).tolist(),
             counts=np.bincount(group).tolist(),
             weights=np.bincount(group, rows.weights).round(6).tolist(),
+            traffic=np.bincount(group, rows.traffic).round(6).tolist(),
         )

@@ -9,6 +9,7 @@ from modsift.models.settings import Needs, RunSettings
 class Settings(RunSettings):
     needs: ClassVar[Needs] = "members"
     reads_text: ClassVar[bool] = True
+    parts_from: ClassVar[int] = 98
 
     members: list[str] = ["fast", "transformer"]
     """Two models of the same dataset: the one that scores every text, and the one that it hands over to."""

@@ -18,10 +18,13 @@ from modsift.text.vocabulary import Docs
 FILE = "context.json"
 
 
+def logits_of(scores: Scores, space: LabelSpace) -> Floats:
+    return logarithm(scores) - (0 if space.exclusive else logarithm(1 - scores))
+
+
 def shifted(scores: Scores, evidence: Floats, space: LabelSpace) -> Scores:
     """Return the scores with this evidence added to their logits."""
-    logits = logarithm(scores) - (0 if space.exclusive else logarithm(1 - scores))
-    return from_logits(logits + evidence, space)
+    return from_logits(logits_of(scores, space) + evidence, space)
 
 
 class ContextModel(BaseModel):

@@ -34,6 +34,7 @@ class Classifier(Composite):
             rows,
             labels_read(data),
             details | word_list_of(members.values()),
+            combine(logits, values, space),
         )
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:

@@ -91,12 +91,11 @@ class Classifier(BaseClassifier):
     def _unknown(self, start: int, end: int) -> NDArray[np.float32]:
         return self._starts[start] + self.arrays["affixes"][end]
 
-    def logits_of_few(self, texts: Sequence[str]) -> list[list[float]] | None:
-        return [self._text_logits(self._read(text)) for text in unescape(texts)] if _are_few(texts) else None
-
     def predict_proba(self, texts: Sequence[str]) -> Scores:
         """One scan serves to find respellings and to score. Texts whose tokens change get a second."""
         texts, lexicon = unescape(texts), self.features.lexicon
+        if texts and _are_few(texts):
+            return from_logits(np.array([self._text_logits(self._read(text)) for text in texts]), self.space)
         logits, respelled = np.empty((len(texts), len(self.space.labels))), dict[int, str]()
         for part in batches(texts):
             words = lexicon.ids((scan := Scan(texts[part])).keys)

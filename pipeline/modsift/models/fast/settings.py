@@ -10,6 +10,7 @@ from modsift.models.settings import Needs
 class Settings(NeuralSettings):
     needs: ClassVar[Needs] = "teachers"
     reads_text: ClassVar[bool] = True
+    parts_from: ClassVar[int] = 98
     streams: ClassVar[bool] = True
 
     teachers: list[str] = []

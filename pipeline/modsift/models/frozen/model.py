@@ -54,7 +54,8 @@ class Classifier(BaseClassifier):
         features = Features(reader, terms, encoder, _shared(data.prior, encoder))
         found = train(settings, data, rows, features)
         classifier = cls(data.space, features, found.head)
-        return Fitted(classifier, found.scores, found.held_out, found.labels_read, found.details | problems)
+        details = found.details | problems
+        return Fitted(classifier, found.scores, found.held_out, found.labels_read, details, found.own_scores)
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:
         return self.head(self.features(texts), self.space)

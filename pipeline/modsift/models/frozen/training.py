@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 
 from modsift.core.arrays import Scores
@@ -17,6 +16,7 @@ from modsift.models.frozen.fitting import Mix, Problem, Rows
 from modsift.models.frozen.head import Head
 from modsift.models.frozen.settings import Settings
 from modsift.models.protocol import Labelled, TrainingData
+from modsift.models.scores import mean_auroc
 
 _FOLDS = 5
 _MIN_GAIN = 2
@@ -35,6 +35,7 @@ class Result(NamedTuple):
     held_out: Labelled
     labels_read: int
     details: dict[str, object]
+    own_scores: Scores
 
 
 def labelled_rows(settings: Settings, data: TrainingData) -> Labelled:
@@ -67,10 +68,7 @@ def _log_likelihood(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
 
 
 def _auroc(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
-    columns = [(rows.targets[rows.known[:, k], k], scores[rows.known[:, k], k]) for k in space.decided]
-    return float(
-        np.mean([roc_auc_score(*each) for each in columns if 0 < each[0].sum() < len(each[0])] or [0.5])
-    )
+    return mean_auroc(*(each[:, space.decided] for each in (scores, rows.targets, rows.known)))
 
 
 def _search(problem: Problem, folds: Folds, held_out: Labelled) -> tuple[Mix, Scores]:
@@ -118,7 +116,7 @@ def train(settings: Settings, data: TrainingData, rows: Labelled, features: Feat
     problem, every = Problem(features(list(rows.texts)), rows, data.space), np.arange(len(rows.targets))
     training, validation = np.split(every, [len(every) - len(data.validation.targets)])
     folds = _folds(rows, settings.seed) if settings.cross_validate else [(training, validation)]
-    held_out = rows.take(np.concatenate([held for _, held in folds]))
+    held_out = rows.take(held_at := np.concatenate([held for _, held in folds]))
     mix, scores = _search(problem, folds, held_out)
     details: dict[str, object] = {"mix": mix._asdict()}
     if borrowed := int(rows.marked("borrowed").sum()):
@@ -133,10 +131,5 @@ def train(settings: Settings, data: TrainingData, rows: Labelled, features: Feat
             round(_auroc(scores, held_out, data.space), 4),
         )
         details["learning_curve"] = [*_learning_curve(problem, folds, mix, settings.seed), last]
-    return Result(
-        problem.fit(every if settings.cross_validate else training, mix),
-        scores,
-        held_out,
-        len(every),
-        details,
-    )
+    head = problem.fit(every if settings.cross_validate else training, mix)
+    return Result(head, scores, held_out, len(every), details, head(problem.inputs.take(held_at), data.space))

@@ -34,13 +34,14 @@ class Classifier(BaseClassifier):
         classifier = cls(settings, data.space, result.features, result.heads)
         seeds, read = result.rows, len(result.scores)
         if seeds.reviewed is None or not seeds.reviewed.any():
-            return Fitted(classifier, result.scores, seeds, read, result.details)
+            own = classifier.predict_proba(seeds.docs)
+            return Fitted(classifier, result.scores, seeds, read, result.details, own)
         # Reviewed seeds were chosen for being hard, so the validation rows take their place in calibration.
         fair, extra = np.flatnonzero(~seeds.reviewed), data.validation
         scores = np.vstack([result.scores[fair], classifier.predict_proba(extra.docs)])
-        return Fitted(
-            classifier, scores, seeds.take(fair).join(extra), read + len(extra.docs), result.details
-        )
+        rows = seeds.take(fair).join(extra)
+        own = classifier.predict_proba(rows.docs)
+        return Fitted(classifier, scores, rows, read + len(extra.docs), result.details, own)
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -11,6 +11,7 @@ from modsift.models.settings import Needs
 class Settings(WithEncoder, NeuralSettings):
     needs: ClassVar[Needs] = "teachers"
     reads_text: ClassVar[bool] = True
+    parts_from: ClassVar[int] = 98
 
     teachers: list[str] = []
     """As for the fast family."""

@@ -93,7 +93,7 @@ export function thresholdsInWords({ thresholds, band }, reviewFrom) {
   if (band) {
     const removals = band.remove.filter((each) => each !== null);
     sentences.push(
-      `A comment goes to a moderator from ${span(band.review.map((each) => Math.max(each, reviewFrom ?? 0)))}, and ` +
+      `A comment goes to a moderator from ${span(band.review.map((each) => Math.max(each, reviewFrom ?? 0)))}${reviewFrom ? " or if it has a harmful label" : ""}, and ` +
         (removals.length ? `is removed from ${span(removals)}.` : "is never removed without one."),
     );
   }
@@ -103,5 +103,6 @@ export function thresholdsInWords({ thresholds, band }, reviewFrom) {
 export const legend = (label) => `Underlined words speak for “${label}”, and blue ones against.`;
 export const REASONS = {
   quote: "The harm lies in a quote, so a person must judge it.",
-  unreadable: "Most of this comment is in a script that the model cannot read, so its scores mean nothing.",
+  unreadable: "Most of this comment is in a script or a language that the model cannot read, so its scores mean nothing.",
+  parts: "Its sentences, judged one by one, contradict the score of the whole, so a person must judge it.",
 };

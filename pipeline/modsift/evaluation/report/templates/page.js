@@ -10,6 +10,7 @@ const KINDS = ["flag", "review", "remove"];
 const percent = (part, whole) => (whole > 0 ? `${((100 * part) / whole).toFixed(1)}%` : "n/a");
 const count = (value) => value.toLocaleString("en");
 const sum = (cells) => cells.reduce((total, cell) => total + cell.weight, 0);
+const moved = (data, stops, kind) => stops.some((at, k) => at[kind] !== data.columns[k][kind]);
 const score = (column, stop) => String(column.stops[stop] ?? "never");
 // A label comes from the data, so it may hold anything that a shell would act on.
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
@@ -22,19 +23,19 @@ function show(box, values) {
 }
 
 /** Return the count and the weight of the comments in each of `size` cells. A negative cell is left out. */
-function tally(data, size, cellOf) {
+function tally(data, weights, size, cellOf) {
   const cells = Array.from({ length: size }, () => ({ count: 0, weight: 0 }));
   data.counts.forEach((rows, group) => {
-    const cell = cells[cellOf(data.reached[group], data.y_true[group])];
+    const cell = cells[cellOf(data.reached[group], data.y_true[group], group)];
     if (!cell) return;
     cell.count += rows;
-    cell.weight += data.weights[group];
+    cell.weight += weights[group];
   });
   return cells;
 }
 
 function showMatrix(box, data, k, flag) {
-  const [tn, fp, fn, tp] = tally(data, 4, (reached, yTrue) => 2 * yTrue[k] + (reached[k] >= flag));
+  const [tn, fp, fn, tp] = tally(data, data.weights, 4, (reached, yTrue) => 2 * yTrue[k] + (reached[k] >= flag));
   const all = sum([tn, fp, fn, tp]);
   for (const [name, cell] of Object.entries({ tn, fp, fn, tp })) {
     show(box, { [name]: count(cell.count), [`${name}-share`]: percent(cell.weight, all) });
@@ -50,9 +51,10 @@ function showMatrix(box, data, k, flag) {
 }
 
 function showBand(box, data, stops) {
-  const cells = tally(data, 6, (reached, yTrue) => {
-    const severity = Math.max(...stops.map((at, k) => (reached[k] >= at.review) + (reached[k] >= at.remove)));
-    return 3 * yTrue.includes(1) + severity;
+  const tried = KINDS.some((kind) => moved(data, stops, kind));
+  const cells = tally(data, data.traffic, 6, (reached, yTrue, group) => {
+    const passed = Math.max(...stops.map((at, k) => (reached[k] >= at.review) + (reached[k] >= at.remove)));
+    return 3 * yTrue.includes(1) + (tried && !data.held[group] ? passed : data.own_actions[group]);
   });
   const [harmless, harmful] = [cells.slice(0, 3), cells.slice(3)];
   const traffic = harmless.map((cell, action) => sum([cell, harmful[action]]));
@@ -78,25 +80,27 @@ function showBand(box, data, stops) {
 }
 
 /** Move the other thresholds as far as keeps them in order, as `modsift model thresholds` does. */
-function push(at, moved, data, column) {
-  if (moved === "remove") {
+function push(at, kind, column) {
+  if (kind === "remove") {
     at.flag = Math.min(at.flag, at.remove);
     at.review = Math.min(at.review, at.remove);
   } else {
-    at.remove = Math.max(at.remove, at[moved]);
+    at.remove = Math.max(at.remove, at[kind]);
   }
-  if (moved === "flag" && data.budget === null && column.review <= column.flag) {
+  if (kind === "flag" && column.review <= column.flag) {
     at.review = Math.min(at.review, at.flag);
   }
 }
 
 function commands({ dataset, name }, data, stops) {
-  const moved = (kind) => stops.some((at, k) => at[kind] !== data.columns[k][kind]);
-  // A band that the aims would choose anyway is left to them, so that it follows the next training.
-  const clamped = data.budget === null && stops.some((at) => at.review > at.flag);
-  const band = data.by_hand || clamped || moved("review") || moved("remove");
-  const flag = data.own_flags || moved("flag") || !band;
-  const options = KINDS.filter((kind) => (kind === "flag" ? flag : band)).flatMap((kind) =>
+  const [flag, review, remove] = KINDS.map((kind) => moved(data, stops, kind));
+  // A removal threshold that nobody moved is left to the proof, which the next training must give again.
+  const written = {
+    flag: data.own_flags || flag || !(review || remove),
+    review: data.by_hand.includes("review") || flag || review || remove,
+    remove: data.by_hand.includes("remove") || remove,
+  };
+  const options = KINDS.filter((kind) => written[kind]).flatMap((kind) =>
     data.columns.map((column, k) => {
       const label = data.columns.length > 1 ? `${column.name}=` : "";
       return `--${kind} ${quoted(label + score(column, stops[k][kind]))}`;
@@ -133,7 +137,7 @@ for (const form of document.querySelectorAll(".sliders")) {
   form.addEventListener("input", ({ target }) => {
     const k = target.dataset.column;
     stops[k][target.name] = target.valueAsNumber;
-    push(stops[k], target.name, data, data.columns[k]);
+    push(stops[k], target.name, data.columns[k]);
     update();
   });
   form.addEventListener("reset", (event) => {
