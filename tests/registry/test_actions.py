@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 from scipy.stats import binomtest
+from sklearn.metrics import roc_auc_score
 
 from helpers import SPACES
 from modsift.bundle.band import Band
@@ -145,3 +146,18 @@ def test_a_first_model_for_rare_harm_is_told_from_chance_by_its_scores_where_it_
 
     assert passed(1.2) >= 90
     assert passed(1e-6) <= 10
+
+
+def test_a_threshold_for_the_new_prevalence_does_not_carry_a_far_worse_model():
+    def verdict(seed, separation):
+        truth, ours, theirs = scored(seed, separation, 1.5, rows=600)
+        cut = np.quantile(ours[~truth], 0.97)
+        found = judge(acting(truth, ours, cut, cut), acting(truth, theirs, 0.3, 0.3, prevalence=None), QUICK)
+        return found, *(roc_auc_score(truth, each) for each in (ours, theirs))
+
+    assert all(verdict(seed, 1.5)[0].passed for seed in range(10))
+    for seed in range(10):
+        found, ours, theirs = verdict(seed, 0.7)
+        assert found.comparison.lower_bound > 0
+        assert not found.passed
+        assert f"an AUROC of {ours:.3f} against {theirs:.3f}" in found.reason

@@ -12,6 +12,7 @@ from modsift.evaluation.predictions import Predictions
 from modsift.registry.actions import Conduct, compare_actions, stops_wrong_removals, unsafe_actions
 from modsift.registry.floors import under_floors
 from modsift.registry.index import Comparison
+from modsift.registry.ranks import p_of_ranks, ranks_far_worse
 from modsift.registry.settings import DEFAULT_FLOOR, GateSettings
 
 _NO_WORSE = 0.05
@@ -114,22 +115,6 @@ def _against_live(question: _Question, settings: GateSettings) -> Comparison:
     )
 
 
-def _p_of_ranks(rows: Predictions) -> float | None:
-    """Return Mann and Whitney's p-value for harm scoring higher, if the model is tuned for rarer harm.
-
-    Such a model flags so few of these rows that its labels alone cannot be told from chance.
-    """
-    harmful = rows.rule.is_harmful(rows.y_true)
-    if harmful.all() or np.average(harmful, weights=rows.weights) >= harmful.mean() / 2:
-        return None
-    from scipy.stats import mannwhitneyu  # it takes a second to import
-
-    harm = rows.rule.harm(rows.scores).max(axis=1)
-    return float(
-        np.nan_to_num(mannwhitneyu(harm[harmful], harm[~harmful], alternative="greater").pvalue, nan=1)
-    )
-
-
 def _against_chance(question: _Question, answers: Predictions, settings: GateSettings) -> GateResult:
     """Compare macro-F1 with that of the same answers in random orders, by a permutation test."""
     ours = question.macro_f1(question.rows.y_pred)
@@ -139,7 +124,7 @@ def _against_chance(question: _Question, answers: Predictions, settings: GateSet
     test = "a permutation test"
     if settings.margin:
         test += f" with the margin of {settings.margin:g}"
-    elif (of_ranks := _p_of_ranks(answers)) is not None:
+    elif (of_ranks := p_of_ranks(answers)) is not None:
         test, p_value = "a rank test of the scores", of_ranks
     limit = round(1 - settings.confidence, 12)
     beats = bool(p_value <= limit)
@@ -200,6 +185,10 @@ def judge(ours: Predictions, theirs: Predictions, settings: GateSettings) -> Gat
     # Where harm is rare, flagging nothing has a better macro-F1 than a good model that flags too much.
     if passed and not _against_chance(question, ours, settings.model_copy(update={"margin": 0})).passed:
         passed, reason = False, f"{reason}; but the rows do not show that it is better than chance"
+    # For the same reason, thresholds for another prevalence handicap the live model.
+    handicapped = ours.rule.settings.prevalence != theirs.rule.settings.prevalence
+    if passed and handicapped and (worse := ranks_far_worse(ours, theirs, settings.confidence)):
+        passed, reason = False, f"{reason}; but {worse}"
     return _if_safe(GateResult(passed, reason, comparison), ours, theirs, settings)
 
 
