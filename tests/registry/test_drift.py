@@ -68,7 +68,9 @@ def test_a_model_that_trained_on_the_validation_rows_is_profiled_out_of_fold(liv
     model, _, table = live
     keys = table.labelled("validation").frame["key"].to_numpy(dtype=str)
     scores = np.tile([0.55, 0.45], (len(keys), 1))
-    crossed = replace(model, out_of_fold=OutOfFold(keys, scores, scores > 0.5))
+    crossed = replace(
+        model, out_of_fold=OutOfFold(keys, scores, scores > 0.5, scores > 0.5, np.zeros(len(keys), bool))
+    )
     assert Profile.of(crossed, table).histograms[0, 4] == len(keys)
 
 
