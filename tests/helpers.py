@@ -222,6 +222,11 @@ def removing(family, task="binary"):
     return model.with_rule(replace(model.rule, band=band, proof=None))
 
 
+def at_three_percent(harmful):
+    """Return the weights with which actions are counted when no prevalence is stated."""
+    return np.where(harmful, 0.03 / harmful.sum(), 0.97 / (~harmful).sum())
+
+
 def macro_f1(truth, chosen):
     """For two boolean columns. In a loop, scikit-learn's checks of its input take most of the time."""
     return np.mean([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in ((truth, chosen), (~truth, ~chosen))])

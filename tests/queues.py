@@ -15,7 +15,7 @@ def version(task="binary", labels=("ok", "flagged"), name="forum@1"):
         digest="0" * 64,
         space=LabelSpace(task=task, labels=labels),
         harmless=None if task == "multilabel" else labels[0],
-        thresholds={labels[-1]: 0.5},
+        thresholds=dict.fromkeys(labels if task == "multilabel" else labels[-1:], 0.5),
         band=Band(review=[0.3], remove=[0.9]),
     )
 

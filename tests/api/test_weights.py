@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import modsift
-from helpers import fit, toy_data
+from helpers import at_three_percent, fit, toy_data
 from modsift.core.files import read_json
 from modsift.data.table import Table
 from modsift.workspace.params import load_params
@@ -46,7 +46,7 @@ def test_the_weights_reach_every_figure(cli):
 
     y_true, scores = copied("validation")
     assert scores[:, 1].mean() == pytest.approx(y_true[:, 1].mean(), abs=0.02)
-    reviewed = (model.rule.severity(scores) == 1).mean()
+    reviewed = np.average(model.rule.severity(scores) == 1, weights=at_three_percent(y_true[:, 1]))
     assert 0 < reviewed <= 0.05
     assert figures["bands"]["validation"]["traffic"]["review"] == pytest.approx(reviewed, abs=1e-6)
     assert f"{reviewed:.1%} goes to people (the budget is 5%)" in model.card

@@ -55,7 +55,7 @@ def test_the_details_are_what_the_model_does(cli):
         "-o",
         "out.csv",
     )
-    assert [row["action"] for row in read_csv("out.csv")] == ["remove", "allow"]
+    assert [row["action"] for row in read_csv("out.csv")] == ["review", "allow"]
 
 
 def test_with_a_prevalence_the_figures_are_for_that_traffic(cli):

@@ -163,11 +163,14 @@ def test_stored_figures_at_thresholds_set_by_hand_are_compared_by_auroc_alone():
     assert "validation AUROC" in found.grounds and "modsift run" in found.grounds
 
 
-def outcome(**band):
+def outcome(prevalence=0.2, **band):
     harm = np.repeat([0.1, 0.5, 0.9, 0.1, 0.5, 0.9], [50, 28, 2, 2, 8, 10])
     y_true = np.eye(2, dtype=bool)[np.repeat([0, 1], [80, 20])]
     rule = DecisionRule(
-        SPACES["binary"], DecisionSettings(band=band), {"flagged": 0.5}, Band(review=[0.3], remove=[0.8])
+        SPACES["binary"],
+        DecisionSettings(prevalence=prevalence, band=band),
+        {"flagged": 0.5},
+        Band(review=[0.3], remove=[0.8]),
     )
     return BandOutcome.of(
         Predictions.of(rule, y_true, y_true | True, np.column_stack([1 - harm, harm])), "test"
@@ -177,8 +180,13 @@ def outcome(**band):
 def test_a_band_says_what_it_catches_and_misses_and_warns_with_counts():
     assert outcome().describe() == (
         "Of the test traffic, 36.0% goes to people and 12.0% is removed. "
-        "Of the harmful comments, 50.0% are removed, 40.0% are reviewed and 10.0% are missed."
+        "Of the harmful comments, 50.0% are removed, 40.0% are reviewed and 10.0% are missed. "
+        "Its removal threshold was set by hand, so nothing proves its precision."
     )
+    unstated = outcome(prevalence=None)
+    assert "3.9% is removed" in unstated.describe() and "if 3% of comments are harmful" in unstated.describe()
+    assert "That is 38.2%, when they are weighted" in unstated.precision_warning()
+    assert "--prevalence" in unstated.workload_warning()
     assert "removes 10 harmful and 2 harmless. That is 83.3%" in outcome().precision_warning()
     assert "--review-budget" in outcome().workload_warning()
     assert "over the budget of 5%" in outcome(review_budget="5%").workload_warning()

@@ -57,7 +57,11 @@ def test_the_teacher_labels_the_unlabelled_text_and_emoji_carry_signal():
         replace(
             toy_data(),
             unlabelled_texts=unlabelled,
-            others={"rule": SimpleNamespace(predict_proba=teacher, started_from=[])},
+            others={
+                "rule": SimpleNamespace(
+                    whole_scores=teacher, highest_harm=lambda scores: scores[:, 1], started_from=[]
+                )
+            },
         ),
     )
     assert model.predict(["the old game 🤡", "the old game 🌻"]) == ["flagged", "ok"]

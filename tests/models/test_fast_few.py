@@ -9,9 +9,6 @@ import numpy as np
 import pytest
 
 from helpers import SPACES, trained
-from modsift.bundle.band import Band
-from modsift.bundle.rule import DecisionRule
-from modsift.bundle.settings import DecisionSettings
 from modsift.models.fast.features import PAIR_BITS, Features
 from modsift.models.fast.model import Classifier
 from modsift.queue.arrivals import judge
@@ -121,18 +118,3 @@ def test_markup_is_suspected_alone_as_in_a_large_batch():
         "".join(random.choices("<[]*`~|_\\:>&;#\n -pga1é(", k=random.randint(0, 4))) for _ in range(3000)
     ]
     assert [row for row, text in enumerate(texts) if may_hold_markup([text])] == may_hold_markup(texts)
-
-
-@pytest.mark.parametrize("judged", [slice(1), slice(1, 2), slice(None)])
-@pytest.mark.parametrize("task", SPACES)
-def test_a_rule_decides_on_one_row_as_on_an_array(task, judged):
-    space = SPACES[task]
-    settings = DecisionSettings(harmless=space.labels[0]) if task == "multiclass" else DecisionSettings()
-    rule = DecisionRule(space, settings, dict.fromkeys(space.labels[judged], 0.25))
-    columns = len(rule.harm_names)
-    band = Band(review=[0.25] * columns, remove=[0.75, None, 0.5][:columns])
-    scores = np.random.default_rng(0).integers(0, 5, (200, len(space.labels))) / 4  # with many ties
-    chosen, rows = rule.decide(scores), scores.tolist()
-    assert list(map(rule.label, rows)) == list(zip(rule.name(chosen), rule.is_harmful(chosen), strict=True))
-    assert list(map(rule.row_harm, rows)) == rule.harm(scores).tolist()
-    assert [band.of_row(rule.row_harm(row)) for row in rows] == band(rule.harm(scores)).tolist()

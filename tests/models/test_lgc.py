@@ -118,7 +118,7 @@ def test_no_label_but_the_seeds_is_read():
         fit("lgc", seed_fraction=0.1),
         fit(
             "lgc",
-            replace(data, train=Labelled(data.train.docs, flipped), validation=Labelled([], flipped[:0])),
+            replace(data, train=replace(data.train, targets=flipped), validation=Labelled([], flipped[:0])),
             seed_fraction=0.1,
         ),
     )

@@ -13,7 +13,6 @@ from modsift.models.lstm.settings import Settings
 from modsift.models.nn.average import MovingAverage
 from modsift.models.nn.training import TrainingModule
 from modsift.models.nn.word_network import Embedding
-from modsift.models.protocol import Labelled
 from modsift.models.settings import Compute
 from modsift.text.vocabulary import Vocabulary
 
@@ -80,7 +79,7 @@ def test_the_options_of_the_thesis_learn(embeddings, layers, bidirectional):
 def test_early_stopping_keeps_the_best_weights():
     data = toy_data()
     # Learning the training rows can only raise the loss on opposite labels.
-    data = replace(data, validation=Labelled(data.validation.docs, ~data.validation.targets))
+    data = replace(data, validation=replace(data.validation, targets=~data.validation.targets))
     stopped, first = fit("lstm", data, patience=2), fit("lstm", data, epochs=1)
     assert (stopped.manifest.training["kept_step"], stopped.manifest.training["steps"]) == (10, 30)
     np.testing.assert_allclose(stopped.predict_proba(["a fool"]), first.predict_proba(["a fool"]))

@@ -12,8 +12,8 @@ from helpers import SPACES
 from modsift.bundle.band import Band
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
+from modsift.core.shares import highest_share
 from modsift.evaluation.predictions import Predictions
-from modsift.registry.evidence import highest_share
 from modsift.registry.gate import judge, judge_against_chance, judge_retuned
 from modsift.registry.settings import GateSettings
 

@@ -9,7 +9,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from standardwebhooks import Webhook
 
-from helpers import STORED_REGISTRY, trained
+from helpers import STORED_REGISTRY, removing, trained
 from modsift.queue.store.accounts import add_account, remove_account
 from modsift.queue.store.database import Database
 from queues import SECRET, bearer
@@ -22,8 +22,8 @@ UNREADABLE = "谢谢你的照片"
 @pytest.fixture(scope="module")
 def world(tmp_path_factory, new_queue):
     folder, url = tmp_path_factory.mktemp("served"), new_queue()
-    trained("fast").save(folder / "m")
-    trained("linear", "multilabel").save(folder / "shadow")
+    removing("fast").save(folder / "m")
+    removing("linear", "multilabel").save(folder / "shadow")
     touch = shlex.join([sys.executable, "-c", "open('alerted', 'a').write('x')"])
     with Database(url, create=True) as database, Receiver() as site:
         keys = {

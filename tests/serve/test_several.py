@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 import openai
 import pytest
 
-from helpers import trained
+from helpers import removing, trained
 from modsift.queue.store.accounts import add_account
 from modsift.queue.store.database import Database
 from queues import bearer
@@ -35,7 +35,7 @@ def scores(name, text):
 def world(tmp_path_factory, new_queue):
     folder, url = tmp_path_factory.mktemp("served"), new_queue()
     for name, model in MODELS.items():
-        trained(*model).save(folder / name)
+        removing(*model).save(folder / name)
     with Database(url, create=True) as database, Receiver() as forum:
         options = f"games=games --general games --attribute INSULT=rude --queue {url} --audit-rate 0"
         options += f" --api-key open-sesame --discourse {forum.url}/"

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import confusion_matrix, precision_score
 
 import modsift
-from helpers import ADD_OPTIONS, HOSTILE, HOSTILE_LABEL, build, report_rows, toy, write_rows
+from helpers import ADD_OPTIONS, HOSTILE, HOSTILE_LABEL, at_three_percent, build, report_rows, toy, write_rows
 from modsift.data.table import Table
 from modsift.workspace.editing import editing
 from services import environment, run, stage_lines
@@ -56,6 +56,14 @@ def shown(section, *names):
 def validation(model):
     rows = Table.load(Path("data/validated/d")).labelled("validation")
     return rows, model.predict_proba(rows.texts())
+
+
+def shares(model, rows):
+    actions, weights = (
+        np.array(model.actions(rows.texts())),
+        at_three_percent(model.rule.is_harmful(rows.targets())),
+    )
+    return [f"{weights[actions == each].sum():.1%}" for each in ("review", "remove")]
 
 
 @pytest.fixture
@@ -172,7 +180,7 @@ def test_a_threshold_goes_from_the_slider_to_the_live_model(cli, browser, worksp
         assert counts == list(
             map(str, confusion_matrix(rows.targets()[:, 1], live.decide(scores)[:, 1]).flat)
         )
-        assert band == [f"{(live.rule.severity(scores) == k).mean():.1%}" for k in (1, 2)]
+        assert band == shares(live, rows)
         assert not {stage for stage in stage_lines(printed) if stage.startswith(("train", "ingest"))}
         return printed
 
@@ -208,5 +216,5 @@ def test_the_commands_keep_a_hostile_label_as_text(cli, browser, workspace, tmp_
     assert (model.rule.thresholds[label], model.rule.band.remove[1]) == (0.25, 0.99)
     known = rows.known()[:, 1]
     assert counts == list(map(str, confusion_matrix(rows.targets()[known, 1], scores[known, 1] >= 0.25).flat))
-    assert band == [f"{(model.rule.severity(scores) == k).mean():.1%}" for k in (1, 2)]
+    assert band == shares(model, rows)
     assert not Path("owned").exists()

@@ -11,6 +11,7 @@ import numpy as np
 
 from modsift.core.arrays import Floats, Mask
 from modsift.core.settings import Settings
+from modsift.core.shares import lowest_share, unit_weight
 
 CONFIDENCE = 0.95
 _GROWTH = 1.05 ** np.arange(1, 400)
@@ -70,15 +71,11 @@ class _Units(NamedTuple):
 
     @classmethod
     def of(cls, harmful: Mask, weights: Floats) -> Self:
-        """Unequal weights count as fewer, heavier rows (Kish 1965)."""
-        return cls(*((weights[rows] ** 2).sum() / weights[rows].sum() for rows in (harmful, ~harmful)))
+        return cls(unit_weight(weights[harmful]), unit_weight(weights[~harmful]))
 
     def bound(self, right: Floats, wrong: Floats) -> Floats:
         """Return the lower bound of the precision, for these numbers of rows."""
-        from scipy.special import betaincinv  # scoring does not load SciPy
-
-        share = np.where(right > 0, betaincinv(np.maximum(right, 1e-9), wrong + 1, 1 - CONFIDENCE), 0)
-        return share * self.right / (share * self.right + (1 - share) * self.wrong)
+        return lowest_share(right, wrong, self.right, self.wrong, CONFIDENCE)
 
     def streak(self, aim: float) -> int | None:
         share = aim * self.wrong / (aim * self.wrong + (1 - aim) * self.right)

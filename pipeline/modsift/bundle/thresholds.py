@@ -13,6 +13,7 @@ from modsift.bundle.proof import Proof, prove
 from modsift.bundle.rule import DecisionRule, with_share
 from modsift.bundle.threshold_curve import Reached, ThresholdCurve
 from modsift.core.arrays import Floats, Mask, Scores, Targets
+from modsift.core.shares import unit_weight
 from modsift.models.scores import macro_f1
 
 REVIEW_CHANCE = 0.1
@@ -211,7 +212,7 @@ class _BandChoice:
             return rule
         if (most := _READS * share) < 1:
             # New traffic must keep to it too, so the held-out rows have to show that with a margin.
-            rows = self.traffic.sum() ** 2 / (self.traffic**2).sum()
+            rows = self.traffic.sum() / unit_weight(self.traffic)
             shown = most - _Z * np.sqrt(most * (1 - most) / rows)
             rule = self._within(rule, max(shown, _FEWEST_READS * share), moves_flags)
         return self._within(rule, share + _MOST_EXTRA, moves_flags=False)

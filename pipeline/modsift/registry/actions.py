@@ -8,8 +8,8 @@ import numpy as np
 
 from modsift.bundle.rule import ALLOW, REMOVE
 from modsift.core.arrays import Floats, Mask
+from modsift.core.shares import highest_share
 from modsift.evaluation.predictions import Predictions
-from modsift.registry.evidence import highest_share
 
 _FAR = 0.05
 """A difference of this share of the harmful comments, or of the harmless ones, is worth holding a model."""

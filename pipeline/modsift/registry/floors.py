@@ -6,9 +6,9 @@ import numpy as np
 
 from modsift.core.arrays import Mask, Targets
 from modsift.core.errors import ModsiftError, nearest
+from modsift.core.shares import highest_share
 from modsift.evaluation.metrics import decision_metrics
 from modsift.evaluation.predictions import Predictions
-from modsift.registry.evidence import highest_share
 from modsift.registry.settings import DEFAULT_FLOOR, GateSettings
 
 
