@@ -1,5 +1,6 @@
 """Removal is earned: by a bound that holds, on the community's own labels, at the real share of harm."""
 
+import hashlib
 import json
 import shutil
 from dataclasses import replace
@@ -23,6 +24,7 @@ from modsift.data.decided import Decided
 from modsift.data.ingest import build_table
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
+from modsift.queue.records import Version
 
 STORED = ROOT / "tests/stored/format-4"
 
@@ -151,6 +153,12 @@ def test_a_stored_bundle_holds_what_it_removed_and_keeps_its_scores(tmp_path):
         assert model.actions(texts) == ["review", "review", "allow"]
         assert model.predict_proba(texts)[1, 1] == pytest.approx(0.899)  # just under its old removals
         assert model.rule.band.review == [model.rule.thresholds["flagged"]]  # its budget allowed the flagged
+
+
+def test_the_queue_tells_a_stored_bundles_new_band_from_the_one_that_it_has_recorded(tmp_path):
+    today = Version.of(stored_with(tmp_path), "forum@1", "digest")
+    recorded = Version(**today.model_dump() | {"band": {"review": [0.7], "remove": [0.9]}})
+    assert recorded.key == hashlib.blake2b(b"forum@1 digest", digest_size=8).hexdigest() != today.key
 
 
 def test_a_stored_bundles_thresholds_that_were_set_by_hand_stay(tmp_path):

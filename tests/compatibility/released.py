@@ -42,6 +42,8 @@ def _held_in_place_of_removed(entry):
 
     if modsift.__version__ == "0.1.0":
         return entry
+    if entry.keys() == {"review", "remove"}:
+        return entry | {"remove": [None] * len(entry["remove"])}
     actions = {key: json.dumps(entry[key]) for key in entry.keys() & {"action", "actions", "act"}}
     return entry | {key: json.loads(each.replace('"remove"', '"review"')) for key, each in actions.items()}
 

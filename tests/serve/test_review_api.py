@@ -83,7 +83,7 @@ def test_an_appeal_is_answered_reopened_and_its_decision_reaches_the_site(world)
     item = read(world, id := result["decision_id"])
     assert (item["id"], item["parent"], item["scores"]) == ("41", "What do you think?", result["scores"])
     assert (item["model"]["name"], item["action"]) == (server.health()["model"], "remove")
-    assert item["model"]["band"] == trained("fast").rule.band.model_dump()
+    assert item["model"]["band"] == removing("fast").rule.band.model_dump()
     assert {word["text"] for word in item["explanation"]["words"] if word["effect"] > 0} >= {"idiot", "fool"}
 
     server.post(f"/v1/decisions/{id}/appeal", {"reason": "We are friends."}, headers=world.forum)

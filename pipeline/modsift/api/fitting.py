@@ -52,9 +52,7 @@ def _held_out_metrics(trained: Trained) -> dict[str, float]:
     weights = model.rule.weights(rows.targets, rows.known, rows.weights)
     found = {
         "macro_f1": macro_f1(rows.targets, model.decide(scores) & rows.known, rows.weights),
-        "auroc": mean_auroc(
-            *(each[:, space.decided] for each in (scores, rows.targets, rows.known)), weights
-        ),
+        "auroc": mean_auroc(scores, rows.targets, rows.known, space, weights),
     }
     return {name: round(float(value), 4) for name, value in found.items()}
 

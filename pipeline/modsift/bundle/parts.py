@@ -25,7 +25,7 @@ class Parts(NamedTuple):
 
     @classmethod
     def joined(cls, batches: list[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*batches, strict=True)))
+        return batches[0] if len(batches) == 1 else cls._make(map(np.concatenate, zip(*batches, strict=True)))
 
     def where(self, windows: Mask) -> Self:
         return type(self)(*(each[windows] for each in self))

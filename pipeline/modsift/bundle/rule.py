@@ -129,7 +129,7 @@ class DecisionRule:
         return columns.sum(axis=1, keepdims=True).astype(values.dtype)
 
     def is_harmful(self, targets: Targets) -> Mask:
-        return targets.take(self.harmful, axis=1).any(axis=1)
+        return np.logical_or.reduce(targets.take(self.harmful, axis=1), axis=1)
 
     def any_of(self, scores: Scores, labels: list[int]) -> Floats:
         """Return one score for having any of these labels."""

@@ -84,7 +84,7 @@ def choose_flags(rule: DecisionRule, rows: Measured) -> tuple[DecisionRule, list
     aim, weights = rule.settings, rule.weights(rows.y_true, rows.known, rows.sampling)
     if not rule.knows_harm:
         return _class_thresholds(rule, rows, weights), []
-    columns = zip(*(rule.harm(each).T for each in (rows.scores, rows.y_true, rows.known)), strict=True)
+    columns = zip(rule.harm(rows.scores).T, rule.harm(rows.y_true).T, rule.harm(rows.known).T, strict=True)
     curves = [ThresholdCurve.of(*each, weights) for each in columns]
     merged = len(curves) < len(rule.harmful)
     titles = ["harmful texts"] if merged else [f"'{name}'" for name in rule.harm_names]
@@ -154,7 +154,7 @@ class _BandChoice:
             # The recall is of all harmful texts: that of each rare label would send everything to people.
             judged = rule.harm(rows.known)
             highest = (rule.harm(rows.scores) * judged).max(axis=1)
-            curve = ThresholdCurve.of(highest, self.harmful, judged.any(axis=1), self.traffic)
+            curve = ThresholdCurve.of(highest, self.harmful, judged.sum(axis=1) > 0, self.traffic)
             return np.minimum(flags, curve.with_recall(recall) if curve else 1)
         worthwhile = _rescaled(np.array(REVIEW_CHANCE), self.inflation)
         return np.minimum(flags, np.where(self.own & rule.knows_share, worthwhile, 1))

@@ -42,13 +42,15 @@ def macro_f1(y_true: Targets, y_pred: Targets, weights: Floats | None = None) ->
     return float(np.nan_to_num(found))
 
 
-def mean_auroc(scores: Scores, y_true: Targets, known: Targets, weights: Floats | None = None) -> float:
-    """Return the mean AUROC of the columns that have known rows of both kinds, or 0.5 if none has."""
+def mean_auroc(
+    scores: Scores, y_true: Targets, known: Targets, space: LabelSpace, weights: Floats | None = None
+) -> float:
+    """Return the mean AUROC of the labels that have known rows of both kinds, or 0.5 if none has."""
     from sklearn.metrics import roc_auc_score
 
     areas = [
         roc_auc_score(present[rows], column[rows], sample_weight=None if weights is None else weights[rows])
-        for column, present, rows in zip(scores.T, y_true.T, known.T, strict=True)
+        for column, present, rows in ((scores[:, k], y_true[:, k], known[:, k]) for k in space.decided)
         if 0 < present[rows].sum() < rows.sum()
     ]
     return float(np.mean(areas or [0.5]))

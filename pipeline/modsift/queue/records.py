@@ -51,7 +51,9 @@ class Version(BaseModel):
 
     @cached_property
     def key(self) -> str:
-        return hashlib.blake2b(f"{self.name} {self.digest}".encode(), digest_size=8).hexdigest()
+        # A bundle whose removals an upgrade has made reviews must not show its old band.
+        held = " held" * bool(self.band and self.band.sure != self.band.remove)
+        return hashlib.blake2b(f"{self.name} {self.digest}{held}".encode(), digest_size=8).hexdigest()
 
     @property
     def harmful(self) -> list[str]:

@@ -68,7 +68,7 @@ def _log_likelihood(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
 
 
 def _auroc(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
-    return mean_auroc(*(each[:, space.decided] for each in (scores, rows.targets, rows.known)))
+    return mean_auroc(scores, rows.targets, rows.known, space)
 
 
 def _search(problem: Problem, folds: Folds, held_out: Labelled) -> tuple[Mix, Scores]:
