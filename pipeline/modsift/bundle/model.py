@@ -239,17 +239,19 @@ class Model:
         windows = self.manifest.windows
         if not (cuts := windows.cuts(texts, cuts_all)):
             return self.whole_scores(texts), None
-        short = ["" if row in cuts and cuts[row].long else text for row, text in enumerate(texts)]
-        pieces = [window for cut in cuts.values() for window in cut.windows]
-        wholes = [texts[row] for row, cut in cuts.items() for _ in cut.windows]
-        scores = self._piece_scores([*short, *pieces], [*short, *wholes])
-        return windows.combined(scores[: len(texts)], cuts, scores[len(texts) :], self._window_rule)
-
-    def _piece_scores(self, pieces: list[str], wholes: list[str]) -> Scores:
+        short, pieces = texts.copy(), [window for cut in cuts.values() for window in cut.windows]
+        for row, cut in cuts.items():
+            if cut.long:
+                short[row] = ""
         if self.is_policy:
-            return self.classifier.predict_windows(pieces, wholes)
-        places = {piece: place for place, piece in enumerate(dict.fromkeys(pieces))}
-        return self.whole_scores(list(places))[[places[piece] for piece in pieces]]
+            wholes = [texts[row] for row, cut in cuts.items() for _ in cut.windows]
+            scores = self.classifier.predict_windows([*short, *pieces], [*short, *wholes])
+            of_pieces = scores[len(texts) :]
+        else:
+            places = {piece: place for place, piece in enumerate(dict.fromkeys(pieces), len(texts))}
+            scores = self.whole_scores([*short, *places])
+            of_pieces = scores[[places[piece] for piece in pieces]]
+        return windows.combined(scores[: len(texts)], cuts, of_pieces, self._window_rule)
 
     def whole_scores(self, texts: Sequence[str]) -> Scores:
         """Return the probabilities of each text read as it is and in one piece, however long."""

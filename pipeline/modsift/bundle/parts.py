@@ -28,7 +28,7 @@ class Parts(NamedTuple):
         return batches[0] if len(batches) == 1 else cls._make(map(np.concatenate, zip(*batches, strict=True)))
 
     def where(self, windows: Mask) -> Self:
-        return type(self)(*(each[windows] for each in self))
+        return self._make(each[windows] for each in self)
 
     def texts(self) -> tuple[Rows, Rows]:
         """Return the texts' positions, and where each one's windows start."""

@@ -129,10 +129,10 @@ class Windows(Settings):
         if not (of_all or self.shortest):
             return found
         shortest = self.shortest or inf
-        for row, text in enumerate(texts):
-            scores = len(text) > shortest
-            if (of_all or scores) and row not in found and len(cut := self.cut(text)) > 1:
-                found[row] = Cut(cut, False, scores)
+        least = 0 if of_all else shortest
+        for row in [row for row, text in enumerate(texts) if len(text) > least]:
+            if row not in found and len(cut := self.cut(texts[row])) > 1:
+                found[row] = Cut(cut, False, len(texts[row]) > shortest)
         return dict(sorted(found.items()))
 
     def samples(self, harmless: Sequence[str]) -> tuple[list[str], list[str]]:
