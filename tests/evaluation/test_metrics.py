@@ -7,6 +7,7 @@ from sklearn import metrics as sk
 
 from helpers import SPACES, macro_f1, toy
 from modsift.bundle.rule import DecisionRule
+from modsift.bundle.settings import DecisionSettings
 from modsift.evaluation.metrics import Metrics, measure
 from modsift.evaluation.plots import plot_data
 from modsift.evaluation.predictions import Predictions
@@ -138,3 +139,15 @@ def test_the_roc_plot_has_the_area_of_the_figure():
     points = plot_data(rows)["roc"]
     area = sk.auc([point["false_positive_rate"] for point in points], [point["recall"] for point in points])
     assert area == pytest.approx(sk.roc_auc_score(y_true[:, 1], scores[:, 1]))
+
+
+def test_no_false_alarm_among_a_few_heavy_rows_shows_little_of_rare_harm():
+    harmful = np.arange(240) < 120
+    harm = np.where(np.arange(240) < 60, 0.9, 0.1)
+    rule = DecisionRule(SPACES["binary"], DecisionSettings(prevalence=0.03), {"flagged": 0.5})
+    y_true = np.column_stack([~harmful, harmful])
+    rows = Predictions.of(rule, y_true, np.ones_like(y_true), np.column_stack([1 - harm, harm]))
+    found = measure(rows, EvaluateSettings()).per_class["flagged"]
+    alarms = 0.97 * (1 - 0.025 ** (1 / 120))  # the most that none of 120 allows
+    assert found.f1 == pytest.approx(2 / 3)
+    assert found.f1_interval[0] == pytest.approx(0.03 / (0.045 + alarms), abs=1e-5)

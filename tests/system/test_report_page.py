@@ -70,6 +70,7 @@ def shares(model, rows):
 def hostile(cli, workspace):
     options = ("--text", "text", "--label", "label", "--split", "split", "--models", "linear,lgc")
     cli("dataset", "add", "d", write_rows("d.csv", report_rows()), *options)
+    cli("model", "thresholds", "d", "linear", "--remove", "0.8")  # which the wrong labels then contradict
     return build(cli)
 
 

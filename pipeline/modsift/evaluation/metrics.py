@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from modsift.core.arrays import Floats, Mask
+from modsift.core.shares import highest_share
 from modsift.data.space import FLAGGED, OK
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.settings import EvaluateSettings
@@ -196,6 +197,24 @@ def _union(bounds: Floats, others: Floats) -> Floats:
     return np.array([np.fmin(bounds[0], others[0]), np.fmax(bounds[1], others[1])])
 
 
+def _f1_with_unseen_errors(rows: Predictions) -> Floats:
+    """Return each label's F1 if its false alarms were as many as the rows allow.
+
+    Where the harmless rows stand for most of the traffic, the few that are flagged decide the F1, and
+    resampling those shows too little doubt.
+    """
+    found = np.full(len(rows.rule.labels), np.nan)
+    for k in range(len(found)):
+        known = rows.known[:, k]
+        present, said, weights = rows.y_true[known, k], rows.y_pred[known, k], rows.weights[known]
+        if present.any() and not present.all():
+            passed, alarms = weights[~present & ~said], weights[~present & said]
+            most = highest_share(alarms, passed, weights[~present].mean(), 0.975) * weights[~present].sum()
+            right = weights[present & said].sum()
+            found[k] = 2 * right / (right + most + weights[present].sum())
+    return found
+
+
 def _widened(bounds: dict[str, Floats], point: dict[str, Floats], rows: Predictions) -> dict[str, Floats]:
     """Take in Wilson's interval where resampling is too sure: few rows, few of a class, or no error."""
     found, support = dict(bounds), rows.y_true.sum(axis=0).tolist()
@@ -209,6 +228,10 @@ def _widened(bounds: dict[str, Floats], point: dict[str, Floats], rows: Predicti
             found["macro_f1"] = _union(found["macro_f1"], each.mean(axis=1))
         else:
             found[name] = _union(found[name], np.nanmean(each[:, rows.rule.space.decided], axis=1))
+    if np.ptp(rows.weights) > 0:
+        lowest = _f1_with_unseen_errors(rows)
+        found["class_f1"] = _union(found["class_f1"], np.array([lowest, lowest]))
+        found["macro_f1"] = _union(found["macro_f1"], np.full(2, lowest.mean()))
     return found
 
 
