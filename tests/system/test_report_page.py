@@ -70,7 +70,6 @@ def shares(model, rows):
 def hostile(cli, workspace):
     options = ("--text", "text", "--label", "label", "--split", "split", "--models", "linear,lgc")
     cli("dataset", "add", "d", write_rows("d.csv", report_rows()), *options)
-    cli("model", "thresholds", "d", "linear", "--remove", "0.8")  # which the wrong labels then contradict
     return build(cli)
 
 
@@ -87,7 +86,7 @@ def test_the_page_works_alone_and_keeps_comments_as_hidden_text(hostile, browser
     assert f"d: {winner} wins" in hostile and f" {winner} * " in hostile
     figure = json.loads(Path("reports/d/metrics.json").read_text())["linear"]["macro_f1"]
     expect(tab.locator("#models tr", has_text="linear")).to_contain_text(f"{figure:.3f}")
-    expect(tab.locator(".warning").first).to_contain_text("harmful and 4 harmless")
+    expect(tab.locator("#workload")).to_contain_text("It removes nothing and holds for review")
     assert tab.locator("svg polyline").count() == 4
 
     tab.get_by_role("button", name="lgc").click()
@@ -101,6 +100,13 @@ def test_the_page_works_alone_and_keeps_comments_as_hidden_text(hostile, browser
     expect(section.locator("form")).to_contain_text(HOSTILE_LABEL)
     assert tab.evaluate("[window.owned, document.images.length, document.scripts.length]") == [None, 0, 1]
     assert events == [url]
+
+
+@pytest.mark.usefixtures("hostile")
+def test_the_page_warns_of_wrong_removals_at_a_threshold_set_by_hand(cli, browser):
+    cli("model", "thresholds", "d", "linear", "--remove", "0.8")
+    build(cli)
+    expect(opened(browser)[0].locator(".warning").first).to_contain_text("harmful and 4 harmless")
 
 
 @pytest.mark.usefixtures("hostile")
@@ -186,9 +192,9 @@ def test_a_threshold_goes_from_the_slider_to_the_live_model(cli, browser, worksp
         return printed
 
     assert "d@1 promoted: nothing was live" in promoted("linear", 0.6)
-    # The gate would hold this worse threshold, and the other model would then be the best.
+    # The other model is better at this threshold, and the same weights need no gain.
     printed = promoted("linear", 0.97)
-    assert "d@2 promoted by hand" in printed and "calibrate@d-other" not in printed
+    assert "d@2 promoted: " in printed and "calibrate@d-other" not in printed
     assert "d@2 stays live" in promoted("linear", 0.97)
 
     shutil.rmtree("registry")
