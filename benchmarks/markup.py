@@ -11,6 +11,7 @@ from itertools import cycle
 import pandas as pd
 
 import modsift
+from modsift.bundle.band import Band
 from modsift.bundle.model import Model
 from modsift.bundle.rule import ACTIONS
 from modsift.data.catalog.corpora import training_corpus
@@ -18,6 +19,7 @@ from modsift.data.split import TEST, VALIDATION
 from modsift.text.markup.reading import read_markup
 from modsift.workspace.template import TEMPLATE
 
+REMOVE_FROM = 0.8
 Writer = Callable[[str], str]
 
 
@@ -121,6 +123,9 @@ def main() -> None:
         columns=["text", "label", "split"],
     )
     model = modsift.train(rows, model="linear", positive=[True], split="split")
+    # The model proves no removal, so it is given a threshold, to show what a quote does to one.
+    band = Band(review=model.rule.sure_flags(), remove=[REMOVE_FROM], sure=[REMOVE_FROM])
+    model = model.with_rule(replace(model.rule, band=band))
     models, chosen = [model, _without_markup(model)], rows[rows["split"] == split]
     harmful, harmless = (chosen["text"][chosen["label"] == kind].tolist() for kind in (True, False))
     print(f"{split}: {len(harmful)} offensive texts and {len(harmless)} others.\n")

@@ -28,7 +28,9 @@ class Parts(NamedTuple):
         return batches[0] if len(batches) == 1 else cls._make(map(np.concatenate, zip(*batches, strict=True)))
 
     def where(self, windows: Mask) -> Self:
-        return self._make(each[windows] for each in self)
+        return type(self)(
+            self.owners[windows], self.counts[windows], self.of_long[windows], self.scores[windows]
+        )
 
     def texts(self) -> tuple[Rows, Rows]:
         """Return the texts' positions, and where each one's windows start."""
