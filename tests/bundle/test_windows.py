@@ -1,10 +1,12 @@
 """Long and odd texts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import modsift
 from helpers import SPACES, toy, trained
 from modsift.bundle.explain import explain_worst_part
 from modsift.bundle.rule import DecisionRule
@@ -84,6 +86,21 @@ def test_near_misses_lower_the_worst_window_and_polite_ones_do_not():
     assert flagged(0.7) == pytest.approx(0.7)
     assert flagged(0.7, *[0.001] * 100) == pytest.approx(0.7, abs=0.01)
     assert flagged(0.7, *[0.4] * 100) < 0.5 < flagged(0.999, *[0.4] * 100)
+
+
+def test_where_the_data_is_mostly_harmful_sentences_that_say_nothing_flag_no_long_text():
+    texts, y_true = toy("binary", 6000, 0)
+    kept = y_true[:, 1] | (np.arange(len(texts)) % 12 == 0)
+    frame = pd.DataFrame({"text": [f"{text} {n}" for n, text in enumerate(texts)], "label": y_true[:, 1]})
+    model = modsift.train(frame[kept], positive=[True], model="linear")
+    windows = model.manifest.windows
+    assert windows.handicap > windows.prior == pytest.approx(np.log(0.3 / (0.7 / 12)), abs=0.4)
+
+    def score(chance, windows):
+        cuts, scores = {0: Cut({"a": 50}, long=True, scores=True)}, np.array([[1 - chance, chance]])
+        return windows.combined(np.zeros((1, 2)), cuts, scores, model.rule)[0][0, 1]
+
+    assert score(0.7, windows) < 0.5 < score(0.99, windows)
 
 
 def test_a_long_text_is_explained_by_its_worst_sentence():

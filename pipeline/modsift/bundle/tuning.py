@@ -104,9 +104,9 @@ class Trained:
 
         # A sentence that says nothing scores as the data's share of harm does.
         harmful = rule.is_harmful(self.held_out.targets)
-        prior = max(np.log((harmful.sum() + 1) / ((~harmful).sum() + 1)), 0)
+        prior = round(max(float(np.log((harmful.sum() + 1) / ((~harmful).sum() + 1))), 0), 2)
         for handicap in np.add(_HANDICAPS, prior).round(2).tolist():
-            changes = {"windows": windows.model_copy(update={"handicap": handicap})}
+            changes = {"windows": windows.model_copy(update={"handicap": handicap, "prior": prior})}
             model = replace(model, manifest=model.manifest.model_copy(update=changes))
             if loss(self._weighed(model, rows)[0].scores) <= _MORE_LOSS * loss(whole):
                 break

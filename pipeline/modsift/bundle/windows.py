@@ -92,6 +92,8 @@ class Windows(Settings):
     """The characters beyond which such a text's windows may raise its score."""
     handicap: NonNegativeFloat = 0
     """The log-odds by which they must beat it."""
+    prior: NonNegativeFloat = 0
+    """The least discount of a long text. It is the log-odds of harm in data that is mostly harmful."""
     width: PositiveInt = 100
     chance: list[Chance] = [Chance()]
     """For each harm column, or for all."""
@@ -170,7 +172,7 @@ class Windows(Settings):
         over, weights = rule.margins(parts.scores), np.where(parts.counts > 1, _PASTED, 1)
         columns = zip(over.T, cycle(self.chance))
         discounts = np.column_stack([each.discounts(column, weights, firsts) for column, each in columns])
-        kept = np.exp(-np.where(long, discounts, np.maximum(discounts, self.handicap)))
+        kept = np.exp(-np.maximum(discounts, np.where(long, self.prior, self.handicap)))
         if rule.harmless is None:
             worst = np.maximum.reduceat(parts.scores, firsts)
             harm = rule.harm(worst)
