@@ -206,7 +206,8 @@ def test_a_schedule_outlasts_its_server_and_ends_the_runs_that_died(
         lost = api.post(trigger, state={"type": "PENDING"})["id"]
         assert [each["id"] for each in until(lambda: api.runs("retrain", "CRASHED"))] == [lost]
         slot = f"{api.url}/v2/concurrency_limits/{deployment['global_concurrency_limit']['id']}"
-        requests.patch(slot, json={"active_slots": 1}, timeout=60).raise_for_status()
+        # Prefect can answer 503 while it is busy, and expects its clients to try again.
+        until(lambda: requests.patch(slot, json={"active_slots": 1}, timeout=60).ok)
         until(lambda: requests.get(slot, timeout=60).json()["active_slots"] == 0)
 
         def running_tasks(id):
