@@ -15,7 +15,8 @@ from modsift.bundle.windows import Windows
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
 from modsift.features.pretrained.hub import is_at_hand, pinned
-from modsift.models.context.model import logits_of, shifted
+from modsift.models.calibration import logits_of
+from modsift.models.context.model import shifted
 from modsift.models.families import family_classifier
 from modsift.models.nn.memory import fit_in_memory
 from modsift.models.protocol import Fitted, TrainingData

@@ -23,6 +23,10 @@ def logarithm(scores: Scores) -> Scores:
     return np.log(np.maximum(scores, 1e-15))
 
 
+def logits_of(scores: Scores, space: LabelSpace) -> Floats:
+    return logarithm(scores) - (0 if space.exclusive else logarithm(1 - scores))
+
+
 def _both(column: NDArray[np.float64]) -> Scores:
     return np.column_stack([1 - column, column])
 

@@ -10,16 +10,12 @@ from pydantic import BaseModel
 from modsift.core.arrays import Floats, Scores
 from modsift.core.files import write_json
 from modsift.data.space import LabelSpace
-from modsift.models.calibration import logarithm
+from modsift.models.calibration import logits_of
 from modsift.models.context.terms import Terms
 from modsift.models.scores import from_logits
 from modsift.text.vocabulary import Docs
 
 FILE = "context.json"
-
-
-def logits_of(scores: Scores, space: LabelSpace) -> Floats:
-    return logarithm(scores) - (0 if space.exclusive else logarithm(1 - scores))
 
 
 def shifted(scores: Scores, evidence: Floats, space: LabelSpace) -> Scores:

@@ -4,7 +4,7 @@ import numpy as np
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.models.calibration import logarithm
+from modsift.models.calibration import logarithm, logits_of
 from modsift.models.protocol import Labelled
 from modsift.models.scores import from_logits
 
@@ -15,8 +15,7 @@ FOLDS = 5
 
 def evidence(scores: list[Scores], space: LabelSpace) -> Floats:
     """Return the members' logits, as rows by labels by members."""
-    stacked = np.stack(scores, axis=2)
-    return logarithm(stacked) - (logarithm(1 - stacked) if not space.exclusive else 0)
+    return logits_of(np.stack(scores, axis=2), space)
 
 
 def combine(logits: Floats, values: Floats, space: LabelSpace) -> Scores:
