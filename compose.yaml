@@ -96,7 +96,7 @@ services:
       <<: [*credentials, *alerts]
       PREFECT_API_URL: http://server:4200/api  # for --on-alert
       PREFECT_API_AUTH_STRING:
-      MODSIFT_API_KEY:
+      MODSIFT_API_KEY:  # it refuses to start with none
       MODSIFT_REGISTRY:
       MODSIFT_CORAL_SECRET:
       MODSIFT_DISCOURSE_SECRET:

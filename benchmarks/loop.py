@@ -29,6 +29,7 @@ from modsift.queue.arrivals import Comment, arrivals, judge
 from modsift.queue.budget import ReviewBudget
 from modsift.queue.records import Version
 from modsift.queue.store.database import Database
+from modsift.queue.store.holding import Tab, take_next
 from modsift.queue.store.intake import Intake
 from modsift.queue.store.items import Filter
 from modsift.queue.store.labels import decided_items
@@ -74,7 +75,7 @@ class Replay:
         version = Version.of(model, "replay", str(id(model)))
         Intake(database).add(arrivals("", version, list(map(Comment, texts)), judged, AUDIT_RATE))
         moderation, verdicts = Moderation(database), {row.text: _is_harmful(row) for row in rows}
-        while item := moderation.next("labels", Filter())[0]:
+        while item := take_next(database, Tab("labels"), Filter())[0]:
             moderation.decide(
                 "labels", [item.decision_id], "remove" if verdicts[item.text or ""] else "allow"
             )

@@ -1,10 +1,18 @@
 """Filling a review queue with comments whose scores a test chooses."""
 
+import json
+from pathlib import Path
+
+from sqlalchemy import update
+
 from modsift.bundle.band import Band
 from modsift.data.space import LabelSpace
 from modsift.queue.arrivals import Comment, Judged, arrivals
 from modsift.queue.records import Version
+from modsift.queue.store import outbox, schema
+from modsift.queue.store.holding import Tab, take_next
 from modsift.queue.store.intake import Intake
+from modsift.queue.store.items import Filter, find_items
 
 SECRET = "whsec_" + "c2VzYW1l" * 4
 
@@ -25,14 +33,46 @@ def judged(harm, labels=("ok", "flagged")):
     return Judged([1 - harm] * (len(labels) - 1) + [harm], harm, labels[-(harm >= 0.5)], harm >= 0.5, action)
 
 
-def put(database, scored, model=None, community="", audit_rate=0):
-    """Add comments or texts, each with its score. Return the decision ids."""
+def send(database, scored, model=None, community="", audit_rate=0):
+    """Add comments or texts, each with its score. Return the receipts."""
     model, scored = model or version(), list(scored.items() if isinstance(scored, dict) else scored)
     comments = [Comment(each) if isinstance(each, str) else each for each, _ in scored]
     verdicts = [judged(harm, model.space.labels) for _, harm in scored]
-    receipts = Intake(database).add(arrivals(community, model, comments, verdicts, audit_rate))
-    return [each.decision_id for each in receipts]
+    return Intake(database).add(arrivals(community, model, comments, verdicts, audit_rate))
+
+
+def put(*arguments, **options):
+    return [each.decision_id for each in send(*arguments, **options)]
+
+
+def waiting(database, **only):
+    return [each.text for each in find_items(database, "waiting", Filter(**only), 200)]
+
+
+def age(database, table, column, seconds):
+    table = getattr(schema, table)
+    with database.writing() as connection:
+        connection.execute(update(table).values({column: table.c[column] - seconds}))
+
+
+def take(database, moderator, tab=""):
+    return take_next(database, Tab(moderator, tab), Filter())[0]
+
+
+def delivered(database, community="", target=outbox.SITE):
+    """Deliver all that is due, and return the data of each message."""
+    sent = []
+    while outbox.deliver_next(database, target, [community], sent.append):
+        pass
+    return [json.loads(each.body)["data"] for each in sent]
 
 
 def bearer(key):
     return {"Authorization": f"Bearer {key}"}
+
+
+def on_disk(database):
+    path = Path(database.url.removeprefix("sqlite:///"))
+    return (
+        b"".join(each.read_bytes() for each in path.parent.glob("queue.db*")) if database.is_sqlite else b""
+    )

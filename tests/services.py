@@ -26,6 +26,7 @@ KEYS = {"AWS_ACCESS_KEY_ID": "dummy-access-key", "AWS_SECRET_ACCESS_KEY": "dummy
 def environment(home, **variables):
     """Return an environment that reaches none of the user's own servers, settings or credentials."""
     own = {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "AWS_"))}
+    own.pop("MODSIFT_API_KEY", None)
     own.pop("MODSIFT_REGISTRY", None)
     own.pop("MODSIFT_ALERT_WEBHOOK", None)
     return own | {
@@ -296,8 +297,8 @@ class Workspace:
 class Server:
     """A running `modsift serve`."""
 
-    def __init__(self, log, process=None):
-        self.log, self.process = log, process
+    def __init__(self, log, process=None, key=None):
+        self.log, self.process, self._key = log, process, key
         self.url = until(lambda: re.search(r"http://\S+|error: .*", log.read_text()), 60)[0]
         assert self.url.startswith("http://127.0.0.1:"), self.url
 
@@ -307,16 +308,22 @@ class Server:
     def post(self, path, body=None, **options):
         return requests.post(self.url + path, json=body, timeout=60, **options)
 
-    def health(self):
-        return self.get("/health").json()
+    def health(self, prefix=""):
+        return self.get(f"{prefix}/health", params={"key": self._key}).json()
+
+    def metrics(self):
+        reply = self.get("/metrics", params={"key": self._key})
+        reply.raise_for_status()
+        return reply.text
 
 
 @contextmanager
 def serving(model, folder, options="", **variables):
     command, log = f"modsift serve '{model}' --port 0 --reload-seconds 0.05 {options}", folder / "server.log"
     log.unlink(missing_ok=True)
+    key = re.search(r"--api-key (\S+)", options)
     with background(command, folder, environment(folder, **variables), log) as process:
-        yield Server(log, process)
+        yield Server(log, process, key[1] if key else variables.get("MODSIFT_API_KEY"))
 
 
 def perspective(url, key="any"):

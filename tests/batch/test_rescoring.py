@@ -167,13 +167,32 @@ def test_an_unchanged_version_reads_nothing_and_can_score_again(rescore):
     shutil.move("away", "history")
     configure()
     export(ROWS[4:])
-    assert "Changed since d@1: 8 of 16 rows" in rescore("--again")
+    printed = rescore("--again")
+    assert "Changed since d@1: 8 of 16 rows" in printed
+    assert "4 rows fewer" in printed
     configure(output_format="jsonl")
     assert history().is_due()
     rescore()
     assert [path.name for path in CURRENT.glob("scores.*")] == ["scores.jsonl"]
     history().scores.unlink()
     assert (history().rescore(), changes()) == (True, stricter(ROWS[4:]))
+
+
+@promoted
+@pytest.mark.parametrize("again", [False, True])
+def test_a_truncated_history_replaces_nothing_until_the_user_says_that_it_shrank(rescore, cli, again):
+    def files():
+        return {path: path.read_bytes() for path in FOLDER.glob("[!.]*/*")}
+
+    if again:
+        rescore()
+    before = files()
+    export(ROWS[:4])
+    assert "has 4 rows, and had 20" in rescore(*["--again"] * again, fails=True)
+    assert files() == before
+    assert "16 rows fewer" in cli("rescore", "d", "--shrunk")
+    assert len(read_csv(CURRENT / "scores.csv")) == 4
+    assert "fewer" not in rescore("--again")
 
 
 @promoted

@@ -301,5 +301,5 @@ def ask(address, method, path, body=None, headers=None):
 
 
 def metric_types(address):
-    text = ask(address, "GET", "/metrics")["body"]
+    text = ask(address, "GET", "/metrics?key=example")["body"]
     return dict(re.findall(r"^# TYPE (modsift_\w+) (\w+)$", text, re.MULTILINE))

@@ -5,6 +5,8 @@ import pytest
 from released import ask, assert_kept, metric_types, recorded, serving
 
 HTTP = recorded("http")
+for each in ("health", "metrics"):  # strangers no longer see them
+    HTTP["exchanges"][each]["request"][1] += "?key=example"
 
 
 @pytest.fixture(scope="module")

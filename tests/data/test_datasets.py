@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from helpers import SPACES
 from modsift import ModsiftError
 from modsift.core.storage.pinned import MIRROR, PinnedFile
-from modsift.data.assemble import id_mark, text_mark
 from modsift.data.catalog import corpora as catalog
+from modsift.data.erasure.marks import id_mark, near_copy_mark
 from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.split import SplitShares, assign, text_key
@@ -33,7 +33,7 @@ def table(texts, **fields):
 
 def test_the_key_is_frozen():
     assert text_key("Hello, world!") == "ef097c253ad89d4c"
-    assert (text_mark("Hello, world!"), id_mark("7")) == ("text-ef097c253ad89d4c", "id-e75017cace788f82")
+    assert (near_copy_mark("Hello, world!"), id_mark("7")) == ("text-ef097c253ad89d4c", "id-e75017cace788f82")
     assert [assign(text_key(f"comment {n}"), None, SHARES)[:2] for n in range(12)] == [
         "tr",
         "tr",

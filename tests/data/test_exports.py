@@ -12,7 +12,7 @@ import pytest
 import modsift
 from helpers import OLD_EXPORT, write_rows
 from modsift import ModsiftError
-from modsift.data.assemble import id_mark, text_mark
+from modsift.data.erasure.marks import id_mark, near_copy_mark
 from modsift.data.ingest import build_table
 from modsift.data.label_inference import infer_settings
 from modsift.data.options import SourceOptions
@@ -23,7 +23,6 @@ from modsift.data.records import rows_of
 from modsift.data.source import open_files
 from modsift.data.table import Table
 from modsift.data.validation.checking import validated
-from modsift.workspace.erasure import _rows_to_erase
 from modsift.workspace.params import load_params
 
 EXPORTS = Path(__file__).with_name("exports")
@@ -398,17 +397,8 @@ def test_text_columns_context_and_features_survive_parquet():
 
 
 def test_an_erased_row_is_no_other_rows_context():
-    table = table_of(THREAD, [id_mark("1"), text_mark("News\n\nfirst words")], **THREAD_OPTIONS)
+    table = table_of(THREAD, [id_mark("1"), near_copy_mark("News\n\nfirst words")], **THREAD_OPTIONS)
     assert table.contexts() == ["", "", ""]
-
-
-def test_erasing_finds_a_text_that_is_only_a_context():
-    table_of(THREAD | {"parent": ["older words", 1, "", ""]}, **THREAD_OPTIONS).save(
-        Path("data/ingested/other")
-    )
-    modsift.Workspace().add_dataset("other", "comments.csv")
-    erasures = _rows_to_erase(load_params(), "other", [], ["Older words!"], [], [])
-    assert erasures["other"].marks == {text_mark("older words")}
 
 
 @pytest.mark.parametrize("other", [{"data": [1, 2]}, {"messages": ["hi"]}, {"posts": [], "type": "message"}])

@@ -25,7 +25,7 @@ from modsift.queue.arrivals import Comment
 from modsift.queue.store.items import Filter, find_items
 from modsift.queue.store.moderating import Moderation
 from modsift.workspace.params import load_params
-from queues import put, version
+from queues import put, take, version
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -152,8 +152,8 @@ def test_a_datasets_rows_are_labelled_on_the_page_in_the_order_of_the_sheet(cli,
     cli("review", "d", "--rows", "30", "--suspects", "0", "-o", "sheet.csv")
     assert "Queued 30 rows" in cli("review", "d", "--rows", "30", "--suspects", "0", "--queue", database.url)
     put(database, {"live traffic": 0.4})
-    moderation, truth, seen = Moderation(database, ["site"]), dict(NEW_EXPORT), []
-    while item := moderation.next("one", Filter())[0]:
+    moderation, truth, seen = Moderation(database), dict(NEW_EXPORT), []
+    while item := take(database, "one"):
         seen.append(item.text)
         moderation.decide("one", [item.decision_id], "remove" if truth.get(item.text) == "rude" else "allow")
     assert seen == [

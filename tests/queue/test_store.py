@@ -1,43 +1,32 @@
 """The queue's database. `--postgresql` runs the same tests there."""
 
 import json
-import random
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
-from sqlalchemy import func, select, text, update
+from sqlalchemy import func, select, text
 
 from modsift.core.errors import ModsiftError
-from modsift.data.split import text_key
 from modsift.queue.arrivals import Comment
 from modsift.queue.errors import ConflictError, NotFoundError
 from modsift.queue.store import outbox, schema, upkeep
 from modsift.queue.store.database import VERSION_TABLE, Database
-from modsift.queue.store.items import Filter, find_items, get_item
+from modsift.queue.store.holding import Tab, take_next
+from modsift.queue.store.items import Filter, get_item
 from modsift.queue.store.moderating import Moderation
-from queues import put, version
+from queues import age, put, take, version, waiting
 
 ANY = Filter()
-
-
-def waiting(database, **only):
-    return [each.text for each in find_items(database, "waiting", Filter(**only), 200)]
 
 
 def count(database, table):
     with database.reading() as connection:
         return connection.execute(select(func.count()).select_from(table)).scalar()
-
-
-def age(database, table, column, seconds):
-    with database.writing() as connection:
-        connection.execute(update(table).values({column: table.c[column] - seconds}))
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(database):
@@ -84,30 +73,14 @@ def test_text_is_kept_only_for_people_removals_and_the_audit(database):
 
 
 def test_any_text_is_stored_and_found_as_it_is(database):
-    texts = ["100%_sure\\", "'); drop table modsift_items; --", "ÉGUA 😀", "nul\0 half \ud83d"]
+    texts = ["100%_sure\\", "'); drop table modsift_items; --", "(ÉGUA)+ 😀", "nul\0 half \ud83d"]
     put(database, [(Comment(each, id=each, author=each), 0.5) for each in texts])
     assert waiting(database) == [*texts[:3], "nul\ufffd half \ufffd"]
-    for words, expected in {"%_": 0, "DROP TABLE": 1, "égua": 2, "\\": 0}.items():
+    for words, expected in {"%_": 0, "DROP TABLE": 1, "égua": 2, "😀 (égua)+": 2, "\\": 0}.items():
         assert waiting(database, search=words) == [texts[expected]]
-    assert len(waiting(database, search="l\0")) == 1
+    assert [len(waiting(database, search=each)) for each in ("l\0", "é\0", "é.")] == [1, 0, 0]
     with pytest.raises(NotFoundError):
         get_item(database, "\0\ud83d")
-
-
-def test_a_repeat_adds_nothing_and_an_edit_takes_the_place_of_its_first_text(database):
-    first, edit = Comment("first", "7"), Comment("edit", "7")
-    (id, again), (later,) = put(database, [(first, 0.5)] * 2), put(database, {first: 0.1})
-    assert id == again == later
-    assert count(database, schema.items) == 1
-    put(database, {edit: 0.4})
-    assert waiting(database) == ["edit"]
-    Moderation(database, ["site"]).decide("one", [id], "allow")
-    assert count(database, schema.outbox) == 0  # or the site would publish a text that nobody has seen
-    put(database, {first: 0.5})
-    assert waiting(database) == []
-    put(database, [(Comment(each, "token", editable=False), 0.5) for each in "ab"])
-    put(database, {edit: 0.4}, community="other")
-    assert waiting(database) == ["a", "b", "edit"]
 
 
 def test_the_most_urgent_comes_first_and_the_audit_sample_is_not_starved(database):
@@ -116,7 +89,7 @@ def test_the_most_urgent_comes_first_and_the_audit_sample_is_not_starved(databas
     Moderation(database).appeal("site", removed, "It was a joke.", None)
     upkeep.raise_overdue_audits(database)
     assert waiting(database) == ["removed", "worse", "mild", "audit"]
-    age(database, schema.items, "time", upkeep.DAY + 1)
+    age(database, "items", "time", upkeep.DAY + 1)
     upkeep.raise_overdue_audits(database)
     assert waiting(database) == ["removed", "audit", "worse", "mild"]
     assert [waiting(database, kind=kind) for kind in ("appeal", "audit")] == [["removed"], ["audit"]]
@@ -129,7 +102,7 @@ def test_moderators_who_work_at_once_never_share_an_item(database):
     def work(name):
         with Database(database.url) as own:  # as another server would
             moderation, done = Moderation(own), []
-            while item := moderation.next(name, ANY)[0]:
+            while item := take(own, name):
                 done += [(item.decision_id, moderation.decide(name, [item.decision_id], "allow").refused)]
             return done
 
@@ -140,23 +113,21 @@ def test_moderators_who_work_at_once_never_share_an_item(database):
 
 def test_a_hold_keeps_others_out_until_it_ends(database):
     moderation, (first, second) = Moderation(database), put(database, {"first": 0.8, "second": 0.4})
-    assert [moderation.next(name, ANY)[0].decision_id for name in "aab"] == [first, first, second]
-    assert moderation.next("c", ANY) == (None, 2)
-    assert moderation.decide("b", [first, second], "allow") == (
-        [second],
-        {first: "a is reviewing this comment."},
-    )
-    age(database, schema.items, "held_until", 601)
-    assert moderation.next("c", ANY)[0].decision_id == first
+    assert [take(database, name).decision_id for name in "aab"] == [first, first, second]
+    assert take_next(database, Tab("c"), ANY) == (None, 2)
+    changes = moderation.decide("b", [first, second], "allow")
+    assert (changes.done, changes.refused) == ([second], {first: "a is reviewing this comment."})
+    age(database, "items", "held_until", 601)
+    assert take(database, "c").decision_id == first
     moderation.remark("c", first, "skip", None)
-    assert moderation.next("c", ANY)[0] is None
-    assert moderation.next("a", ANY)[0].decision_id == first
+    assert take(database, "c") is None
+    assert take(database, "a").decision_id == first
 
 
 def test_decisions_are_appended_and_an_undo_returns_to_the_one_before(database):
     moderation, (id,) = Moderation(database), put(database, {"text": 0.5})
-    for _ in range(2):
-        assert moderation.decide("a", [id], "remove", note="rude").done == [id]
+    assert moderation.decide("a", [id], "remove", note="rude").done == [id]
+    assert moderation.decide("a", [id], "remove", note="rude").unchanged == [id]
     assert "a has decided" in moderation.decide("b", [id], "allow").refused[id]
     assert moderation.undo("b", [id]).done == []
     moderation.decide("b", [id], "allow", revise=True)
@@ -171,33 +142,6 @@ def test_decisions_are_appended_and_an_undo_returns_to_the_one_before(database):
         ("b", "undo"),
     ]
     assert abs(item.history[0].time.timestamp() - time.time()) < 600
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_any_history_only_grows_and_the_site_is_told_what_stands(database, seed):
-    moderation, (id,), dice = (
-        Moderation(database, ["site"]),
-        put(database, {"text": 0.5}),
-        random.Random(seed),
-    )
-    stack, history, told = [], [], []
-    for _ in range(25):
-        name, step = dice.choice("ab"), dice.choice(["allow", "remove", "undo", "undo"])
-        if step != "undo":
-            moderation.release("ab".replace(name, ""))
-            moderation.decide(name, [id], step, revise=True)
-            stack += [(name, step)] * (stack[-1:] != [(name, step)])
-        elif moderation.undo(name, [id]).done:
-            assert stack.pop()[0] == name
-        item = get_item(database, id)
-        assert item.history[: len(history)] == history
-        assert (item.decided_by, item.outcome, item.waiting) == (
-            (*stack[-1], False) if stack else (None, None, True)
-        )
-        history = item.history
-        while outbox.deliver_next(database, "site", lambda message: told.append(json.loads(message.body))):
-            pass
-        assert [each["data"]["action"] for each in told[-1:]] == [item.outcome or "review"] * bool(history)
 
 
 def test_an_appeal_reopens_an_item_and_brings_its_text_if_need_be(database):
@@ -236,7 +180,7 @@ def test_a_decision_gets_only_the_labels_that_were_chosen(task, action, given, e
 
 def test_a_failed_message_is_retried_and_holds_up_only_its_own_item(database):
     moderation, (first, second), sent = (
-        Moderation(database, ["site"]),
+        Moderation(database),
         put(database, {"a": 0.5, "b": 0.5}),
         [],
     )
@@ -250,46 +194,13 @@ def test_a_failed_message_is_retried_and_holds_up_only_its_own_item(database):
             raise ModsiftError("No reply.")
 
     for _ in range(2):
-        while outbox.deliver_next(database, "site", send):
+        while outbox.deliver_next(database, "site", [""], send):
             pass
-        age(database, schema.outbox, "due", 2)
+        age(database, "outbox", "due", 2)
     made, undone = "decision.made", "decision.undone"
     assert [each[1:] for each in sent] == [(first, made), (second, made), (first, made), (first, undone)]
     assert sent[0] == sent[2]
     assert count(database, schema.outbox) == 0
-
-
-def on_disk(database):
-    path = Path(database.url.removeprefix("sqlite:///"))
-    return (
-        b"".join(each.read_bytes() for each in path.parent.glob("queue.db*")) if database.is_sqlite else b""
-    )
-
-
-def test_the_retention_period_takes_old_items_with_their_histories(database):
-    (old,) = put(database, {"zebra": 0.5})
-    Moderation(database).decide("a", [old], "allow", note="zebra")
-    age(database, schema.items, "time", 31 * upkeep.DAY)
-    put(database, {"young": 0.5})
-    assert upkeep.expire(database, 30) == 1
-    assert (waiting(database), count(database, schema.events)) == (["young"], 0)
-    assert b"zebra" not in on_disk(database)
-
-
-def test_an_erasure_takes_every_copy_and_a_repeat_does_not_bring_it_back(database):
-    comment = Comment("The zebra again", "7", author="zebra-fan", url="https://forum.example/zebra")
-    id, *_ = put(
-        database, {comment: 0.5, "the ZEBRA, again!": 0.5, Comment("a reply", parent=comment.text): 0.5}
-    )
-    Moderation(database).remark("a", id, "note", "It says zebra.")
-    found = upkeep.find_copies(database, ["7"], [], [])
-    assert (len(found.comments), len(found.replies), found.keys) == (2, 1, {text_key(comment.text)})
-    upkeep.erase(database, found)
-    put(database, {comment: 0.5})
-    assert waiting(database) == ["a reply"]
-    with database.reading() as connection:
-        everything = [connection.execute(select(table)).all() for table in schema.metadata.sorted_tables]
-    assert "zebra" not in f"{everything} {on_disk(database)}".lower()
 
 
 @given(

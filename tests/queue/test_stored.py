@@ -5,17 +5,27 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from modsift.queue.store import outbox
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy import MetaData, select, text
+
+from modsift.queue.arrivals import Comment
+from modsift.queue.store import schema
 from modsift.queue.store.accounts import account_of
-from modsift.queue.store.database import Database
+from modsift.queue.store.communities import of_dataset
+from modsift.queue.store.database import VERSION_TABLE, Database
 from modsift.queue.store.items import Filter, find_items
 from modsift.queue.store.labels import decided_items
+from modsift.queue.store.migrations.versions import format_1
 from modsift.queue.store.moderating import Moderation
+from queues import age, delivered, send, take, waiting
+
+STORED = Path(__file__).with_name("stored")
 
 
 def test_format_1(tmp_path):
     with closing(sqlite3.connect(tmp_path / "queue.db")) as connection:
-        connection.executescript(Path(__file__).with_name("stored").joinpath("format-1.sql").read_text())
+        connection.executescript((STORED / "format-1.sql").read_text())
     with Database(f"sqlite:///{tmp_path}/queue.db") as database:
         assert account_of(database, "msq_example") == ("one", "moderator")
         (item,) = find_items(database, "decided", Filter(), 10)
@@ -33,11 +43,46 @@ def test_format_1(tmp_path):
         assert [(each.labels, each.features) for each in decided_items(database, [""])] == [
             (["flagged"], {"board": "news"})
         ]
-        assert [Moderation(database).next(name, Filter())[0].text for name in "ab"] == [
+        assert [take(database, name).text for name in "ab"] == [
             "what a clown",
             "a new soup",
         ]
-        sent = []
-        while outbox.deliver_next(database, outbox.SITE, sent.append):
-            pass
-        assert [json.loads(each.body)["data"]["action"] for each in sent] == ["allow", "review", "remove"]
+        assert [each["action"] for each in delivered(database)] == ["allow", "review", "remove"]
+
+
+def restore_format_1(database, tables):
+    with database._connected() as connection:
+        with Operations.context(MigrationContext.configure(connection)):
+            format_1.upgrade()
+        connection.execute(text(f"CREATE TABLE {VERSION_TABLE} (version_num varchar(32) PRIMARY KEY)"))
+        connection.execute(text(f"INSERT INTO {VERSION_TABLE} VALUES ('1')"))
+        (metadata := MetaData()).reflect(connection)
+        for name, rows in tables.items():
+            for row in rows:  # the database numbers them as it did then
+                connection.execute(metadata.tables[name].insert(), {k: row[k] for k in row.keys() - {"seq"}})
+        connection.commit()
+
+
+def test_format_1_with_two_sites_keeps_every_value_and_goes_on_where_it_stopped(new_queue):
+    tables = json.loads((STORED / "format-1-two-sites.json").read_text())
+    with Database(new_queue(), create=True) as database:
+        restore_format_1(database, tables)
+        with database.reading() as connection:
+            for name, rows in tables.items():
+                found = [row._asdict() for row in connection.execute(select(schema.metadata.tables[name]))]
+                assert len(found) == len(rows)
+                for row in rows:
+                    row.pop("subject", None)
+                    assert any(row.items() <= each.items() for each in found), row
+        assert waiting(database) == ["you fool", "a sharp word", "a doubtful word"]
+        assert [of_dataset(database, each, None) for each in ("forum", "games")] == [["forum", ""], ["games"]]
+        assert [each["action"] for each in delivered(database, "games")] == ["remove"]
+        assert [len(delivered(database, "games", each)) for each in ("discourse", "alerts")] == [1, 1]
+
+        late, edit = send(database, {Comment("a kind word", "78"): 0.1, Comment("an edit", "77"): 0.5})
+        assert (late.repeat, late.action, edit.action) == (True, "review", "review")
+        (token,) = find_items(database, "waiting", Filter(search="doubtful"), 9)
+        Moderation(database).decide("one", [token.decision_id], "allow")
+        age(database, "outbox", "due", 1e9)
+        told = {(each["id"], each["action"]) for each in delivered(database)}
+        assert told == {("77", "review"), ("token", "allow")}

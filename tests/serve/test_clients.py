@@ -127,7 +127,7 @@ def test_perspective_gives_no_score_for_a_language_that_the_model_lacks(server, 
     assert details["languageNotSupportedByAttributeError"]["detectedLanguages"] == [language]
     reply = analyze(text, dropUnsupportedAttributes=True)
     assert reply == {"languages": ["en"], "detectedLanguages": [language]}
-    assert 'attribute="TOXICITY",reason="unreadable"' in server.get("/metrics").text
+    assert 'attribute="TOXICITY",reason="unreadable"' in server.metrics()
 
 
 def test_perspective_gives_no_span_for_an_unreadable_sentence(analyze):
@@ -241,7 +241,7 @@ def test_only_a_listed_origin_may_call_from_a_browser(server):
 def test_refused_attributes_are_counted_and_logged(server, analyze):
     for _ in range(3):
         analyze(FINE, {"FLIRTATION@2": {}, "my\nsecret": {}}, dropUnsupportedAttributes=True)
-    metrics, log = server.get("/metrics").text, server.log.read_text()
+    metrics, log = server.metrics(), server.log.read_text()
     for name in ("FLIRTATION", "other"):
         assert f'modsift_refused_attributes_total{{attribute="{name}",reason="unknown"}} 3.0' in metrics
         assert log.count(f"Refused the attribute {name}") == 1

@@ -66,7 +66,7 @@ def test_only_an_account_reads_the_queue_and_only_a_moderator_decides(world):
         for method in methods
         if "review" in methods[method]["tags"]
     ]
-    assert len(calls) == 11
+    assert len(calls) == 12
     for method, path in calls:
         call, path = getattr(server, method), path.replace("{decision_id}", id)
         assert {call(path, headers=each).status_code for each in ({}, SCORING, gone)} == {401}, path
@@ -96,15 +96,32 @@ def test_an_appeal_is_answered_reopened_and_its_decision_reaches_the_site(world)
     world.site.status = 204
     (data,) = until(lambda: [each for each in told(world, "decision.made") if each["decision_id"] == id], 60)
     assert (data["id"], data["action"], data["model_action"], data["by"]) == ("41", "allow", "remove", "one")
-    assert read(world, id)["decided_by"] == "one"
+    assert server.get(f"/v1/decisions/{id}", headers=world.one).json()["decided_by"] == "one"
     assert score(world, RUDE, ids=["41"]) == result | {"action": "allow", "repeat": True}
     metrics = {
         each.name: each.value
-        for one in text_string_to_metric_families(server.get("/metrics").text)
+        for one in text_string_to_metric_families(server.metrics())
         for each in one.samples
     }
     assert (metrics["modsift_removals_overturned"], metrics["modsift_queue_failing"]) == (1, 0)
-    assert id not in server.get("/metrics").text
+    assert id not in server.metrics()
+
+
+def test_a_site_sees_no_moderators_name_or_note(world):
+    server, id = world.server, score(world, RUDE)["decision_id"]
+    server.post("/v1/review/note", {"id": id, "note": "A secret note."}, headers=world.one)
+    server.post(
+        "/v1/review/decide", {"seen": {id: 0}, "action": "remove", "note": "Secret."}, headers=world.one
+    )
+    appealed = server.post(f"/v1/decisions/{id}/appeal", {"reason": "A quote."}, headers=world.forum).json()
+    assert server.post("/v1/review/next", headers=world.one).json()["item"]["held_by"] == "one"
+    for item in (appealed, read(world, id)):
+        assert (item["outcome"], item["decided_by"], item["held_by"]) == ("remove", "(moderator)", None)
+        assert [(each["by"], each["note"]) for each in item["history"]] == [
+            ("(moderator)", None),
+            ("forum", "A quote."),
+        ]
+    server.post("/v1/review/decide", {"ids": [id], "action": "remove"}, headers=world.one)
 
 
 def test_every_protocol_queues_and_keeps_no_text_when_told_so(world):
@@ -138,9 +155,8 @@ def test_the_shadow_changes_no_reply_and_its_differences_are_shown(world):
     shadow = until(lambda: read(world, result["decision_id"])["shadow"], 60)
     assert (shadow["action"], result["action"]) == ("remove", "allow")
     (board,) = world.server.get("/v1/review/dashboard", headers=world.one).json()["dashboards"]
-    assert {"live": "allow", "shadow": "remove", "comments": 1, "removed": 0, "allowed": 0} in board[
-        "shadow_pairs"
-    ]
+    pair = {"live": "allow", "shadow": "remove", "comments": 1, "removed": 0, "allowed": 0}
+    assert pair | {"harmful": {"value": None, "low": 0, "high": 1}} in board["shadow_pairs"]
 
 
 @pytest.mark.parametrize(
@@ -149,6 +165,11 @@ def test_the_shadow_changes_no_reply_and_its_differences_are_shown(world):
         ("/v1/review/decide", {"ids": ["absent"], "action": "allow"}, 404, "no decision 'absent'"),
         ("/v1/review/decide", {"ids": ["a"] * 201, "action": "allow"}, 400, "at most 200"),
         ("/v1/review/decide", {"ids": ["a"], "action": "ban"}, 400, "'allow' or 'remove'"),
+        ("/v1/review/decide", {"seen": {"absent": 0}, "action": "allow"}, 409, "no decision 'absent'"),
+        ("/v1/review/undo", {}, 400, "either 'seen' or 'ids'"),
+        ("/v1/decisions/a/appeal", {"text": "a" * 1_000_001}, 413, "at most 1,000,000 characters"),
+        ("/v1/score", {"texts": ["a"], "context": ["a" * 1_000_001]}, 413, "at most 1,000,000 characters"),
+        ("/v1/score", {"texts": ["a"], "revisions": [1]}, 400, "needs 'ids'"),
         ("/v1/review/next", {"knid": "audit"}, 400, "knid"),
         ("/v1/score", {"texts": ["a"], "ids": ["1", "2"]}, 400, "1 texts, and 2 values of 'ids'"),
         ("/v1/score", {"texts": ["a"], "urls": ["javascript:alert(1)"]}, 400, "urls.0"),

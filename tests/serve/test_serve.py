@@ -109,14 +109,14 @@ def test_each_scoring_route_needs_the_key_and_logs_no_text(server, route):
     assert server.post(route, body, params={"key": "open-sesame"}).ok
     assert server.post(route, dict.fromkeys(body, 1) | {"zebra": 1}, headers=KEY).status_code == 400
     assert server.get("/zebra").status_code == 404
-    for shown in (server.log.read_text(), server.get("/metrics").text):
+    for shown in (server.log.read_text(), server.metrics()):
         assert "zebra" not in shown
         assert "sesame" not in shown
 
 
 def test_metrics_and_openapi(server):
     def counts():
-        families = text_string_to_metric_families(server.get("/metrics").text)
+        families = text_string_to_metric_families(server.metrics())
         found = {(each.name, *each.labels.values()): each.value for one in families for each in one.samples}
         return np.array(
             [found["modsift_texts_total",], found.get(("modsift_requests_total", SCORE, "200"), 0)]

@@ -65,7 +65,7 @@ def test_a_name_in_the_body_or_the_path_chooses_the_model(world):
     assert [stored(world, "both", name)[0]["scores"] for name in MODELS] == [scores(k, RUDE) for k in MODELS]
     for reply in (score(model="ads"), score(models=["news", "ads"]), score("/models/ads")):
         assert (reply.status_code, "has news, games" in reply.text) == (404, True)
-    assert world.server.get("/models/games/health").json()["labels"] == ["rude", "spam"]
+    assert world.server.health("/models/games")["labels"] == ["rude", "spam"]
     assert world.server.health()["models"].keys() == MODELS.keys()
 
 

@@ -1,11 +1,13 @@
 import os
 import shutil
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from services import Seaweed
+from helpers import trained
+from services import Seaweed, serving
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +32,11 @@ def browser():
         browser = playwright.chromium.launch(executable_path=program)
         yield browser
         browser.close()
+
+
+@pytest.fixture
+def world(database, tmp_path):
+    """A server with a review queue."""
+    trained("linear").save(tmp_path / "m")
+    with serving("m", tmp_path, f"--queue {database.url} --api-key open-sesame") as server:
+        yield SimpleNamespace(server=server, database=database)

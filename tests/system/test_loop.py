@@ -6,6 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from helpers import ADD_OPTIONS, FIRST, NEW_EXPORT, OLD_EXPORT, PROBE, SECOND, write_rows
+from pages import search
 from services import Server, background, environment, run, serving, until
 
 QUEUE = "sqlite:///queue.db"
@@ -50,14 +51,15 @@ def test_decisions_in_the_browser_change_the_served_score(browser, workspace):
             expect(tab.locator("#allow")).to_be_enabled()
         tab.keyboard.press("/")
         for words, button in [("dolt", "Remove"), ("twit", "Remove"), ("fool", "Remove"), ("zebra", "Allow")]:
-            tab.get_by_role("searchbox").fill(words)
-            tab.keyboard.press("Enter")
-            expect(tab.locator("#count")).to_have_text(re.compile("found|first"))
-            while tab.locator("#found li").count():
-                tab.get_by_label("Select all").check()
+            search(tab, words)
+            expect(tab.locator("#count")).to_contain_text("found")
+            while shown := tab.locator("#found li").count():
+                tab.get_by_label("Select all that are shown").check()
                 with tab.expect_response("**/items?*"):
-                    tab.get_by_role("button", name=button).click()
-                expect(tab.locator("#count")).to_have_text(re.compile("found|first"))
+                    tab.locator("#actions").get_by_role("button", name=button).click()
+                    if shown > 1:
+                        tab.get_by_role("dialog").get_by_role("button", name=f"{button} {shown}").click()
+                expect(tab.locator("#count")).to_contain_text("found")
         tab.get_by_role("link", name="Dashboard").click()
         expect(tab.locator(".tiles div", has_text="Recall")).to_contain_text(re.compile(r"\d+%of harmful"))
 

@@ -3,39 +3,19 @@
 import json
 import re
 import signal
-from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
 from helpers import HOSTILE, trained
 from modsift.queue.arrivals import Comment
-from modsift.queue.store.accounts import add_account, reset_key
+from modsift.queue.store.accounts import reset_key
 from modsift.queue.store.items import get_item
-from queues import put, version
-from services import kill, serving
+from pages import LABELS, PHONE, delayed, opened, press, reviewing, search
+from queues import put
+from services import kill
 
-expect.set_options(timeout=30_000)
 UNTOUCHED = "[window.owned, document.images.length, document.scripts.length]"
-LABELS = version("multiclass", ["ok", "rude", "spam"])
-
-
-@pytest.fixture
-def world(database, tmp_path):
-    trained("linear").save(tmp_path / "m")
-    with serving("m", tmp_path, f"--queue {database.url} --api-key open-sesame") as server:
-        yield SimpleNamespace(server=server, database=database)
-
-
-def opened(browser, url, **options):
-    tab = browser.new_page(**options)
-    # With `haste`, a stalled request gives up sooner.
-    tab.add_init_script(
-        "const wait = AbortSignal.timeout;"
-        "AbortSignal.timeout = (ms) => wait.call(AbortSignal, ms / (window.haste ?? 1))"
-    )
-    tab.goto(url)
-    return tab
 
 
 def trying(browser, world, **options):
@@ -47,16 +27,6 @@ def trying(browser, world, **options):
 def submit(tab, text):
     tab.get_by_label("Comment").fill(text)
     tab.get_by_role("button").click()
-
-
-def reviewing(browser, world, name="one", **options):
-    return opened(browser, f"{world.server.url}/review#key={add_account(world.database, name)}", **options)
-
-
-def press(tab, key, then):
-    tab.keyboard.press(key)
-    expect(tab.locator("#text")).to_have_text(then)
-    expect(tab.locator("#allow")).to_be_enabled()
 
 
 @pytest.mark.parametrize("bypass_csp", [False, True])
@@ -72,7 +42,7 @@ def test_the_try_page_scores_a_comment_explains_itself_and_stores_nothing(browse
     assert tab.inner_text("#explained") == text
     assert {"fool", "idiot"} <= set(tab.locator("mark.for").all_inner_texts())
     assert tab.evaluate(UNTOUCHED) == [None, 0, 1]
-    assert 'modsift_actions_total{action="remove",community=""} 0.0' in world.server.get("/metrics").text
+    assert 'modsift_actions_total{action="remove",community=""} 0.0' in world.server.metrics()
 
     tab.get_by_label("Comment").fill(" ")
     expect(tab.locator("#result")).to_be_hidden()
@@ -129,22 +99,6 @@ def test_both_pages_say_what_is_wrong_and_lose_nothing(browser, world, fault):
         ]
 
 
-def delayed(tab, pattern, start):
-    """Start a request, and return a function that lets its reply through."""
-    held = []
-    tab.route(pattern, lambda route: held.append((route, route.fetch())), times=1)
-    start()
-    while not held:
-        tab.wait_for_timeout(20)
-
-    def arrive():
-        with tab.expect_event("requestfinished"):
-            held[0][0].fulfill(response=held[0][1])
-        tab.wait_for_timeout(200)
-
-    return arrive
-
-
 def test_a_late_reply_never_replaces_a_newer_one(browser, world):
     tab = trying(browser, world)
     arrive = delayed(tab, "**/v1/score", lambda: submit(tab, "you idiot fool"))
@@ -162,15 +116,11 @@ def test_a_late_reply_never_replaces_a_newer_one(browser, world):
     expect(tab.locator("#text")).to_have_text("pears")
     assert [get_item(world.database, id).outcome for id in (first, second)] == ["remove", None]
 
-    def search(words):
-        tab.get_by_role("searchbox").fill(words)
-        tab.keyboard.press("Enter")
-
     tab.keyboard.press("/")
     tab.get_by_label("State").select_option("all")
     expect(tab.locator("#found li")).to_have_count(2)
-    arrive = delayed(tab, "**/items?*", lambda: search("apples"))
-    search("pears")
+    arrive = delayed(tab, "**/items?*", lambda: search(tab, "apples"))
+    search(tab, "pears")
     expect(tab.locator("#found .text")).to_have_text(["pears"])
     arrive()
     assert tab.locator("#found .text").all_inner_texts() == ["pears"]
@@ -242,7 +192,10 @@ def test_a_moderator_works_by_keyboard_alone_and_comments_stay_text(browser, wor
     expect(tab.locator("#found li")).to_have_count(2)
     for key in ["Escape", *"jxjxa"]:
         tab.keyboard.press(key)
-    expect(tab.get_by_role("status")).to_have_text("Allowed. two is reviewing this comment.")
+    expect(tab.get_by_role("dialog")).to_contain_text("Allow 2 comments?")
+    for key in ["Shift+Tab", "Enter"]:
+        tab.keyboard.press(key)
+    expect(tab.get_by_role("status")).to_have_text("Allowed 1 comment. two is reviewing this comment.")
     tab.get_by_label("State").select_option("decided")
     expect(tab.locator("#found li")).to_have_count(3)
     expect(tab.locator("#found .text").last).to_have_css("filter", re.compile("blur"))
@@ -251,17 +204,18 @@ def test_a_moderator_works_by_keyboard_alone_and_comments_stay_text(browser, wor
 
 def test_every_view_fits_a_phone_and_many_are_decided_and_undone_at_once(browser, world):
     ids = put(world.database, {f"{'long' * 60} {n}": 0.5 for n in range(60)}, LABELS)
-    tab = reviewing(
-        browser, world, viewport={"width": 360, "height": 640}, color_scheme="dark", has_touch=True
-    )
+    tab = reviewing(browser, world, color_scheme="dark", **PHONE)
     for view, shown in {"Queue": "#text", "Dashboard": ".tiles", "Search": "#found li"}.items():
         tab.get_by_role("link", name=view, exact=True).tap()
         expect(tab.locator(shown).first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360
     tab.get_by_role("button", name="Show more").tap()
     expect(tab.locator("#found li")).to_have_count(60)
-    tab.get_by_label("Select all").tap()
+    tab.get_by_label("Select all that are shown").tap()
     tab.get_by_role("button", name="Remove").tap()
+    tab.get_by_role("radio", name="spam").tap()
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+    tab.get_by_role("button", name="Remove 60").tap()
     expect(tab.get_by_role("status")).to_have_text("Removed 60 comments.")
     assert {get_item(world.database, id).outcome for id in ids} == {"remove"}
     tab.get_by_role("button", name="Undo").tap()

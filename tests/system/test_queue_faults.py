@@ -2,8 +2,9 @@
 
 import resource
 import signal
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 
 import pytest
@@ -15,7 +16,7 @@ from modsift.core.urls import PASSWORD
 from modsift.queue.store.accounts import add_account
 from modsift.queue.store.database import Database
 from modsift.queue.store.schema import items
-from queues import SECRET, bearer
+from queues import SECRET, bearer, put, take
 from services import Receiver, kill, serving, until
 
 
@@ -100,7 +101,28 @@ def full(_, server):
     server.process.rlimit(resource.RLIMIT_FSIZE, before)
 
 
-@pytest.mark.parametrize(("kind", "fault"), [("postgresql", down), ("postgresql", stalled), ("sqlite", full)])
+@contextmanager
+def locked(_, server):
+    with closing(sqlite3.connect(server.log.with_name("queue.db"), isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@contextmanager
+def moved_away(_, server):
+    away = server.log.with_name("queue.db").rename(server.log.with_name("away.db"))
+    yield
+    away.rename(server.log.with_name("queue.db"))
+
+
+FAULTS = [
+    ("postgresql", down),
+    ("postgresql", stalled),
+    *(("sqlite", each) for each in (full, locked, moved_away)),
+]
+
+
+@pytest.mark.parametrize(("kind", "fault"), FAULTS)
 def test_scoring_goes_on_and_says_that_nothing_was_queued(urls, postgresql, kind, fault, tmp_path):
     def score():
         return server.post("/v1/score", {"texts": ["you fool"]}).json()
@@ -118,7 +140,18 @@ def test_scoring_goes_on_and_says_that_nothing_was_queued(urls, postgresql, kind
             assert "modsift_queue_failing 1.0" in server.get("/metrics").text
         until(lambda: score()["queued"])
         assert server.health()["queue"] == "ok"
+    with Database(urls[kind]) as database, database.reading() as connection:
+        assert len(connection.execute(select(items)).all()) == 2, "only what was acknowledged is stored"
     assert all(word not in server.log.read_text() for word in ("sesame", "fool", "Traceback"))
+
+
+def test_every_write_that_is_acknowledged_is_flushed_to_the_disk(urls):
+    with Database(urls["sqlite"], create=True) as database:
+        put(database, {"text": 0.5})
+        take(database, "one")  # a hold may be lost, and must not leave the connection so
+        put(database, {"more": 0.5})
+        with database.reading() as connection:
+            assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2  # FULL
 
 
 def test_a_server_starts_while_its_database_is_down(urls, postgresql, tmp_path):

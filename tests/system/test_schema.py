@@ -22,6 +22,7 @@ def server(tmp_path_factory, new_queue):
     trained("fast").save((folder := tmp_path_factory.mktemp("served")) / "m")
     with Database(url := new_queue(), create=True) as database, Receiver() as forum:
         options = f"--queue {url} --audit-rate 100% --shadow m --general m --discourse {forum.url}"
+        options += " --api-key open-sesame"
         with serving("m", folder, options, **dict.fromkeys(SECRETS, "sesame")) as running:
             running.key = add_account(database, "one")
             yield running
@@ -30,6 +31,8 @@ def server(tmp_path_factory, new_queue):
 def with_real_ids(values, id):
     """Made-up ids would get no request past the first check."""
     known = {"id": id, "ids": [id], "decision_id": id}
+    if isinstance(values, dict) and "seen" in values:
+        values = {name: each for name, each in values.items() if name != "seen"} | {"ids": None}
     return (
         {name: known.get(name, each) for name, each in values.items()} if isinstance(values, dict) else values
     )
@@ -52,9 +55,10 @@ def test_no_route_fails(server):
         digest = "sha256=" + hmac.new(b"sesame", request.body or b"", "sha256").hexdigest()
         request.headers.update({"X-Coral-Signature": digest, "X-Discourse-Event-Signature": digest})
         request.headers.update({"Authorization": f"Bearer {server.key}", "X-Discourse-Event": "post_created"})
+        request.headers["X-Goog-Api-Key"] = "open-sesame"
         return request
 
-    id = server.post("/v1/score", {"texts": ["you fool"]}).json()["results"][0]["decision_id"]
+    id = server.post("/v1/score?key=open-sesame", {"texts": ["you fool"]}).json()["results"][0]["decision_id"]
     schema, session = schemathesis.openapi.from_url(f"{server.url}/openapi.json"), Session()
     operations, answered = [each.ok() for each in schema.get_all_operations()], set()
 

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from modsift.batch.scoring import Part, Results
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, writing
+from modsift.core.files import atomic, is_stream
 from modsift.version import __version__
 
 FORMAT_VERSION = 1
@@ -73,6 +74,11 @@ def _job(model: Model, band: bool) -> bytes:
 @contextmanager
 def checkpointed(output: Path, model: Model, band: bool) -> Iterator[Checkpoint]:
     """Yield the checkpoint of `output`. Its draft replaces the output if the block succeeds."""
+    if is_stream(output):
+        # Nothing may be put beside a device, so such a job cannot be resumed.
+        with atomic(output) as draft, checkpointed(draft, model, band) as checkpoint:
+            yield checkpoint
+        return
     target = output.resolve()
     # Hidden, so that it is no input when the output is in a folder that is being scored.
     checkpoint = Checkpoint(target.with_name(f".{target.name}.parts"), _job(model, band))

@@ -9,9 +9,12 @@ from itertools import count
 from pathlib import Path
 
 from modsift.core.errors import ModsiftError
+from modsift.core.files import is_stream
+from modsift.core.limits import MAX_LINE
 from modsift.data.csv_writer import OTHER_FORMATS, CsvWriter, separator_for
 
 _ROW_GROUP_BYTES = 32 * 10**6
+_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 
 Columns = Sequence[Sequence[str]]
 Write = Callable[[Columns], None]
@@ -19,12 +22,21 @@ Write = Callable[[Columns], None]
 
 def distinct(header: Sequence[str]) -> list[str]:
     """Return the names with a number after each repeat, which would replace the first in JSON."""
-    names: list[str] = []
+    given, names = set(header), list[str]()
+    numbers: dict[str, Iterator[int]] = {}
     for name in header:
-        numbered = (f"{name}_{number}" for number in count(2))
-        free = (each for each in numbered if each not in header and each not in names)
-        names.append(next(free) if name in names else name)
+        if name in numbers:
+            numbered = (f"{name}_{number}" for number in numbers[name])
+            names.append(next(each for each in numbered if each not in given))
+        else:
+            numbers[name] = count(2)
+            names.append(name)
     return names
+
+
+def _holds_scores(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b",prediction,score_" in file.readline(MAX_LINE).replace(b'"', b"")
 
 
 def _write_json_lines(
@@ -56,8 +68,16 @@ class Output:
                 f"Cannot write CSV, JSON Lines or Parquet to {self.path}. "
                 "Give a file name that ends in .csv, .tsv, .jsonl or .parquet."
             )
-        if self.path.parts[0].lower() == "s3:":
-            raise ModsiftError("The output must be a local file. Copy it to S3 afterwards.")
+        if self.path.is_file() and not is_stream(self.path):
+            self._check_replaceable(self.path.resolve())
+
+    def _check_replaceable(self, file: Path) -> None:
+        """Under any other name, such as params.yaml or a model's file, only scores are replaced."""
+        if file.suffix.lower() not in _TABLES and file.stat().st_size and not _holds_scores(file):
+            raise ModsiftError(
+                f"{self.path} exists, and holds no scores. "
+                "Give a file name that ends in .csv, .tsv, .jsonl or .parquet."
+            )
 
     def open(self, draft: Path, header: list[str], numbers: Collection[str]) -> AbstractContextManager[Write]:
         """Yield what adds rows to `draft`. Where a format has types, all columns but `numbers` are text."""

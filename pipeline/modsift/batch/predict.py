@@ -17,7 +17,7 @@ from modsift.batch.scoring import Part, Results, result_columns, score_columns
 from modsift.batch.sources import local_sources, open_sources
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
-from modsift.core.files import StrPath
+from modsift.core.files import StrPath, local_path
 from modsift.core.storage.local import local_files
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import Source
@@ -62,7 +62,7 @@ class Scored(NamedTuple):
 
 def _check_output(output: Path, source: Source) -> None:
     local = local_sources(source)
-    if local and output.exists() and any(map(output.samefile, local_files(local).values())):
+    if local and output.is_file() and any(map(output.samefile, local_files(local).values())):
         raise ModsiftError(
             f"{output} is the input file, or one of them. Give the output another name or folder."
         )
@@ -141,7 +141,7 @@ def score_files(
     """
     if jobs > 1 and ray is not None:
         raise ModsiftError("Give --jobs or --ray, not both. Ray uses every CPU of its cluster.")
-    _check_output(output := Path(output), source)
+    _check_output(output := local_path(output), source)
     target, actions = Output(output, verbatim), Counter[str]()
     count = unreadable = resumed = 0
     with open_sources(source, reading.query) as files:

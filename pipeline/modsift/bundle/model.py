@@ -259,6 +259,12 @@ class Model:
 
     def raw_scores(self, texts: Sequence[str]) -> Scores:
         """Return the classifier's own scores, before calibration."""
+        # One long text may have 50,000 windows, whose tokens and features must not all be held at once.
+        if len(texts) > 1 and len(parts := list(batches(texts))) > 1:
+            return np.vstack([self._classified(texts[part]) for part in parts])
+        return self._classified(texts)
+
+    def _classified(self, texts: Sequence[str]) -> Scores:
         return self.classifier.predict_proba(self.tokeniser.docs(texts) if self.tokeniser else texts)
 
     def predict(self, texts: Comments) -> list[str]:

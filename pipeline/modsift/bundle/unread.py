@@ -23,6 +23,8 @@ _LEARNED_WORDS, _LEARNED_PIECES = 0.25, 0.8
 """An encoder needs more of a language's words, since many short ones are pieces by chance."""
 _MULTILINGUAL = 10
 """An encoder of so many languages reads the others too, though it has fewer pieces for them."""
+_ENCODED = 50_000
+"""Characters. An encoder reads far fewer at once, and its tokeniser takes a kilobyte for each."""
 
 Measure = Callable[[Sequence[str]], Floats]
 
@@ -52,7 +54,9 @@ def _by_encoder(encoder: Measure, scripts: Scripts, texts: Sequence[str]) -> Flo
     """Only texts with letters of other `scripts` are tokenised a second time."""
     shares = scripts.unread_share(texts)
     if rows := shares.nonzero()[0].tolist():
-        shares[rows] = encoder([without_addresses(text) for text in unescape(texts[row] for row in rows)])
+        shares[rows] = encoder(
+            [without_addresses(text)[:_ENCODED] for text in unescape(texts[row] for row in rows)]
+        )
     return shares
 
 

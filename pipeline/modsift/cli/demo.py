@@ -7,13 +7,15 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli.options import option
+from modsift.cli.options import local, option
 from modsift.core.errors import needs_extra, require
 from modsift.serve.settings import ServeSettings
 
+FOLDER = Path("modsift-demo")
+
 
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Its workspace.")] = Path("modsift-demo"),
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Its workspace.", callback=local)] = FOLDER,
     port: Annotated[int, option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
 ) -> None:
     """Train on the sample, and start a server whose review queue has comments to decide."""

@@ -14,7 +14,7 @@ def erase(
         list[str] | None, typer.Option("--id", metavar="ID", help="A row's id, or a decision id.")
     ] = None,
     text: Annotated[
-        list[str] | None, typer.Option("--text", metavar="TEXT", help="A row's whole text.")
+        list[str] | None, typer.Option("--text", metavar="TEXT", help="A whole text, whoever wrote it.")
     ] = None,
     group: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="All rows of an author or thread.")
@@ -24,6 +24,10 @@ def erase(
         typer.Option("--gone", help="The row, or the dataset, is gone already: only delete what was stored."),
     ] = False,
     queue: Annotated[str | None, option("URL", "A review queue, beside those that datasets read.")] = None,
+    community: Annotated[
+        str | None,
+        option("NAME", "Whose comments in --queue, if several have the id. '' is the unnamed one."),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Erase rows from the review queue, the outputs, the DVC cache and the remotes, and keep them out."""
@@ -36,7 +40,14 @@ def erase(
         from modsift.workspace.history import scored_histories
 
         lines = workspace().erase(
-            dataset, ids=ids, texts=texts, groups=groups, gone=gone, queue=queue, confirm=confirm
+            dataset,
+            ids=ids,
+            texts=texts,
+            groups=groups,
+            gone=gone,
+            queue=queue,
+            community=community,
+            confirm=confirm,
         )
         if folders := ", ".join(map(str, scored_histories(workspace().params))):
             lines.append(
@@ -45,7 +56,7 @@ def erase(
     elif queue and not gone:
         with needs_extra("queue", "The review queue"):
             from modsift.queue.erasure import erase_comments
-        lines = erase_comments(queue, ids, texts, groups, confirm)
+        lines = erase_comments(queue, ids, texts, groups, confirm, community)
     else:
         raise ModsiftError("Name a dataset, or a review queue with --queue. --gone needs a dataset.")
     print(*lines, sep="\n")

@@ -8,9 +8,16 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from modsift.core.errors import ModsiftError
+from modsift.core.files import local_path
 
 if TYPE_CHECKING:
     from modsift.workspace.workspace import Workspace
+
+
+def local(path: Path | None) -> Path | None:
+    """The callback of each parameter that names where to write."""
+    return path and local_path(path)
+
 
 ModelName = Annotated[str, typer.Argument(help="A bundle's folder, <dataset>@live or <dataset>@<version>.")]
 Encoding = Annotated[
@@ -33,7 +40,9 @@ Query = Annotated[
 ]
 NoQuotes = Annotated[bool, typer.Option("--no-quotes", help="The CSV or TSV puts no quotes around texts.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting.")]
-ExportFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to make.")]
+ExportFolder = Annotated[
+    Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to make.", callback=local)
+]
 
 
 def option(metavar: str, purpose: str, **others: Any) -> Any:

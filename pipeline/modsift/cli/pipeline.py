@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli.options import workspace
+from modsift.cli.options import local, workspace
 from modsift.core.errors import ModsiftError
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", callback=local)],
     sample: Annotated[bool, typer.Option("--sample", help="Start with the bundled sample dataset.")] = False,
 ) -> None:
     """Make a workspace, or bring one up to the installed release."""

@@ -1,12 +1,48 @@
 """`modsift predict`."""
 
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName
+from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName, local
 from modsift.data.readers.sheet import Reading
+
+if TYPE_CHECKING:
+    from modsift.batch.predict import Scored
+
+
+def _is_stdout(path: Path) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    return False
+
+
+def _summary(scored: "Scored", output: Path, version: str) -> Iterator[str]:
+    if scored.export:
+        yield f"Read as {scored.export}."
+    yield f"Scored {scored.rows:,} rows into {output}."
+    yield f"The model's version is {version}."
+    if scored.resumed:
+        yield f"Resumed: an earlier run had scored {scored.resumed:,} of them."
+    if scored.skipped:
+        kinds = "placeholders, service entries, or attachments alone"
+        yield f"Left out {scored.skipped:,} that nobody wrote: {kinds}."
+    if scored.unreadable:
+        cause = "are in a script or language that the model cannot read"
+        yield f"{scored.unreadable:,} {cause}, and so are not judged."
+    if scored.actions:
+        review, remove = (scored.actions[each] / scored.rows for each in ("review", "remove"))
+        yield f"The band sends {review:.1%} to people, and removes {remove:.1%}."
+    if scored.escaped:
+        yield (
+            f"{scored.escaped:,} cells that a spreadsheet would run as formulas now start with '. "
+            "--verbatim leaves them."
+        )
 
 
 def predict(
@@ -18,7 +54,11 @@ def predict(
     output: Annotated[
         Path,
         typer.Option(
-            "--output", "-o", metavar="OUT", help="The file to write: .csv, .tsv, .jsonl or .parquet."
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="The file to write: .csv, .tsv, .jsonl or .parquet.",
+            callback=local,
         ),
     ],
     text: Annotated[
@@ -49,7 +89,10 @@ def predict(
     """Score files: their columns, plus prediction and score_<label>. A job that was stopped resumes."""
     from modsift.batch.predict import score_files
     from modsift.registry.models import locate
+    from modsift.workspace.own_files import check_not_own
 
+    check_not_own(output)
+    messages = sys.stderr if _is_stdout(output) else sys.stdout
     reading = Reading(encoding, sheet, not no_quotes, format, query)
     origin = invocation.get_parameter_source("text")
     named = text if origin and origin.name != "DEFAULT" else []
@@ -57,25 +100,4 @@ def predict(
     scored = score_files(
         load(), file, output, named, reading, band, verbatim, name if version_column else None, jobs, ray
     )
-    rows, actions, escaped = scored.rows, scored.actions, scored.escaped
-    if scored.export:
-        print(f"Read as {scored.export}.")
-    print(f"Scored {rows:,} rows into {output}.", f"The model's version is {name}.", sep="\n")
-    if scored.resumed:
-        print(f"Resumed: an earlier run had scored {scored.resumed:,} of them.")
-    if scored.skipped:
-        print(
-            f"Left out {scored.skipped:,} that nobody wrote: placeholders, service entries, or "
-            "attachments alone."
-        )
-    if scored.unreadable:
-        cause = "are in a script or language that the model cannot read"
-        print(f"{scored.unreadable:,} {cause}, and so are not judged.")
-    if actions:
-        review, remove = actions["review"] / rows, actions["remove"] / rows
-        print(f"The band sends {review:.1%} to people, and removes {remove:.1%}.")
-    if escaped:
-        print(
-            f"{escaped:,} cells that a spreadsheet would run as formulas now start with '. --verbatim "
-            "leaves them."
-        )
+    print(*_summary(scored, output, name), sep="\n", file=messages)

@@ -48,16 +48,20 @@ def rescore(
     no_prefect: Annotated[
         bool, typer.Option("--no-prefect", help="Only score and compare, with no artifact and no alert.")
     ] = False,
+    shrunk: Annotated[
+        bool,
+        typer.Option("--shrunk", help="Accept a much smaller history. It implies --again and --no-prefect."),
+    ] = False,
 ) -> None:
     """Score a dataset's history with the live version, and list the rows that changed."""
     from modsift.batch.history.report import describe
     from modsift.workspace.history import history_of
 
     history = history_of(workspace().params, dataset)
-    if not no_prefect:
+    if not (no_prefect or shrunk):
         history.registry.index().resolve(dataset, "live")  # a slip should not wait for Prefect to start
         return _become("rescore", dataset, str(again), purpose="Rescoring without --no-prefect")
-    if not history.rescore(again):
+    if not history.rescore(again or shrunk, shrunk):
         print("The live version has scored the history already. To score it anew, add --again.")
     if summary := history.summary():
         print(*describe(summary, history.scores), sep="\n")

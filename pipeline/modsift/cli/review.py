@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli.options import Encoding, SheetName, workspace
+from modsift.cli.options import Encoding, SheetName, local, workspace
 from modsift.core.errors import ModsiftError
 
 MAX_ROWS = 2000
@@ -16,7 +16,11 @@ def review(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="SHEET", help="xlsx, CSV or TSV. Default: review-DATASET.xlsx."
+            "--output",
+            "-o",
+            metavar="SHEET",
+            help="xlsx, CSV or TSV. Default: review-DATASET.xlsx.",
+            callback=local,
         ),
     ] = None,
     rows: Annotated[int, typer.Option(min=0, max=MAX_ROWS, help="Unlabelled rows to offer.")] = 100,

@@ -26,7 +26,9 @@ def serve(
         list[str] | None, typer.Argument(help="For several models, give each as NAME=MODEL.")
     ] = None,
     port: Annotated[int, option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
-    host: Annotated[str, option("ADDRESS", "0.0.0.0 opens it to the network.")] = "127.0.0.1",
+    host: Annotated[
+        str, option("ADDRESS", "0.0.0.0 opens it to the network. A queue then needs --api-key.")
+    ] = "127.0.0.1",
     workers: Annotated[int, option("N", "Processes that share the port.", min=1, max=128)] = 1,
     api_key: Annotated[str | None, option("KEY", "Ask clients for it.", envvar="MODSIFT_API_KEY")] = None,
     attribute: Annotated[
@@ -83,6 +85,7 @@ def serve(
 ) -> None:
     """Score over HTTP, for clients of Perspective and OpenAI too."""
     with needs_extra("serve", "Serving"):
+        from modsift.serve.access import listening_address
         from modsift.serve.process import run, start_logging
         from modsift.serve.service import Service
         from modsift.serve.workers import run_workers
@@ -110,8 +113,9 @@ def serve(
         ),
     }
     sources, settings = named_sources([model, *(more or [])]), ServeSettings.parse(values, "The options")
+    address = listening_address(host, settings)  # before the queue is made
     start_logging()
     if workers > 1:
-        run_workers(sources, settings, host, port, workers)
+        run_workers(sources, settings, address, port, workers)
     else:
-        run(Service(sources, settings), host, port)
+        run(Service(sources, settings), address, port)

@@ -22,6 +22,8 @@ StrPath = str | os.PathLike[str]
 
 _NOTES = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|dvc)|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
+_DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
+
 
 def _scratch(folder: Path) -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix=f".tmp-{os.getpid()}-", dir=folder)
@@ -33,12 +35,36 @@ def drafts(folder: Path) -> dict[Path, int]:
     return {path: int(match[1]) for path, match in found.items() if match}
 
 
+def local_path(output: StrPath) -> Path:
+    """Refuse a URL, which as a path would be a folder such as `gs:`."""
+    path = Path(output)
+    if url := re.match(r"([a-zA-Z][\w+.-]+):/", path.as_posix()):
+        raise ModsiftError(
+            f"modsift cannot write to {url[1]}://. Name a local file or folder, and copy it there afterwards."
+        )
+    return path
+
+
+def is_stream(path: Path) -> bool:
+    """Return whether the path is a FIFO, a device or an open descriptor, which must not be replaced."""
+    is_descriptor = _DESCRIPTOR.fullmatch(str(path.absolute()))  # it may lead to a file that is appended to
+    return bool(is_descriptor) or (path.exists() and not path.is_file() and not path.is_dir())
+
+
 @contextmanager
 def atomic(target: Path) -> Iterator[Path]:
     """Yield a path at which to build a file or folder, which replaces `target` if the block succeeds.
 
     A folder is replaced with all that it holds, so a folder that a user names needs `write_folder`.
+    A FIFO or a device is not replaced, and gets the finished file's bytes.
     """
+    if is_stream(local_path(target)):
+        # It is opened first, so that its reader sees an end even if the block fails.
+        with writing(target), target.open("ab") as stream, TemporaryDirectory() as scratch:
+            yield (draft := Path(scratch, "new"))
+            with draft.open("rb") as finished:
+                shutil.copyfileobj(finished, stream)
+        return
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with writing(target), _scratch(target.parent) as scratch:
@@ -57,7 +83,7 @@ def write_folder(target: Path, ours: Collection[str], last: str) -> Iterator[Pat
 
     Beside other files the folder cannot be swapped whole, so the file `last` is moved after the rest.
     """
-    if target.exists() and not target.is_dir():
+    if local_path(target).exists() and not target.is_dir():
         raise ModsiftError(f"{target} is a file. Name a folder.")
     others = {path.name for path in target.glob("*")}.difference(ours)
     if not others and target.resolve() != Path.cwd():

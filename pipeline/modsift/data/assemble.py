@@ -1,14 +1,12 @@
 """From a source's rows to a dataset's: erased, voted on, merged, split and reviewed."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from modsift.core.errors import ModsiftError
 from modsift.data.context import resolve_contexts
 from modsift.data.decided import Decided, add_decided
+from modsift.data.erasure.marks import Marks
 from modsift.data.holdout import assign_stored_splits, without_leaks
 from modsift.data.latest import hold_out_latest
 from modsift.data.merging import merge
@@ -16,18 +14,9 @@ from modsift.data.reviews import apply_reviews, disagreement, read_reviews
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace
-from modsift.data.split import VALIDATION, text_key
+from modsift.data.split import VALIDATION
 from modsift.data.store import RowStore
 from modsift.data.voting import by_majority
-
-
-def text_mark(text: str) -> str:
-    """Return what `ingest.erased` holds for a text and its near-copies."""
-    return f"text-{text_key(text)}"
-
-
-def id_mark(id: str) -> str:
-    return f"id-{hashlib.blake2b(id.encode(), digest_size=8).hexdigest()}"
 
 
 class Assembled(NamedTuple):
@@ -36,16 +25,6 @@ class Assembled(NamedTuple):
     """A sentence on each thing that was done to the rows."""
     warnings: list[str]
     """What a reader of the metrics should know, such as how far the labellers agree."""
-
-
-def _erase(rows: RowStore, erased: set[str]) -> None:
-    def is_kept(row: Row) -> bool:
-        return text_mark(row.text) not in erased and not (row.id and id_mark(row.id) in erased)
-
-    rows.keep(np.fromiter(map(is_kept, rows.read("text", "id")), bool))
-    rows.assign(
-        "context", (None if each and text_mark(each) in erased else each for each in rows.values("context"))
-    )
 
 
 def assemble(
@@ -63,11 +42,10 @@ def assemble(
     rows, notes, warnings = RowStore(source), [], []
     if not rows and (settings.columns or not (mixed or settings.queue)):
         raise ModsiftError("The source has a header but no rows.")
-    if erased := set(settings.erased):
-        before = len(rows)
-        _erase(rows, erased)
-        if len(rows) < before:
-            notes.append(f"Left out {before - len(rows):,} erased rows that the source still holds.")
+    erased, before = Marks(settings.erased), len(rows)
+    erased.leave_out(rows)
+    if len(rows) < before:
+        notes.append(f"Left out {before - len(rows):,} erased rows that the source still holds.")
     if settings.columns and settings.columns.annotator:
         agreement = by_majority(rows, space)
         warnings += [str(agreement)] if agreement else []
@@ -93,19 +71,15 @@ def assemble(
                 f"Left out {before - len(rows):,} rows, so that no group is on both sides of that time."
             )
     if settings.queue:
-        left = [
-            each._replace(parent=None) if each.parent and text_mark(each.parent) in erased else each
-            for each in decided
-            if erased.isdisjoint([text_mark(each.text), id_mark(each.id)])
-        ]
-        note, doubts = add_decided(rows, left, space, harmless, settings.shares)
+        note, doubts = add_decided(rows, erased.left_of(decided), space, harmless, settings.shares)
         notes, warnings = [*notes, note], warnings + doubts
     if mixed:
-        kept = [row for row in mixed if not erased or text_mark(row.text) not in erased]
+        kept = [row for row in mixed if erased.keeps(row.id, row.group, row.text)]
         (same,) = rows.among("key", [row.key for row in kept]).nonzero()
         rows.extend(kept := without_leaks(kept, [*rows.take(same), *kept]))
         sources = dict.fromkeys(str(row.file) for row in mixed)
         notes.append(f"Mixed in {len(kept):,} rows of {', '.join(sources)}.")
+    erased.remove_traces(rows)
     if reviews := read_reviews(settings.reviews, space):
         used = apply_reviews(rows, reviews, space)
         rest = (

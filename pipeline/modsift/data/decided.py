@@ -33,6 +33,8 @@ class Decided(NamedTuple):
     weight: float | None
     """For the audit sample only: how many comments of all traffic this one stands for."""
     disputed: bool
+    feedback: bool = False
+    """Whether a client suggested it, and no moderator has decided."""
 
 
 def read_decided(folder: Path) -> Iterator[Decided]:
@@ -70,17 +72,24 @@ def add_decided(
 ) -> tuple[str, list[str]]:
     """Add the decisions to rows that have their splits. Those that the model chose for review only train.
 
+    Feedback counts only for a text that neither the rows nor a moderator have labelled.
     Return a note on what was added, and any warnings.
     """
-    sample, chosen, reviews, unusable = list[Row](), dict[str, Row](), Reviews(), 0
-    (same,) = rows.among("key", [text_key(each.text) for each in decided]).nonzero()
+    sample, chosen, reviews = list[Row](), dict[str, Row](), Reviews()
+    unusable = outranked = 0
+    keys = [text_key(each.text) for each in decided]
+    (same,) = rows.among("key", keys).nonzero()
     copies = rows.take(same, ["key", "labels"])
     present, labelled = {row.key for row in copies}, {row.key for row in copies if row.labels is not None}
-    for line, each in enumerate(decided, start=1):
+    settled = labelled | {key for key, each in zip(keys, decided, strict=True) if not each.feedback}
+    for line, (key, each) in enumerate(zip(keys, decided, strict=True), start=1):
+        if each.feedback and key in settled:
+            outranked += 1
+            continue
         if not (answers := _answers(each, space, harmless)):
             unusable += 1
             continue
-        row = Row(line, each.text, None, id=each.id, time=each.time, file=ORIGIN, key=text_key(each.text))
+        row = Row(line, each.text, None, id=each.id, time=each.time, file=ORIGIN, key=key)
         row = row._replace(context=each.parent, features=each.features, split=TRAIN)
         if each.weight and row.key not in labelled:
             split = _held_out_split(row.key, shares)
@@ -92,16 +101,18 @@ def add_decided(
     rows.extend(row._replace(weight=row.weight / mean) for row in sample)
     rows.extend(row for key, row in chosen.items() if key not in present)
     training = apply_reviews(rows, reviews, space)
-    return _note(training, sample, len(reviews) - training), list(_warnings(decided, unusable))
+    return _note(training, sample, len(reviews) - training, outranked), list(_warnings(decided, unusable))
 
 
-def _note(training: int, sample: list[Row], held_out: int) -> str:
+def _note(training: int, sample: list[Row], held_out: int, outranked: int) -> str:
     splits = Counter(row.split for row in sample)
     return (
         f"From the queue: {training:,} decisions train, and the audit sample gives "
         + ", ".join(f"{split} {splits[split]:,}" for split in (VALIDATION, GATE, TEST))
         + "."
         + f" Not used, as their texts are held out: {held_out:,}." * bool(held_out)
+        + f" Feedback not used, as the export or a moderator labels its text: {outranked:,}."
+        * bool(outranked)
     )
 
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from modsift.bundle.model import Model
 from modsift.bundle.rule import ACTIONS
 from modsift.models.context.inputs import Context
-from modsift.queue.records import AUDIT, REVIEW, Version
+from modsift.queue.order import priority
+from modsift.queue.records import Version
 
 MAX_ID = 200
 
@@ -27,6 +28,8 @@ class Comment(NamedTuple):
     """Whether the text may be kept."""
     editable: bool = True
     """Whether another text under the same id is an edit. Perspective's token may be one for all comments."""
+    revision: int | None = None
+    """A number that grows with each edit."""
 
 
 class Judged(NamedTuple):
@@ -62,13 +65,12 @@ def judge(model: Model, texts: list[str], context: Context | None = None) -> lis
 class Arrival(NamedTuple):
     version: Version
     row: dict[str, Any]
-    editable: bool
 
 
 class Receipt(NamedTuple):
     decision_id: str
     action: str
-    """For a repeat, the action that stands: a moderator's, or else the one of the first reply."""
+    """The one that stands for the comment: a moderator's, or else that of the first reply."""
     repeat: bool
 
 
@@ -100,6 +102,8 @@ def arrivals(
             "id": decision_id(community, comment),
             "community": community,
             "caller_id": comment.id and comment.id[:MAX_ID],
+            "editable": comment.editable and comment.id is not None,
+            "revision": comment.revision,
             "time": now,
             "version": key,
             "audit_rate": audit_rate if audited else None,
@@ -109,7 +113,7 @@ def arrivals(
             "author": comment.author if kept else None,
             "url": comment.url if kept else None,
             "waiting": audited or (kept and held),
-            "priority": REVIEW + each.harm if held else AUDIT,
+            "priority": priority(held, each.harm, audited),
         }
-        found.append(Arrival(version, row, comment.editable))
+        found.append(Arrival(version, row))
     return found

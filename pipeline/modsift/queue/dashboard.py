@@ -1,39 +1,27 @@
 """How the live model does, and whether someone should be told."""
 
 import time
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field
+from sqlalchemy import Connection
 
 from modsift.bundle.budget import Spending
 from modsift.bundle.model import Model
-from modsift.queue.audit import Audit, Estimate, estimate
+from modsift.queue.audit import TAIL, Audit, Drawn, Estimate, Posterior
+from modsift.queue.comparison import Comparison, Counted, Pair, compare
+from modsift.queue.concerns import expected_precision, find_concerns
+from modsift.queue.drift import LATEST, ScoreDrift, score_drift
 from modsift.queue.records import Version
-from modsift.queue.store import activity, alerts
+from modsift.queue.store import activity, alerts, outbox
+from modsift.queue.store.activity import Window
 from modsift.queue.store.database import Database
-from modsift.queue.store.labels import audit_cells
-from modsift.queue.store.schema import items
+from modsift.queue.store.labels import audit_sample
 from modsift.queue.store.upkeep import DAY
-from modsift.registry.index import NOTABLE_PSI
-from modsift.registry.stability import stability_index
+from modsift.queue.validation import Validation
 
-BINS, LATEST, MIN_DRIFT_COMMENTS, RECENT_DAYS = 10, 2000, 200, 7
-_NOISE = 27.9
-"""With no drift, the index is a scaled chi-square of 9 degrees of freedom. This is its 99.9th percentile."""
-
-
-class ScoreDrift(BaseModel):
-    """The shares of comments in ten equal bins of the score."""
-
-    comments: int
-    live: list[float]
-    reference: list[float] | None
-    reference_is: Literal["validation data", "earlier traffic"] | None
-    stability_index: float | None
-    drifted: bool
+DAYS = 30
 
 
 class Subject(NamedTuple):
@@ -44,119 +32,102 @@ class Subject(NamedTuple):
     version: Version
     shadow: str | None = None
     budget: Spending | None = None
+    retention_days: float | None = None
+    problem: str | None = None
+
+    @property
+    def days(self) -> float:
+        """What outlives the retention period is the work that is still open, which is no sample."""
+        return min(DAYS, self.retention_days or DAYS)
+
+    def window(self) -> Window:
+        return Window(self.community, time.time() - self.days * DAY)
 
 
 class Dashboard(BaseModel):
     community: str
     model: str
+    days: float = Field(description="The period of all figures but the backlog.")
+    problem: str | None = Field(description="Why the server cannot store the comments that it scores now.")
     traffic: list[activity.Day]
     scores: ScoreDrift
     backlog: activity.Backlog
     decisions: activity.Decisions
-    audit: Audit = Field(description="Of this version, over the latest 30 days.")
+    audit: Audit = Field(description="Of this version.")
     audit_of_all_versions: Audit
-    validation_precision: float | None
+    validation_precision: Estimate | None = Field(description="At the audit sample's share of harm.")
     budget: Spending | None
     shadow: str | None
-    shadow_pairs: list[activity.Pair]
-    undelivered: activity.Undelivered
+    shadow_pairs: list[Pair]
+    comparison: Comparison | None
+    undelivered: outbox.Undelivered
     alerts: list[alerts.Alert]
 
 
-def score_drift(scores: list[float], model: Model) -> ScoreDrift:
-    """Compare the latest scores, which come first, with those of validation data or earlier traffic."""
-
-    def histogram(values: list[float]) -> NDArray[np.int64]:
-        return np.histogram(np.clip(values, 0, 1), BINS, (0, 1))[0]
-
-    live, earlier = histogram(scores[:LATEST]), histogram(scores[LATEST:])
-    stored = model.manifest.training.get("validation_scores")
-    if stored:
-        shares = np.add(stored["harmless"], stored["harmful"]).reshape(BINS, -1).sum(axis=1)
-        earlier = shares * stored["rows"]
-    compared = bool(live.sum() and earlier.sum())
-    index = stability_index(earlier, live) if compared else None
-    enough = index is not None and live.sum() >= MIN_DRIFT_COMMENTS
-    return ScoreDrift(
-        comments=live.sum(),
-        live=(live / max(live.sum(), 1)).tolist(),
-        reference=(earlier / earlier.sum()).tolist() if earlier.sum() else None,
-        reference_is="validation data" if stored else "earlier traffic" if earlier.sum() else None,
-        stability_index=index,
-        drifted=enough and (index or 0) > max(NOTABLE_PSI, _NOISE * (1 / live.sum() + 1 / earlier.sum())),
+def _drift(connection: Connection, subject: Subject) -> ScoreDrift:
+    validation = Validation.of(subject.model)
+    count = LATEST if validation else 10 * LATEST
+    return score_drift(
+        activity.latest_scores(connection, subject.window(), subject.version.key, count), validation
     )
 
 
-def _validation_precision(model: Model) -> float | None:
-    """Only with two classes does one score decide whether a comment is flagged."""
-    rule, stored = model.rule, model.manifest.training.get("validation_scores")
-    if not stored or rule.space.task != "binary":
-        return None
-    middles = np.convolve(stored["edges"], [0.5, 0.5], "valid")
-    flagged = rule.flags(rule.with_harm(middles))
-    right, wrong = (np.sum(stored[kind], where=flagged) for kind in ("harmful", "harmless"))
-    return float(right / (right + wrong)) if right else None
+def _of_version(sample: list[Drawn], version: Version) -> list[Drawn]:
+    return [each for each in sample if each.version == version.key]
+
+
+def _shadow_pairs(database: Database, subject: Subject) -> list[Counted]:
+    if not subject.shadow:
+        return []
+    with database.reading() as connection:
+        return activity.shadow_pairs(connection, subject.window(), subject.version.key, subject.shadow)
 
 
 def dashboard(database: Database, subject: Subject) -> Dashboard:
-    community, key = subject.community, subject.version.key
-    own = items.c.community == community, items.c.time > time.time() - activity.DAYS * DAY
-    with database.reading() as connection:
-        return Dashboard(
-            community=community,
-            model=subject.version.name,
-            traffic=activity.traffic(connection, community),
-            scores=score_drift(
-                activity.latest_scores(connection, community, key, 10 * LATEST), subject.model
-            ),
-            backlog=activity.backlog(connection, community),
-            decisions=activity.decisions(connection, community),
-            audit=estimate(audit_cells(connection, *own, items.c.version == key)),
-            audit_of_all_versions=estimate(audit_cells(connection, *own)),
-            validation_precision=_validation_precision(subject.model),
-            budget=subject.budget,
-            shadow=subject.shadow,
-            shadow_pairs=activity.shadow_pairs(connection, community, key, subject.shadow)
-            if subject.shadow
-            else [],
-            undelivered=activity.undelivered(connection),
-            alerts=alerts.raised(connection, community, key),
-        )
-
-
-def _measured(share: Estimate) -> str:
-    return f"{share.value:.0%} (95% interval {share.low:.0%} to {share.high:.0%})"
-
-
-def concerns(database: Database, subject: Subject) -> Iterator[tuple[str, str]]:
-    """Yield the kind and the message of each thing that is wrong beyond doubt."""
-    (community, model, version, *_), now = subject, time.time()
-    own = (
-        items.c.community == community,
-        items.c.version == version.key,
-        items.c.time > now - activity.DAYS * DAY,
+    community, model, version, shadow, *_ = subject
+    window = subject.window()
+    with ThreadPoolExecutor(1) as thread, database.reading() as connection:
+        counted = thread.submit(_shadow_pairs, database, subject)  # it takes as long as all the rest
+        traffic, drift = activity.traffic(connection, window), _drift(connection, subject)
+        backlog, decisions = activity.backlog(connection, community), activity.decisions(connection, window)
+        whole_sample = audit_sample(connection, window.has)
+        undelivered = outbox.undelivered(connection, community)
+        raised = alerts.raised(connection, community, version.key)
+    sample = _of_version(whole_sample, version)
+    own = Posterior(sample)
+    of_all = own if len(sample) == len(whole_sample) else Posterior(whole_sample)
+    shadowed = [each for each in sample if each.shadow_model == shadow]
+    pairs, comparison = (
+        compare(counted.result(), shadowed, model.rule.settings.band.precision) if shadow else ([], None)
     )
-    is_recent = items.c.time > now - RECENT_DAYS * DAY
+    if raised:
+        # It takes less evidence to keep an alert than to raise one, or a borderline one would come and go.
+        holding = dict(find_concerns(version.name, model, own, drift, TAIL))
+        raised = [each.model_copy(update={"holds": each.kind in holding}) for each in raised]
+    return Dashboard(
+        community=community,
+        model=version.name,
+        days=subject.days,
+        problem=subject.problem,
+        traffic=traffic,
+        scores=drift,
+        backlog=backlog,
+        decisions=decisions,
+        audit=own.audit(),
+        audit_of_all_versions=of_all.audit(),
+        validation_precision=expected_precision(model, own),
+        budget=subject.budget,
+        shadow=shadow,
+        shadow_pairs=pairs,
+        comparison=comparison,
+        undelivered=undelivered,
+        alerts=raised,
+    )
+
+
+def concerns(database: Database, subject: Subject) -> dict[str, str]:
+    """Return the message of each kind of thing that is wrong beyond doubt."""
     with database.reading() as connection:
-        drift = score_drift(activity.latest_scores(connection, community, version.key, 10 * LATEST), model)
-        whole, recent, earlier = (
-            estimate(audit_cells(connection, *own, *period)) for period in ([], [is_recent], [~is_recent])
-        )
-    name, expected, aim = version.name, _validation_precision(model), model.rule.settings.band.precision
-    if drift.drifted:
-        index = f"stability index {drift.stability_index:.2f}"
-        yield (
-            "drift",
-            f"The scores of {name} on live traffic differ from those on {drift.reference_is} ({index}).",
-        )
-    if whole.precision and expected and whole.precision.high < expected:
-        against = f"{expected:.0%} on validation data"
-        yield "precision", f"The live precision of {name} is {_measured(whole.precision)}, against {against}."
-    elif recent.precision and earlier.precision and recent.precision.high < earlier.precision.low:
-        fall = f"from {_measured(earlier.precision)} to {_measured(recent.precision)}"
-        yield "precision", f"The live precision of {name} has fallen {fall}."
-    if (removals := whole.removal_precision) and removals.high < aim:
-        yield (
-            "removals",
-            f"Of the removals of {name}, {_measured(removals)} are right, and the aim is {aim:.0%}.",
-        )
+        drift = _drift(connection, subject)
+        sample = _of_version(audit_sample(connection, subject.window().has), subject.version)
+    return dict(find_concerns(subject.version.name, subject.model, Posterior(sample), drift))

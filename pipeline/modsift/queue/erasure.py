@@ -1,33 +1,77 @@
 """Erasing comments from a queue."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, Self
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.split import text_key
-from modsift.queue.store import upkeep
+from modsift.data.erasure.request import Request, describe_alike
+from modsift.queue.store import erasing
+from modsift.queue.store.communities import of_dataset
 from modsift.queue.store.database import Database
+from modsift.queue.store.labels import all_communities
+
+NO_AUTHOR = (
+    "The queue keeps no author of a comment that it allowed, so --group cannot find one there, though a "
+    "reply may hold its text. Give the ids of those with --id."
+)
 
 
-class QueueErasure(NamedTuple):
-    """What one queue holds of some comments."""
+@dataclass(frozen=True)
+class QueueErasure:
+    """Erases from one queue, in which ids and authors are those of `communities`."""
 
     url: str
-    found: upkeep.Found
+    communities: Sequence[str] = ()
+    texts_anywhere: bool = True
 
-    @classmethod
-    def find(cls, url: str, ids: Collection[str], keys: Collection[str], authors: Collection[str]) -> Self:
-        with Database(url) as database:
-            return cls(url, upkeep.find_copies(database, ids, keys, authors))
-
-    def describe(self) -> list[str]:
-        comments, replies = len(self.found.comments), len(self.found.replies)
-        line = f"The queue has {comments:,} such comments, and {replies:,} replies to them."
-        return [line] * bool(comments or replies)
-
-    def apply(self) -> None:
+    def find(self, request: Request, guesses: Iterable[str] = ()) -> erasing.Found:
         with Database(self.url) as database:
-            upkeep.erase(database, self.found)
+            return erasing.find(database, request, self.communities, self.texts_anywhere, guesses)
+
+    def apply(self, request: Request) -> erasing.Found:
+        """Search again, since edits and replies may have come while the user was asked."""
+        found = self.find(request)
+        with Database(self.url) as database:
+            erasing.erase(database, found)
+        return found
+
+
+def communities_read(url: str, dataset: str, community: str | None) -> list[str]:
+    """Return the communities of a dataset that have items."""
+    with Database(url) as database:
+        present = all_communities(database)
+        return [each for each in of_dataset(database, dataset, community) if each in present]
+
+
+def describe(found: erasing.Found) -> list[str]:
+    lines = []
+    if found.items or found.replies:
+        comments = {
+            (row.community, row.caller_id if row.editable else row.id) for row in found.items.values()
+        }
+        lines.append(
+            f"The queue has {len(comments):,} such comments, and {len(found.replies):,} replies to them."
+        )
+    if found.alike:
+        lines.append(describe_alike("The queue", len(found.alike)))
+    if found.unread:
+        lines.append(
+            f"The queue did not keep {found.unread:,} of the texts, so it cannot find quotes of their parts. "
+            "To reach those, give each text with --text too."
+        )
+    return lines
+
+
+def _only_community(url: str, request: Request) -> list[str]:
+    with Database(url) as database:
+        found = erasing.communities_of(database, request)
+    if found[1:]:
+        raise ModsiftError(
+            f"That names comments of several communities: {', '.join(map(repr, found))}. "
+            "Choose one with --community. Nothing was erased."
+        )
+    return found
 
 
 def erase_comments(
@@ -36,17 +80,25 @@ def erase_comments(
     texts: Sequence[str],
     authors: Sequence[str],
     confirm: Callable[[str], object],
+    community: str | None = None,
 ) -> list[str]:
-    """Erase from a queue alone, as on a server that has no workspace."""
+    """Erase from a queue alone, as on a server that has no workspace. The unnamed community is ""."""
+    request = Request.of(ids, authors, texts)
     if not (ids or texts or authors):
         raise ModsiftError("Name the comments with --id, --text or --group.")
-    erasure = QueueErasure.find(url, ids, set(map(text_key, texts)), authors)
-    unknown = [each for each in (*ids, *authors) if each not in erasure.found.names]
-    for each in unknown + [text for text in texts if text_key(text) not in erasure.found.keys]:
-        raise ModsiftError(f"The queue has nothing of {quoted(each)}, so nothing was erased.")
-    confirm("\n".join([*erasure.describe(), "Erase their texts, authors and notes?"]))
-    erasure.apply()
-    return [
-        *erasure.describe(),
-        "Erased. If a dataset has read them, run there: modsift erase DATASET --gone",
-    ]
+    communities = _only_community(url, request) if community is None else [community]
+    erasure = QueueErasure(url, communities, texts_anywhere=community is None)
+    found = erasure.find(request)
+    unknown = [each for each in (*ids, *authors, *texts) if each not in found.names]
+    if unknown:
+        where = "The queue" if community is None else f"The queue's community {community!r}"
+        hint = f" {NO_AUTHOR}" if unknown[0] in authors else ""
+        raise ModsiftError(f"{where} has nothing of {quoted(unknown[0])}, so nothing was erased.{hint}")
+    confirm("\n".join([*describe(found), "Erase their texts, authors and notes?"]))
+    found = erasure.apply(request)
+    lines = [*describe(found), NO_AUTHOR] if authors else describe(found)
+    # The queue no longer knows an author's comments, so the next command needs their ids.
+    again = [f"--id {shlex.quote(id)}" for id in sorted({each.id for each in found.comments if each.id})]
+    again += ["--text TEXT"] * bool(texts)
+    command = f"modsift erase DATASET {' '.join(again) or '--gone'}"
+    return [*lines, f"Erased. If a dataset holds them, run in its workspace: {command}"]

@@ -8,7 +8,8 @@ from modsift.bundle.explain import explanation
 from modsift.bundle.model import Model
 from modsift.data.split import text_key
 from modsift.queue.arrivals import Comment, arrivals, judge
-from modsift.queue.records import AUDIT, TO_LABEL, Version
+from modsift.queue.order import AUDIT
+from modsift.queue.records import TO_LABEL, Version
 from modsift.queue.store.database import Database
 from modsift.queue.store.intake import Intake
 from modsift.queue.store.schema import items
@@ -27,7 +28,7 @@ def offer(
     """Queue the comments behind all live traffic, in their order. Return how many were new."""
     judged = [each._replace(action=TO_LABEL) for each in judge(model, [each.text for each in comments])]
     new = arrivals(dataset, version, comments, judged)
-    for (_, row, _), comment in zip(new, comments, strict=True):
+    for (_, row), comment in zip(new, comments, strict=True):
         # The server may have another model, so the words are found here.
         words = explanation(model, version.name, comment.text, row["scores"], model.rule.harmful)
         row |= {"waiting": True, "priority": AUDIT / 2, "explanation": words.model_dump()}

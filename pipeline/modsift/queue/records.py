@@ -16,10 +16,10 @@ from modsift.data.space import LabelSpace
 Outcome = Literal["allow", "remove"]
 TO_LABEL = "label"
 """What stands for the model's action on a dataset's row, which no site is waiting for."""
-SUGGESTER = "(suggestscore)"
-"""Stands for a client of Perspective in a history. No account can have this name."""
-APPEAL, OVERDUE_AUDIT, REVIEW, AUDIT = 5.0, 4.0, 2.0, 1.0
-"""Priorities. A comment that is held for review adds its score to REVIEW. A dataset's rows are under 1."""
+SUGGESTER, AUTHOR, ERASER = "(suggestscore)", "(author)", "(erasure)"
+"""In a history: a client of Perspective, an edit, and `modsift erase`. No account can have such a name."""
+MODERATOR = "(moderator)"
+"""What a site sees in place of a moderator's name."""
 
 
 class Version(BaseModel):
@@ -85,7 +85,7 @@ class Event(BaseModel):
     seq: int
     time: datetime
     by: str
-    kind: Literal["decision", "undo", "skip", "note", "appeal", "suggestion"]
+    kind: Literal["decision", "undo", "skip", "note", "appeal", "suggestion", "edit", "erasure"]
     action: Outcome | None
     labels: list[str] | None
     note: str | None
@@ -121,9 +121,23 @@ class Item(BaseModel):
     explanation: Explanation | None
     waiting: bool
     edited: bool = Field(description="Whether another text has since come under the same id.")
+    erased: bool
+    state: int = Field(description="It changes with each decision, undo and appeal.")
     held_by: str | None
     outcome: Outcome | None = Field(description="The decision that stands.")
     labels: list[str] | None
     decided_by: str | None
     disputed: bool = Field(description="Whether two moderators decided differently.")
     history: list[Event]
+
+    def for_site(self, site: str) -> Self:
+        """Return the item without the names and notes of any account but the site's own."""
+        history = [
+            event.model_copy(update={"by": MODERATOR, "note": None})
+            if event.kind in ("decision", "undo", "appeal") and event.by != site
+            else event
+            for event in self.history
+            if event.kind not in ("note", "skip")
+        ]
+        decided_by = self.decided_by if self.decided_by in (None, SUGGESTER) else MODERATOR
+        return self.model_copy(update={"history": history, "decided_by": decided_by, "held_by": None})

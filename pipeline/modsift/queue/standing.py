@@ -5,6 +5,9 @@ from typing import NamedTuple, Self
 
 from modsift.queue.records import Event
 
+STEPS = ("decision", "undo", "appeal", "suggestion", "erasure")
+"""The kinds of event that change an item's state."""
+
 
 def _differ(first: Event, second: Event) -> bool:
     named = first.labels is not None and second.labels is not None
@@ -12,11 +15,12 @@ def _differ(first: Event, second: Event) -> bool:
 
 
 class Standing(NamedTuple):
+    steps: list[Event]
     decision: Event | None
     """The latest that a moderator has made and not undone."""
     suggestion: Event | None
-    appealed: bool
-    """Whether an appeal is waiting for an answer."""
+    appeals: list[Event]
+    """Those that are waiting for an answer."""
     disputed: bool
 
     @classmethod
@@ -27,14 +31,27 @@ class Standing(NamedTuple):
                 decisions.append(event)
             elif event.kind == "undo":
                 decisions.pop()
-        last, appeal = decisions[-1] if decisions else None, latest.get("appeal")
+        last = decisions[-1] if decisions else None
         opinions = {event.by: event for event in decisions}.values()
         return cls(
+            [event for event in history if event.kind in STEPS],
             last,
             latest.get("suggestion"),
-            bool(appeal and (not last or appeal.seq > last.seq)),
+            [event for event in history if event.kind == "appeal" and (not last or event.seq > last.seq)],
             bool(last and any(_differ(each, last) for each in opinions)),
         )
+
+    @property
+    def state(self) -> int:
+        return self.steps[-1].seq if self.steps else 0
+
+    def ends_with(self, by: str, kind: str) -> bool:
+        return bool(self.steps) and (self.steps[-1].by, self.steps[-1].kind) == (by, kind)
+
+    def follows(self, state: int | None, by: str, kind: str) -> bool:
+        """Return whether that step, and no other, was taken from the state: its request has come again."""
+        before = self.steps[-2].seq if self.steps[1:] else 0
+        return self.ends_with(by, kind) and state == before
 
     @property
     def verdict(self) -> Event | None:
@@ -43,6 +60,6 @@ class Standing(NamedTuple):
 
     def waits(self, action: str, audited: bool) -> bool:
         # A client suggests scores for the comments that it picks, so it cannot answer for a random sample.
-        if self.appealed or (audited and not self.decision):
+        if self.appeals or (audited and not self.decision):
             return True
         return not self.verdict and action not in ("allow", "remove")

@@ -55,7 +55,7 @@ def create_app(service: Service) -> ASGIApp:
         from modsift.serve.review.routes import routes
 
         app.state.queue = service.queue
-        routers.append(routes(service.queue))
+        routers.append(routes(service, service.queue))
     for route in scoring:
         route.describe(app, responses=_ERRORS)
     for router in routers:

@@ -8,14 +8,15 @@ from modsift.serve.shadow import Shadow
 
 
 class Endpoint:
-    """`community` is the model's name on the command line, or empty if it was given none."""
+    """`name` is the model's on the command line, or empty. With a queue, its `community` may get another."""
 
     def __init__(
-        self, community: str, live: Live, shadow: str | None, settings: ServeSettings, metrics: Metrics
+        self, name: str, live: Live, shadow: str | None, settings: ServeSettings, metrics: Metrics
     ) -> None:
-        self.community, self.live, self._share = community, live, settings.review_budget
+        self.name = self.community = name
+        self.live, self._share = live, settings.review_budget
         self.shadow = Shadow(shadow, settings, metrics) if shadow else None
-        self.actions, self._budgets = metrics.actions(community), dict[str, ReviewBudget]()
+        self.actions, self._budgets = metrics.actions(name), dict[str, ReviewBudget]()
 
     def acting(self) -> Served:
         """Return the model, for a route that answers with an action."""

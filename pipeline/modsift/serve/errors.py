@@ -16,6 +16,7 @@ PERSPECTIVE, OPENAI = "/v1alpha1/", "/v1/moderations"
 JSON = (b"content-type", b"application/json")
 _GOOGLE_STATUS = {
     401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
     404: "NOT_FOUND",
     408: "DEADLINE_EXCEEDED",
     429: "RESOURCE_EXHAUSTED",
@@ -87,6 +88,6 @@ def refusing() -> Iterator[None]:
         yield
     except UnavailableError as error:
         logging.getLogger("modsift").warning("%s", error)
-        raise Refusal(503, "The queue's database is down, busy or full. Nothing was changed.") from error
+        raise Refusal(503, "The queue's database is down, busy or full. It is safe to try again.") from error
     except (NotFoundError, ConflictError) as error:
         raise Refusal(404 if isinstance(error, NotFoundError) else 409, str(error)) from error

@@ -1,6 +1,5 @@
-"""What every request passes through: the choice of model, the key, the body's limits and the metrics."""
+"""What every request passes through: the choice of model, access, the body's limits and the metrics."""
 
-import hmac
 import re
 import time
 import traceback
@@ -10,7 +9,8 @@ from urllib.parse import parse_qsl
 from fastapi import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from modsift.core.errors import ModsiftError
+from modsift.core.errors import ModsiftError, quoted
+from modsift.serve.access import ADMITTED, foreign_page, is_admitted, is_foreign_page, wrong_key
 from modsift.serve.bodies import SMALL_BYTES, BodyReader, ValueCount, parse
 from modsift.serve.connections import ARRIVED
 from modsift.serve.errors import JSON, Refusal
@@ -47,25 +47,33 @@ class Guard:
     ) -> None:
         self._app, self._service, self._paths = app, service, paths
         self._routes, self._bodies = {each.path: each for each in routes}, BodyReader(service.settings)
+        self._key = service.settings.api_key
+        self._has_open_queue = bool(service.queue) and not self._key
 
     def _check_key(self, call: Call) -> None:
-        if not (key := self._service.settings.api_key):
-            return
-        scheme, _, token = call.headers.get(b"authorization", b"").partition(b" ")
-        offered = [
-            token.strip() if scheme.lower() == b"bearer" else b"",
-            call.headers.get(b"x-goog-api-key", b""),
-            call.query.get("key", "").encode(),
-        ]
-        if not any(hmac.compare_digest(each, key.encode()) for each in offered):
-            raise Refusal(401, "The API key is missing or wrong. Send it as a bearer token, or as ?key=.")
+        if not is_admitted(call, self._key):
+            raise wrong_key()
+
+    def _is_foreign(self, call: Call) -> bool:
+        """With no key, any page that is open in a browser of this machine could reach the queue."""
+        return self._has_open_queue and is_foreign_page(call.headers, self._service.settings.cors_origins)
+
+    def _model(self, name: str, call: Call) -> str:
+        if name not in self._service.endpoints and not is_admitted(call, self._key):
+            raise Refusal(404, f"There is no model {quoted(name)}.", "model")  # strangers get no list
+        return self._service.named(name).name
 
     async def _answer(self, route: Route, call: Call) -> Response:
         if route.authenticate:
             route.authenticate(call)
         if len(call.body) > SMALL_BYTES:
-            return await route.answer(await self._service.batcher.run(lambda: parse(route, call.body)), call)
-        return await route.answer(parse(route, call.body), call)
+            request = await self._service.batcher.run(lambda: parse(route, call.body))
+        else:
+            request = parse(route, call.body)
+        # A trial changes nothing, so the try page works under any name that a proxy gives it.
+        if self._is_foreign(call) and not (route.authenticate or getattr(request, "trial", False)):
+            raise foreign_page()
+        return await route.answer(request, call)
 
     async def _answer_part(self, outer: Call, part: batch.Part) -> Response:
         """A part of a batch inherits the batch's model, parameters and headers."""
@@ -89,6 +97,8 @@ class Guard:
         if route:
             return await (await self._answer(route, call))(scope, receive, send)
         if call.path == batch.PATH:
+            if self._is_foreign(call):  # a part could claim another origin
+                raise foreign_page()
             reply = await batch.answer(call, self._service.settings.max_batch, self._answer_part)
             return await reply(scope, receive, send)
         # Every route takes JSON, whatever `curl -d` calls it.
@@ -113,11 +123,12 @@ class Guard:
 
         try:
             if call.model is not None:
-                scope["model"] = self._service.named(call.model).community
+                scope["model"] = self._model(call.model, call)
                 scope["root_path"] = f"/models/{call.model}"
             if scope["method"] == "POST":
                 await self._post(call, scope, receive, watched)
             else:
+                scope[ADMITTED] = is_admitted(call, self._key)
                 await self._app(scope, receive, watched)
         except Exception as error:
             await _refusal(error).reply(call.path)(scope, receive, watched)

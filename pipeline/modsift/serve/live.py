@@ -72,6 +72,7 @@ class Live:
         """A model that `is_alone` must have each label that the settings name."""
         self._source, self._settings, self._is_alone = source, settings, is_alone
         self._registry = registry_location() if reference(source) else None
+        self.dataset = (reference(source) or [None])[0]
         self.problem: str | None = None
         """Why the newest model is not the one that is served."""
         self.current = self._newest(None)

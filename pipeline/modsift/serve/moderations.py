@@ -69,7 +69,7 @@ def _reply(served: Served, outcome: Outcome) -> Reply:
     decided = zip(outcome.judged, served.model.decide(scores).tolist(), strict=True)
     results = [result(*each) | outcome.about(position) for position, each in enumerate(decided)]
     reply = {"id": f"modr-{secrets.token_hex(16)}", "model": served.name, "results": results}
-    return Reply(reply | {"unjudged_categories": unjudged} | outcome.about_queue(), model=served.name)
+    return Reply({**reply, "unjudged_categories": unjudged, **outcome.about_queue}, model=served.name)
 
 
 def route(service: Service) -> Route:

@@ -37,6 +37,9 @@ class ScoreRequest(BaseModel):
     )
     explain: bool = False
     ids: _List[_Name] | None = Field(None, description="For the queue: your own id of each comment.")
+    revisions: _List[Annotated[StrictInt, Field(ge=0, lt=2**63)] | None] | None = Field(
+        None, description="For the queue: a number that grows with each edit of a comment, such as its time."
+    )
     authors: _List[_Name] | None = Field(None, description="For the queue: who wrote each comment.")
     urls: _List[_Link] | None = Field(
         None, description="For the queue: where a moderator can see each comment."
@@ -52,7 +55,9 @@ class ScoreRequest(BaseModel):
     def _is_consistent(self) -> Self:
         if self.model and self.models:
             raise ValueError("give 'model' or 'models', and not both")
-        for name in ("context", "ids", "authors", "urls"):
+        if self.revisions and not self.ids:
+            raise ValueError("'revisions' needs 'ids'")
+        for name in ("context", "ids", "revisions", "authors", "urls"):
             if (values := getattr(self, name)) is not None and len(values) != len(self.texts):
                 raise ValueError(
                     f"there are {len(self.texts):,} texts, and {len(values):,} values of '{name}'"
@@ -88,6 +93,7 @@ class ScoreRequest(BaseModel):
                 cell(self.authors, k),
                 cell(self.urls, k),
                 not self.do_not_store,
+                revision=self.revisions[k] if self.revisions else None,
             )
             for k, text in enumerate(self.texts)
         ]
@@ -114,7 +120,9 @@ class Result(BaseModel):
 class ScoreResponse(BaseModel):
     model: str
     results: list[Result]
-    queued: bool | None = Field(None, description="With a queue: whether it has stored these comments.")
+    queued: bool | None = Field(
+        None, description="With a queue: whether it has stored these comments, or null if it cannot tell."
+    )
     queue_problem: str | None = None
 
 
@@ -155,11 +163,14 @@ def route(service: Service) -> Route:
                 for k, each in enumerate(outcome.judged)
             ],
         )
-        return {"model": served.name, "results": results, **outcome.about_queue()}
+        return {"model": served.name, "results": results, **outcome.about_queue}
 
     async def score(request: ScoreRequest, call: Call) -> Reply:
         """Score texts. The results are in the same order."""
         service.check_texts(texts := request.texts, "texts")
+        service.check_texts([each or "" for each in request.context or ()], "context")
+        for values in request.features.values():
+            service.check_texts([each for each in values if isinstance(each, str)], "features")
         if request.explain and len(texts) > MAX_EXPLAINED:
             raise Refusal(413, f"A request may have at most {MAX_EXPLAINED} texts explained.")
         if request.models is None:

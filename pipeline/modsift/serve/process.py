@@ -12,6 +12,7 @@ from ipaddress import ip_address
 import uvicorn
 
 from modsift.core.errors import ModsiftError
+from modsift.serve.access import listening_address
 from modsift.serve.app import create_app
 from modsift.serve.connections import Connection, connection_limit
 from modsift.serve.endpoint import Endpoint
@@ -32,9 +33,10 @@ def start_logging() -> None:
 
 def listen(host: str, port: int, settings: ServeSettings) -> tuple[socket.socket, str]:
     """Return the socket and its URL."""
+    address = listening_address(host, settings)
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        listener = socket.create_server((address, port), family=family, backlog=2048)
     except OSError as error:
         raise ModsiftError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. See --host and --port."
@@ -42,7 +44,7 @@ def listen(host: str, port: int, settings: ServeSettings) -> tuple[socket.socket
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # it ends those whose client is gone
     if sys.platform == "linux":  # and this those whose client reads no reply
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * GRACE_SECONDS)
-    address, port, *_ = listener.getsockname()
+    port = listener.getsockname()[1]
     if not (settings.api_key or ip_address(address).is_loopback):
         log.warning("Anyone who can reach this address can use it. Set MODSIFT_API_KEY.")
     return listener, f"http://{f'[{address}]' if ':' in address else address}:{port}"
@@ -50,7 +52,7 @@ def listen(host: str, port: int, settings: ServeSettings) -> tuple[socket.socket
 
 def _about(endpoint: Endpoint, url: str) -> Iterator[str]:
     served = endpoint.live.current
-    yield f"Serving {served.name} at {url}" + f"/models/{endpoint.community}" * bool(endpoint.community)
+    yield f"Serving {served.name} at {url}" + f"/models/{endpoint.name}" * bool(endpoint.name)
     for title, names in (
         ("Perspective attributes", served.names.attributes),
         ("OpenAI categories", served.names.categories),
@@ -71,7 +73,7 @@ def _about(endpoint: Endpoint, url: str) -> Iterator[str]:
 
 
 def introduction(service: Service, url: str) -> str:
-    settings, lines = service.settings, [f"Listening at {url}"] * bool(service.choose(None).community)
+    settings, lines = service.settings, [f"Listening at {url}"] * bool(service.choose(None).name)
     lines += [line for endpoint in service.endpoints.values() for line in _about(endpoint, url)]
     if service.general:
         general = service.general.current
@@ -80,7 +82,11 @@ def introduction(service: Service, url: str) -> str:
         )
     if service.queue:
         days, database = settings.retention_days, shlex.quote(service.queue.database.url)
-        kept = f"for {days:g} days" if days else "until they are erased; --retention-days limits that"
+        kept = (
+            f"for {days:g} days once they wait for nobody"
+            if days
+            else "until they are erased; --retention-days limits that"
+        )
         lines += [
             f"Moderators review at {url}/review. Add each with: modsift account add NAME --queue {database}",
             f"The audit sample is {100 * settings.audit_rate:g}% of traffic. Items are kept {kept}.",

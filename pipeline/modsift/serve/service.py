@@ -23,6 +23,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 NOT_QUEUED = "Nothing was queued: the queue's database is down, busy or full. The server's log says which."
+_IN_DOUBT = (
+    "The queue's database fell silent while it stored these comments. Send them again with the same ids."
+)
+_ABOUT_QUEUE: dict[bool | None, dict[str, object]] = {
+    True: {"queued": True},
+    False: {"queued": False, "queue_problem": NOT_QUEUED},
+    None: {"queued": None, "queue_problem": _IN_DOUBT},
+}
 
 
 class Outcome(NamedTuple):
@@ -30,24 +38,16 @@ class Outcome(NamedTuple):
 
     judged: list[Judged]
     receipts: list[Receipt] | None = None
-    queued: bool | None = None
-    """None on a server that has no queue."""
+    about_queue: Mapping[str, object] = {}
+    """The fields that say, in a reply, whether the queue has the comments."""
 
     def action(self, position: int) -> str:
         return (self.receipts or self.judged)[position].action
 
-    def about_queue(self) -> dict[str, object]:
-        """Return the fields that say, in a reply, whether the queue has the comments."""
-        if self.queued is None:
-            return {}
-        return {"queued": True} if self.queued else {"queued": False, "queue_problem": NOT_QUEUED}
-
     def about(self, position: int) -> dict[str, object]:
         """Return the fields that the queue adds to one comment's result."""
         if not self.receipts:
-            return (
-                {} if self.queued is None else {"decision_id": None, "action": self.judged[position].action}
-            )
+            return {"decision_id": None, "action": self.judged[position].action} if self.about_queue else {}
         id, action, repeat = self.receipts[position]
         return {"decision_id": id, "action": action} | ({"repeat": True} if repeat else {})
 
@@ -146,8 +146,8 @@ class Service:
         outcome = Outcome(judged)
         if self.queue:
             new = arrivals(endpoint.community, served.version, comments, judged, self.settings.audit_rate)
-            receipts = await self.queue.recorder.add(new, seconds)
-            outcome = Outcome(judged, receipts, receipts is not None)
+            receipts, queued = await self.queue.recorder.add(new, seconds)
+            outcome = Outcome(judged, receipts, _ABOUT_QUEUE[queued])
             if receipts is None:
                 self.metrics.not_queued.inc(len(new))
         if endpoint.shadow:

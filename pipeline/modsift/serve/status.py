@@ -1,4 +1,4 @@
-"""The routes that need no key: health, metrics and the pages."""
+"""Health, metrics and the pages."""
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from modsift.serve.access import ADMITTED, wrong_key
 from modsift.serve.errors import Refusal
 from modsift.serve.service import NOT_QUEUED, Service
 
@@ -39,7 +40,9 @@ def routes(service: Service) -> APIRouter:
     @router.api_route("/health", methods=["HEAD"], include_in_schema=False)
     @router.get("/health")
     async def health(request: Request) -> dict[str, object]:
-        """The model that is served. `reload_failing` says that a newer one could not be loaded."""
+        """That the server is up, and for whoever may score, which model it serves."""
+        if not request.scope[ADMITTED]:
+            return {"status": "ok"}
         endpoint, queue = service.choose(request.scope.get("model")), service.queue
         budget, shadow = endpoint.budget(served := endpoint.live.current), endpoint.shadow
         failing = bool(queue and queue.recorder.problem)
@@ -67,8 +70,10 @@ def routes(service: Service) -> APIRouter:
         }
 
     @router.get("/metrics", response_class=Response)
-    def metrics() -> Response:
-        """In Prometheus's format."""
+    def metrics(request: Request) -> Response:
+        """In Prometheus's format. It needs the API key, if there is one."""
+        if not request.scope[ADMITTED]:
+            raise wrong_key()
         return Response(service.exposition(), media_type=CONTENT_TYPE_LATEST)
 
     files = {f"/{path.name}": path for path in _PAGES.iterdir() if path.suffix in (".js", ".css")}

@@ -13,6 +13,7 @@ from modsift.text.characters import PLAIN, Memo
 from modsift.text.entities import unescape
 from modsift.text.keys import code_points, lengths_of
 from modsift.text.lexicon import Lexicon
+from modsift.text.scan import BATCH_CHARACTERS
 
 _MIN_WORDS, _MIN_SHARE, _ENOUGH_TOKENS, _MAIN_SHARE = 50, 0.01, 10_000, 0.25
 LATIN = "LATIN"
@@ -94,11 +95,12 @@ class Scripts:
             else []
         )
 
-    def _share(self, text: str) -> float:
+    def _letters(self, text: str) -> tuple[int, int]:
+        """Return how many are unread, and how many there are."""
         # A vowel sign or an invisible character does not end a word.
-        seen = [
+        seen = (
             char for char in without_addresses(text) if unicodedata.category(char) not in ("Mn", "Mc", "Cf")
-        ]
+        )
         read = unread = 0
         for script, run in groupby(map(_SCRIPTS.__getitem__, map(ord, seen))):
             letters = len(list(run)) * _SYLLABIC.get(script, 1)
@@ -106,7 +108,7 @@ class Scripts:
                 read += letters
             elif script and letters >= _WORD_LETTERS:  # fewer are mostly a face or a sign, as in ¯\_(ツ)_/¯
                 unread += letters
-        return unread / max(read + unread, 1)
+        return unread, read + unread
 
     def unread_share(self, texts: Sequence[str]) -> Floats:
         """Return the share of each text's letters that is in other scripts, without links and mentions."""
@@ -115,8 +117,15 @@ class Scripts:
         if not (rows and self.read):
             return shares
         plain = unescape(map(texts.__getitem__, rows))
-        if found := self._with_other_letters(plain):
-            plain = [plain[k] for k in found]
-            restored = self._lexicon.restore(plain) if self._lexicon else plain
-            shares[[rows[k] for k in found]] = list(map(self._share, restored))
-        return shares
+        owners, pieces = list[int](), list[str]()
+        for k in self._with_other_letters(plain):
+            # Undoing respellings takes 200 bytes for each character of a piece.
+            for start in range(0, len(plain[k]), BATCH_CHARACTERS):
+                owners.append(rows[k])
+                pieces.append(plain[k][start : start + BATCH_CHARACTERS])
+        if not pieces:
+            return shares
+        restored = self._lexicon.restore(pieces) if self._lexicon else pieces
+        counts = np.array(list(map(self._letters, restored)))
+        unread, letters = (np.bincount(owners, each, len(texts)) for each in counts.T)
+        return unread / np.maximum(letters, 1)

@@ -8,7 +8,6 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 import numpy as np
 import regex
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from modsift.text.characters import PLAIN, READINGS, SHAPES
 from modsift.text.keys import code_points
+from modsift.text.remembering import remembering
 
 MAX_LETTERS = 24
 """Of a word that is spelled out or masked."""
@@ -115,9 +115,9 @@ class Speller:
         self.slips = {slip: word for word in reversed(common) if word.isalpha() for slip in _slips(word)}
         self._doubles = _double_contexts(" ".join(counts))
         self._by_length = _by_length(counts)
-        self.word = lru_cache(1 << 14)(self._word)
-        self.join = lru_cache(1 << 10)(self._join)
-        self._known = lru_cache(1 << 14)(self._look_up)
+        self.word = remembering(self._word, 1 << 14)
+        self.join = remembering(self._join, 1 << 10)
+        self._known = remembering(self._look_up, 1 << 14)
 
     def _oddly_doubled(self, plain: str) -> bool:
         """Return whether a letter is doubled where no known word doubles it, as in 'Evvery'."""

@@ -19,6 +19,7 @@ from modsift.text.characters import INVISIBLE, UNSPACED
 from modsift.text.entities import unescape
 from modsift.text.lexicon import Lexicon
 from modsift.text.names import marks_names, without_names
+from modsift.text.remembering import LONGEST
 from modsift.text.settings import TextSettings, primary_codes
 
 Step = Callable[[str], str]
@@ -33,8 +34,6 @@ _ENTITIES = {
     "mentions": (r"(?<!\w)@\w+", "<user>", "@"),
     "hashtags": (r"(?<![\w&])#\w+", "<hashtag>", "#"),
 }
-_CACHED_LENGTH = 100
-"""Of a piece of text. It bounds the memory that the remembered ones take."""
 _DATE_OR_TIME = (
     r"(?i)\b(?:\d{1,4}[/.-]\d{1,2}[/.-]\d{2,4}|\d{1,2}:\d{2}(?::\d{2})?(?: ?[ap]m)?"
     r"|\d{1,2} ?[ap]m|\d{1,2}h\d{2})\b"
@@ -145,10 +144,10 @@ class Tokeniser:
         return (_strip_accents(joined) if self.settings.strip_accents else joined).split()
 
     def _tokens(self, text: str) -> list[str]:
-        pieces = text.split()
-        if len(text) > _CACHED_LENGTH and max(map(len, pieces), default=0) > _CACHED_LENGTH:
-            return list(chain.from_iterable(map(self._cut, pieces)))
-        return list(chain.from_iterable(map(self._remembered, pieces)))
+        remembered, cut = self._remembered, self._cut
+        # As `remembering` does, without a further call for every word.
+        found = [remembered(piece) if len(piece) <= LONGEST else cut(piece) for piece in text.split()]
+        return list(chain.from_iterable(found))
 
     def docs(self, texts: Sequence[str]) -> list[list[str]]:
         """Tokenise many texts, which is much quicker than one at a time."""

@@ -22,6 +22,7 @@ from modsift.data.catalog.corpora import CORPORA
 from modsift.data.catalog.mixing import joint_space, label_space
 from modsift.data.decided import Decided
 from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
+from modsift.data.erasure.marks import PORTABLE
 from modsift.data.ignored import describe_ignored
 from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader
@@ -123,6 +124,18 @@ def _queue(name: str, options: AddOptions) -> tuple[dict[str, str | None], list[
     return settings, decided, advice * bool(split_password(url)[1])
 
 
+def _erased_before(name: str, source: str | None = None) -> dict[str, list[str]]:
+    """Return the setting that keeps out of a new dataset what was erased from others, even removed ones."""
+    params = load_params()
+    marks = set(params.erased.get(name, []))
+    for erased in params.erased.values():
+        marks.update(mark for mark in erased if mark.startswith(PORTABLE))
+    for each in params.datasets.values():
+        is_same = source and each.ingest.source == source
+        marks.update(mark for mark in each.ingest.erased if is_same or mark.startswith(PORTABLE))
+    return {"erased": sorted(marks)}
+
+
 def _from_queue(name: str, options: AddOptions) -> _Own:
     if options.describes_a_file:
         raise ModsiftError("A queue takes no column or label options; those need a FILE.")
@@ -130,7 +143,7 @@ def _from_queue(name: str, options: AddOptions) -> _Own:
     queues = import_module("modsift.workspace.queues")
     labels, harmless, lines = queues.label_settings(options.from_queue, name, options.community, decided)
     others = options.model_dump(include={"mix", "licence", "credit"})
-    ingest = IngestSettings.parse(queue | labels | others, "The options")
+    ingest = IngestSettings.parse(queue | labels | others | _erased_before(name), "The options")
     decisions = DecisionSettings.parse({"harmless": harmless} | options.aims(), "The aims")
     space = label_space(ingest)
     rows, notes, warnings = assemble([], space, ingest, (), decided, decisions.harmless_column(space))
@@ -155,7 +168,10 @@ def attach_queue(name: str, options: AddOptions) -> list[str]:
 def _from_files(name: str, source: Watched, options: AddOptions) -> _Own:
     sheets, described = open_labelled(source.files, options, grouped=True)
     queue, decided, advice = _queue(name, options)
-    ingest = IngestSettings.parse(dict(infer_settings(sheets, described, source.path)) | queue, "The options")
+    inferred = infer_settings(sheets, described, source.path)
+    ingest = IngestSettings.parse(
+        dict(inferred) | queue | _erased_before(name, inferred.source), "The options"
+    )
     decisions, space = options.decisions(ingest), LabelReader(ingest).space
     harmless = decisions.harmless_column(space)
     rows, notes, doubts = assemble(rows_of(sheets, ingest), space, ingest, (), decided, harmless)
@@ -236,6 +252,7 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
             suited = default_models(int((own.rows.given("labels") & own.rows.written()).sum()))
         else:
             ingest, decisions, lines = _from_catalog(name if corpus else None, options)
+            ingest = ingest.model_copy(update={"erased": load_params().erased.get(name, [])})
             suited = (corpus and corpus.models) or {family: {} for family in DEFAULT_FAMILIES}
         _check_lenders(lenders, ingest)
         models, values = (
@@ -249,6 +266,7 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
             "decisions": decisions,
         }
         document["datasets"][name] = entry("datasets", name, values)
+        document["erased"].pop(name, None)
         lines += describe_mix(ingest)
         lines += [f"The labelled rows of {each} will train too, if they help." for each in lenders]
     return [*lines, f"Added {name}, with {', '.join(models)}."]
@@ -258,6 +276,8 @@ def remove_dataset(name: str) -> None:
     (params := load_params()).dataset(name)
     with editing() as document:
         del document["datasets"][name]
+        if erased := params.datasets[name].ingest.erased:
+            document["erased"][name] = sorted({*erased, *params.erased.get(name, [])})
         document["sources"].pop(name, None)
         for key in (key for key, task in params.tasks.items() if task.dataset == name):
             del document["tasks"][key]

@@ -39,7 +39,7 @@ def editing() -> Iterator[CommentedMap]:
     """
     before = load_params()
     stored, comments = split_comments(PARAMS.read_text(encoding="utf-8"))
-    document, sections = as_format_2(stored), ["sources", *SECTIONS]
+    document, sections = as_format_2(stored), ["sources", *SECTIONS, "erased"]
     for section in sections:
         document[section] = document.get(section) or CommentedMap()
     unedited = copy.deepcopy(document)

@@ -1,140 +1,203 @@
-"""Erasing rows, in every dataset of the workspace."""
+"""Erasing comments from a dataset, and from whatever else in the workspace holds their words."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from modsift.core.errors import ModsiftError, needs_extra, quoted
-from modsift.data.assemble import id_mark, text_mark
-from modsift.data.split import text_key
-from modsift.data.table import FILE, Table
+from modsift.data.erasure import marks
+from modsift.data.erasure.request import Request, describe_alike
+from modsift.data.erasure.search import Holdings, Search, comment_marks
+from modsift.data.erasure.traces import is_distinctive, spaced
 from modsift.workspace.editing import editing
-from modsift.workspace.layout import KINDS, POLICIES, Layout
+from modsift.workspace.holders import has_authors, held_rows, holders, written_by
+from modsift.workspace.layout import KINDS, Layout
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.runner.owed import read_debts
-from modsift.workspace.runner.purge import purge
+from modsift.workspace.runner.purge import made_from, purge
 
 if TYPE_CHECKING:
     from modsift.queue.erasure import QueueErasure
 
 
-@dataclass(frozen=True)
-class Erasure:
-    rows: int = 0
-    marks: set[str] = field(default_factory=set)
-    """For the dataset's `ingest.erased`."""
+class _Plan(NamedTuple):
+    """All that an erasure has found, before it changes anything."""
+
+    request: Request
+    queues: list["QueueErasure"]
+    marks: dict[str, set[str]]
+    holders: list[str]
+    """The datasets that hold the words."""
+    lines: list[str]
 
 
-def _in_queues(urls: list[str], ids: list[str], keys: set[str], authors: list[str]) -> list["QueueErasure"]:
-    if not urls:
-        return []
+def _queues(
+    params: Params, dataset: str, given: str | None, community: str | None
+) -> tuple[list["QueueErasure"], set[str]]:
+    """Return every queue, and the datasets that read the same community of one as this dataset does."""
+    urls = {name: each.ingest.queue for name, each in params.datasets.items() if each.ingest.queue}
+    if not (urls or given):
+        return [], {dataset}
     with needs_extra("queue", "The review queue"):
-        from modsift.queue.erasure import QueueErasure
-    return [QueueErasure.find(url, ids, keys, authors) for url in urls]
+        from modsift.queue.erasure import QueueErasure, communities_read
+        from modsift.workspace.queues import stored_url
+
+    def read_by(name: str, url: str) -> list[str]:
+        return communities_read(url, name, params.datasets[name].ingest.community)
+
+    if given:  # it may have the password that params.yaml lacks
+        urls = {name: given if url == stored_url(given) else url for name, url in urls.items()}
+    scopes = {url: list[str]() for url in urls.values()}
+    for url in filter(None, [urls.get(dataset), given]):
+        scopes[url] = [community] if url == given and community is not None else read_by(dataset, url)
+    sharing = {name for name, url in urls.items() if set(scopes[url]) & set(read_by(name, url))}
+    return [QueueErasure(url, communities) for url, communities in scopes.items()], {dataset, *sharing}
 
 
-def _rows_to_erase(
-    params: Params,
-    dataset: str,
-    ids: list[str],
-    texts: list[str],
-    groups: list[str],
-    queued: list["QueueErasure"],
-) -> dict[str, Erasure]:
-    """Return the named rows and the near-copies of their texts, for each dataset that holds one."""
-    # A dataset that was removed from params.yaml has left its outputs behind.
-    tables = {
-        path.parent.name: Table.load(path.parent).frame
-        for path in Path("data/ingested").glob(f"[!.]*/{FILE}")
-    }
-    earlier, own = set(params.dataset(dataset).ingest.erased), tables.get(dataset)
-    marks, keys = {*map(id_mark, ids), *map(text_mark, texts)}, set(map(text_key, texts))
-    in_queue = {name for each in queued for name in (*each.found.names, *each.found.keys)}
-    keys = keys.union(*(each.found.keys for each in queued))
-    wanted = [("id", each, id_mark(each)) for each in ids] + [("group", each, "") for each in groups]
-    for column, value, mark in wanted + [("text", each, text_mark(each)) for each in texts]:
-        found = (
-            None
-            if own is None
-            else own[own["key"] == text_key(value) if column == "text" else own[column] == value]
-        )
-        if found is not None and len(found):
-            keys |= set(found["key"])
-        # An erasure that is repeated, in another clone or after a fault, may find no row.
-        elif (text_key(value) if column == "text" else value) in in_queue:
-            continue
-        elif mark not in earlier and (own is None or mark not in map(text_mark, own["context"].dropna())):
+def _check_found(params: Params, dataset: str, request: Request, found: set[str]) -> None:
+    """An erasure that is repeated, in another clone or after a fault, may find only its marks."""
+    earlier = marks.Marks(params.dataset(dataset).ingest.erased)
+    missing = [
+        *(("id", id) for id in request.ids if earlier.keeps(id, None, "")),
+        *(("group", group) for group in request.authors if earlier.keeps(None, group, "")),
+        *(("text", text) for text in request.texts if not earlier.has_text(text)),
+    ]
+    for kind, value in missing:
+        if value not in found:
             raise ModsiftError(
-                f"No row that {dataset} has ingested has the {column} {quoted(value)}. "
-                "If it is new, run `modsift run` "
-                "first. If it has left the source, delete the stored versions with: "
-                f"modsift erase {dataset} --gone"
+                f"No row of {dataset} has the {kind} {quoted(value)}, so nothing was erased. "
+                "If it is new, run `modsift run` first. If it has left the source, delete the stored "
+                f"versions with: modsift erase {dataset} --gone"
             )
-    erasures = {dataset: Erasure(0, marks)}
-    for name, frame in tables.items():
-        # A text may also stand beside a reply to it, as that row's context.
-        if quoting := set(map(text_mark, frame["context"].dropna())) & {f"text-{key}" for key in keys}:
-            erasures[name] = Erasure(0, quoting | (marks if name == dataset else set()))
-        if len(rows := frame[frame["key"].isin(keys)]):
-            # An id keeps out a later edit of the text.
-            found_marks = {*map(text_mark, rows["text"]), *map(id_mark, rows["id"].dropna())}
-            erasures[name] = Erasure(len(rows), found_marks | erasures.get(name, Erasure()).marks)
-    return erasures
+
+
+def _describe(name: str, held: Holdings) -> list[str]:
+    lines = []
+    if held.comments or held.replies:
+        count = len({each.id or each for each in held.comments})
+        lines.append(f"{name} has {count:,} such comments, and {len(held.replies):,} replies to them.")
+    if held.alike:
+        lines.append(describe_alike(name, len(held.alike)))
+    return lines
+
+
+def _marks_for_unseen(request: Request) -> set[str]:
+    distinctive = [each._replace(id=None) for each in request.comments if is_distinctive(each.text)]
+    return set(map(marks.copy_mark, request.texts)).union(
+        *(comment_marks(each, False) for each in distinctive)
+    )
+
+
+def _plan(params: Params, dataset: str, request: Request, queue: str | None, community: str | None) -> _Plan:
+    queues, sharing = _queues(params, dataset, queue, community)
+    settings = params.dataset(dataset).ingest
+    source = settings.source
+    own_rows = held_rows(params, dataset)
+    own = Search(own_rows[0], shares_export=True, shares_queue=True)
+    # The export may know texts that the queue did not keep, and the queue authors that the export lacks.
+    request = request.knowing(written_by(settings, request.authors))
+    request = request.knowing(own.comments(request))
+    for each in queues:
+        guesses = filter(None, chain(own.rows.values("text"), own.rows.values("context")))
+        request = request.knowing(each.find(request, guesses).comments)
+    request = request.knowing(own.comments(request))
+    queued = [each.find(request) for each in queues]
+    names = {name for each in request.comments for name in (each.id, each.author) if name}
+    names = names.union(*(each.names for each in queued))
+    shared = {spaced(text) for each in queued for text in each.alike}
+    plan = _Plan(request, queues, {}, [dataset], [])
+    for name in holders(params):
+        rows, is_whole = own_rows if name == dataset else held_rows(params, name)
+        same_source = (
+            bool(source) and name in params.datasets and params.datasets[name].ingest.source == source
+        )
+        held = Search(rows, name == dataset or same_source, name in sharing).holdings(request, shared)
+        names |= held.texts
+        plan.lines.extend(_describe(name, held))
+        if name == dataset or held.comments or held.replies:
+            plan.marks[name] = held.marks
+            plan.holders.append(name)
+        if not is_whole:
+            plan.marks.setdefault(name, set()).update(
+                held.marks if same_source else _marks_for_unseen(request)
+            )
+            plan.lines.append(f"The source of {name} could not be searched. Repeat this after `modsift run`.")
+    _check_found(params, dataset, request, names)
+    if request.authors and source and not has_authors(settings):
+        plan.lines.append(
+            f"The source of {dataset} is read without its authors, so --group finds only the rows that the "
+            "queue knows. Give the ids of any others with --id."
+        )
+    if queued:
+        messages = import_module("modsift.queue.erasure")
+        plan.lines.extend(line for each in queued for line in messages.describe(each))
+        plan.lines.extend([messages.NO_AUTHOR] if request.authors else [])
+    return plan
+
+
+def _readings(params: Params) -> Iterable[tuple[str, str]]:
+    """Yield a path that a stage reads and one that it writes, wherever words pass between two datasets."""
+    for lender, borrower in params.loans.values():
+        yield Layout(lender).data("validated").as_posix(), Layout(borrower).data("lent").as_posix()
+    for run in params.runs.values():
+        for path in filter(None, [run.settings.watch(), run.settings.outside_model()]):
+            yield path, run.trained.as_posix()
+
+
+def _store_marks(found: Mapping[str, set[str]]) -> None:
+    with editing() as document:
+        for name, new in found.items():
+            if name in document["datasets"]:
+                holder, key = document["datasets"][name]["ingest"], "erased"
+            else:
+                holder, key = document["erased"], name
+            if new:
+                holder[key] = sorted(new.union(holder.get(key, [])))
 
 
 def erase(
     dataset: str,
-    ids: list[str],
-    texts: list[str],
-    groups: list[str],
+    request: Request,
     gone: bool,
     confirm: Callable[[str], object],
     queue: str | None = None,
+    community: str | None = None,
 ) -> list[str]:
-    """Keep rows out from now on, and delete every stored version of what was made from them."""
+    """Keep comments out from now on, and delete every stored version of what was made from them."""
     params = load_params()
-    if gone == bool(ids or texts or groups):
+    if gone == bool(request.ids or request.texts or request.authors):
         raise ModsiftError("Name the rows with --id, --text or --group, or else give --gone alone.")
+    if community is not None and not queue:
+        raise ModsiftError("--community chooses among a queue's items, so it needs --queue.")
     # A removed dataset is known by what it left behind.
     left = {path.name for kind in KINDS for path in Path("data", kind).glob("*")}
-    if not (gone and dataset in left.union(*(debt.datasets for debt in read_debts().values()))):
+    if not (
+        gone and dataset in left.union(params.erased, *(debt.datasets for debt in read_debts().values()))
+    ):
         params.dataset(dataset)
-    erasures, queued = {dataset: Erasure()}, []
-    if not gone:
-        # An id or an author is one dataset's, but a text is the same in every queue.
-        own = [url for url in dict.fromkeys([params.dataset(dataset).ingest.queue, queue]) if url]
-        others = [url for each in params.datasets.values() if (url := each.ingest.queue) and url not in own]
-        queued = _in_queues(own, ids, keys := set(map(text_key, texts)), groups)
-        erasures = _rows_to_erase(params, dataset, ids, texts, groups, queued)
-        marks = (mark for each in erasures.values() for mark in each.marks if mark.startswith("text-"))
-        keys = keys.union(
-            (mark.removeprefix("text-") for mark in marks), *(each.found.keys for each in queued)
-        )
-        queued = _in_queues(own, ids, keys, groups) + _in_queues(list(dict.fromkeys(others)), [], keys, [])
-    # A task's vectors are in every start, and so in the policies.
-    if any(Layout(name).data("tasks").is_dir() for name in erasures):
-        erasures[POLICIES] = Erasure()
-    names = ", ".join(erasures)
-    found = [
-        f"{name}: {each.rows:,} rows hold the text, or a near-copy."
-        for name, each in erasures.items()
-        if each.rows
-    ] + [line for each in queued for line in each.describe()]
+    plan = (
+        _Plan(request, [], {}, [dataset], []) if gone else _plan(params, dataset, request, queue, community)
+    )
+    datasets = made_from(plan.holders, _readings(params))
+    lines = plan.lines + [
+        f"{name} has learned from what is erased." for name in datasets if name not in plan.holders
+    ]
+    names = ", ".join(datasets)
     question = (
         f"Delete every stored version of the data, models and reports of {names}, here and on the remotes?"
     )
-    confirm("\n".join([*found, question]))
-    with editing() as document:
-        for name, erasure in erasures.items():
-            if erasure.marks and name in params.datasets:
-                ingest = document["datasets"][name]["ingest"]
-                ingest["erased"] = sorted(erasure.marks.union(ingest.get("erased", [])))
-    for each in queued:
-        each.apply()
+    confirm("\n".join([*lines, question]))
+    _store_marks(plan.marks)
+    try:
+        for each in plan.queues:
+            each.apply(plan.request)
+    finally:  # a second try could not find what the queue has forgotten by then
+        deleted = purge(datasets)
     return [
-        *found,
-        *(f"Deleted {files:,} files from {store}." for store, files in purge(erasures).items()),
+        *lines,
+        *(f"Deleted {files:,} files from {store}." for store, files in deleted.items()),
         f"Deleted the outputs of {names}. Next: modsift run, and commit params.yaml and dvc.lock.",
         "Left to you: the source itself, sheets, scored files and others of your own, other clones, and the "
         "registry, whose versions keep words that occurred twice or more.",

@@ -160,6 +160,8 @@ class Params(Settings):
     tasks: dict[Name, Task] = {}
     starts: dict[Name, MetaInit] = {}
     policies: dict[Name, Policy] = {}
+    erased: dict[Name, list[str]] = {}
+    """The `ingest.erased` of datasets that were removed."""
     _stage_keys: dict[tuple[str, str], str] = PrivateAttr(default_factory=dict)
 
     @classmethod

@@ -13,6 +13,7 @@ from modsift.data.space import FLAGGED, OK
 from modsift.workspace.layout import Layout
 
 with needs_extra("queue", "The review queue"):
+    from modsift.queue.store.communities import of_dataset
     from modsift.queue.store.database import Database
     from modsift.queue.store.labels import all_communities, decided_items, latest_version
 
@@ -25,14 +26,9 @@ def stored_url(url: str) -> str:
     return SQLITE + portable(url.removeprefix(SQLITE)) if url.startswith(SQLITE) else split_password(url)[0]
 
 
-def _communities(dataset: str, community: str | None) -> list[str]:
-    """A server of one model names no community. Rows to label come under their dataset's name."""
-    return [dataset, community or ""]
-
-
 def read_decisions(url: str, dataset: str, community: str | None) -> list[Decided]:
-    own = _communities(dataset, community)
     with Database(url) as database:
+        own = of_dataset(database, dataset, community)
         found = list(decided_items(database, own))
         if not found and not latest_version(database, [community] if community else own):
             for others in filter(None, [", ".join(filter(None, all_communities(database)))]):
@@ -58,7 +54,7 @@ def label_settings(
 ) -> tuple[dict[str, list[str]], str | None, list[str]]:
     """Return the live model's labels as ingest settings, its harmless class, and any note."""
     with Database(url) as database:
-        version = latest_version(database, _communities(dataset, community))
+        version = latest_version(database, of_dataset(database, dataset, community))
     if not version or version.space.labels == [OK, FLAGGED]:
         return {}, None, []
     counts = Counter(label for each in decided if not each.weight for label in each.labels or ())

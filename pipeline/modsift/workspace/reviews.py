@@ -7,6 +7,7 @@ from pathlib import Path
 
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.files import is_stream, local_path
 from modsift.data.readers.sheet import Reading
 from modsift.data.reviews import disagreement, read_reviews, write_reviews
 from modsift.data.table import Table
@@ -51,7 +52,7 @@ def _open_rows(dataset: str, model: str | None, asked: Collection[str] = ()) -> 
 def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspects: int) -> list[str]:
     if path.suffix.lower() not in SUFFIXES:
         raise ModsiftError(f"Give the sheet a name that ends in {', '.join(SUFFIXES)}.")
-    if path.exists():
+    if local_path(path).exists() and not is_stream(path):
         raise ModsiftError(f"{path} exists, and may hold answers. Delete it, or give another name with -o.")
     table, model = _open_rows(dataset, model)
     header, *lines = sheet_rows(table, Model.load(Layout(dataset).models / model), rows, suspects)

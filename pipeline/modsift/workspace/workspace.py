@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
-from modsift.core.files import StrPath, portable
+from modsift.core.files import StrPath, local_path, portable
 from modsift.core.urls import SQLITE, scheme
 from modsift.data.options import SourceOptions
 from modsift.data.readers.sheet import Reading
@@ -61,7 +61,7 @@ class Workspace:
     """
 
     def __init__(self, folder: StrPath | None = None, *, sample: bool = False) -> None:
-        self.folder = Path(folder or ".").absolute()
+        self.folder = local_path(folder or ".").absolute()
         if folder is not None and not any(self.folder.glob("*")):
             create(self.folder, sample)
 
@@ -98,7 +98,7 @@ class Workspace:
             return datasets.add_dataset(name, sources, given)
 
     def remove_dataset(self, name: str) -> None:
-        """Remove a dataset with its checks and tasks from params.yaml. Its data and models stay."""
+        """Remove a dataset with its checks and tasks from params.yaml. Its outputs and erasures stay."""
         with chdir(self.folder):
             datasets.remove_dataset(name)
 
@@ -290,14 +290,17 @@ class Workspace:
         gone: bool = False,
         queue: str | None = None,
         confirm: Callable[[str], object] = lambda _: None,
+        community: str | None = None,
     ) -> list[str]:
         """Erase rows from the review queues, the outputs, the DVC cache and the remotes.
 
-        `queue` is the URL of a queue that no dataset reads. `confirm` may raise to stop the erasure.
+        `queue` is the URL of a queue that no dataset reads, and `community` is the dataset's in it, if that
+        has another name. `confirm` may raise to stop the erasure.
         """
         with needs_extra("train", "Erasing"):
+            from modsift.data.erasure.request import Request
             from modsift.workspace.erasure import erase
         ids, texts, groups = ([each] if isinstance(each, str) else each for each in (ids, texts, groups))
         url = queue and _queue(queue)
         with chdir(self.folder):
-            return erase(dataset, [*ids], [*texts], [*groups], gone, confirm, url)
+            return erase(dataset, Request.of([*ids], [*groups], [*texts]), gone, confirm, url, community)

@@ -1,7 +1,7 @@
 """Comparing rows, as they are scored, with what an earlier version made of them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -14,7 +14,6 @@ from modsift.batch.history.summary import Count, Outcome, change
 from modsift.batch.outputs import Columns, Output, distinct
 from modsift.batch.predict import Watch
 from modsift.bundle.rule import DecisionRule
-from modsift.core.errors import ModsiftError
 
 _COLUMNS = ["change", "previous_prediction", "previous_action"]
 
@@ -27,6 +26,8 @@ class Comparison:
     earlier: Path | None
     """The folder of the earlier version's index."""
     same_labels: bool
+    check_rows: Callable[[int], None]
+    """Takes the number of rows at the end, while a failure still leaves the scored parts for the next run."""
     _pairs: Counter[tuple[Outcome | None, Outcome]] = field(default_factory=Counter)
 
     def _change(self, before: Outcome | None, after: Outcome) -> str | None:
@@ -64,5 +65,4 @@ class Comparison:
             path, header = self.draft / CHANGES, distinct([*_COLUMNS, *given, *added])
             write = stack.enter_context(Output(path).open(path, header, ()))
             yield watch
-            if not self._pairs:  # an export that went wrong must not replace the scores
-                raise ModsiftError("The history has no rows. Check history.source.")
+            self.check_rows(self._pairs.total())

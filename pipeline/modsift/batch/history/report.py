@@ -19,7 +19,9 @@ def describe(summary: Summary, scores: Path) -> list[str]:
         return f"{sum(each.rows for each in filter(chosen, summary.counts)):,}"
 
     counts, earlier = summary.counts, summary.earlier
-    lines = [f"{summary.dataset}@{summary.version.number} scored {rows(lambda _: True)} rows into {scores}."]
+    lines = [f"{summary.dataset}@{summary.version.number} scored {summary.rows:,} rows into {scores}."]
+    if summary.fewer:
+        lines.append(f"The history has {summary.fewer:,} rows fewer than the last time.")
     if knows_harm := counts[0].after.flagged is not None:
         lines.append(f"Flagged: {rows(lambda each: each.after.flagged)}")
     if counts[0].after.action:

@@ -1,6 +1,7 @@
 """Bringing a history's scores to the live version."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from modsift.batch.history.comparing import Comparison
@@ -13,6 +14,9 @@ from modsift.core.errors import ModsiftError
 from modsift.core.files import write_json
 from modsift.core.storage.local import local_files
 from modsift.registry.models import ModelRegistry
+
+LEAST_KEPT = 0.75
+"""A history with less than this share of its last size is taken for an export that went wrong."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,21 @@ class History:
                 "Narrow it, or name another history.output."
             )
 
-    def rescore(self, again: bool = False) -> bool:
-        """Score the history with the live version if that is due, or `again`. Return whether it was done."""
+    def _check_rows(self, rows: int, before: int) -> None:
+        if not rows:
+            raise ModsiftError("The history has no rows. Check history.source.")
+        if rows < LEAST_KEPT * before:
+            raise ModsiftError(
+                f"The history has {rows:,} rows, and had {before:,}, so its scores are kept as they were. "
+                "Check that history.source is whole. If it is, run: "
+                f"modsift rescore {self.registry.dataset} --shrunk"
+            )
+
+    def rescore(self, again: bool = False, shrunk: bool = False) -> bool:
+        """Score the history with the live version if that is due, or `again`. Return whether it was done.
+
+        Unless the user knows that it has `shrunk`, a much smaller history replaces no scores.
+        """
         folder, settings, dataset = self.folder, self.settings, self.registry.dataset
         with folder.locked():
             index = self.registry.index()
@@ -61,6 +78,7 @@ class History:
                 return False
             self._check_apart()
             last, earlier = self.summary(), folder.summary(folder.previous)
+            before = last.rows if last else 0
             # A version that scores again is compared once more with the one before it.
             if is_new := last is not None and last.version.digest != live.digest:
                 earlier = last
@@ -68,8 +86,9 @@ class History:
             model = self.registry.load(live)
             with folder.drafting(live.digest, keep_current=is_new) as draft:
                 same_labels = earlier is not None and earlier.version.has_labels(model.labels)
-                comparison = Comparison(model.rule, draft, compared, same_labels)
-                score_files(
+                check_rows = partial(self._check_rows, before=0 if shrunk else before)
+                comparison = Comparison(model.rule, draft, compared, same_labels, check_rows)
+                scored = score_files(
                     model,
                     settings.source,
                     draft / self.scores.name,
@@ -88,6 +107,7 @@ class History:
                     earlier=earlier.version if earlier else None,
                     settings=settings.digest,
                     counts=comparison.counts(),
+                    fewer=max(before - scored.rows, 0),
                 )
                 write_json(draft / SUMMARY, summary.model_dump())
         return True

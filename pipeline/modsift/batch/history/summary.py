@@ -67,4 +67,10 @@ class Summary(BaseModel):
     settings: str
     """The digest of the history's settings."""
     counts: list[Count]
+    fewer: int = 0
+    """How many rows fewer the history had than at the rescoring before."""
     time: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+
+    @property
+    def rows(self) -> int:
+        return sum(each.rows for each in self.counts)

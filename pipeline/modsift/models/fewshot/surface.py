@@ -4,13 +4,13 @@ Stored policies score through this code, so its behaviour is part of the bundle 
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from modsift.features.form import MEASURES, form
+from modsift.text.remembering import remembering
 from modsift.text.vocabulary import char_ngrams, smooth_idf
 
 _BUCKETS, _LONGEST_WORD = 1 << 14, 100
@@ -21,10 +21,12 @@ _LEAST_VARIANCE, _ENOUGH = 0.1, 8
 Dense = NDArray[np.float32]
 
 
-@lru_cache(maxsize=1 << 14)
-def _buckets(word: str) -> list[int]:
+def _hashed(word: str) -> list[int]:
     """The n-grams are hashed, so that a bundle holds no piece of an example."""
     return [crc32(each.encode("utf-8", "replace")) % _BUCKETS for each in char_ngrams(word, 2, 5)]
+
+
+_buckets = remembering(_hashed, 1 << 14)
 
 
 def _counts(text: str) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

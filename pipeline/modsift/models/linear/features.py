@@ -1,21 +1,22 @@
 """Word and character n-grams as a sparse matrix, made some texts at a time to bound memory."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, partial
 from itertools import chain
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 
 from modsift.models.linear.settings import Settings
 from modsift.models.storage import Arrays
+from modsift.text.remembering import remembering
 from modsift.text.vocabulary import Docs, Vocabulary, char_ngrams, ngrams, smooth_idf
 
 _CHUNK = 20_000
-_pieces = lru_cache(maxsize=1 << 16)(char_ngrams)
 
 
 def _chunks(docs: Docs) -> Iterator[Docs]:
@@ -26,22 +27,25 @@ def _every(docs: Iterable[Sequence[str]]) -> Vocabulary:
     return Vocabulary(dict.fromkeys(chain.from_iterable(docs)))
 
 
-def _counts(
-    kind: str, docs: Docs, settings: Settings, terms: Vocabulary | None = None
-) -> tuple[csr_array, Vocabulary]:
-    """Count `terms`, or else all that occur."""
+def _word_ngrams(docs: Docs, settings: Settings) -> Docs:
+    sizes = range(2, settings.word_ngrams + 1)
+    return [[*doc, *chain.from_iterable(ngrams(doc, n) for n in sizes)] for doc in docs]
+
+
+def _count_all(kind: str, docs: Docs, settings: Settings) -> tuple[csr_array, Vocabulary]:
+    """Return the counts of all terms that occur, and those terms."""
     if kind == "words":
-        grams = [
-            [*doc, *chain.from_iterable(ngrams(doc, n) for n in range(2, settings.word_ngrams + 1))]
-            for doc in docs
-        ]
-        terms = terms or _every(grams)
+        terms = _every(grams := _word_ngrams(docs, settings))
         return terms.counts(grams), terms
     # Each different token is cut into pieces only once.
     tokens = _every(docs)
-    pieces = [_pieces(token, 2, settings.char_ngrams) for token in tokens.tokens]
-    terms = terms or _every(pieces)
+    pieces = [char_ngrams(token, 2, settings.char_ngrams) for token in tokens.tokens]
+    terms = _every(pieces)
     return tokens.counts(docs) @ terms.counts(pieces), terms
+
+
+def _known_pieces(token: str, index: dict[str, int], longest: int) -> NDArray[np.int32]:
+    return np.array([index[each] for each in char_ngrams(token, 2, longest) if each in index], np.int32)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Features:
         for kind in ("words", "characters") if settings.char_ngrams > 1 else ("words",):
             texts: Counter[str] = Counter()
             for chunk in _chunks(docs):
-                counts, terms = _counts(kind, chunk, settings)
+                counts, terms = _count_all(kind, chunk, settings)
                 texts.update(dict(zip(terms.tokens, np.bincount(counts.indices).tolist(), strict=True)))
             features.vocabularies[kind] = kept = Vocabulary.frequent(texts, settings.min_count)
             features.arrays[f"idf_{kind}"] = smooth_idf(
@@ -64,8 +68,25 @@ class Features:
             )
         return features
 
+    @cached_property
+    def _pieces(self) -> Callable[[str], NDArray[np.int32]]:
+        """What gives the columns of a token's character n-grams."""
+        index = self.vocabularies["characters"].index
+        return remembering(partial(_known_pieces, index=index, longest=self.settings.char_ngrams), 1 << 16)
+
+    def _counts(self, kind: str, docs: Docs) -> csr_array:
+        terms = self.vocabularies[kind]
+        if kind == "words":
+            return terms.counts(_word_ngrams(docs, self.settings))
+        tokens = _every(docs)
+        # The empty array starts the rows at 0, and stands in where there is no token.
+        pieces = [np.empty(0, np.int32), *map(self._pieces, tokens.tokens)]
+        columns, starts = np.concatenate(pieces), np.cumsum(list(map(len, pieces)), dtype=np.int32)
+        ones = np.ones(len(columns), np.float32)
+        return tokens.counts(docs) @ csr_array((ones, columns, starts), shape=(len(tokens), len(terms)))
+
     def _block(self, kind: str, docs: Docs) -> csr_array:
-        block = _counts(kind, docs, self.settings, self.vocabularies[kind])[0]
+        block = self._counts(kind, docs)
         # The order of a row's terms decides how its sums round, and must not depend on the other rows.
         block.sort_indices()
         if self.settings.features == "bow":

@@ -1,20 +1,45 @@
-"""Counts of what the queue has seen."""
+"""Counts of what the queue has seen of one community. Each reads an index, and no item."""
 
 import time
-from collections import defaultdict
 from datetime import UTC, date, datetime
+from itertools import product
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, and_, case, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    ScalarSelect,
+    and_,
+    bindparam,
+    case,
+    func,
+    literal_column,
+    select,
+)
 
-from modsift.queue.records import APPEAL, TO_LABEL
+from modsift.bundle.rule import ACTIONS
+from modsift.queue.comparison import Counted
+from modsift.queue.order import APPEAL
 from modsift.queue.store.items import IS_WAITING, KINDS
-from modsift.queue.store.schema import items, outbox
+from modsift.queue.store.labels import BY_MODERATOR
+from modsift.queue.store.schema import LIVE_TRAFFIC, events, items
 from modsift.queue.store.upkeep import DAY
 
-DAYS, MAX_ITEMS = 30, 200_000
-"""Traffic is counted over this many days, or over this many of the latest items if those are fewer."""
 _c = items.c
+_IS_TRAFFIC: ColumnElement[Any] = literal_column(LIVE_TRAFFIC)
+
+
+class Window(NamedTuple):
+    """A community's comments since some time."""
+
+    community: str
+    start: float
+
+    @property
+    def has(self) -> ColumnElement[bool]:
+        return and_(_c.community == self.community, _c.time >= self.start)
 
 
 class Day(BaseModel):
@@ -28,7 +53,7 @@ class Backlog(BaseModel):
     waiting: int
     appeals: int
     audit: int
-    oldest_seconds: float
+    oldest_seconds: float = Field(description="The longest wait. An appeal's begins with the appeal.")
 
 
 class Decisions(BaseModel):
@@ -38,73 +63,73 @@ class Decisions(BaseModel):
     disputed: int
 
 
-class Pair(BaseModel):
-    """The comments on which the live and the shadow model took these actions."""
-
-    live: str
-    shadow: str
-    comments: int
-    removed: int = Field(description="By people, as is `allowed`.")
-    allowed: int
-
-
-class Undelivered(BaseModel):
-    messages: int
-    problem: str | None
-
-
 def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 
 
-def _latest(community: str) -> ColumnElement[bool]:
-    newest = select(func.max(items.alias().c.seq)).scalar_subquery()
-    recent = and_(_c.seq > newest - MAX_ITEMS, _c.time > time.time() - DAYS * DAY)
-    return and_(recent, _c.community == community, _c.action != TO_LABEL)
+def _size(*conditions: ColumnElement[bool]) -> ScalarSelect[int]:
+    """Counting one range of an index is several times as fast as GROUP BY."""
+    return select(func.count()).select_from(items).where(*conditions).scalar_subquery()
 
 
-def traffic(connection: Connection, community: str) -> list[Day]:
-    rows = select(func.floor(_c.time / DAY).label("day"), _c.action).where(_latest(community)).subquery()
-    days = defaultdict[int, dict[str, int]](dict)
-    for day, action, count in connection.execute(
-        select(rows.c.day, rows.c.action, func.count()).group_by(*rows.c)
-    ):
-        days[int(day)][action] = count
-    return [Day(day=datetime.fromtimestamp(day * DAY, UTC).date(), **days[day]) for day in sorted(days)]
+def traffic(connection: Connection, window: Window) -> list[Day]:
+    """Return the days that have comments."""
+    own = (
+        _IS_TRAFFIC,
+        _c.community == window.community,
+        _c.time >= bindparam("start"),
+        _c.time < bindparam("end"),
+    )
+    counts, days = select(*(_size(*own, _c.action == action).label(action) for action in ACTIONS)), []
+    for day in range(int(window.start // DAY), int(time.time() // DAY) + 1):
+        period = {"start": max(window.start, day * DAY), "end": (day + 1) * DAY}
+        if any(found := connection.execute(counts, period).one()):
+            days.append(Day(day=datetime.fromtimestamp(day * DAY, UTC).date(), **found._asdict()))
+    return days
 
 
-def latest_scores(connection: Connection, community: str, version_key: str, count: int) -> list[float]:
-    query = select(_c.harm).where(_latest(community), _c.version == version_key).order_by(_c.seq.desc())
-    return list(connection.execute(query.limit(count)).scalars())
+def latest_scores(connection: Connection, window: Window, version_key: str, count: int) -> list[float]:
+    own = select(_c.time, _c.harm).where(_IS_TRAFFIC, window.has, _c.version == version_key)
+    latest = own.order_by(_c.time.desc()).limit(count)
+    rows = [row for action in ACTIONS for row in connection.execute(latest.where(_c.action == action))]
+    return [harm for _, harm in sorted(rows, key=itemgetter(0), reverse=True)[:count]]
+
+
+def _first_open_appeal(connection: Connection, appealed: ColumnElement[bool]) -> float | None:
+    later = events.alias()
+    answers = func.sum(case((later.c.kind == "decision", 1), (later.c.kind == "undo", -1), else_=0))
+    answered = select(answers).where(later.c.item == events.c.item, later.c.seq >= events.c.seq)
+    own = events.c.item.in_(select(_c.seq).where(appealed)), events.c.kind == "appeal"
+    return connection.execute(
+        select(func.min(events.c.time)).where(*own, answered.scalar_subquery() <= 0)
+    ).scalar()
 
 
 def backlog(connection: Connection, community: str) -> Backlog:
-    counts = func.count(), _count(_c.priority >= APPEAL), func.count(_c.audit_rate), func.min(_c.time)
-    own = (_c.community == community) | (_c.action == TO_LABEL)
-    waiting, appeals, audit, oldest = connection.execute(select(*counts).where(IS_WAITING, own)).one()
-    return Backlog(
-        waiting=waiting, appeals=appeals, audit=audit, oldest_seconds=time.time() - oldest if oldest else 0
-    )
+    own, is_appeal = and_(IS_WAITING, _c.community == community), _c.priority >= APPEAL
+    others, oldest = connection.execute(select(func.count(), func.min(_c.time)).where(own, ~is_appeal)).one()
+    in_sample = _c.audit_rate.is_not(None), _c.time > 0  # the time leads to the sample's own index
+    appeals, audit = connection.execute(select(_size(own, is_appeal), _size(own, *in_sample))).one()
+    starts = oldest, _first_open_appeal(connection, own & is_appeal) if appeals else None
+    waits = [time.time() - start for start in starts if start is not None]
+    return Backlog(waiting=appeals + others, appeals=appeals, audit=audit, oldest_seconds=max([0, *waits]))
 
 
-def decisions(connection: Connection, community: str) -> Decisions:
+def decisions(connection: Connection, window: Window) -> Decisions:
     counts = func.count(), *(_count(KINDS[kind]) for kind in ("removed", "overturned", "disputed"))
-    own = _c.outcome.is_not(None), _c.community == community, _c.time > time.time() - DAYS * DAY
-    return Decisions(
-        **dict(
-            zip(Decisions.model_fields, connection.execute(select(*counts).where(*own)).one(), strict=True)
-        )
-    )
+    found = connection.execute(select(*counts).where(window.has, BY_MODERATOR)).one()
+    return Decisions(**dict(zip(Decisions.model_fields, found, strict=True)))
 
 
-def shadow_pairs(connection: Connection, community: str, version_key: str, shadow: str) -> list[Pair]:
-    counts = func.count(), _count(_c.outcome == "remove"), _count(_c.outcome == "allow")
-    own = _latest(community), _c.version == version_key, _c.shadow_model == shadow
-    actions = _c.action, _c.shadow_action
-    found = connection.execute(select(*actions, *counts).where(*own).group_by(*actions).order_by(*actions))
-    return [Pair(**dict(zip(Pair.model_fields, row, strict=True))) for row in found]
-
-
-def undelivered(connection: Connection) -> Undelivered:
-    messages, problem = connection.execute(select(func.count(), func.max(outbox.c.problem))).one()
-    return Undelivered(messages=messages, problem=problem)
+def shadow_pairs(connection: Connection, window: Window, version_key: str, shadow: str) -> list[Counted]:
+    own, pair = (window.has, _c.version == version_key), (_c.shadow_model, _c.action, _c.shadow_action)
+    # A condition on the shadow would lead through all of its comments, in place of the few decided ones.
+    outcomes = select(*pair, _count(_c.outcome == "remove"), _count(_c.outcome == "allow"))
+    by_people = connection.execute(outcomes.where(*own, BY_MODERATOR).group_by(*pair))
+    decided, pairs = {row[:3]: row[3:] for row in by_people}, []
+    for ours, theirs in product(ACTIONS, ACTIONS):
+        size = _size(*own, _c.shadow_model == shadow, _c.action == ours, _c.shadow_action == theirs)
+        removed, allowed = decided.get((shadow, ours, theirs), (0, 0))
+        if comments := connection.execute(select(size)).scalar_one():
+            pairs.append(Counted(ours, theirs, comments, removed, allowed))
+    return pairs

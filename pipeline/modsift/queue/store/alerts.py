@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from datetime import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
 from modsift.queue.records import Version
@@ -16,7 +16,8 @@ from modsift.queue.store.schema import alerts
 class Alert(BaseModel):
     kind: str
     time: datetime
-    message: str
+    message: str = Field(description="As it was at that time.")
+    holds: bool = Field(True, description="Whether today's figures still show it.")
 
 
 def raise_alert(

@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
@@ -22,7 +23,7 @@ from modsift.queue.errors import UnavailableError
 from modsift.queue.store.schema import CONVERSIONS, storable_json
 
 VERSION_TABLE = "modsift_format"
-WAIT_SECONDS, _ROWS = 5, 500
+WAIT_SECONDS, _ROWS, _LOCKS = 5, 500, 64
 _MIGRATING = threading.Lock()
 """Alembic keeps its context in a module."""
 _LASTING = ("password", "denied", "does not exist", "not a database", "malformed")
@@ -30,8 +31,6 @@ _LASTING = ("password", "denied", "does not exist", "not a database", "malformed
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # SQLite's own lower() knows only ASCII.
-    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
@@ -71,8 +70,9 @@ class Database:
         self._engine = (
             _sqlite(address, create) if self.is_sqlite else _postgresql(address.set(password=self._password))
         )
-        # SQLite has one writer at a time, and its own way to wait is to sleep and try again.
-        self._writer = threading.Lock() if self.is_sqlite else nullcontext()
+        self._file = Path(address.database or "").resolve() if self.is_sqlite else None
+        self._identity = self._file and self._file.stat()
+        self._writer = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -83,8 +83,31 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    def _check_file(self) -> None:
+        """SQLite goes on using a file that was deleted or replaced, and nobody would ever read it."""
+        if not (self._file and self._identity):
+            return
+        with suppress(OSError):
+            if os.path.samestat(self._file.stat(), self._identity):
+                return
+        raise UnavailableError(f"The file of {self.url} was deleted or replaced. Start the server again.")
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """SQLite has one writer at a time, and its own way to wait is to sleep and try again."""
+        if not self.is_sqlite:
+            yield
+            return
+        if not self._writer.acquire(timeout=WAIT_SECONDS):
+            raise UnavailableError(f"The queue {self.url} is unavailable (database is locked).")
+        try:
+            yield
+        finally:
+            self._writer.release()
+
     @contextmanager
     def _connected(self) -> Iterator[Connection]:
+        self._check_file()
         try:
             with self._engine.connect() as connection:
                 yield connection
@@ -136,13 +159,23 @@ class Database:
 
         Without `flush`, SQLite only hands it to the operating system, so it outlives a kill but no power cut.
         """
-        with self.reading() as connection, self._writer, connection.begin():
+        with self.reading() as connection, self._alone(), connection.begin():
             if self.is_sqlite:
                 if connection.info.get("flush", True) != flush:
                     connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if flush else 'NORMAL'}")
                     connection.info["flush"] = flush
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+        self._check_file()
+
+    def take_turns(self, connection: Connection, names: Iterable[str]) -> None:
+        """Wait for other transactions that have any of these names. A row that is new cannot be locked."""
+        if self.is_sqlite:
+            return
+        locks = sorted({zlib.crc32(each.encode(errors="replace")) % _LOCKS for each in names})
+        if locks:
+            statement = "SELECT pg_advisory_xact_lock(hashtext('modsift'), k) FROM unnest(%s::int[]) k"
+            connection.exec_driver_sql(statement, (locks,))
 
     def insert_new(self, table: Table) -> Insert:
         """Return an INSERT that passes over a row whose key is taken."""
@@ -168,6 +201,6 @@ class Database:
     def scrub(self) -> None:
         """Drop the copies of deleted text that SQLite's write-ahead log still holds."""
         if self.is_sqlite:
-            with self.reading() as connection, self._writer:
+            with self.reading() as connection, self._alone():
                 if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                     raise UnavailableError(f"Another program is reading {self.url}. Try again.")

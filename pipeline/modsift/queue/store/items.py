@@ -1,23 +1,43 @@
 """Finding items, and reading them whole."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, literal_column, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Table,
+    and_,
+    case,
+    func,
+    literal_column,
+    or_,
+    select,
+    union,
+    update,
+)
 
 from modsift.bundle.explain import Explanation
 from modsift.core.errors import quoted
 from modsift.queue.errors import NotFoundError
-from modsift.queue.records import APPEAL, AUDIT, REVIEW, TO_LABEL, Event, Item, Version
+from modsift.queue.order import APPEAL, AUDIT, REVIEW
+from modsift.queue.records import TO_LABEL, Event, Item, Version
+from modsift.queue.standing import STEPS, Standing
 from modsift.queue.store.database import Database
 from modsift.queue.store.schema import UNEXPLAINED, WAITING, events, items, versions
 
+HOLD_SECONDS, MAX_MATCHES = 600, 10_000
+State = Literal["waiting", "decided", "all"]
 _c = items.c
 IS_WAITING: ColumnElement[Any] = literal_column(WAITING)
 MOST_URGENT = (_c.priority.desc(), _c.seq)
+_STATES = {"waiting": IS_WAITING, "decided": _c.outcome.is_not(None), "all": _c.text.is_not(None)}
 KINDS = {
     # The ranges of priority keep the search inside its part of the index.
     "appeal": _c.priority >= APPEAL,
@@ -39,19 +59,69 @@ class Filter(BaseModel):
     ) = Field(None, description="`shadow` are the items on which the shadow model would act differently.")
     community: str | None = Field(None, pattern=r"^[\w-]*$")
     label: str | None = Field(None, description="A label that the model predicted.")
-    search: str | None = Field(None, max_length=500, description="Part of the text, an id or an author.")
+    search: str | None = Field(None, max_length=500, description="Words in any order, an id or an author.")
 
-    def conditions(self) -> list[ColumnElement[bool]]:
+    @property
+    def _sought(self) -> str:
+        return (self.search or "").strip()
+
+    def _narrowing(self) -> list[ColumnElement[bool]]:
         found = [KINDS[self.kind]] if self.kind else []
         if self.community is not None:
             found.append(_c.community == self.community)
         if self.label:
             found.append(("|" + _c.prediction + "|").contains(f"|{self.label}|", autoescape=True))
-        if words := (self.search or "").strip():
-            named = (column == words for column in (_c.caller_id, _c.author))
-            is_id = [_c.id == words] * (words.isascii() and words.isalnum())
-            found.append(or_(_c.text.icontains(words, autoescape=True), *named, *is_id))
         return found
+
+    def _has_the_id(self) -> ColumnElement[bool]:
+        return or_(_c.caller_id == self._sought, _c.id.in_(possible_ids([self._sought])))
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        if not self._sought:
+            return self._narrowing()
+        words = [_has_word(word) for word in dict.fromkeys(self._sought.split())]
+        return [*self._narrowing(), or_(and_(*words), _c.author == self._sought, self._has_the_id())]
+
+    def query(self, state: State, *columns: ColumnElement[Any] | Table) -> Select[Any]:
+        """Select the matches in their order. An id finds its comment in any state, and comes first."""
+        matching = _STATES[state], *self.conditions()
+        order = MOST_URGENT if state == "waiting" else (_c.seq.desc(),)
+        if not self._sought:
+            return select(*columns).where(*matching).order_by(*order)
+        # As a union, each half can use its index.
+        named = select(_c.seq).where(self._has_the_id(), *self._narrowing()).correlate(None)
+        either = union(select(_c.seq).where(*matching).correlate(None), named)
+        return (
+            select(*columns)
+            .where(_c.seq.in_(either))
+            .order_by(case((self._has_the_id(), 0), else_=1), *order)
+        )
+
+
+class Matches(BaseModel):
+    """What a decision on every match needs. It leaves out items that are edited, or have no text."""
+
+    total: int
+    seen: dict[str, int] = Field(description=f"The state of each, for up to {MAX_MATCHES:,}.")
+    labels: list[str] = Field(description="The harmful labels that the model of every match has.")
+    exclusive: bool = Field(description="Whether a removal may have only one of them.")
+
+
+def _has_word(word: str) -> ColumnElement[bool]:
+    """SQLite knows the cases of ASCII only. Its regular expressions are Python's, and far slower."""
+    if word.isascii():
+        return _c.text.icontains(word, autoescape=True)
+    return _c.text.regexp_match(f"(?i){re.escape(word)}")
+
+
+def possible_ids(ids: Collection[str]) -> list[str]:
+    """Return those that could be decision ids. No database takes all the others."""
+    return [id for id in ids if id.isascii() and id.isalnum()]
+
+
+def holder(row: Row[Any]) -> str | None:
+    """A hold that ends later than any can was given by a clock that was wrong."""
+    return row.held_by if row.held_by and 0 < row.held_until - time.time() <= 2 * HOLD_SECONDS else None
 
 
 def read_versions(connection: Connection, keys: Collection[str]) -> dict[str, Version]:
@@ -68,7 +138,7 @@ def histories(connection: Connection, seqs: Collection[int]) -> dict[int, list[E
 
 def whole(connection: Connection, rows: Sequence[Row[Any]]) -> list[Item]:
     """Return the rows with their model's version and their history."""
-    models, now = read_versions(connection, [row.version for row in rows]), time.time()
+    models = read_versions(connection, [row.version for row in rows])
     history = histories(connection, [row.seq for row in rows])
     return [
         Item.model_validate(
@@ -82,7 +152,8 @@ def whole(connection: Connection, rows: Sequence[Row[Any]]) -> list[Item]:
                 and {"model": row.shadow_model, "harm": row.shadow_harm, "action": row.shadow_action},
                 "audit": row.audit_rate is not None,
                 "waiting": row.waiting and not row.edited,
-                "held_by": row.held_by if row.held_by and row.held_until > now else None,
+                "held_by": holder(row),
+                "state": Standing.of(history[row.seq]).state,
                 "history": history[row.seq],
             }
         )
@@ -90,40 +161,69 @@ def whole(connection: Connection, rows: Sequence[Row[Any]]) -> list[Item]:
     ]
 
 
-def rows_named(connection: Connection, ids: Sequence[str], lock: bool = False) -> list[Row[Any]]:
-    plain = [id for id in ids if id.isascii() and id.isalnum()]
-    query = select(items).where(_c.id.in_(plain)).order_by(_c.seq)
-    rows = connection.execute(query.with_for_update() if lock else query).all()
-    for id in set(ids).difference(row.id for row in rows):
-        raise NotFoundError(f"The queue has no decision {quoted(id)}. It may be past the retention period.")
-    return list(rows)
+def missing(id: str) -> NotFoundError:
+    return NotFoundError(f"The queue has no decision {quoted(id)}. It may be past the retention period.")
+
+
+def locked(connection: Connection, ids: Sequence[str]) -> list[Row[Any]]:
+    """Return the items. For this transaction, nobody else changes them or their comments' other texts."""
+    named = _c.id.in_(possible_ids(ids))
+    callers = connection.execute(select(_c.caller_id).where(named, _c.editable)).scalars().all()
+    related = named | (_c.caller_id.in_(callers) & _c.editable)
+    rows = connection.execute(select(items).where(related).order_by(_c.seq).with_for_update())
+    return [row for row in rows if row.id in ids]
+
+
+def row_named(connection: Connection, id: str, lock: bool = False) -> Row[Any]:
+    query = select(items).where(_c.id.in_(possible_ids([id])))
+    rows = locked(connection, [id]) if lock else connection.execute(query).all()
+    if not rows:
+        raise missing(id)
+    return rows[0]
 
 
 def get_item(database: Database, id: str) -> Item:
     with database.reading() as connection:
-        return whole(connection, rows_named(connection, [id]))[0]
+        return whole(connection, [row_named(connection, id)])[0]
 
 
-def find_items(
-    database: Database, state: Literal["waiting", "decided", "all"], only: Filter, count: int, skip: int = 0
-) -> list[Item]:
+def find_items(database: Database, state: State, only: Filter, count: int, skip: int = 0) -> list[Item]:
     """Return waiting items with the most urgent first, or others with the latest first."""
-    query = select(items).where(*only.conditions())
-    if state == "waiting":
-        query = query.where(IS_WAITING).order_by(*MOST_URGENT)
-    else:
-        # An id finds a comment whose text was not kept, too.
-        shown = (
-            [_c.outcome.is_not(None)] if state == "decided" else [_c.text.is_not(None)] * (not only.search)
-        )
-        query = query.where(*shown).order_by(_c.seq.desc())
+    query = only.query(state, items).limit(count).offset(skip)
     with database.reading() as connection:
-        return whole(connection, connection.execute(query.limit(count).offset(skip)).all())
+        return whole(connection, connection.execute(query).all())
+
+
+def _count(connection: Connection, query: Select[Any]) -> int:
+    return connection.execute(select(func.count()).select_from(query.order_by(None).subquery())).scalar_one()
+
+
+def count_items(database: Database, state: State, only: Filter) -> int:
+    with database.reading() as connection:
+        return _count(connection, only.query(state, _c.seq))
+
+
+def find_matches(database: Database, state: State, only: Filter) -> Matches:
+    steps = select(func.max(events.c.seq)).where(events.c.item == _c.seq, events.c.kind.in_(STEPS))
+    can_be_decided = ~_c.edited, _c.text.is_not(None)
+    query = only.query(state, _c.id, _c.version, steps.scalar_subquery().label("state")).where(
+        *can_be_decided
+    )
+    with database.reading() as connection:
+        rows = connection.execute(query.limit(MAX_MATCHES)).all()
+        total = len(rows) if len(rows) < MAX_MATCHES else _count(connection, query)
+        models = list(read_versions(connection, {row.version for row in rows}).values())
+    offered = dict.fromkeys(label for each in models for label in each.harmful)
+    return Matches(
+        total=total,
+        seen={row.id: row.state or 0 for row in rows},
+        labels=[label for label in offered if all(label in each.harmful for each in models)],
+        exclusive=any(each.space.exclusive for each in models),
+    )
 
 
 def count_waiting(connection: Connection, only: Filter, most: int) -> int:
-    some = select(_c.seq).where(IS_WAITING, *only.conditions()).limit(most).subquery()
-    return connection.execute(select(func.count()).select_from(some)).scalar_one()
+    return _count(connection, select(_c.seq).where(IS_WAITING, *only.conditions()).limit(most))
 
 
 def unexplained(database: Database, version_keys: Collection[str], count: int) -> list[Item]:
@@ -132,8 +232,8 @@ def unexplained(database: Database, version_keys: Collection[str], count: int) -
         return whole(connection, connection.execute(query.order_by(_c.seq.desc()).limit(count)).all())
 
 
-def store_explanation(database: Database, id: str, explanation: Explanation) -> None:
-    # The text may have been erased meanwhile, and an explanation quotes it.
-    change = update(items).where(_c.id == id, literal_column(UNEXPLAINED))
+def store_explanation(database: Database, item: Item, explanation: Explanation) -> None:
+    # The text may have been erased or cut meanwhile, and an explanation quotes it.
+    change = update(items).where(_c.id == item.decision_id, _c.text == item.text, literal_column(UNEXPLAINED))
     with database.writing(flush=False) as connection:
         connection.execute(change.values(explanation=explanation.model_dump()))

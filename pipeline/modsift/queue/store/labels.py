@@ -3,45 +3,38 @@
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, and_, case, func, select
+from sqlalchemy import ColumnElement, Connection, and_, case, select
 
 from modsift.data.decided import Decided
-from modsift.queue.audit import Cell, Stratum, response_weights
+from modsift.queue.audit import Drawn, response_weights
 from modsift.queue.records import SUGGESTER, Version
 from modsift.queue.store.database import Database
 from modsift.queue.store.items import read_versions
 from modsift.queue.store.schema import items, versions
 
 _c = items.c
-_BY_MODERATOR = and_(_c.outcome.is_not(None), _c.decided_by != SUGGESTER)
+BY_MODERATOR = and_(_c.outcome.is_not(None), _c.decided_by != SUGGESTER)
 
 
-def audit_cells(connection: Connection, *conditions: ColumnElement[bool]) -> list[Cell]:
-    outcome = case((_BY_MODERATOR, _c.outcome)).label("decision")
-    sample = select(_c.action, _c.flagged, _c.audit_rate, outcome).where(
-        _c.audit_rate.is_not(None), *conditions
-    )
-    columns = sample.subquery().c
-    return [
-        Cell(
-            Stratum(row.action, row.flagged), row.audit_rate, row.decision and row.decision == "remove", row.n
-        )
-        for row in connection.execute(
-            select(*columns, func.count().label("n")).group_by(*columns).order_by(*columns)
-        )
-    ]
+def audit_sample(connection: Connection, *conditions: ColumnElement[bool]) -> list[Drawn]:
+    """Return the sampled comments in the order of arrival."""
+    scored = _c.seq, _c.time, _c.version, _c.action, _c.flagged, _c.audit_rate
+    standing = case((BY_MODERATOR, _c.outcome == "remove")), _c.waiting & ~_c.edited
+    query = select(*scored, *standing, _c.shadow_model, _c.shadow_action)
+    # With ORDER BY, a database would rather walk through all items than use the sample's index.
+    return sorted(map(Drawn._make, connection.execute(query.where(_c.audit_rate.is_not(None), *conditions))))
 
 
 def decided_items(database: Database, communities: Collection[str]) -> Iterator[Decided]:
     """Yield each item that has a text and a verdict, in the order of arrival."""
     own = and_(_c.community.in_(communities), _c.text.is_not(None))
     with database.reading() as connection:
-        weights = response_weights(audit_cells(connection, own))
-        query = select(items, _BY_MODERATOR.label("by_moderator")).where(own, _c.outcome.is_not(None))
+        weights = response_weights(audit_sample(connection, own))
+        query = select(items, BY_MODERATOR.label("by_moderator")).where(own, _c.outcome.is_not(None))
         models = dict[str, Version]()
         for row in connection.execute(query.order_by(_c.seq)).all():
-            if row.audit_rate and not row.by_moderator:
-                continue  # it would train now, and be held out once a moderator has seen it
+            if row.audit_rate and row.seq not in weights:
+                continue  # it would train now, and be held out once moderators have got that far
             if row.version not in models:
                 models |= read_versions(connection, [row.version])
             yield Decided(
@@ -53,8 +46,9 @@ def decided_items(database: Database, communities: Collection[str]) -> Iterator[
                 harmful=row.outcome == "remove",
                 labels=row.labels,
                 offered=models[row.version].space.labels,
-                weight=row.audit_rate and weights.get(Stratum(row.action, row.flagged), 1) / row.audit_rate,
+                weight=weights.get(row.seq),
                 disputed=row.disputed,
+                feedback=not row.by_moderator,
             )
 
 

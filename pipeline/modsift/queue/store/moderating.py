@@ -1,199 +1,191 @@
-"""What people do with items. Each step appends an event, and tells the site in the same transaction."""
+"""What people do with items. Each step names the state that its moderator saw, and is safe to repeat."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, Row, exists, insert, or_, select, update
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, Row, select
 
 from modsift.queue.errors import ConflictError
-from modsift.queue.records import APPEAL, SUGGESTER, TO_LABEL, Item, Outcome
+from modsift.queue.records import ERASER, SUGGESTER, Event, Item, Outcome
 from modsift.queue.standing import Standing
-from modsift.queue.store import outbox
 from modsift.queue.store.database import Database
-from modsift.queue.store.items import (
-    IS_WAITING,
-    MOST_URGENT,
-    Filter,
-    count_waiting,
-    histories,
-    read_versions,
-    rows_named,
-    whole,
-)
-from modsift.queue.store.schema import events, items
+from modsift.queue.store.history import action_of, append, reopen, rivals, settle, standing_of, tell
+from modsift.queue.store.holding import RELEASED, Tab, other_holder
+from modsift.queue.store.items import histories, locked, missing, read_versions, row_named, whole
+from modsift.queue.store.schema import items
 
-HOLD_SECONDS, SKIP_SECONDS, MAX_COUNTED = 600, 3600, 1000
-_c, _RELEASED = items.c, {"held_by": None, "held_until": None}
-
-
-class Changed(NamedTuple):
-    done: list[str]
-    refused: dict[str, str]
-    """Why each other item was left as it was."""
+Seen = Mapping[str, int] | Sequence[str]
+"""Decision ids, each with the state in which the moderator saw its item, if that is known."""
+_ERASED = "This comment was erased."
+_DEEDS = {
+    "decision": "has decided this comment meanwhile",
+    "undo": "has undone a decision on this comment meanwhile",
+    "appeal": "has passed on an appeal meanwhile",
+    "suggestion": "has sent feedback on this comment meanwhile",
+}
 
 
-def _standing(connection: Connection, row: Row[Any]) -> Standing:
-    return Standing.of(histories(connection, [row.seq])[row.seq])
+class Changes(BaseModel):
+    done: list[str] = Field([], description="The items that this request has changed.")
+    unchanged: list[str] = Field([], description="Those that stood so already.")
+    refused: dict[str, str] = Field({}, description="Why each other item was left as it was.")
+    states: dict[str, int] = Field({}, description="Of those that were not refused, for an undo.")
+
+    def add(self, id: str, state: int, is_changed: bool = True) -> None:
+        (self.done if is_changed else self.unchanged).append(id)
+        self.states[id] = state
 
 
-def _append(connection: Connection, row: Row[Any], by: str, kind: str, **details: object) -> None:
-    connection.execute(insert(events).values(item=row.seq, time=time.time(), by=by, kind=kind, **details))
+def _why_closed(row: Row[Any], standing: Standing, seen: int | None) -> str | None:
+    if row.erased:
+        return _ERASED
+    if row.edited:
+        return "The author has edited this comment since. Its latest text is judged on its own."
+    if seen not in (None, standing.state) and standing.steps:
+        return f"{standing.steps[-1].by} {_DEEDS[standing.steps[-1].kind]}."
+    return None if seen in (None, standing.state) else "This comment was never in that state."
 
 
-def _settle(connection: Connection, row: Row[Any], **changes: object) -> Item:
-    """Bring the item's columns in line with its events."""
-    standing = _standing(connection, row)
-    verdict, readable = standing.verdict, changes.get("text", row.text) is not None
-    state = {
-        "waiting": readable and standing.waits(row.action, row.audit_rate is not None),
-        "outcome": verdict and verdict.action,
-        "labels": verdict and verdict.labels,
-        "decided_by": verdict and verdict.by,
-        "disputed": standing.disputed,
-    }
-    change = update(items).where(_c.seq == row.seq).values(state | changes).returning(items)
-    return whole(connection, connection.execute(change).all())[0]
+def _items(
+    connection: Connection, seen: Seen, changes: Changes
+) -> Iterator[tuple[Row[Any], Standing, int | None]]:
+    """Yield each item that is stored, locked, with where it stands and the state that was seen."""
+    rows = locked(connection, list(seen))
+    gone = set(seen).difference(row.id for row in rows)
+    if gone and not isinstance(seen, Mapping):
+        raise missing(min(gone))
+    changes.refused |= {id: str(missing(id)) for id in sorted(gone)}
+    history = histories(connection, [row.seq for row in rows])
+    for row in rows:
+        yield row, Standing.of(history[row.seq]), seen[row.id] if isinstance(seen, Mapping) else None
 
 
-def _holder(row: Row[Any], moderator: str) -> str | None:
-    return row.held_by if row.held_by not in (None, moderator) and row.held_until > time.time() else None
+def _add_note(connection: Connection, row: Row[Any], moderator: str, note: str | None) -> None:
+    own = [each.note for each in histories(connection, [row.seq])[row.seq] if each.by == moderator]
+    if note and own[-1:] != [note]:
+        append(connection, row, moderator, "note", note=note)
 
 
-def _hold(connection: Connection, moderator: str) -> dict[str, object]:
-    """Release what the moderator has, and return the values that hold another item."""
-    connection.execute(update(items).where(_c.held_by == moderator).values(_RELEASED))
-    return {"held_by": moderator, "held_until": time.time() + HOLD_SECONDS}
+def _says(decision: Event, outcome: Outcome, labels: list[str] | None) -> bool:
+    return decision.action == outcome and labels in (None, decision.labels)
 
 
 @dataclass(frozen=True)
 class Moderation:
     database: Database
-    targets: Sequence[str] = ()
-    """Those whom the outbox tells of each decision."""
-
-    def _tell(self, connection: Connection, kind: str, before: Row[Any], item: Item) -> None:
-        # A verdict on a text that has since been edited says nothing of what the site shows now.
-        if item.action == TO_LABEL or item.edited:
-            return
-        data = item.model_dump(include={"decision_id", "id", "community", "labels"}) | {
-            "action": item.outcome or item.action,
-            "previous_action": before.outcome or before.action,
-            "by": item.history[-1].by,
-            "seq": item.history[-1].seq,
-            "model": item.model.name,
-            "model_action": item.action,
-        }
-        for target in self.targets:
-            outbox.post(connection, target, item.decision_id, kind, data)
-
-    def next(self, moderator: str, only: Filter) -> tuple[Item | None, int]:
-        """Hold the most urgent free item for a moderator. Count those that wait, up to MAX_COUNTED."""
-        now = time.time()
-        skipped = exists().where(
-            events.c.item == _c.seq,
-            events.c.by == moderator,
-            events.c.kind == "skip",
-            events.c.time > now - SKIP_SECONDS,
-        )
-        free = or_(_c.held_by.is_(None), _c.held_by == moderator, _c.held_until <= now)
-        first = select(_c.seq).where(IS_WAITING, free, ~skipped, *only.conditions()).order_by(*MOST_URGENT)
-        while True:
-            # A search may be slow, and must not keep the server from writing.
-            with self.database.reading() as connection:
-                found = connection.execute(first.limit(1)).scalar()
-                waiting = count_waiting(connection, only, MAX_COUNTED)
-            with self.database.writing() as connection:
-                take = (
-                    update(items)
-                    .where(_c.seq == found, IS_WAITING, free)
-                    .values(_hold(connection, moderator))
-                )
-                if found is None:
-                    return None, waiting
-                if rows := connection.execute(take.returning(items)).all():
-                    return whole(connection, rows)[0], waiting
-
-    def release(self, moderator: str) -> None:
-        with self.database.writing() as connection:
-            _hold(connection, moderator)
 
     def decide(
         self,
         moderator: str,
-        ids: Sequence[str],
+        seen: Seen,
         outcome: Outcome,
         labels: list[str] | None = None,
         note: str | None = None,
         revise: bool = False,
-    ) -> Changed:
-        """Decide items. Only with `revise` does this replace the decision of another moderator."""
-        changed = Changed([], {})
+    ) -> Changes:
+        """Decide items. Another moderator's decision is replaced only if it was seen, or with `revise`."""
+        changes = Changes()
         with self.database.writing() as connection:
-            rows = rows_named(connection, ids, lock=True)
-            models = read_versions(connection, [row.version for row in rows])
-            for row in rows:
-                chosen, standing = models[row.version].labels_for(outcome, labels), _standing(connection, row)
-                last = None if standing.appealed else standing.decision
-                if holder := _holder(row, moderator):
-                    changed.refused[row.id] = f"{holder} is reviewing this comment."
-                elif last and last.by != moderator and not revise:
-                    changed.refused[row.id] = f"{last.by} has decided this comment already."
+            found = list(_items(connection, seen, changes))
+            models = read_versions(connection, [row.version for row, _, _ in found])
+            for row, standing, state in found:
+                chosen = models[row.version].labels_for(outcome, labels)
+                last = None if standing.appeals else standing.decision
+                stands = last is not None and _says(last, outcome, chosen)
+                if stands and standing.follows(state, moderator, "decision") and not row.edited:
+                    _add_note(connection, row, moderator, note)
+                    changes.add(row.id, standing.state)
+                elif reason := _why_closed(row, standing, state):
+                    changes.refused[row.id] = reason
+                elif holder := other_holder(row, moderator):
+                    changes.refused[row.id] = f"{holder} is reviewing this comment."
+                elif last and last.by != moderator and state is None and not revise:
+                    changes.refused[row.id] = f"{last.by} has decided this comment already."
+                elif stands:
+                    _add_note(connection, row, moderator, note)
+                    changes.add(row.id, standing.state, is_changed=False)
                 else:
-                    changed.done.append(row.id)
-                    # A request whose reply was lost may be sent again.
-                    if last and (last.by, last.action, last.labels) == (moderator, outcome, chosen):
-                        if note and note != last.note:
-                            _append(connection, row, moderator, "note", note=note)
-                        continue
-                    _append(connection, row, moderator, "decision", action=outcome, labels=chosen, note=note)
-                    self._tell(connection, "decision.made", row, _settle(connection, row, **_RELEASED))
-        return changed
+                    event = append(
+                        connection, row, moderator, "decision", action=outcome, labels=chosen, note=note
+                    )
+                    tell(connection, "decision.made", row, settle(connection, row, **RELEASED), event)
+                    changes.add(row.id, event.seq)
+        return changes
 
-    def undo(self, moderator: str, ids: Sequence[str]) -> Changed:
+    def undo(self, moderator: str, seen: Seen, tab: str = "") -> Changes:
         """Take back one's own latest decision on each item. A single item is then held for its moderator."""
-        changed = Changed([], {})
+        changes = Changes()
         with self.database.writing() as connection:
-            for row in rows_named(connection, ids, lock=True):
-                if not (last := _standing(connection, row).decision) or last.by != moderator:
-                    changed.refused[row.id] = "The latest decision on this comment is not yours."
-                    continue
-                hold = {} if ids[1:] or _holder(row, moderator) else _hold(connection, moderator)
-                _append(connection, row, moderator, "undo")
-                self._tell(connection, "decision.undone", row, _settle(connection, row, **hold))
-                changed.done.append(row.id)
-        return changed
+            for row, standing, state in _items(connection, seen, changes):
+                if standing.follows(state, moderator, "undo"):
+                    changes.add(row.id, standing.state)
+                elif reason := _why_closed(row, standing, state):
+                    changes.refused[row.id] = reason
+                elif state is None and standing.ends_with(moderator, "undo"):
+                    changes.add(row.id, standing.state, is_changed=False)
+                elif not standing.decision or standing.decision.by != moderator:
+                    changes.refused[row.id] = "The latest decision on this comment is not yours."
+                else:
+                    is_free = len(seen) == 1 and not other_holder(row, moderator)
+                    event = append(connection, row, moderator, "undo")
+                    after = settle(connection, row)
+                    if is_free and after.waiting:
+                        settle(connection, after, **Tab(moderator, tab).hold(connection))
+                    tell(connection, "decision.undone", row, after, event)
+                    changes.add(row.id, event.seq)
+        return changes
 
     def remark(self, moderator: str, id: str, kind: str, note: str | None) -> Item:
-        """Add a note, or skip the item: it is then left to the others for SKIP_SECONDS."""
+        """Add a note, or skip the item: it is then left to the others for a while."""
         with self.database.writing() as connection:
-            (row,) = rows_named(connection, [id], lock=True)
-            _append(connection, row, moderator, kind, note=note)
-            return _settle(
-                connection, row, **(_RELEASED if kind == "skip" and row.held_by == moderator else {})
-            )
+            row = row_named(connection, id, lock=True)
+            if row.erased and note:  # it may quote the comment
+                raise ConflictError(_ERASED)
+            if kind == "note":
+                _add_note(connection, row, moderator, note)
+            else:
+                append(connection, row, moderator, kind, note=note)
+                row = settle(connection, row, **(RELEASED if row.held_by == moderator else {}))
+            return whole(connection, [row])[0]
 
     def appeal(self, by: str, id: str, reason: str | None, text: str | None) -> Item:
         """Reopen an item, ahead of all others. `text` serves if the queue has none."""
         with self.database.writing() as connection:
-            (row,) = rows_named(connection, [id], lock=True)
+            row = row_named(connection, id, lock=True)
+            if row.erased:
+                raise ConflictError(_ERASED)
             if row.edited:
                 raise ConflictError("This comment was edited. Appeal the decision on its latest text.")
             if not (text := row.text or text):
                 raise ConflictError(
                     "The queue has no text for this comment. Send it with the appeal, as `text`."
                 )
-            if not _standing(connection, row).appealed:
-                _append(connection, row, by, "appeal", note=reason)
-            return _settle(connection, row, text=text, priority=APPEAL)
+            # Allowing this text alone would leave the comment removed.
+            for other in rivals(connection, row):
+                if other.text and action_of(other) == "remove":
+                    reopen(connection, other, by, reason, other.text)
+            return whole(connection, [reopen(connection, row, by, reason, text)])[0]
 
     def suggest(self, id: str, text: str, outcome: Outcome, labels: list[str] | None) -> None:
         """Store a client's own verdict as a label. The site knows it already, and is not told."""
         with self.database.writing() as connection:
-            (row,) = rows_named(connection, [id], lock=True)
+            row = row_named(connection, id, lock=True)
+            if row.erased:
+                raise ConflictError(_ERASED)
             chosen = read_versions(connection, [row.version])[row.version].labels_for(outcome, labels)
-            last = _standing(connection, row).suggestion
+            last = standing_of(connection, row).suggestion
             if not last or (last.action, last.labels) != (outcome, chosen):
-                _append(connection, row, SUGGESTER, "suggestion", action=outcome, labels=chosen)
-                _settle(connection, row, text=row.text or text)
+                append(connection, row, SUGGESTER, "suggestion", action=outcome, labels=chosen)
+                settle(connection, row, text=row.text or text)
+
+
+def withdraw(connection: Connection, seqs: Collection[int]) -> None:
+    """Close items whose texts are erased. A site that holds one back would otherwise wait for ever."""
+    query = select(items).where(items.c.seq.in_(seqs), ~items.c.erased).order_by(items.c.seq)
+    for row in connection.execute(query.with_for_update()).all():
+        event = append(connection, row, ERASER, "erasure")
+        after = settle(connection, row, text=None, erased=True, **RELEASED)
+        if action_of(after) != action_of(row):
+            tell(connection, "decision.made", row, after, event)

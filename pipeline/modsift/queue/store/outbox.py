@@ -1,16 +1,17 @@
 """Messages that wait to be delivered. Each goes out at least once, however often the server stops."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, exists, func, insert, select, update
 
 from modsift.core.errors import ModsiftError
 from modsift.queue.store.database import Database
-from modsift.queue.store.schema import outbox
+from modsift.queue.store.schema import communities, outbox
 from modsift.queue.webhook import Message
 
-SITE, ALERTS = "site", "alerts"
+SITE, ALERTS, DISCOURSE = "site", "alerts", "discourse"
 SENDING_SECONDS, MAX_PAUSE_SECONDS = 30, 3600
 _c = outbox.c
 
@@ -19,27 +20,67 @@ Sender = Callable[[Message], None]
 """Delivers a message, or raises a ModsiftError that says why it could not."""
 
 
-def post(connection: Connection, target: str, subject: str, kind: str, data: Mapping[str, object]) -> None:
+class Undelivered(BaseModel):
+    messages: int
+    problem: str | None
+
+
+def subject_of(caller_id: str) -> str:
+    """Return the subject of the messages about any text of one comment."""
+    return f"id {caller_id}"
+
+
+def post(
+    connection: Connection,
+    target: str,
+    subject: str,
+    kind: str,
+    data: Mapping[str, object],
+    due: float | None = None,
+) -> None:
+    """The message waits until a server of its community delivers to the target."""
     message = Message.new(kind, data)
     connection.execute(
         insert(outbox).values(
             id=message.id,
             target=target,
+            community=data["community"],
             subject=subject,
             body=message.body,
             attempts=0,
-            due=time.time(),
+            due=due or time.time(),
         )
     )
 
 
-def deliver_next(database: Database, target: str, send: Sender) -> bool:
-    """Try the message that has been due longest, and return whether there was one."""
-    earlier = outbox.alias()
-    blocked = exists().where(
-        earlier.c.subject == _c.subject, earlier.c.target == _c.target, earlier.c.seq < _c.seq
-    )
-    due = select(outbox).where(_c.due <= time.time(), _c.target == target, ~blocked).order_by(_c.due)
+def recall(connection: Connection, community: str, subject: str) -> float | None:
+    """Delete the site's messages about a subject. If there were any, return when none can be on its way."""
+    own = _c.target == SITE, _c.community == community, _c.subject == subject
+    dues = connection.execute(delete(outbox).where(*own).returning(_c.due)).scalars().all()
+    return min(max(dues), time.time() + SENDING_SECONDS) if dues else None
+
+
+def has_receiver() -> ColumnElement[bool]:
+    """Whether any server of a message's community has been started with its target."""
+    named = cast(communities.c.targets, Text).contains(_c.target)
+    return (_c.attempts > 0) | exists().where(communities.c.name == _c.community, named)
+
+
+def undelivered(connection: Connection, community: str) -> Undelivered:
+    own = _c.target.in_([SITE, ALERTS, DISCOURSE]), _c.community == community, has_receiver()
+    messages, problem = connection.execute(select(func.count(), func.max(_c.problem)).where(*own)).one()
+    return Undelivered(messages=messages, problem=problem)
+
+
+def deliver_next(database: Database, target: str, served: Collection[str], send: Sender) -> bool:
+    """Try the message of these communities that has been due longest, and return whether there was one."""
+    earlier, now = outbox.alias(), time.time()
+    same = [earlier.c[name] == _c[name] for name in ("subject", "target", "community")]
+    blocked = exists().where(*same, earlier.c.seq < _c.seq)
+    # No pause is as long as that, so the clock was wrong.
+    is_due = (_c.due <= now) | (_c.due > now + 2 * MAX_PAUSE_SECONDS)
+    own = _c.target == target, _c.community.in_(served)
+    due = select(outbox).where(*own, is_due, ~blocked).order_by(_c.due)
     with database.reading() as connection:
         if not (row := connection.execute(due.limit(1)).first()):
             return False

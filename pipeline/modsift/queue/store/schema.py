@@ -66,6 +66,8 @@ items = Table(
     Column("id", Text, nullable=False, unique=True),
     Column("community", Text, nullable=False),
     Column("caller_id", AnyText),
+    Column("editable", Boolean, nullable=False, server_default=text("false")),  # or the id is only a token
+    Column("revision", BigInteger),
     Column("time", Double, nullable=False),
     # What the model made of the comment
     Column("version", Text, nullable=False),
@@ -90,8 +92,10 @@ items = Table(
     # Where it stands. The events are the record, and these columns follow from them.
     Column("waiting", Boolean, nullable=False),
     Column("edited", Boolean, nullable=False, server_default=text("false")),
+    Column("erased", Boolean, nullable=False, server_default=text("false")),
     Column("priority", Double, nullable=False),
     Column("held_by", Text),
+    Column("held_in", Text),  # the moderator's tab
     Column("held_until", Double),
     Column("outcome", Text),
     Column("labels", _Json),
@@ -100,20 +104,28 @@ items = Table(
 )
 
 WAITING = "waiting AND NOT edited"
+LIVE_TRAFFIC = "action IN ('allow', 'review', 'remove')"
 UNEXPLAINED = "text IS NOT NULL AND explanation IS NULL"
 """SQLite uses a partial index only for a query that repeats its condition."""
 
 
-def _partial(name: str, condition: str, *columns: ColumnElement[Any]) -> None:
+def _partial(name: str, condition: str, *keys: ColumnElement[Any] | str) -> None:
+    columns = [items.c[key] if isinstance(key, str) else key for key in keys]
     Index(f"modsift_items_{name}", *columns, sqlite_where=text(condition), postgresql_where=text(condition))
 
 
-_partial("waiting", WAITING, items.c.priority.desc(), items.c.seq)
-_partial("caller", "caller_id IS NOT NULL", items.c.caller_id)
-_partial("held", "held_by IS NOT NULL", items.c.held_by)
-_partial("audit", "audit_rate IS NOT NULL", items.c.time)
-_partial("decided", "outcome IS NOT NULL", items.c.seq)
-_partial("unexplained", UNEXPLAINED, items.c.seq)
+_partial("caller", "caller_id IS NOT NULL", "caller_id")
+_partial("held", "held_by IS NOT NULL", "held_by")
+_partial("unexplained", UNEXPLAINED, "seq")
+# These hold every column that the dashboard counts by, so that it need not read a million items.
+_DECISION = "community", "version", "action", "outcome", "decided_by", "shadow_model", "shadow_action"
+_WAIT = "time", "audit_rate", "waiting", "edited"
+_partial("waiting", WAITING, items.c.priority.desc(), "seq", "community", *_WAIT)
+_partial("audit", "audit_rate IS NOT NULL", *_WAIT, "seq", "flagged", *_DECISION)
+_partial("decided", "outcome IS NOT NULL", "seq", "time", "disputed", *_DECISION)
+_partial("traffic", LIVE_TRAFFIC, "community", "action", "time", "version")
+_PAIR = "community", "version", "action", "shadow_action", "time"
+_partial("shadow", "shadow_model IS NOT NULL", "shadow_model", *_PAIR)
 
 events = Table(
     "modsift_events",
@@ -143,11 +155,23 @@ outbox = Table(
     Column("seq", _Serial, primary_key=True),
     Column("id", Text, nullable=False),
     Column("target", Text, nullable=False),
-    Column("subject", Text, nullable=False, index=True),  # messages about one subject go out in order
+    Column("community", Text, nullable=False, server_default=""),
+    Column("subject", AnyText, nullable=False, index=True),  # messages about one subject go out in order
     Column("body", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
-    Column("due", Double, nullable=False, index=True),
+    Column("due", Double, nullable=False),
     Column("problem", Text),
+    Index("modsift_outbox_due", "target", "community", "due"),
+)
+
+communities = Table(
+    "modsift_communities",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("dataset", Text),  # of its latest model from the registry
+    Column("site", Text),  # a hash of the URL that its decisions go to
+    Column("targets", _Json, nullable=False),  # those of the outbox that its server delivers to
+    Column("served_until", Double, nullable=False),
 )
 
 alerts = Table(

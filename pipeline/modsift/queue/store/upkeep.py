@@ -1,16 +1,15 @@
-"""What time and the law do to items: ageing, the retention period, and erasure."""
+"""What time does to items: ageing, and the retention period."""
 
 import time
 from collections.abc import Collection
-from typing import NamedTuple
 
-from sqlalchemy import delete, or_, select, update
+from sqlalchemy import ColumnElement, FromClause, and_, delete, exists, select, update
 
-from modsift.data.split import text_key
-from modsift.queue.records import AUDIT, OVERDUE_AUDIT
+from modsift.queue.order import AUDIT, OVERDUE_AUDIT
 from modsift.queue.store.database import Database
 from modsift.queue.store.items import IS_WAITING
-from modsift.queue.store.schema import events, items
+from modsift.queue.store.outbox import has_receiver, subject_of
+from modsift.queue.store.schema import events, items, outbox
 
 DAY, _CHUNK = 86_400, 2000
 _c = items.c
@@ -23,60 +22,39 @@ def raise_overdue_audits(database: Database) -> None:
         connection.execute(overdue.values(priority=OVERDUE_AUDIT))
 
 
-def expire(database: Database, days: float) -> int:
-    """Delete the items that are older, with their histories, a few at a time. Return how many."""
-    limit, count = time.time() - days * DAY, 0
+def latest_arrival(database: Database) -> float | None:
+    with database.reading() as connection:
+        return connection.execute(select(_c.time).order_by(_c.seq.desc()).limit(1)).scalar()
+
+
+def _is_finished(table: FromClause, limit: float) -> ColumnElement[bool]:
+    """Whether an item waits for nobody, and nothing has happened to it since the limit."""
+    touched = exists().where(events.c.item == table.c.seq, events.c.time >= limit)
+    return and_(table.c.time < limit, table.c.edited | ~table.c.waiting, ~touched)
+
+
+def expire(database: Database, communities: Collection[str], limit: float) -> int:
+    """Delete the comments that were finished before a time, with all their texts. Return how many items."""
+    other = items.alias()
+    same = other.c.caller_id == _c.caller_id, other.c.community == _c.community, other.c.editable
+    in_use = _c.editable & exists().where(*same, ~_is_finished(other, limit))
+    # An edit must be able to recall a message that the site has yet to get.
+    about = outbox.c.community == _c.community, outbox.c.subject == subject_of("") + _c.caller_id
+    untold = _c.editable & exists().where(*about, has_receiver())
+    expired = _c.community.in_(communities), _is_finished(items, limit), ~in_use, ~untold
+    count, after = 0, 0
     while True:
-        with database.writing() as connection:
-            # Items arrive in the order of time, so the first young chunk ends the search.
-            oldest = select(_c.seq).order_by(_c.seq).limit(_CHUNK)
-            deleted = connection.execute(delete(items).where(_c.seq.in_(oldest), _c.time < limit)).rowcount
-        if not deleted:
+        some = select(_c.seq).where(_c.seq > after, *expired).order_by(_c.seq).limit(_CHUNK)
+        with database.reading() as connection:
+            seqs = connection.execute(some).scalars().all()
+        if not seqs:
             break
-        count += deleted
+        with database.writing() as connection:
+            count += connection.execute(delete(items).where(_c.seq.in_(seqs), *expired)).rowcount
+        after = seqs[-1]
     if count:
+        unwanted = outbox.c.community.in_(communities), outbox.c.due < limit, ~has_receiver()
+        with database.writing() as connection:
+            connection.execute(delete(outbox).where(*unwanted))
         database.scrub()
     return count
-
-
-class Found(NamedTuple):
-    comments: list[int]
-    replies: list[int]
-    """The items that hold one of the texts as their parent."""
-    keys: set[str]
-    """Of the texts that were found."""
-    names: set[str]
-    """The decision ids, callers' ids and authors of the comments."""
-
-
-def find_copies(
-    database: Database, ids: Collection[str], keys: Collection[str], authors: Collection[str]
-) -> Found:
-    """Return the items that are named, and the near-copies of their texts and of those with `keys`."""
-    named = or_(_c.id.in_([id for id in ids if id.isascii()]), _c.caller_id.in_(ids), _c.author.in_(authors))
-    columns = select(_c.seq, _c.id, _c.caller_id, _c.author, _c.text, _c.parent)
-    with database.reading() as connection:
-        comments = {row.seq: row for row in connection.execute(columns.where(named))}
-        wanted, replies = {*keys, *(text_key(row.text) for row in comments.values() if row.text)}, {}
-        for row in connection.execute(
-            columns.where(_c.text.is_not(None)).execution_options(yield_per=_CHUNK)
-        ):
-            if text_key(row.text) in wanted:
-                comments[row.seq] = row
-            elif row.parent and text_key(row.parent) in wanted:
-                replies[row.seq] = text_key(row.parent)
-    names = {name for row in comments.values() for name in (row.id, row.caller_id, row.author) if name}
-    found = {*replies.values(), *(text_key(row.text) for row in comments.values() if row.text)}
-    return Found(list(comments), list(replies), found, names)
-
-
-def erase(database: Database, found: Found) -> None:
-    """Take away all that the comments' authors wrote. Scores and decisions stay, so a repeat adds nothing."""
-    blank = dict.fromkeys(["text", "parent", "features", "author", "url", "explanation"])
-    with database.writing() as connection:
-        for start in range(0, max(len(found.comments), len(found.replies)), _CHUNK):
-            comments, replies = (each[start : start + _CHUNK] for each in (found.comments, found.replies))
-            connection.execute(update(items).where(_c.seq.in_(comments)).values(**blank, waiting=False))
-            connection.execute(update(events).where(events.c.item.in_(comments)).values(note=None))
-            connection.execute(update(items).where(_c.seq.in_(replies)).values(parent=None))
-    database.scrub()

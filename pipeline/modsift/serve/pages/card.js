@@ -3,6 +3,7 @@ import { REASONS, element, legend, marked, part, scoreRows, showStrongest, thres
 
 const PAST = { allow: "allowed", remove: "removed" };
 const OPINIONS = { allow: "would allow it", review: "asks for a moderator", remove: "would remove it", label: "is unsure of it" };
+const DEEDS = { undo: "undid their decision", skip: "skipped it", note: "noted", appeal: "passed on an appeal", edit: "changed the comment to this text", erasure: "erased its text" };
 const KINDS = { review: "Held for review", remove: "Removed by the model", label: "A dataset's row" };
 
 export function duration(seconds) {
@@ -13,12 +14,25 @@ export function duration(seconds) {
 
 const ago = (time) => element("time", { dateTime: time, title: new Date(time).toLocaleString() }, `${duration((Date.now() - new Date(time)) / 1000)} ago`);
 const badge = (kind, text) => element("span", { className: `badge ${kind}` }, text);
-const openAppeal = (item) => item.waiting && item.history.findLast((event) => event.kind === "appeal");
-const harmful = ({ model }) => model.space.labels.filter((label) => label !== model.harmless);
+export const harmful = ({ model }) => model.space.labels.filter((label) => label !== model.harmless);
+export const exclusive = ({ model }) => model.space.task !== "multilabel";
+export const decidable = (item) => !item.edited && !item.erased;
+export const textOf = (item) => item.text ?? (item.erased ? "(The text was erased.)" : "(The text was not kept.)");
+
+/** Return the appeals that no decision answers. */
+function openAppeals({ waiting, history }) {
+  const decisions = [];
+  for (const event of history) {
+    if (event.kind === "decision") decisions.push(event);
+    if (event.kind === "undo") decisions.pop();
+  }
+  const answered = decisions.at(-1)?.seq ?? -1;
+  return history.filter((event) => waiting && event.kind === "appeal" && event.seq > answered);
+}
 
 export function badges(item) {
   return [
-    openAppeal(item) && badge("appeal", "Appeal"),
+    openAppeals(item).length > 0 && badge("appeal", "Appeal"),
     KINDS[item.action] && badge(item.action, KINDS[item.action]),
     item.audit && badge("audit", "Random audit"),
     item.outcome && badge(item.outcome, `${PAST[item.outcome]} by ${item.decided_by}`),
@@ -35,7 +49,7 @@ function labelChoices(item) {
   const labels = harmful(item);
   const likeliest = labels.reduce((best, label) => (item.scores[label] > item.scores[best] ? label : best));
   const given = (item.labels ?? item.prediction.split("|")).filter((label) => labels.includes(label));
-  const type = item.model.space.task === "multilabel" ? "checkbox" : "radio";
+  const type = exclusive(item) ? "radio" : "checkbox";
   return labels.map((value, k) =>
     element(
       "label",
@@ -50,8 +64,8 @@ function labelChoices(item) {
 export function showHistory(item) {
   const lines = item.history.map(({ by, kind, action, labels, note, time }) => {
     const as = action === "remove" && labels && harmful(item).length > 1 ? ` as ${labels.join(", ")}` : "";
-    const did = { undo: "undid their decision", skip: "skipped it", note: "noted", appeal: "passed on an appeal" }[kind];
-    const said = note && element("bdi", { className: kind === "appeal" ? "text" : "" }, `: ${note}`);
+    const did = kind === "suggestion" ? `suggested to ${action} it${as}` : DEEDS[kind];
+    const said = note && element("bdi", { className: kind === "appeal" ? "text" : "" }, ": ", marked(note));
     return element("li", {}, element("b", {}, by), ` ${did ?? `${PAST[action]} it${as}`}, `, ago(time), said);
   });
   part("history").replaceChildren(...lines);
@@ -59,19 +73,30 @@ export function showHistory(item) {
 
 export const chosenLabels = () => [...part("labels").querySelectorAll(":checked")].map((each) => each.value);
 
+function appealReasons(item) {
+  const reasons = openAppeals(item).map((event) => event.note);
+  return reasons.filter(Boolean).map((reason, k) => {
+    const said = element("bdi", { className: "text" }, marked(reason));
+    return element("p", {}, k ? "A later appeal says: " : "The appeal says: ", said);
+  });
+}
+
+/** A phone draws no scroll bar, so a button says that a box holds more than it shows. */
+function offerWhole() {
+  part("whole").hidden = [part("text"), part("parent")].every((box) => box.scrollHeight <= box.clientHeight + 1);
+}
+
 export function showItem(item) {
   part("item").hidden = !item;
-  part("note").reset();
   if (!item) return;
   const { explanation, shadow, model } = item;
   const words = item.reason === "unreadable" ? [] : (explanation?.words ?? []);
-  const appeal = openAppeal(item)?.note;
-  part("item").classList.remove("shown");
+  part("item").classList.remove("shown", "whole");
   part("badges").replaceChildren(...badges(item));
-  part("appeal").textContent = appeal ? `The appeal says: ${appeal}` : "";
+  part("appeal").replaceChildren(...appealReasons(item));
   part("context").hidden = !item.parent;
-  part("parent").textContent = item.parent;
-  part("text").replaceChildren(...marked(item.text ?? "(The text was not kept, or was erased.)", words));
+  part("parent").replaceChildren(...marked(item.parent ?? ""));
+  part("text").replaceChildren(...marked(textOf(item), words));
   const later = words.length && explanation.model !== model.name && `They were found by ${explanation.model}.`;
   part("legend").textContent = [REASONS[item.reason], words.length && legend(explanation.label), later].filter(Boolean).join(" ");
   part("labels").hidden = harmful(item).length < 2;
@@ -82,7 +107,14 @@ export function showItem(item) {
   const other = shadow ? ` The shadow model, ${shadow.model}, scores it ${shadow.harm.toFixed(2)} and ${OPINIONS[shadow.action]}.` : "";
   part("thresholds").textContent = thresholdsInWords(model, item.review_from) + other;
   const facts = Object.entries({ ...item.features, "Site's id": item.id, Decision: item.decision_id });
-  part("ids").textContent = facts.filter(([, value]) => value).map((pair) => pair.join(": ")).join(" · ");
+  part("ids").replaceChildren(...marked(facts.filter(([, value]) => value).map((pair) => pair.join(": ")).join(" · ")));
+  offerWhole();
   showStrongest(part("text"));
   scrollTo(0, 0);
 }
+
+addEventListener("resize", offerWhole);
+part("whole").onclick = () => {
+  part("item").classList.add("whole");
+  offerWhole();
+};

@@ -3,6 +3,9 @@ export const part = (id) => document.getElementById(id);
 export const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
 
 const WAIT_SECONDS = 15;
+const UNFOLDED = 10_000; // characters for each click
+const BLANKS = /([\s\p{Default_Ignorable_Code_Point}\u2800]{4,})/u;
+const LONG_WORD = /([^ \n]{200})/u;
 
 export function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -52,19 +55,52 @@ export function turns() {
   };
 }
 
-export function marked(text, words) {
+/** Return an amount with its noun, as in "1,200 comments". */
+export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+
+/** Return the nodes of a text in which blanks push nothing out of sight, and no word is slow to wrap. */
+function legible(text) {
+  return text.split(BLANKS).flatMap((piece, k) => {
+    const emptyLines = piece.split(/[\n\u2028\u2029]/).length - 2;
+    if (k % 2 && emptyLines > 2) return element("span", { className: "gap" }, counted(emptyLines, "empty line"));
+    if (k % 2 && piece.length > 80) return element("span", { className: "gap" }, counted(piece.length, "blank"));
+    // The time that a browser takes to wrap one word grows with the square of its length.
+    return piece.split(LONG_WORD).flatMap((each, n) => (n % 2 ? [each, element("wbr")] : each));
+  });
+}
+
+/** Return the nodes of a user's text, with its words marked. Of a long one, `most` characters show, and buttons bring the rest. */
+export function marked(text, words = [], most = 10_000) {
   const letters = [...text]; // the server counts code points
-  const strongest = Math.max(1, ...words.map((word) => Math.abs(word.effect)));
-  const nodes = [];
-  let at = 0;
-  for (const { start, end, effect } of words.filter((word) => Math.abs(word.effect) > strongest / 10)) {
-    const mark = element("mark", { className: effect > 0 ? "for" : "against" }, letters.slice(start, end).join(""));
-    mark.dataset.effect = effect;
-    mark.style.setProperty("--share", Math.min(Math.abs(effect) / 4, 1));
-    nodes.push(letters.slice(at, start).join(""), mark);
-    at = end;
+  const largest = Math.max(1, ...words.map((word) => Math.abs(word.effect)));
+  const telling = words.filter((word) => Math.abs(word.effect) > largest / 10);
+  const plain = (from, to) => legible(letters.slice(from, to).join(""));
+
+  function stretch(from, to) {
+    const nodes = [];
+    let at = from;
+    for (const word of telling.filter(({ start, end }) => end > from && start < to)) {
+      const [start, end] = [Math.max(word.start, at), Math.min(word.end, to)];
+      const mark = element("mark", { className: word.effect > 0 ? "for" : "against" }, plain(start, end));
+      mark.dataset.effect = word.effect;
+      mark.style.setProperty("--share", Math.min(Math.abs(word.effect) / 4, 1));
+      nodes.push(...plain(at, start), mark);
+      at = end;
+    }
+    return [...nodes, ...plain(at, to)];
   }
-  return [...nodes, letters.slice(at).join("")];
+
+  function folded(from, to) {
+    if (to - from < most / 4) return stretch(from, to);
+    const next = Math.min(from + UNFOLDED, to);
+    const onclick = (event) => event.target.replaceWith(...stretch(from, next), ...folded(next, to));
+    return [element("button", { type: "button", className: "gap", onclick }, counted(to - from, "more character"))];
+  }
+
+  const [strongest] = telling.filter((word) => word.effect > 0).sort((a, b) => b.effect - a.effect);
+  const from = strongest?.start > most ? strongest.start - Math.floor(most / 2) : 0;
+  const to = Math.min(from + most, letters.length);
+  return [...folded(0, from), ...stretch(from, to), ...folded(to, letters.length)];
 }
 
 /** Scroll a long comment's own box to the word that counts most against it. */

@@ -1,10 +1,15 @@
 // How the live model does.
 import { element, part, percent } from "./common.js";
 import { duration } from "./card.js";
-import { api } from "./session.js";
+import { api, report } from "./session.js";
 
+const REFRESH_SECONDS = 30;
 const COLOURS = { allow: "--blue", review: "--amber", remove: "--red", live: "--blue", reference: "--faint" };
+let timer;
+
 const number = (value) => value.toLocaleString("en");
+const moment = (time) => new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+const lastDays = (days) => `the last ${days === 1 ? "day" : `${number(days)} days`}`;
 const hint = (...words) => element("p", { className: "hint" }, ...words);
 const card = (title, ...content) => element("section", { className: "card" }, element("h2", {}, title), ...content);
 const tiles = (...each) => element("div", { className: "tiles" }, each);
@@ -30,13 +35,18 @@ function chart(className, columns, top, ends, keys) {
   ];
 }
 
+const range = ({ low, high }, format) => `${format(low)} to ${format(high)}`;
+
 function quality(title, audit, expected) {
-  const estimate = (name, found, meaning, ...more) =>
-    tile(name, found ? percent(found.value) : "Not known", meaning, found && `Range: ${percent(found.low)} to ${percent(found.high)}`, ...more);
+  function estimate(name, found, meaning, ...more) {
+    if (!found) return tile(name, "Not known", meaning);
+    if (found.value === null) return tile(name, range(found, percent), meaning, "Too much is undecided for one figure");
+    return tile(name, percent(found.value), meaning, `Range: ${range(found, percent)}`, ...more);
+  }
   return card(
     title,
     tiles(
-      estimate("Precision", audit.precision, "of flagged comments are harmful", expected && `On validation data: ${percent(expected)}`),
+      estimate("Precision", audit.precision, "of flagged comments are harmful", expected && `Validation data with as much harm: ${range(expected, percent)}`),
       estimate("Recall", audit.recall, "of harmful comments are flagged"),
       estimate("Caught", audit.caught, "of harmful comments are removed or reviewed"),
       estimate("Right removals", audit.removal_precision, "of the model's removals are harmful"),
@@ -45,29 +55,32 @@ function quality(title, audit, expected) {
       `Moderators have decided ${number(audit.decided)} of the ${number(audit.sampled)} comments in the audit sample, which is drawn at ` +
         "random from all traffic. Each range is a 95% interval. A figure is known once allowed, held and removed comments of the sample all have decisions.",
     ),
+    audit.behind_since !== null &&
+      hint(`Moderators get the sample oldest first, and have got to ${moment(1000 * audit.behind_since)}. The figures may not reflect later comments yet.`),
   );
 }
 
-function traffic(days) {
+function traffic(days, period) {
   const total = (kind) => days.reduce((sum, day) => sum + day[kind], 0);
   const all = total("allow") + total("review") + total("remove");
-  if (!all) return card("Traffic", hint("No comment has been scored in the last 30 days."));
+  if (!all) return card("Traffic", hint(`The queue has stored no comment in ${lastDays(period)}.`));
   const known = Object.fromEntries(days.map(({ day, ...counts }) => [day, counts]));
-  const dates = Array.from({ length: 31 }, (_, k) => new Date(Date.now() - (30 - k) * 864e5).toISOString().slice(0, 10));
+  const back = Math.ceil(period);
+  const dates = Array.from({ length: back + 1 }, (_, k) => new Date(Date.now() - (back - k) * 864e5).toISOString().slice(0, 10));
   const columns = dates.map((day) => [`${day}: ${Object.entries(known[day] ?? {}).map(([kind, n]) => `${number(n)} ${kind}`).join(", ") || "none"}`, known[day] ?? {}]);
   const keys = Object.fromEntries(["allow", "review", "remove"].map((kind) => [kind, `${kind} ${number(total(kind))} (${percent(total(kind) / all)})`]));
   const top = Math.max(...days.map((day) => day.allow + day.review + day.remove));
   return card("Traffic by the model's action", ...chart("stacked", columns, top, [dates[0], `up to ${number(top)} a day`, "today"], keys));
 }
 
-function scores({ comments, live, reference, reference_is: basis, stability_index: index, drifted }) {
-  if (!comments) return card("Scores", hint("This version has scored no comment yet."));
+function scores({ comments, live, reference, reference_is: basis, reference_harm: harm, stability_index: index, drifted }) {
+  if (!comments) return card("Scores", hint("The queue has stored no recent score of this version."));
   const columns = live.map((share, k) => [
     `Scores from ${k / 10}: ${percent(share)} live${reference ? `, ${percent(reference[k])} on ${basis}` : ""}`,
     { live: share, ...(reference && { reference: reference[k] }) },
   ]);
-  const keys = { live: `the latest ${number(comments)} comments`, ...(reference && { reference: basis }) };
-  const verdict = drifted ? "Live traffic has drifted" : index > 0.2 ? "There are too few comments to tell drift from chance" : "Live traffic has not drifted";
+  const keys = { live: `the latest ${number(comments)} comments`, ...(reference && { reference: harm === null ? basis : `${basis}, mixed to ${percent(harm)} harm` }) };
+  const verdict = drifted ? "Live traffic has drifted" : index > 0.2 ? "There is too little data to tell drift from chance" : "Live traffic has not drifted";
   return card(
     "Scores",
     ...chart("", columns, Math.max(...live, ...(reference ?? [])), ["0, harmless", "0.5", "1, harmful"], keys),
@@ -75,20 +88,31 @@ function scores({ comments, live, reference, reference_is: basis, stability_inde
   );
 }
 
-function shadow({ shadow: name, shadow_pairs: pairs }) {
+function shadow({ shadow: name, shadow_pairs: pairs, comparison }) {
   const sum = (some) => some.reduce((count, pair) => count + pair.comments, 0);
   const differing = pairs.filter((pair) => pair.live !== pair.shadow);
+  const whole = (value) => number(Math.round(value));
+  function harmful(found) {
+    if (found.value === null) return range(found, whole);
+    return [whole(found.value), found.high - found.low >= 1 && element("div", { className: "hint" }, range(found, whole))];
+  }
   const cells = (tag, values) => element("tr", {}, values.map((value, k) => element(k ? tag : "th", {}, value)));
+  const row = (pair) => [`${pair.live} → ${pair.shadow}`, number(pair.comments), percent((pair.removed + pair.allowed) / pair.comments), harmful(pair.harmful)];
+  const title = `The shadow model, ${name}`;
+  if (!differing.length) return card(title, element("p", {}, comparison.verdict), hint(`The queue has its scores of ${number(sum(pairs))} comments.`));
   return card(
-    `The shadow model, ${name}`,
-    element("p", {}, `It would act differently on ${number(sum(differing))} of ${number(sum(pairs))} comments. `, element("a", { href: "#search/shadow" }, "See those whose text is kept")),
-    differing.length > 0 &&
-      element(
-        "table",
-        {},
-        element("thead", {}, cells("th", ["Live → shadow", "Comments", "People removed", "People allowed"])),
-        element("tbody", {}, differing.map((pair) => cells("td", [`${pair.live} → ${pair.shadow}`, number(pair.comments), pair.removed, pair.allowed]))),
-      ),
+    title,
+    element("p", {}, comparison.verdict),
+    element(
+      "table",
+      {},
+      element("thead", {}, cells("th", ["Live → shadow", "Comments", "Decided", "Harmful"])),
+      element("tbody", {}, differing.map((pair) => cells("td", row(pair)))),
+    ),
+    hint(
+      `It would act differently on ${number(sum(differing))} of ${number(sum(pairs))} comments. The harmful ones are estimated for the whole row, with a 95% interval. `,
+      element("a", { href: "#search/shadow" }, "See those whose text is kept"),
+    ),
   );
 }
 
@@ -103,7 +127,10 @@ function budget({ budget: share, to_people, removed, reviewed, missed, basis }) 
 
 function board(each) {
   const { backlog, decisions, undelivered, audit, audit_of_all_versions: everAudited } = each;
-  const warnings = each.alerts.map((alert) => alert.message);
+  const dated = (state) => (alert) => `${state} The alert of ${moment(alert.time)} said: “${alert.message}”`;
+  const warnings = each.alerts.filter((alert) => alert.holds).map(dated("This still holds."));
+  const past = each.alerts.filter((alert) => !alert.holds).map(dated("Today's figures no longer show this."));
+  if (each.problem) warnings.unshift(`Comments are being scored but not stored, so these figures leave them out. ${each.problem}`);
   if (undelivered.problem) warnings.push(`${number(undelivered.messages)} webhooks are not delivered yet, and are being retried. ${undelivered.problem}`);
   const link = (kind, value) => element("a", { href: `#search/${kind}` }, value);
   return [
@@ -114,20 +141,40 @@ function board(each) {
         tile("Waiting", number(backlog.waiting), `appeals ${number(backlog.appeals)}, audit ${number(backlog.audit)}`),
         tile("Longest wait", backlog.waiting ? duration(backlog.oldest_seconds) : "None"),
         tile("Overturned", link("overturned", number(decisions.overturned)), `of ${number(decisions.removals)} removals that people checked`),
-        tile("Disagreements", link("disputed", number(decisions.disputed)), `in ${number(decisions.decided)} decisions of the last 30 days`),
+        tile("Disagreements", link("disputed", number(decisions.disputed)), `in ${number(decisions.decided)} decisions on comments of ${lastDays(each.days)}`),
       ),
     ),
     quality("How this version does", audit, each.validation_precision),
-    everAudited.sampled > audit.sampled && quality("All versions of the last 30 days", everAudited),
+    everAudited.sampled > audit.sampled && quality(`All versions of ${lastDays(each.days)}`, everAudited),
     each.budget && budget(each.budget),
-    traffic(each.traffic),
+    traffic(each.traffic, each.days),
     scores(each.scores),
     each.shadow && shadow(each),
+    past.length > 0 && card("Past alerts", ...past.map((words) => hint(words))),
   ].filter(Boolean);
+}
+
+/** Draw the figures, and again from time to time. If that fails, they stay, with their time and the error. */
+async function refresh(isLatest) {
+  if (!isLatest()) return;
+  try {
+    const { dashboards } = await api("review/dashboard");
+    if (!isLatest()) return;
+    const links = () => [...part("dashboard").querySelectorAll("a")];
+    const focused = links().indexOf(document.activeElement);
+    part("dashboard").replaceChildren(hint(`Counted on ${moment(Date.now())}.`), ...dashboards.flatMap(board));
+    links()[focused]?.focus({ preventScroll: true });
+    report(null);
+  } catch (error) {
+    if (!isLatest()) return;
+    if (!part("dashboard").querySelector(".card")) part("dashboard").replaceChildren();
+    report(error, () => refresh(isLatest));
+  }
+  clearTimeout(timer);
+  timer = setTimeout(() => refresh(isLatest), 1000 * REFRESH_SECONDS);
 }
 
 export async function showDashboard(isLatest) {
   part("dashboard").replaceChildren(hint("Counting…"));
-  const { dashboards } = await api("review/dashboard");
-  if (isLatest()) part("dashboard").replaceChildren(...dashboards.flatMap(board));
+  await refresh(isLatest);
 }

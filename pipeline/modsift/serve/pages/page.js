@@ -10,7 +10,15 @@ const form = document.forms[0];
 const nextTurn = turns();
 
 async function describeServer() {
-  const health = await request("health");
+  const key = form.key.value.trim();
+  const health = await request("health", { key });
+  if (key !== form.key.value.trim()) return; // another key has been entered meanwhile
+  if (health.needs_key !== false) part("key").hidden = false;
+  if (!health.model) {
+    // Without the key, the server says only that it is up.
+    part("model").textContent = "shown once you enter the API key";
+    return;
+  }
   part("model").textContent = health.model;
   part("thresholds").textContent = thresholdsInWords(health, health.review_budget?.review_from);
   part("review").hidden = !health.queue;
@@ -18,7 +26,6 @@ async function describeServer() {
   const links = Object.keys(health.models).map((name) => element("a", { href: `${root}models/${name}/` }, name));
   part("models").replaceChildren("Try another:", ...links.flatMap((link) => [" ", link]));
   part("models").hidden = links.length < 2;
-  if (health.needs_key) part("key").hidden = false;
 }
 
 function show(text, { prediction, action, reason, scores, explanation }) {
@@ -64,4 +71,6 @@ form.addEventListener("submit", async (event) => {
   if (isLatest()) part("progress").textContent = "";
 });
 
-describeServer().catch((error) => (part("error").textContent ||= error.message));
+const describe = () => describeServer().catch((error) => (part("error").textContent ||= error.message));
+form.key.addEventListener("change", describe);
+describe();

@@ -1,56 +1,80 @@
-// The review page: its views, the moderator's actions, and the keys for them.
+// The review page: its views, and the moderator's actions.
 import { element, part, turns } from "./common.js";
-import { chosenLabels, showHistory, showItem } from "./card.js";
+import { chosenLabels, decidable, showHistory, showItem } from "./card.js";
+import { confirmed } from "./confirm.js";
 import { showDashboard } from "./dashboard.js";
-import { focusedRow, move, selected, showSearch } from "./search.js";
-import { api, filter, report, storeKey, storedKey } from "./session.js";
+import { Step, canUndo, forgetSteps, uncertain } from "./deciding.js";
+import { onKey } from "./keys.js";
+import { clearSearch, hasSelection, selection, showSearch } from "./search.js";
+import { api, filter, forgetKey, hasKey, report, signOutOfEveryTab, storeKey, tab } from "./session.js";
+import { progress, say, sayResult, soFar } from "./status.js";
 
 const POLL_SECONDS = 5;
+const TYPING_SECONDS = 0.4;
+const DOUBLE_CLICK_SECONDS = 0.5;
 const MAX_COUNTED = 1000;
 const fields = part("filter").elements;
+const noteField = part("note").elements.note;
+const drafts = new Map(); // the notes that are typed and not yet saved, by decision id
 const nextTurn = turns();
 let view = null; // "queue", "item", "search" or "dashboard", and null while nobody is signed in
 let item = null; // the comment on the card
 let busy = false;
-let decided = []; // the decision ids of each step that can be undone
+let resting = null; // the timer that keeps the buttons off after an action
 
-const targets = () => (view === "search" ? selected() : item ? [item] : []);
-const say = (message) => (part("status").textContent = message);
+const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 
 function refreshButtons() {
-  part("allow").disabled = part("remove").disabled = part("skip").disabled = busy || !targets().length;
-  part("undo").disabled = busy || !decided.length;
+  const hasTarget = view === "search" ? hasSelection() : item && decidable(item);
+  const isOff = busy || resting !== null;
+  part("allow").disabled = part("remove").disabled = isOff || !hasTarget;
+  part("skip").disabled = isOff || !item;
+  part("undo").disabled = isOff || !canUndo();
+}
+
+function endRest() {
+  clearTimeout(resting);
+  resting = null;
+  refreshButtons();
 }
 
 function setItem(next) {
   showItem((item = next));
+  noteField.value = drafts.get(item?.decision_id) ?? "";
+  part("skip").firstChild.textContent = item && !item.waiting ? "Next" : "Skip";
   if (item && !part("filter").contains(document.activeElement)) part("item").focus({ preventScroll: true });
 }
 
 async function showQueue(isLatest) {
-  const { item: next, waiting } = await api("review/next", filter());
+  const { item: next, waiting } = await api("review/next", { ...filter(), tab });
   if (!isLatest()) return;
   setItem(next);
   part("count").textContent = `${waiting.toLocaleString("en")}${waiting >= MAX_COUNTED ? " or more" : ""} waiting`;
   part("empty").hidden = Boolean(next);
+  if (next) return;
   part("empty").textContent = waiting
     ? "What waits is with other moderators, or you have skipped it. The search lists it."
     : "Nothing is waiting. New comments appear here by themselves.";
-  if (!next) setTimeout(() => isLatest() && load(), 1000 * POLL_SECONDS);
+  setTimeout(() => isLatest() && load(), 1000 * POLL_SECONDS);
 }
 
-async function showOne(isLatest) {
-  const found = await api(`decisions/${encodeURIComponent(location.hash.split("/")[1])}`);
-  if (isLatest()) setItem(found);
+async function showOne(isLatest, id = location.hash.split("/")[1]) {
+  const found = await api(`decisions/${encodeURIComponent(id)}`);
+  if (!isLatest()) return;
+  part("empty").hidden = true;
+  setItem(found);
 }
 
-async function load(more) {
+const VIEWS = { queue: showQueue, item: showOne, search: showSearch, dashboard: showDashboard };
+
+async function load(show = VIEWS[view]) {
   const isLatest = nextTurn();
   setItem(null); // a comment that is on its way out must not be decided
   report(null);
+  const showing = show(isLatest);
   refreshButtons();
   try {
-    await { queue: showQueue, item: showOne, search: showSearch, dashboard: showDashboard }[view](isLatest, more);
+    await showing;
   } catch (error) {
     if (!isLatest()) return;
     part("count").textContent = "";
@@ -61,7 +85,7 @@ async function load(more) {
 }
 
 function release(options) {
-  if (view === "queue" && item) api("review/release", {}, options).catch(() => {}); // else the hold runs out
+  if (view === "queue") api("review/release", { tab }, options).catch(() => {}); // else the hold runs out
 }
 
 function layOut(name) {
@@ -81,10 +105,11 @@ function layOut(name) {
 
 function route() {
   const [name, kind] = location.hash.slice(1).split("/");
-  release();
   const next = ["search", "dashboard", "item"].includes(name) ? name : "queue";
+  if (next !== "queue") release();
   if (next === "queue") part("filter").reset(); // a search's filter would hide waiting comments
   if (next === "search" && kind) [fields.kind.value, fields.state.value] = [kind, "all"];
+  say("");
   layOut(next);
   if (view === "search") fields.search.focus();
   return load();
@@ -99,81 +124,108 @@ async function act(work) {
   try {
     await work();
   } catch (error) {
-    say(error.status ? "Nothing was saved." : "That may not have been saved. It is safe to do it again.");
-    report(error);
+    if (!error.outdated) {
+      say(error.summary ?? (uncertain(error) ? "That may not have been saved. It is safe to do it again." : "Nothing was saved."));
+      report(error, error.retry && (() => act(error.retry)));
+    }
   }
   busy = false;
   refreshButtons();
 }
 
-/** Another moderator may have come first, which is no fault. */
-async function change(path, body) {
+/** A second tap or key must not fall on a comment that has only just appeared. */
+const thenRest = (work) => () =>
+  act(async () => {
+    await work();
+    resting = setTimeout(endRest, 1000 * DOUBLE_CLICK_SECONDS);
+  });
+
+const note = () => noteField.value.trim() || null;
+
+/** Show a comment as it now stands, after a decision on it was refused. */
+async function showRefused(isLatest, old) {
   try {
-    return await api(path, body);
+    await showOne(isLatest, old.decision_id);
   } catch (error) {
-    if (error.status !== 409) throw error;
-    return { done: [], refused: { all: error.message } };
+    if (error.status !== 404) throw error;
+    if (isLatest()) setItem({ ...old, waiting: false, erased: true });
   }
 }
 
-function summary(verb, { done, refused }) {
-  const [first, ...others] = Object.values(refused);
-  const own = done.length ? `${verb}${done.length > 1 ? ` ${done.length} comments` : ""}.` : "Nothing was changed.";
-  return [own, first, others.length && `${others.length} more were left too.`].filter(Boolean).join(" ");
+async function decideCard(action) {
+  const shown = item;
+  const verdict = { action, note: note(), labels: action === "remove" ? chosenLabels() : null };
+  const step = new Step(new Map([[shown.decision_id, shown.state]]), verdict);
+  await step.run(progress(action));
+  const wasRefused = step.tally.refused.length > 0;
+  if (!wasRefused) drafts.delete(shown.decision_id);
+  sayResult(action, step.tally);
+  if (item?.decision_id !== shown.decision_id) return;
+  await (wasRefused ? load((isLatest) => showRefused(isLatest, shown)) : load());
 }
 
-const note = () => part("note").elements.note.value.trim() || null;
-
-async function decide(action) {
-  const [chosen, from] = [targets(), view];
-  const body = { action, note: note(), labels: item && action === "remove" ? chosenLabels() : null };
-  const result = { done: [], refused: {} };
-  // Only a decision that the moderator has seen is replaced.
-  for (const revise of [false, true]) {
-    const ids = chosen.filter((each) => Boolean(each.outcome) === revise).map((each) => each.decision_id);
-    const { done, refused } = ids.length ? await change("review/decide", { ...body, ids, revise }) : { done: [] };
-    result.done.push(...done);
-    Object.assign(result.refused, refused);
+async function runOnSelection(step) {
+  try {
+    await step.run(progress(step.verdict.action));
+  } catch (error) {
+    throw Object.assign(error, { summary: soFar(step, uncertain(error)), retry: () => runOnSelection(step) });
   }
-  if (result.done.length) decided.push(result.done);
-  say(summary(action === "allow" ? "Allowed" : "Removed", result));
-  if (view === from) await load();
+  sayResult(step.verdict.action, step.tally);
+  if (view === "search") await load();
 }
+
+async function decideSelection(action) {
+  const chosen = await selection().catch((error) => {
+    throw Object.assign(error, { summary: "Nothing was changed." });
+  });
+  if (!chosen.seen.size) return say("None of these comments matches any more.");
+  const labels = chosen.isEveryMatch || chosen.seen.size > 1 ? await confirmed(action, chosen) : [];
+  if (labels) await runOnSelection(new Step(chosen.seen, { action, labels }));
+}
+
+const decide = (action) => (view === "search" ? decideSelection(action) : decideCard(action));
 
 async function skip() {
-  await api("review/skip", { id: item.decision_id, note: note() });
-  say("Skipped.");
+  const { decision_id: id, waiting, erased } = item;
+  if (waiting) await api("review/skip", { id, note: note() });
+  else if (note() && !erased) await api("review/note", { id, note: note() });
+  drafts.delete(id);
+  say(waiting ? "Skipped." : "");
   if (view === "queue") await load();
 }
 
 async function undo() {
-  const result = await change("review/undo", { ids: decided.at(-1) });
-  decided.pop();
-  say(summary("Undone", result));
-  if (view !== "queue" || result.done.length !== 1) return view && load();
-  const isLatest = nextTurn();
-  setItem(null);
-  const restored = await api(`decisions/${result.done[0]}`);
-  if (!isLatest()) return;
-  part("empty").hidden = true;
-  setItem(restored);
+  const tally = await Step.undo(progress("undo"));
+  sayResult("undo", tally);
+  if (view === "queue" && tally.done.length === 1) return load((isLatest) => showOne(isLatest, tally.done[0]));
+  // The server holds a single comment for the tab that undid it.
+  if (view !== "queue") await api("review/release", { tab }).catch(() => {});
+  if (view) await load();
 }
 
 async function addNote() {
   const [id, text] = [item.decision_id, note()];
   const noted = text && (await api("review/note", { id, note: text }));
+  drafts.delete(id);
   if (item?.decision_id !== id) return;
   if (noted) showHistory(noted);
   part("note").reset();
   part("item").focus({ preventScroll: true });
 }
 
+/** Leave nothing of one moderator's work to the next. */
 function signOut() {
-  storeKey(null);
+  release();
+  forgetKey();
   nextTurn();
+  forgetSteps();
+  drafts.clear();
   setItem(null);
-  decided = [];
-  for (const id of ["found", "dashboard", "status", "name"]) part(id).replaceChildren();
+  clearSearch();
+  part("filter").reset();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  for (const id of ["dashboard", "status", "name"]) part(id).replaceChildren();
+  report(null);
   layOut(null);
   part("sign-in").elements.key.focus();
 }
@@ -184,7 +236,7 @@ function offer(select, values) {
 }
 
 async function signIn() {
-  if (!storedKey()) return signOut();
+  if (!hasKey()) return signOut();
   const isLatest = nextTurn();
   try {
     const me = await api("review/me");
@@ -204,6 +256,7 @@ async function signIn() {
 function start() {
   // A sign-in link carries the key after its #, which no server or proxy sees.
   if (location.hash.startsWith("#key=")) {
+    signOut();
     storeKey(location.hash.slice("#key=".length), false);
     history.replaceState(null, "", "#queue");
   } else if (view) return route();
@@ -215,38 +268,12 @@ function setBlur() {
   localStorage.setItem("modsift-blur", part("blur").checked);
 }
 
-const press = (id) => () => part(id).checkVisibility() && part(id).click();
-const KEYS = {
-  a: press("allow"),
-  r: press("remove"),
-  s: press("skip"),
-  u: press("undo"),
-  b: () => part("blur").click(),
-  v: () => (focusedRow() ?? part("item")).classList.add("shown"),
-  n: () => part("note").elements.note.focus(),
-  q: () => (location.hash = "queue"),
-  d: () => (location.hash = "dashboard"),
-  "/": () => (view === "search" ? fields.search.focus() : (location.hash = "search")),
-  j: () => move(1),
-  k: () => move(-1),
-  x: () => focusedRow()?.querySelector("input").click(),
-  o: () => focusedRow()?.querySelector(":scope > a").click(),
-  "?": () => part("keys").showModal(),
-};
-for (let k = 1; k <= 9; k++) KEYS[k] = () => item && !part("labels").hidden && part("labels").querySelectorAll("input")[k - 1]?.click();
-
-document.addEventListener("keydown", (event) => {
-  if (!view || event.ctrlKey || event.metaKey || event.altKey || part("keys").open) return;
-  if (event.target.matches("select, input:not([type=checkbox], [type=radio])")) {
-    if (event.key === "Escape") event.target.blur();
-    return;
-  }
-  const key = event.key.toLowerCase();
-  // A key that is held down must not decide the comments that follow.
-  if (!Object.hasOwn(KEYS, key) || (event.repeat && key !== "j" && key !== "k")) return;
+/** A person's double click may be set slower than the rest after each action. */
+function ignoreSecondClick(event) {
+  if (event.detail < 2) return;
   event.preventDefault();
-  KEYS[key]();
-});
+  event.stopPropagation();
+}
 
 function onSubmit(id, work) {
   part(id).addEventListener("submit", (event) => {
@@ -260,6 +287,15 @@ onSubmit("sign-in", ({ key, stay }) => {
   signIn();
 });
 onSubmit("note", () => act(addNote));
+noteField.addEventListener("input", () => drafts.set(item.decision_id, noteField.value));
+fields.search.addEventListener("input", () =>
+  load(async (isLatest) => {
+    clearSearch();
+    part("count").textContent = "Searching…";
+    await pause(TYPING_SECONDS);
+    if (isLatest()) await showSearch(isLatest);
+  }),
+);
 onSubmit("filter", () => {
   fields.search.blur();
   load();
@@ -271,19 +307,18 @@ part("filter").addEventListener("change", (event) => {
   load();
 });
 part("filter").addEventListener("pointerup", (event) => event.target.addEventListener("change", () => event.target.blur(), { once: true }));
-part("search").addEventListener("change", refreshButtons);
-part("allow").onclick = () => act(() => decide("allow"));
-part("remove").onclick = () => act(() => decide("remove"));
-part("skip").onclick = () => act(skip);
-part("undo").onclick = () => act(undo);
-part("more").onclick = () => load(true);
+part("search").addEventListener("change", endRest);
+part("actions").addEventListener("click", ignoreSecondClick, { capture: true });
+part("confirm").addEventListener("click", ignoreSecondClick, { capture: true });
+part("allow").onclick = thenRest(() => decide("allow"));
+part("remove").onclick = thenRest(() => decide("remove"));
+part("skip").onclick = thenRest(skip);
+part("undo").onclick = thenRest(undo);
+part("more").onclick = () => load((isLatest) => showSearch(isLatest, true));
 part("reveal").onclick = () => part("item").classList.add("shown");
-part("help").onclick = KEYS["?"];
 part("blur").onchange = setBlur;
-part("sign-out").onclick = () => {
-  release();
-  signOut();
-};
+part("sign-out").onclick = signOutOfEveryTab;
+document.addEventListener("keydown", (event) => view && onKey(event));
 document.addEventListener("signed-out", signOut);
 addEventListener("hashchange", start);
 addEventListener("pagehide", () => release({ keepalive: true }));

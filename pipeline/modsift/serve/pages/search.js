@@ -1,17 +1,22 @@
-// The list of comments that match a search, of which many can be decided at once.
-import { element, marked, part } from "./common.js";
-import { badges } from "./card.js";
+// The list of comments that match a search, and which of them are selected.
+import { counted, element, marked, part } from "./common.js";
+import { badges, decidable, exclusive, harmful, textOf } from "./card.js";
 import { api, filter } from "./session.js";
 
 const PAGE = 50;
-const MOST = 200; // that the server decides in one request
-const boxes = () => [...part("found").querySelectorAll("input")];
-export const selected = () => boxes().filter((box) => box.checked).map((box) => box.item);
+const MOST = 200; // that the server lists in one request
+const EXCERPT = 300; // characters
+let listed = null; // the query that the rows answer, its description, and how many comments match it
+
+const rows = () => [...part("found").children];
+const boxes = () => [...part("found").querySelectorAll("input:enabled")];
+const itemsThatAre = (checked) => boxes().filter((box) => box.checked === checked).map((box) => box.item);
+export const hasSelection = () => part("every").checked || itemsThatAre(true).length > 0;
 
 function row(item) {
-  const text = marked(item.text ?? "(The text was not kept, or was erased.)", item.explanation?.words ?? []);
+  const text = marked(textOf(item), item.explanation?.words, EXCERPT);
   const id = `text-${item.decision_id}`;
-  const box = element("input", { type: "checkbox", item });
+  const box = element("input", { type: "checkbox", item, disabled: !decidable(item) });
   box.setAttribute("aria-labelledby", id);
   const facts = [...badges(item), element("span", {}, `score ${item.harm.toFixed(2)}`), item.held_by && element("span", {}, `with ${item.held_by}`)];
   const reveal = element("button", { className: "plain reveal", onclick: () => line.classList.add("shown") }, "Show the text");
@@ -25,19 +30,89 @@ function row(item) {
   return line;
 }
 
-export async function showSearch(isLatest, more = false) {
-  const count = more ? Math.min(boxes().length + PAGE, MOST) : PAGE;
-  const chosen = new Set(more ? selected().map((item) => item.decision_id) : []);
-  if (!more) part("found").replaceChildren(); // or an old list could be decided under a new search
-  part("count").textContent = "Searching…";
-  const { items } = await api(`review/items?${new URLSearchParams({ ...filter(), limit: count })}`);
-  if (!isLatest()) return;
-  part("found").replaceChildren(...items.map(row));
-  for (const box of boxes()) box.checked = chosen.has(box.item.decision_id);
-  part("all").checked = false;
-  part("more").hidden = items.length < count || count === MOST;
-  part("count").textContent = items.length < count ? `${items.length} found` : `The first ${count}`;
+function describe({ search = "", ...chosen }) {
+  const names = Object.keys(chosen).map((name) => part("filter").elements[name].selectedOptions[0].text);
+  return `${search.trim() ? `for “${search.trim()}”` : "with no words"} (${names.join(", ")})`;
 }
+
+function showSelection() {
+  const [ticked, unticked] = [itemsThatAre(true).length, itemsThatAre(false).length];
+  const count = part("every").checked ? listed.total - unticked : ticked;
+  part("all").checked = ticked > 0 && !unticked;
+  part("selected").textContent = count ? `${count.toLocaleString("en")} selected` : "";
+}
+
+/** Rows never stay under a search that they do not answer. */
+export function clearSearch() {
+  listed = null;
+  part("found").replaceChildren();
+  part("every").checked = false;
+  part("selection").hidden = part("more").hidden = true;
+}
+
+export async function showSearch(isLatest, more = false) {
+  const limit = more ? Math.min(rows().length + PAGE, MOST) : PAGE;
+  const query = filter();
+  const description = describe(query);
+  if (!more) clearSearch();
+  part("count").textContent = "Searching…";
+  const { items, total } = await api(`review/items?${new URLSearchParams({ ...query, limit })}`);
+  if (!isLatest()) return;
+  const earlier = new Map(boxes().map((box) => [box.item.decision_id, box]));
+  part("found").replaceChildren(...items.map(row));
+  for (const box of boxes()) {
+    const old = earlier.get(box.item.decision_id);
+    // A tick was given to the comment as it then stood.
+    box.checked = old ? old.checked && old.item.state === box.item.state : part("every").checked;
+  }
+  listed = { query, description, total, spared: listed?.spared ?? new Set() };
+  const hasMore = total > items.length;
+  part("count").textContent = `${total.toLocaleString("en")} found${hasMore ? `, ${items.length} shown` : ""}`;
+  part("selection").hidden = !items.length;
+  part("every").parentNode.hidden = !hasMore && !part("every").checked;
+  part("every").nextElementSibling.textContent = `Select all ${counted(total, "match", "matches")}`;
+  part("more").hidden = !hasMore || limit === MOST;
+  showSelection();
+}
+
+function selectedRows() {
+  const items = itemsThatAre(true);
+  const decided = items.filter((item) => item.outcome).length;
+  return {
+    seen: new Map(items.map((item) => [item.decision_id, item.state])),
+    labels: harmful(items[0]).filter((label) => items.every((item) => harmful(item).includes(label))),
+    exclusive: items.some(exclusive),
+    scope: `You selected them in the search ${listed.description}.`,
+    caveats: [decided && `This replaces ${counted(decided, "earlier decision")}.`],
+  };
+}
+
+async function everyMatch() {
+  const { query, description, spared } = listed;
+  const shown = boxes().map((box) => ({ ...box.item, checked: box.checked }));
+  const matches = await api(`review/matches?${new URLSearchParams(query)}`);
+  const seen = new Map(Object.entries(matches.seen));
+  const beyond = matches.total - seen.size;
+  const leftOut = [...spared, ...shown.filter((item) => !item.checked).map((item) => item.decision_id)].filter((id) => seen.delete(id));
+  const onScreen = shown.filter((item) => seen.has(item.decision_id));
+  // A row that is out of date must not overwrite what has happened since.
+  for (const item of onScreen) seen.set(item.decision_id, item.state);
+  const unseen = seen.size - onScreen.length;
+  return {
+    ...matches,
+    seen,
+    isEveryMatch: true,
+    scope: `They are the matches of the search ${description}${leftOut.length ? `, without the ${leftOut.length} that you left out` : ""}.`,
+    caveats: [
+      unseen && `The list does not show ${unseen.toLocaleString("en")} of them.`,
+      query.state !== "waiting" && "This replaces any earlier decision on them.",
+      beyond && `${counted(beyond, "more match", "more matches")} will need another round.`,
+    ],
+  };
+}
+
+/** Return what is selected: the state `seen` of each, the `labels` that suit all, and words for the confirmation. */
+export const selection = async () => (part("every").checked ? everyMatch() : selectedRows());
 
 export function move(step) {
   const at = boxes().findIndex((box) => box.parentNode.contains(document.activeElement));
@@ -46,4 +121,15 @@ export function move(step) {
 
 export const focusedRow = () => document.activeElement.closest("#found li");
 
-part("all").addEventListener("change", () => boxes().forEach((box) => (box.checked = part("all").checked)));
+part("search").addEventListener("change", ({ target }) => {
+  if (target.item) {
+    // A comment that was left out stays so, even if "Show more" no longer lists it.
+    if (target.checked) listed.spared.delete(target.item.decision_id);
+    else listed.spared.add(target.item.decision_id);
+  } else {
+    for (const box of boxes()) box.checked = target.checked;
+    part("every").checked &&= target === part("every");
+    listed.spared.clear();
+  }
+  showSelection();
+});

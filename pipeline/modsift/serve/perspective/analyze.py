@@ -156,7 +156,7 @@ def route(service: Service) -> Route:
         # The queue has the comment by now, so a person reads it whatever the client does with the error.
         if unread and not request.drop_unsupported_attributes:
             raise _unserved_language(unread[0], [detected or "und"], "detectedLanguages")
-        own = {"model": served.name, **outcome.about(0), **outcome.about_queue()} if service.queue else {}
+        own = {"model": served.name, **outcome.about(0), **outcome.about_queue} if service.queue else {}
         if general and borrowed:
             own["general"] = {"model": general.name, "attributes": borrowed}
         languages = languages or settings.languages or served.model.manifest.language.split(",")

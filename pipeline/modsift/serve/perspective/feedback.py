@@ -7,6 +7,7 @@ from pydantic import Field
 
 from modsift.queue.arrivals import Comment, arrivals
 from modsift.queue.records import TO_LABEL
+from modsift.serve.access import SET_A_KEY
 from modsift.serve.errors import Refusal, Reply, refusing
 from modsift.serve.perspective.messages import CommentRequest, Message, method, unversioned
 from modsift.serve.perspective.refusals import unknown_attribute
@@ -38,6 +39,8 @@ def route(service: Service) -> Route:
         """Label a comment. A score of 0.5 or more for any attribute makes it harmful."""
         if not (queue := service.queue):
             raise Refusal(400, "This server stores nothing. To keep feedback, start it with --queue.")
+        if not service.settings.api_key:
+            raise Refusal(403, f"Feedback trains the model, so the server needs a key for it. {SET_A_KEY}")
         served = (endpoint := service.choose(call.model or request.community_id)).live.current
         service.check_texts([raw := request.text], "comment.text")
         submitted = await service.prepared([raw], lambda: Submitted.of(raw, request.is_html))
@@ -64,7 +67,7 @@ def route(service: Service) -> Route:
         comment = Comment(text, request.client_token or "", editable=False)
         (judged,) = await service.judge(served, [submitted.given_to(served)])
         new = arrivals(endpoint.community, version, [comment], [judged._replace(action=TO_LABEL)])
-        if not (receipts := await queue.recorder.add(new)):
+        if not (receipts := (await queue.recorder.add(new)).receipts):
             raise Refusal(503, NOT_QUEUED)
         with refusing():
             id = receipts[0].decision_id

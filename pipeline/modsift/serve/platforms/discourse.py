@@ -18,6 +18,7 @@ _EVENTS, _REGULAR = (b"post_created", b"post_edited"), 1
 class DiscoursePost(BaseModel):
     id: int = Field(ge=0, lt=2**63)
     raw: str = ""
+    version: int | None = Field(None, ge=0, lt=2**63)
     username: str | None = None
     user_id: int | None = None
     post_type: int = _REGULAR
@@ -52,14 +53,16 @@ def route(service: Service) -> Route:
         served = (endpoint := service.choose(call.model)).acting()
         service.check_texts([post.text], "post.raw")
         id = forum.caller_id(post.id)
-        comment = Comment(post.text, id, author=post.username, url=f"{forum.url}/p/{post.id}")
+        comment = Comment(
+            post.text, id, author=post.username, url=f"{forum.url}/p/{post.id}", revision=post.version
+        )
         outcome = await service.act(endpoint, served, [comment], await service.judge(served, [post.text]))
         action, labels = outcome.action(0), [served.likeliest_harm(outcome.judged[0])]
         if queue and not outcome.receipts:
             raise Refusal(503, NOT_QUEUED)
-        if queue and outcome.receipts and action == "remove":
+        if queue and action == "remove":
             with refusing():
-                await run_in_threadpool(queue.hide_in_discourse, outcome.receipts[0].decision_id, id, labels)
+                await run_in_threadpool(queue.hide_in_discourse, endpoint.community, id, labels)
         elif not queue and action != "allow":
             try:
                 await run_in_threadpool(forum.flag, post.id, labels, action == "remove")

@@ -14,7 +14,7 @@ from modsift.serve.names import is_spam
 if TYPE_CHECKING:
     from modsift.queue.webhook import Message
 
-TARGET, REPLY_SECONDS = "discourse", 10
+REPLY_SECONDS = 10
 _PREFIX, _INAPPROPRIATE, _SPAM = "discourse:", 4, 8
 
 

@@ -8,11 +8,12 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from modsift.core.errors import ModsiftError
-from modsift.queue.dashboard import BINS, Dashboard
+from modsift.queue.dashboard import Dashboard
+from modsift.queue.drift import BINS
 
 _MEANINGS = {
     "queue_waiting": "Items that wait for a moderator.",
-    "queue_oldest_seconds": "The age of the oldest of them.",
+    "queue_oldest_seconds": "The longest of their waits.",
     "removals_decided": "The model's removals that people have decided, in the latest 30 days.",
     "removals_overturned": "Those of them that people allowed.",
     "disputed": "Items on which moderators disagree, in the latest 30 days.",
@@ -23,7 +24,7 @@ _MEANINGS = {
     "live_recall": "From the audit sample, with the bounds of its 95% interval.",
     "live_removal_precision": "From the audit sample, with the bounds of its 95% interval.",
     "live_caught": "The share of harmful comments that is removed or reviewed, with its bounds.",
-    "alerts": "Alerts that stand for the live version.",
+    "alerts": "Alerts of the live version that still hold.",
     "webhooks_undelivered": "Messages in the outbox.",
 }
 _REST = 20
@@ -44,7 +45,7 @@ def _samples(board: Dashboard) -> Iterator[tuple[str, dict[str, str], float | No
     for name in ("precision", "recall", "removal_precision", "caught"):
         for bound, value in getattr(board.audit, name) or ():
             yield f"live_{name}", {"bound": bound}, value
-    yield "alerts", {}, len(board.alerts)
+    yield "alerts", {}, sum(each.holds for each in board.alerts)
     yield "webhooks_undelivered", {}, board.undelivered.messages
 
 

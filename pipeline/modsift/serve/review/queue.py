@@ -1,22 +1,17 @@
 """The queue as one server uses it, with the chores that run beside the requests."""
 
-import shlex
-import shutil
-import subprocess
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from sqlalchemy import select
-
 from modsift.core.errors import ModsiftError
-from modsift.queue.dashboard import Dashboard, Subject, concerns, dashboard
+from modsift.queue.clock import SteadyClock
 from modsift.queue.errors import UnavailableError
 from modsift.queue.records import Item, ShadowScore
-from modsift.queue.store import outbox, upkeep
-from modsift.queue.store.alerts import raise_alert
+from modsift.queue.store import communities, outbox, upkeep
+from modsift.queue.store.communities import Claim
 from modsift.queue.store.database import Database
 from modsift.queue.store.intake import add_shadow_scores
 from modsift.queue.store.items import store_explanation, unexplained
@@ -25,22 +20,13 @@ from modsift.queue.webhook import WebhookSender
 from modsift.serve.batcher import MicroBatcher
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.live import Served, log
-from modsift.serve.platforms.discourse_api import TARGET, Discourse
+from modsift.serve.platforms.discourse_api import Discourse
 from modsift.serve.review.gauges import Gauges
+from modsift.serve.review.monitor import Monitor
 from modsift.serve.review.recorder import Recorder
 from modsift.serve.settings import ServeSettings
 
 _POLL_SECONDS, _YIELDING = 0.5, 50
-
-
-def _command(line: str) -> list[str]:
-    try:
-        words = shlex.split(line)
-    except ValueError as error:
-        raise ModsiftError(f"--on-alert: {error}.") from error
-    if not words or not shutil.which(words[0]):
-        raise ModsiftError(f"--on-alert: there is no program '{(words or [''])[0]}' on PATH.")
-    return words
 
 
 def _repeat(chore: Callable[[threading.Event], object], seconds: float, stop: threading.Event) -> None:
@@ -54,17 +40,6 @@ def _repeat(chore: Callable[[threading.Event], object], seconds: float, stop: th
             log.error("A chore of the queue failed: %s", type(error).__name__)
         if not more:
             stop.wait(seconds)
-
-
-def _subject(endpoint: Endpoint) -> Subject:
-    budget, shadow = endpoint.budget(served := endpoint.live.current), endpoint.shadow
-    return Subject(
-        endpoint.community,
-        served.model,
-        served.version,
-        shadow.live.current.name if shadow else None,
-        budget.spending if budget else None,
-    )
 
 
 class ReviewQueue:
@@ -83,24 +58,53 @@ class ReviewQueue:
             target: WebhookSender(url, settings.webhook_secret) for target, url in urls.items() if url
         }
         if discourse:
-            self._senders[TARGET] = discourse
-        self._on_alert = _command(settings.on_alert) if settings.on_alert is not None else None
+            self._senders[outbox.DISCOURSE] = discourse
+        url = settings.webhook or settings.discourse
+        self._claims = [Claim(each.name, each.live.dataset, url, list(self._senders)) for each in endpoints]
         self.database = Database(settings.queue or "", create=True)
-        self.recorder, self._unreachable = Recorder(self.database), False
-        self.moderation = Moderation(self.database, [each for each in self._senders if each != outbox.ALERTS])
-        self.gauges = Gauges(self.dashboards, lambda: self.recorder.problem is not None)
-        self._probe()
+        self.recorder, self.moderation = Recorder(self.database), Moderation(self.database)
+        self.monitor = Monitor(self.database, endpoints, settings, self.recorder)
+        self.gauges = Gauges(self.monitor.dashboards, lambda: self.recorder.problem is not None)
+        self._unreachable, self._inherited = False, list[str]()
+        self.asking = set[object]()
+        """The requests of moderators and sites that are under way."""
+        self._clock: SteadyClock | None = None
+        try:
+            self._join()
+        except UnavailableError as error:
+            self._fail(error)
 
-    def dashboards(self) -> list[Dashboard]:
-        return [dashboard(self.database, _subject(each)) for each in self.endpoints]
+    @property
+    def _communities(self) -> list[str]:
+        """Those whose messages this server delivers, and whose old items it deletes."""
+        own = [each.community for each in self.endpoints]
+        return own + self._inherited if self.recorder.is_open else []
+
+    def _join(self) -> None:
+        self.recorder.is_open = False
+        for endpoint, claim in zip(self.endpoints, self._claims, strict=True):
+            endpoint.community = communities.join(self.database, claim)
+            if endpoint.community != endpoint.name:
+                log.info("Sites share this queue. This one's community is %s.", endpoint.community)
+        self.recorder.is_open = True
+
+    def _fail(self, error: ModsiftError) -> None:
+        self._unreachable = True
+        self.recorder.note(self.recorder.problem or str(error))
 
     def add_shadow_scores(self, scores: list[tuple[str, ShadowScore]]) -> None:
         add_shadow_scores(self.database, scores)
 
-    def hide_in_discourse(self, decision_id: str, id: str, labels: list[str]) -> None:
-        data = {"id": id, "action": "remove", "previous_action": None, "labels": labels}
+    def hide_in_discourse(self, community: str, id: str, labels: list[str]) -> None:
+        data = {
+            "community": community,
+            "id": id,
+            "action": "remove",
+            "previous_action": None,
+            "labels": labels,
+        }
         with self.database.writing() as connection:
-            outbox.post(connection, TARGET, decision_id, "removal", data)
+            outbox.post(connection, outbox.DISCOURSE, outbox.subject_of(id), "removal", data)
 
     def _models(self) -> dict[str, Served]:
         lives = [each.live for each in self.endpoints]
@@ -114,7 +118,7 @@ class ReviewQueue:
         if served := self._models().get(item.model.key):
             words = served.explain(item.text, list(item.scores.values()))
             with suppress(UnavailableError):
-                store_explanation(self.database, item.decision_id, words)
+                store_explanation(self.database, item, words)
         elif served := next(own, None):
             words = served.explain(item.text, served.judge([item.text])[0].scores)
         else:
@@ -134,18 +138,20 @@ class ReviewQueue:
         for item in (found := found or unexplained(self.database, self._models(), 20)):
             start, scored = time.monotonic(), self._batcher.admitted
             self.explained(item)
-            if self._batcher.admitted != scored:  # scoring comes first
+            if self._batcher.admitted != scored or self.asking:  # scoring and people come first
                 stop.wait(_YIELDING * (time.monotonic() - start))
         return bool(found) and not self.recorder.problem
 
-    def _probe(self, _: object = None) -> None:
-        """Notice a database that goes or comes back between comments. Only a write shows a full one."""
+    def _renew(self, _: threading.Event) -> None:
+        """Keep the communities. Being a write, this also notices a database that goes or comes back."""
+        pairs = zip(self.endpoints, self._claims, strict=True)
         try:
-            with self.database.reading() as connection:
-                connection.execute(select(1))
-        except UnavailableError as error:
-            self._unreachable = True
-            self.recorder.note(self.recorder.problem or str(error))
+            kept = (communities.renew(self.database, each.community, claim) for each, claim in pairs)
+            if not (self.recorder.is_open and all(kept)):
+                self._join()
+            self._inherited = communities.inherited(self.database, self._claims)
+        except ModsiftError as error:
+            self._fail(error)
         else:
             if self._unreachable:
                 self.recorder.note(None)
@@ -153,30 +159,20 @@ class ReviewQueue:
 
     def _keep_up(self, _: threading.Event) -> None:
         if days := self._settings.retention_days:
-            upkeep.expire(self.database, days)
+            self._clock = self._clock or SteadyClock(upkeep.latest_arrival(self.database) or time.time())
+            upkeep.expire(self.database, self._communities, self._clock.now() - days * upkeep.DAY)
         upkeep.raise_overdue_audits(self.database)
 
-    def _watch(self, _: threading.Event) -> None:
-        targets, new = [outbox.ALERTS] * (outbox.ALERTS in self._senders), False
-        for subject in map(_subject, self.endpoints):
-            for kind, message in concerns(self.database, subject):
-                if raise_alert(self.database, subject.community, subject.version, kind, message, targets):
-                    log.warning(message)
-                    new = True
-        if new and self._on_alert:
-            status = subprocess.run(self._on_alert, stdin=subprocess.DEVNULL, check=False).returncode
-            log.info("The command of --on-alert ended with the status %d.", status)
-
     def _deliver(self, target: str, sender: outbox.Sender, _: threading.Event) -> bool:
-        return outbox.deliver_next(self.database, target, sender)
+        return outbox.deliver_next(self.database, target, self._communities, sender)
 
     def chores(self) -> list[Callable[[threading.Event], None]]:
         every = self._settings.check_seconds
         loops = [
-            partial(_repeat, self._probe, _POLL_SECONDS * 4),
+            partial(_repeat, self._renew, communities.RENEW_SECONDS),
             partial(_repeat, self._explain_some, _POLL_SECONDS),
             partial(_repeat, self._keep_up, every),
-            partial(_repeat, self._watch, every),
+            partial(_repeat, self.monitor.watch, every),
         ]
         # A thread for each, so that a receiver that is down holds up no other.
         for target, sender in self._senders.items():

@@ -1,8 +1,9 @@
 """Writing the comments of many requests in one transaction, without ever making scoring wait long."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
+from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError
 from modsift.queue.arrivals import Arrival, Receipt
@@ -15,15 +16,27 @@ from modsift.serve.live import log
 WAIT_SECONDS, WAIT_WHILE_FAILING = 2, 0.1
 _TURNS = 4
 """Of the event loop, for a request to get here."""
-_Job = tuple[list[Arrival], asyncio.Future[list[Receipt] | None]]
+
+
+class Recorded(NamedTuple):
+    receipts: list[Receipt] | None = None
+    queued: bool | None = False
+    """None if the database fell silent in the midst of storing the comments."""
+
+
+class _TooLateError(Exception):
+    """The requests have been told that nothing was queued."""
 
 
 class Recorder:
     def __init__(self, database: Database) -> None:
-        self._intake, self._thread, self._jobs = Intake(database), ThreadPoolExecutor(1), list[_Job]()
+        self._database, self._intake, self._thread = database, Intake(database), ThreadPoolExecutor(1)
+        self._jobs: list[tuple[list[Arrival], asyncio.Future[Recorded]]] = []
         self._drain: asyncio.Task[None] | None = None
-        self._stuck: asyncio.Future[list[Receipt] | None] | None = None
+        self._stuck: asyncio.Future[Recorded] | None = None
         self.problem: str | None = None
+        self.is_open = False
+        """Whether the server knows its communities."""
 
     def note(self, problem: str | None) -> None:
         if problem != self.problem:
@@ -32,43 +45,65 @@ class Recorder:
             )
         self.problem = problem
 
-    async def add(self, arrivals: list[Arrival], seconds: float | None = None) -> list[Receipt] | None:
-        """Return the receipts once the comments are stored, or None if they could not be stored in time."""
-        if self._stuck and not self._stuck.done():
-            return None
+    @property
+    def _is_stuck(self) -> bool:
+        return bool(self._stuck and not self._stuck.done())
+
+    async def add(self, arrivals: list[Arrival], seconds: float | None = None) -> Recorded:
+        """Return once the comments are stored, or are known not to be, or after `seconds`."""
+        if not self.is_open or self._is_stuck:
+            return Recorded()
         self._jobs.append((arrivals, result := asyncio.get_running_loop().create_future()))
         if not self._drain or self._drain.done():
             self._drain = asyncio.create_task(self._write_waiting())
         if seconds is None:
             return await result
         await asyncio.wait([result], timeout=seconds)
-        return result.result() if result.done() else None
+        return result.result() if result.done() else Recorded(queued=None)
 
-    def _write(self, arrivals: list[Arrival]) -> list[Receipt] | None:
+    def _write(self, arrivals: list[Arrival], commit: Future[None]) -> Recorded:
+        """`commit` can be cancelled until it runs, so a reply and the database cannot disagree."""
+
+        def before_commit() -> None:
+            if not (commit.running() or commit.set_running_or_notify_cancel()):
+                raise _TooLateError
+
         try:
             try:
-                receipts = self._intake.add(arrivals)
+                receipts = self._intake.add(arrivals, before_commit)
             except UnavailableError:  # a connection from before the database's restart fails once
-                receipts = self._intake.add(arrivals)
+                receipts = self._intake.add(arrivals, before_commit)
+        except _TooLateError:
+            self.note(None)
+            return Recorded()
         except Exception as error:  # whatever it is, the scores are still good
             self.note(str(error) if isinstance(error, ModsiftError) else type(error).__name__)
-            return None
+            # PostgreSQL may have committed, and then lost its answer.
+            return Recorded(queued=None if commit.running() and not self._database.is_sqlite else False)
         self.note(None)
-        return receipts
+        return Recorded(receipts, True)
+
+    async def _write_in_time(self, arrivals: list[Arrival]) -> Recorded:
+        if self._is_stuck:
+            return Recorded()
+        commit = Future[None]()
+        work = asyncio.get_running_loop().run_in_executor(self._thread, self._write, arrivals, commit)
+        await asyncio.wait([work], timeout=WAIT_WHILE_FAILING if self.problem else WAIT_SECONDS)
+        if not work.done() and not commit.cancel():
+            await asyncio.wait([work], timeout=WAIT_SECONDS)
+        if work.done():
+            return work.result()
+        self.note(self.problem or f"The database did not answer within {WAIT_SECONDS} seconds.")
+        self._stuck = work
+        return Recorded(queued=False if commit.cancelled() else None)
 
     async def _write_waiting(self) -> None:
         while self._jobs:
             await gather(self._jobs, _TURNS)
             jobs, self._jobs = self._jobs, []
-            arrivals = [each for own, _ in jobs for each in own]
-            work = asyncio.get_running_loop().run_in_executor(self._thread, self._write, arrivals)
-            await asyncio.wait([work], timeout=WAIT_WHILE_FAILING if self.problem else WAIT_SECONDS)
-            if not work.done():
-                self.note(self.problem or f"The database did not answer within {WAIT_SECONDS} seconds.")
-                self._stuck, jobs, self._jobs = work, jobs + self._jobs, []
-            receipts = work.result() if work.done() else None
+            receipts, queued = await self._write_in_time([each for own, _ in jobs for each in own])
             stored = iter(receipts or ())
             for own, result in jobs:
                 theirs = None if receipts is None else list(islice(stored, len(own)))
                 if not result.done():
-                    result.set_result(theirs)
+                    result.set_result(Recorded(theirs, queued))

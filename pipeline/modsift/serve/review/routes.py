@@ -1,23 +1,34 @@
 """The JSON API of the review page, and the routes on which a site answers an appeal."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Self
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from modsift.queue.dashboard import Dashboard
 from modsift.queue.records import Item, Outcome
+from modsift.queue.store import holding
 from modsift.queue.store.accounts import Account, account_of
-from modsift.queue.store.items import Filter, find_items, get_item
-from modsift.queue.store.moderating import MAX_COUNTED, Changed
+from modsift.queue.store.communities import named
+from modsift.queue.store.holding import MAX_COUNTED, Tab
+from modsift.queue.store.items import Filter, Matches, State, count_items, find_items, find_matches, get_item
+from modsift.queue.store.moderating import Changes, Seen
 from modsift.serve.errors import Refusal, Reply, refusing
 from modsift.serve.review.queue import ReviewQueue
+from modsift.serve.service import Service
 
 MAX_AT_ONCE = 200
 _Note = Annotated[str, Field(min_length=1, max_length=5000)]
-_Ids = Annotated[list[str], Field(min_length=1, max_length=MAX_AT_ONCE, description="Decision ids.")]
+_Ids = Annotated[
+    list[str], Field(min_length=1, max_length=MAX_AT_ONCE, description="Decision ids, whatever their state.")
+]
+_Seen = Annotated[
+    dict[str, int],
+    Field(min_length=1, max_length=MAX_AT_ONCE, description="By decision id, the `state` that you saw."),
+]
+_Tab = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{0,64}$", description="Tells your windows apart.")]
 _bearer = HTTPBearer(auto_error=False, scheme_name="account", description="A key from `modsift account add`.")
 _Offered = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 
@@ -26,18 +37,40 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class DecideRequest(_Request):
-    ids: _Ids
+class _Chosen(_Request):
+    seen: _Seen | None = None
+    ids: _Ids | None = None
+
+    @model_validator(mode="after")
+    def _names_items(self) -> Self:
+        if bool(self.seen) == bool(self.ids):
+            raise ValueError("give either 'seen' or 'ids'")
+        return self
+
+    @property
+    def chosen(self) -> Seen:
+        return self.seen or self.ids or []
+
+
+class DecideRequest(_Chosen):
     action: Outcome
     labels: Annotated[list[str], Field(fail_fast=True)] | None = Field(
         None, description="For a removal, if the model has several harmful labels."
     )
     note: _Note | None = None
-    revise: bool = Field(False, description="Replace another moderator's decision.")
+    revise: bool = Field(False, description="With `ids`: replace another moderator's decision.")
 
 
-class UndoRequest(_Request):
-    ids: _Ids
+class UndoRequest(_Chosen):
+    tab: _Tab = ""
+
+
+class NextRequest(Filter):
+    tab: _Tab = ""
+
+
+class ReleaseRequest(_Request):
+    tab: _Tab = ""
 
 
 class SkipRequest(_Request):
@@ -55,8 +88,11 @@ class AppealRequest(_Request):
     text: str | None = Field(None, description="The comment, if the queue did not keep it.")
 
 
-class Listing(Filter):
-    state: Literal["waiting", "decided", "all"] = "waiting"
+class Search(Filter):
+    state: State = "waiting"
+
+
+class Listing(Search):
     limit: int = Field(50, ge=1, le=MAX_AT_ONCE)
     offset: int = Field(0, ge=0, le=100_000)
 
@@ -75,11 +111,7 @@ class Next(BaseModel):
 
 class Items(BaseModel):
     items: list[Item]
-
-
-class Changes(BaseModel):
-    done: list[str]
-    refused: dict[str, str] = Field(description="Why each other item was left as it was.")
+    total: int
 
 
 class Dashboards(BaseModel):
@@ -90,20 +122,29 @@ def _reply(content: BaseModel) -> Reply:
     return Reply(content.model_dump(mode="json"), headers={"Cache-Control": "no-store"})
 
 
-def _changes(changed: Changed) -> Reply:
-    if not changed.done:
-        raise Refusal(409, next(iter(changed.refused.values())))
-    return _reply(Changes(**changed._asdict()))
+def _changes(changes: Changes) -> Reply:
+    if not changes.states:
+        raise Refusal(409, next(iter(changes.refused.values())))
+    return _reply(changes)
+
+
+def _shown_to(account: Account, item: Item) -> Reply:
+    return _reply(item if account.role == "moderator" else item.for_site(account.name))
 
 
 def _signed_in(request: Request, offered: _Offered) -> Iterator[Account]:
     """The route runs inside this, so its errors get their statuses too."""
+    queue: ReviewQueue = request.app.state.queue
     with refusing():
-        if not (account := offered and account_of(request.app.state.queue.database, offered.credentials)):
+        if not (account := offered and account_of(queue.database, offered.credentials)):
             raise Refusal(
                 401, "The queue needs your own key, as a bearer token. The scoring key will not do."
             )
-        yield account
+        queue.asking.add(token := object())
+        try:
+            yield account
+        finally:
+            queue.asking.remove(token)
 
 
 Anyone = Annotated[Account, Depends(_signed_in)]
@@ -118,8 +159,8 @@ async def _moderator(account: Anyone) -> str:
 Moderator = Annotated[str, Depends(_moderator)]
 
 
-def routes(queue: ReviewQueue) -> APIRouter:
-    router, moderation = APIRouter(tags=["review"]), queue.moderation
+def routes(service: Service, queue: ReviewQueue) -> APIRouter:
+    router, database, moderation = APIRouter(tags=["review"]), queue.database, queue.moderation
 
     @router.get("/v1/review/me", response_model=Me)
     def me(name: Moderator) -> Reply:
@@ -127,38 +168,46 @@ def routes(queue: ReviewQueue) -> APIRouter:
         labels = dict.fromkeys(
             label for each in queue.endpoints for label in each.live.current.version.harmful
         )
-        communities = [each.community for each in queue.endpoints if each.community]
-        return _reply(Me(name=name, role="moderator", communities=communities, labels=list(labels)))
+        return _reply(Me(name=name, role="moderator", communities=named(database), labels=list(labels)))
 
     @router.post("/v1/review/next", response_model=Next)
-    def next_item(name: Moderator, only: Filter = Filter()) -> Reply:  # noqa: B008 (never changed)
+    def next_item(name: Moderator, request: NextRequest = NextRequest()) -> Reply:  # noqa: B008 (never changed)
         """Take the most urgent item that nobody holds. It is yours for ten minutes, or until the next."""
-        item, waiting = moderation.next(name, only)
+        item, waiting = holding.take_next(database, Tab(name, request.tab), request)
         return _reply(Next(item=item and queue.explained(item), waiting=waiting))
 
     @router.post("/v1/review/release", status_code=204)
-    def release(name: Moderator) -> None:
+    def release(name: Moderator, request: ReleaseRequest = ReleaseRequest()) -> None:  # noqa: B008
         """Give back the item that you hold."""
-        moderation.release(name)
+        holding.release(database, Tab(name, request.tab))
 
     @router.get("/v1/review/items", response_model=Items)
     def list_items(_: Moderator, listing: Annotated[Listing, Query()]) -> Reply:
         """Search and filter. Of waiting items the most urgent come first, and of others the latest."""
+        found = find_items(database, listing.state, listing, listing.limit, listing.offset)
+        is_all = not listing.offset and len(found) < listing.limit
         return _reply(
-            Items(items=find_items(queue.database, listing.state, listing, listing.limit, listing.offset))
+            Items(items=found, total=len(found) if is_all else count_items(database, listing.state, listing))
         )
+
+    @router.get("/v1/review/matches", response_model=Matches)
+    def matches(_: Moderator, search: Annotated[Search, Query()]) -> Reply:
+        """Every match of a search, to be decided as it is now."""
+        return _reply(find_matches(database, search.state, search))
 
     @router.post("/v1/review/decide", response_model=Changes)
     def decide(name: Moderator, request: DecideRequest) -> Reply:
         """Allow or remove some comments. The status is 409 if none of them could be decided."""
         return _changes(
-            moderation.decide(name, request.ids, request.action, request.labels, request.note, request.revise)
+            moderation.decide(
+                name, request.chosen, request.action, request.labels, request.note, request.revise
+            )
         )
 
     @router.post("/v1/review/undo", response_model=Changes)
     def undo(name: Moderator, request: UndoRequest) -> Reply:
         """Take back your latest decision on each of these comments."""
-        return _changes(moderation.undo(name, request.ids))
+        return _changes(moderation.undo(name, request.chosen, request.tab))
 
     @router.post("/v1/review/skip", response_model=Item)
     def skip(name: Moderator, request: SkipRequest) -> Reply:
@@ -173,16 +222,17 @@ def routes(queue: ReviewQueue) -> APIRouter:
     @router.get("/v1/review/dashboard", response_model=Dashboards)
     def dashboard(_: Moderator) -> Reply:
         """How each live model does."""
-        return _reply(Dashboards(dashboards=queue.dashboards()))
+        return _reply(Dashboards(dashboards=queue.monitor.dashboards()))
 
     @router.get("/v1/decisions/{decision_id}", response_model=Item)
-    def decision(_: Anyone, decision_id: str) -> Reply:
+    def decision(account: Anyone, decision_id: str) -> Reply:
         """Which model scored a comment, with which scores, thresholds and words, and who decided it."""
-        return _reply(queue.explained(get_item(queue.database, decision_id)))
+        return _shown_to(account, queue.explained(get_item(database, decision_id)))
 
     @router.post("/v1/decisions/{decision_id}/appeal", response_model=Item)
     def appeal(account: Anyone, decision_id: str, request: AppealRequest = AppealRequest()) -> Reply:  # noqa: B008
         """Reopen an item, ahead of all others."""
-        return _reply(moderation.appeal(account.name, decision_id, request.reason, request.text))
+        service.check_texts([request.text or ""], "text")
+        return _shown_to(account, moderation.appeal(account.name, decision_id, request.reason, request.text))
 
     return router

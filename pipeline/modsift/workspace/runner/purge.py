@@ -8,8 +8,10 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -20,11 +22,11 @@ from ruamel.yaml import YAML
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
-from modsift.workspace.layout import KINDS, POLICIES, SCRATCH, VECTOR_CACHE
+from modsift.workspace.layout import KINDS, POLICIES, SCRATCH, VECTOR_CACHE, Layout
 from modsift.workspace.outputs import delete_outputs, folders_of
 from modsift.workspace.runner.owed import OWED, Debt, read_debts, write_debts
 from modsift.workspace.runner.process import redact
-from modsift.workspace.runner.repair import repair
+from modsift.workspace.runner.repair import delete_empty_runs, repair
 
 _LOCK = Path("dvc.lock")
 Stage = dict[str, Any]
@@ -124,6 +126,56 @@ def _hashes(stores: Collection[_Store], datasets: Collection[str], owed: Collect
     return ours - others
 
 
+def _flow(read: str, written: str) -> tuple[str | None, str | None]:
+    """Return from which dataset to which words may pass. Another's report holds only figures of them."""
+    return _owner(read), None if written.startswith("reports/") else _owner(written)
+
+
+def _stored_flows(stages: Iterable[Stage]) -> dict[tuple[str, str], set[str]]:
+    """Return the hashes of what was made for one dataset from another, by the two."""
+    flows = defaultdict[tuple[str, str], set[str]](set)
+    for stage in stages:
+        for dep, out in product(stage.get("deps", []), stage.get("outs", [])):
+            source, target = _flow(dep["path"], out["path"])
+            if source and target and source != target and "md5" in out:
+                flows[source, target].add(out["md5"])
+    return flows
+
+
+def _is_pushed(repo: Repo, hashes: set[str]) -> bool:
+    """A remote that does not answer may have them."""
+    faults: dict[str, str] = {}
+    for name in repo.config["remote"]:
+        with _reaching(name, faults):
+            store = _open_remote(repo, name, owes=False)
+            if store and hashes & store.hashes:
+                return True
+    return bool(faults)
+
+
+def made_from(datasets: Iterable[str], readings: Iterable[tuple[str, str]]) -> list[str]:
+    """Return the datasets, and all that learn from one, or have a stored version that did.
+
+    `readings` are the paths that today's stages read, each with one that they write.
+    """
+    found, flows = list(dict.fromkeys(datasets)), {_flow(*each) for each in readings}
+    repair()
+    with Repo(".", _wait_for_lock=True) as repo, repo.lock:
+        cache = _Store(repo.cache.local, repo.stage_cache.cache_dir)
+        stored = _stored_flows([*_locked_stages(), *cache.runs.values()])
+        for name in found:  # which grows meanwhile
+            learners = {target for source, target in flows if source == name and target}
+            # A task's vectors are in every start, and so in the policies.
+            if Layout(name).data("tasks").is_dir():
+                learners.add(POLICIES)
+            for (source, target), hashes in stored.items():
+                is_new = source == name and target not in (*found, *learners)
+                if is_new and (hashes & cache.hashes or _is_pushed(repo, hashes)):
+                    learners.add(target)
+            found.extend(sorted(learners.difference(found)))
+    return found
+
+
 def _delete_outputs(datasets: Collection[str]) -> None:
     for dataset in datasets:
         for folder in folders_of(dataset):
@@ -180,6 +232,7 @@ def purge(datasets: Collection[str] = ()) -> dict[str, int]:
         if datasets:
             deleted["the DVC cache"] = cache.delete(hashes)
             cache.forget(datasets)
+            delete_empty_runs(Path(repo.stage_cache.cache_dir))
             _unlock(datasets)
             _delete_outputs(datasets)
         # DVC remembers there which files each remote has.

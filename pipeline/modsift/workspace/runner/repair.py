@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,13 @@ def _delete_dead_drafts(folder: Path) -> None:
                 shutil.rmtree(draft, ignore_errors=True)
 
 
+def delete_empty_runs(runs: Path) -> None:
+    """DVC fails on a folder of its run cache that has no record in it."""
+    for folder in runs.glob("*/*/"):
+        with suppress(OSError):
+            folder.rmdir()
+
+
 def repair(folder: Path = Path()) -> None:
     """DVC writes these files only while it holds the repository's lock, so none is in the making."""
     try:
@@ -70,6 +78,7 @@ def repair(folder: Path = Path()) -> None:
         # Unfinished copies keep a disk full, and DVC would take one in the run cache for a record.
         for draft in list((folder / ".dvc/cache").rglob("*.tmp")):
             draft.unlink()
+        delete_empty_runs(Path(repo.stage_cache.cache_dir))
         _delete_dead_drafts(folder)
         if (holders := folder / ".dvc/tmp" / RWLOCK_FILE).is_file():
             _release_dead_holders(holders)

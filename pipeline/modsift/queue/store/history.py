@@ -1,0 +1,95 @@
+"""Adding to an item's history, and telling the site in the same transaction."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert, select, update
+
+from modsift.queue.edits import standing_action, strictest
+from modsift.queue.order import APPEAL
+from modsift.queue.records import TO_LABEL, Event
+from modsift.queue.standing import Standing
+from modsift.queue.store import outbox
+from modsift.queue.store.items import histories, read_versions
+from modsift.queue.store.schema import events, items
+
+_c = items.c
+
+
+def standing_of(connection: Connection, row: Row[Any]) -> Standing:
+    return Standing.of(histories(connection, [row.seq])[row.seq])
+
+
+def append(connection: Connection, row: Row[Any], by: str, kind: str, **details: object) -> Event:
+    new = insert(events).values(item=row.seq, time=time.time(), by=by, kind=kind, **details)
+    return Event.model_validate(connection.execute(new.returning(events)).one()._asdict())
+
+
+def settle(connection: Connection, row: Row[Any], **changes: object) -> Row[Any]:
+    """Bring the item's columns in line with its events."""
+    standing = standing_of(connection, row)
+    verdict, readable = standing.verdict, changes.get("text", row.text) is not None
+    state = {
+        "waiting": readable and standing.waits(row.action, row.audit_rate is not None),
+        "outcome": verdict and verdict.action,
+        "labels": verdict and verdict.labels,
+        "decided_by": verdict and verdict.by,
+        "disputed": standing.disputed,
+    }
+    change = update(items).where(_c.seq == row.seq).values(state | changes)
+    return connection.execute(change.returning(items)).one()
+
+
+def reopen(connection: Connection, row: Row[Any], by: str, reason: str | None, text: str) -> Row[Any]:
+    """Put an item ahead of all others. An appeal that waits is joined only by one with another reason."""
+    waiting = standing_of(connection, row).appeals
+    if not waiting or (reason and reason not in [each.note for each in waiting]):
+        append(connection, row, by, "appeal", note=reason)
+    return settle(connection, row, text=text, priority=APPEAL)
+
+
+def action_of(row: Row[Any]) -> str:
+    return standing_action(row.action, row.outcome, row.erased)
+
+
+def rivals(connection: Connection, row: Row[Any]) -> Sequence[Row[Any]]:
+    """Return the comment's other texts that the site may be showing."""
+    if not row.editable:
+        return []
+    same = _c.community == row.community, _c.caller_id == row.caller_id, _c.editable
+    return connection.execute(select(items).where(*same, ~_c.edited, _c.seq != row.seq)).all()
+
+
+def announce(
+    connection: Connection, kind: str, row: Row[Any], event: Event, previous: str, due: float | None = None
+) -> None:
+    """Tell the site that the row's action is its comment's."""
+    data = {
+        "decision_id": row.id,
+        "id": row.caller_id,
+        "community": row.community,
+        "labels": row.labels,
+        "action": action_of(row),
+        "previous_action": previous,
+        "by": event.by,
+        "seq": event.seq,
+        "model": read_versions(connection, [row.version])[row.version].name,
+        "model_action": row.action,
+    }
+    subject = outbox.subject_of(row.caller_id) if row.editable else row.id
+    outbox.post(connection, outbox.SITE, subject, kind, data, due)
+    # Discourse tells of an edit once it has shown it, so nothing waits there for a reply.
+    if event.kind != "edit" and (row.caller_id or "").startswith(f"{outbox.DISCOURSE}:"):
+        outbox.post(connection, outbox.DISCOURSE, subject, kind, data)
+
+
+def tell(connection: Connection, kind: str, before: Row[Any], after: Row[Any], event: Event) -> None:
+    """Tell the site of a change to one text, unless a stricter one goes on deciding for the comment."""
+    if after.action == TO_LABEL or after.edited:
+        return
+    others = rivals(connection, after)
+    previous, action = (strictest(map(action_of, [each, *others])) for each in (before, after))
+    deciding = next(each for each in (after, *others) if action_of(each) == action)
+    if deciding is after or action != previous:
+        announce(connection, kind, deciding, event, previous)
