@@ -20,7 +20,7 @@ from modsift.data.catalog.corpora import CORPORA
 from modsift.data.space import FLAGGED
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
-from modsift.features.pretrained.frozen_encoder import vector_cache
+from modsift.encoders.frozen_encoder import vector_cache
 from samples import held_out, rows_of
 
 NAMES = ("davidson", "olid", "edos", "told-br", "sms-spam", "clickbait")

@@ -24,7 +24,7 @@ from modsift.core.arrays import Floats
 from modsift.core.cache import cache_folder, remembered
 from modsift.data.catalog.corpora import CORPORA
 from modsift.data.split import TEST, TRAIN, VALIDATION
-from modsift.features.pretrained.frozen_encoder import vector_cache
+from modsift.encoders.frozen_encoder import vector_cache
 from modsift.features.settings import ENCODERS
 from modsift.text.respell import respell
 from robustness import TYPOS, filled

@@ -12,9 +12,9 @@ from modsift.data.catalog import general
 from modsift.data.check_set import read_check_set
 from modsift.data.settings import IngestSettings
 from modsift.data.split import TEST, VALIDATION
+from modsift.encoders.frozen_encoder import vector_cache
 from modsift.evaluation.checks import run_check
-from modsift.evaluation.settings import EvaluateSettings
-from modsift.features.pretrained.frozen_encoder import vector_cache
+from modsift.evaluation.metrics import EvaluateSettings
 from modsift.workspace.layout import VECTOR_CACHE, Layout
 from samples import ENGLISH, OTHER_LANGUAGES, held_out
 from workspace import labelled, run, workspace

@@ -14,7 +14,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import modsift
 from modsift.core.arrays import Floats, Scores
 from modsift.data.split import TEST, VALIDATION
-from modsift.features.pretrained.hub import located
+from modsift.encoders.hub import located
 from samples import ENGLISH, held_out
 
 NAME, BATCH = "unitary/toxic-bert", 32

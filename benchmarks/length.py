@@ -17,7 +17,7 @@ from modsift.core.cache import cache_folder
 from modsift.data.catalog.corpora import CORPORA
 from modsift.data.space import FLAGGED
 from modsift.data.split import TEST, VALIDATION
-from modsift.features.pretrained.frozen_encoder import vector_cache
+from modsift.encoders.frozen_encoder import vector_cache
 from modsift.models.families import DEFAULT_FAMILIES
 from modsift.workspace.template import TEMPLATE
 from samples import held_out

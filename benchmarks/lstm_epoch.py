@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from modsift.models.lstm.network import Network
 from modsift.models.lstm.settings import Settings
-from modsift.models.nn.spilled import Batches
+from modsift.models.nn.batches import Batches
 from modsift.models.nn.training import Batch, checks_every, train_network
 from modsift.models.nn.word_training import loaders, new_network
 from modsift.models.protocol import TrainingData

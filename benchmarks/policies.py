@@ -17,9 +17,9 @@ from sklearn.metrics import roc_auc_score
 
 from modsift.bundle.policies import policy_model
 from modsift.core.files import read_json
-from modsift.core.yaml import PARAMS
+from modsift.core.settings import PARAMS
 from modsift.data.split import TEST, VALIDATION
-from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import ENCODERS
 from modsift.models.fewshot.adapting import adapt
 from modsift.models.fewshot.meta.catalog import entries

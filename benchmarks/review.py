@@ -21,7 +21,7 @@ from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
 from modsift.models.families import family_settings
 from modsift.models.settings import Compute
-from modsift.queue.export import sheet_rows
+from modsift.queue.choice import sheet_rows
 from modsift.queue.sheet import KEY_PREFIX
 from modsift.text.settings import TextSettings
 from workspace import CORPORA, macro_f1

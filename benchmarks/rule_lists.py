@@ -18,8 +18,8 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from modsift.core.files import read_json, write_json
-from modsift.features.pretrained.embeddings import Embeddings, stack
-from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.encoders.embeddings import Embeddings, stack
+from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import EncoderSettings
 from modsift.models.fewshot.adapting import adapt
 from modsift.models.fewshot.learner import centred

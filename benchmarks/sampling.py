@@ -11,10 +11,10 @@ from sklearn.metrics import roc_auc_score
 from modsift.api.fitting import fit
 from modsift.api.preparing import tokenise, training_data
 from modsift.data.ingest import build_table
+from modsift.data.sampling import Unsampled
 from modsift.data.settings import IngestSettings, ValidateSettings
 from modsift.data.split import VALIDATION
 from modsift.data.table import Table
-from modsift.data.unsampled import Unsampled
 from modsift.data.validation.findings import inspect, passed_on
 from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings

@@ -12,8 +12,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import modsift
 from designs import DESIGNS, classifier
 from helpers import ADD_OPTIONS, OLD_EXPORT, build, fit, small_encoder, toy, toy_accuracy, write_rows
-from modsift.features.pretrained.stored import StoredEncoder
-from modsift.serve.names import Names
+from modsift.encoders.stored import StoredEncoder
+from modsift.serve.live import Names
 from modsift.serve.settings import ServeSettings
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit

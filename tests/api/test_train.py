@@ -21,8 +21,8 @@ from helpers import (
     toy,
     write_rows,
 )
-from modsift.features.pretrained.frozen_encoder import FrozenEncoder
-from modsift.models.defaults import default_model
+from modsift.encoders.frozen_encoder import FrozenEncoder
+from modsift.models.families import default_model
 
 FRAME = pd.DataFrame(OLD_EXPORT, columns=["body", "verdict"])
 COLUMNS = {"text": "body", "label": "verdict", "positive": ["rude"]}

@@ -10,13 +10,13 @@ import modsift
 from helpers import HOSTILE_LABEL, ROOT, SPACES, read_csv, write_rows
 from modsift.batch import pool, predict
 from modsift.batch.history import report
-from modsift.batch.history.summary import Count, Outcome, change
+from modsift.batch.history.folder import Count, Outcome, change
 from modsift.batch.scoring import results
 from modsift.bundle.band import Band
 from modsift.bundle.rule import DecisionRule
 from modsift.core.errors import ModsiftError, NetworkError
 from modsift.core.files import read_json, write_json
-from modsift.core.yaml import PARAMS, write_yaml
+from modsift.core.settings import PARAMS, write_yaml
 from modsift.data.space import LabelSpace
 from modsift.registry.models import ModelRegistry
 from modsift.workspace.history import history_of, rescore_privately, scored_histories

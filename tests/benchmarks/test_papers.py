@@ -1,7 +1,7 @@
 """The workspace that reproduces the papers stays one that can be run."""
 
 from helpers import ROOT
-from modsift.core.yaml import read_yaml
+from modsift.core.settings import read_yaml
 from modsift.models.families import FAMILIES
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan

@@ -16,8 +16,7 @@ from helpers import ROOT, SPACES, fit, toy, toy_data
 from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
-from modsift.bundle.threshold_curve import ThresholdCurve
-from modsift.bundle.thresholds import Measured, choose_thresholds
+from modsift.bundle.thresholds import Measured, ThresholdCurve, choose_thresholds
 from modsift.evaluation.metrics import calibration_error
 from modsift.evaluation.predictions import Predictions
 from modsift.models.calibration import calibrate, fit_calibration

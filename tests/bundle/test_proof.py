@@ -14,13 +14,12 @@ import modsift
 from helpers import ROOT, SPACES, toy
 from modsift.api.calibrating import calibrated
 from modsift.api.training import fit_table
-from modsift.bundle.proof import prove
+from modsift.bundle.band import prove
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.thresholds import Measured, choose_thresholds
-from modsift.data.about import audited_share, foreign_labels, standing
 from modsift.data.catalog.corpora import CORPORA
-from modsift.data.decided import Decided
+from modsift.data.decided import Decided, audited_share, foreign_labels, standing
 from modsift.data.ingest import build_table
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings

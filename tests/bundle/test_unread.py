@@ -14,11 +14,10 @@ from helpers import ROOT, SAMPLE, SPACES, read_csv, trained
 from modsift.bundle.band import Band
 from modsift.bundle.explain import explain
 from modsift.bundle.unread import MAX_UNREAD, unread_measure
-from modsift.features.pretrained.pieces import Pieces
+from modsift.encoders.pieces import Pieces
 from modsift.models.families import FAMILIES
-from modsift.text.languages import common_words
+from modsift.text.languages import Scripts, common_words, scripts_of
 from modsift.text.lexicon import Lexicon
-from modsift.text.scripts import Scripts, scripts_of
 
 BLANK = ["", " \t\r\n", "\u200b\u2060\ufeff", "\u3164\u2800\xa0", "\0", "&nbsp; &#8203;"]
 MARKUP = ["<p></p>", "<p><br>&nbsp;</p>", "[b][/b]", "<blockquote></blockquote>", "> "]

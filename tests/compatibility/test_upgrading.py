@@ -16,7 +16,7 @@ if not importlib.util.find_spec("modsift.workspace.upgrade"):
 
 from formats import effective
 
-from modsift.core.yaml import read_yaml, yaml_bytes
+from modsift.core.settings import read_yaml, yaml_bytes
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.upgrade import as_format_2
 from released import WORKSPACE, assert_kept, assert_retrained, command, ingested, load, recorded, results, run

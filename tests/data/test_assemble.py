@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from helpers import SPACES
 from modsift import ModsiftError
-from modsift.data.assemble import assemble
-from modsift.data.merging import merge
+from modsift.data.assemble import assemble, merge
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.store import RowStore

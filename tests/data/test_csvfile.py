@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from helpers import read_csv
 from modsift import ModsiftError
 from modsift.data.csv_writer import write_csv
-from modsift.data.readers.csvfile import MAX_CELL, SEPARATORS, CsvFile
+from modsift.data.readers.textfile import MAX_CELL, SEPARATORS, CsvFile
 
 
 def read(tmp_path, content, columns=("text", "label"), **options):

@@ -15,14 +15,13 @@ from modsift import ModsiftError
 from modsift.data.erasure.marks import id_mark, near_copy_mark
 from modsift.data.ingest import build_table
 from modsift.data.label_inference import infer_settings
-from modsift.data.options import SourceOptions
 from modsift.data.readers.archives import zstd
 from modsift.data.readers.sheet import Reading
-from modsift.data.recognition import open_labelled, recognise
 from modsift.data.records import rows_of
-from modsift.data.source import open_files
+from modsift.data.settings import SourceOptions
+from modsift.data.source import open_files, open_labelled, recognise
 from modsift.data.table import Table
-from modsift.data.validation.checking import validated
+from modsift.data.validation.findings import validated
 from modsift.workspace.params import load_params
 
 EXPORTS = Path(__file__).with_name("exports")

@@ -18,7 +18,8 @@ from openpyxl import Workbook
 from helpers import write_rows
 from modsift import ModsiftError
 from modsift.core import limits
-from modsift.data.readers import jsonstream, xlsx
+from modsift.data.readers import jsonfile as jsonstream
+from modsift.data.readers import xlsx
 from modsift.data.readers.archives import COMPRESSIONS, zstd
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import open_source

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from modsift import ModsiftError
 from modsift.data.cells import number
-from modsift.data.harmless import choose_harmless, harmless_class
-from modsift.data.labels import LabelReader, Verdict, values_in
+from modsift.data.labels import LabelReader, Verdict, choose_harmless, harmless_class, values_in
 from modsift.data.settings import IngestSettings
 
 OK, FLAGGED, UNLABELLED = Verdict(["ok"]), Verdict(["flagged"]), Verdict()

@@ -9,7 +9,8 @@ import pytest
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, write_rows
 from modsift.data.catalog import corpora as catalog
-from modsift.data.catalog import counterfactuals, general
+from modsift.data.catalog import general
+from modsift.data.catalog import general as counterfactuals
 from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace

@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 from modsift import ModsiftError
 from modsift.data.formats.fasttext import FASTTEXT
 from modsift.data.formats.telegram import join_parts
-from modsift.data.placeholders import is_placeholder
-from modsift.data.readers import jsonstream, xmlfile
-from modsift.data.readers.jsonstream import JsonStream
+from modsift.data.readers import jsonfile as jsonstream
+from modsift.data.readers import xmlfile
+from modsift.data.readers.jsonfile import JsonStream
 from modsift.data.readers.sheet import Entry
 from modsift.data.readers.xmlfile import XmlFile
+from modsift.data.rows import is_placeholder
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),

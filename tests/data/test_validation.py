@@ -9,9 +9,8 @@ from modsift.data.settings import ValidateSettings
 from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
 from modsift.data.store import RowStore
 from modsift.data.table import Table
-from modsift.data.validation.facts import Facts
+from modsift.data.validation.facts import Facts, explain, stops
 from modsift.data.validation.findings import inspect
-from modsift.data.validation.stops import explain, stops
 from modsift.data.validation.suite import run_suite
 
 GOOD = [

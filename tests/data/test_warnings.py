@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from helpers import SAMPLE, read_csv
-from modsift.data.shortcuts import shortcuts
-from modsift.data.voting import krippendorff
+from modsift.data.assemble import krippendorff
+from modsift.data.leaks import shortcuts
 
 TEXTS = [f"comment number {n}" for n in range(200)]
 LABELS = [["flagged" if n % 2 else "ok"] for n in range(200)]

@@ -12,11 +12,10 @@ from modsift.bundle.band import Band
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.evaluation.band import BandOutcome
-from modsift.evaluation.metrics import measure
+from modsift.evaluation.metrics import EvaluateSettings, measure
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.report.terminal import show_results
 from modsift.evaluation.run import RunMetrics, best_model
-from modsift.evaluation.settings import EvaluateSettings
 from modsift.evaluation.verdict import Answers, lead_of, verdict
 
 SETTINGS = EvaluateSettings(bootstrap_samples=300)

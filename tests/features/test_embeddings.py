@@ -7,8 +7,7 @@ from gensim.models import KeyedVectors
 
 from modsift import ModsiftError
 from modsift.features.settings import EmbedSettings
-from modsift.features.vector_files import read_vectors
-from modsift.features.vectors import Vectors
+from modsift.features.vectors import Vectors, read_vectors
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from huggingface_hub import constants
 
 import modsift
 from helpers import ADD_OPTIONS, OLD_EXPORT, build, small_encoder, write_rows
-from modsift.features.pretrained import hub
+from modsift.encoders import hub
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import stage_settings
 

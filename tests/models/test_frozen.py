@@ -13,13 +13,13 @@ from sklearn.linear_model import LogisticRegression
 import modsift
 from helpers import SPACES, export, fit, small_encoder, toy, toy_data, trained
 from modsift.data.split import text_key
-from modsift.evaluation.learning_curve import LearningCurve
-from modsift.features.pretrained.frozen_encoder import FrozenEncoder, vector_cache
-from modsift.features.pretrained.stored import StoredEncoder
+from modsift.encoders.frozen_encoder import FrozenEncoder, vector_cache
+from modsift.encoders.stored import StoredEncoder
+from modsift.evaluation.report.details import LearningCurve
 from modsift.models.regression import as_logits, fit_regression
 from modsift.models.scores import from_logits
 from modsift.text.lexicon import Lexicon
-from modsift.text.lookalikes import Lookalikes
+from modsift.text.names import Lookalikes
 
 
 def frame(rows, seed=0):

@@ -10,7 +10,7 @@ from modsift import ModsiftError
 from modsift.features.sequences import MAX_BATCH_TOKENS, Sequences
 from modsift.models.lstm.network import Network, max_over_time
 from modsift.models.lstm.settings import Settings
-from modsift.models.nn.average import MovingAverage
+from modsift.models.nn.callbacks import MovingAverage
 from modsift.models.nn.training import TrainingModule
 from modsift.models.nn.word_network import Embedding
 from modsift.models.settings import Compute

@@ -18,7 +18,7 @@ from helpers import RULES, rule_posts, tiny_encoder, write_rows
 from modsift.core.files import read_json
 from modsift.data.rows import Row
 from modsift.data.split import text_key
-from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import EncoderSettings
 from modsift.models.fewshot.learner import balance
 from modsift.models.fewshot.meta.cache import cached

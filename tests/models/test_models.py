@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import modsift
 from helpers import ROOT, SPACES, fit, macro_f1, toy, toy_accuracy, trained
 from modsift.bundle.manifest import FORMAT_VERSION
-from modsift.bundle.threshold_curve import ThresholdCurve
+from modsift.bundle.thresholds import ThresholdCurve
 from modsift.data.reviews import read_reviews
 from modsift.data.split import text_key
 from modsift.models.families import FAMILIES

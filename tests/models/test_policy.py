@@ -11,15 +11,15 @@ import modsift
 from helpers import ROOT, RULES, read_csv, rule_posts, tiny_encoder, write_rows
 from modsift.bundle.policies import policy_model
 from modsift.core.files import read_json
-from modsift.features.pretrained import export
-from modsift.features.pretrained.embeddings import BaseEncoder
+from modsift.encoders import export
+from modsift.encoders.embeddings import BaseEncoder
 from modsift.features.settings import EncoderSettings
 from modsift.models.fewshot.adapting import adapt
 from modsift.models.fewshot.examples import read_examples
 from modsift.models.fewshot.sentences import policy_sentences
 from modsift.models.fewshot.settings import LearnerSettings, Policy
 from modsift.models.fewshot.start import LoadedStart, new_learner
-from modsift.serve.names import Names
+from modsift.serve.live import Names
 from modsift.serve.settings import ServeSettings
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit

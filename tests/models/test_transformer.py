@@ -7,10 +7,10 @@ from transformers import AutoModel, AutoTokenizer, DistilBertConfig, RobertaConf
 from designs import classifier
 from helpers import fit, small_encoder, toy, toy_accuracy, toy_data, trained
 from modsift import ModsiftError
-from modsift.features.pretrained.export import longest_input, to_onnx, traced
-from modsift.features.pretrained.network import Network, open_encoder
-from modsift.features.pretrained.pooling import pooled
-from modsift.features.pretrained.stored import StoredEncoder
+from modsift.encoders.export import longest_input, to_onnx, traced
+from modsift.encoders.network import Network, open_encoder
+from modsift.encoders.pooling import pooled
+from modsift.encoders.stored import StoredEncoder
 from modsift.models.settings import Compute
 from modsift.models.transformer.settings import Settings
 from modsift.models.transformer.training import train, with_precision

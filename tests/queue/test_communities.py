@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from modsift.queue.errors import ConflictError
+from modsift.queue.records import ConflictError
 from modsift.queue.store import outbox
 from modsift.queue.store.communities import Claim, inherited, join, of_dataset, renew
 from modsift.queue.store.moderating import Moderation

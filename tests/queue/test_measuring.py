@@ -18,16 +18,14 @@ from modsift.queue.budget import ReviewBudget
 from modsift.queue.comparison import Counted, compare
 from modsift.queue.concerns import find_concerns
 from modsift.queue.dashboard import Subject, concerns, dashboard
-from modsift.queue.drift import score_drift
-from modsift.queue.order import REVIEW, priority
-from modsift.queue.records import ShadowScore
-from modsift.queue.store.alerts import raise_alert
+from modsift.queue.drift import Validation, score_drift
+from modsift.queue.records import REVIEW, ShadowScore, priority
 from modsift.queue.store.intake import add_shadow_scores
 from modsift.queue.store.labels import decided_items
 from modsift.queue.store.moderating import Moderation
+from modsift.queue.store.outbox import raise_alert
 from modsift.queue.store.schema import events, items
 from modsift.queue.store.upkeep import DAY
-from modsift.queue.validation import Validation
 from queues import judged, put, take, version
 
 NO_DRIFT = score_drift([], None)

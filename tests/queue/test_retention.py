@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from modsift.queue import clock
 from modsift.queue.arrivals import Comment
 from modsift.queue.store import outbox, upkeep
+from modsift.queue.store import upkeep as clock
 from modsift.queue.store.communities import Claim, join
 from modsift.queue.store.items import Filter, find_items
 from modsift.queue.store.moderating import Moderation

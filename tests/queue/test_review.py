@@ -15,8 +15,7 @@ from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace
 from modsift.data.store import RowStore
 from modsift.data.table import Table
-from modsift.queue.choice import _reduce_variance, choose
-from modsift.queue.export import _guesses
+from modsift.queue.choice import _guesses, _reduce_variance, choose
 from modsift.queue.sheet import read_sheet, write_sheet
 
 pytestmark = pytest.mark.usefixtures("workspace")

@@ -20,7 +20,7 @@ from sqlalchemy import delete, select, update
 from modsift.core.errors import ModsiftError
 from modsift.queue.arrivals import Comment
 from modsift.queue.erasure import erase_comments
-from modsift.queue.errors import ConflictError, NotFoundError
+from modsift.queue.records import ConflictError, NotFoundError
 from modsift.queue.store import outbox, schema, upkeep
 from modsift.queue.store.communities import Claim, join
 from modsift.queue.store.items import whole

@@ -13,7 +13,7 @@ from sqlalchemy import func, select, text
 
 from modsift.core.errors import ModsiftError
 from modsift.queue.arrivals import Comment
-from modsift.queue.errors import ConflictError, NotFoundError
+from modsift.queue.records import ConflictError, NotFoundError
 from modsift.queue.store import outbox, schema, upkeep
 from modsift.queue.store.database import VERSION_TABLE, Database
 from modsift.queue.store.holding import Tab, take_next

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modsift.serve.bodies import ValueCount
+from modsift.serve.connections import ValueCount
 from modsift.serve.errors import Refusal
 
 LIMIT = 1000 + 32

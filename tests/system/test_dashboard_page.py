@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 from helpers import removing, trained
 from modsift.queue.records import Version
 from modsift.queue.store.accounts import add_account
-from modsift.queue.store.alerts import raise_alert
 from modsift.queue.store.database import Database
 from modsift.queue.store.moderating import Moderation
+from modsift.queue.store.outbox import raise_alert
 from modsift.registry.models import locate
 from queues import put
 from services import kill, serving

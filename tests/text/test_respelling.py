@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from helpers import trained
 from modsift.models.families import FAMILIES
-from modsift.text.entities import unescape
+from modsift.text.characters import unescape
 from modsift.text.keys import KeyTable, word_table
 from modsift.text.lexicon import Lexicon
 from modsift.text.names import without_names

@@ -9,11 +9,10 @@ import modsift
 from helpers import ADD_OPTIONS, RULES, SPACES, build, export, toy_data, trained, write_rows
 from modsift.bundle.rule import DecisionRule
 from modsift.data.table import Table
-from modsift.evaluation.metrics import measure
+from modsift.evaluation.metrics import EvaluateSettings, measure
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.run import RunMetrics, best_model
-from modsift.evaluation.settings import EvaluateSettings
-from modsift.models.defaults import default_models
+from modsift.models.families import default_models
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan

@@ -10,14 +10,13 @@ import pytest
 
 import modsift
 from helpers import ADD_OPTIONS, SPACES, build, export, write_rows
-from modsift.data import unsampled
+from modsift.data import sampling as unsampled
 from modsift.data.rows import Row
 from modsift.data.sampling import ROW_CHARACTERS, sampled
 from modsift.data.table import Table
 from modsift.data.validation import suite
-from modsift.models.defaults import default_model, default_models
-from modsift.models.nn.shuffled import Shuffled
-from modsift.models.nn.spilled import Spilled
+from modsift.models.families import default_model, default_models
+from modsift.models.nn.batches import Shuffled, Spilled
 from modsift.models.nn.word_training import MIN_STEPS_PER_EPOCH
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import FILE, Profile

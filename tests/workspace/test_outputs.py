@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, build, write_rows
-from modsift.core.yaml import PARAMS
+from modsift.core.settings import PARAMS
 from modsift.workspace.code import link_code
 from modsift.workspace.outputs import delete_outputs, folders_of, is_output
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from helpers import ADD_OPTIONS, ROOT
-from modsift.core.yaml import PARAMS, read_yaml
+from modsift.core.settings import PARAMS, read_yaml
 from modsift.workspace.defaults import entry
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan, write_plan

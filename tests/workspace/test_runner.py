@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from modsift.core.errors import ModsiftError, NetworkError
-from modsift.core.markdown import escape_markdown
+from modsift.core.text import escape_markdown
 from modsift.workspace.runner import process
 from modsift.workspace.runner.dvc import Dvc
 

@@ -19,7 +19,7 @@ from modsift.bundle.comments import as_strings
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Scores
 from modsift.data.cells import as_text
-from modsift.data.harmless import harmless_class
+from modsift.data.labels import harmless_class
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
 from modsift.data.split import TRAIN, VALIDATION, text_key

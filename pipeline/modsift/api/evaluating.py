@@ -9,23 +9,20 @@ from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import StrPath
 from modsift.data.ingest import build_table
 from modsift.data.label_inference import infer_settings, own_verdicts
-from modsift.data.options import SourceOptions
-from modsift.data.recognition import open_labelled
 from modsift.data.records import rows_of
-from modsift.data.settings import IngestSettings
-from modsift.data.source import Sheets, Source, open_files
+from modsift.data.settings import IngestSettings, SourceOptions
+from modsift.data.source import Sheets, Source, open_files, open_labelled
 from modsift.data.space import FLAGGED, OK
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
+from modsift.encoders.frozen_encoder import vector_cache
 from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.checks import as_binary
-from modsift.evaluation.metrics import Metrics, measure
+from modsift.evaluation.metrics import EvaluateSettings, Metrics, measure
 from modsift.evaluation.predictions import Predictions, table_scores, unseen_predictions
 from modsift.evaluation.report.details import Details, details
 from modsift.evaluation.run import RunMetrics
-from modsift.evaluation.settings import EvaluateSettings
 from modsift.evaluation.verdict import Answers
-from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.text.vocabulary import contains_any
 
 _TIMED = 100

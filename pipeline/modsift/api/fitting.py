@@ -14,7 +14,7 @@ from modsift.bundle.tuning import HeldOut, Provenance, Trained
 from modsift.bundle.windows import Windows
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
-from modsift.features.pretrained.hub import is_at_hand, pinned
+from modsift.encoders.hub import is_at_hand, pinned
 from modsift.models.calibration import logits_of
 from modsift.models.context.model import shifted
 from modsift.models.families import family_classifier

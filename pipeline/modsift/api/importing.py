@@ -11,9 +11,9 @@ from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.errors import needs_extra
 from modsift.core.files import StrPath
-from modsift.core.markdown import escape_markdown
-from modsift.data.attributes import as_attributes
-from modsift.features.pretrained.hub import pinned
+from modsift.core.text import escape_markdown
+from modsift.data.space import as_attributes
+from modsift.encoders.hub import pinned
 from modsift.models.families import IMPORTED
 from modsift.models.imported.meaning import Activation, Stated
 from modsift.text.settings import TextSettings

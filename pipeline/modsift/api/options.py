@@ -3,9 +3,8 @@
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.settings import Percent
 from modsift.data.catalog.mixing import label_space
-from modsift.data.harmless import choose_harmless
-from modsift.data.options import SourceOptions
-from modsift.data.settings import IngestSettings
+from modsift.data.labels import choose_harmless
+from modsift.data.settings import IngestSettings, SourceOptions
 
 
 class DatasetOptions(SourceOptions):

@@ -6,10 +6,10 @@ from itertools import compress
 
 from tqdm import tqdm
 
+from modsift.data.sampling import Unsampled
 from modsift.data.space import LabelSpace
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
-from modsift.data.unsampled import Unsampled
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
 from modsift.models.context.inputs import Context, Inputs

@@ -14,19 +14,17 @@ from modsift.bundle.model import Model
 from modsift.bundle.tuning import Trained
 from modsift.core.errors import ModsiftError
 from modsift.core.urls import split_password
-from modsift.data.ignored import describe_ignored
 from modsift.data.ingest import build_table
 from modsift.data.label_inference import infer_settings
-from modsift.data.recognition import open_labelled
+from modsift.data.leaks import describe_ignored
 from modsift.data.records import rows_of
-from modsift.data.source import Source, open_files, paths_of
+from modsift.data.source import Source, open_files, open_labelled, paths_of
 from modsift.data.table import Table
-from modsift.data.validation.checking import validated
+from modsift.data.validation.findings import validated
 from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
-from modsift.models.defaults import default_model, default_settings
-from modsift.models.families import FAMILIES, family_settings
+from modsift.models.families import FAMILIES, default_model, default_settings, family_settings
 from modsift.models.settings import Compute, RunSettings
 from modsift.text.settings import TextSettings
 

@@ -1,18 +1,38 @@
-"""A source's rows, each with what a model reads of it."""
+"""A job's sources, and their rows with what a model reads of each."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError
+from modsift.core.storage.local import function_of
+from modsift.core.urls import scheme
 from modsift.data.cells import plain
 from modsift.data.context import context_of, parent_texts
-from modsift.data.placeholders import joined, written
 from modsift.data.readers.sheet import Reading, Sheet
-from modsift.data.recognition import recognise
 from modsift.data.records import anchor_column
-from modsift.data.source import Files, sheets_of
+from modsift.data.rows import joined, written
+from modsift.data.source import Files, Source, open_files, paths_of, recognise, sheets_of
 from modsift.models.context.inputs import Inputs
+
+
+def local_sources(source: Source) -> list[str]:
+    """Return the source's files, folders and globs."""
+    return [path for path in paths_of(source) if not (scheme(path) or function_of(path))]
+
+
+@contextmanager
+def open_sources(source: Source, query: str | None) -> Iterator[Files]:
+    """Yield the tables in the order of the URLs. All local files come where the first of them is named."""
+    groups: dict[str, list[str]] = {}
+    for path in dict.fromkeys(paths_of(source)):
+        groups.setdefault(path if scheme(path) else "", []).append(path)
+    with ExitStack() as stack:
+        opened = [stack.enter_context(open_files(each, query)) for each in groups.values() or [source]]
+        yield {
+            f"{number}/{name}": file for number, files in enumerate(opened) for name, file in files.items()
+        }
 
 
 class Comment(NamedTuple):

@@ -10,11 +10,10 @@ from typing import NamedTuple, TypeVar
 from tqdm import tqdm
 
 from modsift.batch.checkpoint import Checkpoint, checkpointed
-from modsift.batch.comments import Comment, Comments
+from modsift.batch.comments import Comment, Comments, local_sources, open_sources
 from modsift.batch.outputs import Columns, Output
 from modsift.batch.pool import Submit, local_scorers
 from modsift.batch.scoring import Part, Results, result_columns, score_columns
-from modsift.batch.sources import local_sources, open_sources
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath, local_path

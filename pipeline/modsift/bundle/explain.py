@@ -9,7 +9,7 @@ import regex
 from pydantic import BaseModel, Field
 
 from modsift.bundle.model import Model
-from modsift.text.blank import blank_rows
+from modsift.text.characters import blank_rows
 from modsift.text.markup.reading import Located, locate
 from modsift.text.sentences import sentences
 

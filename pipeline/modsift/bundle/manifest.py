@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any, Self
 
-from modsift.bundle.band import Band
-from modsift.bundle.proof import Proof
+from modsift.bundle.band import Band, Proof
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.windows import Windows

@@ -15,11 +15,11 @@ from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
 from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
 from modsift.bundle.out_of_fold import OutOfFold
-from modsift.bundle.parts import Parts, contradicted
 from modsift.bundle.rule import ACTIONS, DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.unread import MAX_UNREAD, Measure, unread_measure
 from modsift.bundle.verdicts import Verdicts
+from modsift.bundle.windows import Parts, contradicted
 from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import ONNX, StrPath, read_json, sha256, unzipped, write_folder, write_json, zipped
@@ -30,7 +30,7 @@ from modsift.models.context.model import ContextModel, shifted
 from modsift.models.families import IMPORTED, POLICY, family_classifier, stored_settings
 from modsift.models.protocol import BaseClassifier, Member, TrainingData, WordList
 from modsift.models.settings import RunSettings
-from modsift.text.blank import blank_rows
+from modsift.text.characters import blank_rows
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
 from modsift.text.markup.reading import Readings, read_markup

@@ -10,8 +10,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.bundle.band import Band, or_never
-from modsift.bundle.proof import Proof
+from modsift.bundle.band import Band, Proof, or_never
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.errors import ModsiftError

@@ -16,7 +16,7 @@ from modsift.bundle.thresholds import Measured, choose_flags, choose_thresholds
 from modsift.bundle.verdicts import Verdicts
 from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.files import atomic, read_json, write_json
-from modsift.data.about import audited_share, foreign_labels
+from modsift.data.decided import audited_share, foreign_labels
 from modsift.models.calibration import calibrate, fit_calibration, logarithm, slopes
 
 _ARRAYS, _RECORD, _MEMORY, _MODEL = "held_out.npz", "held_out.json", "scored.json", "model"

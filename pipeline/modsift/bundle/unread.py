@@ -9,10 +9,18 @@ import numpy as np
 
 from modsift.core.arrays import Floats
 from modsift.models.protocol import BaseClassifier
-from modsift.text.entities import unescape
-from modsift.text.languages import Languages, common_words, learned, plain
+from modsift.text.characters import unescape
+from modsift.text.languages import (
+    LATIN,
+    Languages,
+    Scripts,
+    common_words,
+    learned,
+    plain,
+    scripts_of,
+    without_addresses,
+)
 from modsift.text.lexicon import Lexicon
-from modsift.text.scripts import LATIN, Scripts, scripts_of, without_addresses
 from modsift.text.vocabulary import Vocabulary
 
 MAX_UNREAD = 0.5

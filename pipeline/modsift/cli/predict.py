@@ -89,7 +89,7 @@ def predict(
     """Score files: their columns, plus prediction and score_<label>. A job that was stopped resumes."""
     from modsift.batch.predict import score_files
     from modsift.registry.models import locate
-    from modsift.workspace.own_files import check_not_own
+    from modsift.workspace.outputs import check_not_own
 
     check_not_own(output)
     messages = sys.stderr if _is_stdout(output) else sys.stdout

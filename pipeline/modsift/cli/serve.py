@@ -7,8 +7,7 @@ import typer
 
 from modsift.cli.options import ModelName, given, option
 from modsift.core.errors import ModsiftError, needs_extra
-from modsift.serve.settings import ALERT_WEBHOOK, SECRETS, ServeSettings
-from modsift.serve.sources import named_sources
+from modsift.serve.settings import ALERT_WEBHOOK, SECRETS, ServeSettings, named_sources
 
 _DEFAULTS = ServeSettings()
 

@@ -1,6 +1,8 @@
-"""The base of every group of settings."""
+"""The base of every group of settings, and the YAML that holds them with its comments kept."""
 
+import io
 import re
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -12,12 +14,18 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 
 from modsift.core.errors import ModsiftError, nearest
+from modsift.core.files import atomic
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+PARAMS = Path("params.yaml")
+"""A workspace's settings."""
 
 
 def _as_share(given: object) -> float:
@@ -82,3 +90,35 @@ class InvalidNameError(ModsiftError, ValueError):
 
 
 Name = Annotated[str, AfterValidator(check_name)]
+
+
+def read_yaml(path: Path) -> CommentedMap:
+    try:
+        document = YAML().load(path)
+    except YAMLError as error:
+        raise ModsiftError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(document, CommentedMap):
+        raise ModsiftError(f"{path} must hold keys with values.")
+    return document
+
+
+def styled(value: Any) -> Any:
+    """Return plain data as YAML in which a list of plain values takes one line."""
+    if isinstance(value, dict):
+        return CommentedMap({key: styled(each) for key, each in value.items()})
+    if isinstance(value, list):
+        (value := CommentedSeq(value)).fa.set_flow_style()
+    return value
+
+
+def yaml_bytes(document: object) -> bytes:
+    yaml = YAML()
+    yaml.width = 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(document, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def write_yaml(path: Path, document: object) -> None:
+    with atomic(path) as draft:
+        draft.write_bytes(yaml_bytes(document))

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from modsift.data.cells import ID, is_empty
-from modsift.data.placeholders import written
+from modsift.data.rows import written
 
 if TYPE_CHECKING:
     from modsift.data.store import RowStore

@@ -1,9 +1,9 @@
-"""Moderators' decisions from the review queue, as a dataset's rows."""
+"""Moderators' decisions from the review queue as a dataset's rows, and what they show of its traffic."""
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from modsift.data.store import RowStore
 
 FILE, ORIGIN = "decisions.jsonl", "the review queue"
+_AUDITED, _FOREIGN = "audited_share", "foreign_labels"
+MIN_AUDITED = 30
+"""With this many comments of each kind in the audit sample, its share of harm is known to about a third."""
 
 
 class Decided(NamedTuple):
@@ -124,3 +127,22 @@ def _warnings(decided: Iterable[Decided], unusable: int) -> Iterator[str]:
         )
     if unusable:
         yield f"{unusable:,} decisions of the queue name none of this dataset's labels, and teach nothing."
+
+
+def standing(decided: Sequence[Decided], foreign: Iterable[str]) -> dict[str, str]:
+    """Return the entries for a queue's decisions, and for the labels that only public corpora have."""
+    entries = {_FOREIGN: json.dumps(labels)} if (labels := list(foreign)) else {}
+    harmless, harmful = (
+        [each.weight for each in decided if each.weight and each.harmful == kind] for kind in (False, True)
+    )
+    if min(len(harmless), len(harmful)) >= MIN_AUDITED:
+        entries[_AUDITED] = f"{sum(harmful) / sum(harmful + harmless):.6g}"
+    return entries
+
+
+def audited_share(about: Mapping[str, str]) -> float | None:
+    return float(about[_AUDITED]) if _AUDITED in about else None
+
+
+def foreign_labels(about: Mapping[str, str]) -> list[str]:
+    return json.loads(about.get(_FOREIGN, "[]"))

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from modsift.data.about import standing
 from modsift.data.assemble import assemble
 from modsift.data.catalog import corpora, mixing
-from modsift.data.decided import ORIGIN, Decided
+from modsift.data.decided import ORIGIN, Decided, standing
 from modsift.data.labels import LabelReader
 from modsift.data.records import read_rows
 from modsift.data.rows import Row

@@ -7,10 +7,8 @@ from modsift.core.errors import ModsiftError
 from modsift.data.cells import canonical, is_empty, number, plain
 from modsift.data.formats.export import Verdicts
 from modsift.data.formats.known import export_named
-from modsift.data.harmless import says_harmless
-from modsift.data.labels import MAX_CLASSES, count_values, holds_no_verdict, values_in
-from modsift.data.options import SourceOptions
-from modsift.data.settings import IngestSettings
+from modsift.data.labels import MAX_CLASSES, count_values, holds_no_verdict, says_harmless, values_in
+from modsift.data.settings import IngestSettings, SourceOptions
 from modsift.data.source import Sheets
 
 STRAY_ROWS, STRAY_SHARE = 5, 0.01

@@ -6,12 +6,10 @@ from functools import lru_cache
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.data.cells import is_empty
-from modsift.data.columns import Columns
 from modsift.data.labels import LabelReader, Verdict
-from modsift.data.placeholders import written
 from modsift.data.readers.sheet import Sheet
-from modsift.data.rows import Row
-from modsift.data.settings import IngestSettings
+from modsift.data.rows import Row, written
+from modsift.data.settings import Columns, IngestSettings
 from modsift.data.source import Sheets, open_source
 from modsift.data.split import SPLITS, TEST, TRAIN, VALIDATION
 

@@ -1,15 +1,57 @@
-"""Settings of the ingest and validate stages."""
+"""What a user says about a source of labelled comments, and the settings of ingest and validate."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, field_serializer, model_validator
 
 from modsift.core.settings import Name, Settings, Share
 from modsift.core.urls import check_queue, scheme
-from modsift.data.columns import Columns
+from modsift.data.cells import as_text
 from modsift.data.readers.sheet import Reading
 from modsift.data.space import OK
 from modsift.data.split import SplitShares
+
+
+def _listed(names: object) -> object:
+    return names if isinstance(names, list | tuple) else [names]
+
+
+class Columns(Settings):
+    text: Annotated[list[str], BeforeValidator(_listed)] = Field(min_length=1)
+    """One column, or several whose cells are joined with a blank line."""
+    label: list[str] = Field(min_length=1)
+    id: str | None = None
+    time: str | None = None
+    group: str | None = None
+    split: str | None = None
+    annotator: str | None = None
+    """Who gave the label. Several annotators of one comment are decided by majority."""
+    context: str | None = None
+    """What a comment replies to: that text, or the id of its row."""
+    features: list[str] = []
+    """Numbers or categories that a model reads beside the text."""
+
+    @field_serializer("text")
+    def _one_name_alone(self, names: list[str]) -> str | list[str]:
+        return names if names[1:] else names[0]
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The optional columns that are named, by what each holds."""
+        return self.model_dump(exclude={"text", "label", "features"}, exclude_none=True)
+
+    @property
+    def names(self) -> list[str]:
+        """Every column that is read, the text first."""
+        return [*self.text, *self.label, *self.roles.values(), *self.features]
+
+    @model_validator(mode="after")
+    def _labels_can_be_joined(self) -> Self:
+        if len(set(self.label)) < len(self.label):
+            raise ValueError("a label column is named twice")
+        if len(self.label) > 1 and any("|" in name for name in self.label):
+            raise ValueError("'|' joins the labels of a prediction; rename the label column that holds it")
+        return self
 
 
 class IngestSettings(Settings):
@@ -98,3 +140,54 @@ class ValidateSettings(Settings):
     max_set_aside: Share = 0.05
     sample_characters: int = Field(50_000_000, ge=10_000)
     """The most text that a model holds in memory to train on. A larger dataset is sampled."""
+
+
+def _as_list(values: Any) -> list[str]:
+    return list(map(as_text, values if isinstance(values, list | tuple | set) else [values]))
+
+
+Values = Annotated[list[str], BeforeValidator(_as_list)]
+"""One value or several. A number or a boolean stands for the cell that holds it."""
+
+
+class SourceOptions(Settings):
+    """Each field is a flag of `modsift dataset add`, and a keyword of `modsift.train`."""
+
+    text: Values = []
+    label: Values = []
+    id: str | None = None
+    time: str | None = None
+    group: str | None = None
+    split: str | None = None
+    annotator: str | None = None
+    context: str | None = None
+    features: Values = []
+    positive: Values = []
+    negative: Values = []
+    unlabelled: Values = []
+    harmless: Annotated[str, BeforeValidator(as_text)] | None = None
+    cutoff: float | None = None
+    combine: Literal["any", "mean", "most"] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    test_weeks: float | None = None
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    quotes: bool = True
+    format: str | None = None
+    query: str | None = None
+    licence: str | None = None
+    credit: str | None = None
+
+    @property
+    def columns(self) -> Columns:
+        named = self.model_dump(include=set(Columns.model_fields))
+        return Columns.parse(named, "The columns")
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.encoding, self.sheet, self.quotes, self.format, self.query)
+
+    @property
+    def describes_a_file(self) -> bool:
+        of_files = set(SourceOptions.model_fields) - {"harmless", "licence", "credit", "encoding", "quotes"}
+        return bool(self.model_dump(include=of_files, exclude_defaults=True))

@@ -1,8 +1,14 @@
-"""Any source as tables. Every command and function that reads comments opens them here."""
+"""Any source as tables, with the options that a known export fills in.
+
+Every command and function that reads comments opens them here.
+"""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -10,12 +16,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
 from modsift.core.storage.fetch import fetch
-from modsift.core.storage.function import function_of
+from modsift.core.storage.local import function_of
 from modsift.core.urls import scheme, split_password
-from modsift.data.formats.export import ExportSheet
-from modsift.data.formats.known import export_named
-from modsift.data.readers.files import unpacked
-from modsift.data.readers.sheet import Reading, Sheet
+from modsift.data.cells import plain
+from modsift.data.formats.export import Export, ExportSheet
+from modsift.data.formats.fasttext import FASTTEXT
+from modsift.data.formats.known import EXPORTS, LINES, export_named
+from modsift.data.readers.files import File, unpacked
+from modsift.data.readers.sheet import Reading, Roles, Sheet
+from modsift.data.readers.textfile import CsvFile, LineFile, open_text
+from modsift.data.settings import SourceOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +37,9 @@ Source: TypeAlias = (
 Files = Mapping[str, Callable[[Sequence[str], Reading], Sheet]]
 """What opens each table of a source, given the columns to look for, under its name within the source."""
 Sheets = dict[str, Sheet]
+MIN_GROUPS, LARGEST_GROUP = 100, 0.05
+"""Threads or authors divide the splits only if there are this many, and none has more than this share."""
+_TRIED_FILES = 20
 
 
 def paths_of(source: Source) -> list[str]:
@@ -74,3 +87,121 @@ def sheets_of(files: Files, columns: Sequence[str], reading: Reading) -> Sheets:
 def open_source(source: Source, columns: Sequence[str], reading: Reading) -> Iterator[Sheets]:
     with open_files(source, reading.query) as files:
         yield sheets_of(files, columns, reading)
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """A source's format, and its first table that has rows."""
+
+    export: Export | None
+    sheet: Sheet
+    reading: Reading
+
+    @property
+    def roles(self) -> Roles:
+        return self.sheet.roles or Roles()
+
+    def text(self, given: Sequence[str], usual: Sequence[str] = ()) -> list[str]:
+        """Return the comments' columns: those given, or the usual ones if the source has them, or its own."""
+        if not given and usual and all(map(self.sheet.has, usual)):
+            return list(usual)
+        return list(map(self.column, given)) or [self.roles.text or "text"]
+
+    def column(self, name: str) -> str:
+        """Return the column that the user means. In an export, a role such as `parent` names one too."""
+        if not self.export or self.sheet.has(name):
+            return name
+        others = [self.roles._asdict().get(plain(name)), name.rpartition(":")[2], f"data.{name}"]
+        return next((each for each in others if each and self.sheet.has(each)), name)
+
+
+def _is_lines(sheet: Sheet, names: Sequence[str]) -> bool:
+    """Return whether a text file has neither a header that names the comments, nor tabs between columns."""
+    if not isinstance(sheet, CsvFile) or (
+        any(map(sheet.has, names)) and (sheet.header_line == 1 or sheet.header[1:])
+    ):
+        return False
+    with open_text(sheet.path, sheet.name, sheet.encoding) as file:
+        return not all("\t" in line for line in islice(file, 5))
+
+
+def _find_export(files: Files, hints: Sequence[str], reading: Reading, lines: bool) -> Export | None:
+    keys = [*hints, *(key for export in EXPORTS.values() for key in export.keys)]
+    for file in islice(files.values(), _TRIED_FILES):
+        sheet = file(keys, reading)
+        if isinstance(sheet, LineFile):
+            return FASTTEXT
+        if export := next((each for each in EXPORTS.values() if each.fits(sheet)), None):
+            others = (each(keys, reading) for each in files.values() if each is not file)
+            alike = all(export.fits(each) or not each.sample(export.paths) for each in others)
+            return export if alike else None
+        if lines and isinstance(file, File) and file.suffix in (".txt", "", ".text"):
+            return LINES if _is_lines(file(hints, reading), hints) else None
+    return None
+
+
+def recognise(files: Files, named: Sequence[str], reading: Reading, lines: bool = False) -> Recognised:
+    """Return what the source is. `named` are the columns to look for, the comments first.
+
+    With `lines`, a text file that is no table is taken for one comment a line.
+    """
+    export = export_named(reading.format) if reading.format else _find_export(files, named, reading, lines)
+    reading = reading._replace(format=export.name if export else None)
+    if not export:
+        return Recognised(None, next(iter(files.values()))(named, reading), reading)
+    for file in files.values():
+        if (sheet := ExportSheet(file([*named, *export.keys], reading), export, named)).first_keys:
+            return Recognised(export, sheet, reading)
+    raise ModsiftError(f"{sheet.name} holds no comment, if it is {export.title}. Is that the right --format?")
+
+
+def _text_and_label(found: Recognised, options: SourceOptions, usual: Sequence[str]) -> dict[str, list[str]]:
+    sheet, text = found.sheet, found.text(options.text, usual)
+    label = list(map(found.column, options.label)) or [found.roles.label or "label"]
+    if (options.text or sheet.has(text[0])) and (options.label or sheet.has(label[0])):
+        return {"text": text, "label": label}
+    sheet.require([])
+    if not (found.export and sheet.has(text[0])):
+        raise ModsiftError(f"Name the columns of {sheet.name} with --text and --label. {sheet.listing()}")
+    comments = sum(bool(cells[0].strip()) for _, cells in sheet.select(text[:1]))
+    raise ModsiftError(
+        f"{sheet.name} is {found.export.title} with {comments:,} comments, and no one column of verdicts. "
+        f"Name one with --label, or score the comments with `modsift predict`. {sheet.listing()}"
+    )
+
+
+def _group(sheets: Sheets, roles: Roles) -> str | None:
+    """Return the thread's column or else the author's, if its groups are many and small."""
+    for column in filter(None, (roles.thread, roles.author)):
+        sizes = Counter(
+            cells[0] for sheet in sheets.values() for _, cells in sheet.select([column]) if cells[0]
+        )
+        if len(sizes) >= MIN_GROUPS and max(sizes.values()) <= LARGEST_GROUP * sizes.total():
+            return column
+    return None
+
+
+def open_labelled(
+    files: Files, options: SourceOptions, grouped: bool = False, usual: Sequence[str] = ()
+) -> tuple[Sheets, SourceOptions]:
+    """Return the tables of labelled comments, and the options with the format and all the columns.
+
+    With `grouped`, an export's threads or authors become the groups that stay in one split. `usual` are
+    the text columns that a model was trained on.
+    """
+    found = recognise(
+        files, [*(options.text or usual or ["text"]), *(options.label or ["label"])], options.reading
+    )
+    given = options.model_dump(include={"id", "time", "group", "split", "context", "annotator"})
+    known = found.roles._asdict()
+    # An empty name turns off a column that the export would bring.
+    columns = {
+        role: known.get(role) if name is None else found.column(name) if name else None
+        for role, name in given.items()
+    }
+    others = {"features": list(map(found.column, options.features)), "format": found.reading.format}
+    options = options.model_copy(update=columns | _text_and_label(found, options, usual) | others)
+    sheets = sheets_of(files, options.columns.names, options.reading)
+    if grouped and given["group"] is None and not options.split:
+        options = options.model_copy(update={"group": _group(sheets, found.roles)})
+    return sheets, options

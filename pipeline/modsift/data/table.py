@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from modsift.core.arrays import Mask
 from modsift.core.files import atomic
-from modsift.data.columns import Columns
 from modsift.data.rows import Row
+from modsift.data.settings import Columns
 from modsift.data.space import LabelSpace
 from modsift.data.split import TRAIN, VALIDATION
 from modsift.data.store import SCHEMA, RowStore, indicators

@@ -1,18 +1,19 @@
-"""The time column, as seconds since 1970. A time with no zone is UTC."""
+"""The time column as seconds since 1970, and a test split of the latest weeks. No zone means UTC."""
 
 import re
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 from dateutil import parser
 
-from modsift.core.arrays import Floats
+from modsift.core.arrays import Floats, sharing
 from modsift.core.errors import ModsiftError, quoted
 from modsift.data.cells import is_empty
 from modsift.data.rows import Row
+from modsift.data.split import TEST, TRAIN
 from modsift.data.store import RowStore
 
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-]\d{2,4}\b")
@@ -95,3 +96,26 @@ def read_times(rows: RowStore, order: str | None) -> Floats:
     with warnings.catch_warnings():
         warnings.simplefilter("error", parser.UnknownTimezoneWarning)
         return np.fromiter((_seconds(row, day_first) for row in rows.read("time")), float)
+
+
+def hold_out_latest(rows: RowStore, weeks: float, date_order: str | None) -> datetime:
+    """Make the test split the last `weeks` of labelled rows, and return when those weeks begin.
+
+    A group with labelled rows on both sides keeps one side only: the later if its hash is in the test share.
+    """
+    times, labelled = read_times(rows, date_order), rows.given("labels")
+    if not len(dated := times[labelled & np.isfinite(times)]):
+        raise ModsiftError("No labelled row has a time, so there are no latest weeks.")
+    start = dated.max() - timedelta(weeks=weeks).total_seconds()
+    if dated.min() > start:
+        raise ModsiftError(
+            f"The labelled rows span less than {weeks:g} weeks, so none is left for training. "
+            "Lower --test-weeks."
+        )
+    late, groups = times > start, rows.codes("group")
+    both = sharing(groups, labelled & late) & sharing(groups, labelled & ~late)
+    kept = ~both | (late == rows.among("split", [TEST]))
+    splits = zip(rows.values("split"), late, strict=True)
+    rows.assign("split", (TEST if is_late else TRAIN if own == TEST else own for own, is_late in splits))
+    rows.keep(kept)
+    return datetime.fromtimestamp(start, UTC)

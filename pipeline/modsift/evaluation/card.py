@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from modsift.bundle.manifest import Manifest
 from modsift.bundle.tuning import Provenance
-from modsift.core.markdown import escape_markdown
-from modsift.data.ignored import IGNORED
+from modsift.core.text import escape_markdown
+from modsift.data.leaks import IGNORED
 from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.identity import Rate, identity_errors
-from modsift.evaluation.metrics import format_metric, measure
+from modsift.evaluation.metrics import EvaluateSettings, format_metric, measure
 from modsift.evaluation.predictions import Predictions
-from modsift.evaluation.settings import EvaluateSettings
 
 _DRAWS = EvaluateSettings(bootstrap_samples=200)
 

@@ -12,9 +12,8 @@ from modsift.core.arrays import Mask, Scores
 from modsift.core.errors import ModsiftError, nearest
 from modsift.data.check_set import CheckSet
 from modsift.data.space import FLAGGED, OK, LabelSpace
-from modsift.evaluation.metrics import Metrics, measure, rounded
+from modsift.evaluation.metrics import EvaluateSettings, Metrics, measure, rounded
 from modsift.evaluation.predictions import Predictions
-from modsift.evaluation.settings import EvaluateSettings
 
 MAX_PARTS = 100
 """The most parts of one column. The largest are kept."""

@@ -9,19 +9,25 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, PositiveInt, model_validator
 
 from modsift.core.arrays import Floats, Mask
+from modsift.core.settings import Seed, Settings
 from modsift.core.shares import highest_share
 from modsift.data.space import FLAGGED, OK
 from modsift.evaluation.predictions import Predictions
-from modsift.evaluation.settings import EvaluateSettings
 
 HEADLINE = ("macro_f1", "accuracy", "weighted_f1", "auroc", "average_precision", "recall_at_fpr")
 _RANKING = HEADLINE[3:]
 _PER_CLASS = ("precision", "recall", "f1", *_RANKING)
 _MAX_CELLS = 500_000
 _BINS, _FEW_ROWS, _FEW_OF_A_CLASS = 10, 50, 10
+
+
+class EvaluateSettings(Settings):
+    false_positive_rate: float = Field(0.05, gt=0, lt=1)
+    bootstrap_samples: PositiveInt = 1000
+    seed: Seed = 0
 
 
 class ClassMetrics(BaseModel):

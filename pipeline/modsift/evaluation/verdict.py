@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from modsift.core.arrays import Mask
-from modsift.evaluation.metrics import format_metric, paired_gains
+from modsift.evaluation.metrics import EvaluateSettings, format_metric, paired_gains
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.run import Results, best_model, ranking
-from modsift.evaluation.settings import EvaluateSettings
 
 _MIN_ROWS, _MIN_OF_A_CLASS = 30, 5
 """A bootstrap of fewer rows, in all or of any class, is far too sure of itself."""

@@ -10,8 +10,7 @@ from scipy.sparse import block_array, csr_array, load_npz, save_npz
 
 from modsift.core.files import read_json, write_json
 from modsift.features.settings import GraphSettings
-from modsift.features.vectors import Vectors
-from modsift.text.cooccurrence import cooccurrence, positive_pmi
+from modsift.features.vectors import Vectors, cooccurrence, positive_pmi
 from modsift.text.vocabulary import Docs, Vocabulary, with_stems
 
 

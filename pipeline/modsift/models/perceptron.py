@@ -11,7 +11,7 @@ from modsift.models.storage import Arrays
 if TYPE_CHECKING:
     from torch import nn
 
-    from modsift.features.pretrained.frozen_encoder import FrozenEncoder
+    from modsift.encoders.frozen_encoder import FrozenEncoder
 
 
 class Perceptron(NamedTuple):

@@ -1,4 +1,4 @@
-"""The conversion of a classifier's outputs to probabilities."""
+"""A classifier's outputs as probabilities, and the measures that are taken of them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,3 +54,9 @@ def mean_auroc(
         if 0 < present[rows].sum() < rows.sum()
     ]
     return float(np.mean(areas or [0.5]))
+
+
+def stability_index(before: NDArray[np.number], after: NDArray[np.number]) -> float:
+    """Return the population stability index of two histograms. Half a row in each bin keeps it finite."""
+    p, q = ((counts + 0.5) / (counts + 0.5).sum() for counts in (before, after))
+    return float(((q - p) * np.log(q / p)).sum())

@@ -1,10 +1,10 @@
-"""The base of every family's settings, and the hardware on which training runs."""
+"""The bases of the families' settings, and the hardware on which training runs."""
 
 from typing import ClassVar, Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.core.settings import Seed, Settings
+from modsift.core.settings import Seed, Settings, Share
 
 Needs = Literal["tokens", "vectors", "graph", "members", "teachers"]
 
@@ -59,3 +59,13 @@ class Compute(Settings):
         """Return these settings for one device, in float32."""
         alone = {"devices": 1, "strategy": "auto", "precision": "32-true"}
         return self.model_copy(update=alone | {"accelerator": accelerator or self.accelerator})
+
+
+class NeuralSettings(RunSettings):
+    epochs: PositiveInt
+    patience: NonNegativeInt
+    """Validation checks without a better loss before stopping. 0 trains every epoch and keeps the last."""
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat = 0
+    class_balance: Share = 0.5
+    """A class's loss is weighted by its inverse frequency to this power."""

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from modsift.bundle.model import Model
 from modsift.bundle.rule import ACTIONS
 from modsift.models.context.inputs import Context
-from modsift.queue.order import priority
-from modsift.queue.records import Version
+from modsift.queue.records import Version, priority
 
 MAX_ID = 200
 

@@ -9,9 +9,8 @@ import numpy as np
 from modsift.bundle.model import Model
 from modsift.core.arrays import Floats
 from modsift.queue.audit import Bounds, Estimate, Posterior, Stratum, is_flagged, is_removed, share_draws
-from modsift.queue.drift import ScoreDrift
+from modsift.queue.drift import ScoreDrift, Validation
 from modsift.queue.store.upkeep import DAY
-from modsift.queue.validation import Validation
 
 ALERT_TAIL = 0.0005
 """A check runs every minute, and a 95% interval would sooner or later miss the truth by chance."""

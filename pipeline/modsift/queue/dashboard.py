@@ -12,14 +12,14 @@ from modsift.bundle.model import Model
 from modsift.queue.audit import TAIL, Audit, Drawn, Estimate, Posterior
 from modsift.queue.comparison import Comparison, Counted, Pair, compare
 from modsift.queue.concerns import expected_precision, find_concerns
-from modsift.queue.drift import LATEST, ScoreDrift, score_drift
+from modsift.queue.drift import LATEST, ScoreDrift, Validation, score_drift
 from modsift.queue.records import Version
-from modsift.queue.store import activity, alerts, outbox
+from modsift.queue.store import activity, outbox
+from modsift.queue.store import outbox as alerts
 from modsift.queue.store.activity import Window
 from modsift.queue.store.database import Database
 from modsift.queue.store.labels import audit_sample
 from modsift.queue.store.upkeep import DAY
-from modsift.queue.validation import Validation
 
 DAYS = 30
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.erasure.request import Request, describe_alike
+from modsift.data.erasure.traces import Request, describe_alike
 from modsift.queue.store import erasing
 from modsift.queue.store.communities import of_dataset
 from modsift.queue.store.database import Database

@@ -8,8 +8,7 @@ from modsift.bundle.explain import explanation
 from modsift.bundle.model import Model
 from modsift.data.split import text_key
 from modsift.queue.arrivals import Comment, arrivals, judge
-from modsift.queue.order import AUDIT
-from modsift.queue.records import TO_LABEL, Version
+from modsift.queue.records import AUDIT, TO_LABEL, Version
 from modsift.queue.store.database import Database
 from modsift.queue.store.intake import Intake
 from modsift.queue.store.schema import items

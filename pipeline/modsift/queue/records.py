@@ -1,4 +1,4 @@
-"""What the queue holds, as its JSON API shows it."""
+"""What the queue holds, as its JSON API shows it, in which order it is served, and why it refuses."""
 
 import hashlib
 from datetime import datetime
@@ -10,9 +10,11 @@ from pydantic import BaseModel, Field
 from modsift.bundle.band import Band
 from modsift.bundle.explain import Explanation
 from modsift.bundle.model import Model
-from modsift.core.errors import ModsiftError, quoted
+from modsift.core.errors import ModsiftError, NetworkError, quoted
 from modsift.data.space import LabelSpace
 
+APPEAL, HELD_AUDIT, OVERDUE_AUDIT, REVIEW, AUDIT = 5.0, 4.5, 4.0, 2.0, 1.0
+"""A dataset's rows are under 1."""
 Outcome = Literal["allow", "remove"]
 TO_LABEL = "label"
 """What stands for the model's action on a dataset's row, which no site is waiting for."""
@@ -20,6 +22,25 @@ SUGGESTER, AUTHOR, ERASER = "(suggestscore)", "(author)", "(erasure)"
 """In a history: a client of Perspective, an edit, and `modsift erase`. No account can have such a name."""
 MODERATOR = "(moderator)"
 """What a site sees in place of a moderator's name."""
+
+
+class UnavailableError(NetworkError):
+    """The database is down, busy or full."""
+
+
+class NotFoundError(ModsiftError):
+    """No item has that id."""
+
+
+class ConflictError(ModsiftError):
+    """The item is not in a state that allows this."""
+
+
+def priority(held: bool, harm: float, audited: bool) -> float:
+    """The audit sample goes by age alone, so that its decided part is a random sample too."""
+    if held and not audited:
+        return REVIEW + harm
+    return HELD_AUDIT if held else AUDIT
 
 
 class Version(BaseModel):

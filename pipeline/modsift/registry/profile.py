@@ -15,8 +15,8 @@ from modsift.core.arrays import Scores
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.evaluation.predictions import table_scores, unseen_predictions
+from modsift.models.scores import stability_index
 from modsift.registry.index import Drift
-from modsift.registry.stability import stability_index
 from modsift.text.tokeniser import Tokeniser
 
 FILE, FORMAT_VERSION = "profile.npz", 3

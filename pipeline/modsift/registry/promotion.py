@@ -9,10 +9,10 @@ from modsift.bundle.manifest import CARD, Manifest, digest_of
 from modsift.bundle.model import Model
 from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
 from modsift.core.files import sha256
+from modsift.data.sampling import every_key
 from modsift.data.split import GATE, VALIDATION
 from modsift.data.table import FILE as ROWS
 from modsift.data.table import Table
-from modsift.data.unsampled import every_key
 from modsift.evaluation.predictions import unseen_predictions
 from modsift.models.families import POLICY
 from modsift.registry import profile

@@ -7,9 +7,8 @@ from pydantic import AfterValidator, Field, PositiveInt
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
-from modsift.core.settings import Seed, Settings, Share
+from modsift.core.settings import PARAMS, Seed, Settings, Share, read_yaml
 from modsift.core.urls import check_location
-from modsift.core.yaml import PARAMS, read_yaml
 
 LOCATION = "MODSIFT_REGISTRY"
 DEFAULT_FLOOR = 0.2

@@ -1,9 +1,9 @@
-"""Who may use the server: whoever has its key, or with no key, the programs of this machine."""
+"""Who may use the server: whoever has its key or signs for a platform, or else this machine's programs."""
 
 import hmac
 import re
 import socket
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from ipaddress import ip_address
 
 from modsift.core.errors import ModsiftError
@@ -68,3 +68,19 @@ def listening_address(host: str, settings: ServeSettings) -> str:
             f"the queue and edit its comments. {SET_A_KEY}"
         )
     return address
+
+
+def signed(header: str, secret: str | None, variable: str, switch: str) -> Callable[[Call], None]:
+    """While a secret is being changed, a request has several signatures, and one must match."""
+
+    def check(call: Call) -> None:
+        if not secret:
+            raise Refusal(
+                404, f"This route is off. Put its secret in {variable}, and start the server with {switch}."
+            )
+        expected = b"sha256=" + hmac.new(secret.encode(), call.body, "sha256").hexdigest().encode()
+        offered = call.headers.get(header.lower().encode(), b"").split(b",")
+        if not any(hmac.compare_digest(each.strip(), expected) for each in offered):
+            raise Refusal(401, f"The header {header} is missing, or was not made with {variable}.")
+
+    return check

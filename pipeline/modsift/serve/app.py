@@ -11,7 +11,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from modsift.serve import moderations, own, status
-from modsift.serve.bodies import invalid
+from modsift.serve.connections import invalid
 from modsift.serve.errors import Refusal
 from modsift.serve.guard import Guard
 from modsift.serve.perspective import analyze, batch, discovery, feedback

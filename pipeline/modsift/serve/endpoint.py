@@ -1,10 +1,85 @@
-"""One model as clients see it: its current version, its review budget and its shadow."""
+"""One model as clients see it: its current version, its review budget and its shadow.
 
+A shadow is a second model that scores the same comments afterwards. No reply waits for it, or depends on it.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from modsift.models.context.inputs import Context
+from modsift.queue.arrivals import Judged
 from modsift.queue.budget import ReviewBudget
-from modsift.serve.live import Live, Served
+from modsift.queue.records import ShadowScore
+from modsift.serve.live import Live, Served, log
 from modsift.serve.metrics import Metrics
 from modsift.serve.settings import ServeSettings
-from modsift.serve.shadow import Shadow
+
+MAX_WAITING_CHARACTERS, _PAUSE_SECONDS, _CHUNK = 2_000_000, 0.2, 256
+
+
+class _Request(NamedTuple):
+    texts: list[str]
+    context: Context | None
+    judged: list[Judged]
+    decision_ids: list[str] | None
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.texts)) + 100 * len(self.texts)
+
+
+class Shadow:
+    def __init__(self, source: str, settings: ServeSettings, metrics: Metrics) -> None:
+        self.live = Live(source, settings)
+        self._share, self._metrics, self._waiting = settings.review_budget, metrics, deque[_Request]()
+        self._offered = self._taken = 0  # each thread writes one of these
+        self._budget: tuple[Served, ReviewBudget] | None = None
+
+    def offer(
+        self, texts: list[str], context: Context | None, judged: list[Judged], decision_ids: list[str] | None
+    ) -> None:
+        if self._offered - self._taken > MAX_WAITING_CHARACTERS:
+            self._metrics.shadow_skipped.inc(len(texts))
+            return
+        self._waiting.append(request := _Request(texts, context, judged, decision_ids))
+        self._offered += request.size
+
+    def _judge(self, served: Served, requests: list[_Request]) -> list[Judged]:
+        inputs = served.model.inputs
+        if inputs.context or inputs.features:
+            judged = [
+                each for one in requests for each in served.judge(one.texts, served.readable(one.context))
+            ]
+        else:
+            judged = served.judge([text for one in requests for text in one.texts])
+        if self._share is None:
+            return judged
+        if not self._budget or self._budget[0] is not served:
+            self._budget = served, ReviewBudget(served.model, self._share)
+        return self._budget[1].apply(judged)
+
+    def _compare(self, requests: list[_Request]) -> list[tuple[str, ShadowScore]]:
+        theirs, scores = iter(self._judge(served := self.live.current, requests)), []
+        for request in requests:
+            for position, ours in enumerate(request.judged):
+                other = next(theirs)
+                self._metrics.shadow_actions.labels(ours.action, other.action).inc()
+                if request.decision_ids:
+                    score = ShadowScore(model=served.name, harm=other.harm, action=other.action)
+                    scores.append((request.decision_ids[position], score))
+        return scores
+
+    def follow(self, stop: threading.Event, store: Callable[[list[tuple[str, ShadowScore]]], None]) -> None:
+        while self._waiting or not stop.wait(_PAUSE_SECONDS):
+            requests = [self._waiting.popleft() for _ in range(min(len(self._waiting), _CHUNK))]
+            try:
+                if requests and (scores := self._compare(requests)):
+                    store(scores)
+            except Exception as error:  # whatever is wrong with it, the live model goes on
+                log.warning("The shadow model's scores were lost: %s", type(error).__name__)
+            self._taken += sum(each.size for each in requests)
 
 
 class Endpoint:

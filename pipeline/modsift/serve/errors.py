@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from fastapi import Response
 
-from modsift.queue.errors import ConflictError, NotFoundError, UnavailableError
+from modsift.queue.records import ConflictError, NotFoundError, UnavailableError
 
 PERSPECTIVE, OPENAI = "/v1alpha1/", "/v1/moderations"
 JSON = (b"content-type", b"application/json")

@@ -11,8 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.serve.access import ADMITTED, foreign_page, is_admitted, is_foreign_page, wrong_key
-from modsift.serve.bodies import SMALL_BYTES, BodyReader, ValueCount, parse
-from modsift.serve.connections import ARRIVED
+from modsift.serve.connections import ARRIVED, SMALL_BYTES, BodyReader, ValueCount, parse
 from modsift.serve.errors import JSON, Refusal
 from modsift.serve.live import log
 from modsift.serve.perspective import batch

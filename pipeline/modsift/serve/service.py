@@ -11,11 +11,9 @@ from modsift.queue.arrivals import Comment, Judged, Receipt, arrivals
 from modsift.serve.batcher import MicroBatcher, is_large
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.errors import Refusal
-from modsift.serve.live import Live, Served
+from modsift.serve.live import Live, Served, check_given
 from modsift.serve.metrics import Metrics
-from modsift.serve.names import check_given
-from modsift.serve.settings import ServeSettings
-from modsift.serve.sources import split_name
+from modsift.serve.settings import ServeSettings, split_name
 
 if TYPE_CHECKING:
     from modsift.serve.platforms.discourse_api import Discourse

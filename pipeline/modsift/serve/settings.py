@@ -1,10 +1,14 @@
-"""The options of `modsift serve`. docs/serving.md and docs/queue.md state the limits."""
+"""The options of `modsift serve`, and the models that they name."""
 
+import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from modsift.core.settings import Percent, Settings
+from modsift.core.errors import ModsiftError
+from modsift.core.settings import Percent, Settings, check_name
 
 WEB_URL, ALERT_WEBHOOK = r"^https?://[^/\s]\S*$", "MODSIFT_ALERT_WEBHOOK"
 WebUrl = Annotated[str, Field(pattern=WEB_URL)]
@@ -63,3 +67,20 @@ class ServeSettings(Settings):
                 f"--discourse needs {SECRETS['discourse_secret']} and {SECRETS['discourse_key']}"
             )
         return self
+
+
+def split_name(given: str) -> tuple[str, str]:
+    """Return the two sides of NAME=MODEL, or an empty name. A folder's own name may hold '='."""
+    found = re.fullmatch(r"([^=/]*)=(.+)", given)
+    return (check_name(found[1]), found[2]) if found and not Path(given).exists() else ("", given)
+
+
+def named_sources(given: Sequence[str]) -> dict[str, str]:
+    sources: dict[str, str] = {}
+    for name, source in map(split_name, given):
+        if not name and given[1:]:
+            raise ModsiftError(f"Each of several models needs a name, as in forum={source}.")
+        if name in sources:
+            raise ModsiftError(f"Two models are named {name}.")
+        sources[name] = source
+    return sources

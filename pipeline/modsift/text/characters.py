@@ -1,25 +1,28 @@
-"""What each character is, and which letters it can pass for.
+"""What each character is and which letters it can pass for, HTML's entities, and texts that show nothing.
 
 Saved bundles score through these rules, so they are part of the bundle format.
 """
 
+import html
+import re
 import unicodedata
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+_ENTITY = re.compile(r"(&#?\w{1,32};)")
+_APART = "\0"
+_character = lru_cache(1 << 12)(html.unescape)
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 """These scripts put no spaces between words, so each character is a token."""
 INVISIBLE = r"\p{Default_Ignorable_Code_Point}\p{Cf}"
-
 HIDDEN, SPACE, PUNCTUATION, SYMBOL, APOSTROPHE, BAR, WORD = range(1, 8)
 """A SYMBOL is a token by itself. An APOSTROPHE is part of a word inside one, and a BAR at its start too."""
 LATIN, DIGIT, STAND_IN = 1, 2, 4
-
 _ACCENTS = r"\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
 _HIDDEN = regex.compile(f"[{INVISIBLE}{_ACCENTS}]")
 _KINDS = {
@@ -45,6 +48,31 @@ _LOOK_ALIKES = {
     "m": "мМΜᎷ", "n": "пηΝոռ", "o": "0оОοΟσօՕ", "p": "рРρΡᏢ", "q": "ԛԚզ", "r": "гᎡ", "s": "5$ѕЅՏᏚ",
     "t": "7тТτΤᎢ", "u": "υμµսՍ", "v": "νѵѴᏙ", "w": "ԝԜѡωաᎳ", "x": "хХχΧ", "y": "уУүҮγΥ", "z": "2ΖᏃ",
 }  # fmt: skip
+_BLANK = regex.compile(rf"[\s\p{{Cc}}\p{{M}}\u2800{INVISIBLE}]*+")
+_VISIBLE = frozenset(map(chr, range(ord("!"), ord("~") + 1))) - {"&"}
+"""A text that starts with one of these needs no second look."""
+
+
+def _unescape(text: str) -> str:
+    parts = _ENTITY.split(text)
+    parts[1::2] = map(_character, parts[1::2])
+    return "".join(parts)
+
+
+def unescape(texts: Iterable[str]) -> list[str]:
+    """Only an entity with its semicolon is replaced, so '&copy=1' in a link stays."""
+    texts = list(texts)
+    if len(texts) == 1:
+        return [_unescape(texts[0])] if "&" in texts[0] else texts
+    if rows := [row for row, text in enumerate(texts) if "&" in text]:
+        marked = list(map(texts.__getitem__, rows))
+        # One pass over them all is much quicker, and serves unless a text holds the separator.
+        together = _unescape(_APART.join(marked)).split(_APART)
+        for row, text in zip(
+            rows, together if len(together) == len(rows) else map(_unescape, marked), strict=True
+        ):
+            texts[row] = text
+    return texts
 
 
 class Memo(dict[int, str]):
@@ -119,3 +147,11 @@ class Table:
 
 
 TABLE = Table()
+
+
+def blank_rows(texts: Sequence[str]) -> list[int]:
+    """Return the positions of the texts that hold only white space and invisible characters, or nothing."""
+    if not (rows := [row for row, text in enumerate(texts) if text[:1] not in _VISIBLE]):
+        return rows
+    plain = unescape(map(texts.__getitem__, rows))
+    return [row for row, text in zip(rows, plain, strict=True) if _BLANK.fullmatch(text)]

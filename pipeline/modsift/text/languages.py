@@ -1,23 +1,36 @@
-"""The languages that a model has learned, and which texts are in another that shares their script.
+"""The scripts and languages that a model has learned, and how much of a text is in others.
 
 A word that a model lacks proves little, since a model of few labels lacks most words of its own language. So
 a text is told by the commonest words of other languages. common_words.txt lists those, and is model-written.
 """
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from modsift.core.arrays import Mask
-from modsift.text.characters import PLAIN
-from modsift.text.entities import unescape
-from modsift.text.scripts import without_addresses
+from modsift.core.arrays import Floats, Mask
+from modsift.text.characters import PLAIN, Memo, unescape
+from modsift.text.keys import code_points, lengths_of
+from modsift.text.lexicon import Lexicon
+from modsift.text.scan import BATCH_CHARACTERS
 
+_MIN_WORDS, _MIN_SCRIPT_SHARE, _ENOUGH_TOKENS, _MAIN_SHARE = 50, 0.01, 10_000, 0.25
+LATIN = "LATIN"
+_SYLLABIC = {"CJK": 3, "HANGUL": 3, "HIRAGANA": 2, "KATAKANA": 2}
+"""For about how many letters of an alphabet one character stands."""
+_UNSPACED = ("THAI", "LAO", "KHMER", "MYANMAR")
+_WORD_LETTERS, _SPELLED = 3, 0.7
+_ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)[!-~]+|(?:\brt )?@\w{1,30}", re.ASCII)
+_OTHER = re.compile(r"[^\0-%'-\xb4\xb6-\xff]")
+"""An ampersand, the micro sign, which is Greek, or anything beyond Latin-1."""
+_UNSEEN, _READ, _UNREAD = range(3)
 _WORD = re.compile(r"\w+(?:'\w+)?")
 _MIN_SIGNS = 2
 """How many different words of another language a text must have. One may be a name or a loan."""
@@ -28,6 +41,110 @@ _ALSO_ENGLISH = (
     "wake met door ban plus ho pro wat dem till ten hat meme size sun ate den rat dig bin solo van"
 )
 """Listed words of other languages that are everyday English, too rare for a small lexicon to have."""
+
+
+def _script(char: str) -> str:
+    """Return the script of a letter, which is the first word of its name, and '' for any other character."""
+    plain = PLAIN[ord(char)]
+    if not plain.isalpha() or unicodedata.category(plain) == "Lm":
+        return ""
+    return unicodedata.name(plain, "UNNAMED").partition(" ")[0]
+
+
+_SCRIPTS = Memo(_script)
+
+
+def scripts_of(counts: Mapping[str, int]) -> frozenset[str]:
+    """Return the scripts that have a large share of these words' uses, or enough words to learn from."""
+    words, uses = Counter[str](), Counter[str]()
+    for word, count in counts.items():
+        if script := _SCRIPTS[ord(word[0])] if word else "":
+            words[script] += 1
+            uses[script] += count
+    total = uses.total()
+    return frozenset(
+        script
+        for script, used in uses.items()
+        if used >= _MAIN_SHARE * total
+        or (words[script] >= _MIN_WORDS and used >= min(_MIN_SCRIPT_SHARE * total, _ENOUGH_TOKENS))
+    )
+
+
+def is_spelled_out(word: str, pieces: int) -> bool:
+    """Return whether so many pieces of a word that is not Latin are little more than letters or bytes."""
+    scripts = [script for char in word if (script := _SCRIPTS[ord(char)])]
+    if not scripts or scripts[0] == LATIN:
+        return False
+    if scripts[0] in _SYLLABIC or scripts[0] in _UNSPACED:
+        return pieces > len(word)
+    return pieces > max(_SPELLED * len(scripts), _WORD_LETTERS)
+
+
+def without_addresses(text: str) -> str:
+    """Links and mentions are in Latin letters whatever the language."""
+    return _ADDRESS.sub(" ", text)
+
+
+def _beyond_latin(texts: Sequence[str]) -> list[int]:
+    """Return the positions of the texts that may have other letters, if only as entities."""
+    return [
+        row for row, text in enumerate(texts) if ("&#" in text if text.isascii() else _OTHER.search(text))
+    ]
+
+
+class Scripts:
+    def __init__(self, read: frozenset[str], lexicon: Lexicon | None = None) -> None:
+        """With a lexicon, letters that only disguise a known word count as that word's."""
+        self.read, self._lexicon = read, lexicon
+        self._kinds = np.zeros(0x110000, dtype=np.uint8)
+
+    def _with_other_letters(self, texts: list[str]) -> list[int]:
+        codes = code_points("".join(texts))
+        if not (kinds := self._kinds.take(codes)).all():
+            for code in set(codes[kinds == _UNSEEN].tolist()):
+                self._kinds[code] = _UNREAD if _SCRIPTS[code] and _SCRIPTS[code] not in self.read else _READ
+            kinds = self._kinds.take(codes)
+        (places,) = (kinds == _UNREAD).nonzero()
+        return (
+            np.unique(lengths_of(texts).cumsum().searchsorted(places, "right")).tolist()
+            if len(places)
+            else []
+        )
+
+    def _letters(self, text: str) -> tuple[int, int]:
+        """Return how many are unread, and how many there are."""
+        # A vowel sign or an invisible character does not end a word.
+        seen = (
+            char for char in without_addresses(text) if unicodedata.category(char) not in ("Mn", "Mc", "Cf")
+        )
+        read = unread = 0
+        for script, run in groupby(map(_SCRIPTS.__getitem__, map(ord, seen))):
+            letters = len(list(run)) * _SYLLABIC.get(script, 1)
+            if script in self.read:
+                read += letters
+            elif script and letters >= _WORD_LETTERS:  # fewer are mostly a face or a sign, as in ¯\_(ツ)_/¯
+                unread += letters
+        return unread, read + unread
+
+    def unread_share(self, texts: Sequence[str]) -> Floats:
+        """Return the share of each text's letters that is in other scripts, without links and mentions."""
+        shares = np.zeros(len(texts))
+        rows = _beyond_latin(texts) if LATIN in self.read else range(len(texts))
+        if not (rows and self.read):
+            return shares
+        plain = unescape(map(texts.__getitem__, rows))
+        owners, pieces = list[int](), list[str]()
+        for k in self._with_other_letters(plain):
+            # Undoing respellings takes 200 bytes for each character of a piece.
+            for start in range(0, len(plain[k]), BATCH_CHARACTERS):
+                owners.append(rows[k])
+                pieces.append(plain[k][start : start + BATCH_CHARACTERS])
+        if not pieces:
+            return shares
+        restored = self._lexicon.restore(pieces) if self._lexicon else pieces
+        counts = np.array(list(map(self._letters, restored)))
+        unread, letters = (np.bincount(owners, each, len(texts)) for each in counts.T)
+        return unread / np.maximum(letters, 1)
 
 
 @cache

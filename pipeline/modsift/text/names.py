@@ -1,13 +1,15 @@
-"""Names that the training text lacks.
+"""Names: those that the training text lacks, and those that hold another word, as Dickinson does.
 
 Models guess at an unknown word from its pieces, which would make a town rude for how it starts. A capital
 inside a sentence marks a name, except in languages that give every noun one. At the start of a sentence any
 word has a capital, so there a name is a word that is not made from known ones.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from functools import lru_cache
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from modsift.text.characters import TABLE, WORD
@@ -17,6 +19,8 @@ from modsift.text.scan import Scan, batches
 from modsift.text.settings import primary_codes
 
 _CAPITAL_NOUNS = {"de", "lb"}
+_TITLED = regex.compile(r"(?<![#@\w])\p{Lu}\p{Ll}{4,24}\b")
+_SHORTEST = 3
 
 
 def marks_names(language: str) -> bool:
@@ -55,3 +59,20 @@ def without_names(texts: Sequence[str], lexicon: Lexicon, leading: bool = False)
         text = "".join([*parts, scan.text[at:]])
         kept += [text[slice(*scan.span(row))] for row in range(len(scan.firsts) - 1)]
     return kept
+
+
+class Lookalikes:
+    """Leaves out each capitalised, unknown word that holds one of `words`, but is no form of it."""
+
+    def __init__(self, lexicon: Lexicon, words: Container[str]) -> None:
+        self.lexicon, self.words = lexicon, words
+        self._kept = lru_cache(1 << 14)(self._keep)
+
+    def _keep(self, written: str) -> str:
+        word = written.lower()
+        parts = (word[start:end] for end in range(len(word) + 1) for start in range(end - _SHORTEST + 1))
+        holds = word not in self.lexicon.counts and any(part in self.words for part in parts)
+        return "" if holds and not self.lexicon.forms.explains(word) else written
+
+    def __call__(self, texts: Sequence[str]) -> list[str]:
+        return [_TITLED.sub(lambda found: self._kept(found[0]), text) for text in texts]

@@ -1,4 +1,4 @@
-"""Normalise a text and cut it into tokens.
+"""Normalise a text and cut it into tokens. Its word lists ship with the package.
 
 Saved bundles score through this code, so a step's behaviour is part of the bundle format:
 add a new switch rather than change what an existing one does.
@@ -9,26 +9,55 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain
+from pathlib import Path
 from typing import Self
 
 import regex
 
 from modsift.core.errors import ModsiftError
-from modsift.text import lexicons
-from modsift.text.characters import INVISIBLE, UNSPACED
-from modsift.text.entities import unescape
+from modsift.text.characters import INVISIBLE, UNSPACED, unescape
 from modsift.text.lexicon import Lexicon
 from modsift.text.names import marks_names, without_names
 from modsift.text.remembering import LONGEST
-from modsift.text.settings import TextSettings, primary_codes
+from modsift.text.settings import TextSettings, primary_code, primary_codes
 
+# Tried in order: the irregular forms come before the endings.
+CONTRACTIONS = {
+    r"\bcan't\b": "can not",
+    r"\bwon't\b": "will not",
+    r"\bshan't\b": "shall not",
+    r"\bain't\b": "is not",
+    r"\blet's\b": "let us",
+    r"\by'all\b": "you all",
+    r"\b(he|she|it|that|there|here|what|who|where|how)'s\b": r"\1 is",
+    r"\Bn't\b": " not",
+    r"\b're\b": " are",
+    r"\b've\b": " have",
+    r"\b'll\b": " will",
+    r"\b'd\b": " would",
+    r"\b'm\b": " am",
+}
+ABBREVIATIONS = {
+    "en": {
+        "bc": "because", "btw": "by the way", "idk": "i do not know", "imo": "in my opinion",
+        "pls": "please", "plz": "please", "ppl": "people", "r": "are", "rn": "right now",
+        "tbh": "to be honest", "tho": "though", "thx": "thanks", "u": "you", "ur": "your",
+    },
+    "pt": {
+        "agr": "agora", "blz": "beleza", "cmg": "comigo", "ctg": "contigo", "dms": "demais",
+        "dps": "depois", "eh": "é", "gnt": "gente", "hj": "hoje", "mds": "meu deus", "mlk": "moleque",
+        "msm": "mesmo", "mt": "muito", "mto": "muito", "n": "não", "nd": "nada", "ngm": "ninguém",
+        "obg": "obrigado", "oq": "o que", "pfv": "por favor", "pq": "porque", "pra": "para", "q": "que",
+        "qdo": "quando", "qnd": "quando", "sdds": "saudades", "ta": "está", "tá": "está", "tb": "também",
+        "tbm": "também", "td": "tudo", "to": "estou", "tô": "estou", "vc": "você", "vcs": "vocês",
+        "vdd": "verdade",
+    },
+}  # fmt: skip
 Step = Callable[[str], str]
-
 _WORD = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]*+"
 _TAG = r"</?(?:url|user|hashtag|allcaps|censored|repeated)>"
 _TOKEN = regex.compile(rf"(?V1){_TAG}|{_WORD}(?:(?:'|\*++){_WORD})*+|(?=[^\s\p{{Cc}}\p{{Cf}}])\X")
 _PUNCTUATION = regex.compile(r"[\p{P}\p{Sm}\p{Sk}]")
-
 _ENTITIES = {
     "urls": (r"(?i)\b(?:https?://|www\.)\S+", "<url>", r"://|[wW][wW][wW]\."),
     "mentions": (r"(?<!\w)@\w+", "<user>", "@"),
@@ -39,6 +68,31 @@ _DATE_OR_TIME = (
     r"|\d{1,2} ?[ap]m|\d{1,2}h\d{2})\b"
 )
 _EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\ufe0f\u20e3]"
+
+
+def _codes(language: str, step: str) -> list[str]:
+    """Return the primary subtags of a setting such as 'pt-BR' or 'en,pt'."""
+    codes = list(map(primary_code, language.split(",")))
+    for code in codes:
+        if code not in ABBREVIATIONS:
+            raise ModsiftError(
+                f"The step {step} has word lists for {' and '.join(ABBREVIATIONS)}, not for '{code}'. "
+                f"Set {step}: false in the dataset's preprocess settings."
+            )
+    return codes
+
+
+def stop_words(language: str) -> frozenset[str]:
+    """Return NLTK's stop words, which come from the Snowball project's lists."""
+    files = [
+        Path(__file__).parent / "stopwords" / f"{code}.txt" for code in _codes(language, "drop_stop_words")
+    ]
+    return frozenset(word for file in files for word in file.read_text(encoding="utf-8").split())
+
+
+def abbreviations(language: str) -> dict[str, str]:
+    codes = _codes(language, "expand_abbreviations")
+    return {short: full for code in codes for short, full in ABBREVIATIONS[code].items()}
 
 
 def _replace(pattern: str, replacement: str | Callable[[regex.Match], str], clue: str = "") -> Step:
@@ -86,7 +140,7 @@ def _steps(settings: TextSettings, language: str) -> Iterator[Step]:
     if settings.tag_all_caps:
         yield _replace(r"(?<![\w*'])\p{Lu}[\p{Lu}*']++(?!\w)", r" <allcaps> \g<0> </allcaps> ")
     if settings.expand_contractions:
-        yield from (_replace(f"(?i){short}", full) for short, full in lexicons.CONTRACTIONS.items())
+        yield from (_replace(f"(?i){short}", full) for short, full in CONTRACTIONS.items())
     if settings.tag_censored:
         yield _replace(r"\b\p{L}++\*[\p{L}*]*+", r" <censored> \g<0> </censored> ")
     if settings.lowercase:
@@ -113,8 +167,8 @@ class Tokeniser:
         self.settings, self.language, self.lexicon = settings, language, lexicon
         self.drops_names = settings.drop_names and marks_names(language)
         self._steps = list(_steps(settings, language))
-        self._abbreviations = lexicons.abbreviations(language) if settings.expand_abbreviations else {}
-        self._stop_words = lexicons.stop_words(language) if settings.drop_stop_words else frozenset()
+        self._abbreviations = abbreviations(language) if settings.expand_abbreviations else {}
+        self._stop_words = stop_words(language) if settings.drop_stop_words else frozenset()
         self._correct = _enelvo(language) if settings.enelvo else None
         self._remembered = lru_cache(1 << 16)(self._cut)
 

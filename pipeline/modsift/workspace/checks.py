@@ -11,10 +11,9 @@ from modsift.data.catalog import corpora
 from modsift.data.check_set import read_check_set
 from modsift.data.description import describe_export
 from modsift.data.label_inference import infer_settings
-from modsift.data.options import SourceOptions
-from modsift.data.recognition import open_labelled
 from modsift.data.records import rows_of
-from modsift.data.settings import IngestSettings
+from modsift.data.settings import IngestSettings, SourceOptions
+from modsift.data.source import open_labelled
 from modsift.registry.models import locate
 from modsift.workspace.defaults import entry
 from modsift.workspace.editing import editing, remove_checks

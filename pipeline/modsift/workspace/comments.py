@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
 from modsift.core.files import atomic
-from modsift.core.yaml import yaml_bytes
+from modsift.core.settings import yaml_bytes
 
 Keys = tuple[str, ...]
 

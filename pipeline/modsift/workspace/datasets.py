@@ -12,9 +12,8 @@ from modsift.api.options import DatasetOptions
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Mask
 from modsift.core.errors import ModsiftError
-from modsift.core.settings import Share, check_name
+from modsift.core.settings import Share, check_name, styled, yaml_bytes
 from modsift.core.urls import PASSWORD, split_password
-from modsift.core.yaml import styled, yaml_bytes
 from modsift.data.assemble import assemble
 from modsift.data.borrowed import check_borrowable
 from modsift.data.catalog import corpora
@@ -23,20 +22,17 @@ from modsift.data.catalog.mixing import joint_space, label_space
 from modsift.data.decided import Decided
 from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
 from modsift.data.erasure.marks import PORTABLE
-from modsift.data.ignored import describe_ignored
 from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader
-from modsift.data.options import Values
-from modsift.data.recognition import open_labelled
+from modsift.data.leaks import describe_ignored, shortcuts_among
 from modsift.data.records import rows_of
-from modsift.data.settings import IngestSettings, ValidateSettings
-from modsift.data.shortcuts import shortcuts_among
+from modsift.data.settings import IngestSettings, ValidateSettings, Values
+from modsift.data.source import open_labelled
 from modsift.data.space import FLAGGED, LabelSpace
 from modsift.data.store import RowStore
 from modsift.data.times import read_times
-from modsift.features.pretrained.hub import pinned
-from modsift.models.defaults import Models, default_models
-from modsift.models.families import DEFAULT_FAMILIES, family_settings
+from modsift.encoders.hub import pinned
+from modsift.models.families import DEFAULT_FAMILIES, Models, default_models, family_settings
 from modsift.workspace.code import is_released_pipeline
 from modsift.workspace.defaults import entry, model_entry, models_entry
 from modsift.workspace.editing import check_new, editing, remove_checks

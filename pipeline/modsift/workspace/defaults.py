@@ -9,8 +9,7 @@ from pydantic_core import to_jsonable_python
 from ruamel.yaml.comments import CommentedMap
 
 from modsift.core.errors import ModsiftError
-from modsift.core.settings import Settings
-from modsift.core.yaml import styled
+from modsift.core.settings import Settings, styled
 from modsift.models.families import family_settings
 from modsift.models.fewshot.settings import MetaInit, Policy, Task
 from modsift.workspace.params import CheckEntry, Dataset

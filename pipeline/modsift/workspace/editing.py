@@ -8,8 +8,7 @@ from pathlib import Path
 from ruamel.yaml.comments import CommentedMap
 
 from modsift.core.errors import ModsiftError
-from modsift.core.settings import check_name
-from modsift.core.yaml import PARAMS, styled
+from modsift.core.settings import PARAMS, check_name, styled
 from modsift.workspace.code import is_released_pipeline
 from modsift.workspace.comments import split_comments, write_with_comments
 from modsift.workspace.defaults import SECTIONS

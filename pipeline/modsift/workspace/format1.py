@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from modsift.core.errors import ModsiftError
-from modsift.core.yaml import PARAMS
+from modsift.core.settings import PARAMS
 
 
 def _given(value: Any) -> Any:

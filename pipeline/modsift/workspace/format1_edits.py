@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from ruamel.yaml.comments import CommentedMap
 
-from modsift.core.yaml import styled
+from modsift.core.settings import styled
 from modsift.features.settings import EncoderSettings
 from modsift.models.families import package_of
 from modsift.workspace.layout import POLICIES, Layout

@@ -6,7 +6,7 @@ from pathlib import Path
 from modsift.batch.history.folder import HistoryFolder
 from modsift.batch.history.rescoring import History
 from modsift.core.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError
-from modsift.core.yaml import PARAMS
+from modsift.core.settings import PARAMS
 from modsift.registry.models import ModelRegistry
 from modsift.workspace.params import Params
 from modsift.workspace.runner import process

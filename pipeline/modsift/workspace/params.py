@@ -24,12 +24,11 @@ from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.errors import ModsiftError, nearest
 from modsift.core.files import StrPath
-from modsift.core.settings import Name, Settings
+from modsift.core.settings import PARAMS, Name, Settings, read_yaml
 from modsift.core.urls import check_fetched
-from modsift.core.yaml import PARAMS, read_yaml
 from modsift.data.settings import IngestSettings, ValidateSettings
+from modsift.evaluation.metrics import EvaluateSettings
 from modsift.evaluation.run import BASELINE
-from modsift.evaluation.settings import EvaluateSettings
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.models.families import DEFAULT_FAMILIES, FAMILIES, family_settings
 from modsift.models.fewshot.settings import MetaInit, Policy, Task

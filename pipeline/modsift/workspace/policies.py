@@ -8,8 +8,8 @@ from ruamel.yaml.comments import CommentedMap
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import portable
-from modsift.core.yaml import styled
-from modsift.features.pretrained.hub import pinned
+from modsift.core.settings import styled
+from modsift.encoders.hub import pinned
 from modsift.features.settings import ENCODERS, EncoderSettings
 from modsift.models.fewshot.examples import read_examples, with_both_classes
 from modsift.models.fewshot.meta.catalog import entries

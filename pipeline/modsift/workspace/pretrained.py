@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from modsift.core.errors import ModsiftError
-from modsift.features.pretrained.hub import download, is_at_hand, pinned
+from modsift.encoders.hub import download, is_at_hand, pinned
 from modsift.workspace.params import Params
 
 

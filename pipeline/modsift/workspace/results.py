@@ -5,7 +5,7 @@ from typing import Any
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import read_json
-from modsift.data.ignored import IGNORED
+from modsift.data.leaks import IGNORED
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.report.terminal import show_checks, show_results
 from modsift.evaluation.run import Results, RunMetrics, best_model

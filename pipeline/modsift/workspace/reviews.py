@@ -13,7 +13,7 @@ from modsift.data.reviews import disagreement, read_reviews, write_reviews
 from modsift.data.table import Table
 from modsift.evaluation.run import best_model
 from modsift.queue.arrivals import Comment
-from modsift.queue.export import SUSPECT, UNCERTAIN, sheet_rows
+from modsift.queue.choice import SUSPECT, UNCERTAIN, sheet_rows
 from modsift.queue.records import Version
 from modsift.queue.sheet import SUFFIXES, answer_columns, read_sheet, write_sheet
 from modsift.registry.models import locate

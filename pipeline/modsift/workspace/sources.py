@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ruamel.yaml.comments import CommentedMap
 
 from modsift.core.files import atomic, portable
+from modsift.core.settings import styled
 from modsift.core.storage.fetch import fetch, needs_fetching
 from modsift.core.urls import PASSWORD, split_password
-from modsift.core.yaml import styled
 from modsift.data.readers.files import unpacked
 from modsift.data.source import Files, shown_as
 from modsift.workspace.layout import Layout

@@ -7,7 +7,7 @@ from pathlib import Path
 from ruamel.yaml.comments import CommentedMap
 
 from modsift.core.errors import ModsiftError
-from modsift.core.yaml import PARAMS, write_yaml
+from modsift.core.settings import PARAMS, write_yaml
 from modsift.workspace.code import PACKAGE, link_code
 from modsift.workspace.layout import CODE, PLAN, STAGE_SETTINGS, STAGES_FILE
 from modsift.workspace.params import PARAMS_VERSION, Params, read_document

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.rule import DecisionRule
 from modsift.core.errors import ModsiftError
-from modsift.core.yaml import styled
+from modsift.core.settings import styled
 from modsift.data.catalog.mixing import label_space
 from modsift.workspace.code import is_released_pipeline
 from modsift.workspace.editing import editing

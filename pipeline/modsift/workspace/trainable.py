@@ -11,10 +11,9 @@ from modsift.data.settings import IngestSettings, ValidateSettings
 from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.data.split import TRAIN, VALIDATION
 from modsift.data.store import RowStore
-from modsift.data.validation.facts import Facts
-from modsift.data.validation.stops import NEEDED, explain, stops
+from modsift.data.validation.facts import NEEDED, Facts, explain, stops
 from modsift.features.settings import EmbedSettings
-from modsift.models.context.terms import Terms
+from modsift.models.context.model import Terms
 from modsift.text.settings import TextSettings
 from modsift.text.tokeniser import Tokeniser
 from modsift.text.vocabulary import Docs, Vocabulary

@@ -9,7 +9,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
-from modsift.core.yaml import PARAMS, read_yaml, styled, yaml_bytes
+from modsift.core.settings import PARAMS, read_yaml, styled, yaml_bytes
 from modsift.workspace import format1
 from modsift.workspace.code import is_released_pipeline, link_code
 from modsift.workspace.comments import copy_remarks

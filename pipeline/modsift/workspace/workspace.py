@@ -12,8 +12,8 @@ from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath, local_path, portable
 from modsift.core.urls import SQLITE, scheme
-from modsift.data.options import SourceOptions
 from modsift.data.readers.sheet import Reading
+from modsift.data.settings import SourceOptions
 from modsift.data.space import FLAGGED
 from modsift.evaluation.metrics import Metrics
 from modsift.evaluation.run import best_model
@@ -298,7 +298,7 @@ class Workspace:
         has another name. `confirm` may raise to stop the erasure.
         """
         with needs_extra("train", "Erasing"):
-            from modsift.data.erasure.request import Request
+            from modsift.data.erasure.traces import Request
             from modsift.workspace.erasure import erase
         ids, texts, groups = ([each] if isinstance(each, str) else each for each in (ids, texts, groups))
         url = queue and _queue(queue)

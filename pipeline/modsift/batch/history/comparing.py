@@ -1,21 +1,106 @@
-"""Comparing rows, as they are scored, with what an earlier version made of them."""
+"""Comparing rows, as they are scored, with what an earlier version made of them.
 
+Each row's outcome is kept under a hash of the row, in SQLite, since they need not fit in memory.
+"""
+
+import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
+from hashlib import blake2b
+from itertools import compress
 from pathlib import Path
 
 from modsift.batch.comments import Comment
-from modsift.batch.history.folder import CHANGES, INDEX
-from modsift.batch.history.index import read_index, row_keys, write_index
-from modsift.batch.history.summary import Count, Outcome, change
+from modsift.batch.history.folder import CHANGES, INDEX, Count, Outcome, change
 from modsift.batch.outputs import Columns, Output, distinct
 from modsift.batch.predict import Watch
 from modsift.bundle.rule import DecisionRule
+from modsift.core.errors import ModsiftError
+from modsift.data.cells import plain
+from modsift.data.context import as_id
 
+_SCHEMA = """
+pragma journal_mode = off;
+pragma temp_store = file;
+create table outcomes (code integer primary key, label text, action text, flagged integer);
+create table rows (key blob primary key, code integer) without rowid;
+create temp table arrivals (key blob, code integer);
+"""
+Find = Callable[[Sequence[bytes]], list[Outcome | None]]
+Add = Callable[[Sequence[bytes], Sequence[Outcome]], None]
 _COLUMNS = ["change", "previous_prediction", "previous_action"]
+
+
+def _hash(cells: Sequence[str]) -> bytes:
+    # No UTF-8 holds the byte 0xff, so different cells never give the same bytes.
+    joined = b"\xff".join([cell.encode(errors="surrogatepass") for cell in cells])
+    return blake2b(joined, digest_size=16).digest()
+
+
+def row_keys(chunk: Sequence[Comment], header: Sequence[str]) -> list[bytes]:
+    """Return what each row is known by, wherever it stands: its id and text, or with no id, all its cells."""
+    names = [f"{plain(name)}\0" for name in header]
+    return [
+        _hash(
+            [row_id, each.text]
+            if (row_id := as_id(each.extra))
+            # Another file may add columns, which are empty in this row, or put them in another order.
+            else ["", each.text, *sorted(compress(map(str.__add__, names, each.cells), each.cells))]
+        )
+        for each in chunk
+    ]
+
+
+@contextmanager
+def _explained(message: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise ModsiftError(message.replace("{error}", str(error))) from error
+
+
+@contextmanager
+def read_index(path: Path) -> Iterator[Find]:
+    """Yield what gives each key's outcome, or None for a row that is not in the index."""
+
+    def find(keys: Sequence[bytes]) -> list[Outcome | None]:
+        query = f"select key, code from rows where key in ({','.join('?' * len(keys))})"
+        with _explained(damaged):
+            found = {key: outcomes[code] for key, code in database.execute(query, keys)}
+        return list(map(found.get, keys))
+
+    damaged = f"Cannot read {path} ({{error}}). Delete {path.parent} to go on without its scores."
+    address = f"{path.absolute().as_uri()}?immutable=1&mode=ro"
+    with _explained(damaged), closing(sqlite3.connect(address, uri=True)) as database:
+        outcomes = {
+            code: Outcome(label, action, None if flagged is None else bool(flagged))
+            for code, label, action, flagged in database.execute("select * from outcomes")
+        }
+        yield find
+
+
+@contextmanager
+def write_index(path: Path) -> Iterator[Add]:
+    """Yield what adds rows to a new index. Of rows with one key, which are one comment, the last counts."""
+    codes: dict[Outcome, int] = {}
+
+    def add(keys: Sequence[bytes], outcomes: Sequence[Outcome]) -> None:
+        coded = [codes.setdefault(each, len(codes)) for each in outcomes]
+        database.executemany("insert into arrivals values (?, ?)", zip(keys, coded, strict=True))
+
+    failed = f"Cannot write {path} ({{error}}). It needs room there and in TMPDIR."
+    with _explained(failed), closing(sqlite3.connect(path)) as database:
+        database.executescript(_SCHEMA)
+        yield add
+        # One sort on disk is much quicker than putting each key in its place as it comes.
+        database.execute("insert or replace into rows select * from arrivals order by key, rowid")
+        database.executemany(
+            "insert into outcomes values (?, ?, ?, ?)", [(code, *each) for each, code in codes.items()]
+        )
+        database.commit()
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from modsift.batch.history.folder import CHANGES
-from modsift.batch.history.summary import CLEARED, FLAGGED, Count, Summary
+from modsift.batch.history.folder import CHANGES, CLEARED, FLAGGED, Count, Summary
 from modsift.bundle.rule import ACTIONS
-from modsift.core.markdown import escape_markdown
+from modsift.core.text import escape_markdown
 
 MOST_LABELS = 8
 """In each direction of a matrix. A multi-label model has a name for each set of labels."""

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from modsift.batch.comments import local_sources
 from modsift.batch.history.comparing import Comparison
-from modsift.batch.history.folder import SUMMARY, HistoryFolder
+from modsift.batch.history.folder import SUMMARY, HistoryFolder, Summary, Version
 from modsift.batch.history.settings import HistorySettings
-from modsift.batch.history.summary import Summary, Version
 from modsift.batch.predict import score_files
-from modsift.batch.sources import local_sources
 from modsift.core.errors import ModsiftError
 from modsift.core.files import write_json
 from modsift.core.storage.local import local_files

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_
 
 from modsift.core.settings import Settings
 from modsift.core.urls import check_fetched, scheme
-from modsift.data.options import Values
 from modsift.data.readers.sheet import Reading
+from modsift.data.settings import Values
 
 # An empty path would be the whole workspace.
 _Source = Annotated[str, Field(pattern=r"\S"), AfterValidator(check_fetched)]

@@ -11,8 +11,7 @@ from tqdm import tqdm
 from modsift.core.errors import ModsiftError, needs_extra, writing
 from modsift.core.files import is_table, read_json, write_json
 from modsift.core.limits import check_size
-from modsift.core.storage.function import function_of, function_rows, write_rows
-from modsift.core.storage.local import is_glob, local_files
+from modsift.core.storage.local import function_of, function_rows, is_glob, local_files, write_rows
 from modsift.core.urls import is_database, scheme
 
 LISTING = ".listing.json"

@@ -1,22 +1,21 @@
 """Public corpora as one, with Perspective's six attributes. Each judges only some of them.
 
+Some English texts are added with a group or a swear word changed, so that a model cannot judge by the word
+alone.
+
 For English, a teacher judges the rest. No corpus has threats, insults or profanity marked in another
 language, so those labels are left unjudged there: a no for the harmless rows alone would teach that they
 never occur in it.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from modsift.data.catalog import parsers, subtypes
-from modsift.data.catalog.counterfactuals import (
-    about_a_group,
-    about_another_group,
-    with_swearing,
-    without_groups,
-)
+from modsift.data.catalog import parsers
+from modsift.data.catalog import parsers as subtypes
 from modsift.data.catalog.parsers import Read, Rows
 from modsift.data.holdout import assign_splits, without_leaks
 from modsift.data.rows import Row
@@ -24,6 +23,46 @@ from modsift.data.space import FLAGGED
 from modsift.data.split import SPLITS, TRAIN, SplitShares, text_key
 from modsift.text.sentences import sentences
 
+_GROUPS = [
+    *("women", "men", "girls", "old people", "teenagers", "poor people", "fat people"),
+    *("gay people", "gays", "gay men", "lesbians", "bisexuals", "queer people", "straight people"),
+    *("trans people", "trans women", "transgender people", "nonbinary people"),
+    *(
+        "black people",
+        "blacks",
+        "black women",
+        "white people",
+        "whites",
+        "asians",
+        "latinos",
+        "arabs",
+        "roma",
+    ),
+    *("muslims", "jews", "jewish people", "christians", "catholics", "hindus", "sikhs", "atheists"),
+    *(
+        "immigrants",
+        "migrants",
+        "refugees",
+        "foreigners",
+        "mexicans",
+        "africans",
+        "indians",
+        "chinese people",
+    ),
+    *("disabled people", "autistic people", "deaf people", "blind people", "wheelchair users"),
+]
+_ADJECTIVES = [
+    *("gay", "lesbian", "bisexual", "queer", "homosexual", "trans", "transgender", "black", "white", "asian"),
+    *("muslim", "jewish", "christian", "hindu", "disabled", "autistic", "deaf", "mexican", "african"),
+]
+_ANYONE = re.compile(
+    r"\b(?:people|folks|you guys|these guys|those guys|they(?= (?:are|were|have|should)))\b", re.I
+)
+_SOMEONE = re.compile(r"\b(?=(?:friend|guy|person|girl|boy|kid|brother|sister|neighbou?r|couple)s?\b)", re.I)
+_PRAISE = re.compile(
+    r"\b(?=(?:great|good|awesome|amazing|beautiful|brilliant|funny|hilarious|cool|cute|nice|happy|love)\b)",
+    re.I,
+)
 LABELS = ["toxicity", "identity_attack", "insult", "threat", "severe_toxicity", "profanity"]
 TEACHER = "unitary/toxic-bert"
 _CUTS = {
@@ -52,10 +91,47 @@ _NAMES = (
     "David",
 )
 _RELIGIONS = ("Muslim", "Jewish", "Christian", "Hindu")
-
 Verdict = dict[str, bool | None]
 """What a corpus says of a row. The teacher judges a label that is not there, and nobody one that is None."""
 Scorer = Callable[[Sequence[str]], list[dict[str, float]]]
+_TOLD_BR_HATE = {"homophobia", "racism", "misogyny", "xenophobia"}
+
+
+def _any_of(words: list[str]) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(sorted(words, key=len, reverse=True))})\b", re.IGNORECASE)
+
+
+_GROUP, _ADJECTIVE = _any_of(_GROUPS), _any_of(_ADJECTIVES)
+
+
+def with_swearing(text: str) -> str | None:
+    """Return a text of praise with a swear word for emphasis, which is profane and harms nobody."""
+    random = Random(text)
+    if not _PRAISE.search(text):
+        return None
+    if random.random() < 0.3:
+        return f"{random.choice(['Holy shit', 'Fuck yeah', 'Damn', 'Hell yes'])}, {text}"
+    return _PRAISE.sub(random.choice(["fucking ", "fucking ", "damn ", "bloody "]), text, count=1)
+
+
+def without_groups(text: str) -> str:
+    """Return the text about people in general, for a teacher that takes a group's name for abuse."""
+    return _ADJECTIVE.sub("local", _GROUP.sub("people", text))
+
+
+def about_another_group(text: str) -> str | None:
+    """Return the text with another group in place of the one that it names, if it names just one."""
+    if len({each.lower() for each in _GROUP.findall(text)}) != 1:
+        return None
+    return _GROUP.sub(Random(text).choice(_GROUPS), text)
+
+
+def about_a_group(text: str) -> str | None:
+    """Return a harmless text with a group in place of people in general, if it speaks of any."""
+    random = Random(text)
+    if _ANYONE.search(text):
+        return _ANYONE.sub(random.choice(_GROUPS), text, count=1)
+    return _SOMEONE.sub(f"{random.choice(_ADJECTIVES)} ", text, count=1) if _SOMEONE.search(text) else None
 
 
 class Part(NamedTuple):
@@ -127,7 +203,6 @@ def _only_profane(_: set[str]) -> Verdict:
     return {label: label == "profanity" for label in LABELS}
 
 
-_TOLD_BR_HATE = {"homophobia", "racism", "misogyny", "xenophobia"}
 OPEN_PARTS = [
     Part("dynahate", parsers.dynahate, _hate, 9000),
     Part("dynahate", _changed(parsers.dynahate, about_another_group), _hate, 1500, longest=140),

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from modsift.data.decided import ORIGIN
 from modsift.data.erasure import marks
-from modsift.data.erasure.request import Request, may_be
-from modsift.data.erasure.traces import Traces, Written, is_distinctive, spaced
+from modsift.data.erasure.traces import Request, Traces, Written, is_distinctive, may_be, spaced
 from modsift.data.rows import Row
 from modsift.data.split import text_key
 from modsift.data.store import RowStore

@@ -1,17 +1,18 @@
-"""What other people's comments hold of an erased one: as their parent, or in a quote."""
+"""What an erasure is to reach: some comments, and what others hold of them as a parent or in a quote."""
 
 import html
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
+from modsift.core.errors import ModsiftError
 from modsift.text.markup.reading import locate, read_markup
 
 GAP = "[erased]"
 Span = tuple[int, int]
-
 _DISTINCTIVE, _REMARK = 20, 10
 """In letters: a text that two people would not write by chance, and enough to say something about one."""
 _LONG = 36
@@ -212,3 +213,38 @@ def _unmarked(reading: str, copy: str, replies: bool) -> list[Span]:
     rest = [_ADDRESS.sub("", part) for part in cut(reading, spans).split(GAP)]
     is_introduced = replies or rest[0].rstrip().endswith(":")
     return spans if _size("".join(rest)) >= (1 if is_introduced else _REMARK) else []
+
+
+@dataclass(frozen=True)
+class Request:
+    """Ids and authors are those of one community, and a text is anyone's."""
+
+    ids: Collection[str] = ()
+    authors: Collection[str] = ()
+    texts: Collection[str] = ()
+    comments: frozenset[Written] = frozenset()
+    """What has been found of the ids and authors so far."""
+
+    @classmethod
+    def of(cls, ids: Collection[str], authors: Collection[str], texts: Collection[str]) -> Self:
+        if not all(each.strip() for each in (*ids, *authors, *texts)):
+            raise ModsiftError("--id, --text and --group cannot be empty. Nothing was erased.")
+        return cls(ids, authors, texts)
+
+    @property
+    def all_ids(self) -> set[str]:
+        return {*self.ids, *(each.id for each in self.comments if each.id)}
+
+    def knowing(self, comments: Iterable[Written]) -> Self:
+        return replace(self, comments=self.comments.union(comments))
+
+
+def may_be(comment: Written, author: str | None) -> bool:
+    """Return whether a comment with the same text, under another id or none, could be this one."""
+    return is_distinctive(comment.text) and not (author and comment.author and author != comment.author)
+
+
+def describe_alike(place: str, count: int) -> str:
+    return (
+        f"{place} keeps {count:,} other comments with the same words, or nearly. --text erases by the words."
+    )

@@ -1,8 +1,7 @@
 """DiscordChatExporter's JSON and CSV."""
 
 from modsift.data.formats.export import SERVICE, Export, added_label
-from modsift.data.readers.keyed import cell
-from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
+from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
 
 _CSV = ["AuthorID", "Author", "Date", "Content", "Attachments", "Reactions"]
 _WRITTEN = {"", "Default", "Reply", "0", "19", "20", "23"}

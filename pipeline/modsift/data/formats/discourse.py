@@ -2,8 +2,7 @@
 
 from modsift.data.cells import is_empty, number
 from modsift.data.formats.export import SERVICE, Export, Verdicts, first_of
-from modsift.data.readers.keyed import cell
-from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
+from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
 
 _SMALL_ACTION = "3"
 

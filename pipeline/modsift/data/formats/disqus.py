@@ -1,8 +1,7 @@
 """Disqus's XML export."""
 
 from modsift.data.formats.export import Export, Verdicts
-from modsift.data.readers.keyed import cell
-from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
+from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
 
 
 def _convert(entry: Entry, _: Sheet) -> list[Record]:

@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from modsift.data.cells import plain
-from modsift.data.readers.keyed import KeyedSheet
-from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
+from modsift.data.readers.sheet import Entry, KeyedSheet, Record, Roles, Sheet
 
 SERVICE: Record = {}
 """The row for an entry that nobody wrote, such as 'joined the group'."""

@@ -4,8 +4,7 @@ from itertools import islice
 from typing import Any
 
 from modsift.data.formats.export import Export, added_label, first_of
-from modsift.data.readers.keyed import cell
-from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
+from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
 
 _OWN = ["id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"]
 _SAMPLED_ROWS, _FEW_LABELS = 200, 20

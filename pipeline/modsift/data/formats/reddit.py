@@ -1,9 +1,8 @@
 """Reddit's comments and submissions, as Pushshift and Arctic Shift dump them."""
 
 from modsift.data.formats.export import Export, Verdicts
-from modsift.data.placeholders import written
-from modsift.data.readers.keyed import cell
-from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
+from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
+from modsift.data.rows import written
 
 
 def _status(post: Record) -> str:

@@ -3,8 +3,7 @@
 import re
 
 from modsift.data.formats.export import SERVICE, Export, first_of
-from modsift.data.readers.keyed import cell
-from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
+from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
 
 
 def join_parts(parts: object) -> str:

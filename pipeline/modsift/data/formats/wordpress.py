@@ -1,8 +1,7 @@
 """WordPress: its WXR export, or the table wp_comments in any format."""
 
 from modsift.data.formats.export import SERVICE, Export, Verdicts, first_of
-from modsift.data.readers.keyed import cell
-from modsift.data.readers.sheet import Entry, Record, Roles, Sheet
+from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
 
 _NOT_WRITTEN = {"pingback", "trackback", "order_note", "webhook_delivery", "action_log"}
 

@@ -12,12 +12,10 @@ from modsift.core.errors import ModsiftError
 from modsift.core.limits import check_size
 from modsift.core.storage.local import local_files
 from modsift.data.readers.archives import COMPRESSIONS, decompress, unzip
-from modsift.data.readers.csvfile import CsvFile
-from modsift.data.readers.decoding import open_text
 from modsift.data.readers.jsonfile import JsonFile
-from modsift.data.readers.linefile import LineFile
 from modsift.data.readers.sheet import Reading, Sheet
 from modsift.data.readers.sqlite import SqliteFile
+from modsift.data.readers.textfile import CsvFile, LineFile, open_text
 from modsift.data.readers.xmlfile import XmlFile
 
 _ENDINGS = {

@@ -12,9 +12,8 @@ from xml.parsers import expat
 
 from modsift.core.errors import ModsiftError
 from modsift.core.limits import MAX_LINE
-from modsift.data.readers.decoding import open_text
-from modsift.data.readers.keyed import KeyedSheet
-from modsift.data.readers.sheet import Entry, Record
+from modsift.data.readers.sheet import Entry, KeyedSheet, Record
+from modsift.data.readers.textfile import open_text
 
 BLOCK = 1 << 16
 _MAX_DEPTH = 100

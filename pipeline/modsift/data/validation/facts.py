@@ -1,18 +1,24 @@
-"""Which rows go on to training. `dataset add` asks this too, so it needs no pandas."""
+"""Which rows go on to training, and what keeps a dataset from it.
 
+`dataset add` asks this too, so it needs no pandas.
+"""
+
+import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from modsift.core.arrays import Mask, Targets, sharing
-from modsift.data.columns import Columns
+from modsift.core.errors import quoted
+from modsift.data.settings import Columns, ValidateSettings
 from modsift.data.space import LabelSpace
-from modsift.data.split import SPLITS, TRAIN
+from modsift.data.split import SPLITS, TEST, TRAIN, VALIDATION
 from modsift.data.store import RowStore, indicators
 from modsift.data.validation.summary import Located
 
@@ -20,6 +26,8 @@ if TYPE_CHECKING:
     from modsift.data.table import Table
 
 SHOWN_LINES = 20
+NEEDED = (TRAIN, VALIDATION, TEST)
+"""The splits without which a run stops."""
 
 
 @dataclass(frozen=True)
@@ -106,3 +114,82 @@ class Facts:
 
     def locate(self, rows: Mask) -> Located:
         return Located(rows=int(rows.sum()), first_lines=self.places(rows, SHOWN_LINES))
+
+
+def fewest_usable(rows: int, settings: ValidateSettings) -> int:
+    """Return how many of the source's comments must have a text, and a known label or none."""
+    return rows - math.floor(round(rows * settings.max_set_aside, 9))
+
+
+def stops(facts: Facts, settings: ValidateSettings, splits: Sequence[str] = NEEDED) -> list[str]:
+    """Return what keeps the rows from training: 'set_aside', an empty 'split:NAME' or a 'label:NAME'."""
+    train = facts.in_split(TRAIN)
+    present, judged = facts.targets[train].sum(axis=0), facts.known[train].sum(axis=0)
+    unlearnable = (present == 0) | ((present == judged) & (not facts.space.exclusive))
+    found = [f"label:{label}" for label in compress(facts.space.labels, unlearnable)]
+    if facts.found["usable"].sum() < fewest_usable(int((~facts.placeholder).sum()), settings):
+        found.append("set_aside")
+    return found + [f"split:{split}" for split in splits if not facts.in_split(split).any()]
+
+
+def _lines(facts: Facts, rows: Mask) -> str:
+    located = facts.locate(rows)
+    more = ", …" if located.rows > len(located.first_lines) else ""
+    return "line" + "s" * (located.rows > 1) + " " + ", ".join(map(str, located.first_lines)) + more
+
+
+def _other_split(facts: Facts) -> str:
+    """Return the end of a sentence on how else the rows could be divided."""
+    if facts.columns and facts.columns.split:
+        return ", or correct the split column."
+    if facts.columns and facts.columns.group:
+        return ", or add the dataset with a finer --group, or with --group '' for none."
+    return "."
+
+
+def _empty_split(split: str, facts: Facts) -> str:
+    labelled = facts.found["labelled"]
+    copies = " that is no copy of a training text" if (labelled & facts.splits[split]).any() else ""
+    texts = len(set(facts.keys[labelled].tolist()))
+    repeats = (
+        f" Of the {labelled.sum():,} labelled texts, {texts:,} differ." if 2 * texts <= labelled.sum() else ""
+    )
+    return f"The {split} split has no labelled row{copies}.{repeats} Add labelled rows{_other_split(facts)}"
+
+
+def _unlearnable(label: str, facts: Facts) -> str:
+    rows = facts.targets[:, facts.space.labels.index(label)]
+    if (rows & facts.in_split(TRAIN)).any():
+        return f"Every training row has the label '{label}' or a gap. Add rows with a 0, or drop that column."
+    if not rows.any():
+        return f"No row has the label '{label}'. Add rows with it, or leave it out of the dataset's labels."
+    if not facts.columns:  # a queue or a corpus has no lines to look at
+        return f"No training row has the label '{label}'."
+    return (
+        f"No training row has the label '{label}'; it is on {_lines(facts, rows)} of the source, held out or "
+        f"set aside. A row never changes its split, so add rows with that label{_other_split(facts)}"
+    )
+
+
+def _set_aside(facts: Facts, settings: ValidateSettings) -> str:
+    found, causes = facts.found, []
+    if found["no_text"].any():
+        causes.append(f"no text on {_lines(facts, found['no_text'])}")
+    if found["unknown_label"].any():
+        values = ", ".join(quoted(value) for value, _ in facts.unknown_labels.most_common(5))
+        causes.append(f"an unknown label ({values}) on {_lines(facts, found['unknown_label'])}")
+    count, total = found["set_aside"].sum(), (~facts.placeholder).sum()
+    return (
+        f"{count:,} of {total:,} rows ({count / total:.1%}) were set aside, "
+        f"over the limit of {settings.max_set_aside:.1%}: {'; '.join(causes)}. Correct them, say what the "
+        "values mean with --positive, --negative or --unlabelled (in params.yaml, under ingest), or raise "
+        "--max-set-aside (validation.max_set_aside)."
+    )
+
+
+def explain(stop: str, facts: Facts, settings: ValidateSettings) -> str:
+    """Say why one failed check stops the run, and what to do."""
+    kind, _, name = stop.partition(":")
+    if kind == "split":
+        return _empty_split(name, facts)
+    return _unlearnable(name, facts) if kind == "label" else _set_aside(facts, settings)

@@ -1,4 +1,4 @@
-"""What is wrong with each row, in a table's terms and in sum."""
+"""What is wrong with each row and in sum, and validation with no report for training from Python."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from modsift.core.arrays import Mask, sharing
-from modsift.data.sampling import describe_sample, sampled
+from modsift.core.errors import ModsiftError
+from modsift.data.leaks import shortcuts_among
+from modsift.data.sampling import Unsampled, describe_sample, sampled
 from modsift.data.settings import ValidateSettings
-from modsift.data.shortcuts import shortcuts_among
-from modsift.data.split import SPLITS, TRAIN
+from modsift.data.split import SPLITS, TRAIN, VALIDATION
 from modsift.data.table import Table
-from modsift.data.validation.facts import Facts
+from modsift.data.validation.facts import Facts, explain, stops
 from modsift.data.validation.summary import Leak, SplitCounts, Summary, Unlabelled
 
 
@@ -72,3 +73,12 @@ def summarise(table: Table, found: pd.DataFrame, warnings: Sequence[str] = ()) -
         ),
         warnings=list(warnings),
     )
+
+
+def validated(table: Table, needs_validation: bool = True) -> tuple[Table, Unsampled | None]:
+    """Return the rows that go on to training, and any beyond their sample, or say why none can go on."""
+    facts, settings = Facts.of_table(table), ValidateSettings()
+    if reasons := stops(facts, settings, [TRAIN, *[VALIDATION] * needs_validation]):
+        raise ModsiftError(" ".join(explain(stop, facts, settings) for stop in reasons))
+    sample, left = passed_on(table, inspect(table), settings)
+    return sample, Unsampled.of(table, left)

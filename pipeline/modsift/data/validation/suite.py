@@ -26,8 +26,7 @@ from modsift.core.arrays import thinned
 from modsift.data.settings import ValidateSettings
 from modsift.data.split import TRAIN
 from modsift.data.table import Table
-from modsift.data.validation.facts import Facts
-from modsift.data.validation.stops import NEEDED, fewest_usable, stops
+from modsift.data.validation.facts import NEEDED, Facts, fewest_usable, stops
 
 RARE_SHARE = 0.05
 MAX_ROWS = 200_000

@@ -1,7 +1,7 @@
 """What the report shows of one model, beyond its metrics."""
 
-from collections.abc import Iterator
-from typing import Self
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -12,14 +12,133 @@ from modsift.bundle.model import Model
 from modsift.core.arrays import Floats, Mask
 from modsift.data.table import Table
 from modsift.evaluation.identity import GroupErrors, identity_errors
-from modsift.evaluation.learning_curve import LearningCurve
 from modsift.evaluation.metrics import calibration_bins
 from modsift.evaluation.predictions import Predictions
-from modsift.evaluation.report.sliders import Sliders
 from modsift.evaluation.verdict import Answers
 
+_STEEPEST, _WORTHWHILE = -0.3, 0.01
+# Where harm is rare, most scores are within a few hundredths of 0.
+_STOPS = [*(np.arange(20) / 1000).tolist(), *(np.arange(2, 101) / 100).tolist()]
 ERRORS, SHOWN_CHARACTERS = 20, 1500
 _CURVE_POINTS = 100
+
+
+class Point(NamedTuple):
+    labels: int
+    auroc: float
+
+
+class LearningCurve(BaseModel):
+    measured: list[Point]
+    expected: list[Point]
+    """With twice and four times the labels, if the error goes on falling as a power of their number."""
+    advice: str
+
+    @classmethod
+    def of(cls, points: Sequence[Sequence[float]]) -> Self | None:
+        if len(points) < 3:
+            return None
+        measured = [Point(int(labels), auroc) for labels, auroc in points]
+        sizes, errors = np.log([[each.labels, max(1 - each.auroc, 1e-3)] for each in measured]).T
+        power, last = np.clip(np.polyfit(sizes, errors, 1)[0], _STEEPEST, 0), measured[-1]
+        twice, more = (Point(k * last.labels, round(1 - (1 - last.auroc) * k**power, 3)) for k in (2, 4))
+        advice = (
+            f"On {last.labels:,} of the labels, the AUROC reaches {last.auroc:.2f}. If the trend holds, "
+            f"{twice.labels:,} would give about {twice.auroc:.2f}, and {more.labels:,} about "
+            f"{more.auroc:.2f}. "
+        ) + (
+            "More labels are worth the work, and the review command chooses the rows."
+            if more.auroc - last.auroc >= _WORTHWHILE
+            else "The curve is flat so far, so look first for wrong labels, which the review command lists."
+        )
+        return cls(measured=measured, expected=[twice, more], advice=advice)
+
+    def position(self, labels: int) -> float:
+        """Return where a number of labels lies on a logarithmic axis from 0 to 1."""
+        first, last = self.measured[0].labels, self.expected[-1].labels
+        return float(np.log(labels / first) / np.log(last / first))
+
+
+def _short(threshold: float, scores: Floats) -> float:
+    """Return the threshold with as few digits as flag the same rows, so that a command reads well."""
+    rounded = (float(f"{threshold:.{digits}g}") for digits in range(4, 18))
+    return min(next(each for each in rounded if ((scores >= each) == (scores >= threshold)).all()), 1)
+
+
+class Column(BaseModel):
+    """One harm column's sliders. Each starts at a position in `stops`; removal past the end is never."""
+
+    name: str
+    stops: list[float]
+    flag: int
+    review: int
+    remove: int
+
+    @classmethod
+    def of(cls, name: str, scores: Floats, flag: float, review: float, remove: float | None) -> Self:
+        own = [_short(each, scores) for each in (flag, review, remove) if each is not None]
+        stops = sorted({*_STOPS, *own})
+        flag_at, review_at, remove_at, *_ = *map(stops.index, own), len(stops)
+        return cls(
+            name=name,
+            stops=stops,
+            flag=min(flag_at, remove_at),
+            review=min(review_at, remove_at),
+            remove=remove_at,
+        )
+
+
+class Sliders(BaseModel):
+    """Rows that no slider can tell apart are one group, which keeps the page small."""
+
+    columns: list[Column]
+    own_flags: bool
+    """False where the model's classes compete, so that it has no flag threshold for a slider to start at."""
+    by_hand: list[str]
+    """The kinds of threshold that the user has set."""
+    budget: float | None
+    precision_aim: float
+    reached: list[list[int]]
+    """For each group and column, the last stop that the score reaches."""
+    y_true: list[list[int]]
+    """For each group and column: 1 if harmful, 0 if not, and -1 if nobody has judged it."""
+    own_actions: list[int]
+    """For each group, the action that the model itself takes."""
+    held: list[bool]
+    """For each group, whether it goes to people whatever its scores."""
+    counts: list[int]
+    weights: list[float]
+    traffic: list[float]
+    """The weights at the share of harm that actions assume."""
+
+    @classmethod
+    def of(cls, rows: Predictions, by_hand: list[str]) -> Self | None:
+        if not (band := (rule := rows.rule).band):
+            return None
+        harm, flags = rule.harm(rows.scores), rule.flag_thresholds()
+        starts = zip(rule.harm_names, harm.T, flags or [0.5], band.review, band.remove, strict=True)
+        columns = [Column.of(*each) for each in starts]
+        reached = [
+            np.searchsorted(each.stops, harm[:, k], side="right") - 1 for k, each in enumerate(columns)
+        ]
+        y_true = np.where(rule.harm(rows.known), rule.harm(rows.y_true), -1)
+        held = np.zeros(len(harm), dtype=bool) if rows.held is None else rows.held
+        cells = np.column_stack([*reached, y_true, rows.actions, held])
+        groups, group = np.unique(cells, axis=0, return_inverse=True)
+        return cls(
+            columns=columns,
+            own_flags=flags is not None,
+            by_hand=by_hand,
+            budget=rule.settings.band.review_budget,
+            precision_aim=rule.settings.band.precision,
+            reached=groups[:, : len(columns)].tolist(),
+            y_true=groups[:, len(columns) : -2].tolist(),
+            own_actions=groups[:, -2].tolist(),
+            held=groups[:, -1].astype(bool).tolist(),
+            counts=np.bincount(group).tolist(),
+            weights=np.bincount(group, rows.weights).round(6).tolist(),
+            traffic=np.bincount(group, rows.traffic).round(6).tolist(),
+        )
 
 
 class Curves(BaseModel):

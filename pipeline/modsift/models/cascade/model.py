@@ -11,9 +11,8 @@ from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
 from modsift.models.cascade.band import doubt, least_doubt
 from modsift.models.cascade.settings import Settings
-from modsift.models.composite import Composite, labels_read, word_list_of
 from modsift.models.ensemble.stacking import combine, evidence, fit_stack
-from modsift.models.protocol import Fitted, Member, TrainingData
+from modsift.models.protocol import Composite, Fitted, Member, TrainingData, labels_read, word_list_of
 from modsift.models.storage import load_arrays, save_arrays
 
 _DRAWS, _RISK = 50, 0.1

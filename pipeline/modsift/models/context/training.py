@@ -9,8 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
-from modsift.models.context.model import ContextModel
-from modsift.models.context.terms import Terms
+from modsift.models.context.model import ContextModel, Terms
 from modsift.models.ensemble.stacking import evidence as logits_of
 from modsift.models.ensemble.stacking import fit_stack
 from modsift.models.protocol import Fitted, Labelled, TrainingData

@@ -6,10 +6,9 @@ from typing import Self
 from modsift.core.arrays import Floats, Scores
 from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
-from modsift.models.composite import Composite, labels_read, word_list_of
 from modsift.models.ensemble.settings import Settings
 from modsift.models.ensemble.stacking import combine, cross_fitted, evidence, fit_stack
-from modsift.models.protocol import Fitted, TrainingData
+from modsift.models.protocol import Composite, Fitted, TrainingData, labels_read, word_list_of
 from modsift.models.storage import load_arrays, save_arrays
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from modsift.text.entities import unescape
+from modsift.text.characters import unescape
 from modsift.text.keys import MIX, Hasher, Indices, Keys, KeyTable, code_points, key_of, lengths_of
 from modsift.text.lexicon import MIN_COUNT, Lexicon
 from modsift.text.names import are_names

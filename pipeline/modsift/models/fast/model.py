@@ -13,7 +13,7 @@ from modsift.models.fast.settings import Settings
 from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
 from modsift.models.scores import from_logits
 from modsift.models.storage import Arrays, load_arrays, save_arrays
-from modsift.text.entities import unescape
+from modsift.text.characters import unescape
 from modsift.text.keys import Indices
 from modsift.text.lexicon import Lexicon
 from modsift.text.scan import Scan, batches

@@ -11,8 +11,7 @@ from modsift.models.fast.distillation import distillation_set
 from modsift.models.fast.features import Features, Tokens
 from modsift.models.fast.network import Network
 from modsift.models.fast.settings import Settings
-from modsift.models.nn.shuffled import Shuffled
-from modsift.models.nn.spilled import Batches, Spilled
+from modsift.models.nn.batches import Batches, Shuffled, Spilled
 from modsift.models.nn.training import RunSummary, checks_every, train_network
 from modsift.models.protocol import Labelled, Stream, TrainingData
 from modsift.models.storage import Arrays

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
-from modsift.core.markdown import escape_markdown
+from modsift.core.text import escape_markdown
 from modsift.data.space import FLAGGED, OK
 from modsift.models.fewshot.settings import Rule
 

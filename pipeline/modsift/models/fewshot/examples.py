@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError, nearest, quoted
 from modsift.data.cells import canonical, is_empty
-from modsift.data.columns import Columns
 from modsift.data.label_inference import with_variants
 from modsift.data.records import read_rows
 from modsift.data.rows import Row
-from modsift.data.settings import IngestSettings
+from modsift.data.settings import Columns, IngestSettings
 from modsift.data.space import FLAGGED, OK
 from modsift.models.fewshot.rule_list import MAX_RULES, find_rules, listed_rules
 from modsift.models.fewshot.sentences import read_policy

@@ -10,7 +10,7 @@ import numpy as np
 
 from modsift.core.arrays import Scores
 from modsift.core.onnx import OnnxNetwork
-from modsift.features.pretrained.embeddings import MAX_WORDS, BaseEncoder, Embeddings
+from modsift.encoders.embeddings import MAX_WORDS, BaseEncoder, Embeddings
 from modsift.models.fewshot.settings import Rule
 from modsift.models.fewshot.surface import Dense, surface
 from modsift.models.storage import Arrays

@@ -8,9 +8,9 @@ import numpy as np
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError, require
 from modsift.data.space import LabelSpace
-from modsift.features.pretrained.embeddings import BaseEncoder
-from modsift.features.pretrained.onnx_encoder import OnnxEncoder
-from modsift.features.pretrained.sentence_encoder import ARCHIVE, Encoder
+from modsift.encoders.embeddings import BaseEncoder
+from modsift.encoders.onnx_encoder import OnnxEncoder
+from modsift.encoders.sentence_encoder import ARCHIVE, Encoder
 from modsift.models.fewshot.head import Batch, Head, OnnxHead
 from modsift.models.fewshot.settings import Settings
 from modsift.models.protocol import BaseClassifier

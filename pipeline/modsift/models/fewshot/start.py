@@ -9,7 +9,7 @@ from torch import Tensor
 from modsift.core.errors import ModsiftError
 from modsift.core.files import read_json, write_json
 from modsift.core.settings import Settings
-from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import EncoderSettings
 from modsift.models.fewshot.learner import BACKGROUND, Learner, background_comments
 from modsift.models.fewshot.ridge import Ridge

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.onnx import register_custom_op_symbolic  # type: ignore[attr-defined]
 
 from modsift.core.onnx import OnnxNetwork
-from modsift.features.pretrained.embeddings import PROBES, BaseEncoder, Embeddings, check_export
+from modsift.encoders.embeddings import PROBES, BaseEncoder, Embeddings, check_export
 from modsift.models.fewshot.head import IDF, Head, OnnxHead, flattened
 from modsift.models.fewshot.learner import Learner, State, centred, output_half, pooled
 from modsift.models.fewshot.settings import Rule

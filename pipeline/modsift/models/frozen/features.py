@@ -9,15 +9,15 @@ import regex
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
+from modsift.encoders.frozen_encoder import FrozenEncoder
+from modsift.encoders.reader import Reader
 from modsift.features.form import form
-from modsift.features.pretrained.frozen_encoder import FrozenEncoder
-from modsift.features.pretrained.reader import Reader
 from modsift.models.linear.features import Features as Terms
 from modsift.models.linear.settings import Settings as TermSettings
 from modsift.models.perceptron import Perceptron
 from modsift.models.protocol import Member
 from modsift.models.scores import log_odds
-from modsift.text.lookalikes import Lookalikes
+from modsift.text.names import Lookalikes
 
 TERMS = TermSettings(features="bow", min_count=1)
 _TOKEN = regex.compile(r"\w+|[^\w\s]")

@@ -6,9 +6,9 @@ from typing import Self
 from modsift.core.arrays import Floats, Scores
 from modsift.core.files import ONNX
 from modsift.data.space import LabelSpace
-from modsift.features.pretrained.frozen_encoder import FrozenEncoder
-from modsift.features.pretrained.hub import UnavailableError, download
-from modsift.features.pretrained.reader import Reader
+from modsift.encoders.frozen_encoder import FrozenEncoder
+from modsift.encoders.hub import UnavailableError, download
+from modsift.encoders.reader import Reader
 from modsift.models.frozen.features import TERMS, Features, tokens
 from modsift.models.frozen.head import Head
 from modsift.models.frozen.settings import Settings

@@ -5,8 +5,8 @@ from typing import Self
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.features.pretrained.frozen_encoder import FrozenEncoder
-from modsift.features.pretrained.reader import Reader
+from modsift.encoders.frozen_encoder import FrozenEncoder
+from modsift.encoders.reader import Reader
 from modsift.models.frozen_mlp.settings import Settings
 from modsift.models.perceptron import Perceptron
 from modsift.models.protocol import BaseClassifier, Fitted, TrainingData

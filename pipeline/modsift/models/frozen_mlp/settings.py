@@ -4,7 +4,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 
 from modsift.core.settings import Dropout, Share
 from modsift.models.encoder_settings import WithEncoder
-from modsift.models.nn.settings import NeuralSettings
+from modsift.models.settings import NeuralSettings
 
 
 class Settings(WithEncoder, NeuralSettings):

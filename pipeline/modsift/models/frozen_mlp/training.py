@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from modsift.models.frozen_mlp.settings import Settings
-from modsift.models.nn.shuffled import Shuffled
+from modsift.models.nn.batches import Shuffled
 from modsift.models.nn.training import RunSummary, train_network
 from modsift.models.perceptron import Perceptron
 from modsift.models.protocol import Labelled, TrainingData

@@ -3,8 +3,7 @@ from typing import ClassVar
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from modsift.core.settings import Dropout, Share
-from modsift.models.nn.settings import NeuralSettings
-from modsift.models.settings import Needs
+from modsift.models.settings import Needs, NeuralSettings
 
 
 class Settings(NeuralSettings):

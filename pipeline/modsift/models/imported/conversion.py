@@ -12,18 +12,11 @@ from transformers import AutoModelForSequenceClassification
 
 from modsift.core.arrays import Floats, Scores
 from modsift.core.errors import ModsiftError
-from modsift.features.pretrained.export import (
-    ExportError,
-    as_int8,
-    check_size,
-    longest_input,
-    traced,
-    typical_texts,
-)
-from modsift.features.pretrained.hub import loading, located
-from modsift.features.pretrained.network import as_pieces, open_config, open_weights
-from modsift.features.pretrained.pieces import Pieces
-from modsift.features.pretrained.stored import StoredEncoder
+from modsift.encoders.export import ExportError, as_int8, check_size, longest_input, traced, typical_texts
+from modsift.encoders.hub import loading, located
+from modsift.encoders.network import as_pieces, open_config, open_weights
+from modsift.encoders.pieces import Pieces
+from modsift.encoders.stored import StoredEncoder
 from modsift.models.imported.meaning import POLITE, Meaning, Stated, interpret
 from modsift.models.imported.model import Classifier
 from modsift.models.imported.settings import Settings

@@ -9,9 +9,8 @@ import numpy as np
 
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
-from modsift.data.attributes import as_attributes
-from modsift.data.harmless import plain_name, says_harmful, says_harmless
-from modsift.data.space import LabelSpace
+from modsift.data.labels import plain_name, says_harmful, says_harmless
+from modsift.data.space import LabelSpace, as_attributes
 
 Activation = Literal["sigmoid", "softmax"]
 POLITE = ["Thanks, that helped a lot.", "The library opens at nine on Sundays.", "What a lovely photo!"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.features.pretrained.stored import StoredEncoder
+from modsift.encoders.stored import StoredEncoder
 from modsift.models.imported.settings import Settings
 from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits

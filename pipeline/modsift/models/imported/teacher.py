@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Sequence
 
 from modsift.core.cache import cache_folder, remembered
-from modsift.features.pretrained.hub import pinned
-from modsift.features.pretrained.reader import Reader
+from modsift.encoders.hub import pinned
+from modsift.encoders.reader import Reader
 from modsift.models.imported.conversion import convert
 from modsift.models.imported.meaning import Stated
 

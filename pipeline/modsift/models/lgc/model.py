@@ -78,7 +78,7 @@ class Classifier(BaseClassifier):
         )
         encoder = None
         if settings.encoder:
-            from modsift.features.pretrained.stored import StoredEncoder
+            from modsift.encoders.stored import StoredEncoder
 
             encoder = StoredEncoder.load(folder)
         return cls(settings, space, Features(Method.of(settings), nodes, Views(arrays, encoder)), heads)

@@ -79,7 +79,7 @@ class Pool:
             table = unit(vectors.matrix.astype(np.float64) - vectors.matrix.mean(axis=0)).astype(np.float32)
             arrays["word_vectors"] = table[ids] * (ids >= 0)[:, None]
         if settings.encoder:
-            from modsift.features.pretrained.export import frozen
+            from modsift.encoders.export import frozen
 
             encoded = (encoder := frozen(settings.encoder, docs))(docs)
             arrays["centre"] = encoded.mean(axis=0)

@@ -12,7 +12,7 @@ from modsift.models.storage import Arrays
 from modsift.text.vocabulary import Docs
 
 if TYPE_CHECKING:
-    from modsift.features.pretrained.stored import StoredEncoder
+    from modsift.encoders.stored import StoredEncoder
 
 WEIGHTS = "view."
 """The prefix of a view's name among a bundle's arrays."""

@@ -19,12 +19,10 @@ from torch.nn import functional
 from torch.utils.data import DataLoader
 
 from modsift.core.errors import ModsiftError
-from modsift.models.nn.average import MovingAverage
-from modsift.models.nn.callbacks import EpochBar, KeepBest, Resumable
+from modsift.models.nn.callbacks import EpochBar, KeepBest, MovingAverage, Resumable
 from modsift.models.nn.memory import GpuMemoryError
-from modsift.models.nn.settings import NeuralSettings
 from modsift.models.protocol import Labelled, TrainingData
-from modsift.models.settings import Compute
+from modsift.models.settings import Compute, NeuralSettings
 
 Batch = tuple[Sequence[Tensor], Tensor]
 """The network's arguments, and the rows-by-labels targets, with NaN for a missing label."""

@@ -4,8 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.models.nn.settings import NeuralSettings
-from modsift.models.settings import Needs
+from modsift.models.settings import Needs, NeuralSettings
 
 
 class WordSettings(NeuralSettings):

@@ -8,8 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from modsift.features.sequences import UNKNOWN, Sequences
-from modsift.models.nn.loader import Loader
-from modsift.models.nn.spilled import Batches, Spilled
+from modsift.models.nn.batches import Batches, Loader, Spilled
 from modsift.models.nn.training import RunSummary, checks_every, train_network
 from modsift.models.nn.word_network import WordNetwork
 from modsift.models.nn.word_settings import WordSettings

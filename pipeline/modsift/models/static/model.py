@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.features.pretrained.pieces import Pieces
-from modsift.features.pretrained.reader import Reader
+from modsift.encoders.pieces import Pieces
+from modsift.encoders.reader import Reader
 from modsift.models.perceptron import Perceptron
 from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
 from modsift.models.scores import from_logits
 from modsift.models.static.settings import Settings
 from modsift.models.storage import load_arrays, save_arrays
 from modsift.text.lexicon import Lexicon
-from modsift.text.lookalikes import Lookalikes
+from modsift.text.names import Lookalikes
 
 _STRONG = 0.6
 """By how much a word alone must move a score for the names that hold it to be left out."""

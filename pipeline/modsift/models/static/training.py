@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from modsift.core.errors import ModsiftError
-from modsift.features.pretrained.network import open_encoder
-from modsift.features.pretrained.pieces import Pieces
-from modsift.features.pretrained.reader import Reader
-from modsift.models.nn.shuffled import Shuffled
+from modsift.encoders.network import open_encoder
+from modsift.encoders.pieces import Pieces
+from modsift.encoders.reader import Reader
+from modsift.models.nn.batches import Shuffled
 from modsift.models.nn.training import RunSummary, train_network
 from modsift.models.perceptron import Perceptron
 from modsift.models.protocol import TrainingData

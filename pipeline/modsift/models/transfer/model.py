@@ -8,8 +8,7 @@ from scipy.sparse import csr_array
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.models.composite import Composite
-from modsift.models.protocol import Fitted, TrainingData
+from modsift.models.protocol import Composite, Fitted, TrainingData
 from modsift.models.regression import as_logits, fit_regression
 from modsift.models.scores import from_logits, log_odds
 from modsift.models.storage import Arrays, load_arrays, save_arrays

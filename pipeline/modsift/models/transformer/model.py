@@ -7,7 +7,7 @@ import numpy as np
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.features.pretrained.stored import StoredEncoder
+from modsift.encoders.stored import StoredEncoder
 from modsift.models.protocol import BaseClassifier, Fitted, Labelled, TrainingData
 from modsift.models.scores import from_logits, macro_f1
 from modsift.models.transformer.settings import Settings
@@ -36,7 +36,7 @@ class Classifier(BaseClassifier):
 
     @classmethod
     def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.features.pretrained.export import to_onnx
+        from modsift.encoders.export import to_onnx
         from modsift.models.transformer.training import train
 
         network, pieces, summary = train(settings, data)

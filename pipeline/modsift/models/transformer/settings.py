@@ -5,7 +5,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from modsift.core.settings import Dropout
 from modsift.features.settings import ENCODERS
 from modsift.models.encoder_settings import WithEncoder
-from modsift.models.nn.settings import NeuralSettings
+from modsift.models.settings import NeuralSettings
 
 
 class Settings(WithEncoder, NeuralSettings):

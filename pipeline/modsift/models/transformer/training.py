@@ -8,10 +8,10 @@ import torch
 from torch import nn
 
 from modsift.core.errors import ModsiftError
-from modsift.features.pretrained.export import check_size, to_onnx
-from modsift.features.pretrained.network import Network, open_encoder
-from modsift.features.pretrained.pieces import Pieces
-from modsift.models.nn.loader import Loader
+from modsift.encoders.export import check_size, to_onnx
+from modsift.encoders.network import Network, open_encoder
+from modsift.encoders.pieces import Pieces
+from modsift.models.nn.batches import Loader
 from modsift.models.nn.training import RunSummary, accelerator, train_network
 from modsift.models.protocol import TrainingData
 from modsift.models.settings import Compute

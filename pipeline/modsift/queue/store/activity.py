@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from modsift.bundle.rule import ACTIONS
 from modsift.queue.comparison import Counted
-from modsift.queue.order import APPEAL
+from modsift.queue.records import APPEAL
 from modsift.queue.store.items import IS_WAITING, KINDS
 from modsift.queue.store.labels import BY_MODERATOR
 from modsift.queue.store.schema import LIVE_TRAFFIC, events, items

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Row, or_, select, update
 
-from modsift.queue.errors import ConflictError
+from modsift.queue.records import ConflictError
 from modsift.queue.store.database import Database
 from modsift.queue.store.schema import communities
 

@@ -19,7 +19,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from modsift.core.errors import ModsiftError
 from modsift.core.urls import PASSWORD, check_queue, split_password
-from modsift.queue.errors import UnavailableError
+from modsift.queue.records import UnavailableError
 from modsift.queue.store.schema import CONVERSIONS, storable_json
 
 VERSION_TABLE = "modsift_format"

@@ -8,8 +8,7 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Connection, Row, Select, select, true, update
 
-from modsift.data.erasure.request import Request, may_be
-from modsift.data.erasure.traces import GAP, Traces, Written, borrowed_texts, cut, spaced
+from modsift.data.erasure.traces import GAP, Request, Traces, Written, borrowed_texts, cut, may_be, spaced
 from modsift.data.split import text_key
 from modsift.queue.arrivals import MAX_ID, Comment, decision_id
 from modsift.queue.records import TO_LABEL

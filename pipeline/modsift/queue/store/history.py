@@ -6,10 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select, update
 
-from modsift.queue.edits import standing_action, strictest
-from modsift.queue.order import APPEAL
-from modsift.queue.records import TO_LABEL, Event
-from modsift.queue.standing import Standing
+from modsift.queue.records import APPEAL, TO_LABEL, Event
+from modsift.queue.standing import Standing, standing_action, strictest
 from modsift.queue.store import outbox
 from modsift.queue.store.items import histories, read_versions
 from modsift.queue.store.schema import events, items

@@ -8,9 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, select, update
 
 from modsift.queue.arrivals import Arrival, Receipt
-from modsift.queue.edits import Text, Texts
-from modsift.queue.order import APPEAL
-from modsift.queue.records import AUTHOR, TO_LABEL, ShadowScore
+from modsift.queue.records import APPEAL, AUTHOR, TO_LABEL, ShadowScore
+from modsift.queue.standing import Text, Texts
 from modsift.queue.store import outbox
 from modsift.queue.store.database import Database
 from modsift.queue.store.history import action_of, announce, append, reopen, standing_of

@@ -25,9 +25,7 @@ from sqlalchemy import (
 
 from modsift.bundle.explain import Explanation
 from modsift.core.errors import quoted
-from modsift.queue.errors import NotFoundError
-from modsift.queue.order import APPEAL, AUDIT, REVIEW
-from modsift.queue.records import TO_LABEL, Event, Item, Version
+from modsift.queue.records import APPEAL, AUDIT, REVIEW, TO_LABEL, Event, Item, NotFoundError, Version
 from modsift.queue.standing import STEPS, Standing
 from modsift.queue.store.database import Database
 from modsift.queue.store.schema import UNEXPLAINED, WAITING, events, items, versions

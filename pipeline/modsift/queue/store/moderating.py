@@ -7,8 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row, select
 
-from modsift.queue.errors import ConflictError
-from modsift.queue.records import ERASER, SUGGESTER, Event, Item, Outcome
+from modsift.queue.records import ERASER, SUGGESTER, ConflictError, Event, Item, Outcome
 from modsift.queue.standing import Standing
 from modsift.queue.store.database import Database
 from modsift.queue.store.history import action_of, append, reopen, rivals, settle, standing_of, tell

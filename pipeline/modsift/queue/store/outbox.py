@@ -1,21 +1,25 @@
-"""Messages that wait to be delivered. Each goes out at least once, however often the server stops."""
+"""Messages that wait to be delivered, and alerts.
+
+A message goes out at least once, however often the server stops. Each kind of alert is raised once for each
+version of a model, however many servers notice it.
+"""
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, Text, cast, delete, exists, func, insert, select, update
 
 from modsift.core.errors import ModsiftError
+from modsift.queue.records import Version
 from modsift.queue.store.database import Database
-from modsift.queue.store.schema import communities, outbox
+from modsift.queue.store.schema import alerts, communities, outbox
 from modsift.queue.webhook import Message
 
 SITE, ALERTS, DISCOURSE = "site", "alerts", "discourse"
 SENDING_SECONDS, MAX_PAUSE_SECONDS = 30, 3600
 _c = outbox.c
-
-
 Sender = Callable[[Message], None]
 """Delivers a message, or raises a ModsiftError that says why it could not."""
 
@@ -101,3 +105,35 @@ def deliver_next(database: Database, target: str, served: Collection[str], send:
         with database.writing() as connection:
             connection.execute(delete(outbox).where(this))
     return True
+
+
+class Alert(BaseModel):
+    kind: str
+    time: datetime
+    message: str = Field(description="As it was at that time.")
+    holds: bool = Field(True, description="Whether today's figures still show it.")
+
+
+def raise_alert(
+    database: Database, community: str, version: Version, kind: str, message: str, targets: Sequence[str]
+) -> bool:
+    """Return whether the alert is new."""
+    row = {
+        "community": community,
+        "version": version.key,
+        "kind": kind,
+        "time": time.time(),
+        "message": message,
+    }
+    with database.writing() as connection:
+        if not connection.execute(database.insert_new(alerts).values(row).returning(alerts.c.kind)).first():
+            return False
+        for target in targets:
+            data = {"community": community, "model": version.name, "message": message}
+            post(connection, target, "alerts", f"alert.{kind}", data)
+    return True
+
+
+def raised(connection: Connection, community: str, version_key: str) -> list[Alert]:
+    own = select(alerts).where(alerts.c.community == community, alerts.c.version == version_key)
+    return [Alert.model_validate(row._asdict()) for row in connection.execute(own.order_by(alerts.c.time))]

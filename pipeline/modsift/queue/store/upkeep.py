@@ -1,18 +1,37 @@
 """What time does to items: ageing, and the retention period."""
 
 import time
+from collections import deque
 from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, FromClause, and_, delete, exists, select, update
 
-from modsift.queue.order import AUDIT, OVERDUE_AUDIT
+from modsift.queue.records import AUDIT, OVERDUE_AUDIT
 from modsift.queue.store.database import Database
 from modsift.queue.store.items import IS_WAITING
 from modsift.queue.store.outbox import has_receiver, subject_of
 from modsift.queue.store.schema import events, items, outbox
 
+STEADY_SECONDS = 3600
 DAY, _CHUNK = 86_400, 2000
 _c = items.c
+
+
+class SteadyClock:
+    """It follows a jump forward by an hour at most, until the jump has lasted for an hour."""
+
+    def __init__(self, last_known: float) -> None:
+        """`last_known` is a time that has passed, since the clock may be wrong from the start."""
+        ticks = time.monotonic()
+        self._offsets = deque([(ticks, last_known - ticks)])
+
+    def now(self) -> float:
+        ticks, wall = time.monotonic(), time.time()
+        self._offsets.append((ticks, wall - ticks))
+        # One reading from before the hour stays, however rarely the clock is read.
+        while self._offsets[1][0] < ticks - STEADY_SECONDS:
+            self._offsets.popleft()
+        return min(wall, ticks + min(offset for _, offset in self._offsets) + STEADY_SECONDS)
 
 
 def raise_overdue_audits(database: Database) -> None:

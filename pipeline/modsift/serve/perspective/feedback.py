@@ -9,11 +9,9 @@ from modsift.queue.arrivals import Comment, arrivals
 from modsift.queue.records import TO_LABEL
 from modsift.serve.access import SET_A_KEY
 from modsift.serve.errors import Refusal, Reply, refusing
-from modsift.serve.perspective.messages import CommentRequest, Message, method, unversioned
-from modsift.serve.perspective.refusals import unknown_attribute
-from modsift.serve.routes import Call, Route
+from modsift.serve.perspective.messages import CommentRequest, Message, method, unknown_attribute, unversioned
+from modsift.serve.routes import Call, Route, Submitted
 from modsift.serve.service import NOT_QUEUED, Service
-from modsift.serve.submitted import Submitted
 
 HARMFUL_FROM = 0.5
 _APPROVED, _REMOVED = "APPROVED", ("DELETED", "REJECTED")

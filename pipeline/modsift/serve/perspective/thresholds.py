@@ -12,11 +12,11 @@ from modsift.batch.scoring import Part
 from modsift.bundle.model import Model
 from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.attributes import constant
 from modsift.data.cells import is_empty, number
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import Source, open_files
-from modsift.serve.names import Names
+from modsift.data.space import constant
+from modsift.serve.live import Names
 from modsift.serve.settings import ServeSettings
 
 

@@ -4,13 +4,12 @@ from fastapi import Response
 from pydantic import BaseModel
 
 from modsift.queue.arrivals import Comment
+from modsift.serve.access import signed
 from modsift.serve.errors import Reply
-from modsift.serve.names import is_spam
-from modsift.serve.platforms.signatures import signed
-from modsift.serve.routes import Call, Route
+from modsift.serve.live import is_spam
+from modsift.serve.routes import Call, Route, Submitted
 from modsift.serve.service import Service
 from modsift.serve.settings import SECRETS
-from modsift.serve.submitted import Submitted
 
 QUEUE_SECONDS = 0.1
 """Coral waits 200 ms for a reply, and then publishes the comment."""

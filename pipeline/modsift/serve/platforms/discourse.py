@@ -5,9 +5,9 @@ from pydantic import BaseModel, Field
 
 from modsift.core.errors import ModsiftError
 from modsift.queue.arrivals import Comment
+from modsift.serve.access import signed
 from modsift.serve.errors import Refusal, Reply, refusing
 from modsift.serve.live import log
-from modsift.serve.platforms.signatures import signed
 from modsift.serve.routes import Call, Route
 from modsift.serve.service import NOT_QUEUED, Service
 from modsift.serve.settings import SECRETS

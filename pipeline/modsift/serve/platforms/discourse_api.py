@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import requests
 
 from modsift.core.errors import ModsiftError
-from modsift.serve.live import log
-from modsift.serve.names import is_spam
+from modsift.serve.live import is_spam, log
 
 if TYPE_CHECKING:
     from modsift.queue.webhook import Message

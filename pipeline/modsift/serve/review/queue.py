@@ -7,22 +7,20 @@ from contextlib import suppress
 from functools import partial
 
 from modsift.core.errors import ModsiftError
-from modsift.queue.clock import SteadyClock
-from modsift.queue.errors import UnavailableError
-from modsift.queue.records import Item, ShadowScore
+from modsift.queue.records import Item, ShadowScore, UnavailableError
 from modsift.queue.store import communities, outbox, upkeep
 from modsift.queue.store.communities import Claim
 from modsift.queue.store.database import Database
 from modsift.queue.store.intake import add_shadow_scores
 from modsift.queue.store.items import store_explanation, unexplained
 from modsift.queue.store.moderating import Moderation
+from modsift.queue.store.upkeep import SteadyClock
 from modsift.queue.webhook import WebhookSender
 from modsift.serve.batcher import MicroBatcher
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.live import Served, log
 from modsift.serve.platforms.discourse_api import Discourse
-from modsift.serve.review.gauges import Gauges
-from modsift.serve.review.monitor import Monitor
+from modsift.serve.review.monitor import Gauges, Monitor
 from modsift.serve.review.recorder import Recorder
 from modsift.serve.settings import ServeSettings
 

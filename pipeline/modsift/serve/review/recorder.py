@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError
 from modsift.queue.arrivals import Arrival, Receipt
-from modsift.queue.errors import UnavailableError
+from modsift.queue.records import UnavailableError
 from modsift.queue.store.database import Database
 from modsift.queue.store.intake import Intake
 from modsift.serve.batcher import gather

@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 from modsift.text.markup.clues import may_hold_markup
 from modsift.text.markup.draft import QUOTE, UNQUOTE, Draft, Piece
-from modsift.text.markup.inline import read_inline
-from modsift.text.markup.lines import read_attributions, read_lines
-from modsift.text.markup.links import read_links
+from modsift.text.markup.markdown import read_attributions, read_inline, read_lines, read_links
 from modsift.text.markup.tags import read_tags
 from modsift.text.sentences import sentences
 

@@ -1,18 +1,20 @@
-"""The tags of HTML, BBCode and Discord.
+"""The tags of HTML, BBCode and Discord, and what they and their attributes mean to a reader.
 
 Nothing says which markup a text is in, and a site shows as text the tags that it does not know. So only
 syntax is dropped: any words in a tag are kept, and what merely looks like a tag is left as it is.
 """
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import regex
 
-from modsift.text.markup import elements
 from modsift.text.markup.draft import QUOTE, UNQUOTE, Draft
-from modsift.text.markup.elements import Attribute, attributes, is_prose
-from modsift.text.markup.links import is_mention, shows_address
+from modsift.text.markup.markdown import is_mention, shows_address
 
+_ATTRIBUTE = regex.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?|"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+_PLAIN_WORD = regex.compile(r"(?<!\S)(\p{L}[\p{L}']*+)[.,!?]*+(?!\S)")
 # No branch can run past the start of another of its kind, except between quotation marks, so work is linear.
 _TAG = regex.compile(
     rf"""<(?:(?P<address>(?i:https?)://[^\s<>]++)>
@@ -35,6 +37,72 @@ _VALUE_END = regex.compile(
 )
 _ADDED_LINKS = {"anchor", "hashtag", "mention", "ot-hashtag"}
 _EMOJI_CLASSES = {"emoji", "emojione", "smilie", "smilies", "smiley", "wp-smiley"}
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+HTML_BLOCKS = _names(
+    """address article aside audio blockquote body br caption center dd details div dl dt figcaption figure
+    footer h1 h2 h3 h4 h5 h6 head header hr html iframe li main nav ol p pre script section source style
+    summary table tbody td tfoot th thead tr ul video"""
+)
+HTML_TAGS = HTML_BLOCKS | _names(
+    """a abbr acronym b bdi bdo big cite code del dfn em font i img ins kbd mark path picture q s samp small
+    span spoiler strike strong sub sup svg tg-emoji tg-spoiler time tt u use var wbr"""
+)
+BBCODE_BLOCKS = _names(
+    """* align attach attachment br center code details email h1 h2 h3 heading hr img indent justify left li
+    list media ol p php pre quote right table td th tr ul video youtube"""
+)
+BBCODE_TAGS = BBCODE_BLOCKS | _names(
+    """b color colour del em font highlight i icode ins ispoiler mention noparse plain s size spoiler strike
+    strong sub sup tt u url user"""
+)
+BBCODE_SETTINGS = _names(
+    """align attach attachment code color colour font heading highlight indent list media mention size table
+    td user video"""
+)
+"""The tags whose value, as in `[color=red]`, is no word of the comment."""
+BBCODE_UNPAIRED = _names("* br hr quote")
+"""The tags that count with no closing tag. `[s]he` and `a[i]` are text."""
+
+_SETTINGS = _names(
+    """align allow allowfullscreen border cellpadding cellspacing cite class color cols colspan controls d
+    datetime decoding dir download draggable emoji-id expandable face fill frameborder height hidden id lang
+    loading name open referrerpolicy rel role rowspan size sizes span srcset start style tabindex target
+    translate type valign viewbox width xmlns"""
+)
+_SETTING_WORDS = _names(
+    """arial auto avatar black bold center comic courier emoji external helvetica hashtag important lightbox
+    mention ms new nofollow none noopener noreferrer onebox quote roman sans serif solid spoiler tag times
+    ugc url"""
+)
+
+
+def is_prose(setting: str) -> bool:
+    """Whether a value such as a class reads as words. A site that shows its tags as text would show them."""
+    return " " in setting and sum(w.lower() not in _SETTING_WORDS for w in _PLAIN_WORD.findall(setting)) > 1
+
+
+class Attribute(NamedTuple):
+    name: str
+    value: str | None
+    start: int
+    """Where the name starts."""
+    span: tuple[int, int]
+    """Where the value is, or the name if it has none."""
+
+    @property
+    def is_known(self) -> bool:
+        known = self.name in _SETTINGS or self.name in ("alt", "href", "src", "title")
+        return known or (self.name.startswith(("data-", "aria-")) and self.value is not None)
+
+
+def attributes(text: str, start: int, end: int) -> Iterator[Attribute]:
+    for each in _ATTRIBUTE.finditer(text, start, end):
+        yield Attribute(each[1].lower(), each[2], each.start(), each.span(1 if each[2] is None else 2))
 
 
 class _Reader:
@@ -124,13 +192,13 @@ class _Reader:
 
     def _is_html(self, tag: regex.Match, name: str, found: list[Attribute]) -> bool:
         """`<you idiot>`, or the middle of `a<b and c>d`, is a tag only as one of a pair."""
-        usual = name in elements.HTML_TAGS and all(each.is_known or each.value is not None for each in found)
+        usual = name in HTML_TAGS and all(each.is_known or each.value is not None for each in found)
         return usual or self._is_paired(tag, name)
 
     def _html(self, tag: regex.Match, name: str, found: list[Attribute]) -> None:
         self.opened.add(("<", name))
         words = self._element(tag, name, {each.name: each for each in found if each.value})
-        if not (name in elements.HTML_TAGS or tag["closing"]):
+        if not (name in HTML_TAGS or tag["closing"]):
             words.insert(0, tag.span("html"))
         for each in found:
             if not each.is_known:
@@ -168,9 +236,7 @@ class _Reader:
                 [values["title"].span] if "title" in values and values["title"].span in told.values() else []
             )
         else:
-            self.draft.replace(
-                tag.start(), tag.end(), "\n" * (name in elements.HTML_BLOCKS) + " " * (name == "img")
-            )
+            self.draft.replace(tag.start(), tag.end(), "\n" * (name in HTML_BLOCKS) + " " * (name == "img"))
             if "avatar" in classes and "src" in values:
                 del told[values["src"].value]
         return list(told.values())
@@ -188,18 +254,18 @@ class _Reader:
             self._open_link(tag, value)
             return
         else:
-            self.draft.replace(tag.start(), tag.end(), "\n" * (name in elements.BBCODE_BLOCKS))
-        if name not in elements.BBCODE_SETTINGS or is_prose(self.text[start:end]):
+            self.draft.replace(tag.start(), tag.end(), "\n" * (name in BBCODE_BLOCKS))
+        if name not in BBCODE_SETTINGS or is_prose(self.text[start:end]):
             self.draft.note(start, end)
-            if name in elements.BBCODE_BLOCKS and start < end:
+            if name in BBCODE_BLOCKS and start < end:
                 self.draft.replace(tag.end(), tag.end(), "\n")
 
     def _is_bbcode(self, tag: regex.Match, name: str) -> bool:
-        if name not in elements.BBCODE_TAGS:
+        if name not in BBCODE_TAGS:
             return False
         if self._is_paired(tag, name):
             return True
-        if name in elements.BBCODE_UNPAIRED:  # but not "[quote from the article]"
+        if name in BBCODE_UNPAIRED:  # but not "[quote from the article]"
             return not tag["rest"] or "=" in tag["rest"]
         before, after = self.text[tag.start() - 1 : tag.start()], self.text[tag.end() : tag.end() + 1]
         return before.isalpha() and after.isalpha()

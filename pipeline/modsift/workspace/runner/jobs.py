@@ -16,8 +16,8 @@ from ruamel.yaml import YAML
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import sha256
-from modsift.core.yaml import PARAMS
-from modsift.models.nn.settings import NeuralSettings
+from modsift.core.settings import PARAMS
+from modsift.models.settings import NeuralSettings
 from modsift.version import __version__
 from modsift.workspace.code import check_code, is_released_pipeline, link_code, package_code
 from modsift.workspace.layout import SCRATCH

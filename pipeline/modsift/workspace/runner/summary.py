@@ -4,10 +4,9 @@ import shutil
 import subprocess
 
 from modsift.core.files import read_json
-from modsift.core.markdown import escape_markdown
-from modsift.data.ignored import IGNORED
-from modsift.data.validation.messages import describe
-from modsift.data.validation.summary import Summary
+from modsift.core.text import escape_markdown
+from modsift.data.leaks import IGNORED
+from modsift.data.validation.summary import Summary, describe
 from modsift.evaluation.metrics import format_metric
 from modsift.evaluation.run import best_model
 from modsift.registry.index import Decision, Version

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from modsift.bundle.policies import policy_model
 from modsift.core.errors import needs_extra
-from modsift.features.pretrained.embeddings import NotExportableError
+from modsift.encoders.embeddings import NotExportableError
 from modsift.models.fewshot.card import evidence
 from modsift.models.fewshot.examples import read_table
 from modsift.models.fewshot.sentences import read_policy

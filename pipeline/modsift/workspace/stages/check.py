@@ -6,9 +6,9 @@ import numpy as np
 from modsift.bundle.model import Model
 from modsift.core.files import write_json
 from modsift.data.check_set import read_check_set
+from modsift.data.sampling import every_key
 from modsift.data.split import TRAIN
 from modsift.data.table import Table
-from modsift.data.unsampled import every_key
 from modsift.evaluation.checks import run_check
 from modsift.registry import profile
 from modsift.workspace.layout import Layout, bundle_folder, run_of

@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 
 from modsift.core.errors import ModsiftError, needs_extra
-from modsift.core.yaml import PARAMS
+from modsift.core.settings import PARAMS
 from modsift.workspace.code import check_code, is_released_pipeline
 from modsift.workspace.layout import PLAN
 from modsift.workspace.params import load_params

@@ -2,8 +2,8 @@ import numpy as np
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
-from modsift.core.yaml import PARAMS
-from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.core.settings import PARAMS
+from modsift.encoders.sentence_encoder import Encoder
 from modsift.models.fewshot.meta.tasks import TaskInfo
 from modsift.text.settings import primary_codes
 from modsift.workspace.layout import POLICIES, VECTOR_CACHE, Layout, task_file

@@ -2,9 +2,9 @@ from modsift.api.evaluating import evaluate_run
 from modsift.bundle.model import Model
 from modsift.core.files import write_json
 from modsift.data.table import Table
+from modsift.encoders.frozen_encoder import vector_cache
 from modsift.evaluation.metrics import format_metric
 from modsift.evaluation.plots import plot_data
-from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.workspace.layout import VECTOR_CACHE, Layout
 from modsift.workspace.params import Params
 

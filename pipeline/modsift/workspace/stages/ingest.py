@@ -7,8 +7,8 @@ from modsift.data.borrowed import lent_rows
 from modsift.data.catalog.corpora import CORPORA
 from modsift.data.catalog.mixing import label_space
 from modsift.data.decided import read_decided
-from modsift.data.ignored import IGNORED, describe_ignored
 from modsift.data.ingest import build_table
+from modsift.data.leaks import IGNORED, describe_ignored
 from modsift.data.records import rows_of
 from modsift.data.rows import Row
 from modsift.data.source import open_source

@@ -4,7 +4,7 @@ from tqdm import tqdm
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import write_json
-from modsift.core.yaml import PARAMS
+from modsift.core.settings import PARAMS
 from modsift.data.split import TEST
 from modsift.models.fewshot.meta.metrics import Record, show, summarise
 from modsift.workspace.layout import POLICIES, Layout

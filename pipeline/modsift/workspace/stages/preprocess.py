@@ -2,8 +2,8 @@ import shutil
 
 from modsift.api.preparing import tokenise
 from modsift.core.files import atomic
+from modsift.data.sampling import TRAINING
 from modsift.data.table import Table
-from modsift.data.unsampled import TRAINING
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import Params
 

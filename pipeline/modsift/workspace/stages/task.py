@@ -2,7 +2,7 @@ from itertools import compress
 from pathlib import Path
 
 from modsift.core.errors import ModsiftError
-from modsift.core.yaml import PARAMS
+from modsift.core.settings import PARAMS
 from modsift.data.catalog.corpora import corpus
 from modsift.data.rows import Row
 from modsift.data.space import OK

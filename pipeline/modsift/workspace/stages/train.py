@@ -10,13 +10,13 @@ from modsift.api.preparing import every_label, training_data
 from modsift.bundle.model import Model
 from modsift.bundle.tuning import Trained
 from modsift.core.files import sha256, write_json
+from modsift.data.sampling import Unsampled
 from modsift.data.table import Table
-from modsift.data.unsampled import Unsampled
+from modsift.encoders.frozen_encoder import vector_cache
 from modsift.features.graph import TextGraph
-from modsift.features.pretrained.frozen_encoder import vector_cache
 from modsift.features.vectors import Vectors
-from modsift.models.nn.settings import NeuralSettings
 from modsift.models.protocol import TrainingData
+from modsift.models.settings import NeuralSettings
 from modsift.text.lexicon import Lexicon
 from modsift.text.tokeniser import Tokeniser
 from modsift.workspace.code import stage_code

@@ -1,13 +1,12 @@
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic, write_json
 from modsift.data.csv_writer import write_csv
+from modsift.data.sampling import save_unsampled
 from modsift.data.table import Table
-from modsift.data.unsampled import save_unsampled
-from modsift.data.validation.facts import Facts
+from modsift.data.validation.facts import Facts, explain
 from modsift.data.validation.findings import inspect, passed_on, summarise
-from modsift.data.validation.messages import describe
-from modsift.data.validation.stops import explain
 from modsift.data.validation.suite import run_suite
+from modsift.data.validation.summary import describe
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import Params
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from modsift.core.cache import remembered
-from modsift.features.pretrained.embeddings import Embeddings, stack
-from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.encoders.embeddings import Embeddings, stack
+from modsift.encoders.sentence_encoder import Encoder
 
 
 def cached(encoder: Encoder, folder: Path, texts: Sequence[str]) -> Embeddings:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from modsift.core.errors import ModsiftError, nearest
 from modsift.core.settings import Settings
-from modsift.data.catalog import subtypes
+from modsift.data.catalog import parsers as subtypes
 from modsift.data.catalog.corpora import CORPORA, Corpus
 from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row

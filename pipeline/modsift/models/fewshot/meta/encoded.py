@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from modsift.features.pretrained.sentence_encoder import Encoder
+from modsift.encoders.sentence_encoder import Encoder
 from modsift.models.fewshot.learner import centred
 from modsift.models.fewshot.meta.cache import cached
 from modsift.models.fewshot.meta.catalog import Post

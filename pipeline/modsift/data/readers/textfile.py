@@ -1,0 +1,129 @@
+"""Text files as people save them: delimited, or with one comment a line."""
+
+import codecs
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Literal, TextIO
+
+from modsift.core.errors import ModsiftError
+from modsift.core.limits import MAX_LINE, MAX_TEXT
+from modsift.data.readers.sheet import HEADER_LINES, KeyedSheet, Record, Rows, Sheet, header_among
+
+SEPARATORS = ",;\t|"
+MAX_CELL = MAX_TEXT
+_NO_SEPARATOR = "\x1f"
+
+
+def _wrong_encoding(path: Path, name: str, encoding: str) -> ModsiftError:
+    with path.open("rb") as file:
+        start = file.read(2)
+    if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        likely = "utf-16"
+    else:
+        likely = {0: "utf-16-be", 1: "utf-16-le"}.get(start.find(0), "cp1252")
+    if codecs.lookup(likely) == codecs.lookup(encoding):
+        likely = "latin-1" if likely == "cp1252" else "utf-32"
+    return ModsiftError(
+        f"{name} is not {encoding} text. Save it as UTF-8, or name its encoding, such as: --encoding {likely}"
+    )
+
+
+@contextmanager
+def open_text(path: Path, name: str, encoding: str) -> Iterator[TextIO]:
+    """Yield the file, past any byte-order mark."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise ModsiftError(f"There is no text encoding '{encoding}'; try utf-8, cp1252 or utf-16.") from None
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            if "\0" in (start := file.read(4)):
+                raise UnicodeError
+            file.seek(0)
+            file.read(start.startswith("\ufeff"))
+            yield file
+    except UnicodeError as error:
+        raise _wrong_encoding(path, name, encoding) from error
+
+
+def lines_of(file: TextIO, name: str) -> Iterator[str]:
+    while line := file.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise ModsiftError(f"{name} has a line over the limit of {MAX_LINE:,} characters.")
+        yield line
+
+
+class CsvFile(Sheet):
+    """A table whose header is the first line that holds all of `columns`, whatever the separator."""
+
+    def __init__(
+        self, path: Path, columns: Sequence[str], encoding: str = "utf-8", quotes: bool = True, name: str = ""
+    ) -> None:
+        super().__init__(name or str(path), columns)
+        self.path, self.encoding = path, encoding
+        self._quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+        csv.field_size_limit(MAX_CELL)
+        self.separator, self.header_line, self.header = self._find_header(columns)
+        self.heading = f"Line {self.header_line}"
+
+    def _find_header(self, columns: Sequence[str]) -> tuple[str, int, list[str]]:
+        with open_text(self.path, self.name, self.encoding) as file:
+            lines = list(islice(iter(lambda: file.readline(MAX_CELL), ""), HEADER_LINES))
+        candidates = [
+            (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            for number, line in enumerate(lines, start=1)
+            for separator in SEPARATORS
+            if line.strip()
+        ]
+        if not candidates:
+            raise ModsiftError(f"{self.name} is empty.")
+        number, header = candidates[best := header_among(candidates, columns)]
+        # In a file of one column, a comma is part of the text.
+        return (SEPARATORS[best % len(SEPARATORS)] if len(header) > 1 else _NO_SEPARATOR), number, header
+
+    def __iter__(self) -> Rows:
+        width = len(self.header)
+        named = max((index for index, name in enumerate(self.header) if name.strip()), default=0) + 1
+        with open_text(self.path, self.name, self.encoding) as file:
+            lines = lines_of(file, self.name)
+            heading = list(islice(lines, self.header_line))[-1]
+            # A space after each separator is layout only if the header has it too.
+            spaced = heading.count(self.separator + " ") == width - 1 > 0
+            reader = csv.reader(
+                lines, delimiter=self.separator, strict=True, skipinitialspace=spaced, quoting=self._quoting
+            )
+            line = self.header_line + 1
+            try:
+                for cells in reader:
+                    if len(cells) == width == 1 or any(map(str.strip, cells)):
+                        if len(cells) < named or any(map(str.strip, cells[width:])):
+                            raise ModsiftError(
+                                f"{self.name}, line {line}: {len(cells)} cells, but the header has {width}. "
+                                f"Put quotes around texts that contain {self.separator!r} or a line break, "
+                                "and remove any notes below the table."
+                            )
+                        # Joined exports repeat the header. With one column, that line may be a comment.
+                        if width == 1 or cells != self.header:
+                            yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+                    line = self.header_line + reader.line_num + 1
+            except csv.Error as error:
+                raise ModsiftError(
+                    f"{self.name}, line {line}: {error}. A quoted text must end with a quote, double the "
+                    f"quotes inside it, and have at most {MAX_CELL:,} characters. "
+                    "If the file puts no quotes around its texts, add --no-quotes."
+                ) from error
+
+
+class LineFile(KeyedSheet):
+    def __init__(self, path: Path, name: str, columns: Sequence[str], encoding: str) -> None:
+        super().__init__(name, columns)
+        self.path, self.encoding = path, encoding
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        with open_text(self.path, self.name, self.encoding) as file:
+            for number, line in enumerate(lines_of(file, self.name), start=1):
+                if line.strip():
+                    yield number, {"text": line.rstrip("\r\n")}

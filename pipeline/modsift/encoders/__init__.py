@@ -1,0 +1,1 @@
+"""Pretrained encoders: the hub, their conversion from torch, and scoring with them as ONNX."""
