@@ -51,7 +51,7 @@ lint: docs
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt hatch_build.py
+.venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install -c constraints.txt -e '.[all,dev]'
 	touch $@

@@ -21,15 +21,15 @@ from modsift.core.settings import PARAMS
 from modsift.data.split import TEST, VALIDATION
 from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import ENCODERS
-from modsift.models.fewshot.adapting import adapt
-from modsift.models.fewshot.meta.catalog import entries
-from modsift.models.fewshot.meta.encoded import EncodedTask, load_encoded, without_group
-from modsift.models.fewshot.meta.metrics import CONTRAST, OURS, Record, mean_over_tasks, summarise
-from modsift.models.fewshot.meta.tasks import TaskInfo
-from modsift.models.fewshot.meta.training import meta_train
-from modsift.models.fewshot.meta.trial import adapted, measure
-from modsift.models.fewshot.settings import LearnerSettings, MetaInit, Policy, TrialSettings
-from modsift.models.fewshot.start import LoadedStart, StartManifest, background_vectors
+from modsift.models.policy.adapting import adapt
+from modsift.models.policy.encoded import EncodedTask, load_encoded, without_group
+from modsift.models.policy.meta_training import meta_train
+from modsift.models.policy.metrics import CONTRAST, OURS, Record, mean_over_tasks, summarise
+from modsift.models.policy.settings import LearnerSettings, MetaInit, Policy, TrialSettings
+from modsift.models.policy.start import LoadedStart, StartManifest, background_vectors
+from modsift.models.policy.task_files import TaskInfo
+from modsift.models.policy.tasks import entries
+from modsift.models.policy.trial import adapted, measure
 from modsift.workspace.layout import POLICIES, Layout, task_file
 from modsift.workspace.params import load_params
 from modsift.workspace.policies import add_start

@@ -10,8 +10,11 @@ from statistics import mean, stdev
 import numpy as np
 import pandas as pd
 
+from modsift.api.calibrating import calibrated
+from modsift.api.fitting import fit
 from modsift.api.preparing import tokenise, training_data
 from modsift.bundle.model import Model
+from modsift.bundle.settings import DecisionSettings
 from modsift.data.catalog import corpora as catalog
 from modsift.data.holdout import assign_splits
 from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
@@ -57,7 +60,8 @@ class Simulation:
             vectors=lambda: Vectors.train(table.fitting_docs(), EmbedSettings()),
             graph=lambda: TextGraph.build(table.fitting_docs(), GraphSettings()),
         )
-        return Model.fit(self.family, family_settings(self.family, {}, "The run"), data)
+        settings = family_settings(self.family, {}, "The run")
+        return calibrated(fit(self.family, settings, data), DecisionSettings())
 
     def macro_f1(self, table: Table) -> float:
         return macro_f1(self.fit(table), self.scored)

@@ -21,17 +21,16 @@ from modsift.core.files import read_json, write_json
 from modsift.encoders.embeddings import Embeddings, stack
 from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import EncoderSettings
-from modsift.models.fewshot.adapting import adapt
-from modsift.models.fewshot.learner import centred
-from modsift.models.fewshot.meta import baselines
-from modsift.models.fewshot.meta.cache import cached
-from modsift.models.fewshot.meta.catalog import Post, choose_posts, entry
-from modsift.models.fewshot.meta.encoded import EncodedTask
-from modsift.models.fewshot.meta.tasks import TaskInfo
-from modsift.models.fewshot.meta.training import meta_train
-from modsift.models.fewshot.sentences import all_sentences
-from modsift.models.fewshot.settings import MetaInit, Policy
-from modsift.models.fewshot.start import LoadedStart, StartManifest, background_vectors, new_learner
+from modsift.models.policy import trial as baselines
+from modsift.models.policy.adapting import adapt
+from modsift.models.policy.encoded import EncodedTask, cached
+from modsift.models.policy.learner import centred
+from modsift.models.policy.meta_training import meta_train
+from modsift.models.policy.sentences import all_sentences
+from modsift.models.policy.settings import MetaInit, Policy
+from modsift.models.policy.start import LoadedStart, StartManifest, background_vectors, new_learner
+from modsift.models.policy.task_files import TaskInfo
+from modsift.models.policy.tasks import Post, choose_posts, entry
 from modsift.models.settings import Compute
 from modsift.text.markup.reading import read_markup
 

@@ -268,7 +268,7 @@ def tiny_encoder(folder, seed=0, width=192):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    from modsift.models.fewshot.learner import background_comments
+    from modsift.models.policy.learner import background_comments
 
     words = [*_FILLER, *(word for _, each in RULES.values() for word in each)]
     words += re.findall(

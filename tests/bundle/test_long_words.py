@@ -10,7 +10,7 @@ import pytest
 import modsift
 from helpers import ROOT
 from modsift.bundle.explain import explanation
-from modsift.text.scan import BATCH_CHARACTERS
+from modsift.core.arrays import BATCH_CHARACTERS
 
 STORED = ROOT / "tests/stored/format-5"
 ALPHABETS = {"latin": ascii_lowercase, "han": [chr(0x4E00 + k) for k in range(3000)]}

@@ -20,7 +20,7 @@ from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.split import SplitShares, assign, text_key
 from modsift.data.table import Table
-from modsift.models.lgc.paper.wordlist import pt_lexicon
+from modsift.models.graph.paper_wordlist import pt_lexicon
 
 SHARES = SplitShares()
 mirrored = pytest.mark.skipif(not Path(os.environ.get(MIRROR, "/none")).is_dir(), reason=f"needs {MIRROR}")

@@ -18,8 +18,7 @@ from openpyxl import Workbook
 from helpers import write_rows
 from modsift import ModsiftError
 from modsift.core import limits
-from modsift.data.readers import jsonfile as jsonstream
-from modsift.data.readers import xlsx
+from modsift.data.readers import jsonfile, xlsx
 from modsift.data.readers.archives import COMPRESSIONS, zstd
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import open_source
@@ -193,7 +192,7 @@ def test_a_file_over_the_limit_is_refused_unread():
     ids=["array", "wrapped", "one row"],
 )
 def test_json_that_is_mostly_nothing_is_refused(content, message, monkeypatch):
-    monkeypatch.setattr(jsonstream, "MAX_VALUES", 1000)
+    monkeypatch.setattr(jsonfile, "MAX_VALUES", 1000)
     Path("a.json").write_text(content)
     with pytest.raises(ModsiftError, match=message):
         read("a.json")

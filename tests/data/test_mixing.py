@@ -10,7 +10,6 @@ import pytest
 from helpers import ADD_OPTIONS, OLD_EXPORT, write_rows
 from modsift.data.catalog import corpora as catalog
 from modsift.data.catalog import general
-from modsift.data.catalog import general as counterfactuals
 from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
@@ -121,9 +120,9 @@ def test_the_general_recipe_is_open_and_trains_on_no_held_out_text(cli):
 
 
 def test_a_counterfactual_changes_only_the_group_or_the_emphasis():
-    changed = counterfactuals.about_another_group("Women cook well, and women know it.")
+    changed = general.about_another_group("Women cook well, and women know it.")
     assert re.fullmatch(r"(.+) cook well, and \1 know it\.", changed)
-    assert counterfactuals.about_another_group("Women and men cook.") is None
-    assert counterfactuals.without_groups("My deaf aunt teaches Refugees.") == "My local aunt teaches people."
-    assert re.fullmatch(r"My \w+ neighbour sings\.", counterfactuals.about_a_group("My neighbour sings."))
-    assert counterfactuals.with_swearing("The bus is late.") is None
+    assert general.about_another_group("Women and men cook.") is None
+    assert general.without_groups("My deaf aunt teaches Refugees.") == "My local aunt teaches people."
+    assert re.fullmatch(r"My \w+ neighbour sings\.", general.about_a_group("My neighbour sings."))
+    assert general.with_swearing("The bus is late.") is None

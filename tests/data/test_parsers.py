@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from modsift import ModsiftError
 from modsift.data.formats.fasttext import FASTTEXT
 from modsift.data.formats.telegram import join_parts
-from modsift.data.readers import jsonfile as jsonstream
-from modsift.data.readers import xmlfile
+from modsift.data.readers import jsonfile, xmlfile
 from modsift.data.readers.jsonfile import JsonStream
 from modsift.data.readers.sheet import Entry
 from modsift.data.readers.xmlfile import XmlFile
@@ -38,7 +37,7 @@ def stepped(stream):
 @given(VALUES, st.integers(1, 40), st.sampled_from([None, 1]), st.sampled_from([stepped, JsonStream.value]))
 def test_json_is_the_same_in_blocks_of_any_size(value, block, indent, read):
     text = json.dumps(value, indent=indent)
-    with patch.object(jsonstream, "BLOCK", block):
+    with patch.object(jsonfile, "BLOCK", block):
         stream = JsonStream(io.StringIO(f"{text}\n{text}"), "f")
         assert [read(stream), read(stream)] == [json.loads(text, parse_int=str, parse_float=str)] * 2
         assert (stream.peek(), stream.line) == ("", 2 * text.count("\n") + 2)
@@ -47,7 +46,7 @@ def test_json_is_the_same_in_blocks_of_any_size(value, block, indent, read):
 @given(VALUES, st.data(), st.sampled_from([stepped, JsonStream.value, JsonStream.outline]))
 def test_json_that_is_cut_short_is_refused(value, data, read):
     text = json.dumps([value])
-    with patch.object(jsonstream, "BLOCK", 7), pytest.raises(ModsiftError, match="not valid JSON"):
+    with patch.object(jsonfile, "BLOCK", 7), pytest.raises(ModsiftError, match="not valid JSON"):
         read(JsonStream(io.StringIO(text[: data.draw(st.integers(1, len(text) - 1))]), "f"))
 
 

@@ -1,7 +1,6 @@
 """docs/params.md lists every setting of params.yaml, with its real default."""
 
 import re
-from importlib import import_module
 from typing import get_args, get_origin
 
 import pytest
@@ -10,7 +9,7 @@ from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
 
 from helpers import ROOT
-from modsift.models.families import FAMILIES, package_of
+from modsift.models.families import FAMILIES, settings_class
 from modsift.text.settings import TextSettings
 from modsift.workspace.params import Params
 
@@ -36,7 +35,7 @@ def every_default():
     found = dict(defaults(Params))
     found["datasets.NAME.models"] = list(found["datasets.NAME.models"])
     for family in FAMILIES:
-        settings = import_module(f"{package_of(family)}.settings").Settings
+        settings = settings_class(family)
         found.update(defaults(settings, f"datasets.NAME.models.{family}."))
     # A check's source is described as a dataset's is.
     return {key: value for key, value in found.items() if not key.startswith("checks.NAME.ingest.")} | {

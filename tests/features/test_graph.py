@@ -12,10 +12,8 @@ from torch_geometric.nn import GCNConv
 from helpers import toy_data
 from modsift.features.graph import TextGraph, adjacency
 from modsift.features.settings import GraphSettings
-from modsift.models.gcn.edges import text_edges
-from modsift.models.gcn.model import Classifier
-from modsift.models.gcn.settings import Settings
-from modsift.models.gcn.training import new_network
+from modsift.models.graph.gcn import Classifier, Settings, text_edges
+from modsift.models.graph.gcn_training import new_network
 from modsift.models.scores import from_logits
 from modsift.text.vocabulary import idf, with_stems
 

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 
 import modsift
 from helpers import ADD_OPTIONS, OLD_EXPORT, SAMPLE, build, small_encoder, toy, trained, write_rows
-from modsift.models.cascade.band import doubt, least_doubt
+from modsift.models.cascade import doubt, least_doubt
 from modsift.models.transformer.model import Classifier as Transformer
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan

@@ -8,8 +8,8 @@ import torch
 from helpers import toy_data
 from modsift.api.fitting import fit
 from modsift.core.errors import ModsiftError
-from modsift.models.lstm.settings import Settings
 from modsift.models.nn import training
+from modsift.models.recurrent.model import LstmSettings
 from modsift.models.settings import Compute
 
 
@@ -31,7 +31,7 @@ def room_for(monkeypatch):
 def test_training_that_runs_out_of_memory_ends_as_with_a_smaller_batch(room_for, tmp_path, capsys):
     room_for(20)
     data = replace(toy_data(), checkpoint=tmp_path / "a.ckpt")
-    halved, small = (fit("lstm", Settings(epochs=1, batch_size=size), data) for size in (64, 16))
+    halved, small = (fit("lstm", LstmSettings(epochs=1, batch_size=size), data) for size in (64, 16))
     assert (halved.held_out.scores == small.held_out.scores).all()
     assert "at batch_size 64, so the model trained with 16" in halved.model.manifest.training["warnings"][-1]
     assert "Training again with batch_size 32" in capsys.readouterr().out
@@ -40,7 +40,7 @@ def test_training_that_runs_out_of_memory_ends_as_with_a_smaller_batch(room_for,
 def test_a_model_that_never_fits_is_an_error(room_for):
     room_for(0)
     with pytest.raises(ModsiftError, match="ran out of memory"):
-        fit("lstm", Settings(epochs=1, batch_size=2), toy_data())
+        fit("lstm", LstmSettings(epochs=1, batch_size=2), toy_data())
 
 
 def test_a_card_that_runs_no_kernel_is_not_used(monkeypatch, capsys):

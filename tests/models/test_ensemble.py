@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import modsift
 from helpers import ADD_OPTIONS, OLD_EXPORT, SPACES, build, fit, toy_data, trained, write_rows
-from modsift.models.ensemble.stacking import combine, cross_fitted, evidence, fit_stack
+from modsift.models.ensemble import combine, cross_fitted, evidence, fit_stack
 from modsift.models.protocol import Labelled
 
 

@@ -7,16 +7,16 @@ import torch
 
 import modsift
 from helpers import SPACES, fit, toy, trained
-from modsift.models.lstm.network import Network
-from modsift.models.lstm.settings import Settings
+from modsift.models.recurrent.model import LstmSettings
+from modsift.models.recurrent.networks import LstmNetwork
 
 
 @pytest.mark.parametrize("pooling", ["max", "mean"])
 @pytest.mark.parametrize(("layers", "bidirectional", "stem"), [(1, True, 4), (2, True, 0), (2, False, 4)])
 def test_the_lstm_equals_its_torch_network(layers, bidirectional, stem, pooling):
     torch.manual_seed(0)
-    settings = Settings(layers=layers, bidirectional=bidirectional, stem=stem, pooling=pooling, hidden=5)
-    network = Network(settings, tokens=9, dimensions=4, labels=3).eval()
+    settings = LstmSettings(layers=layers, bidirectional=bidirectional, stem=stem, pooling=pooling, hidden=5)
+    network = LstmNetwork(settings, tokens=9, dimensions=4, labels=3).eval()
     onnx.checker.check_model((exported := network.to_onnx()).content, full_check=True)
     ids, lengths = torch.randint(10, (7, 3, 1 + bool(stem))), torch.tensor([7, 4, 1])
     np.testing.assert_allclose(

@@ -9,11 +9,9 @@ import torch
 
 import modsift
 from helpers import ADD_OPTIONS, OLD_EXPORT, SPACES, build, fit, toy, toy_data, trained, write_rows
-from modsift.models.fast.features import Features
-from modsift.models.fast.model import Classifier
-from modsift.models.fast.network import Network
-from modsift.models.fast.settings import Settings
 from modsift.models.scores import from_logits
+from modsift.models.students.fast import Classifier, Features, Settings
+from modsift.models.students.fast_training import Network
 from modsift.workspace.params import load_params
 
 

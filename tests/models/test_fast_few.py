@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from helpers import SPACES, trained
-from modsift.models.fast.features import PAIR_BITS, Features
-from modsift.models.fast.model import Classifier
+from modsift.models.students.fast import PAIR_BITS, Classifier, Features
 from modsift.queue.arrivals import judge
 from modsift.text.markup.clues import may_hold_markup
 from modsift.text.respell import KINDS, respell

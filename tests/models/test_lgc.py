@@ -16,14 +16,14 @@ import modsift
 from helpers import fit, small_encoder, toy, toy_accuracy, toy_data
 from modsift.features.graph import TextGraph, adjacency
 from modsift.features.settings import GraphSettings
-from modsift.models.lgc.head import fit_balanced, fit_head, probability
-from modsift.models.lgc.method import Method
-from modsift.models.lgc.model import Classifier
-from modsift.models.lgc.paper.classifier_fitting import new_estimator
-from modsift.models.lgc.paper.method import harmonic_messages
-from modsift.models.lgc.propagation import propagate, text_scores, token_messages
-from modsift.models.lgc.settings import Settings
-from modsift.models.lgc.training import draw_seeds
+from modsift.models.graph.lgc import Classifier
+from modsift.models.graph.lgc_head import fit_balanced, fit_head, probability
+from modsift.models.graph.lgc_method import Method
+from modsift.models.graph.lgc_propagation import propagate, text_scores, token_messages
+from modsift.models.graph.lgc_settings import Settings
+from modsift.models.graph.lgc_training import draw_seeds
+from modsift.models.graph.paper_classifier_fitting import new_estimator
+from modsift.models.graph.paper_method import harmonic_messages
 from modsift.models.protocol import Labelled
 
 CLASSIFIERS, EDGE_WEIGHTS = (

@@ -8,18 +8,19 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from helpers import fit, toy_accuracy, toy_data
 from modsift import ModsiftError
 from modsift.features.sequences import MAX_BATCH_TOKENS, Sequences
-from modsift.models.lstm.network import Network, max_over_time
-from modsift.models.lstm.settings import Settings
 from modsift.models.nn.callbacks import MovingAverage
 from modsift.models.nn.training import TrainingModule
-from modsift.models.nn.word_network import Embedding
+from modsift.models.recurrent.model import LstmSettings
+from modsift.models.recurrent.networks import Embedding, LstmNetwork, max_over_time
 from modsift.models.settings import Compute
 from modsift.text.vocabulary import Vocabulary
 
 
 def test_the_network_equals_a_packed_bidirectional_lstm():
     torch.manual_seed(0)
-    network = Network(Settings(layers=2, hidden=5, pooling="mean"), tokens=9, dimensions=4, labels=2).eval()
+    network = LstmNetwork(
+        LstmSettings(layers=2, hidden=5, pooling="mean"), tokens=9, dimensions=4, labels=2
+    ).eval()
     reference = torch.nn.LSTM(4, 5, num_layers=2, bidirectional=True)
     for layers, suffix in ((network.forwards, ""), (network.backwards, "_reverse")):
         for number, layer in enumerate(layers):
@@ -87,7 +88,7 @@ def test_early_stopping_keeps_the_best_weights():
 
 def test_full_balance_gives_each_class_the_same_weight():
     data = toy_data("multiclass")
-    module = TrainingModule(torch.nn.Identity(), Settings(class_balance=1), data, 1)
+    module = TrainingModule(torch.nn.Identity(), LstmSettings(class_balance=1), data, 1)
     np.testing.assert_allclose(module.weight.numpy() * data.train.targets.mean(axis=0), 1 / 3, rtol=1e-5)
 
 

@@ -20,18 +20,16 @@ from modsift.data.rows import Row
 from modsift.data.split import text_key
 from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import EncoderSettings
-from modsift.models.fewshot.learner import balance
-from modsift.models.fewshot.meta.cache import cached
-from modsift.models.fewshot.meta.catalog import Post, choose_posts, entries, unrelated
-from modsift.models.fewshot.meta.encoded import EncodedTask, without_group
-from modsift.models.fewshot.meta.episodes import Episode, Episodes
-from modsift.models.fewshot.meta.tasks import TaskInfo
-from modsift.models.fewshot.meta.training import meta_train, outer_loss
-from modsift.models.fewshot.meta.trial import estimate, placements
-from modsift.models.fewshot.paper.networks import NETWORKS
-from modsift.models.fewshot.ridge import solve
-from modsift.models.fewshot.settings import LearnerSettings, MetaInit, TrainingSettings
-from modsift.models.fewshot.start import background_vectors, new_learner
+from modsift.models.policy.encoded import EncodedTask, cached, without_group
+from modsift.models.policy.learner import balance
+from modsift.models.policy.maml import NETWORKS
+from modsift.models.policy.meta_training import Episode, Episodes, meta_train, outer_loss
+from modsift.models.policy.ridge import solve
+from modsift.models.policy.settings import LearnerSettings, MetaInit, TrainingSettings
+from modsift.models.policy.start import background_vectors, new_learner
+from modsift.models.policy.task_files import TaskInfo
+from modsift.models.policy.tasks import Post, choose_posts, entries, unrelated
+from modsift.models.policy.trial import estimate, placements
 from modsift.models.settings import Compute
 from modsift.workspace.params import load_params
 

@@ -6,11 +6,10 @@ import torch
 from scipy.sparse import csr_array
 
 from helpers import toy_data
-from modsift.models.cnn_gru import network, settings
-from modsift.models.hgat.links import strongest
-from modsift.models.hgat.model import Classifier
-from modsift.models.hgat.settings import Settings
-from modsift.models.hgat.training import new_network
+from modsift.models.graph.hgat import Classifier, Settings, strongest
+from modsift.models.graph.hgat_training import new_network
+from modsift.models.recurrent import model as settings
+from modsift.models.recurrent import networks as network
 
 
 @pytest.mark.parametrize(("window", "pool"), [(4, 4), (3, 2), (1, 1)])

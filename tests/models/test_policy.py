@@ -14,11 +14,11 @@ from modsift.core.files import read_json
 from modsift.encoders import export
 from modsift.encoders.embeddings import BaseEncoder
 from modsift.features.settings import EncoderSettings
-from modsift.models.fewshot.adapting import adapt
-from modsift.models.fewshot.examples import read_examples
-from modsift.models.fewshot.sentences import policy_sentences
-from modsift.models.fewshot.settings import LearnerSettings, Policy
-from modsift.models.fewshot.start import LoadedStart, new_learner
+from modsift.models.policy.adapting import adapt
+from modsift.models.policy.examples import read_examples
+from modsift.models.policy.sentences import policy_sentences
+from modsift.models.policy.settings import LearnerSettings, Policy
+from modsift.models.policy.start import LoadedStart, new_learner
 from modsift.serve.live import Names
 from modsift.serve.settings import ServeSettings
 from modsift.workspace.params import load_params

@@ -15,13 +15,13 @@ import modsift
 from helpers import RULES, read_csv, rule_posts, write_rows
 from modsift.bundle.policies import policy_model, rule_scores
 from modsift.features.settings import EncoderSettings
-from modsift.models.fewshot.adapting import adapt
-from modsift.models.fewshot.examples import read_table
-from modsift.models.fewshot.learner import Examples, pooled
-from modsift.models.fewshot.rule_list import MAX_RULES, find_rules, listed_rules
-from modsift.models.fewshot.settings import LearnerSettings, Policy
-from modsift.models.fewshot.start import LoadedStart, new_learner
-from modsift.models.fewshot.surface import fit_idf, scales, surface
+from modsift.models.policy.adapting import adapt
+from modsift.models.policy.examples import read_table
+from modsift.models.policy.learner import Examples, pooled
+from modsift.models.policy.rule_list import MAX_RULES, find_rules, listed_rules
+from modsift.models.policy.settings import LearnerSettings, Policy
+from modsift.models.policy.start import LoadedStart, new_learner
+from modsift.models.policy.surface import fit_idf, scales, surface
 
 SEEDED = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 PARTS = [

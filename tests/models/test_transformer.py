@@ -12,7 +12,7 @@ from modsift.encoders.network import Network, open_encoder
 from modsift.encoders.pooling import pooled
 from modsift.encoders.stored import StoredEncoder
 from modsift.models.settings import Compute
-from modsift.models.transformer.settings import Settings
+from modsift.models.transformer.model import Settings
 from modsift.models.transformer.training import train, with_precision
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan

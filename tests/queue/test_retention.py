@@ -7,7 +7,6 @@ import pytest
 
 from modsift.queue.arrivals import Comment
 from modsift.queue.store import outbox, upkeep
-from modsift.queue.store import upkeep as clock
 from modsift.queue.store.communities import Claim, join
 from modsift.queue.store.items import Filter, find_items
 from modsift.queue.store.moderating import Moderation
@@ -66,8 +65,8 @@ def test_a_long_backlog_does_not_hide_what_has_expired(database):
 def test_a_jump_of_the_clock_is_believed_only_once_it_has_lasted(monkeypatch, wrong_from_the_start):
     now = SimpleNamespace(ticks=0, error=365 * DAY * wrong_from_the_start)
     fake = SimpleNamespace(monotonic=lambda: now.ticks, time=lambda: 1e9 + now.ticks + now.error)
-    monkeypatch.setattr(clock, "time", fake)
-    steady = clock.SteadyClock(1e9)
+    monkeypatch.setattr(upkeep, "time", fake)
+    steady = upkeep.SteadyClock(1e9)
 
     def error_after(minutes, error):
         now.error = error

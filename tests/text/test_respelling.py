@@ -11,13 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import trained
+from modsift.core.arrays import batches
 from modsift.models.families import FAMILIES
 from modsift.text.characters import unescape
 from modsift.text.keys import KeyTable, word_table
 from modsift.text.lexicon import Lexicon
 from modsift.text.names import without_names
 from modsift.text.respell import KINDS, respell
-from modsift.text.scan import Scan, batches
+from modsift.text.scan import Scan
 
 LEXICON = Lexicon.fit(
     ["you are an idiot", "what a fool", "i like a good soup", "god is a word", "que otário", "a cop"] * 20

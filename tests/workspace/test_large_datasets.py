@@ -10,14 +10,14 @@ import pytest
 
 import modsift
 from helpers import ADD_OPTIONS, SPACES, build, export, write_rows
-from modsift.data import sampling as unsampled
+from modsift.data import sampling
 from modsift.data.rows import Row
 from modsift.data.sampling import ROW_CHARACTERS, sampled
 from modsift.data.table import Table
 from modsift.data.validation import suite
 from modsift.models.families import default_model, default_models
 from modsift.models.nn.batches import Shuffled, Spilled
-from modsift.models.nn.word_training import MIN_STEPS_PER_EPOCH
+from modsift.models.recurrent.training import MIN_STEPS_PER_EPOCH
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import FILE, Profile
 from modsift.workspace.editing import editing
@@ -56,8 +56,8 @@ def test_a_sample_fits_keeps_the_rare_and_reviewed_rows_and_is_weighted_to_the_w
 
 
 def test_a_large_dataset_goes_from_its_file_to_the_gate(cli, workspace, monkeypatch):
-    monkeypatch.setattr(unsampled, "_BLOCK_ROWS", 50)
-    monkeypatch.setattr(unsampled, "_PART_CHARACTERS", 30_000)
+    monkeypatch.setattr(sampling, "_BLOCK_ROWS", 50)
+    monkeypatch.setattr(sampling, "_PART_CHARACTERS", 30_000)
     monkeypatch.setattr(suite, "MAX_ROWS", 500)
     rows = sorted(export(3000, ["fool", "twit"]), key=lambda row: row[1])
     write_rows("d.csv", [["text", "label"], *rows])

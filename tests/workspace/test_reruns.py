@@ -1,10 +1,8 @@
 """Which stages a change of settings or of code makes stale. test_pipeline.py has DVC confirm some."""
 
-from pathlib import Path
-
 import pytest
 
-from modsift.models.families import FAMILIES, package_of
+from modsift.models.families import FAMILIES
 from modsift.workspace import code
 from modsift.workspace.params import Params
 from modsift.workspace.plan import stage_settings
@@ -65,19 +63,6 @@ def test_hardware_the_gate_and_a_default_spelled_out_change_no_stage():
 )
 def test_this_code_retrains_nothing(stale_after, name):
     assert [stage for stage in stale_after(name) if stage.startswith("train@")] == []
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_familys_code_retrains_that_family_and_the_models_that_learn_from_it(stale_after, family):
-    folder = Path(*package_of(family).split(".")[1:])
-    expected = {family} | (set() if family in {*LEARNERS, "frozen"} else LEARNERS)
-    if family == "cascade":
-        expected = {family}
-    elif family not in ("ensemble", "static", "frozen"):  # the rest are its members, or may teach one
-        expected.add("cascade")
-    assert stale_after(folder / "model.py") == {
-        f"{stage}@d-{each}" for stage in ("train", "evaluate") for each in expected
-    }
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,15 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from modsift.api.calibrating import calibrated
 from modsift.api.evaluating import predictions
-from modsift.bundle.model import Model
+from modsift.api.fitting import fit
+from modsift.bundle.settings import DecisionSettings
 from modsift.core.files import write_json
 from modsift.data.split import TEST
 from modsift.data.table import Table
 from modsift.evaluation.metrics import measure
-from modsift.models.lstm.settings import Settings
+from modsift.models.recurrent.model import LstmSettings
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import load_params
 from modsift.workspace.stages.train import stored_data
@@ -38,8 +40,9 @@ def main() -> None:
         with TemporaryDirectory() as scratch:
             for epochs in EPOCHS:
                 cell = {"embeddings": embeddings, "layers": layers, "bidirectional": both, "epochs": epochs}
-                settings = Settings.parse(AS_DESCRIBED | cell, "The cell")
-                model = Model.fit("lstm", settings, replace(data, checkpoint=Path(scratch, "run.ckpt")))
+                settings = LstmSettings.parse(AS_DESCRIBED | cell, "The cell")
+                trained = fit("lstm", settings, replace(data, checkpoint=Path(scratch, "run.ckpt")))
+                model = calibrated(trained, DecisionSettings())
                 cells.append(cell | {TEST: measure(predictions(model, test), params.evaluate).model_dump()})
     write_json(Path("tables/thesis.json"), cells)
 

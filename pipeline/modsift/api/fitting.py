@@ -17,7 +17,7 @@ from modsift.data.split import TRAIN, VALIDATION
 from modsift.encoders.hub import is_at_hand, pinned
 from modsift.models.calibration import logits_of
 from modsift.models.context.model import shifted
-from modsift.models.families import family_classifier
+from modsift.models.families import family_training
 from modsift.models.nn.memory import fit_in_memory
 from modsift.models.protocol import Fitted, TrainingData
 from modsift.models.scores import macro_f1, mean_auroc
@@ -105,7 +105,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
     if outside := settings.outside_model():
         data = replace(data, prior=Model.load(outside))
     with needs_extra("train", f"Training the {family} model"):
-        fitted = fit_in_memory(family_classifier(family).fit, settings, data)
+        fitted = fit_in_memory(family_training(family), settings, data)
     fitted = _with_stream(fitted, family, settings, data)
     manifest = Manifest(
         family=family,

@@ -14,8 +14,8 @@ from modsift.core.files import StrPath
 from modsift.core.text import escape_markdown
 from modsift.data.space import as_attributes
 from modsift.encoders.hub import pinned
-from modsift.models.families import IMPORTED
-from modsift.models.imported.meaning import Activation, Stated
+from modsift.models.settings import IMPORTED
+from modsift.models.transformer.meaning import Activation, Stated
 from modsift.text.settings import TextSettings
 from modsift.version import __version__
 
@@ -75,7 +75,7 @@ def import_model(
     """
     name = str(Path(source).resolve()) if Path(source).is_dir() else pinned(os.fspath(source))
     with needs_extra("train", "Importing a model"):
-        from modsift.models.imported.conversion import convert
+        from modsift.models.transformer.importing import convert
 
     stated = Stated(harmless, [harmful] if isinstance(harmful, str) else harmful, activation)
     converted = convert(name, stated, exact)

@@ -6,6 +6,7 @@ from itertools import compress
 
 from tqdm import tqdm
 
+from modsift.core.arrays import batches
 from modsift.data.sampling import Unsampled
 from modsift.data.space import LabelSpace
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
@@ -16,7 +17,6 @@ from modsift.models.context.inputs import Context, Inputs
 from modsift.models.protocol import Labelled, Stream, TrainingData
 from modsift.models.settings import Compute
 from modsift.text.markup.reading import read_markup
-from modsift.text.scan import batches
 from modsift.text.settings import TextSettings
 from modsift.text.tokeniser import Tokeniser
 

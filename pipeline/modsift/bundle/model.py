@@ -16,25 +16,24 @@ from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
 from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
 from modsift.bundle.out_of_fold import OutOfFold
 from modsift.bundle.rule import ACTIONS, DecisionRule
-from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.unread import MAX_UNREAD, Measure, unread_measure
 from modsift.bundle.verdicts import Verdicts
 from modsift.bundle.windows import Parts, contradicted
-from modsift.core.arrays import Floats, Mask, Scores, Targets
+from modsift.core.arrays import Floats, Mask, Scores, Targets, batches
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import ONNX, StrPath, read_json, sha256, unzipped, write_folder, write_json, zipped
+from modsift.migrations.classifiers import load_classifier
 from modsift.models.calibration import calibrate, slopes
 from modsift.models.context.inputs import Context, Inputs
 from modsift.models.context.model import FILE as CONTEXT
 from modsift.models.context.model import ContextModel, shifted
-from modsift.models.families import IMPORTED, POLICY, family_classifier, stored_settings
-from modsift.models.protocol import BaseClassifier, Member, TrainingData, WordList
-from modsift.models.settings import RunSettings
+from modsift.models.families import stored_settings
+from modsift.models.protocol import BaseClassifier, Member, WordList
+from modsift.models.settings import IMPORTED, POLICY
 from modsift.text.characters import blank_rows
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
 from modsift.text.markup.reading import Readings, read_markup
-from modsift.text.scan import batches
 from modsift.text.tokeniser import Tokeniser
 from modsift.text.vocabulary import Docs
 
@@ -307,13 +306,6 @@ class Model:
         # That module imports this one.
         return import_module("modsift.bundle.policies").rule_scores(self, texts)
 
-    @classmethod
-    def fit(cls, family: str, settings: RunSettings, data: TrainingData) -> "Model":
-        """Train on prepared data. `modsift.train` does the preparing too, and is the usual way."""
-        # The API lies above this module, so it is imported by name.
-        api = import_module("modsift.api.training")
-        return api.calibrated(api.fit(family, settings, data), DecisionSettings())
-
     def exported(self) -> Self:
         """Return the model with its network, if it has one, as ONNX."""
         with needs_extra("train", "Exporting to ONNX"):
@@ -354,7 +346,9 @@ class Model:
         settings = stored_settings(manifest.family, manifest.settings, str(folder / MANIFEST))
         names = takewhile(manifest.files.__contains__, map(_MEMBER.format, count()))
         members = [cls._from_zip((folder / name).read_bytes()) for name in names]
-        classifier = family_classifier(manifest.family).load(folder, settings, manifest.space)
+        classifier = load_classifier(
+            folder, manifest.format_version, manifest.family, settings, manifest.space
+        )
         card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else ""
         tokeniser = None
         if not settings.reads_text:

@@ -13,10 +13,9 @@ from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.windows import Windows
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
-from modsift.models.families import POLICY
-from modsift.models.fewshot.adapted import Adapted, combine
-from modsift.models.fewshot.card import policy_card
-from modsift.models.fewshot.model import Classifier
+from modsift.models.policy.adapted import Adapted, combine, policy_card
+from modsift.models.policy.model import Classifier
+from modsift.models.settings import POLICY
 from modsift.text.markup.reading import read_markup
 from modsift.text.settings import TextSettings
 

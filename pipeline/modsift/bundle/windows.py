@@ -18,9 +18,8 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from modsift.bundle.band import or_never
 from modsift.bundle.rule import ALLOW, REMOVE, DecisionRule
-from modsift.core.arrays import Floats, Mask, Scores
+from modsift.core.arrays import Floats, Mask, Scores, lengths_of
 from modsift.core.settings import Settings
-from modsift.text.keys import lengths_of
 from modsift.text.sentences import windows
 
 Rows = NDArray[np.intp]

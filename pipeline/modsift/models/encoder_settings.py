@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from modsift.features.settings import FROZEN_ENCODER
-from modsift.models.imported.settings import original
 from modsift.models.settings import RunSettings
+from modsift.models.transformer.imported import original
 
 
 class WithEncoder(RunSettings):

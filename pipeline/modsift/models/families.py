@@ -1,27 +1,47 @@
 """The model families, and which of them suit a number of labels."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 from modsift.core.errors import ModsiftError, nearest, needs_extra
-from modsift.models.settings import RunSettings
+from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.settings import IMPORTED, POLICY, RunSettings
 
-if TYPE_CHECKING:
-    from modsift.models.protocol import BaseClassifier
 
-FAMILIES = (
-    *("linear", "lstm", "gcn", "lgc", "hgat", "cnn-gru", "transformer", "frozen", "frozen-mlp", "transfer"),
-    *("ensemble", "fast", "static", "cascade"),
-)
+class Home(NamedTuple):
+    """Where a family is, under models/. It is imported on first use, since some load torch or SciPy."""
+
+    model: str
+    """The module with its settings and its `Classifier`."""
+    training: str = ""
+    """The module with its `fit`, if it trains on a dataset."""
+    settings: str = "Settings"
+
+
+HOMES = {
+    "linear": Home("linear.model", "linear.training"),
+    "lstm": Home("recurrent.model", "recurrent.training", "LstmSettings"),
+    "gcn": Home("graph.gcn", "graph.gcn_training"),
+    "lgc": Home("graph.lgc", "graph.lgc_training"),
+    "hgat": Home("graph.hgat", "graph.hgat_training"),
+    "cnn-gru": Home("recurrent.model", "recurrent.training", "CnnGruSettings"),
+    "transformer": Home("transformer.model", "transformer.training"),
+    "frozen": Home("frozen.model", "frozen.training"),
+    "frozen-mlp": Home("frozen.mlp", "frozen.mlp_training"),
+    "transfer": Home("frozen.transfer", "frozen.transfer"),
+    "ensemble": Home("ensemble", "ensemble"),
+    "fast": Home("students.fast", "students.fast_training"),
+    "static": Home("students.static", "students.static_training"),
+    "cascade": Home("cascade", "cascade"),
+    IMPORTED: Home("transformer.imported"),
+    POLICY: Home("policy.model"),
+}
+FAMILIES = tuple(family for family, home in HOMES.items() if home.training)
 """The families that train on a dataset."""
 DEFAULT_FAMILIES = ("linear", "lstm", "gcn", "lgc", "ensemble", "fast")
-POLICY = "policy"
-"""The family of the bundles that fewshot/ makes."""
-IMPORTED = "imported"
-"""The family of the bundles that `modsift import` makes."""
 ENCODER = "MODSIFT_ENCODER"
 FROZEN_LABELS = 10_000
 """Below this, frozen is a default. It takes about half a minute for each thousand short texts."""
@@ -33,22 +53,27 @@ _PASSES = {"epochs": 2}
 Models = dict[str, dict[str, object]]
 
 
-def package_of(family: str) -> str:
-    if family not in (*FAMILIES, POLICY, IMPORTED):
+def _home(family: str) -> Home:
+    if family not in HOMES:
         raise ModsiftError(
             f"There is no model family '{family}'; did you mean '{nearest(family, FAMILIES)}'? "
             f"The families are {', '.join(FAMILIES)}."
         )
-    return "modsift.models." + ("fewshot" if family == POLICY else family.replace("-", "_"))
+    return HOMES[family]
 
 
-def _module(family: str, name: str) -> ModuleType:
+def _imported(family: str, module: str) -> ModuleType:
     with needs_extra("train", f"The {family} model"):
-        return import_module(f"{package_of(family)}.{name}")
+        return import_module(f"modsift.models.{module}")
+
+
+def settings_class(family: str) -> type[RunSettings]:
+    home = _home(family)
+    return getattr(_imported(family, home.model), home.settings)
 
 
 def stored_settings(family: str, values: Mapping[str, object], where: str) -> RunSettings:
-    return _module(family, "settings").Settings.parse(values, where)
+    return settings_class(family).parse(values, where)
 
 
 def family_settings(family: str, values: Mapping[str, object], where: str) -> RunSettings:
@@ -62,8 +87,13 @@ def family_settings(family: str, values: Mapping[str, object], where: str) -> Ru
     return stored_settings(family, values, where)
 
 
-def family_classifier(family: str) -> "type[BaseClassifier]":
-    return _module(family, "model").Classifier
+def family_classifier(family: str) -> type[BaseClassifier]:
+    return _imported(family, _home(family).model).Classifier
+
+
+def family_training(family: str) -> Callable[[Any, TrainingData], Fitted]:
+    """Return the function that trains a family, from its settings and the data."""
+    return getattr(_imported(family, _home(family).training), "fit", family_classifier(family).fit)
 
 
 def default_settings(family: str) -> dict[str, object]:

@@ -7,6 +7,11 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from modsift.core.settings import Seed, Settings, Share
 
 Needs = Literal["tokens", "vectors", "graph", "members", "teachers"]
+POLICY = "policy"
+"""The family of the bundles that are made from the text of a rule."""
+IMPORTED = "imported"
+"""The family of the bundles that `modsift import` makes."""
+AUTO = "auto"
 
 
 class RunSettings(Settings):

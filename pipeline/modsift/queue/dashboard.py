@@ -15,7 +15,6 @@ from modsift.queue.concerns import expected_precision, find_concerns
 from modsift.queue.drift import LATEST, ScoreDrift, Validation, score_drift
 from modsift.queue.records import Version
 from modsift.queue.store import activity, outbox
-from modsift.queue.store import outbox as alerts
 from modsift.queue.store.activity import Window
 from modsift.queue.store.database import Database
 from modsift.queue.store.labels import audit_sample
@@ -61,7 +60,7 @@ class Dashboard(BaseModel):
     shadow_pairs: list[Pair]
     comparison: Comparison | None
     undelivered: outbox.Undelivered
-    alerts: list[alerts.Alert]
+    alerts: list[outbox.Alert]
 
 
 def _drift(connection: Connection, subject: Subject) -> ScoreDrift:
@@ -92,7 +91,7 @@ def dashboard(database: Database, subject: Subject) -> Dashboard:
         backlog, decisions = activity.backlog(connection, community), activity.decisions(connection, window)
         whole_sample = audit_sample(connection, window.has)
         undelivered = outbox.undelivered(connection, community)
-        raised = alerts.raised(connection, community, version.key)
+        raised = outbox.raised(connection, community, version.key)
     sample = _of_version(whole_sample, version)
     own = Posterior(sample)
     of_all = own if len(sample) == len(whole_sample) else Posterior(whole_sample)

@@ -14,7 +14,7 @@ from modsift.data.split import GATE, VALIDATION
 from modsift.data.table import FILE as ROWS
 from modsift.data.table import Table
 from modsift.evaluation.predictions import unseen_predictions
-from modsift.models.families import POLICY
+from modsift.models.settings import POLICY
 from modsift.registry import profile
 from modsift.registry.floors import floors
 from modsift.registry.gate import GateResult, judge, judge_against_chance, judge_retuned

@@ -11,10 +11,10 @@ from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
+from modsift.core.arrays import batches
 from modsift.queue.arrivals import Judged
 from modsift.serve.errors import Refusal
 from modsift.serve.live import Served
-from modsift.text.scan import batches
 
 SHORT_CHARACTERS, SHORT_TEXTS, BATCH_CHARACTERS = 2000, 16, 8000
 LARGE_WEIGHT = 32

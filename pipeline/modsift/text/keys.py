@@ -7,8 +7,9 @@ from operator import mul
 import numpy as np
 from numpy.typing import NDArray
 
+from modsift.core.arrays import Indices, lengths_of
+
 Keys = NDArray[np.uint64]
-Indices = NDArray[np.intp]
 
 _BASE = 0x9E3779B97F4A7C15
 MIX = np.uint64(0xD6E8FEB86659FD93)
@@ -16,10 +17,6 @@ MIX = np.uint64(0xD6E8FEB86659FD93)
 
 def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
-
-
-def lengths_of(texts: Sequence[str]) -> Indices:
-    return np.fromiter(map(len, texts), dtype=np.intp, count=len(texts))
 
 
 @cache

@@ -15,11 +15,10 @@ from statistics import fmean
 
 import numpy as np
 
-from modsift.core.arrays import Floats, Mask
+from modsift.core.arrays import BATCH_CHARACTERS, Floats, Mask, lengths_of
 from modsift.text.characters import PLAIN, Memo, unescape
-from modsift.text.keys import code_points, lengths_of
+from modsift.text.keys import code_points
 from modsift.text.lexicon import Lexicon
-from modsift.text.scan import BATCH_CHARACTERS
 
 _MIN_WORDS, _MIN_SCRIPT_SHARE, _ENOUGH_TOKENS, _MAIN_SHARE = 50, 0.01, 10_000, 0.25
 LATIN = "LATIN"

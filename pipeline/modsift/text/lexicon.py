@@ -12,12 +12,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from modsift.core.arrays import Indices, batches, stretches
 from modsift.core.files import read_json, write_json
 from modsift.text.characters import DIGIT, LATIN, PUNCTUATION, SYMBOL, TABLE
 from modsift.text.forms import WordForms
-from modsift.text.keys import Hasher, Indices, word_table
+from modsift.text.keys import Hasher, word_table
 from modsift.text.pairs import Pairs
-from modsift.text.scan import Scan, batches, stretches
+from modsift.text.scan import Scan
 from modsift.text.speller import Speller, is_foreign, plain_form
 from modsift.text.typos import Corrector, suspects
 

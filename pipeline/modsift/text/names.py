@@ -12,10 +12,10 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from modsift.core.arrays import Indices, batches
 from modsift.text.characters import TABLE, WORD
-from modsift.text.keys import Indices
 from modsift.text.lexicon import Lexicon
-from modsift.text.scan import Scan, batches
+from modsift.text.scan import Scan
 from modsift.text.settings import primary_codes
 
 _CAPITAL_NOUNS = {"de", "lb"}

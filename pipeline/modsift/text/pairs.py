@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from modsift.core.arrays import batches
 from modsift.text.keys import word_table
-from modsift.text.scan import Scan, batches
+from modsift.text.scan import Scan
 
 MAX_PAIRS, _MIN_COUNT = 100_000, 2
 _DISCOUNT = 0.75

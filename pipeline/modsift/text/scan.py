@@ -1,35 +1,16 @@
 """Cutting many texts into words at once, with array operations on all their characters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from modsift.core.arrays import Indices, lengths_of, stretches
 from modsift.text.characters import APOSTROPHE, BAR, HIDDEN, SPACE, SYMBOL, TABLE, WORD
-from modsift.text.keys import Hasher, Indices, code_points, lengths_of
+from modsift.text.keys import Hasher, code_points
 
-BATCH_CHARACTERS = 1 << 17
-"""The arrays of a batch stay in the processor's cache."""
 _PAD = "\n\n\n\n"
 """Between texts. It is wider than any gap inside a spelled-out word."""
-
-
-def stretches(starts: Indices, lengths: Indices) -> Indices:
-    """Return all the positions in these stretches, one stretch after another."""
-    ends = lengths.cumsum()
-    return np.arange(ends[-1] if len(ends) else 0) + (starts - ends + lengths).repeat(lengths)
-
-
-def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterator[slice]:
-    """Yield slices of about this many characters."""
-    if 0 < len(texts) <= 64 and sum(map(len, texts)) + len(_PAD) * len(texts) < characters:
-        yield slice(0, len(texts))  # arrays would take longer to say so
-        return
-    ends, start = (lengths_of(texts) + len(_PAD)).cumsum(), 0
-    while start < len(texts):
-        end = max(int(ends.searchsorted(characters + (ends[start - 1] if start else 0))), start + 1)
-        yield slice(start, end)
-        start = end
 
 
 _HTTP, _HTTPS, _WWW = Hasher(code_points("httpswww"))(np.array([0, 0, 5]), np.array([4, 5, 8]))

@@ -13,8 +13,8 @@ from itertools import islice
 from operator import add
 from typing import Any, NamedTuple
 
+from modsift.core.arrays import Indices
 from modsift.text.characters import TABLE
-from modsift.text.keys import Indices
 from modsift.text.pairs import Pairs
 from modsift.text.scan import Scan
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import sha256
-from modsift.models.families import package_of
+from modsift.models.families import HOMES
 from modsift.workspace.layout import CODE, NO_FILE, STAGES_FILE
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -60,14 +60,13 @@ def _digest(files: Iterable[Path], package: Path = PACKAGE) -> str:
 @cache
 def stage_code(stage: str, families: frozenset[str] = frozenset()) -> str:
     """Return a hash of the code that a stage runs with these model families."""
-    modules = [f"{package_of(family)}.model" for family in families]
+    modules = [f"modsift.models.{HOMES[family].model}" for family in families]
     return _digest(files_of([f"modsift.workspace.stages.{stage}", *modules]))
 
 
 def package_code(package: Path = PACKAGE) -> str:
     """Return a hash that a checkout shares with a wheel built from it, which adds files that never run."""
-    listed = (PACKAGE / "compat/released_paths.txt").read_text(encoding="utf-8").splitlines()
-    added = {package / name for name in (*listed, "workspace/template")}
+    added = {package / "workspace/template"}
     files = (path for path in package.rglob("*") if path.suffix in (".py", *_RESOURCES))
     return _digest((path for path in files if added.isdisjoint([path, *path.parents])), package)
 

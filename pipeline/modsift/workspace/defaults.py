@@ -11,7 +11,7 @@ from ruamel.yaml.comments import CommentedMap
 from modsift.core.errors import ModsiftError
 from modsift.core.settings import Settings, styled
 from modsift.models.families import family_settings
-from modsift.models.fewshot.settings import MetaInit, Policy, Task
+from modsift.models.policy.settings import MetaInit, Policy, Task
 from modsift.workspace.params import CheckEntry, Dataset
 
 SECTIONS: dict[str, type[Settings]] = {

@@ -8,7 +8,6 @@ from ruamel.yaml.comments import CommentedMap
 
 from modsift.core.settings import styled
 from modsift.features.settings import EncoderSettings
-from modsift.models.families import package_of
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params
 
@@ -45,7 +44,7 @@ def _spelled_out(document: Mapping[str, Any], stored: Mapping[str, Any]) -> dict
             "dataset": run.dataset,
             "model": run.model,
             "family": run.family,
-            "code": package_of(run.family).rpartition(".")[2],
+            "code": run.family,
             "needs": run.settings.needs if run.tier == "base" else "teacher",
             "watch": run.settings.watch() or _NONE,
             "role": "teacher" if run.tier == "base" else "student",

@@ -31,9 +31,8 @@ from modsift.evaluation.metrics import EvaluateSettings
 from modsift.evaluation.run import BASELINE
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.models.families import DEFAULT_FAMILIES, FAMILIES, family_settings
-from modsift.models.fewshot.settings import MetaInit, Policy, Task
-from modsift.models.frozen.settings import AUTO
-from modsift.models.settings import Compute, RunSettings
+from modsift.models.policy.settings import MetaInit, Policy, Task
+from modsift.models.settings import AUTO, Compute, RunSettings
 from modsift.registry.settings import GateSettings, RegistrySettings
 from modsift.text.settings import TextSettings
 from modsift.workspace import format1

@@ -18,7 +18,8 @@ from ruamel.yaml.error import YAMLError
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath, atomic
 from modsift.core.settings import PARAMS, styled, write_yaml
-from modsift.models.families import FAMILIES, IMPORTED, POLICY
+from modsift.models.families import FAMILIES
+from modsift.models.settings import IMPORTED, POLICY
 from modsift.workspace.code import stage_code
 from modsift.workspace.layout import NO_FILE, PLAN, POLICIES, STAGE_SETTINGS, Layout, bundle_folder, task_file
 from modsift.workspace.params import Params, Run

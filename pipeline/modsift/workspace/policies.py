@@ -11,11 +11,11 @@ from modsift.core.files import portable
 from modsift.core.settings import styled
 from modsift.encoders.hub import pinned
 from modsift.features.settings import ENCODERS, EncoderSettings
-from modsift.models.fewshot.examples import read_examples, with_both_classes
-from modsift.models.fewshot.meta.catalog import entries
-from modsift.models.fewshot.rule_list import listed_rules
-from modsift.models.fewshot.sentences import all_sentences, policy_sentences, read_policy
-from modsift.models.fewshot.settings import Policy
+from modsift.models.policy.examples import read_examples, with_both_classes
+from modsift.models.policy.rule_list import listed_rules
+from modsift.models.policy.sentences import all_sentences, policy_sentences, read_policy
+from modsift.models.policy.settings import Policy
+from modsift.models.policy.tasks import entries
 from modsift.text.settings import primary_codes
 from modsift.workspace.defaults import entry
 from modsift.workspace.editing import check_new, editing, remove_checks

@@ -10,7 +10,7 @@ from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.report.terminal import show_checks, show_results
 from modsift.evaluation.run import Results, RunMetrics, best_model
 from modsift.evaluation.verdict import Answers, Verdict, verdict
-from modsift.models.fewshot.meta import metrics as trials
+from modsift.models.policy import metrics as trials
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params
 

@@ -15,7 +15,6 @@ from random import Random
 from typing import NamedTuple
 
 from modsift.data.catalog import parsers
-from modsift.data.catalog import parsers as subtypes
 from modsift.data.catalog.parsers import Read, Rows
 from modsift.data.holdout import assign_splits, without_leaks
 from modsift.data.rows import Row
@@ -220,16 +219,16 @@ OPEN_PARTS = [
     Part("goemotions", _changed(_everyday, about_a_group), _no_attack, 1200),
     Part("goemotions", _changed(_everyday, with_swearing), _only_profane, 1000, taught=False),
     Part("davidson", parsers.davidson_classes, _davidson, 1500),
-    Part("edos", subtypes.edos_categories, _edos, 2000),
+    Part("edos", parsers.edos_categories, _edos, 2000),
     Part(
         "convabuse",
-        subtypes.convabuse_kinds,
+        parsers.convabuse_kinds,
         lambda has: {"toxicity": FLAGGED in has, "identity_attack": "identity" in has},
         1200,
     ),
     Part(
         "tupy",
-        subtypes.tupy_categories,
+        parsers.tupy_categories,
         lambda has: {"toxicity": bool(has), "identity_attack": "hate" in has},
         3500,
         "pt",

@@ -10,8 +10,8 @@ from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
 from modsift.models.context.model import ContextModel, Terms
-from modsift.models.ensemble.stacking import evidence as logits_of
-from modsift.models.ensemble.stacking import fit_stack
+from modsift.models.ensemble import evidence as logits_of
+from modsift.models.ensemble import fit_stack
 from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.text.vocabulary import Docs
 

@@ -1,23 +1,25 @@
-"""Choosing the regression's settings on held-out rows, and measuring what fewer labels would give."""
+"""Fitting frozen's regression, choosing its settings on held-out rows, and what fewer labels would give."""
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
 from modsift.models.calibration import calibrate, fit_calibration, logarithm
-from modsift.models.frozen.features import Features
-from modsift.models.frozen.fitting import Mix, Problem, Rows
-from modsift.models.frozen.head import Head
-from modsift.models.frozen.settings import Settings
+from modsift.models.frozen.model import Features, Head, Inputs, Settings
 from modsift.models.protocol import Labelled, TrainingData
+from modsift.models.regression import fit_regression
 from modsift.models.scores import mean_auroc
+from modsift.text.vocabulary import smooth_idf
 
+Rows = NDArray[np.intp]
 _FOLDS = 5
 _MIN_GAIN = 2
 """The nats by which a change must beat the settings before it. With few labels, most that win are lucky."""
@@ -25,8 +27,53 @@ _CHANGES = {"terms": (4, 4), "vectors": (4, 4), "form": (10,), "prior": (8,)}
 """Each setting is multiplied by these in turn, for as long as that helps, and else divided by the first."""
 _BORROWED = (0.1, 0.5)
 _SHARES, _MIN_ROWS = (1 / 8, 1 / 4, 1 / 2), 8
-
 Folds = list[tuple[Rows, Rows]]
+
+
+class Mix(NamedTuple):
+    """The prior variance of the log-odds that each kind of feature adds, and a borrowed row's weight."""
+
+    vectors: float = 1.5
+    terms: float = 1.5
+    form: float = 0.1
+    prior: float = 0.6
+    borrowed: float = 0
+
+
+@dataclass(frozen=True)
+class Problem:
+    inputs: Inputs
+    rows: Labelled
+    space: LabelSpace
+
+    def fit(self, at: Rows, mix: Mix) -> Head:
+        """Fit on some rows. The means, spreads and frequencies are theirs too."""
+        weights = np.where(self.rows.marked("borrowed")[at], mix.borrowed, 1)
+        at, weights = at[weights > 0], weights[weights > 0]
+        inputs = self.inputs.take(at)
+        mean, scale = inputs.dense.mean(axis=0), np.zeros(inputs.dense.shape[1], dtype=np.float32)
+        # A measure of form has its scale already, and may not vary at all in a few rows.
+        spread = np.where(inputs.blocks == "form", 1, inputs.dense.std(axis=0).clip(1e-3))
+        for name in set(inputs.blocks):
+            columns = inputs.blocks == name
+            scale[columns] = np.sqrt(getattr(mix, name) / columns.sum()) / spread[columns]
+        holding = np.bincount(inputs.counts.indices, minlength=inputs.counts.shape[1])
+        idf, stretch = smooth_idf(holding, len(at)) * (holding > 0), np.float32(np.sqrt(mix.terms))
+        (used,) = holding.nonzero()
+        found = fit_regression(
+            (inputs.dense - mean) * scale,
+            inputs.tf_idf(idf)[:, used] * stretch,
+            self.rows.targets[at],
+            np.where(self.rows.known[at], weights[:, None], 0.0),
+            self.space,
+        )
+        dense, terms = found.dense * scale[:, None], np.zeros((len(idf), len(found.bias)), dtype=np.float32)
+        terms[used] = found.sparse * stretch
+        return Head(dense, terms, found.bias - mean.astype(np.float64) @ dense, idf)
+
+    def scores(self, folds: list[tuple[Rows, Rows]], mix: Mix) -> Scores:
+        """Return the scores of each fold's second rows, one fold after another, from a fit on its first."""
+        return np.vstack([self.fit(at, mix)(self.inputs.take(held), self.space) for at, held in folds])
 
 
 class Result(NamedTuple):

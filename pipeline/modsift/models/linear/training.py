@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import average_precision_score
 
 from modsift.core.arrays import Targets
-from modsift.models.linear.settings import Settings
+from modsift.models.linear.model import Settings
 
 MAX_EXACT_CELLS = 20_000_000
 """The limit of the exact solver, about 80,000 short comments. It copies each cell into 28 bytes, and needs

@@ -15,7 +15,7 @@ from modsift.models.nn.batches import Loader
 from modsift.models.nn.training import RunSummary, accelerator, train_network
 from modsift.models.protocol import TrainingData
 from modsift.models.settings import Compute
-from modsift.models.transformer.settings import Settings
+from modsift.models.transformer.model import Settings
 
 MIN_STEPS_PER_EPOCH = 50
 """A small training set gets smaller batches: fine-tuning needs a hundred steps or so."""

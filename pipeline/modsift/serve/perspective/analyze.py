@@ -24,7 +24,6 @@ from modsift.serve.perspective.messages import (
 )
 from modsift.serve.routes import Call, Route, Submitted
 from modsift.serve.service import Service
-from modsift.text.keys import code_points
 from modsift.text.settings import primary_code
 
 MAX_LENGTH = 1000
@@ -91,7 +90,8 @@ def _in_utf16(text: str, spans: list[tuple[int, int]]) -> list[list[int]]:
     """Perspective counts as JavaScript does, so an emoji takes two places."""
     if text.isascii():
         return list(map(list, spans))
-    places, (wide,) = np.array(spans), (code_points(text) > 0xFFFF).nonzero()
+    places = np.array(spans)
+    wide = np.flatnonzero(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4") > 0xFFFF)
     return (places + wide.searchsorted(places)).tolist()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.text.keys import lengths_of
+from modsift.core.arrays import lengths_of
 
 # A character, and what must stand before and after it. A line feed stands around each text, and a question
 # mark for all that is not ASCII.

@@ -3,9 +3,9 @@ from pathlib import Path
 from modsift.bundle.policies import policy_model
 from modsift.core.errors import needs_extra
 from modsift.encoders.embeddings import NotExportableError
-from modsift.models.fewshot.card import evidence
-from modsift.models.fewshot.examples import read_table
-from modsift.models.fewshot.sentences import read_policy
+from modsift.models.policy.adapted import evidence
+from modsift.models.policy.examples import read_table
+from modsift.models.policy.sentences import read_policy
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params, look_up
 
@@ -14,8 +14,8 @@ def run(params: Params, name: str) -> None:
     settings, layout = look_up(params.policies, name, "policy"), Layout(POLICIES)
     text, table = read_policy(Path(settings.policy)), read_table(settings)
     with needs_extra("policy", "A policy"):
-        from modsift.models.fewshot.adapting import adapt
-        from modsift.models.fewshot.start import LoadedStart
+        from modsift.models.policy.adapting import adapt
+        from modsift.models.policy.start import LoadedStart
 
     start = (
         LoadedStart.load(layout.start(settings.start))

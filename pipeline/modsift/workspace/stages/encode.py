@@ -4,15 +4,15 @@ from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
 from modsift.core.settings import PARAMS
 from modsift.encoders.sentence_encoder import Encoder
-from modsift.models.fewshot.meta.tasks import TaskInfo
+from modsift.models.policy.task_files import TaskInfo
 from modsift.text.settings import primary_codes
 from modsift.workspace.layout import POLICIES, VECTOR_CACHE, Layout, task_file
 from modsift.workspace.params import Params, look_up
 
 
 def run(params: Params, name: str) -> None:
-    from modsift.models.fewshot.meta.encoded import BACKGROUND_FILE, EncodedTask
-    from modsift.models.fewshot.start import background_vectors
+    from modsift.models.policy.encoded import BACKGROUND_FILE, EncodedTask
+    from modsift.models.policy.start import background_vectors
 
     start = look_up(params.starts, name, "start")
     tasks = [TaskInfo.read(task_file(key, task.dataset)) for key, task in params.tasks.items()]

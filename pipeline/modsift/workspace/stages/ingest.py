@@ -29,7 +29,7 @@ def run(params: Params, name: str) -> None:
     settings, rows = params.dataset(name).ingest, None
     if (corpus := CORPORA.get(settings.catalog or "")) and corpus.taught:
         # By name, or a change to any model's code would make every dataset's ingest stale.
-        scores = import_module("modsift.models.imported.teacher").teacher_scores
+        scores = import_module("modsift.models.transformer.importing").teacher_scores
         rows = corpus.taught.rows(partial(scores, corpus.taught.teacher))
     decided, harmless = [], None
     if settings.queue:

@@ -6,16 +6,16 @@ from modsift.core.errors import ModsiftError
 from modsift.core.files import write_json
 from modsift.core.settings import PARAMS
 from modsift.data.split import TEST
-from modsift.models.fewshot.meta.metrics import Record, show, summarise
+from modsift.models.policy.metrics import Record, show, summarise
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params, look_up
 from modsift.workspace.runner.events import EVENTS
 
 
 def run(params: Params, name: str) -> None:
-    from modsift.models.fewshot.meta.encoded import load_encoded, without_group
-    from modsift.models.fewshot.meta.training import meta_train
-    from modsift.models.fewshot.meta.trial import compare
+    from modsift.models.policy.encoded import load_encoded, without_group
+    from modsift.models.policy.meta_training import meta_train
+    from modsift.models.policy.trial import compare
 
     start, layout, records = look_up(params.starts, name, "start"), Layout(POLICIES), list[Record]()
     tasks, background = load_encoded(layout.data("encoded") / name)

@@ -4,9 +4,9 @@ from modsift.workspace.params import Params, look_up
 
 
 def run(params: Params, name: str) -> None:
-    from modsift.models.fewshot.meta.encoded import load_encoded
-    from modsift.models.fewshot.meta.training import meta_train
-    from modsift.models.fewshot.start import StartManifest, save_start
+    from modsift.models.policy.encoded import load_encoded
+    from modsift.models.policy.meta_training import meta_train
+    from modsift.models.policy.start import StartManifest, save_start
 
     start, layout = look_up(params.starts, name, "start"), Layout(POLICIES)
     tasks, background = load_encoded(layout.data("encoded") / name)

@@ -6,9 +6,9 @@ from modsift.core.settings import PARAMS
 from modsift.data.catalog.corpora import corpus
 from modsift.data.rows import Row
 from modsift.data.space import OK
-from modsift.models.fewshot.meta.catalog import choose_posts, entry
-from modsift.models.fewshot.meta.tasks import TaskInfo
-from modsift.models.fewshot.sentences import read_policy
+from modsift.models.policy.sentences import read_policy
+from modsift.models.policy.task_files import TaskInfo
+from modsift.models.policy.tasks import choose_posts, entry
 from modsift.workspace.layout import Layout, task_file
 from modsift.workspace.params import Params, look_up
 

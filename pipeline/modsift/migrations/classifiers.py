@@ -1,0 +1,34 @@
+"""The weights of bundles whose family has since changed how it stores them."""
+
+from pathlib import Path
+from typing import Any
+
+from modsift.core.errors import needs_extra
+from modsift.core.files import ONNX
+from modsift.data.space import LabelSpace
+from modsift.models.families import family_classifier
+from modsift.models.protocol import BaseClassifier
+from modsift.models.storage import load_arrays, load_vocabularies
+
+
+def _lstm_from_state_dict(folder: Path, settings: Any, space: LabelSpace) -> BaseClassifier:
+    with needs_extra("train", "An lstm bundle with no ONNX file (`modsift export` writes one)"):
+        import torch
+
+        from modsift.models.recurrent.model import Classifier
+        from modsift.models.recurrent.networks import LstmNetwork
+
+    state = {name: torch.from_numpy(value) for name, value in load_arrays(folder).items()}
+    rows, dimensions = state["embedding.weight"].shape
+    network = LstmNetwork(settings, rows - 1, dimensions, len(space.labels))
+    network.load_state_dict(state)
+    return Classifier(settings, space, load_vocabularies(folder)["words"], network.to_onnx())
+
+
+def load_classifier(
+    folder: Path, version: int, family: str, settings: Any, space: LabelSpace
+) -> BaseClassifier:
+    """Return the classifier of a bundle of any format."""
+    if family == "lstm" and version < 3 and not (folder / ONNX).is_file():
+        return _lstm_from_state_dict(folder, settings, space)
+    return family_classifier(family).load(folder, settings, space)

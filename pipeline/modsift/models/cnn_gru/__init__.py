@@ -1,1 +1,0 @@
-"""The convolutional and recurrent network of Zhang, Robinson and Tepper (2018)."""

@@ -1,1 +1,0 @@
-"""Other models of the dataset, stacked on their validation scores."""

@@ -1,1 +1,0 @@
-"""A small student of another model, which goes from raw text to scores in array operations."""

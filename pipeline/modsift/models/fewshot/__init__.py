@@ -1,1 +1,0 @@
-"""Policies: models made from the text of a rule and a few examples."""

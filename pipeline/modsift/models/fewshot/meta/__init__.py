@@ -1,1 +1,0 @@
-"""Meta-learning: training a start on many policies, and trying it on ones that it has not seen."""

@@ -1,1 +1,0 @@
-"""MAML and its three networks, which are kept for comparison. The default learner, ridge, uses none."""

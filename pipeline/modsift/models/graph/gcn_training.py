@@ -1,0 +1,174 @@
+"""The gcn network in PyTorch Geometric: fitting it on the whole graph at once, and its export to ONNX."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, diags_array, hstack, vstack
+from torch import Tensor, nn
+from torch.nn import functional
+from torch_geometric import EdgeIndex
+from torch_geometric.nn import MessagePassing
+
+from modsift.core.onnx import OnnxNetwork
+from modsift.features.graph import TextGraph, adjacency
+from modsift.models.graph.gcn import Settings, incoming, text_edges, token_weights
+from modsift.models.nn.training import RunSummary, train_on_graph
+from modsift.models.protocol import TrainingData
+from modsift.models.storage import Arrays
+from modsift.text.vocabulary import with_stems
+
+
+class _Messages(MessagePassing):
+    """The weighted sum over a fixed graph."""
+
+    SUPPORTS_FUSED_EDGE_INDEX = True
+    edges: EdgeIndex
+    weights: Tensor
+
+    def __init__(self, graph: csr_array) -> None:
+        super().__init__(aggr="sum")
+        graph.sum_duplicates()
+        pairs = torch.from_numpy(np.stack(graph.tocoo(copy=False).coords[::-1], dtype=np.int32))
+        edges = EdgeIndex(pairs, sparse_size=graph.shape, sort_order="col").fill_cache_(no_transpose=True)
+        self.register_buffer("edges", edges, persistent=False)
+        self.register_buffer("weights", torch.from_numpy(graph.data).float(), persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.propagate(self.edges, x=x)
+
+    def message_and_aggregate(self, edge_index: EdgeIndex, x: Tensor) -> Tensor:
+        return edge_index.to_sparse_csc(self.weights).t() @ x  # EdgeIndex.matmul has a slower kernel
+
+
+class _Convolve(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, along: _Messages, back: _Messages) -> Tensor:
+        context.back = back
+        return along(x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.back(gradient.contiguous()), None, None
+
+
+class Convolution(nn.Module):
+    """Messages along a graph's edges, whose gradients are messages along the reversed edges.
+
+    GCNConv would transpose the graph in every backward pass, and an EdgeIndex would reorder its weights.
+    Once the graph outgrows the processor's cache, either takes much of a step.
+    """
+
+    def __init__(self, graph: csr_array) -> None:
+        super().__init__()
+        self.along, self.back = _Messages(graph), _Messages(graph.T.tocsr())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _Convolve.apply(x, self.along, self.back)
+
+
+class Network(nn.Module):
+    """A GCN in which words have one-hot features and texts have none, so a new text is a node like any."""
+
+    def __init__(self, settings: Settings, graph: csr_array, words: slice, labels: int) -> None:
+        super().__init__()
+        self.settings, self.words, self.nodes = settings, words, graph.shape[0]
+        # Only words send anything in the first layer, and only texts are read after the second.
+        is_word = np.zeros(self.nodes, dtype=np.float32)
+        is_word[words] = 1
+        self.first = Convolution(graph @ diags_array(is_word))
+        self.second = Convolution(diags_array(1 - is_word) @ graph)
+        # One-hot features times the first layer's weights are the weights themselves.
+        self.first_weights = nn.Parameter(
+            nn.init.xavier_uniform_(torch.empty(words.stop - words.start, settings.hidden))
+        )
+        self.first_bias = nn.Parameter(torch.zeros(settings.hidden))
+        self.second_weights = nn.Parameter(nn.init.xavier_uniform_(torch.empty(settings.hidden, labels)))
+        self.second_bias = nn.Parameter(torch.zeros(labels))
+
+    def hidden(self) -> Tensor:
+        kept = functional.dropout(
+            torch.ones_like(self.first_weights[:, :1]), self.settings.word_dropout, self.training
+        )
+        features = functional.pad(
+            self.first_weights * kept, (0, 0, self.words.start, self.nodes - self.words.stop)
+        )
+        return torch.relu(self.first(features) + self.first_bias)
+
+    def forward(self, nodes: Tensor) -> Tensor:
+        """Return the logits of these nodes, which are texts."""
+        hidden = functional.dropout(self.hidden(), self.settings.dropout, self.training)
+        return self.second(hidden @ self.second_weights)[nodes] + self.second_bias
+
+    @torch.no_grad()
+    def tables(self) -> Arrays:
+        """Return what scoring needs: the weights, and each word's message in the second layer."""
+        tensors = self.state_dict() | {"second_messages": self.hidden()[self.words] @ self.second_weights}
+        return {name: value.numpy() for name, value in tensors.items()}
+
+
+def _messages(settings: Settings, graph: TextGraph, held_out: csr_array) -> tuple[csr_array, Arrays]:
+    """Return the receivers-by-senders weights, and what scoring needs to weigh a new text's edges."""
+    texts = graph.counts.shape[0]
+    weights = token_weights(graph.counts, settings)
+    edges = adjacency(text_edges(graph.counts, weights), graph.pmi * settings.pmi_weight)
+    edges.eliminate_zeros()
+    degree = edges.sum(axis=1)
+    inward = hstack(
+        [csr_array((held_out.shape[0], texts), dtype=np.float32), text_edges(held_out, weights)], format="csr"
+    )
+    # A word takes the mean of its neighbours. Every text's sum is divided by the mean degree of a text.
+    usual = degree[:texts].mean()
+    divisor = np.pad(degree[texts:], (texts, held_out.shape[0]), constant_values=usual)
+    edges = vstack([edges, inward], format="csr")
+    edges, loops = incoming(edges, degree, divisor, settings)
+    edges.resize((len(loops), len(loops)))
+    arrays = {"token_weights": weights, "word_degree": degree[texts:], "text_degree": usual}
+    return edges + diags_array(loops), arrays
+
+
+def new_network(
+    settings: Settings, graph: TextGraph, held_out: csr_array, labels: int
+) -> tuple[Network, Arrays]:
+    """Return a network over the graph's texts, its words, then `held_out` texts, which only receive."""
+    texts, words = graph.counts.shape
+    edges, arrays = _messages(settings, graph, held_out)
+    torch.manual_seed(settings.seed)
+    return Network(settings, edges, slice(texts, texts + words), labels), arrays
+
+
+def train(settings: Settings, data: TrainingData, graph: TextGraph) -> tuple[Arrays, RunSummary]:
+    held_out = graph.vocabulary.counts(with_stems(doc, graph.settings.stem) for doc in data.validation.docs)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Sparse (CS[RC] tensor support|invariant checks)")
+        network, arrays = new_network(settings, graph, held_out, len(data.space.labels))
+        summary = train_on_graph(network, network.words.stop, settings, data)
+        return arrays | network.tables(), summary
+
+
+class _Scorer(nn.Module):
+    def __init__(self, arrays: Arrays, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.stored = nn.ParameterDict({name: torch.tensor(each).float() for name, each in arrays.items()})
+
+    def forward(self, ids: Tensor, counts: Tensor) -> Tensor:
+        stored = self.stored
+        edges = (counts.sign() + counts.clamp(min=1).log()) * stored["token_weights"][ids]
+        if self.settings.normalisation == "sum":
+            edges, loops = edges / stored["text_degree"], torch.ones(())
+        else:  # as paper.symmetric
+            loops = 1 / (edges.sum(dim=1, keepdim=True) + 1)
+            edges = edges * loops.sqrt() * (stored["word_degree"][ids] + 1).rsqrt()
+        first, second = (
+            (edges[..., None] * stored[name][ids]).sum(dim=1) for name in ("first_weights", "second_messages")
+        )
+        hidden = (first + stored["first_bias"]).relu()
+        return second + loops * hidden @ stored["second_weights"] + stored["second_bias"]
+
+
+def to_onnx(arrays: Arrays, settings: Settings) -> OnnxNetwork:
+    """Return a network that takes each text's different tokens and their counts. Padding has a count of 0."""
+    ids, axes = torch.zeros(2, 3, dtype=torch.int64), ("texts", "tokens")
+    return OnnxNetwork.traced(_Scorer(arrays, settings), {"ids": (ids, axes), "counts": (ids.float(), axes)})

@@ -1,1 +1,0 @@
-"""A text classifier from the Hugging Face hub, as it was trained there."""

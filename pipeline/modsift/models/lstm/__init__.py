@@ -1,1 +1,0 @@
-"""The recurrent network of Spithas (2020)."""

@@ -1,0 +1,1 @@
+"""lstm and cnn-gru: networks that read a sequence of word vectors."""

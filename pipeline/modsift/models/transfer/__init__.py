@@ -1,1 +1,0 @@
-"""A model from outside the dataset, such as an imported one or a policy, fitted to its labels."""
