@@ -18,7 +18,7 @@ from modsift.models.recurrent.networks import LstmNetwork
 from modsift.models.recurrent.training import loaders, new_network
 from modsift.models.settings import Compute
 from modsift.workspace.params import load_params
-from modsift.workspace.stages.train import stored_data
+from modsift.workspace.stages.models import stored_data
 from workspace import CORPORA, run, workspace
 
 PADDED_LENGTH, ROUNDS = 100, 3

@@ -25,7 +25,6 @@ LAYERS = [
     {"queue", "batch"},
     {"serve"},
     {"workspace"},
-    {"compat"},
     {"cli"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
@@ -60,7 +59,7 @@ def test_imports_run_one_way():
     for path in PACKAGE.glob("*/**/*.py"):
         layer = path.relative_to(PACKAGE).parts[0]
         for top, inner, *_ in (f"{name}.".split(".") for name in imports(path)):
-            if top == "modsift" and inner != layer and LEVEL.get(inner, LEVEL["compat"]) >= LEVEL[layer]:
+            if top == "modsift" and inner != layer and LEVEL.get(inner, LEVEL["cli"]) >= LEVEL[layer]:
                 wrong.append((path, inner))
             if top in homes and not path.is_relative_to(PACKAGE / homes[top]):
                 wrong.append((path, top))
@@ -129,7 +128,7 @@ print(modsift.load("{ROOT}/tests/stored/format-3/fast").predict(["you fool"]))
 def test_no_stage_imports_torch_before_it_needs_it():
     assert (
         without(
-            ["torch"], "\n".join(f"import modsift.workspace.stages.{stage}" for stage in STAGES)
+            ["torch"], "\n".join(f"import modsift.workspace.stages.{stage}" for stage in set(STAGES.values()))
         ).returncode
         == 0
     )

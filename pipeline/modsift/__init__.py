@@ -5,7 +5,6 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from modsift.compat import modules as _released_modules
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.version import __version__
 
@@ -41,7 +40,6 @@ _HOMES = {
     "import_model": "api.importing",
     "train": "api.training",
 }
-_released_modules.install()
 
 
 def __getattr__(name: str) -> object:

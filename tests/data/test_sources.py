@@ -15,7 +15,7 @@ from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, write_rows
 from modsift.core.errors import ModsiftError, NetworkError
 from modsift.data.table import Table
 from modsift.workspace.params import load_params
-from modsift.workspace.stages import fetch
+from modsift.workspace.stages.sources import fetch
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -75,7 +75,7 @@ def test_a_failed_download_keeps_the_last_and_says_whether_to_retry(cli, site, f
     before = files()
     vars(site).update(fault, content=b"other")
     with pytest.raises(ModsiftError, match="Cannot download") as error:
-        fetch.run(load_params(), "d")
+        fetch(load_params(), "d")
     assert error.type is kind
     assert files() == before
 

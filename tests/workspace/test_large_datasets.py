@@ -23,7 +23,7 @@ from modsift.registry.profile import FILE, Profile
 from modsift.workspace.editing import editing
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit
-from modsift.workspace.stages.train import stored_data
+from modsift.workspace.stages.models import stored_data
 
 
 def test_the_defaults_drop_the_slower_families_as_the_labels_grow():

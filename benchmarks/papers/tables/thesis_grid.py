@@ -16,7 +16,7 @@ from modsift.evaluation.metrics import measure
 from modsift.models.recurrent.model import LstmSettings
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import load_params
-from modsift.workspace.stages.train import stored_data
+from modsift.workspace.stages.models import stored_data
 
 EPOCHS = (5, 10, 15, 20)
 AS_DESCRIBED = {

@@ -14,6 +14,7 @@ from modsift.core.errors import ModsiftError
 from modsift.core.files import sha256
 from modsift.models.families import HOMES
 from modsift.workspace.layout import CODE, NO_FILE, STAGES_FILE
+from modsift.workspace.stages import STAGES
 
 PACKAGE = Path(__file__).resolve().parents[1]
 _RESOURCES = (".txt", ".toml", ".html", ".css", ".js")
@@ -61,7 +62,7 @@ def _digest(files: Iterable[Path], package: Path = PACKAGE) -> str:
 def stage_code(stage: str, families: frozenset[str] = frozenset()) -> str:
     """Return a hash of the code that a stage runs with these model families."""
     modules = [f"modsift.models.{HOMES[family].model}" for family in families]
-    return _digest(files_of([f"modsift.workspace.stages.{stage}", *modules]))
+    return _digest(files_of([f"modsift.workspace.stages.{STAGES[stage]}", *modules]))
 
 
 def package_code(package: Path = PACKAGE) -> str:

@@ -5,10 +5,10 @@ from importlib import import_module
 
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.settings import PARAMS
-from modsift.workspace.code import check_code, is_released_pipeline
+from modsift.workspace.code import check_code
 from modsift.workspace.layout import PLAN
 from modsift.workspace.params import load_params
-from modsift.workspace.plan import check_stage_settings, plan, write_plan, write_stage_settings
+from modsift.workspace.plan import check_stage_settings, write_plan, write_stage_settings
 from modsift.workspace.runner.events import CACHED_ONLY, NotCachedError, reporting
 from modsift.workspace.stages import STAGES
 
@@ -34,12 +34,8 @@ def run_stage(name: str, key: str) -> None:
         if os.environ.get(CACHED_ONLY):
             raise NotCachedError(f"The run cache has no result of {name}@{key}.")
         check_code()
-        module = f"modsift.workspace.stages.{name}"
-        if is_released_pipeline():
-            plan(params)  # a slip in the last model's settings should not wait for the first to train
-            module = f"modsift.compat.{name}_stage" if name in ("train", "evaluate") else module
-        elif os.environ.get("DVC_STAGE"):
+        if os.environ.get("DVC_STAGE"):
             check_stage_settings(params, name, key)
         with needs_extra("train", f"The {name} stage"):
-            stage = import_module(module)
-        stage.run(params, key)
+            module = import_module(f"modsift.workspace.stages.{STAGES[name]}")
+            getattr(module, name)(params, key)

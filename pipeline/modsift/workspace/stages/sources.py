@@ -1,14 +1,17 @@
+"""The stages that copy what DVC cannot watch: sources and decisions."""
+
 from pathlib import Path
 
 from modsift.core.files import atomic
-from modsift.core.storage.fetch import fetch
+from modsift.core.storage.fetch import fetch as copy_source
 from modsift.core.urls import scheme
 from modsift.workspace.layout import Layout
 from modsift.workspace.outputs import check_free, is_output
 from modsift.workspace.params import Params, look_up
+from modsift.workspace.queues import collect as copy_decisions
 
 
-def run(params: Params, name: str) -> None:
+def fetch(params: Params, name: str) -> None:
     source, folder = look_up(params.sources, name, "source"), Layout(name).data("sources")
     check_free([folder])
     readers = [each.ingest for each in params.datasets.values()] + [
@@ -16,8 +19,14 @@ def run(params: Params, name: str) -> None:
     ]
     query = next((each.query for each in readers if each.source and Path(each.source) == folder), None)
     with atomic(folder) as draft:
-        files, downloads, skipped = fetch(source, folder, draft, is_output, query)
+        files, downloads, skipped = copy_source(source, folder, draft, is_output, query)
     left = f", and left out {skipped:,} that modsift wrote" * (skipped > 0)
     print(
         f"{name}: {'downloaded' if scheme(str(source)) else 'copied'} {downloads:,} of {files:,} files{left}"
     )
+
+
+def collect(params: Params, name: str) -> None:
+    settings = params.dataset(name).ingest
+    assert settings.queue
+    print(f"{name}: {copy_decisions(settings.queue, name, settings.community):,} decisions in the queue")

@@ -1,1 +1,0 @@
-"""What keeps programs and workspaces of release 0.1.0 running."""
