@@ -39,7 +39,7 @@ papers: export MALLOC_MMAP_MAX_ := 0
 papers: export MALLOC_TRIM_THRESHOLD_ := 8000000000
 papers: install
 	cd benchmarks/papers && dvc repro tables/dvc.yaml
-	cp benchmarks/papers/tables/results.md docs/results.md
+	cp benchmarks/papers/tables/results.md benchmarks/papers/results.md
 
 docs: install
 	.venv/bin/mkdocs build --strict

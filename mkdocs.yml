@@ -15,46 +15,24 @@ nav:
   - Start:
       - Overview: index.md
       - Tutorial: tutorial.md
-      - python.md
-      - upgrading.md
-  - Prepare data:
+  - Make a model:
       - data.md
-      - Export formats: formats.md
-      - context.md
-      - review.md
-      - erasing.md
-  - Train:
       - models.md
-      - few-labels.md
-      - large.md
+      - no-labels.md
       - decisions.md
-      - checks.md
-      - import.md
-      - general.md
-      - policies.md
-      - meta-training.md
-      - pipeline.md
-  - Deploy:
+  - Use it:
       - predict.md
       - serving.md
-      - migrating.md
-      - platforms.md
-      - registry.md
+      - queue.md
+  - Keep it current:
       - retraining.md
-  - Moderate:
-      - The review queue: queue.md
-      - queue-api.md
-      - monitoring.md
+      - erasing.md
+      - upgrading.md
   - Reference:
-      - params.md
-      - api.md
-      - bundles.md
+      - Python: python.md
       - hard-text.md
+      - params.md
       - architecture.md
-  - Measurements:
-      - results.md
-      - papers.md
-      - benchmarks.md
 
 validation:
   omitted_files: warn
@@ -74,6 +52,7 @@ plugins:
           paths: [pipeline]
           options:
             docstring_section_style: list
+            heading_level: 3
             line_length: 80
             members_order: source
             separate_signature: true

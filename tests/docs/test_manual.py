@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from markdown.extensions.toc import slugify
 from typer.main import get_command
 
 from helpers import ROOT, SAMPLE
@@ -15,6 +16,7 @@ from modsift.cli import app
 from services import Server, background, environment, run
 
 DOCS = ROOT / "docs"
+OTHER_PAGES = [ROOT / "README.md", *ROOT.glob("benchmarks/*.md"), *ROOT.glob("benchmarks/papers/*.md")]
 
 
 def blocks(page, language):
@@ -23,6 +25,11 @@ def blocks(page, language):
 
 def commands(page):
     return [line for block in blocks(page, "sh") for line in block.replace("\\\n", "").splitlines()]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {slugify(heading, "-") for heading in headings}
 
 
 def test_the_tutorial_goes_from_an_export_to_a_served_model(tmp_path):
@@ -65,7 +72,7 @@ def test_the_python_examples_run(tmp_path):
 
 def test_every_command_and_flag_that_a_page_shows_exists():
     root, shown, unknown = get_command(app), 0, []
-    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
+    for page in [*OTHER_PAGES, *DOCS.glob("*.md")]:
         for line in re.findall(r"(?:^|&& )modsift ([^&\n]*)", "\n".join(commands(page)), re.M):
             command, words = root, shlex.split(line, comments=True)
             while hasattr(command, "commands"):
@@ -76,6 +83,25 @@ def test_every_command_and_flag_that_a_page_shows_exists():
             shown += 1
     assert shown > 50
     assert unknown == []
+
+
+def test_the_manual_stays_short():
+    pages = list(DOCS.rglob("*.md"))
+    assert len(pages) <= 16
+    assert sum(page.stat().st_size for page in pages) <= 150_000
+
+
+def test_the_links_that_mkdocs_does_not_check_lead_somewhere():
+    named = []
+    for page in [*OTHER_PAGES, ROOT / "CHANGELOG.md"]:
+        links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+        named += [(page.parent / path if path else page, anchor) for path, anchor in links]
+    for page in DOCS.glob("*.md"):
+        paths = re.findall(r"`(benchmarks/\S+)`", page.read_text(encoding="utf-8"))
+        named += [(ROOT / path, "") for path in paths]
+    assert len(named) > 50
+    assert [path for path, _ in named if not path.exists()] == []
+    assert [(path, anchor) for path, anchor in named if anchor and anchor not in anchors(path)] == []
 
 
 def test_the_manual_builds_with_no_broken_link_and_loads_nothing_from_another_host(tmp_path):
