@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy import MetaData, select, text
 
+from modsift.migrations.queue.versions import format_1
 from modsift.queue.arrivals import Comment
 from modsift.queue.store import schema
 from modsift.queue.store.accounts import account_of
@@ -16,7 +17,6 @@ from modsift.queue.store.communities import of_dataset
 from modsift.queue.store.database import VERSION_TABLE, Database
 from modsift.queue.store.items import Filter, find_items
 from modsift.queue.store.labels import decided_items
-from modsift.queue.store.migrations.versions import format_1
 from modsift.queue.store.moderating import Moderation
 from queues import age, delivered, send, take, waiting
 

@@ -7,7 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from modsift.bundle.manifest import Manifest
 from modsift.core.arrays import Mask, Scores, Targets
+from modsift.migrations.bundles import upgrade_out_of_fold
 
 FILE = "out_of_fold.npz"
 
@@ -36,9 +38,6 @@ class OutOfFold(NamedTuple):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        version = Manifest.read(folder).format_version
         with np.load(folder / FILE, allow_pickle=False) as arrays:
-            later = {
-                "aimed_decisions": arrays["decisions"],
-                "held": np.zeros(len(arrays["keys"]), dtype=bool),
-            }
-            return cls(**later | dict(arrays))  # format 4 has neither
+            return cls(**upgrade_out_of_fold(dict(arrays), version))

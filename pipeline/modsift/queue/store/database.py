@@ -123,9 +123,7 @@ class Database:
     def migrate(self) -> None:
         """Bring the tables to today's format, in one transaction."""
         config = Config()
-        config.set_main_option(
-            "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
-        )
+        config.set_main_option("script_location", "modsift:migrations/queue")
         known = [each.revision for each in ScriptDirectory.from_config(config).walk_revisions()]
         with _MIGRATING, self._connected() as connection:
             options = {"version_table": VERSION_TABLE}
