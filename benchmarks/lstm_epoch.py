@@ -14,7 +14,6 @@ from modsift.models.nn.batches import Batches
 from modsift.models.nn.training import Batch, checks_every, train_network
 from modsift.models.protocol import TrainingData
 from modsift.models.recurrent.model import LstmSettings
-from modsift.models.recurrent.networks import LstmNetwork
 from modsift.models.recurrent.training import loaders, new_network
 from modsift.models.settings import Compute
 from modsift.workspace.params import load_params
@@ -40,7 +39,7 @@ class Padded:
 def epoch(data: TrainingData, padded: bool) -> tuple[float, float]:
     """Return the CPU seconds of one epoch with its validation: in all, and without the system's share."""
     settings = LstmSettings(epochs=1)
-    network, vocabulary = new_network(LstmNetwork, settings, data)
+    network, vocabulary = new_network(settings, data)
     train, validation = (Padded(each) if padded else each for each in loaders(vocabulary, settings, data))
     every, start = checks_every(len(train)), os.times()
     train_network(network, train, validation, settings, data, every, average_over=every)

@@ -30,7 +30,7 @@ def test_the_stack_finds_the_true_weights_and_none_is_negative(task):
 def test_a_rows_own_label_does_not_reach_its_held_out_score():
     (logits, rows), space = opinions(50, "binary", np.array([1, 1])), SPACES["binary"]
     flipped = Labelled(rows.docs, np.vstack([~rows.targets[:1], rows.targets[1:]]))
-    assert cross_fitted(logits, rows, space, 0)[0, 1] == cross_fitted(logits, flipped, space, 0)[0, 1]
+    assert cross_fitted(logits, rows, space)[0, 1] == cross_fitted(logits, flipped, space)[0, 1]
     fitted = [combine(logits, fit_stack(logits, each, space), space)[0, 1] for each in (rows, flipped)]
     assert fitted[0] != fitted[1]
 

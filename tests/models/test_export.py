@@ -37,4 +37,6 @@ def test_an_export_scores_as_the_original(family, task, cli, tmp_path):
 
 def test_the_export_of_the_published_gcn_scores_as_the_original():
     model, texts = fit("gcn", edge_weight="tfidf", normalisation="symmetric"), [*toy("binary", 50, 5)[0], ""]
-    np.testing.assert_allclose(model.exported().predict_proba(texts), model.predict_proba(texts), atol=1e-4)
+    exported = model.exported()
+    onnx.checker.check_model(exported.classifier.network.content, full_check=True)
+    np.testing.assert_allclose(exported.predict_proba(texts), model.predict_proba(texts), atol=1e-4)

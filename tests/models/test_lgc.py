@@ -16,14 +16,13 @@ import modsift
 from helpers import fit, small_encoder, toy, toy_accuracy, toy_data
 from modsift.features.graph import TextGraph, adjacency
 from modsift.features.settings import GraphSettings
-from modsift.models.graph.lgc import Classifier
-from modsift.models.graph.lgc_head import fit_balanced, fit_head, probability
-from modsift.models.graph.lgc_method import Method
+from modsift.models.graph import lgc_training
+from modsift.models.graph.lgc import method_for, probability
+from modsift.models.graph.lgc_paper import harmonic_messages
+from modsift.models.graph.lgc_paper_training import new_estimator
 from modsift.models.graph.lgc_propagation import propagate, text_scores, token_messages
 from modsift.models.graph.lgc_settings import Settings
-from modsift.models.graph.lgc_training import draw_seeds
-from modsift.models.graph.paper_classifier_fitting import new_estimator
-from modsift.models.graph.paper_method import harmonic_messages
+from modsift.models.graph.lgc_training import draw_seeds, fit_balanced, fit_head
 from modsift.models.protocol import Labelled
 
 CLASSIFIERS, EDGE_WEIGHTS = (
@@ -68,7 +67,7 @@ def test_propagation_labels_nodes_as_networkx_does(seed):
 def test_chi2_equals_scipy():
     present, positive = np.random.default_rng(0).random((2, 60)) < 0.4
     table = [[(rows & columns).sum() for columns in (positive, ~positive)] for rows in (present, ~present)]
-    weights = Method.of(Settings(edge_weight="chi2")).seed_weights(
+    weights = method_for(Settings(edge_weight="chi2")).seed_weights(
         csr_array(present[:, None] * 2.0), positive[:, None]
     )
     assert weights[0] == pytest.approx(chi2_contingency(table, correction=False).statistic)
@@ -77,7 +76,7 @@ def test_chi2_equals_scipy():
 @pytest.mark.parametrize("summary", ["mean", "sum", "max", "min"])
 def test_embedding_weights_come_from_the_vectors(summary):
     data = toy_data()
-    nodes, _, weights = Method.of(Settings(edge_weight=f"embedding-{summary}")).graph(data, [])
+    nodes, _, weights = method_for(Settings(edge_weight=f"embedding-{summary}")).graph(data, [])
     vector = data.vectors().matrix[data.vectors().vocabulary.index["fool"]]
     assert weights[nodes.vocabulary.index["fool"]] == pytest.approx(abs(getattr(vector, summary)()))
 
@@ -165,7 +164,7 @@ def test_an_unusable_word_list_is_refused(tmp_path, content, message):
 def test_reviewed_seeds_give_way_to_validation_rows_in_calibration():
     data = toy_data()
     data = replace(data, train=replace(data.train, reviewed=np.arange(600) >= 100))
-    fitted = Classifier.fit(Settings(seed_fraction=1), data)
+    fitted = lgc_training.fit(Settings(seed_fraction=1), data)
     assert sorted(fitted.held_out.docs) == sorted([*data.train.docs[:100], *data.validation.docs])
     assert fitted.labels_read == 600 + 120
     assert (fitted.scores.argmax(axis=1) == fitted.held_out.targets.argmax(axis=1)).mean() > 0.9
@@ -175,7 +174,7 @@ def test_harmonic_propagation_equals_the_closed_form():
     random = np.random.default_rng(0)
     edges, seeds = csr_array(random.random((12, 8)) * (random.random((12, 8)) < 0.6)), random_graph(0)[1]
     weights = np.arange(1.0, 9)
-    edges = (method := Method.of(Settings(propagation="harmonic"))).edges(edges, weights)
+    edges = (method := method_for(Settings(propagation="harmonic"))).edges(edges, weights)
     dense = adjacency(edges).toarray()
     expected = np.linalg.solve((np.diag(dense.sum(axis=1)) - dense)[4:, 4:], dense[4:, :4] @ seeds[:4])
     found = method.text_scores(edges, weights, harmonic_messages(edges, seeds))
@@ -192,7 +191,7 @@ def test_self_training_learns_a_word_that_no_seed_has():
     data, extra = toy_data(), [["fool", "clown", "dolt"]] * 100
     graph = TextGraph.build([*data.train.docs, *extra], GraphSettings(stem=0))
     data = replace(data, unlabelled=extra, graph=lambda: graph)
-    arrays = Classifier.fit(
+    arrays = lgc_training.fit(
         Settings(self_training=1, seed_fraction=0.1), data
     ).classifier.features.views.arrays
     word = graph.vocabulary.index["dolt"]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 
 import numpy as np
 import pytest
@@ -140,15 +139,3 @@ def test_a_bad_bundle_is_refused(tmp_path, name, content, message):
     (folder / name).write_text(content)
     with pytest.raises(modsift.ModsiftError, match=message):
         modsift.load(folder)
-
-
-@pytest.mark.parametrize(
-    ("family", "variant"), [("lgc", {"ngram": 2}), ("gcn", {"normalisation": "symmetric"})]
-)
-def test_only_a_papers_settings_run_its_code(family, variant, monkeypatch):
-    package = f"modsift.models.{family}.paper"
-    for name in [package, *(name for name in sys.modules if name.startswith(package))]:
-        monkeypatch.setitem(sys.modules, name, None)
-    assert toy_accuracy(fit(family)) > 0.9
-    with pytest.raises((ImportError, modsift.ModsiftError), match="paper"):
-        fit(family, **variant)

@@ -8,15 +8,15 @@ from scipy.sparse import csr_array
 from helpers import toy_data
 from modsift.models.graph.hgat import Classifier, Settings, strongest
 from modsift.models.graph.hgat_training import new_network
-from modsift.models.recurrent import model as settings
-from modsift.models.recurrent import networks as network
+from modsift.models.recurrent.model import CnnGruSettings
+from modsift.models.recurrent.networks import CnnGruNetwork
 
 
 @pytest.mark.parametrize(("window", "pool"), [(4, 4), (3, 2), (1, 1)])
 def test_the_cnn_gru_export_equals_each_text_on_its_own(window, pool):
     torch.manual_seed(0)
-    chosen = settings.Settings(filters=5, hidden=3, window=window, pool=pool)
-    model = network.Network(chosen, tokens=9, dimensions=4, labels=2).eval()
+    chosen = CnnGruSettings(filters=5, hidden=3, window=window, pool=pool)
+    model = CnnGruNetwork(chosen, tokens=9, dimensions=4, labels=2).eval()
     ids, lengths = torch.randint(10, (9, 5, 2)), torch.tensor([9, 8, 5, 4, 1])
     with torch.no_grad():
         alone = torch.cat([model(ids[:n, [k]], lengths[[k]]) for k, n in enumerate(lengths)])

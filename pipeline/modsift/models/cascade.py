@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import field_validator
 
-from modsift.core.arrays import Floats, Scores, Targets
+from modsift.core.arrays import Floats, Indices, Scores, Targets
 from modsift.core.errors import ModsiftError
 from modsift.core.settings import Share
 from modsift.data.space import LabelSpace
@@ -80,37 +79,11 @@ def _first_pass(first: Member, texts: Sequence[str]) -> tuple[Scores, Floats]:
 class Classifier(Composite):
     least_doubt: float
 
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        if missing := [name for name in settings.members if name not in data.others]:
-            raise ModsiftError(f"The cascade needs its member '{missing[0]}': a model of the same dataset.")
-        first, second = members = [data.others[name] for name in settings.members]
-        rows, space, texts = data.validation, data.space, list(data.validation.texts)
-        (quick, doubts), slow = _first_pass(first, texts), second.whole_scores(texts)
-        logits, y_first, y_second = evidence([quick, slow], space), second.decide(quick), second.decide(slow)
-
-        def least_on(at: NDArray[np.intp]) -> float:
-            some = rows.take(at)
-            chances = combine(logits[at], fit_stack(logits[at], some, space), space)
-            weights = some.sampling[:, None] * some.known
-            return least_doubt(doubts[at], y_first[at], y_second[at], chances, weights, settings.max_loss)
-
-        draws = np.random.default_rng(settings.seed).integers(len(texts), size=(_DRAWS, len(texts)))
-        least = float(np.quantile(list(map(least_on, draws)), _RISK))
-        handed = doubts >= least
-        details = {"handed_over": round(float(np.average(handed, weights=rows.sampling)), 4)}
-        return Fitted(
-            cls(space, members, least),
-            np.where(handed[:, None], slow, quick),
-            rows,
-            labels_read(data),
-            details | word_list_of(members),
-        )
-
     def predict_proba(self, texts: Sequence[str]) -> Scores:
         first, second = self.models
         scores, doubts = _first_pass(first, texts)
-        if rows := np.flatnonzero(doubts >= self.least_doubt).tolist():
+        rows = np.flatnonzero(doubts >= self.least_doubt).tolist()
+        if rows:
             scores[rows] = second.whole_scores([texts[row] for row in rows])
         return scores
 
@@ -120,3 +93,34 @@ class Classifier(Composite):
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
         return cls(space, (), float(load_arrays(folder)["least_doubt"]))
+
+
+def fit(settings: Settings, data: TrainingData) -> Fitted:
+    missing = [name for name in settings.members if name not in data.others]
+    if missing:
+        raise ModsiftError(f"The cascade needs its member '{missing[0]}': a model of the same dataset.")
+    members = [data.others[name] for name in settings.members]
+    first, second = members
+    rows, space, texts = data.validation, data.space, list(data.validation.texts)
+    quick, doubts = _first_pass(first, texts)
+    slow = second.whole_scores(texts)
+    logits = evidence([quick, slow], space)
+    y_first, y_second = second.decide(quick), second.decide(slow)
+
+    def least_on(at: Indices) -> float:
+        some = rows.take(at)
+        chances = combine(logits[at], fit_stack(logits[at], some, space), space)
+        weights = some.sampling[:, None] * some.known
+        return least_doubt(doubts[at], y_first[at], y_second[at], chances, weights, settings.max_loss)
+
+    draws = np.random.default_rng(settings.seed).integers(len(texts), size=(_DRAWS, len(texts)))
+    least = float(np.quantile([least_on(draw) for draw in draws], _RISK))
+    handed = doubts >= least
+    details = {"handed_over": round(float(np.average(handed, weights=rows.sampling)), 4)}
+    return Fitted(
+        Classifier(space, members, least),
+        np.where(handed[:, None], slow, quick),
+        rows,
+        labels_read(data),
+        details | word_list_of(members),
+    )

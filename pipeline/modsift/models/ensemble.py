@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -12,6 +13,7 @@ from modsift.core.errors import ModsiftError
 from modsift.core.settings import Share
 from modsift.data.space import LabelSpace
 from modsift.models.calibration import logarithm, logits_of
+from modsift.models.folds import assign_folds, held_out
 from modsift.models.protocol import Composite, Fitted, Labelled, TrainingData, labels_read, word_list_of
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, RunSettings
@@ -19,7 +21,7 @@ from modsift.models.storage import load_arrays, save_arrays
 
 _PULL = 10
 """The pull towards equal weights, from which a few dozen validation rows should barely move them."""
-FOLDS = 5
+_FOLDS = 5
 
 
 class Settings(RunSettings):
@@ -42,7 +44,8 @@ def evidence(scores: list[Scores], space: LabelSpace) -> Floats:
 
 def combine(logits: Floats, values: Floats, space: LabelSpace) -> Scores:
     """Return the stacked scores. `values` are the weights, then the shifts."""
-    return from_logits(logits @ values[: logits.shape[2]] + values[logits.shape[2] :], space)
+    members = logits.shape[2]
+    return from_logits(logits @ values[:members] + values[members:], space)
 
 
 def fit_stack(logits: Floats, rows: Labelled, space: LabelSpace) -> Floats:
@@ -54,22 +57,21 @@ def fit_stack(logits: Floats, rows: Labelled, space: LabelSpace) -> Floats:
 
     def loss(values: Floats) -> tuple[float, Floats]:
         scores, away = combine(logits, values, space), values - start
-        fit = logarithm(scores)[rows.targets].sum()
+        likelihood = logarithm(scores)[rows.targets].sum()
         if not space.exclusive:
-            fit += logarithm(1 - scores)[rows.known & ~rows.targets].sum()
+            likelihood += logarithm(1 - scores)[rows.known & ~rows.targets].sum()
         residual = (scores - rows.targets) * rows.known
         gradient = np.append(np.einsum("rl,rlm->m", residual, logits), residual.sum(axis=0))
-        return _PULL * away @ away / 2 - fit, gradient + _PULL * away
+        return _PULL * away @ away / 2 - likelihood, gradient + _PULL * away
 
     bounds = [(0, None)] * members + [(None, None)] * labels
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
 
 
-def cross_fitted(logits: Floats, rows: Labelled, space: LabelSpace, seed: int) -> Scores:
-    """Return each row's scores from a stack that was fitted without it."""
-    fold = np.random.default_rng(seed).permutation(len(logits)) % FOLDS
+def cross_fitted(logits: Floats, rows: Labelled, space: LabelSpace) -> Scores:
+    """Return each row's scores from a stack that was fitted without it. One with no rows weighs all alike."""
     scores = np.empty(logits.shape[:2])
-    for held in (fold == each for each in np.unique(fold)):
+    for held in held_out(assign_folds(rows.targets, _FOLDS, rows.groups, rows.keys)):
         values = fit_stack(logits[~held], rows.take(np.flatnonzero(~held)), space)
         scores[held] = combine(logits[held], values, space)
     return scores
@@ -78,26 +80,6 @@ def cross_fitted(logits: Floats, rows: Labelled, space: LabelSpace, seed: int) -
 @dataclass(frozen=True)
 class Classifier(Composite):
     values: Floats
-
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        if not data.others:
-            raise ModsiftError("An ensemble needs members: other models of the same dataset.")
-        rows, space = data.validation, data.space
-        logits = evidence([each.whole_scores(list(rows.texts)) for each in data.others.values()], space)
-        weights = fit_stack(logits, rows, space)[: len(data.others)]
-        kept = weights >= min(settings.min_weight * weights.sum(), weights.max())
-        members = {name: each for (name, each), keep in zip(data.others.items(), kept, strict=True) if keep}
-        values = fit_stack(logits := logits[..., kept], rows, space)
-        details = {"weights": dict(zip(members, values.round(4).tolist(), strict=False))}
-        return Fitted(
-            cls(space, list(members.values()), values),
-            cross_fitted(logits, rows, space, settings.seed),
-            rows,
-            labels_read(data),
-            details | word_list_of(members.values()),
-            combine(logits, values, space),
-        )
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:
         logits = evidence([each.whole_scores(texts) for each in self.models], self.space)
@@ -109,3 +91,23 @@ class Classifier(Composite):
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
         return cls(space, (), load_arrays(folder)["values"])
+
+
+def fit(settings: Settings, data: TrainingData) -> Fitted:
+    if not data.others:
+        raise ModsiftError("An ensemble needs members: other models of the same dataset.")
+    rows, space = data.validation, data.space
+    logits = evidence([each.whole_scores(list(rows.texts)) for each in data.others.values()], space)
+    weights = fit_stack(logits, rows, space)[: len(data.others)]
+    kept = weights >= min(settings.min_weight * weights.sum(), weights.max())
+    members, logits = dict(compress(data.others.items(), kept)), logits[..., kept]
+    values = fit_stack(logits, rows, space)
+    details = {"weights": dict(zip(members, values.round(4).tolist(), strict=False))}
+    return Fitted(
+        Classifier(space, list(members.values()), values),
+        cross_fitted(logits, rows, space),
+        rows,
+        labels_read(data),
+        details | word_list_of(members.values()),
+        own_scores=combine(logits, values, space),
+    )

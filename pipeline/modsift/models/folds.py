@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from modsift.core.arrays import Indices, Mask, Targets
 
@@ -18,16 +16,18 @@ def _codes(names: Iterable[str], rows: int) -> Indices:
 
 def _linked(groups: Indices, keys: Indices) -> Indices:
     """Return a number that rows share if a chain of groups and near-copies joins them."""
+    from scipy.sparse import coo_array, csgraph  # scoring with an ensemble does not load SciPy
+
     size = len(groups)
     links = coo_array((np.ones(size), (groups, size + keys)), shape=(2 * size, 2 * size))
-    components = connected_components(links, directed=False)[1]
+    components = csgraph.connected_components(links, directed=False)[1]
     return np.unique(components[groups], return_inverse=True)[1]
 
 
 def _units(groups: Indices, keys: Indices, count: int) -> Indices:
     """Return a number that the rows share which must be in one fold."""
     units = _linked(groups, keys)
-    if np.bincount(units).max() <= max(len(units) / count, np.bincount(groups).max()):
+    if np.bincount(units).max() <= np.bincount(groups).max() + len(units) / count:
         return units
     # Stock phrases, such as "thanks", have chained more groups together than a fold holds. So each copy
     # leaves its own group for that of the first, and all other rows stay with theirs.
@@ -41,7 +41,8 @@ def assign_folds(
     """Return each row's fold, of at most `count`, with each class spread evenly over them.
 
     Rows of one group, such as an author, share a fold. So do near-copies, which have one key. Otherwise they
-    would vouch for each other, and a model would seem better than it is.
+    would vouch for each other, and a model would seem better than it is. So there may be only one fold, or
+    a class that only one fold has.
     """
     if not len(targets):
         return np.empty(0, dtype=np.intp)

@@ -54,7 +54,8 @@ class Terms(BaseModel):
             return [f"{column}="]
         if column not in self.edges:
             return [f"{column}={canonical(cell)}"]
-        if (value := number(cell)) is None:
+        value = number(cell)
+        if value is None:
             raise ModsiftError(
                 f"The feature '{column}' holds numbers, and {quoted(cell)} is none. Write one such as 1234.5."
             )
@@ -83,6 +84,11 @@ class Terms(BaseModel):
         ]
 
 
+def input_names(parents: Docs | None, features: Mapping[str, Sequence[str]]) -> list[str]:
+    """Return the name of each of `Terms.matrices`. The parent's is empty."""
+    return list(features) if parents is None else ["", *features]
+
+
 def shifted(scores: Scores, evidence: Floats, space: LabelSpace) -> Scores:
     """Return the scores with this evidence added to their logits."""
     return from_logits(logits_of(scores, space) + evidence, space)
@@ -93,7 +99,7 @@ class ContextModel(BaseModel):
     weights: list[list[float]]
     """Terms by labels."""
     means: dict[str, list[float]]
-    """Each input's mean evidence in training, under the column's name, or under '' for the parent."""
+    """Each input's mean evidence in training, by its name."""
 
     @cached_property
     def _weights(self) -> Floats:
@@ -101,7 +107,7 @@ class ContextModel(BaseModel):
 
     def evidence(self, parents: Docs | None, features: Mapping[str, Sequence[str]]) -> Floats:
         """Return rows-by-labels logits. An input that is not given counts as an average one."""
-        names = [*[""] * (parents is not None), *features]
+        names = input_names(parents, features)
         blocks = self.terms.matrices(parents, features)
         return np.sum(
             [block @ self._weights - self.means[name] for name, block in zip(names, blocks, strict=True)],

@@ -9,9 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
-from modsift.models.context.model import ContextModel, Terms
-from modsift.models.ensemble import evidence as logits_of
+from modsift.models.calibration import logits_of
+from modsift.models.context.model import ContextModel, Terms, input_names
 from modsift.models.ensemble import fit_stack
+from modsift.models.folds import assign_folds, held_out
 from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.text.vocabulary import Docs
 
@@ -24,10 +25,22 @@ def _regression(terms: csr_array, rows: Labelled, space: LabelSpace) -> Floats:
     for k in space.decided:
         known = rows.known[:, k]
         if 0 < rows.targets[known, k].sum() < known.sum():
-            weights[:, k] = (
-                LogisticRegression(max_iter=1000).fit(terms[known], rows.targets[known, k]).coef_[0]
-            )
+            regression = LogisticRegression(max_iter=1000).fit(terms[known], rows.targets[known, k])
+            weights[:, k] = regression.coef_[0]
     return weights
+
+
+def _unseen_evidence(terms: csr_array, rows: Labelled, held: Labelled, space: LabelSpace) -> Floats:
+    """Return the evidence for `held`, which are the first of `rows`, each from a regression without it."""
+    count = len(held.targets)
+    folds = np.full(len(rows.targets), -1)
+    folds[:count] = assign_folds(held.targets, _FOLDS, held.groups, held.keys)
+    evidence = np.zeros(rows.targets.shape)
+    for out in held_out(folds):
+        if not out.all():
+            logits = terms @ _regression(terms[~out], rows.take(np.flatnonzero(~out)), space)
+            evidence[out] = logits[out] - logits[~out].mean(axis=0)
+    return evidence[:count]
 
 
 def fit_context(
@@ -41,23 +54,21 @@ def fit_context(
     others = ~np.isin(data.train.positions, held.positions) & (fitted.labels_read >= len(data.train.docs))
     rows = held.join(data.train.take(np.flatnonzero(others)))
     context = data.context.take(rows.positions)
-    parents, features = None if context.parents is None else tokens(context.parents), context.features or {}
-    if not (terms := Terms.fit(parents, features)).names:
+    parents = None if context.parents is None else tokens(context.parents)
+    features = context.features or {}
+    terms = Terms.fit(parents, features)
+    if not terms.names:
         raise ModsiftError(
             "No word of the context, and no value of a feature, occurs in two rows. Leave them out."
         )
-    matrix = sum((blocks := terms.matrices(parents, features))[1:], start=blocks[0])
+    blocks = terms.matrices(parents, features)
+    matrix = sum(blocks[1:], start=blocks[0])
 
-    count = len(held.docs)
-    fold, evidence = np.arange(len(rows.docs)) % _FOLDS, np.zeros(held.targets.shape)
-    fold[count:] = -1
-    for out in (fold == each for each in range(min(_FOLDS, count))):
-        logits = matrix @ _regression(matrix[~out], rows.take(np.flatnonzero(~out)), space)
-        evidence[out[:count]] = logits[out] - logits[~out].mean(axis=0)
-    both = np.concatenate([logits_of([fitted.scores], space), evidence[..., None]], axis=2)
+    evidence = _unseen_evidence(matrix, rows, held, space)
+    both = np.stack([logits_of(fitted.scores, space), evidence], axis=2)
     of_text, of_context = fit_stack(both, held, space)[:2]
     trust = of_context / max(of_text, of_context / _MAX_TRUST, 1e-9)
 
-    weights, names = trust * _regression(matrix, rows, space), [*[""] * (parents is not None), *features]
+    weights, names = trust * _regression(matrix, rows, space), input_names(parents, features)
     means = {name: (block @ weights).mean(axis=0).tolist() for name, block in zip(names, blocks, strict=True)}
     return ContextModel(terms=terms, weights=weights.round(6).tolist(), means=means), trust * evidence

@@ -13,7 +13,8 @@ from modsift.core.arrays import Scores
 from modsift.core.files import ONNX
 from modsift.core.settings import Dropout
 from modsift.data.space import LabelSpace
-from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.features.graph import inverse_root
+from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
 from modsift.models.storage import Arrays, load_parts, save_parts
@@ -26,6 +27,37 @@ Vector = NDArray[np.floating]
 HALF_WEIGHT_TEXTS = 100
 """With `edge_weight: frequency`, a token that occurs in this many texts has half the full weight."""
 _PADDED_TEXTS = 128
+_ONNX_GRAPH = """
+<ir_version: 8, opset_import: ["" : 17]>
+gcn (int64[texts, tokens] ids, float[texts, tokens] counts) => (float[texts, labels] logits)
+<float one = {1}, int64[1] over_tokens = {1}>
+{
+    present = Sign(counts)
+    positive_counts = Max(counts, one)
+    log_counts = Log(positive_counts)
+    strengths = Add(present, log_counts)
+    weights = Gather(token_weights, ids)
+    edges = Mul(strengths, weights)
+
+    edge_sum = ReduceSum(edges, over_tokens)
+    diluting = Mul(edge_sum, dilution)
+    degree = Add(diluting, one)
+    root = Sqrt(degree)
+    normalised = Div(edges, root)
+
+    first_sent = Gather(first_messages, ids)
+    first = Einsum <equation = "tw,twh->th"> (normalised, first_sent)
+    first_shifted = Add(first, first_bias)
+    hidden = Relu(first_shifted)
+
+    second_sent = Gather(second_messages, ids)
+    second = Einsum <equation = "tw,twl->tl"> (normalised, second_sent)
+    own_message = MatMul(hidden, second_weights)
+    own = Div(own_message, degree)
+    logits = Sum(second, own, second_bias)
+}
+"""
+"""`Classifier.logits`, from each text's different tokens and their counts. Padding has a count of 0."""
 
 
 class Settings(NeuralSettings):
@@ -69,9 +101,29 @@ def incoming(
     """
     if settings.normalisation == "sum":
         return diags_array(1 / divisor) @ edges, np.ones_like(divisor)
-    from modsift.models.graph.gcn_paper import symmetric
+    # TextGCN's D^-1/2 (W + I) D^-1/2.
+    degree = edges.sum(axis=1) + 1
+    return diags_array(inverse_root(degree)) @ edges @ diags_array(
+        inverse_root(sender_degree + 1)
+    ), 1 / degree
 
-    return symmetric(edges, sender_degree)
+
+def _to_onnx(arrays: Arrays, settings: Settings) -> "OnnxNetwork":
+    import onnx  # scoring needs neither, unless the model is exported
+
+    from modsift.core.onnx import OnnxNetwork
+
+    symmetric = settings.normalisation == "symmetric"
+    # The part of the normalisation that is the same for every text goes into what the words send.
+    scale = inverse_root(arrays["word_degree"] + 1)[:, None] if symmetric else 1 / arrays["text_degree"]
+    tables = {name: arrays[name] for name in ("token_weights", "first_bias", "second_weights", "second_bias")}
+    tables["first_messages"] = scale * arrays["first_weights"]
+    tables["second_messages"] = scale * arrays["second_messages"]
+    tables["dilution"] = np.array(symmetric)
+    model = onnx.parser.parse_model(_ONNX_GRAPH)
+    for name, table in tables.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(table.astype(np.float32), name))
+    return OnnxNetwork(model.SerializeToString())
 
 
 def _padded(counts: csr_array) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
@@ -91,15 +143,6 @@ class Classifier(BaseClassifier):
     network: "OnnxNetwork | None" = None
     """The network of an exported model, which then holds the weights."""
 
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.models.graph.gcn_training import train  # scoring does not load torch
-
-        graph = data.graph()
-        arrays, summary = train(settings, data, graph)
-        arrays["stem"] = np.array(graph.settings.stem)
-        return Fitted.supervised(cls(settings, data.space, graph.vocabulary, arrays), data, **summary)
-
     def predict_proba(self, docs: Docs) -> Scores:
         counts = self.vocabulary.counts(with_stems(doc, int(self.arrays["stem"])) for doc in docs)
         if not self.network:
@@ -118,9 +161,7 @@ class Classifier(BaseClassifier):
         return edges @ stored["second_messages"] + own + stored["second_bias"]
 
     def as_onnx(self) -> Self:
-        from modsift.models.graph.gcn_training import to_onnx
-
-        network = self.network or to_onnx(self.arrays, self.settings)
+        network = self.network or _to_onnx(self.arrays, self.settings)
         return replace(self, arrays={"stem": self.arrays["stem"]}, network=network)
 
     def save(self, folder: Path) -> None:

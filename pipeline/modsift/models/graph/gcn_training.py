@@ -1,4 +1,4 @@
-"""The gcn network in PyTorch Geometric: fitting it on the whole graph at once, and its export to ONNX."""
+"""The gcn network in PyTorch Geometric, and fitting it on the whole graph at once."""
 
 import warnings
 from typing import Any
@@ -11,11 +11,10 @@ from torch.nn import functional
 from torch_geometric import EdgeIndex
 from torch_geometric.nn import MessagePassing
 
-from modsift.core.onnx import OnnxNetwork
 from modsift.features.graph import TextGraph, adjacency
-from modsift.models.graph.gcn import Settings, incoming, text_edges, token_weights
-from modsift.models.nn.training import RunSummary, train_on_graph
-from modsift.models.protocol import TrainingData
+from modsift.models.graph.gcn import Classifier, Settings, incoming, text_edges, token_weights
+from modsift.models.nn.training import train_on_graph
+from modsift.models.protocol import Fitted, TrainingData
 from modsift.models.storage import Arrays
 from modsift.text.vocabulary import with_stems
 
@@ -80,9 +79,8 @@ class Network(nn.Module):
         self.first = Convolution(graph @ diags_array(is_word))
         self.second = Convolution(diags_array(1 - is_word) @ graph)
         # One-hot features times the first layer's weights are the weights themselves.
-        self.first_weights = nn.Parameter(
-            nn.init.xavier_uniform_(torch.empty(words.stop - words.start, settings.hidden))
-        )
+        word_table = torch.empty(words.stop - words.start, settings.hidden)
+        self.first_weights = nn.Parameter(nn.init.xavier_uniform_(word_table))
         self.first_bias = nn.Parameter(torch.zeros(settings.hidden))
         self.second_weights = nn.Parameter(nn.init.xavier_uniform_(torch.empty(settings.hidden, labels)))
         self.second_bias = nn.Parameter(torch.zeros(labels))
@@ -138,37 +136,13 @@ def new_network(
     return Network(settings, edges, slice(texts, texts + words), labels), arrays
 
 
-def train(settings: Settings, data: TrainingData, graph: TextGraph) -> tuple[Arrays, RunSummary]:
+def fit(settings: Settings, data: TrainingData) -> Fitted:
+    graph = data.graph()
     held_out = graph.vocabulary.counts(with_stems(doc, graph.settings.stem) for doc in data.validation.docs)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Sparse (CS[RC] tensor support|invariant checks)")
         network, arrays = new_network(settings, graph, held_out, len(data.space.labels))
         summary = train_on_graph(network, network.words.stop, settings, data)
-        return arrays | network.tables(), summary
-
-
-class _Scorer(nn.Module):
-    def __init__(self, arrays: Arrays, settings: Settings) -> None:
-        super().__init__()
-        self.settings = settings
-        self.stored = nn.ParameterDict({name: torch.tensor(each).float() for name, each in arrays.items()})
-
-    def forward(self, ids: Tensor, counts: Tensor) -> Tensor:
-        stored = self.stored
-        edges = (counts.sign() + counts.clamp(min=1).log()) * stored["token_weights"][ids]
-        if self.settings.normalisation == "sum":
-            edges, loops = edges / stored["text_degree"], torch.ones(())
-        else:  # as paper.symmetric
-            loops = 1 / (edges.sum(dim=1, keepdim=True) + 1)
-            edges = edges * loops.sqrt() * (stored["word_degree"][ids] + 1).rsqrt()
-        first, second = (
-            (edges[..., None] * stored[name][ids]).sum(dim=1) for name in ("first_weights", "second_messages")
-        )
-        hidden = (first + stored["first_bias"]).relu()
-        return second + loops * hidden @ stored["second_weights"] + stored["second_bias"]
-
-
-def to_onnx(arrays: Arrays, settings: Settings) -> OnnxNetwork:
-    """Return a network that takes each text's different tokens and their counts. Padding has a count of 0."""
-    ids, axes = torch.zeros(2, 3, dtype=torch.int64), ("texts", "tokens")
-    return OnnxNetwork.traced(_Scorer(arrays, settings), {"ids": (ids, axes), "counts": (ids.float(), axes)})
+        arrays |= network.tables()
+    arrays["stem"] = np.array(graph.settings.stem)
+    return Fitted.supervised(Classifier(settings, data.space, graph.vocabulary, arrays), data, **summary)

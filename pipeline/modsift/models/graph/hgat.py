@@ -14,7 +14,7 @@ from modsift.core.arrays import Scores
 from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
 from modsift.features.graph import inverse_root
-from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
 from modsift.models.storage import Arrays, load_parts, save_parts
@@ -54,9 +54,11 @@ class Links(NamedTuple):
 def strongest(matrix: csr_array, count: int) -> NDArray[np.intp]:
     """Return the columns of each row's largest stored values, then -1."""
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    order, rank = np.lexsort((matrix.indices, -matrix.data, rows)), np.arange(len(rows)) - matrix.indptr[rows]
+    order = np.lexsort((matrix.indices, -matrix.data, rows))
+    rank = np.arange(len(rows)) - matrix.indptr[rows]
+    kept = rank < count
     found = np.full((matrix.shape[0], count), -1)
-    found[rows[rank < count], rank[rank < count]] = matrix.indices[order[rank < count]]
+    found[rows[kept], rank[kept]] = matrix.indices[order[kept]]
     return found
 
 
@@ -80,21 +82,15 @@ class Classifier(BaseClassifier):
     vocabulary: Vocabulary
     arrays: Arrays
 
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.models.graph.hgat_training import train  # scoring does not load torch
-
-        arrays, summary = train(settings, data)
-        classifier = cls(settings, data.space, data.vectors().vocabulary, arrays)
-        return Fitted.supervised(classifier, data, **summary)
-
     def _attend(self, layer: int, own: Scores, hubs: NDArray[np.intp]) -> Scores:
-        """`network.DualAttention` for texts alone, from what the topics and entities send."""
-        settings, (to_own, to_other) = self.settings, self.arrays[f"attention{layer}"]
+        """Run a layer of dual attention for texts alone, from what the topics and entities send."""
+        settings = self.settings
+        to_own, to_other = self.arrays[f"attention{layer}"]
         kinds = np.repeat(KINDS, [1, settings.topics_per_text, settings.entities_per_text])
         sent = np.concatenate([own[:, None], self.arrays[f"sent{layer}"][hubs]], axis=1)
         real = np.column_stack([np.ones(len(own), dtype=bool), hubs >= 0])
-        mine, theirs, typed = own @ to_own, sent @ to_other, real[..., None] * np.eye(len(KINDS))[kinds]
+        mine, theirs = own @ to_own, sent @ to_other
+        typed = real[..., None] * np.eye(len(KINDS))[kinds]
         means = (theirs[..., :-1] * typed).sum(axis=1) / typed.sum(axis=1).clip(1)
         alpha = softmax(_leaky(mine[:, :-1] + means), axis=1)
         merit = _leaky(alpha[:, kinds] * (mine[:, -1:] + theirs[..., -1]))

@@ -14,9 +14,9 @@ from torch.nn import functional
 from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import scatter, softmax
 
-from modsift.models.graph.hgat import ENTITY, KINDS, SLOPE, TEXT, TOPIC, Links, Settings, link
-from modsift.models.nn.training import RunSummary, train_on_graph
-from modsift.models.protocol import TrainingData
+from modsift.models.graph.hgat import ENTITY, KINDS, SLOPE, TEXT, TOPIC, Classifier, Links, Settings, link
+from modsift.models.nn.training import train_on_graph
+from modsift.models.protocol import Fitted, TrainingData
 from modsift.models.storage import Arrays
 from modsift.text.vocabulary import idf
 
@@ -39,7 +39,8 @@ class DualAttention(MessagePassing):
         self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, z: Tensor, edges: Tensor, kinds: Tensor) -> Tensor:
-        (sender, receiver), (own, other) = edges, z @ self.attention
+        sender, receiver = edges
+        own, other = z @ self.attention
         kind, types = kinds[sender], len(KINDS)
         slot = receiver * types + kind
         sent = other.flatten().index_select(0, sender * (types + 1) + kind)
@@ -153,7 +154,8 @@ def new_network(settings: Settings, data: TrainingData) -> tuple[Network, Arrays
     return Network(settings, links, of_topics, of_entities, edges, len(data.space.labels)), arrays
 
 
-def train(settings: Settings, data: TrainingData) -> tuple[Arrays, RunSummary]:
+def fit(settings: Settings, data: TrainingData) -> Fitted:
     network, arrays = new_network(settings, data)
     summary = train_on_graph(network, len(data.train.docs) + len(data.unlabelled), settings, data)
-    return arrays | network.tables(), summary
+    classifier = Classifier(settings, data.space, data.vectors().vocabulary, arrays | network.tables())
+    return Fitted.supervised(classifier, data, **summary)

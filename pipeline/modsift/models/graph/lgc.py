@@ -5,19 +5,45 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
-from modsift.core.arrays import Scores
+from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.models.graph.lgc_features import Features
-from modsift.models.graph.lgc_head import probability
 from modsift.models.graph.lgc_method import Method
 from modsift.models.graph.lgc_nodes import Nodes
+from modsift.models.graph.lgc_paper import PaperMethod, paper_probability
 from modsift.models.graph.lgc_settings import Settings
 from modsift.models.graph.lgc_views import Views
-from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_one_vs_rest
 from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.vocabulary import Docs, Vocabulary
+
+
+def method_for(settings: Settings) -> Method:
+    steps = settings.edge_weight, settings.ngram, settings.propagation, settings.word_list
+    return Method(settings) if steps == ("log-ratio", 1, "lgc", None) else PaperMethod(settings)
+
+
+def probability(classifier: str, head: Arrays, features: Floats) -> Floats:
+    """Return one label's score. Its classifier is stored as arrays, so that a bundle needs no pickle."""
+    if classifier != "logistic":
+        return paper_probability(classifier, head, features)
+    return expit(features @ head["weights"] + head["bias"])
+
+
+@dataclass(frozen=True)
+class Features:
+    """What the classifier reads of a text: its propagated scores, then its views."""
+
+    method: Method
+    nodes: Nodes
+    views: Views
+
+    def __call__(self, docs: Docs) -> Floats:
+        counts, arrays = self.nodes.counts(docs), self.views.arrays
+        spread = self.method.text_scores(counts, arrays["weights"], arrays["messages"])
+        return np.hstack([spread, *self.views(counts, docs)])
 
 
 @dataclass(frozen=True)
@@ -27,23 +53,6 @@ class Classifier(BaseClassifier):
     features: Features
     heads: list[Arrays]
     """One classifier for each of `space.decided`."""
-
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.models.graph.lgc_training import train  # scoring does not load scikit-learn
-
-        result = train(settings, data)
-        classifier = cls(settings, data.space, result.features, result.heads)
-        seeds, read = result.rows, len(result.scores)
-        if seeds.reviewed is None or not seeds.reviewed.any():
-            own = classifier.predict_proba(seeds.docs)
-            return Fitted(classifier, result.scores, seeds, read, result.details, own)
-        # Reviewed seeds were chosen for being hard, so the validation rows take their place in calibration.
-        fair, extra = np.flatnonzero(~seeds.reviewed), data.validation
-        scores = np.vstack([result.scores[fair], classifier.predict_proba(extra.docs)])
-        rows = seeds.take(fair).join(extra)
-        own = classifier.predict_proba(rows.docs)
-        return Fitted(classifier, scores, rows, read + len(extra.docs), result.details, own)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -67,20 +76,15 @@ class Classifier(BaseClassifier):
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
         vocabularies, arrays = load_parts(folder)
-        heads = [
-            {
-                name.partition(".")[2]: arrays.pop(name)
-                for name in list(arrays)
-                if name.startswith(f"head{k}.")
-            }
-            for k in range(len(space.decided))
-        ]
-        nodes = Nodes(
-            vocabularies["tokens"], settings.ngram, int(arrays.pop("stem")), vocabularies["listed"].tokens
-        )
+        heads: list[Arrays] = []
+        for k in range(len(space.decided)):
+            names = [name for name in arrays if name.startswith(f"head{k}.")]
+            heads.append({name.partition(".")[2]: arrays.pop(name) for name in names})
+        stem = int(arrays.pop("stem"))
+        nodes = Nodes(vocabularies["tokens"], settings.ngram, stem, vocabularies["listed"].tokens)
         encoder = None
         if settings.encoder:
             from modsift.encoders.stored import StoredEncoder
 
             encoder = StoredEncoder.load(folder)
-        return cls(settings, space, Features(Method.of(settings), nodes, Views(arrays, encoder)), heads)
+        return cls(settings, space, Features(method_for(settings), nodes, Views(arrays, encoder)), heads)

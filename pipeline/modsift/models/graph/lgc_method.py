@@ -1,4 +1,4 @@
-"""The graph, its edge weights and the propagation over it."""
+"""How lgc spreads labels: the graph, its edge weights and the propagation over it."""
 
 from dataclasses import dataclass
 
@@ -30,18 +30,9 @@ def token_counts(counts: csr_array, targets: Targets) -> tuple[Floats, Floats, F
 
 @dataclass(frozen=True)
 class Method:
-    """The default steps of lgc, of which paper/ has variants."""
+    """The default steps of lgc, of which lgc_paper.py has variants."""
 
     settings: Settings
-
-    @staticmethod
-    def of(settings: Settings) -> "Method":
-        steps = settings.edge_weight, settings.ngram, settings.propagation, settings.word_list
-        if steps == ("log-ratio", 1, "lgc", None):
-            return Method(settings)
-        from modsift.models.graph.paper_method import PaperMethod
-
-        return PaperMethod(settings)
 
     def graph(self, data: TrainingData, entries: list[str]) -> tuple[Nodes, TextGraph, Floats]:
         """Return the token nodes, the graph, and the part of each token's weight that needs no label."""

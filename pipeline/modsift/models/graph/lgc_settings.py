@@ -1,3 +1,5 @@
+"""The settings of lgc, with those that choose the paper's variants."""
+
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 

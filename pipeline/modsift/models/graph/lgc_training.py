@@ -1,43 +1,39 @@
 """The training of lgc: drawing seeds, propagating their labels, and cross-fitting the classifier."""
 
 import math
-from dataclasses import dataclass
+import warnings
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_sample_weight
 from tqdm import tqdm
 
-from modsift.core.arrays import Floats, Scores, Targets
-from modsift.models.graph.lgc_features import Features
-from modsift.models.graph.lgc_head import fit_head, probability
-from modsift.models.graph.lgc_method import Method
+from modsift.core.arrays import Floats, Indices, Mask, Targets
+from modsift.models.folds import assign_folds, held_out
+from modsift.models.graph.lgc import Classifier, Features, method_for, probability
+from modsift.models.graph.lgc_paper_training import as_arrays, new_estimator
 from modsift.models.graph.lgc_settings import Settings
 from modsift.models.graph.lgc_view_fitting import Pool
 from modsift.models.graph.lgc_views import WEIGHTS, Views
-from modsift.models.protocol import Labelled, TrainingData
+from modsift.models.graph.paper_wordlist import read_word_list
+from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.models.scores import from_one_vs_rest
 from modsift.models.storage import Arrays
 
 MIN_SEEDS_PER_CLASS, FEW_LABELS = 3, 2000
-
-Rows = NDArray[np.intp]
-
-
-@dataclass(frozen=True)
-class Result:
-    features: Features
-    heads: list[Arrays]
-    scores: Scores
-    rows: Labelled
-    """The rows whose labels were read."""
-    details: dict[str, object]
+_GROUPS_PARTED = (
+    "One group holds all the seeds of a class, so lgc's folds had to part its rows. Its scores may be too "
+    "sure on other groups. Label comments of more groups."
+)
 
 
 def _present_and_absent(rows: Labelled) -> Targets:
     return np.hstack([rows.targets, ~rows.targets & rows.known])
 
 
-def draw_seeds(rows: Labelled, settings: Settings) -> Rows:
+def draw_seeds(rows: Labelled, settings: Settings) -> Indices:
     """Take rows in random order until the fraction is reached and each label is both present and absent.
 
     The paper draws per class, but that would read every row's label.
@@ -49,79 +45,127 @@ def draw_seeds(rows: Labelled, settings: Settings) -> Rows:
     return order[: max(math.ceil(round(fraction * len(order), 6)), int(enough.argmax()) + 1)]
 
 
-def _cross_fit(
-    settings: Settings, features: Floats, y_true: Targets, known: Targets, fold: Rows
-) -> tuple[Arrays, Scores]:
-    """Return the classifier for one label, and each seed's score from a classifier that did not see it."""
-    held_out = np.full(len(y_true), 0.5)
-    for held in (fold == each for each in np.unique(fold)):
-        if 0 < y_true[rest := known & ~held].sum() < rest.sum():
-            head = fit_head(settings, features[rest], y_true[rest])
-            held_out[held] = probability(settings.classifier, head, features[held])
-    return fit_head(settings, features[known], y_true[known]), held_out
+def _folds(rows: Labelled, count: int) -> tuple[Indices, bool]:
+    """Return each row's fold, and whether the folds part a group.
+
+    The classifier learns from what the other folds say of a row. Of a class that lies in one fold they know
+    nothing, and it would learn that a low score marks that class.
+    """
+    classes = _present_and_absent(rows)
+
+    def in_several(folds: Indices) -> Mask:
+        return np.sum([classes[held].any(axis=0) for held in held_out(folds)], axis=0) > 1
+
+    by_group = assign_folds(rows.targets, count, rows.groups, rows.keys)
+    by_text = assign_folds(rows.targets, count, keys=rows.keys)
+    if (in_several(by_text) & ~in_several(by_group)).any():
+        return by_text, True
+    return by_group, False
 
 
-def _folds(targets: Targets, folds: int) -> Rows:
-    fold = np.empty(len(targets), dtype=np.intp)
-    fold[np.lexsort(targets.T)] = np.arange(len(targets)) % folds
-    return fold
+class _Taught(NamedTuple):
+    """What some of the seeds teach."""
+
+    token_weights: Floats
+    messages: Floats
+    views: dict[str, Floats]
+    blocks: list[Floats]
+    """The features that this gives all the seeds: the propagated scores, then each view's."""
 
 
 def _features(
-    settings: Settings, data: TrainingData, entries: list[str], seeds: Rows
+    settings: Settings, data: TrainingData, entries: list[str], seeds: Indices, folds: Indices
 ) -> tuple[Features, Floats]:
     """Return what all the seeds give, and each seed's own features.
 
     A seed's scores would contain its own label, so those come from the other folds' seeds.
     """
-    nodes, graph, prior = (method := Method.of(settings)).graph(data, entries)
-    rows, pool = data.train.take(seeds), Pool.of(settings, data, nodes, graph.counts, seeds)
-    multilabel = not data.space.exclusive
-    classes, counts = _present_and_absent(rows) if multilabel else rows.targets, graph.counts[pool.rows]
+    method, rows = method_for(settings), data.train.take(seeds)
+    nodes, graph, prior = method.graph(data, entries)
+    pool = Pool.of(settings, data, nodes, graph.counts, seeds)
+    pool_counts = graph.counts[pool.rows]
+    classes = rows.targets if data.space.exclusive else _present_and_absent(rows)
 
-    def fit(used: Targets) -> tuple[Floats, Floats, dict[str, Floats], list[Floats]]:
+    def taught_by(used: Mask) -> _Taught:
         weights = prior * method.seed_weights(graph.counts[seeds[used]], classes[used])
         start = np.zeros((graph.counts.shape[0], classes.shape[1]))
         # Each class injects the same mass, however rare it is.
         start[seeds[used]] = classes[used] / classes[used].sum(axis=0).clip(1)
-        spread = method.text_scores(counts, weights, messages := method.messages(graph, weights, start))
-        lead = (
-            np.subtract(*np.hsplit(spread, 2)) if multilabel else spread - spread.mean(axis=1, keepdims=True)
-        )
-        views = pool.weights(rows.targets, rows.known & used[:, None], lead)
-        blocks = [spread, *(pool.inputs[name] @ views[name] for name in sorted(views))]
-        return weights, messages, views, [each[: len(seeds)] for each in blocks]
+        messages = method.messages(graph, weights, start)
+        spread = method.text_scores(pool_counts, weights, messages)
+        if data.space.exclusive:
+            lead = spread - spread.mean(axis=1, keepdims=True)
+        else:
+            lead = np.subtract(*np.hsplit(spread, 2))
+        views = dict(sorted(pool.weights(rows.targets, rows.known & used[:, None], lead).items()))
+        blocks = [spread, *(pool.inputs[name] @ view for name, view in views.items())]
+        return _Taught(weights, messages, views, [each[: len(seeds)] for each in blocks])
 
-    weights, messages, views, blocks = fit(np.ones(len(seeds), dtype=bool))
-    fold = _folds(rows.targets, settings.folds)
-    for each in tqdm(np.unique(fold), desc="lgc", unit=" folds", leave=False, disable=None):
-        for block, fitted in zip(blocks, fit(fold != each)[-1], strict=True):
-            block[fold == each] = fitted[fold == each]
-    first, *others = scales = [block.std() or 1 for block in blocks]
-    arrays = pool.views.arrays | {"weights": weights, "messages": messages / first}
-    arrays |= {WEIGHTS + name: views[name] / scale for name, scale in zip(sorted(views), others, strict=True)}
+    whole = taught_by(np.ones(len(seeds), dtype=bool))
+    blocks = [np.zeros_like(each) for each in whole.blocks]
+    for held in tqdm(list(held_out(folds)), desc="lgc", unit=" folds", leave=False, disable=None):
+        if not held.all():
+            for block, unseen in zip(blocks, taught_by(~held).blocks, strict=True):
+                block[held] = unseen[held]
+
+    scales = [block.std() or 1 for block in blocks]
+    arrays = pool.views.arrays | {"weights": whole.token_weights, "messages": whole.messages / scales[0]}
+    for (name, view), scale in zip(whole.views.items(), scales[1:], strict=True):
+        arrays[WEIGHTS + name] = view / scale
     own = np.hstack([block / scale for block, scale in zip(blocks, scales, strict=True)])
     return Features(method, nodes, Views(arrays, pool.views.encoder)), own
 
 
-def train(settings: Settings, data: TrainingData) -> Result:
-    listed = None
-    if settings.word_list:
-        from modsift.models.graph.paper_wordlist import read_word_list
+def fit_balanced(estimator: Any, features: Floats, y_true: Mask) -> Any:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return estimator.fit(features, y_true, sample_weight=compute_sample_weight("balanced", y_true))
 
-        listed = read_word_list(settings.word_list, data.tokeniser)
+
+def fit_head(settings: Settings, features: Floats, y_true: Mask) -> Arrays:
+    """Return the classifier for one label."""
+    if settings.classifier != "logistic":
+        return as_arrays(fit_balanced(new_estimator(settings), features, y_true))
+    regression = fit_balanced(LogisticRegression(C=100, max_iter=1000), features, y_true)
+    return {"weights": regression.coef_[0], "bias": regression.intercept_}
+
+
+def _cross_fitted(settings: Settings, features: Floats, y_true: Mask, known: Mask, folds: Indices) -> Floats:
+    """Return each row's score for one label, from a classifier that did not see it."""
+    scores = np.full(len(y_true), 0.5)
+    for held in held_out(folds):
+        rest = known & ~held
+        if 0 < y_true[rest].sum() < rest.sum():
+            head = fit_head(settings, features[rest], y_true[rest])
+            scores[held] = probability(settings.classifier, head, features[held])
+    return scores
+
+
+def fit(settings: Settings, data: TrainingData) -> Fitted:
+    listed = read_word_list(settings.word_list, data.tokeniser) if settings.word_list else None
+    seeds = draw_seeds(data.train, settings)
+    rows = data.train.take(seeds)
+    folds, parts_groups = _folds(rows, settings.folds)
+    features, table = _features(settings, data, listed["entries"] if listed else [], seeds, folds)
+    if settings.classifier_rows == "all" and len(seeds) < len(data.train.docs):
+        rest = np.setdiff1d(range(len(data.train.docs)), seeds)
+        rows = data.train.take(np.append(seeds, rest))
+        table = np.vstack([table, features(rows.docs[len(seeds) :])])
+        folds, _ = _folds(rows, settings.folds)
+
+    heads, columns = [], []
+    for k in data.space.decided:
+        y_true, known = rows.targets[:, k], rows.known[:, k]
+        heads.append(fit_head(settings, table[known], y_true[known]))
+        columns.append(_cross_fitted(settings, table, y_true, known, folds))
+    classifier = Classifier(settings, data.space, features, heads)
+    scores, labels_read = from_one_vs_rest(np.column_stack(columns), data.space), len(rows.docs)
+
+    if rows.marked("reviewed").any():
+        # Reviewed seeds were chosen for being hard, so the validation rows take their place in calibration.
+        fair = np.flatnonzero(~rows.marked("reviewed"))
+        scores = np.vstack([scores[fair], classifier.predict_proba(data.validation.docs)])
+        rows = rows.take(fair).join(data.validation)
+        labels_read += len(data.validation.docs)
     details: dict[str, object] = {"word_list": listed} if listed else {}
-    read = draw_seeds(data.train, settings)
-    features, table = _features(settings, data, listed["entries"] if listed else [], read)
-    if settings.classifier_rows == "all" and len(rest := np.setdiff1d(range(len(data.train.docs)), read)):
-        read, table = np.append(read, rest), np.vstack([table, features(data.train.take(rest).docs)])
-    rows = data.train.take(read)
-    fold = _folds(rows.targets, settings.folds)
-    heads, scores = zip(
-        *(
-            _cross_fit(settings, table, rows.targets[:, k], rows.known[:, k], fold)
-            for k in data.space.decided
-        ),
-        strict=True,
-    )
-    return Result(features, list(heads), from_one_vs_rest(np.column_stack(scores), data.space), rows, details)
+    fitted = Fitted(classifier, scores, rows, labels_read, details, classifier.predict_proba(rows.docs))
+    return fitted.warning(_GROUPS_PARTED) if parts_groups else fitted

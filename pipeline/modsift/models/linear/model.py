@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 from scipy.special import expit
-from tqdm import tqdm
 
 from modsift.core.arrays import Scores
 from modsift.data.space import LabelSpace
-from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_one_vs_rest
 from modsift.models.settings import RunSettings
 from modsift.models.storage import Arrays, load_parts, save_parts
@@ -53,7 +52,8 @@ def _word_ngrams(docs: Docs, settings: Settings) -> Docs:
 def _count_all(kind: str, docs: Docs, settings: Settings) -> tuple[csr_array, Vocabulary]:
     """Return the counts of all terms that occur, and those terms."""
     if kind == "words":
-        terms = _every(grams := _word_ngrams(docs, settings))
+        grams = _word_ngrams(docs, settings)
+        terms = _every(grams)
         return terms.counts(grams), terms
     # Each different token is cut into pieces only once.
     tokens = _every(docs)
@@ -80,10 +80,10 @@ class Features:
             for chunk in _chunks(docs):
                 counts, terms = _count_all(kind, chunk, settings)
                 texts.update(dict(zip(terms.tokens, np.bincount(counts.indices).tolist(), strict=True)))
-            features.vocabularies[kind] = kept = Vocabulary.frequent(texts, settings.min_count)
-            features.arrays[f"idf_{kind}"] = smooth_idf(
-                np.array([texts[term] for term in kept.tokens]), len(docs)
-            )
+            kept = Vocabulary.frequent(texts, settings.min_count)
+            holding = np.array([texts[term] for term in kept.tokens])
+            features.vocabularies[kind] = kept
+            features.arrays[f"idf_{kind}"] = smooth_idf(holding, len(docs))
         return features
 
     @cached_property
@@ -125,22 +125,6 @@ class Classifier(BaseClassifier):
     space: LabelSpace
     features: Features
     arrays: Arrays
-
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.models.linear.training import fit_label  # scoring does not load scikit-learn
-
-        features = Features.fit(data.train.docs, settings)
-        splits = [(features(rows.docs), rows.targets, rows.known) for rows in (data.train, data.validation)]
-        fitted = []
-        for k in tqdm(data.space.decided, desc="linear", unit=" labels", leave=False, disable=None):
-            train, validation = ((matrix, targets[:, k], known[:, k]) for matrix, targets, known in splits)
-            fitted.append(fit_label(train, validation, settings))
-        arrays = features.arrays | {
-            "weights": np.vstack([each.coef_ for _, each in fitted]).T.astype(np.float32),
-            "bias": np.concatenate([each.intercept_ for _, each in fitted]),
-        }
-        return Fitted.supervised(cls(data.space, features, arrays), data, c=[c for c, _ in fitted])
 
     @property
     def vocabulary(self) -> Vocabulary:

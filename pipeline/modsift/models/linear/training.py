@@ -1,4 +1,4 @@
-"""Fitting one label's regression."""
+"""The training of linear: one regression for each label."""
 
 from typing import Any
 
@@ -6,9 +6,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import average_precision_score
+from tqdm import tqdm
 
 from modsift.core.arrays import Targets
-from modsift.models.linear.model import Settings
+from modsift.models.linear.model import Classifier, Features, Settings
+from modsift.models.protocol import Fitted, TrainingData
 
 MAX_EXACT_CELLS = 20_000_000
 """The limit of the exact solver, about 80,000 short comments. It copies each cell into 28 bytes, and needs
@@ -45,7 +47,7 @@ def _regression(c: float, features: csr_array, y_true: Targets, known: Targets, 
     ).fit(features, y_true, sample_weight=balance)
 
 
-def fit_label(train: Split, validation: Split, settings: Settings) -> tuple[float, Any]:
+def _fit_label(train: Split, validation: Split, settings: Settings) -> tuple[float, Any]:
     """Return the `c` that ranks the validation rows best, and its regression."""
     features, y_true, known = validation
 
@@ -54,3 +56,19 @@ def fit_label(train: Split, validation: Split, settings: Settings) -> tuple[floa
         return average_precision_score(y_true[known], scores[known]) if y_true.any() else 0
 
     return max(((c, _regression(c, *train, settings)) for c in settings.c), key=merit)
+
+
+def fit(settings: Settings, data: TrainingData) -> Fitted:
+    features = Features.fit(data.train.docs, settings)
+    splits = [(features(rows.docs), rows.targets, rows.known) for rows in (data.train, data.validation)]
+    chosen, regressions = [], []
+    for k in tqdm(data.space.decided, desc="linear", unit=" labels", leave=False, disable=None):
+        train, validation = ((matrix, targets[:, k], known[:, k]) for matrix, targets, known in splits)
+        c, regression = _fit_label(train, validation, settings)
+        chosen.append(c)
+        regressions.append(regression)
+    arrays = features.arrays | {
+        "weights": np.vstack([each.coef_ for each in regressions]).T.astype(np.float32),
+        "bias": np.concatenate([each.intercept_ for each in regressions]),
+    }
+    return Fitted.supervised(Classifier(data.space, features, arrays), data, c=chosen)

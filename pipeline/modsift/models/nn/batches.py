@@ -51,7 +51,8 @@ class Shuffled:
         return math.ceil(len(self.targets) / self.size)
 
     def __iter__(self) -> Iterator[Batch]:
-        order = (torch.randperm if len(self) > 1 else torch.arange)(len(self.targets))
+        count = len(self.targets)
+        order = torch.randperm(count) if len(self) > 1 else torch.arange(count)
         for rows in np.array_split(order.numpy(), len(self)):
             yield tuple(map(torch.from_numpy, self.inputs(rows))), torch.from_numpy(self.targets[rows])
 
@@ -72,12 +73,15 @@ class Spilled:
     def __init__(
         self, stream: Stream, sample: int, encode: Callable[[Labelled, NDArray[np.intp]], Batches], seed: int
     ) -> None:
-        self._file, self._offsets, self._length = TemporaryFile(), list[int](), 0  # noqa: SIM115
+        self._file = TemporaryFile()  # noqa: SIM115
+        self._offsets: list[int] = []
+        self._length = 0
         shares = np.array_split(np.random.default_rng(seed).permutation(sample), stream.parts)
         parts = tqdm(stream.read(seed), "encode", stream.parts, unit=" parts", leave=False, disable=None)
         for part, share in zip(parts, shares, strict=True):
             self._offsets.append(self._file.tell())
-            pickle.dump(batches := encode(part, share), self._file)
+            batches = encode(part, share)
+            pickle.dump(batches, self._file)
             self._length += len(batches)
 
     def __len__(self) -> int:

@@ -1,13 +1,17 @@
-"""Training a network with Lightning: class weights, early stopping, and the best weights kept."""
+"""Training a network with Lightning: class weights, early stopping, checkpoints and the best weights."""
 
 import logging
+import math
 import os
 import sys
+import time
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypedDict
 
 import pytorch_lightning as pl
@@ -17,20 +21,106 @@ from pytorch_lightning.callbacks import EarlyStopping
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader
+from tqdm import tqdm
 
 from modsift.core.errors import ModsiftError
-from modsift.models.nn.callbacks import EpochBar, KeepBest, MovingAverage, Resumable
 from modsift.models.nn.memory import GpuMemoryError
 from modsift.models.protocol import Labelled, TrainingData
 from modsift.models.settings import Compute, NeuralSettings
 
 Batch = tuple[Sequence[Tensor], Tensor]
 """The network's arguments, and the rows-by-labels targets, with NaN for a missing label."""
-
 STEPS_PER_CHECK = 60
 """The least steps between validations in one epoch. A network overfits within a few long epochs."""
 MAX_CHECKS_PER_EPOCH = 4
 WARM_UP = 0.08
+
+
+class KeepBest(pl.Callback):
+    """A callback that keeps the weights with the lowest validation loss."""
+
+    def __init__(self, network: nn.Module) -> None:
+        self.network = network
+        self.loss, self.step = math.inf, 0
+        self.weights: dict[str, Tensor] = {}
+
+    def on_validation_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        loss = float(trainer.callback_metrics["val/loss"])
+        if loss < self.loss:
+            self.loss, self.step = loss, trainer.global_step
+            self.weights = {name: value.clone() for name, value in self.network.state_dict().items()}
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"loss": self.loss, "step": self.step, "weights": self.weights}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        vars(self).update(state_dict)
+
+
+class Resumable(pl.Callback):
+    """A callback that keeps one checkpoint. On one CPU, a resumed run ends exactly as an unbroken one."""
+
+    def __init__(self, path: Path, seconds: float) -> None:
+        self.path, self.seconds, self.saved = path, seconds, time.monotonic()
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        due = trainer.strategy.broadcast(time.monotonic() - self.saved >= self.seconds)
+        if not due or trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs:
+            return
+        draft = self.path.with_suffix(".part")
+        trainer.save_checkpoint(draft, weights_only=False)
+        if trainer.is_global_zero:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(self.path)
+        self.saved = time.monotonic()
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if trainer.is_global_zero:
+            device = trainer.strategy.root_device.type
+            resumed = (
+                f", resuming from the checkpoint at step {trainer.global_step}" if trainer.global_step else ""
+            )
+            print(f"  Training on {trainer.world_size} × {device}{resumed}", flush=True)
+
+
+class EpochBar(pl.Callback):
+    """One progress bar for the whole run, on a terminal's standard error."""
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        steps, hidden = trainer.estimated_stepping_batches, None if trainer.is_global_zero else True
+        self.bar = tqdm(desc="train", total=steps, initial=trainer.global_step, leave=False, disable=hidden)
+
+    def on_train_batch_end(self, *_: Any, **__: Any) -> None:
+        self.bar.update()
+
+    def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        self.bar.close()
+
+
+class MovingAverage(nn.Module):
+    """A plain mean of the weights for the first `steps` updates, and an exponential one after.
+
+    Buffers are taken to be constant. torch's AveragedModel would walk both networks and copy their
+    buffers at every step.
+    """
+
+    count: Tensor
+
+    def __init__(self, network: nn.Module, steps: int) -> None:
+        super().__init__()
+        self.module, self.steps = deepcopy(network).requires_grad_(False), steps
+        self.register_buffer("count", torch.tensor(0))
+        pairs = zip(self.module.parameters(), network.parameters(), strict=True)
+        self._pairs = [(mean, weight) for mean, weight in pairs if weight.requires_grad]
+
+    @torch.no_grad()
+    def update(self) -> None:
+        self.count += 1
+        share = 1 / min(int(self.count), self.steps)
+        for mean, weight in self._pairs:
+            mean.lerp_(weight, share)
+
 
 logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
 logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
@@ -102,7 +192,8 @@ class TrainingModule(pl.LightningModule):
     def configure_optimizers(self) -> Any:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
         optimiser = torch.optim.AdamW(self.network.parameters(), lr=rate, weight_decay=decay, fused=True)
-        if not (steps := self.planned_steps):
+        steps = self.planned_steps
+        if not steps:
             return optimiser
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
@@ -122,7 +213,8 @@ def _cuda_fault() -> str | None:
 
 def accelerator(compute: Compute) -> str:
     gpus = 0 if compute.accelerator == "cpu" else torch.cuda.device_count()
-    if gpus and (fault := _cuda_fault()):
+    fault = _cuda_fault() if gpus else None
+    if fault:
         problem = f"This machine has a GPU, but CUDA does not work ({fault})"
         if compute.accelerator == "cuda":
             raise ModsiftError(f"{problem}. Check its driver, or change compute.accelerator.")
@@ -219,9 +311,8 @@ def train_on_graph(
 
     def batch(first: int, rows: Labelled) -> DataLoader[Batch]:
         batches: Any = [((first + torch.arange(len(rows.docs)),), torch.from_numpy(rows.with_gaps()))]
-        return DataLoader(
-            batches, batch_size=None, generator=torch.Generator()
-        )  # leaves dropout's draws alone
+        # A generator of its own leaves dropout's draws alone.
+        return DataLoader(batches, batch_size=None, generator=torch.Generator())
 
     # One batch is the whole graph, which more devices would only repeat, and sparse kernels need float32.
     data = replace(data, compute=data.compute.on_one_device())

@@ -1,4 +1,4 @@
-"""The settings and the scoring of lstm (Spithas 2020) and cnn-gru (Zhang, Robinson and Tepper 2018)."""
+"""lstm (Spithas 2020) and cnn-gru (Zhang, Robinson and Tepper 2018): one classifier, with two networks."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from modsift.core.onnx import OnnxNetwork
 from modsift.core.settings import Dropout
 from modsift.data.space import LabelSpace
 from modsift.features.sequences import Sequences
-from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
 from modsift.models.storage import load_vocabularies, save_vocabularies
@@ -31,38 +31,6 @@ class WordSettings(NeuralSettings):
     epochs: PositiveInt = 20
     patience: NonNegativeInt = 3
     learning_rate: PositiveFloat = 0.003
-
-
-@dataclass(frozen=True)
-class Classifier(BaseClassifier):
-    settings: WordSettings
-    space: LabelSpace
-    vocabulary: Vocabulary
-    network: OnnxNetwork
-
-    @classmethod
-    def fit(cls, settings: WordSettings, data: TrainingData) -> Fitted:
-        from modsift.models.recurrent.networks import CnnGruNetwork, LstmNetwork
-        from modsift.models.recurrent.training import train
-
-        kind = LstmNetwork if isinstance(settings, LstmSettings) else CnnGruNetwork
-        network, vocabulary, summary = train(kind, settings, data)
-        return Fitted.supervised(cls(settings, data.space, vocabulary, network.to_onnx()), data, **summary)
-
-    def predict_proba(self, docs: Docs) -> Scores:
-        sequences = Sequences.of_words(docs, self.vocabulary, self.settings.stem)
-        logits = np.empty((len(docs), len(self.space.labels)))
-        for rows in sequences.buckets(128):
-            logits[rows] = self.network(*sequences.padded(rows))
-        return from_logits(logits, self.space)
-
-    def save(self, folder: Path) -> None:
-        save_vocabularies(folder, {"words": self.vocabulary})
-        self.network.save(folder)
-
-    @classmethod
-    def load(cls, folder: Path, settings: Any, space: LabelSpace) -> Self:
-        return cls(settings, space, load_vocabularies(folder)["words"], OnnxNetwork.load(folder))
 
 
 class LstmSettings(WordSettings):
@@ -84,3 +52,26 @@ class CnnGruSettings(WordSettings):
     pool: PositiveInt = 4
     hidden: PositiveInt = 100
     embedding_dropout: Dropout = 0.5
+
+
+@dataclass(frozen=True)
+class Classifier(BaseClassifier):
+    settings: WordSettings
+    space: LabelSpace
+    vocabulary: Vocabulary
+    network: OnnxNetwork
+
+    def predict_proba(self, docs: Docs) -> Scores:
+        sequences = Sequences.of_words(docs, self.vocabulary, self.settings.stem)
+        logits = np.empty((len(docs), len(self.space.labels)))
+        for rows in sequences.buckets(128):
+            logits[rows] = self.network(*sequences.padded(rows))
+        return from_logits(logits, self.space)
+
+    def save(self, folder: Path) -> None:
+        save_vocabularies(folder, {"words": self.vocabulary})
+        self.network.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path, settings: Any, space: LabelSpace) -> Self:
+        return cls(settings, space, load_vocabularies(folder)["words"], OnnxNetwork.load(folder))

@@ -24,9 +24,10 @@ class WordNetwork(nn.Module):
     Padding never changes a text's logits.
     """
 
-    def __init__(self, settings: WordSettings, tokens: int, dimensions: int, labels: int) -> None:
+    def __init__(self, settings: WordSettings, tokens: int, dimensions: int) -> None:
         super().__init__()
-        self.embedding, self._parts = Embedding(tokens + 1, dimensions), 1 + bool(settings.stem)
+        self.embedding = Embedding(tokens + 1, dimensions)
+        self._parts = 2 if settings.stem else 1
 
     def to_onnx(self) -> OnnxNetwork:
         ids, lengths = torch.zeros(6, 2, self._parts, dtype=torch.int64), torch.tensor([6, 3])
@@ -50,7 +51,7 @@ class LstmNetwork(WordNetwork):
     """
 
     def __init__(self, settings: LstmSettings, tokens: int, dimensions: int, labels: int) -> None:
-        super().__init__(settings, tokens, dimensions, labels)
+        super().__init__(settings, tokens, dimensions)
         self.settings = settings
         directions = 2 if settings.bidirectional else 1
         width = directions * settings.hidden
@@ -69,17 +70,15 @@ class LstmNetwork(WordNetwork):
         steps, texts, _ = ids.shape
         step = torch.arange(steps, device=ids.device)[:, None]
         real = step < lengths
-        mirror = (
-            torch.where(real, lengths - 1 - step, step) * texts + torch.arange(texts, device=ids.device)
-        ).flatten()
+        mirrored_step = torch.where(real, lengths - 1 - step, step)
+        mirror = (mirrored_step * texts + torch.arange(texts, device=ids.device)).flatten()
 
         def reverse(states: Tensor) -> Tensor:
             return states.flatten(0, 1).index_select(0, mirror).view_as(states)
 
         if self.training and self.settings.word_dropout:
-            ids = ids.masked_fill(
-                torch.rand(ids.shape, device=ids.device) < self.settings.word_dropout, UNKNOWN
-            )
+            dropped = torch.rand(ids.shape, device=ids.device) < self.settings.word_dropout
+            ids = ids.masked_fill(dropped, UNKNOWN)
         states = self.embedding(ids).sum(dim=2)
         if self.training:  # one mask for all of a text's steps (Gal and Ghahramani 2016)
             states = states * self.embedding_dropout(torch.ones_like(states[:1]))
@@ -98,8 +97,10 @@ class LstmNetwork(WordNetwork):
 
 
 class CnnGruNetwork(WordNetwork):
+    """A convolution over the words, a maximum over each few steps, then a GRU."""
+
     def __init__(self, settings: CnnGruSettings, tokens: int, dimensions: int, labels: int) -> None:
-        super().__init__(settings, tokens, dimensions, labels)
+        super().__init__(settings, tokens, dimensions)
         self.settings = settings
         self.dropout = nn.Dropout(settings.embedding_dropout)
         self.convolution = nn.Conv1d(dimensions, settings.filters, settings.window)
@@ -117,3 +118,10 @@ class CnnGruNetwork(WordNetwork):
         pooled = functional.max_pool1d(found * real.T[:, None], pool, ceil_mode=True)
         states = self.gru(pooled.permute(2, 0, 1))[0]
         return self.head((states - 2 * (~real[::pool, :, None]).float()).amax(dim=0))  # states lie in [-1, 1]
+
+
+def network_for(settings: WordSettings, tokens: int, dimensions: int, labels: int) -> WordNetwork:
+    if isinstance(settings, LstmSettings):
+        return LstmNetwork(settings, tokens, dimensions, labels)
+    assert isinstance(settings, CnnGruSettings)
+    return CnnGruNetwork(settings, tokens, dimensions, labels)

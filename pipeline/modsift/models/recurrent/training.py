@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from modsift.core.arrays import batches
 from modsift.features.sequences import UNKNOWN, Sequences
 from modsift.models.nn.batches import Batches, Loader, Spilled
-from modsift.models.nn.training import RunSummary, checks_every, train_network
-from modsift.models.protocol import Labelled, TrainingData
-from modsift.models.recurrent.model import WordSettings
-from modsift.models.recurrent.networks import WordNetwork
+from modsift.models.nn.training import checks_every, train_network
+from modsift.models.protocol import Fitted, Labelled, TrainingData
+from modsift.models.recurrent.model import Classifier, WordSettings
+from modsift.models.recurrent.networks import WordNetwork, network_for
 from modsift.text.vocabulary import Vocabulary, stem
 
 MIN_STEPS_PER_EPOCH = 10
@@ -24,16 +24,15 @@ START_SPREAD = 0.3
 """The standard deviation of the first vectors. Small ones are soon outweighed by what the labels teach."""
 
 
-def new_network(
-    kind: type[WordNetwork], settings: WordSettings, data: TrainingData
-) -> tuple[WordNetwork, Vocabulary]:
+def new_network(settings: WordSettings, data: TrainingData) -> tuple[WordNetwork, Vocabulary]:
     torch.manual_seed(settings.seed)
     vectors = data.vectors()
-    tokens, (words, dimensions) = vectors.vocabulary.tokens, vectors.matrix.shape
+    tokens = vectors.vocabulary.tokens
+    words, dimensions = vectors.matrix.shape
     if settings.stem and settings.embeddings != "frozen":
         stems = ([stem(token, settings.stem) for token in doc] for doc in data.train.docs)
         tokens = tokens + Vocabulary.fit(stems, 2).tokens
-    network = kind(settings, len(tokens), dimensions, len(data.space.labels))
+    network = network_for(settings, len(tokens), dimensions, len(data.space.labels))
     table = network.embedding.weight
     with torch.no_grad():
         if settings.embeddings != "learned":
@@ -62,11 +61,9 @@ def loaders(vocabulary: Vocabulary, settings: WordSettings, data: TrainingData) 
     return loader(data.train, size, True), validation
 
 
-def train(
-    kind: type[WordNetwork], settings: WordSettings, data: TrainingData
-) -> tuple[WordNetwork, Vocabulary, RunSummary]:
-    network, vocabulary = new_network(kind, settings, data)
+def fit(settings: WordSettings, data: TrainingData) -> Fitted:
+    network, vocabulary = new_network(settings, data)
     training, validation = loaders(vocabulary, settings, data)
     every = checks_every(len(training))
     summary = train_network(network, training, validation, settings, data, every, average_over=every)
-    return network, vocabulary, summary
+    return Fitted.supervised(Classifier(settings, data.space, vocabulary, network.to_onnx()), data, **summary)

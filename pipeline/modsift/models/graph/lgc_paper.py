@@ -1,9 +1,10 @@
-"""The paper's graphs and edge weights, and the propagation and word list of its authors' code."""
+"""The variants of lgc in Saraiva et al. (2021) and its authors' code: graphs, weights and classifiers."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import block_diag, csr_array
+from scipy.special import expit
 
 from modsift.core.arrays import Floats, Targets
 from modsift.core.errors import ModsiftError
@@ -13,6 +14,7 @@ from modsift.models.graph.lgc_nodes import Nodes
 from modsift.models.graph.lgc_propagation import token_messages
 from modsift.models.graph.lgc_settings import Settings
 from modsift.models.protocol import TrainingData
+from modsift.models.storage import Arrays
 from modsift.text.vocabulary import contains_any, idf, ngrams
 
 
@@ -39,13 +41,14 @@ def harmonic_messages(text_token: csr_array, seeds: Floats, rounds: int = 1000) 
 
 
 class PaperMethod(Method):
+    """The paper's n-grams and edge weights, and the propagation and word list of its authors' code."""
+
     def graph(self, data: TrainingData, entries: list[str]) -> tuple[Nodes, TextGraph, Floats]:
         settings, docs = self.settings, [*data.train.docs, *data.unlabelled]
         graph = words = data.graph()
         if settings.ngram > 1:
-            graph = TextGraph.build(
-                [ngrams(doc, settings.ngram) for doc in docs], words.settings.model_copy(update={"stem": 0})
-            )
+            without_stems = words.settings.model_copy(update={"stem": 0})
+            graph = TextGraph.build([ngrams(doc, settings.ngram) for doc in docs], without_stems)
         weights = _token_weights(settings, graph, words)
         if settings.word_list:
             if not contains_any(docs, entries).any():
@@ -53,9 +56,8 @@ class PaperMethod(Method):
                     f"No training text holds an entry of the word list {settings.word_list}. Check its "
                     "language."
                 )
-            weights *= np.where(
-                contains_any(map(str.split, graph.vocabulary.tokens), entries), 1, settings.unlisted_weight
-            )
+            listed = contains_any(map(str.split, graph.vocabulary.tokens), entries)
+            weights *= np.where(listed, 1, settings.unlisted_weight)
         nodes = Nodes(
             graph.vocabulary, settings.ngram, graph.settings.stem, entries if settings.list_node else []
         )
@@ -85,12 +87,40 @@ class PaperMethod(Method):
         edges, settings = self.edges(graph.counts, weights), self.settings
         if settings.propagation == "harmonic":
             return harmonic_messages(edges, seeds)
-        return token_messages(
-            edges, graph.pmi if settings.edge_weight == "pmi" else None, seeds, settings.alpha
-        )
+        between_tokens = graph.pmi if settings.edge_weight == "pmi" else None
+        return token_messages(edges, between_tokens, seeds, settings.alpha)
 
     def text_scores(self, counts: csr_array, weights: Floats, messages: Floats) -> Floats:
         if self.settings.propagation != "harmonic":
             return super().text_scores(counts, weights, messages)
         edges = self.edges(counts, weights)
         return inverse_root(edges.sum(axis=1))[:, None] ** 2 * (edges @ messages)
+
+
+def _forest_sum(head: Arrays, features: Floats) -> Floats:
+    rounded = features.astype(np.float32)  # as scikit-learn's trees compare them
+    nodes = np.tile(head["roots"], (len(features), 1))
+    while (inner := head["children"][nodes, 0] >= 0).any():
+        right = np.take_along_axis(rounded, head["feature"][nodes], axis=1) > head["cut"][nodes]
+        nodes = np.where(inner, head["children"][nodes, right.astype(int)], nodes)
+    return head["value"][nodes].sum(axis=1)
+
+
+def paper_probability(classifier: str, head: Arrays, features: Floats) -> Floats:
+    """Return the positive class's score. An SVM's is the logistic function of its margin."""
+    match classifier:
+        case "tree":
+            return _forest_sum(head, features)
+        case "boosting":
+            return expit(_forest_sum(head, features))
+        case "naive-bayes":
+            misfit = (features[:, None] - head["mean"]) ** 2 / head["variance"] + np.log(head["variance"])
+            joint = np.log(head["prior"]) - misfit.sum(axis=2) / 2
+            return expit(joint[:, 1] - joint[:, 0])
+        case "mlp":
+            features = np.maximum(features @ head["inner"] + head["inner_bias"], 0)
+        case "svm":
+            from scipy.spatial.distance import cdist  # no other classifier waits for that import
+
+            features = np.exp(-head["gamma"] * cdist(features, head["support"], "sqeuclidean"))
+    return expit(features @ head["weights"] + head["bias"])

@@ -1,4 +1,4 @@
-"""The paper's five classifiers in scikit-learn, and their export to the arrays that `classifiers` reads."""
+"""The paper's five classifiers in scikit-learn."""
 
 from typing import Any
 
@@ -44,7 +44,8 @@ def _forest(trees: list[Any], values: list[Floats]) -> Arrays:
     }
 
 
-def export(estimator: Any) -> Arrays:
+def as_arrays(estimator: Any) -> Arrays:
+    """Return what `paper_probability` reads of a fitted estimator."""
     match estimator:
         case MLPClassifier():
             (inner, outer), (inner_bias, bias) = estimator.coefs_, estimator.intercepts_
