@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from helpers import read_csv
 from modsift import ModsiftError
+from modsift.core.limits import MAX_TEXT
 from modsift.data.csv_writer import write_csv
-from modsift.data.readers.textfile import MAX_CELL, SEPARATORS, CsvFile
+from modsift.data.readers.textfile import SEPARATORS, CsvFile
 
 
 def read(tmp_path, content, columns=("text", "label"), **options):
@@ -60,6 +61,13 @@ def test_another_encoding_is_an_option(tmp_path):
         read(tmp_path, content)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("named", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_byte_order_mark_names_the_encoding(tmp_path, encoding, named):
+    content = "\ufefftext,label\nolá 🙂,ok\n".encode(encoding)
+    assert read(tmp_path, content, encoding=named) == [["olá 🙂", "ok"]]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -69,7 +77,7 @@ def test_another_encoding_is_an_option(tmp_path):
         ('text,label\n"a\nb",ok\nwell, no,ok\n', "line 4: 3 cells"),
         ("text,label\nbroken\nline,ok\n", "line 2: 1 cells"),
         ('text,label\na,ok\n"open,ok\nb,ok\n', "line 3: unexpected end"),
-        pytest.param(f"text,label\n{'a' * (MAX_CELL + 1)},ok\n", "at most 1,000,000 characters", id="long"),
+        pytest.param(f"text,label\n{'a' * (MAX_TEXT + 1)},ok\n", "at most 1,000,000 characters", id="long"),
     ],
 )
 def test_errors_name_the_cause(tmp_path, content, message):

@@ -244,24 +244,15 @@ def test_each_compression_whole_and_cut_short(suffix):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.json", "a.txt"])
-@pytest.mark.parametrize(
-    ("mark", "written", "given"),
-    [
-        (mark, written, given)
-        for written in ("utf-16-le", "utf-16-be")
-        for mark in ("", "\ufeff")
-        for given in ("utf-8", "cp1252")
-    ]
-    + [("", "cp1252", "utf-8")],
-)
-def test_the_advice_on_an_encoding_works(name, mark, written, given):
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "cp1252"])
+def test_a_file_that_is_not_utf_8_needs_its_encoding_named(name, encoding):
     content = '[{"text": "olá", "label": "ok"}]' if name == "a.json" else "text,label\nolá,ok\n"
-    Path(name).write_bytes((mark + content).encode(written))
-    with pytest.raises(ModsiftError, match="--encoding") as error:
-        read(name, encoding=given)
-    assert (
-        read(name, encoding=str(error.value).split()[-1]) == read(name, encoding=written) == [["olá", "ok"]]
-    )
+    Path(name).write_bytes(content.encode(encoding))
+    with pytest.raises(ModsiftError, match=f"{name} is not utf-8 text.*--encoding"):
+        read(name)
+    assert read(name, encoding=encoding) == [["olá", "ok"]]
+    Path(name).write_bytes(content.encode("utf-16"))
+    assert read(name) == [["olá", "ok"]]
 
 
 def test_a_sqlite_file_gives_the_table_that_fits_or_a_query():

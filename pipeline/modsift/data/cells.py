@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+from modsift.core.text import well_formed
+
 ID = re.compile(r"(?=.*\d)[\w/-]+")
 """A cell that names a row, and is no text."""
 _BOOLEANS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -28,11 +29,10 @@ def plain(name: str) -> str:
 
 
 def as_text(value: Any) -> str:
-    """Return a typed cell as it would be typed."""
+    """Return a value of a file or a table as it would be typed. Bytes must be UTF-8."""
     match value:
         case str():
-            # Exports that cut a text in the middle of an emoji leave half of it, which has no UTF-8.
-            return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
+            return well_formed(value)
         case None:
             return ""
         case bool():
@@ -44,7 +44,7 @@ def as_text(value: Any) -> str:
         case np.generic() | np.ndarray():
             return as_text(value.tolist())
         case bytes():
-            return value.decode(errors="backslashreplace")
+            return value.decode()
         case list() | dict():
             return as_text(json.dumps(value, ensure_ascii=False, default=as_text))
     return str(value)

@@ -58,14 +58,21 @@ def function_of(source: str) -> tuple[Path, str] | None:
 def _plain(value: Any) -> Any:
     """Return a value that JSON lacks: a time, bytes, or one of NumPy's numbers."""
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
+        return value.decode()
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
 def write_rows(rows: Iterable[Mapping[str, object]], target: Path) -> None:
     """Write the rows as JSON Lines."""
     with target.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(dict(row), default=_plain) + "\n" for row in rows)
+        for number, row in enumerate(rows, start=1):
+            try:
+                file.write(json.dumps(dict(row), default=_plain) + "\n")
+            except UnicodeDecodeError:
+                raise ModsiftError(
+                    f"Row {number} of the source holds bytes that are not UTF-8 text. "
+                    "Convert that column in the query or the function, or leave it out."
+                ) from None
 
 
 def function_rows(path: Path, name: str) -> Iterator[Mapping[str, object]]:

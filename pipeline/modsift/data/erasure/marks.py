@@ -19,7 +19,7 @@ _CUT = re.compile(r"(cut-\w+)-(\d+)-(\d+)")
 
 
 def _mark(kind: str, value: str) -> str:
-    return f"{kind}-{hashlib.blake2b(value.encode(errors='replace'), digest_size=8).hexdigest()}"
+    return f"{kind}-{hashlib.blake2b(value.encode(), digest_size=8).hexdigest()}"
 
 
 def id_mark(id: str) -> str:

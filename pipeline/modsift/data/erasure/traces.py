@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from modsift.core.errors import ModsiftError
+from modsift.core.text import well_formed
 from modsift.text.markup.reading import locate, read_markup
 
 GAP = "[erased]"
@@ -229,7 +230,9 @@ class Request:
     def of(cls, ids: Collection[str], authors: Collection[str], texts: Collection[str]) -> Self:
         if not all(each.strip() for each in (*ids, *authors, *texts)):
             raise ModsiftError("--id, --text and --group cannot be empty. Nothing was erased.")
-        return cls(ids, authors, texts)
+        return cls(
+            list(map(well_formed, ids)), list(map(well_formed, authors)), list(map(well_formed, texts))
+        )
 
     @property
     def all_ids(self) -> set[str]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from modsift.core.errors import ModsiftError
-from modsift.data.cells import as_text
-from modsift.data.readers.sheet import Rows, Sheet
+from modsift.data.readers.sheet import TypedSheet
 
 _BATCH_ROWS = 4096
 
@@ -18,14 +18,14 @@ def _flat(table: pa.Table) -> pa.Table:
     return _flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
 
-def _cells(column: pa.ChunkedArray) -> list[str]:
+def _values(column: pa.ChunkedArray) -> list[Any]:
     if pa.types.is_float32(column.type):
         # Widened directly, 0.7 would be 0.699999988, and fall under a cut-off of 0.7.
         column = column.cast(pa.string()).cast(pa.float64())
-    return list(map(as_text, column.to_pylist()))
+    return column.to_pylist()
 
 
-class ParquetFile(Sheet):
+class ParquetFile(TypedSheet):
     def __init__(self, path: Path, name: str, columns: Sequence[str]) -> None:
         super().__init__(name, columns)
         self.path = path
@@ -40,10 +40,10 @@ class ParquetFile(Sheet):
             except (pa.ArrowException, OSError, ValueError) as error:
                 raise ModsiftError(f"{self.name} is not a whole Parquet file. Export it again.") from error
 
-    def __iter__(self) -> Rows:
+    def values(self) -> Iterator[tuple[int, Sequence[Any]]]:
         with self._open() as file:
             batches = (_flat(pa.table(batch)).columns for batch in file.iter_batches(_BATCH_ROWS))
-            rows = (row for columns in batches for row in zip(*map(_cells, columns), strict=True))
+            rows = (row for columns in batches for row in zip(*map(_values, columns), strict=True))
             for number, row in enumerate(rows, start=1):
-                if len(row) == 1 or any(row):
-                    yield self._checked(number, list(row))
+                if len(row) == 1 or any(value not in (None, "") for value in row):
+                    yield number, row

@@ -133,6 +133,39 @@ class Sheet(ABC):
         """Yield the rows that are not blank, each as wide as the header."""
 
 
+class TypedSheet(Sheet):
+    """A table whose values have types. Only the columns that are read become text."""
+
+    @abstractmethod
+    def values(self) -> Iterator[tuple[int, Sequence[Any]]]:
+        """Yield each row's number, and its values."""
+
+    def _cells_at(self, positions: Sequence[int]) -> Rows:
+        for number, values in self.values():
+            cells = []
+            for position in positions:
+                try:
+                    cells.append(as_text(values[position]))
+                except UnicodeDecodeError:
+                    raise ModsiftError(
+                        f"{self.name}, row {number}: the column {quoted(self.header[position])} holds bytes "
+                        "that are not UTF-8 text. Convert that column, or leave it out of the source."
+                    ) from None
+            yield self._checked(number, cells)
+
+    def select(self, columns: Sequence[str]) -> Rows:
+        return self._cells_at(list(map(self.position, columns)))
+
+    def __iter__(self) -> Rows:
+        return self._cells_at(range(len(self.header)))
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        """Bytes and lists are left out, so that a look at all the columns does not stop at a picture."""
+        for number, values in self.values():
+            cells = zip(self.header, values, strict=True)
+            yield number, {name: value for name, value in cells if not isinstance(value, bytes | list)}
+
+
 def cell(record: Record, column: str) -> str:
     """Return a record's value as text, whatever the case and spacing of its key."""
     if column in record:

@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.cells import as_text, plain
-from modsift.data.readers.sheet import Reading, Rows, Sheet
+from modsift.data.cells import plain
+from modsift.data.readers.sheet import Reading, TypedSheet
 
 _COLUMNS = """
 select t.name, c.name from sqlite_master t, pragma_table_info(t.name) c
@@ -16,7 +17,15 @@ and t.name not like 'sqlite%'
 """
 
 
-class SqliteFile(Sheet):
+def _decoded(text: bytes) -> str | bytes:
+    """SQLite stores any bytes as text. Those that are none stay bytes, for an error that names their row."""
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        return text
+
+
+class SqliteFile(TypedSheet):
     """The rows of the query, of the table that is named, or of the one table that holds `columns`."""
 
     def __init__(self, path: Path, name: str, columns: Sequence[str], reading: Reading) -> None:
@@ -30,7 +39,7 @@ class SqliteFile(Sheet):
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-                database.text_factory = as_text
+                database.text_factory = _decoded
                 yield database
         except sqlite3.Error as error:
             raise ModsiftError(f"{self.name}: SQLite answers {quoted(str(error), 200)}.") from error
@@ -54,7 +63,6 @@ class SqliteFile(Sheet):
         self.heading = f"Its table {quoted(best[0])}"
         return 'select * from "{}"'.format(best[0].replace('"', '""'))
 
-    def __iter__(self) -> Rows:
+    def values(self) -> Iterator[tuple[int, Sequence[Any]]]:
         with self._open() as database:
-            for number, row in enumerate(database.execute(self._query), start=1):
-                yield self._checked(number, list(map(as_text, row)))
+            yield from enumerate(database.execute(self._query), start=1)
