@@ -12,7 +12,7 @@ stages:
           cache: false
 
   configure:
-    desc: Fill in the defaults, and hash the code that each stage imports.
+    desc: Fill in the defaults, and hash the code that each stage runs.
     cmd: modsift configure
     deps:
       - params.yaml
@@ -139,8 +139,9 @@ stages:
         - data/settings.yaml: ["train.${key}"]
       deps:
         - ${item.rows}
-        - ${item.reads}  # vectors, a graph, or the models that it learns from
+        - ${item.reads}  # vectors, a graph, the models that it learns from, or the user's files
         - ${item.also_reads}
+        - ${item.and_reads}
       outs:
         - data/trained/${item.dataset}/${item.tier}/${item.model}
 

@@ -3,12 +3,17 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 from helpers import ADD_OPTIONS, ROOT
-from modsift.models.families import FAMILIES
-from modsift.workspace.stages import STAGES
+from modsift.models.families import FAMILIES, HOMES
+from modsift.workspace.layout import STAGES
 
 PACKAGE = ROOT / "pipeline/modsift"
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 LAYERS = [
     {"version"},
     {"core"},
@@ -66,12 +71,18 @@ def test_imports_run_one_way():
     assert wrong == []
 
 
-def test_the_library_imports_its_own_modules_in_the_form_that_the_code_hashes_follow():
-    for path in PACKAGE.glob("*/**/*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            assert not (isinstance(node, ast.ImportFrom) and node.level), path
-            if isinstance(node, ast.Import):
-                assert not any(alias.name.startswith("modsift.") for alias in node.names), path
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions count, and so do the families and the stages, which are imported by name."""
+    graph = {}
+    for module, path in MODULES.items():
+        names = (name if name in MODULES else name.rpartition(".")[0] for name in imports(path))
+        graph[module] = {name for name in names if name in MODULES}
+    homes = {module for home in HOMES.values() for module in (home.model, home.training) if module}
+    graph["modsift.models.families"] |= {f"modsift.models.{module}" for module in homes}
+    graph["modsift.workspace.stages"] |= {f"modsift.workspace.stages.{each}" for each in STAGES.values()}
+    TopologicalSorter(graph).prepare()
+    by_name = {module for module, path in MODULES.items() if b"import_module" in path.read_bytes()}
+    assert by_name == {"modsift", "modsift.models.families", "modsift.workspace.stages"}
 
 
 def without(packages, code):
@@ -90,7 +101,7 @@ def test_the_base_install_scores_every_family_and_names_its_extras():
     code = f"""
 import modsift, modsift.cli
 for family in {[*(f"format-4/{each}" for each in FAMILIES), "format-3/gcn-onnx"]}:
-    print(modsift.load("{ROOT}/tests/stored/" + family).predict(["the f00l clown"]))
+    print(modsift.load("{ROOT}/tests/stored/" + family).predict(["you f00l, you clown"]))
 for family in ("linear", "gcn", "lgc", "lstm"):
     print(modsift.load("{ROOT}/tests/stored/format-1/" + family).predict(["you fool"]))
 """

@@ -1,4 +1,4 @@
-# The runs behind docs/results.md. A setting that is not named has its default.
+# The runs behind results.md. A setting that is not named has its default.
 version: 2
 
 datasets:

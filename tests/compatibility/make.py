@@ -1,7 +1,6 @@
 """Make workspace-0.1.0/ and recorded-0.1.0/ with the released code. See README.md."""
 
 import argparse
-import ast
 import json
 import os
 import random
@@ -163,25 +162,6 @@ def commands(words=()):
     return result
 
 
-def imports(folder):
-    """Return what the flows take from modsift, with the functions and methods that they call."""
-    nodes = [node for path in folder.glob("flows/*.py") for node in ast.walk(ast.parse(path.read_text()))]
-    names = {
-        f"{node.module}:{each.name}"
-        for node in nodes
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("modsift")
-        for each in node.names
-    }
-    names |= {
-        f"modsift.runner:{node.value.id}.{node.attr}"
-        for node in nodes
-        if isinstance(node, ast.Attribute) and f"modsift.runner:{getattr(node.value, 'id', '')}" in names
-    }
-    methods = ["__call__", "graph", "locked", "repro", "stale", "would_run"]
-    names |= {"modsift.registry.shelf:Shelf.index", *(f"modsift.runner.dvc:Dvc.{each}" for each in methods)}
-    return {name: released.signature(released.resolve(name)) for name in sorted(names)}
-
-
 def python(folder):
     import modsift
 
@@ -270,7 +250,6 @@ def http(folder):
 def record(folder):
     facts = {
         "commands": commands(),
-        "imports": imports(folder),
         "python": python(folder),
         "http": http(folder),
         "workspace": {

@@ -12,7 +12,6 @@ import sys
 import urllib.error
 import urllib.request
 from contextlib import chdir, contextmanager, redirect_stdout
-from functools import reduce
 from pathlib import Path
 from typing import get_origin
 from unittest.mock import patch
@@ -192,13 +191,6 @@ def interface(words):
 
 
 # Python
-
-
-def resolve(name):
-    """Return what `module:attribute.attribute` names, as `from module import attribute` would."""
-    module, _, path = name.partition(":")
-    first, *rest = path.split(".")
-    return reduce(getattr, rest, getattr(__import__(module, fromlist=[first]), first))
 
 
 def signature(value):

@@ -8,6 +8,7 @@ from released import HERE, assert_kept, command, interface, recorded
 COMMANDS = recorded("commands")
 # That default refused requests that were within --max-batch. A larger one takes all that it took.
 COMMANDS["modsift serve"]["flags"]["--max-body"]["default"] = "(16000000)"
+COMMANDS["modsift link"]["flags"] = {}  # only the dvc.yaml that an upgrade replaces passed any
 
 
 @pytest.mark.parametrize("name", COMMANDS)

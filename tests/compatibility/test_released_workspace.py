@@ -1,12 +1,11 @@
-"""A workspace of 0.1.0 works with the installed modsift, with its own dvc.yaml, params.yaml and flows."""
+"""A workspace of 0.1.0 keeps its models and its registry, and once upgraded trains what it trained."""
 
 import json
+import re
 import shutil
-from pathlib import Path
 
 import pytest
 
-import modsift
 from released import (
     MODELS,
     TEXTS,
@@ -18,9 +17,9 @@ from released import (
     ingested,
     load,
     predicted,
+    read_csv,
     recorded,
     results,
-    run,
 )
 
 FACTS, RESULTS = recorded("workspace"), recorded("python")["results"]
@@ -34,34 +33,20 @@ def read_json(path):
 
 @pytest.fixture(scope="module")
 def reproduced(tmp_path_factory):
-    """A copy in which DVC has built everything of forum again, from its export and its review labels."""
+    """An upgraded copy in which DVC has built forum again, from its export and its review labels."""
     folder = copy_workspace(tmp_path_factory.mktemp("reproduced") / "ws")
     for path in [*folder.glob("data/*/forum"), folder / "models/forum", folder / "reports/forum"]:
         shutil.rmtree(path)
-    run(folder, "dvc", "repro", "report@forum")
+    with (folder / "dvc.yaml").open("a") as stages:
+        stages.write("\n  count: {cmd: wc -l exports/forum.csv > count.txt, outs: [count.txt]}\n")
+    command(folder, "upgrade")
+    (folder.parent / "printed.txt").write_text(command(folder, "run", "report@forum", "count"))
     return folder
 
 
-def test_the_link_stage_points_at_the_installed_package(reproduced):
-    assert not (WORKSPACE / "pipeline").exists()
-    assert (reproduced / "pipeline/modsift").resolve() == Path(modsift.__file__).resolve().parent
-    assert (reproduced / "dvc.yaml").read_bytes() == (WORKSPACE / "dvc.yaml").read_bytes()
-
-
-def test_every_dependency_on_code_is_still_there(reproduced):
-    """DVC refuses a stage that has a missing one. This covers the stages that are too slow to run here."""
-    from ruamel.yaml import YAML
-
-    stages, params = (YAML(typ="safe").load(WORKSPACE / name) for name in ("dvc.yaml", "params.yaml"))
-    listed = {path for stage in stages["stages"].values() for path in stage.get("do", stage).get("deps", [])}
-    families = {each["code"] for each in params["runs"].values()} | {"cnn_gru", "hgat", "transformer"}
-    paths = {
-        path.replace("${code}", "pipeline/modsift").replace("${item.code}", family)
-        for path in listed
-        for family in families
-        if path.startswith("${code}")
-    }
-    assert sorted(path for path in paths if not (reproduced / path).exists()) == []
+def test_a_stage_of_the_users_still_runs(reproduced):
+    assert re.search("^count +done$", (reproduced.parent / "printed.txt").read_text(), re.MULTILINE)
+    assert (reproduced / "count.txt").read_text().endswith("exports/forum.csv\n")
 
 
 def test_ingest_keeps_the_splits_and_the_review_labels(reproduced):
@@ -71,9 +56,18 @@ def test_ingest_keeps_the_splits_and_the_review_labels(reproduced):
 
 def test_training_again_gives_the_recorded_scores(reproduced):
     assert_retrained(results(load(reproduced, "models/forum/linear")), RESULTS["models/forum/linear"])
-    # The student now learns that blank text is harmless, which moves its scores of unknown words most.
-    scores = load(reproduced, "models/forum/fast").predict_proba(TEXTS[:4]).tolist()
-    assert_kept(scores, RESULTS["models/forum/fast"]["predict_proba"][:4], 0.1)
+
+
+def test_a_student_that_is_trained_again_gives_the_recorded_labels_and_follows_its_teacher(reproduced):
+    """How a student trains has changed, so its teacher's scores are the measure, and not the record's."""
+    student, teacher = (load(reproduced, f"models/forum/{each}") for each in ("fast", "linear"))
+    expected = RESULTS["models/forum/fast"]["predict"]
+    assert student.predict(TEXTS) == [
+        label if text else "ok" for text, label in zip(TEXTS, expected, strict=True)
+    ]
+    unseen = [row["body"] for row in read_csv(reproduced / "exports/unseen.csv")]
+    gaps = abs(student.predict_proba(unseen) - teacher.predict_proba(unseen))
+    assert gaps.mean() < RETRAINED_NETWORK
 
 
 @pytest.mark.parametrize("name", ["figures", "checks/appeals"])
@@ -91,18 +85,6 @@ def test_the_report_has_the_recorded_metrics(reproduced):
     assert_kept(found["fast"], expected.pop("fast"), RETRAINED_NETWORK)
     assert_kept(found, expected, RETRAINED)
     assert (reproduced / "reports/forum/report.html").stat().st_size
-
-
-def test_a_new_dataset_and_model_are_trained(released_workspace):
-    folder = released_workspace
-    columns = ["--text", "body", "--label", "verdict", "--positive", "removed"]
-    command(folder, "dataset", "add", "shop", "exports/market.csv", *columns, "--models", "linear")
-    command(folder, "model", "add", "shop", "linear", "--name", "words", "--set", "word_ngrams=1")
-    run(folder, "dvc", "repro", "train@shop-words")
-    model = load(folder, "models/shop/words")
-    assert model.manifest.settings["word_ngrams"] == 1
-    assert model.predict(["a new discount coupon today", "the old bus again"]) == ["flagged", "ok"]
-    assert (folder / "dvc.yaml").read_bytes() == (WORKSPACE / "dvc.yaml").read_bytes()
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -136,32 +118,8 @@ def test_the_lists_and_the_report_read_the_workspace(shared_released_workspace):
 
 def test_a_policy_adapts_from_the_stored_start(released_workspace):
     shutil.rmtree(released_workspace / "models/policies")
-    command(released_workspace, "link")
+    command(released_workspace, "upgrade")
     command(released_workspace, "stage", "adapt", "pets")
     model = load(released_workspace, "models/policies/pets")
     assert_retrained(results(model), RESULTS["models/policies/pets"])
     assert load(released_workspace, "pets@live").predict(TEXTS[:6]) == model.predict(TEXTS[:6])
-
-
-FLOWS = """
-import flows.dispatch, flows.once, flows.publish, flows.schedule, flows.tasks
-from flows.publish import Layout, summary
-from flows.retrain import Shelf, load_params, retrain
-from flows.worker import Job, RetrainSettings, train_stage
-
-params = load_params()
-assert (retrain.name, train_stage.name) == ("retrain", "train-stage")
-assert ("forum" in params.datasets, [*params.policies], [*params.starts]) == (True, ["pets"], ["tiny"])
-settings = RetrainSettings(**params.retrain.model_dump())
-assert (settings.parallel, settings.retries, settings.retry_seconds) == (1, 3, 10)
-assert (settings.gpu_deployment, settings.worker_wait_seconds) == (None, 300)
-assert flows.tasks.step("push", print, settings).retries == 3
-assert Job(stage="train@a", code="", params={}, inputs={}).model_dump()["stage"] == "train@a"
-assert Layout("forum").reports.samefile("reports/forum")
-assert len(Shelf("forum").index().versions) == 2
-assert summary.metrics_table("forum") and summary.trial_table("tiny")
-"""
-
-
-def test_the_stored_flows_import_and_read_the_workspace(released_workspace):
-    run(released_workspace, "python", "-c", FLOWS)

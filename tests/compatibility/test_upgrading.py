@@ -1,8 +1,6 @@
-"""From a workspace of 0.1.0 to one of this release: by `modsift upgrade`, by an edit, or not at all."""
+"""From a workspace of 0.1.0 to one of this release, by `modsift upgrade`."""
 
 import copy
-import importlib.util
-import json
 import re
 from contextlib import chdir
 
@@ -11,15 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-if not importlib.util.find_spec("modsift.workspace.upgrade"):
-    pytest.skip("0.1.0 has nothing to upgrade to", allow_module_level=True)
-
-from formats import effective
-
+from helpers import ADD_OPTIONS
 from modsift.core.settings import read_yaml, yaml_bytes
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.upgrade import as_format_2
-from released import WORKSPACE, assert_kept, assert_retrained, command, ingested, load, recorded, results, run
+from released import WORKSPACE, assert_kept, command, load, recorded, results, run
 
 RESULTS, STORED = recorded("python")["results"], read_yaml(WORKSPACE / "params.yaml")
 OWN_STAGES = """
@@ -34,6 +28,17 @@ OWN_STAGES = """
 """
 
 
+def effective(params):
+    """Return every setting with the defaults filled in, and without the keys of the stages."""
+    values = params.model_dump(exclude={"version", "checks"})
+    for name, dataset in values["datasets"].items():
+        dataset["models"] = [(run.model, run.family, run.settings) for run in params.runs_of(name).values()]
+    checks = params.check_runs.values()
+    return values | {
+        "checks": {(each.name, each.bundle): (each.entry.ingest, each.entry.flagged) for each in checks}
+    }
+
+
 def contents(folder, *names):
     paths = (path for name in names for path in (folder / name, *(folder / name).rglob("*")))
     return {path.relative_to(folder): path.read_bytes() for path in paths if path.is_file()}
@@ -44,7 +49,7 @@ def settings_of(folder):
         return effective(load_params())
 
 
-def test_an_upgrade_keeps_everything_can_be_repeated_and_trains(released_workspace):
+def test_an_upgrade_keeps_everything_can_be_repeated(released_workspace):
     folder, stages = released_workspace, released_workspace / "dvc.yaml"
     stages.write_text(
         stages.read_text().replace("vars:\n", "vars:\n  - export: exports/forum.csv\n") + OWN_STAGES
@@ -70,11 +75,7 @@ def test_an_upgrade_keeps_everything_can_be_repeated_and_trains(released_workspa
     assert "Rewrote" not in command(folder, "upgrade")
     assert contents(folder, *map(str, everything)) == everything
     assert not list(folder.rglob("*.2.bak"))
-
-    printed = command(folder, "run", "calibrate@forum-linear", "count")
-    assert re.search("^count +done$", printed, re.MULTILINE)
-    assert ingested(folder, "forum") == recorded("workspace")["ingested"]
-    assert_retrained(results(load(folder, "models/forum/linear")), RESULTS["models/forum/linear"])
+    assert "count" in run(folder, "dvc", "stage", "list", "--name-only").split()
     assert_kept(results(load(folder, "forum@live")), RESULTS["forum@live"])
 
 
@@ -85,65 +86,48 @@ def test_an_upgrade_overwrites_no_file_of_the_users(released_workspace):
     assert run(released_workspace, "git", "status", "--short") == "?? plan.yaml\n"
 
 
-EDITS = [
-    "dataset add told-br --models lstm,cnn-gru,fast",
-    "dataset add shop exports/market.csv --text body --label verdict --positive removed --models gcn,lgc",
-    "model add market lgc --name listed --set word_list=rules/pets.txt",
-    "model remove sample gcn",
-    "check add hatecheck --model models/forum/fast",
-    "check remove appeals",
-    "policy add cats --policy rules/pets.txt --encoder encoder",
-    "policy tasks --english-only",
-    "policy start wide --encoder encoder --set learner.hidden=64",
-    "dataset remove market",
-]
+@pytest.mark.parametrize(
+    "words",
+    [
+        "run",
+        "retrain",
+        "schedule",
+        "link --migrate",
+        "stage ingest forum",
+        "dataset add told-br",
+        "dataset remove market",
+        "model add market lgc",
+        "model thresholds forum linear --flag 0.4",
+        "check remove appeals",
+        "policy tasks --english-only",
+        "erase forum --id 1 --yes",
+    ],
+)
+def test_until_then_whatever_would_run_or_change_it_gives_one_message(shared_released_workspace, words):
+    with pytest.raises(
+        AssertionError, match=r"error: This workspace has the files of an older.*modsift upgrade"
+    ):
+        command(shared_released_workspace, *words.split())
+    assert run(shared_released_workspace, "git", "status", "--short") == ""
 
 
-def test_an_edit_means_the_same_before_and_after_an_upgrade(released_workspace, tmp_path):
-    folder = released_workspace
-    run(folder, "git", "clone", ".", "../new")
-    command(upgraded := tmp_path / "new", "upgrade")
-    for words in map(str.split, EDITS):
-        assert "modsift upgrade" in command(folder, *words)
-        command(upgraded, *words)
-        assert settings_of(folder) == settings_of(upgraded), words
-    assert run(folder, "git", "diff", "--name-only") == "params.yaml\n"
-    assert "hidden: 16  # enough for so few rows" in (folder / "params.yaml").read_text()
-
-    # The released dvc.yaml finds every key and every path that it reads.
-    command(folder, "link")
-    stale = json.loads(run(folder, "dvc", "status", "--json"))
-    assert {
-        "train@told-br-cnn-gru",
-        "check@forum-fast-hatecheck",
-        "encode@wide",
-        "adapt@cats",
-    } <= stale.keys()
-    changes = [each["changed deps"] for stage in stale.values() for each in stage if "changed deps" in each]
-    keys = [each["params.yaml"] for each in changes if isinstance(each.get("params.yaml"), dict)]
-    assert [key for each in keys for key in each if each[key] == "deleted"] == []
-    assert [path for each in changes for path in each if each[path] == "deleted" and "modsift" in path] == []
-
-
-def test_an_edit_that_the_released_pipeline_cannot_run_upgrades_it(released_workspace):
-    folder, before = released_workspace, settings_of(released_workspace)
-    printed = command(
-        folder, "model", "add", "sample", "fast", "--name", "pupil", "--set", "teachers=[ensemble]"
-    )
-    assert "is upgraded for this change" in printed
-    for name in ("params.yaml", "dvc.yaml"):
-        assert (folder / f"{name}.1.bak").read_bytes() == (WORKSPACE / name).read_bytes()
-    after = settings_of(folder)
-    assert after["datasets"]["sample"]["models"].pop()[0] == "pupil"
-    assert after == before
-    assert "train@sample-pupil" in run(folder, "dvc", "stage", "list", "--name-only")
-
-
-def test_a_workspace_whose_link_stage_does_not_rerun_keeps_running(released_workspace):
-    command(released_workspace, "link")
-    printed = run(released_workspace, "dvc", "repro", "ingest@forum")
-    assert "modsift link" not in printed
-    assert "modsift stage ingest forum" in printed
+def test_a_dvc_yaml_is_refused_only_once_it_would_overlook_a_file(cli, workspace, encoder):
+    stages = workspace / "dvc.yaml"
+    stages.write_text(stages.read_text().replace("        - ${item.and_reads}\n", ""))
+    cli("dataset", "add", "d", "comments.csv", *ADD_OPTIONS[:-1], "linear,ensemble")
+    static = [
+        "model",
+        "add",
+        "d",
+        "static",
+        "--set",
+        "teachers=[linear, ensemble]",
+        "--set",
+        f"encoder={encoder}",
+    ]
+    assert "modsift upgrade" in cli(*static, fails=True)
+    cli("upgrade")
+    cli(*static)
 
 
 CHOICES = {

@@ -9,9 +9,8 @@ from services import stages_run, trained_models
 
 def test_a_new_dataset_reruns_no_other(ws):
     shutil.copy(SAMPLE, ws.folder / "my comments.csv")
-    ws.run(
-        "modsift dataset add 2024 'my comments.csv' --text text --label label --positive ok --models linear"
-    )
+    options = "--text text --label language --harmless en --models linear"
+    ws.run(f"modsift dataset add 2024 'my comments.csv' {options}")
     assert ws.repro() == {
         *(f"{stage}@2024" for stage in ("ingest", "validate", "preprocess", "report")),
         *(f"{stage}@2024-linear" for stage in ("train", "calibrate", "evaluate")),
@@ -31,7 +30,12 @@ def test_an_experiment_reruns_one_model_and_those_that_learn_from_it(ws):
 
 
 def test_an_upgrade_retrains_only_the_family_whose_code_changed(ws):
-    for name in ("data/catalog/corpora", "serve/app", "evaluation/report/page", "models/fast/network"):
+    for name in (
+        "data/catalog/corpora",
+        "serve/app",
+        "evaluation/report/page",
+        "models/students/fast_training",
+    ):
         with (ws.package / f"{name}.py").open("a") as file:
             file.write("# changed\n")
     (ws.package / "version.py").write_text('__version__ = "99.0"\n')

@@ -75,17 +75,18 @@ def test_a_workspace_with_only_a_policy_retrains(workspace, tmp_path, encoder):
     assert modsift.load("pets@live").is_policy
 
 
-def test_the_released_flows_retrain_a_released_workspace(tmp_path):
+def test_an_upgraded_workspace_retrains(tmp_path):
     def shell(command):
         return run(command, folder, environment(tmp_path))
 
     folder = copy_workspace(tmp_path / "ws")
+    shell("modsift upgrade")
     shell("modsift dataset remove sample && modsift model remove forum fast")
     printed = shell("modsift retrain 2>&1")
     assert ran(printed) >= {"train@forum-linear", "report@market", "meta_train@tiny", "adapt@pets"}
     assert "forum@3 held: macro-F1" in printed
     assert len(ModelRegistry("forum", folder / "registry").index().versions) > 2
-    assert shell("git status --short dvc.yaml flows") == ""
+    assert "market@1 promoted" in printed
     assert json.loads(shell("dvc status --json")) == {}
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from helpers import ADD_OPTIONS, ROOT
 from modsift.core.settings import PARAMS, read_yaml
-from modsift.workspace.defaults import entry
+from modsift.workspace.document import entry
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan, write_plan
 

@@ -10,7 +10,6 @@ import pytest
 from sklearn.metrics import f1_score
 
 import modsift
-from compatibility.released import copy_workspace
 from helpers import ROOT, read_csv
 from modsift.data.table import Table
 from modsift.models.families import DEFAULT_FAMILIES
@@ -60,18 +59,18 @@ def test_new_aims_written_by_hand_train_nothing_and_the_old_ones_come_from_the_c
     def thresholds():
         return [modsift.load(ws.folder / "models/sample" / each).rule.thresholds for each in DEFAULT_FAMILIES]
 
+    later = {f"{stage}@sample-{each}" for stage in ("calibrate", "evaluate") for each in DEFAULT_FAMILIES}
+    later.add("report@sample")
     before, aims = thresholds(), "    decisions: {recall: 0.3, band: {precision: 0.7}}\n"
     ws.edit("    models:", aims + "    models:")
     assert "is older than params.yaml" in ws.run(
         "modsift stage calibrate sample-lstm", fails=True, DVC_STAGE="1"
     )
-    assert stages_run(ws.run("dvc repro calibrate")) == {
-        f"calibrate@sample-{each}" for each in DEFAULT_FAMILIES
-    }
+    assert ws.repro() == later
     assert all(new["flagged"] > old["flagged"] for new, old in zip(thresholds(), before, strict=True))
 
     ws.edit(aims, "")
-    assert ws.run("modsift run calibrate").count(" cached\n") == len(DEFAULT_FAMILIES)
+    assert ws.run("modsift run").count(" cached\n") == len(later)
     assert thresholds() == before
 
 
@@ -129,13 +128,6 @@ def test_a_terminal_shows_progress_bars(ws):
     assert b"Running stage" not in shown
 
 
-def test_a_wheel_runs_a_released_workspace_that_is_linked_already(built, tmp_path):
-    (tmp_path / "site").symlink_to(built / "site")
-    ws = Workspace(tmp_path)
-    copy_workspace(ws.folder)
-    ws.run("modsift link")
-    assert ws.run("dvc repro ingest@forum 2>&1").count("WARNING") == 0
-    assert stages_run(ws.run("dvc repro --force --single-item ingest@forum")) == {"ingest@forum"}
-    listed = (ws.package / "compat/released_paths.txt").read_text().splitlines()
-    assert [name for name in listed if name[0] != "#" and not (ws.package / name).is_file()] == []
-    assert package_code(ws.package) == package_code(ROOT / "pipeline/modsift")
+def test_a_wheel_has_the_code_of_its_checkout(built):
+    """Otherwise a worker that was installed from one would refuse a caller that runs the other."""
+    assert package_code(Workspace(built).package) == package_code(ROOT / "pipeline/modsift")

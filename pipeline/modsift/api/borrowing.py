@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
 from modsift.data.split import VALIDATION
 from modsift.data.table import Table
+from modsift.models.folds import assign_folds, held_out
+from modsift.models.scores import mean_auroc
 
 _FOLDS, _MAX_ROWS = 5, 20_000
 
@@ -21,16 +22,19 @@ def _auroc(own: Table, borrowed: Table) -> float:
         np.vstack([own.targets(), borrowed.targets()]),
         np.vstack([own.known(), borrowed.known()]),
     )
-    groups = own.frame["group"].fillna(own.frame["key"]).factorize(sort=True)[0]
-    fold, areas = np.append(groups % _FOLDS, np.full(len(borrowed.frame), -1)), []
-    for each in range(_FOLDS):
-        features = TfidfTransformer(sublinear_tf=True).fit(counts[fold != each]).transform(counts)
-        for y_true, judged in zip(targets.T[own.space.decided], known.T[own.space.decided], strict=True):
-            held, rest = judged & (fold == each), judged & (fold != each)
-            if all(0 < y_true[rows].sum() < rows.sum() for rows in (held, rest)):
-                fitted = LogisticRegression(C=3, solver="liblinear", dual=True, random_state=0)
-                scores = fitted.fit(features[rest], y_true[rest]).decision_function(features[held])
-                areas.append(roc_auc_score(y_true[held], scores))
+    frame = own.frame
+    folds = assign_folds(own.targets(), _FOLDS, frame["group"].fillna(frame["key"]), frame["key"])
+    areas = []
+    for held in held_out(np.append(folds, np.full(len(borrowed.frame), -1))):
+        features = TfidfTransformer(sublinear_tf=True).fit(counts[~held]).transform(counts)
+        scores = np.zeros(targets[held].shape)
+        for label in own.space.decided:
+            rest = known[:, label] & ~held
+            if 0 < targets[rest, label].sum() < rest.sum():
+                regression = LogisticRegression(C=3, solver="liblinear", dual=True, random_state=0)
+                regression.fit(features[rest], targets[rest, label])
+                scores[:, label] = regression.decision_function(features[held])
+        areas.append(mean_auroc(scores, targets[held], known[held], own.space))
     return float(np.mean(areas or [0.5]))
 
 

@@ -10,19 +10,19 @@ from modsift.bundle.out_of_fold import OutOfFold
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.thresholds import Measured, choose_thresholds
 from modsift.bundle.tuning import Trained
-from modsift.core.arrays import Targets
+from modsift.core.arrays import Indices, Targets
 from modsift.evaluation.card import model_card
 from modsift.evaluation.predictions import Predictions
+from modsift.models.folds import assign_folds, held_out
 
 _FOLDS = 10
 
 
-def _cross_fitted_decisions(rows: Predictions, manual: ManualThresholds | None) -> Targets:
+def _cross_fitted_decisions(rows: Predictions, folds: Indices, manual: ManualThresholds | None) -> Targets:
     """A threshold that is chosen on a few dozen rows flatters them, so each fold gets the others'."""
     assert rows.sampling is not None
-    fold, found = np.empty(len(rows.y_true), dtype=np.intp), np.empty_like(rows.y_true)
-    fold[np.lexsort(rows.y_true.T)] = np.arange(len(fold)) % _FOLDS
-    for held in (fold == each for each in np.unique(fold)):
+    found = np.empty_like(rows.y_true)
+    for held in held_out(folds):
         others = Measured(rows.scores[~held], rows.y_true[~held], rows.known[~held], rows.sampling[~held])
         rule = replace(rows.rule, thresholds={}, band=None)
         found[held] = choose_thresholds(rule, others, manual)[0].decide(rows.scores[held])
@@ -47,14 +47,15 @@ def calibrated(
     trained: Trained, decisions: DecisionSettings, manual: ManualThresholds | None = None
 ) -> Model:
     """Return the model with its calibration, thresholds, band and card."""
-    model, held_out = trained.tuned(decisions, manual), trained.held_out
-    rows = Predictions.served(trained.verdicts(model), held_out.targets, held_out.known, held_out.weights)
+    model, held = trained.tuned(decisions, manual), trained.held_out
+    rows = Predictions.served(trained.verdicts(model), held.targets, held.known, held.weights)
     if model.rule.knows_harm:
         training = model.manifest.training | {"validation_scores": _score_histogram(rows)}
         model = replace(model, manifest=model.manifest.model_copy(update={"training": training}))
     if keys := trained.provenance.cross_validated_keys:
-        aimed = _cross_fitted_decisions(rows, None)
-        rows = replace(rows, y_pred=_cross_fitted_decisions(rows, manual) if manual else aimed)
+        folds = assign_folds(rows.y_true, _FOLDS, keys=keys)
+        aimed = _cross_fitted_decisions(rows, folds, None)
+        rows = replace(rows, y_pred=_cross_fitted_decisions(rows, folds, manual) if manual else aimed)
         assert rows.held is not None
         model = replace(
             model, out_of_fold=OutOfFold(np.array(keys), rows.scores, rows.y_pred, aimed, rows.held)

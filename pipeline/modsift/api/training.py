@@ -24,46 +24,42 @@ from modsift.data.validation.findings import validated
 from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
-from modsift.models.families import FAMILIES, default_model, default_settings, family_settings
-from modsift.models.settings import Compute, RunSettings
+from modsift.models.families import FAMILIES, default_model, default_settings
+from modsift.models.learning import Planned, sources, with_sources
+from modsift.models.settings import Compute
 from modsift.text.settings import TextSettings
 
-_OTHERS = ("linear", "lstm", "gcn", "lgc")
+_USUAL = ("linear", "lstm", "gcn", "lgc")
 """The members of an ensemble, and the teachers of a student, unless its settings name others."""
 
 
-def _members(settings: RunSettings) -> Sequence[str]:
-    return (settings.learns_from() or _OTHERS) if settings.needs in ("members", "teachers") else ()
-
-
-def _runs(model: str, settings: Mapping[str, object]) -> tuple[RunSettings, dict[str, RunSettings]]:
-    """Return a model's settings, and those of every family that it learns from, directly or not.
+def _planned(model: str, settings: Mapping[str, object]) -> dict[str, Planned]:
+    """Return a model and every family that it learns from, directly or not, in the order of their training.
 
     A key of `settings` that is such a family's name holds that family's settings.
     """
     given = {key: value for key, value in settings.items() if key in FAMILIES}
-    own = default_settings(model) | {key: value for key, value in settings.items() if key not in given}
-    chosen, others = family_settings(model, own, f"The {model} settings"), dict[str, RunSettings]()
+    own = {key: value for key, value in settings.items() if key not in given}
+    chosen = Planned(model, default_settings(model) | own, f"The {model} settings")
 
-    def add(family: str, above: tuple[str, ...]) -> None:
-        if family in above:
-            raise ModsiftError(f"Models cannot learn from each other in a circle: {', '.join(above)}.")
-        if not isinstance(values := given.get(family, {}), Mapping):
+    def source(family: str) -> Planned:
+        values = given.pop(family, {})
+        if not isinstance(values, Mapping):
             raise ModsiftError(f"The settings under '{family}' must be a dict.")
-        implied = dict[str, object]()
+        implied: dict[str, object] = {}
         if family == "frozen":
             implied["cross_validate"] = False  # or it would have seen what tunes them
-        elif family in ("fast", "static") and model == "cascade" and family == chosen.learns_from()[0]:
-            implied["teachers"] = chosen.learns_from()[1:]
-        others[family] = family_settings(family, {**implied, **values}, f"The {family} settings")
-        for name in _members(others[family]):
-            add(name, (*above, family))
+        elif family in ("fast", "static") and model == "cascade":
+            first, second = chosen.settings.learns_from()
+            implied["teachers"] = [second] if family == first else []
+        return Planned(family, {**implied, **values}, f"The {family} settings")
 
-    for name in _members(chosen):
-        add(name, ())
-    for name in given.keys() - others.keys():
-        raise ModsiftError(f"The settings have a key '{name}', but this {model} learns from no such model.")
-    return chosen, others
+    models = with_sources({model: chosen}, source, _USUAL)
+    if given:
+        raise ModsiftError(
+            f"The settings have a key '{min(given)}', but this {model} learns from no such model."
+        )
+    return models
 
 
 def fit_table(
@@ -77,8 +73,8 @@ def fit_table(
     """Train on a table that has been ingested. `calibrated` then gives the model for any aims."""
     if not model:
         model, settings = default_model(int(table.frame["labels"].notna().sum()))
-    own, others = _runs(model, settings)
-    table, unsampled = validated(table, not own.cross_validates())
+    models = _planned(model, settings)
+    table, unsampled = validated(table, not models[model].settings.cross_validates())
     rows, tokeniser = tokenise(table, TextSettings(), language)
     for line in rows.about.get("warnings", "").splitlines():
         warnings.warn(line, stacklevel=3)
@@ -86,18 +82,14 @@ def fit_table(
     graph = cache(lambda: TextGraph.build(rows.fitting_docs(), GraphSettings(), vectors()))
     data = training_data(rows, tokeniser, vectors, graph, Compute(), unsampled)
 
-    def trained(family: str, chosen: RunSettings) -> Trained:
-        given = replace(data, others={name: other(name) for name in _members(chosen)})
-        if chosen.cross_validates():
+    trained: dict[str, Trained] = {}
+    for family, planned in models.items():
+        given = replace(data, others={name: trained[name].model for name in sources(planned, models)})
+        if planned.settings.cross_validates():
             every = every_label(table, TextSettings(), language, keeps_test)
             given = training_data(*every, vectors, graph, Compute(), unsampled)
-        return fit(family, chosen, given, harmless)
-
-    @cache
-    def other(family: str) -> Model:
-        return trained(family, others[family]).model
-
-    result = trained(model, own)
+        trained[family] = fit(family, planned.settings, given, harmless)
+    result = trained[model]
     for line in result.model.manifest.training.get("warnings", []):
         warnings.warn(line, stacklevel=3)
     return result
@@ -128,7 +120,7 @@ def train(
     """
     given = DatasetOptions.parse({"text": text, "label": label} | options, "train")
     if model:
-        _runs(model, settings or {})
+        _planned(model, settings or {})
     elif settings:
         raise ModsiftError("Settings belong to one model family. Name it with model=.")
     with open_files(data, given.query) as files:

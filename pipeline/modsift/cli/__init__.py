@@ -10,24 +10,7 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli import (
-    account,
-    check,
-    dataset,
-    demo,
-    erase,
-    export,
-    importing,
-    model,
-    perspective,
-    pipeline,
-    policy,
-    predict,
-    registry,
-    retrain,
-    review,
-    serve,
-)
+from modsift.cli import check, dataset, model, pipeline, policy, predict, registry, retrain, review, serve
 from modsift.core.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError, message_of
 from modsift.version import __version__
 
@@ -43,19 +26,21 @@ app.add_typer(policy.app, name="policy")
 app.command()(pipeline.report)
 app.command()(predict.predict)
 app.command()(serve.serve)
-app.command()(perspective.match_thresholds)
-app.add_typer(account.app, name="account")
-app.command()(demo.demo)
-app.command("import")(importing.import_)
-app.command()(export.export)
+app.command()(serve.match_thresholds)
+app.add_typer(review.app, name="account")
+app.command()(serve.demo)
+app.command("import")(model.import_)
+app.command()(model.export)
 app.command()(review.review)
-app.command()(erase.erase)
+app.command()(dataset.erase)
 app.command()(retrain.retrain)
 app.command()(retrain.schedule)
 app.command()(retrain.rescore)
 app.add_typer(registry.app, name="registry")
 app.command()(pipeline.upgrade)
-app.command(hidden=True)(pipeline.link)
+# An older dvc.yaml passes an option, and should hear of `modsift upgrade` all the same.
+_LENIENT = {"ignore_unknown_options": True, "allow_extra_args": True}
+app.command(hidden=True, context_settings=_LENIENT)(pipeline.link)
 app.command(hidden=True)(pipeline.configure)
 app.command(hidden=True)(pipeline.stage)
 

@@ -50,7 +50,7 @@ def run(
 
 def configure() -> None:
     """Write each stage's settings. DVC calls this."""
-    from modsift.workspace.stages.dispatch import configure
+    from modsift.workspace.stages import configure
 
     configure()
 
@@ -60,17 +60,17 @@ def report() -> None:
     workspace().report()
 
 
-def link(
-    migrate: Annotated[bool, typer.Option(help="The dvc.yaml of release 0.1.0 passes this.")] = False,
-) -> None:
+def link() -> None:
     """Point pipeline/modsift at the installed package. DVC calls this."""
     from modsift.workspace.code import link_code
+    from modsift.workspace.upgrade import current_params
 
+    current_params()
     link_code()
 
 
 def stage(name: str, key: str) -> None:
     """Run one stage for one dataset or run. DVC calls this."""
-    from modsift.workspace.stages.dispatch import run_stage
+    from modsift.workspace.stages import run_stage
 
     run_stage(name, key)

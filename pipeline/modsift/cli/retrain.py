@@ -14,7 +14,10 @@ from modsift.workspace.runner.process import environment
 
 
 def _become(module: str, *arguments: str, purpose: str = "Retraining") -> None:
-    if not ((params := workspace().params).datasets or params.policies or params.starts):
+    from modsift.workspace.upgrade import current_params
+
+    params = current_params()
+    if not (params.datasets or params.policies or params.starts):
         raise ModsiftError("There are no datasets or policies yet. See: modsift dataset add --help")
     with needs_extra("flows", purpose):
         require("prefect")

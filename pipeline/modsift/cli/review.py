@@ -1,14 +1,22 @@
-"""`modsift review`."""
+"""`modsift review` and `modsift account`: what moderators label, and who they are."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from types import ModuleType
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from modsift.cli.options import Encoding, SheetName, local, workspace
-from modsift.core.errors import ModsiftError
+from modsift.cli.options import Encoding, SheetName, local, option, workspace
+from modsift.core.errors import ModsiftError, needs_extra
+
+if TYPE_CHECKING:
+    from modsift.queue.store.database import Database
 
 MAX_ROWS = 2000
+app = typer.Typer(no_args_is_help=True, help="Say who may use a review queue.", rich_markup_mode=None)
+Queue = Annotated[str, option("URL", "The queue, as for `modsift serve`.")]
 
 
 def review(
@@ -52,3 +60,54 @@ def review(
     else:
         lines = workspace().export_review(dataset, output or f"review-{dataset}.xlsx", rows, suspects, model)
     print(*lines, sep="\n")
+
+
+@contextmanager
+def _opened(url: str, create: bool = False) -> Iterator[tuple[ModuleType, "Database"]]:
+    with needs_extra("queue", "The review queue"):
+        from modsift.queue.store import accounts
+        from modsift.queue.store.database import Database
+    with Database(url, create) as database:
+        yield accounts, database
+
+
+def _show(name: str, key: str) -> None:
+    typer.echo(f"The key of {name}, which is not stored and cannot be shown again:", err=True)
+    print(key)
+
+
+@app.command()
+def add(
+    name: str,
+    queue: Queue,
+    site: Annotated[
+        bool,
+        typer.Option("--site", help="For your site's code, which only reads decisions and appeals them."),
+    ] = False,
+) -> None:
+    """Add a moderator, and print the key with which they sign in."""
+    with _opened(queue, create=True) as (accounts, database):
+        _show(name, accounts.add_account(database, name, "site" if site else "moderator"))
+
+
+@app.command()
+def reset(name: str, queue: Queue) -> None:
+    """Print a new key for an account. The old one stops working at once."""
+    with _opened(queue) as (accounts, database):
+        _show(name, accounts.reset_key(database, name))
+
+
+@app.command()
+def remove(name: str, queue: Queue) -> None:
+    """Shut an account out. Its decisions stay, under its name."""
+    with _opened(queue) as (accounts, database):
+        accounts.remove_account(database, name)
+    print(f"Removed {name}.")
+
+
+@app.command("list")
+def list_(queue: Queue) -> None:
+    """List the accounts."""
+    with _opened(queue) as (accounts, database):
+        lines = [f"{each.name}  {each.role}" for each in accounts.list_accounts(database)]
+    print(*lines or ["There are no accounts yet. See: modsift account add --help"], sep="\n")

@@ -1,15 +1,20 @@
-"""`modsift serve`."""
+"""`modsift serve`, its demo, and `modsift match-thresholds` for those who come from Perspective."""
 
 import os
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from modsift.cli.options import ModelName, given, option
-from modsift.core.errors import ModsiftError, needs_extra
+from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName, given, local, option
+from modsift.core.errors import ModsiftError, needs_extra, require
+from modsift.data.readers.sheet import Reading
 from modsift.serve.settings import ALERT_WEBHOOK, SECRETS, ServeSettings, named_sources
 
 _DEFAULTS = ServeSettings()
+FOLDER = Path("modsift-demo")
+USUAL, FEW = [0.5, 0.7, 0.8, 0.9], 30
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
@@ -118,3 +123,64 @@ def serve(
         run_workers(sources, settings, address, port, workers)
     else:
         run(Service(sources, settings), address, port)
+
+
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Its workspace.", callback=local)] = FOLDER,
+    port: Annotated[int, option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
+) -> None:
+    """Train on the sample, and start a server whose review queue has comments to decide."""
+    with needs_extra("all", "The demo"):
+        require("dvc")
+        from modsift.serve.process import run, start_logging
+        from modsift.serve.service import Service
+        from modsift.workspace.demo import AUDIT_RATE, MODEL, QUEUE, prepare_demo
+
+    key = prepare_demo(folder := folder.absolute())
+    os.chdir(folder)
+
+    def invite(url: str) -> None:
+        print(
+            f"\nOpen this link, which signs you in, and decide some comments:\n\n  {url}/review#key={key}\n",
+            f"Then teach the model, in another terminal: cd {shlex.quote(str(folder))} && modsift retrain",
+            "The sample is model-written and model-labelled. Ctrl-C stops the server.",
+            sep="\n",
+            flush=True,
+        )
+
+    start_logging()
+    run(Service({"": MODEL}, ServeSettings(queue=QUEUE, audit_rate=AUDIT_RATE)), "127.0.0.1", port, invite)
+
+
+def match_thresholds(
+    model: ModelName,
+    file: Annotated[list[str], typer.Argument(help="Comments, with the scores that Perspective gave them.")],
+    scores: Annotated[str, option("COL", "Perspective's scores.")],
+    threshold: Annotated[
+        list[float] | None, option("SCORE", "One that you use. Default: 0.5, 0.7, 0.8 and 0.9.", min=0, max=1)
+    ] = None,
+    attribute: Annotated[str, option("NAME", "The attribute or label that the scores are of.")] = "TOXICITY",
+    text: Annotated[list[str] | None, option("COL", "The comments. Default: as for predict.")] = None,
+    encoding: Encoding = "utf-8",
+    format: Format = None,
+    query: Query = None,
+    sheet: SheetName = None,
+    no_quotes: NoQuotes = False,
+) -> None:
+    """Find the thresholds that flag the same share of a file as Perspective's scores did."""
+    from modsift.registry.models import locate
+    from modsift.serve.perspective.thresholds import both_scores, match
+
+    (name, _, load), reading = locate(model), Reading(encoding, sheet, not no_quotes, format, query)
+    theirs, ours, unscored = both_scores(load(), file, scores, attribute, text or [], reading)
+    print(
+        f"{attribute} of {name}, on {len(ours):,} comments."
+        + f" Left out {unscored:,} with no readable text or no score." * bool(unscored)
+    )
+    print("Perspective's threshold    Flagged  The model's threshold    Flagged  Flagged by both")
+    matches = [match(theirs, ours, each) for each in threshold or USUAL]
+    for each in matches:
+        shares = [f"{count / len(ours):.2%}" for count in each[2:]]
+        print(f"{each.theirs:>23}{shares[0]:>11}{each.ours:>23}{shares[1]:>11}{shares[2]:>17}")
+    if few := [str(each.theirs) for each in matches if each.flagged_by_them < FEW]:
+        print(f"Perspective flagged fewer than {FEW} comments at {', '.join(few)}, so that match is rough.")

@@ -41,6 +41,10 @@ class RunSettings(Settings):
         """Return the folder of a bundle, not of this dataset, whose scores the model reads."""
         return None
 
+    def own_files(self) -> list[str]:
+        """Return every file and folder of the user's that training reads."""
+        return list(dict.fromkeys(filter(None, [self.watch(), self.outside_model()])))
+
     def cross_validates(self) -> bool:
         """Return whether every label trains, so that only out-of-fold scores can measure the model."""
         return False

@@ -15,7 +15,7 @@ from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings, SourceOptions
 from modsift.data.source import open_labelled
 from modsift.registry.models import locate
-from modsift.workspace.defaults import entry
+from modsift.workspace.document import entry
 from modsift.workspace.editing import editing, remove_checks
 from modsift.workspace.layout import POLICIES, is_reference, run_of
 from modsift.workspace.params import Params, free_key, load_params

@@ -4,53 +4,95 @@ In a workspace that `init` made, pipeline/modsift is a link to the installed pac
 so neither dvc.yaml nor dvc.lock holds a path of one machine.
 """
 
-import ast
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import sha256
 from modsift.models.families import HOMES
-from modsift.workspace.layout import CODE, NO_FILE, STAGES_FILE
-from modsift.workspace.stages import STAGES
+from modsift.workspace.layout import CODE, NO_FILE, STAGES
 
 PACKAGE = Path(__file__).resolve().parents[1]
-_RESOURCES = (".txt", ".toml", ".html", ".css", ".js")
-_INERT = {
-    *("modsift.version", "modsift.core.errors", "modsift.models.families"),
-    *("modsift.workspace.code", "modsift.workspace.layout", "modsift.workspace.params"),
+_SUFFIXES = (".py", ".txt", ".toml", ".html", ".css", ".js")
+
+_SOURCES = ("core", "core/storage")
+_ROWS = ("core", "data/space.py", "data/split.py", "data/settings.py", "data/store.py", "data/table.py")
+_READING = (*_SOURCES, "data", "data/catalog", "data/erasure", "data/formats", "data/readers")
+_TEXT = ("text", "text/markup")
+_SCORING = (
+    *_ROWS,
+    "data/decided.py",
+    "data/sampling.py",
+    *_TEXT,
+    "models",
+    "models/context",
+    "migrations",
+    "bundle",
+)
+_MEASURING = (*_SCORING, "evaluation")
+_ENCODING = ("encoders", "features")
+_POLICIES = (*_ROWS, *_TEXT, *_ENCODING, "models", "models/nn", "models/policy")
+STAGE_CODE = {
+    "fetch": _SOURCES,
+    "collect": (*_SOURCES, "queue/store"),
+    "lend": _ROWS,
+    "ingest": _READING,
+    "validate": ("core", "data", "data/validation"),
+    "preprocess": (*_ROWS, *_TEXT, "api/preparing.py", "api/borrowing.py", "models/folds.py"),
+    "embed": (*_ROWS, "text/vocabulary.py", "features"),
+    "build_graph": (*_ROWS, "text/vocabulary.py", "features"),
+    "train": (
+        *_SCORING,
+        "api/preparing.py",
+        "api/fitting.py",
+        "models/nn/memory.py",
+        "encoders/frozen_encoder.py",
+    ),
+    "calibrate": (*_MEASURING, "api/calibrating.py"),
+    "evaluate": (*_MEASURING, "evaluation/report", "api/evaluating.py", "encoders/frozen_encoder.py"),
+    "resolve": (*_SOURCES, "registry"),
+    "check": (*_MEASURING, *_READING, "registry"),
+    "report": (*_MEASURING, "evaluation/report", "workspace/results.py"),
+    "task": (*_READING, "models/policy"),
+    "encode": _POLICIES,
+    "meta_train": _POLICIES,
+    "meta_evaluate": _POLICIES,
+    "adapt": (*_POLICIES, *_READING, "migrations", "bundle"),
 }
-"""Modules that change no stage's result. DVC watches the settings' values and the paths for itself."""
+"""The folders that each stage runs, beside its own module. A folder stands without the packages in it."""
+_FAMILY_CODE = {
+    "linear": ("models/linear",),
+    "recurrent": ("models/recurrent", "models/nn", "features"),
+    "graph": ("models/graph", "models/nn", *_ENCODING),
+    "frozen": ("models/frozen", "models/linear", "models/nn", *_ENCODING),
+    "transformer": ("models/transformer", "models/nn", *_ENCODING),
+    "students": ("models/students", "models/nn", *_ENCODING),
+    "policy": ("models/policy", *_ENCODING),
+    "ensemble": (),
+    "cascade": (),
+}
+"""What a stage runs as well, if it trains or scores with a family whose home is there."""
 
 
-def _file(module: str) -> Path:
-    return PACKAGE.parent / f"{module.replace('.', '/')}.py"
+def _files(path: Path) -> Iterator[Path]:
+    """Yield a file, or a folder's files with those of its folders that are no packages."""
+    if not path.is_dir():
+        yield path
+        return
+    for each in path.iterdir():
+        is_resources = each.is_dir() and not (each / "__init__.py").exists()
+        if is_resources or each.suffix in _SUFFIXES:
+            yield from _files(each)
 
 
-@cache
-def _imports(module: str) -> set[str]:
-    nodes = ast.walk(ast.parse(_file(module).read_bytes()))
-    names = {
-        name
-        for node in nodes
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("modsift.")
-        for name in (str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names))
-    }
-    # A name that is imported may differ from a module only in case, which some file systems ignore.
-    return {name for name in names - _INERT if name.islower() and _file(name).is_file()}
-
-
-def files_of(modules: Iterable[str]) -> set[Path]:
-    """Return the files of these modules and of all that they import, with the resources that they read."""
-    seen, pending = set[str](), set(modules)
-    while pending:
-        seen |= pending
-        pending = set[str]().union(*map(_imports, pending)) - seen
-    files = set(map(_file, seen))
-    folders = {file.parent for file in files if b"__file__" in file.read_bytes()}
-    return files | {path for folder in folders for path in folder.rglob("*") if path.suffix in _RESOURCES}
+def stage_files(stage: str, families: Iterable[str] = ()) -> set[Path]:
+    """Return the files that a stage runs with these model families."""
+    names = {*STAGE_CODE[stage], f"workspace/stages/{STAGES[stage]}.py"}
+    for family in families:
+        names.update(_FAMILY_CODE[HOMES[family].model.partition(".")[0]])
+    return {file for name in names for file in _files(PACKAGE / name)}
 
 
 def _digest(files: Iterable[Path], package: Path = PACKAGE) -> str:
@@ -61,15 +103,14 @@ def _digest(files: Iterable[Path], package: Path = PACKAGE) -> str:
 @cache
 def stage_code(stage: str, families: frozenset[str] = frozenset()) -> str:
     """Return a hash of the code that a stage runs with these model families."""
-    modules = [f"modsift.models.{HOMES[family].model}" for family in families]
-    return _digest(files_of([f"modsift.workspace.stages.{STAGES[stage]}", *modules]))
+    return _digest(stage_files(stage, families))
 
 
 def package_code(package: Path = PACKAGE) -> str:
-    """Return a hash that a checkout shares with a wheel built from it, which adds files that never run."""
-    added = {package / "workspace/template"}
-    files = (path for path in package.rglob("*") if path.suffix in (".py", *_RESOURCES))
-    return _digest((path for path in files if added.isdisjoint([path, *path.parents])), package)
+    """Return a hash that a checkout shares with a wheel built from it, which adds a workspace's template."""
+    template = package / "workspace/template"
+    files = (path for path in package.rglob("*") if path.suffix in _SUFFIXES)
+    return _digest((path for path in files if not path.is_relative_to(template)), package)
 
 
 def link_code(workspace: Path = Path()) -> None:
@@ -84,15 +125,7 @@ def link_code(workspace: Path = Path()) -> None:
             ignore.write_text("\n".join([*lines, f"/{link.name}", ""]), encoding="utf-8")
         link.symlink_to(PACKAGE, target_is_directory=True)
     (workspace / NO_FILE).parent.mkdir(exist_ok=True)
-    if is_released_pipeline(workspace):
-        (workspace / "data/linked").write_text(f"{CODE} holds the code that the stages run.\n")
-    else:
-        (workspace / NO_FILE).write_text("This stands in plan.yaml for an optional file that is not given.\n")
-
-
-def is_released_pipeline(workspace: Path = Path()) -> bool:
-    """Return whether dvc.yaml is still that of release 0.1.0."""
-    return b"data/linked" in (workspace / STAGES_FILE).read_bytes()
+    (workspace / NO_FILE).write_text("This stands in plan.yaml for an optional file that is not given.\n")
 
 
 def check_code() -> None:

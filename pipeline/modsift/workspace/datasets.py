@@ -1,18 +1,13 @@
 """Adding and removing datasets and their models."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
-from importlib import import_module
-from pathlib import Path
 from typing import NamedTuple
-
-from ruamel.yaml.comments import CommentedMap
 
 from modsift.api.options import DatasetOptions
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Mask
 from modsift.core.errors import ModsiftError
-from modsift.core.settings import Share, check_name, styled, yaml_bytes
+from modsift.core.settings import Share
 from modsift.core.urls import PASSWORD, split_password
 from modsift.data.assemble import assemble
 from modsift.data.borrowed import check_borrowable
@@ -31,15 +26,11 @@ from modsift.data.source import open_labelled
 from modsift.data.space import FLAGGED, LabelSpace
 from modsift.data.store import RowStore
 from modsift.data.times import read_times
-from modsift.encoders.hub import pinned
-from modsift.models.families import DEFAULT_FAMILIES, Models, default_models, family_settings
-from modsift.workspace.code import is_released_pipeline
-from modsift.workspace.defaults import entry, model_entry, models_entry
+from modsift.models.families import DEFAULT_FAMILIES, Models, default_models
+from modsift.models.learning import Planned, with_sources
+from modsift.workspace.document import entry
 from modsift.workspace.editing import check_new, editing, remove_checks
-from modsift.workspace.layout import Layout
-from modsift.workspace.outputs import delete_outputs
 from modsift.workspace.params import load_params
-from modsift.workspace.plan import output_folders
 from modsift.workspace.policies import write_task
 from modsift.workspace.sources import Watched, watched
 from modsift.workspace.trainable import obstacles
@@ -68,17 +59,21 @@ class _Own(NamedTuple):
 
 
 def _families(named: list[str]) -> list[str]:
+    """Return the named families, after those that they must learn from."""
+
+    def planned(family: str) -> Planned:
+        return Planned(family, {}, family)
+
     families = ",".join(named).lower().replace(" ", "").split(",") if named else []
-    named_by = [name for each in families for name in family_settings(each, {}, each).learns_from()]
-    families = [name for name in named_by if name not in families] + families
-    learners = [each for each in families if family_settings(each, {}, each).needs in ("members", "teachers")]
-    return ["linear", "lstm", *families] if learners and learners == families else families
+    models = with_sources({family: planned(family) for family in families}, planned)
+    added = [family for family in models if family not in families]
+    if models and all(each.learns_from_others for each in models.values()):
+        added = ["linear", "lstm", *added]
+    return added + families
 
 
 def _models(families: list[str], suited: Models) -> Models:
     """Return the named families, or else those that suit the data, with the settings that suit it."""
-    if is_released_pipeline() and not families:  # its dvc.yaml cannot run frozen
-        return {name: values for name, values in suited.items() if name != "frozen"}
     if not families:
         return suited
     # A model that is named is of that family, whichever the corpus has under its name.
@@ -91,8 +86,9 @@ def _models(families: list[str], suited: Models) -> Models:
 def _lenders(options: AddOptions) -> list[str]:
     """Return the workspace's own datasets among the names after --with. The catalog's names come first."""
     own = [name for name in options.mix if name not in CORPORA and name in load_params().datasets]
-    for name in filter(options.mix.get, own):
-        raise ModsiftError(f"--with {name} takes no label, since a dataset's rows get this one's labels.")
+    for name in own:
+        if options.mix[name]:
+            raise ModsiftError(f"--with {name} takes no label, since a dataset's rows get this one's labels.")
     return own
 
 
@@ -113,7 +109,8 @@ def _queue(name: str, options: AddOptions) -> tuple[dict[str, str | None], list[
     """Return the ingest settings that name the queue, its decisions so far, and any advice."""
     if not (url := options.from_queue):
         return {}, [], []
-    queues = import_module("modsift.workspace.queues")  # it needs the queue extra
+    from modsift.workspace import queues  # it needs the queue extra
+
     decided = queues.read_decisions(url, name, options.community)
     advice = [f"The password is not stored. Set {PASSWORD} wherever the pipeline runs."]
     settings = {"queue": queues.stored_url(url), "community": options.community}
@@ -133,10 +130,12 @@ def _erased_before(name: str, source: str | None = None) -> dict[str, list[str]]
 
 
 def _from_queue(name: str, options: AddOptions) -> _Own:
+    from modsift.workspace import queues
+
+    assert options.from_queue
     if options.describes_a_file:
         raise ModsiftError("A queue takes no column or label options; those need a FILE.")
     queue, decided, advice = _queue(name, options)
-    queues = import_module("modsift.workspace.queues")
     labels, harmless, lines = queues.label_settings(options.from_queue, name, options.community, decided)
     others = options.model_dump(include={"mix", "licence", "credit"})
     ingest = IngestSettings.parse(queue | labels | others | _erased_before(name), "The options")
@@ -278,45 +277,3 @@ def remove_dataset(name: str) -> None:
         for key in (key for key, task in params.tasks.items() if task.dataset == name):
             del document["tasks"][key]
         remove_checks(document, lambda _, bundle: bundle.startswith(f"models/{name}/"))
-
-
-def _set_models(document: CommentedMap, dataset: str, name: str, values: Mapping[str, object] | None) -> None:
-    """Add one model or, with no values, remove it. Comments on the others stay."""
-    stored = document["datasets"][dataset]
-    if not isinstance(stored.get("models"), dict):
-        stored["models"] = styled({model: {} for model in stored.get("models", DEFAULT_FAMILIES)})
-    stored["models"].fa.set_block_style()
-    if values is None:
-        del stored["models"][name]
-    else:
-        stored["models"][name] = styled(values)
-    if not any(stored["models"].values()) and b"#" not in yaml_bytes(stored["models"]):
-        stored["models"] = models_entry(stored["models"])
-
-
-def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]) -> None:
-    if check_name(name) in load_params().dataset(dataset).models:
-        raise ModsiftError(
-            f"The dataset {dataset} has a model '{name}' already. Give the new one another --name."
-        )
-    settings, params = family_settings(family, values, f"The {family} settings"), load_params()
-    for file in filter(None, [settings.watch(), settings.outside_model()]):
-        if not (Path(file).exists() or Path(file) in output_folders(params)):
-            raise ModsiftError(f"There is no file {file}.")
-    if isinstance(encoder := values.get("encoder"), str) and not Path(encoder).is_dir():
-        values = {**values, "encoder": pinned(encoder)}
-    with editing() as document:
-        _set_models(document, dataset, name, model_entry(name, family, values))
-
-
-def remove_model(dataset: str, name: str) -> None:
-    if name not in (models := load_params().dataset(dataset).models):
-        raise ModsiftError(f"The dataset {dataset} has no model '{name}'; it has {', '.join(models)}.")
-    if len(models) == 1:
-        raise ModsiftError(
-            f"{name} is the only model of {dataset}. Add another first, or remove the dataset."
-        )
-    with editing() as document:
-        _set_models(document, dataset, name, None)
-        remove_checks(document, lambda _, bundle: bundle == f"models/{dataset}/{name}")
-    delete_outputs(Layout(dataset).run_report(name))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,9 +22,10 @@ from modsift.data.source import open_source
 from modsift.data.store import RowStore
 from modsift.workspace.editing import editing
 from modsift.workspace.layout import KINDS, Layout
-from modsift.workspace.params import Params, load_params
+from modsift.workspace.params import Params
 from modsift.workspace.runner.owed import read_debts
 from modsift.workspace.runner.purge import made_from, purge
+from modsift.workspace.upgrade import current_params
 
 if TYPE_CHECKING:
     from modsift.queue.erasure import QueueErasure
@@ -213,7 +213,8 @@ def _plan(params: Params, dataset: str, request: Request, queue: str | None, com
             "queue knows. Give the ids of any others with --id."
         )
     if queued:
-        messages = import_module("modsift.queue.erasure")
+        from modsift.queue import erasure as messages
+
         plan.lines.extend(line for each in queued for line in messages.describe(each))
         plan.lines.extend([messages.NO_AUTHOR] if request.authors else [])
     return plan
@@ -224,7 +225,7 @@ def _readings(params: Params) -> Iterable[tuple[str, str]]:
     for lender, borrower in params.loans.values():
         yield Layout(lender).data("validated").as_posix(), Layout(borrower).data("lent").as_posix()
     for run in params.runs.values():
-        for path in filter(None, [run.settings.watch(), run.settings.outside_model()]):
+        for path in run.settings.own_files():
             yield path, run.trained.as_posix()
 
 
@@ -248,7 +249,7 @@ def erase(
     community: str | None = None,
 ) -> list[str]:
     """Keep comments out from now on, and delete every stored version of what was made from them."""
-    params = load_params()
+    params = current_params()
     if gone == bool(request.ids or request.texts or request.authors):
         raise ModsiftError("Name the rows with --id, --text or --group, or else give --gone alone.")
     if community is not None and not queue:

@@ -20,7 +20,15 @@ KINDS = (
     *("sources", "decided", "lent", "ingested", "validated", "tokens", "vectors", "graph", "trained"),
     *("resolved", "tasks", "encoded", "starts", "teacher", "student"),
 )
-"""The folders under data/ that stages write. The last two are those of release 0.1.0."""
+"""The folders under data/ that stages write. An older workspace may still have the last two."""
+_MODULES = {
+    "sources": ("fetch", "collect"),
+    "data": ("lend", "ingest", "validate", "preprocess", "embed", "build_graph"),
+    "models": ("train", "calibrate", "evaluate", "resolve", "check", "report"),
+    "policies": ("task", "encode", "meta_train", "meta_evaluate", "adapt"),
+}
+STAGES = {stage: module for module, stages in _MODULES.items() for stage in stages}
+"""The stages of dvc.yaml, each with its module in stages/."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    PrivateAttr,
     model_validator,
 )
 from ruamel.yaml.comments import CommentedMap
@@ -30,15 +29,18 @@ from modsift.data.settings import IngestSettings, ValidateSettings
 from modsift.evaluation.metrics import EvaluateSettings
 from modsift.evaluation.run import BASELINE
 from modsift.features.settings import EmbedSettings, GraphSettings
-from modsift.models.families import DEFAULT_FAMILIES, FAMILIES, family_settings
+from modsift.migrations.params import from_format_1
+from modsift.models.families import DEFAULT_FAMILIES, FAMILIES
+from modsift.models.learning import Planned, sources
 from modsift.models.policy.settings import MetaInit, Policy, Task
-from modsift.models.settings import AUTO, Compute, RunSettings
+from modsift.models.settings import AUTO, Compute
 from modsift.registry.settings import GateSettings, RegistrySettings
 from modsift.text.settings import TextSettings
-from modsift.workspace import format1
 from modsift.workspace.layout import POLICIES, Layout, is_reference, run_of
 
 PARAMS_VERSION = 2
+_TIERS = ("base", "ensembles", "students", "cascades")
+"""A model may learn from those of an earlier tier."""
 _Entry = TypeVar("_Entry")
 
 
@@ -99,28 +101,20 @@ class CheckEntry(Settings):
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Planned):
     """One model of one dataset."""
 
     dataset: str
     model: str
-    family: str
-    values: Mapping[str, object]
-
-    @cached_property
-    def settings(self) -> RunSettings:
-        return family_settings(
-            self.family, self.values, f"{PARAMS}: datasets.{self.dataset}.models.{self.model}"
-        )
 
     @property
     def tier(self) -> str:
         """The folder of the models that the same others may learn from. DVC takes no list of dependencies."""
-        if self.settings.cross_validates():
-            return "alone"  # it has trained on the rows that tune and test the others
+        if not self.learns_from_others:
+            return "base" if self.is_base else "alone"
         if self.family == "cascade":
             return "cascades"
-        return {"members": "ensembles", "teachers": "students"}.get(self.settings.needs, "base")
+        return "ensembles" if self.settings.needs == "members" else "students"
 
     @property
     def trained(self) -> Path:
@@ -160,20 +154,11 @@ class Params(Settings):
     policies: dict[Name, Policy] = {}
     erased: dict[Name, list[str]] = {}
     """The `ingest.erased` of datasets that were removed."""
-    _stage_keys: dict[tuple[str, str], str] = PrivateAttr(default_factory=dict)
 
     @classmethod
     def of(cls, document: Mapping[str, Any], where: str = str(PARAMS)) -> Self:
-        """Return the settings of a params.yaml of either format."""
-        if document.get("version") != 1:
-            return cls.parse(document, where)
-        return cls.parse(format1.converted(document), where).keyed_as(document)
-
-    def keyed_as(self, released: Mapping[str, Any]) -> Self:
-        """Return these settings, with the keys that a params.yaml of format 1 gives its stages."""
-        params = self.model_validate({name: getattr(self, name) for name in self.model_fields_set})
-        params._stage_keys.update(format1.stage_keys(released))
-        return params
+        """Return the settings of a params.yaml of any format."""
+        return cls.parse(from_format_1(document) if document.get("version") == 1 else document, where)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -189,9 +174,9 @@ class Params(Settings):
                     f"datasets.{name}.thresholds needs the model '{dataset.thresholds.model}'; "
                     f"delete that section first, or run: modsift model thresholds {name} --clear"
                 )
-            for lender in (each for each in dataset.borrow if each not in self.datasets):
+            if unknown := set(dataset.borrow) - self.datasets.keys():
                 raise ValueError(
-                    f"datasets.{name}.borrow needs the dataset '{lender}'; remove it from there first"
+                    f"datasets.{name}.borrow needs the dataset '{min(unknown)}'; remove it from there first"
                 )
         try:
             TopologicalSorter({name: each.borrow for name, each in self.datasets.items()}).prepare()
@@ -215,12 +200,12 @@ class Params(Settings):
         runs: dict[str, Run] = {}
         for name, dataset in self.datasets.items():
             for model, values in dataset.models.items():
-                key = self._stage_keys.get((name, model)) or free_key(runs, f"{name}-{model}")
+                key = free_key(runs, f"{name}-{model}")
                 settings = {key: value for key, value in values.items() if key != "family"}
                 family = str(values.get("family", model))
                 if family == "frozen" and settings.get("prior", AUTO) == AUTO:
                     settings["prior"] = self._general_model(dataset)
-                runs[key] = Run(name, model, family, settings)
+                runs[key] = Run(family, settings, f"{PARAMS}: datasets.{name}.models.{model}", name, model)
         return runs
 
     def _general_model(self, dataset: Dataset) -> str | None:
@@ -251,9 +236,7 @@ class Params(Settings):
         for listed, entry in self.checks.items():
             for bundle in entry.models:
                 name, run = entry.name or listed, run_of(bundle)
-                key = self._stage_keys.get((bundle, name)) or free_key(
-                    checks, "-".join([*(run or ["bundle"]), name])[:120]
-                )
+                key = free_key(checks, "-".join([*(run or ["bundle"]), name])[:120])
                 # A run's checks lie with its other metrics, and so reach its dataset's report.
                 file = (
                     Layout(run[0]).run_report(run[1]) / "checks" / name
@@ -274,25 +257,24 @@ class Params(Settings):
 
     def others(self, run: Run) -> list[Run]:
         """Return the runs that an ensemble or a cascade joins, or that a student learns from."""
-        if run.tier in ("base", "alone"):
+        if not run.learns_from_others:
             return []
-        order = ["base", "ensembles", "students", "cascades"]
-        tiers = order[: order.index(run.tier)]
-        allowed = {each.model: each for each in self.runs_of(run.dataset).values() if each.tier in tiers}
-        where, named = f"{PARAMS}: datasets.{run.dataset}.models.{run.model}", run.settings.learns_from()
-        if not (base := [each for each in allowed.values() if each.tier == "base"]):
+        models = {each.model: each for each in self.runs_of(run.dataset).values()}
+        if not any(each.is_base for each in models.values()):
             raise ModsiftError(
-                f"{where} learns from another model of {run.dataset}, and would have none. "
+                f"{run.where} learns from another model of {run.dataset}, and would have none. "
                 f"Add one: modsift model add {run.dataset} lstm"
             )
-        for name in (name for name in named if name not in allowed):
-            role = run.settings.needs
-            raise ModsiftError(
-                f"{where}.{role} names '{name}', but the {role} could be {', '.join(allowed)}."
-                + f" To add it first: modsift model add {run.dataset} {name}"
-                * (name in FAMILIES and name not in self.dataset(run.dataset).models)
-            )
-        return [allowed[name] for name in named] or base
+        earlier = _TIERS[: _TIERS.index(run.tier)]
+        allowed = [name for name, each in models.items() if each.tier in earlier]
+        names, role = sources(run, models), run.settings.needs
+        for name in names:
+            if name not in allowed:
+                message = f"{run.where}.{role} names '{name}', but the {role} could be {', '.join(allowed)}."
+                if name in FAMILIES and name not in models:
+                    message += f" To add it first: modsift model add {run.dataset} {name}"
+                raise ModsiftError(message)
+        return [models[name] for name in names]
 
     def dataset(self, name: str) -> Dataset:
         return look_up(self.datasets, name, "dataset")

@@ -18,27 +18,30 @@ from ruamel.yaml.error import YAMLError
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath, atomic
 from modsift.core.settings import PARAMS, styled, write_yaml
-from modsift.models.families import FAMILIES
-from modsift.models.settings import IMPORTED, POLICY
+from modsift.models.families import HOMES
+from modsift.models.settings import IMPORTED
 from modsift.workspace.code import stage_code
 from modsift.workspace.layout import NO_FILE, PLAN, POLICIES, STAGE_SETTINGS, Layout, bundle_folder, task_file
 from modsift.workspace.params import Params, Run
-from modsift.workspace.pretrained import download_models, revisions
+from modsift.workspace.pretrained import download_models, revisions, teacher_of
+
+_READS = ("reads", "also_reads", "and_reads")
+"""DVC takes no list of dependencies, so a train stage has as many places as any family needs."""
 
 
 def _run_files(params: Params, run: Run) -> dict[str, str]:
     layout, needs = Layout(run.dataset), run.settings.needs
-    tiers = sorted({each.trained.parent.as_posix() for each in params.others(run)})
-    features = [layout.data(needs).as_posix()] if needs in ("vectors", "graph") else []
-    own = dict.fromkeys(filter(None, [run.settings.watch(), run.settings.outside_model()]))
-    first, second, *_ = *tiers, *features, *own, NO_FILE, NO_FILE
+    reads = sorted({each.trained.parent.as_posix() for each in params.others(run)})
+    if needs in ("vectors", "graph"):
+        reads.append(layout.data(needs).as_posix())
+    reads += run.settings.own_files()
+    reads += [NO_FILE] * (len(_READS) - len(reads))
     return {
         "dataset": run.dataset,
         "model": run.model,
         "tier": run.tier,
         "rows": layout.data("validated" if run.tier == "alone" else "tokens").as_posix(),
-        "reads": first,
-        "also_reads": second,
+        **dict(zip(_READS, reads, strict=True)),
     }
 
 
@@ -124,7 +127,14 @@ def write_plan(params: Params, workspace: Path = Path()) -> bool:
     return True
 
 
-def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dict[str, object]]]:
+def _families(params: Params, run: Run) -> set[str]:
+    """Return the families whose code scores for a run: its own, and those of all that it reads."""
+    if run.settings.outside_model():
+        return set(HOMES)  # a bundle from outside may be of any family
+    return {run.family}.union(*(_families(params, other) for other in params.others(run)))
+
+
+def stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dict[str, object]]]:
     """Yield each stage, its key, the model families whose code it runs, and its settings."""
     for name, source in params.sources.items():
         yield "fetch", name, (), {"source": source}
@@ -136,7 +146,11 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
         relabels = each.borrow or each.ingest.queue
         if each.ingest.queue:
             yield "collect", name, (), each.ingest.model_dump(include={"queue", "community"})
-        yield "ingest", name, (), dict(each.ingest) | ({"borrow": harmless} if relabels else {})
+        ingest = dict(each.ingest) | ({"borrow": harmless} if relabels else {})
+        if teacher := teacher_of(each):
+            yield "ingest", name, [IMPORTED], ingest | {"revisions": revisions([teacher])}
+        else:
+            yield "ingest", name, (), ingest
         yield "validate", name, (), dict(each.validation)
         yield "preprocess", name, (), {"language": each.language, **dict(each.preprocess)}
         yield "embed", name, (), dict(each.embed)
@@ -144,10 +158,11 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
         checks = [
             check.output for check in params.check_runs.values() if check.bundle.startswith(f"models/{name}/")
         ]
-        yield "report", name, (), {"models": list(each.models), "checks": checks}
+        families = {run.family for run in params.runs_of(name).values()}
+        yield "report", name, families, {"models": list(each.models), "checks": checks}
     for key, run in params.runs.items():
         each, others = params.datasets[run.dataset], params.others(run)
-        families = {one.family for other in others for one in (other, *params.others(other))} | {run.family}
+        families = _families(params, run)
         settings = {
             "family": run.family,
             "settings": run.settings,
@@ -156,13 +171,13 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
         }
         text = {"language": each.language, "preprocess": each.preprocess, "harmless": each.decisions.harmless}
         yield "train", key, families, {**settings, **text}
-        yield "calibrate", key, (), dict(each.decisions) | {"thresholds": each.thresholds_of(run.model)}
+        yield "calibrate", key, families, dict(each.decisions) | {"thresholds": each.thresholds_of(run.model)}
         yield "evaluate", key, families, dict(params.evaluate)
     for key, reference in params.references.items():
         yield "resolve", key, (), {"reference": reference}
     for key, check in params.check_runs.items():
         settings = {"ingest": check.entry.ingest, "flagged": check.entry.flagged, "evaluate": params.evaluate}
-        yield "check", key, (*FAMILIES, POLICY, IMPORTED), settings
+        yield "check", key, HOMES, settings
     for name, task in params.tasks.items():
         yield "task", name, (), dict(task)
     for name, start in params.starts.items():
@@ -187,7 +202,7 @@ def _stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dic
 def stage_settings(params: Params, only: str | None = None) -> dict[str, dict[str, object]]:
     """Return the content of data/settings.yaml, or its entry for `only` one stage, written as NAME@KEY."""
     found = defaultdict[str, dict[str, object]](dict)
-    for stage, key, families, settings in _stage_inputs(params):
+    for stage, key, families, settings in stage_inputs(params):
         if only in (None, f"{stage}@{key}"):
             found[stage][key] = to_jsonable_python(settings) | {
                 "code": stage_code(stage, frozenset(families))

@@ -17,7 +17,7 @@ from modsift.models.policy.sentences import all_sentences, policy_sentences, rea
 from modsift.models.policy.settings import Policy
 from modsift.models.policy.tasks import entries
 from modsift.text.settings import primary_codes
-from modsift.workspace.defaults import entry
+from modsift.workspace.document import entry
 from modsift.workspace.editing import check_new, editing, remove_checks
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import free_key, load_params, look_up

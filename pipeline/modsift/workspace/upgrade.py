@@ -10,20 +10,43 @@ from ruamel.yaml.comments import CommentedMap
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
 from modsift.core.settings import PARAMS, read_yaml, styled, yaml_bytes
-from modsift.workspace import format1
-from modsift.workspace.code import is_released_pipeline, link_code
-from modsift.workspace.comments import copy_remarks
-from modsift.workspace.defaults import SECTIONS, entry, model_entry, without_defaults
-from modsift.workspace.layout import CODE, PLAN, STAGE_SETTINGS, STAGES_FILE
-from modsift.workspace.params import PARAMS_VERSION, Params, read_document
+from modsift.migrations.params import from_format_1
+from modsift.workspace.code import link_code
+from modsift.workspace.document import SECTIONS, copy_remarks, entry, model_entry, without_defaults
+from modsift.workspace.layout import CODE, NO_FILE, PLAN, STAGE_SETTINGS, STAGES_FILE
+from modsift.workspace.params import PARAMS_VERSION, Params, load_params, read_document
 from modsift.workspace.plan import plan, write_plan
 from modsift.workspace.template import TEMPLATE, managed_files, new_document
 
 
+def _reads_plan(folder: Path) -> bool:
+    return PLAN.name in (folder / STAGES_FILE).read_text(encoding="utf-8")
+
+
+def check_current(params: Params) -> None:
+    """Refuse a workspace whose files an older release wrote, if they cannot run these settings."""
+    needed = {PLAN.name}
+    for group, entries in plan(params).items():
+        for paths in entries.values():
+            needed.add(f"plan.{group}")
+            needed.update(f"item.{name}" for name, path in paths.items() if path != NO_FILE)
+    stages = STAGES_FILE.read_text(encoding="utf-8")
+    if read_document()["version"] < PARAMS_VERSION or not all(each in stages for each in needed):
+        raise ModsiftError(
+            "This workspace has the files of an older modsift. To bring them up to date, with backups and "
+            "with your settings, labels, models and registry kept, run: modsift upgrade"
+        )
+
+
+def current_params() -> Params:
+    """Return the settings of a workspace that is to be run or changed."""
+    params = load_params()
+    check_current(params)
+    return params
+
+
 def as_format_2(old: CommentedMap) -> CommentedMap:
-    if old["version"] == PARAMS_VERSION:
-        return old
-    params, values, document = Params.of(old), format1.converted(old), new_document()
+    params, values, document = Params.of(old), from_format_1(old), new_document()
     for run in params.runs.values():
         values["datasets"][run.dataset]["models"][run.model] = model_entry(run.model, run.family, run.values)
     entries = {section: values.pop(section, {}) for section in SECTIONS}
@@ -32,9 +55,10 @@ def as_format_2(old: CommentedMap) -> CommentedMap:
         if each:
             document[section] = CommentedMap({name: entry(section, name, each[name]) for name in each})
     copy_remarks(old, document)
-    for key, run in params.runs.items():
-        if isinstance(models := document["datasets"][run.dataset].get("models"), dict):
-            copy_remarks(old["runs"][key].get("settings"), models[run.model])
+    for stored in old.get("runs", {}).values():
+        models = document["datasets"][stored["dataset"]].get("models")
+        if isinstance(models, dict):
+            copy_remarks(stored.get("settings"), models[stored["model"]])
     return document
 
 
@@ -61,8 +85,8 @@ def _with_own_stages(path: Path) -> tuple[bytes, list[str]]:
 def upgrade(folder: Path = Path()) -> list[str]:
     """Rewrite what is out of date, keeping a copy of each file. Return a sentence on each change."""
     document = read_document(folder / PARAMS)
-    for new in (PLAN, STAGE_SETTINGS) * is_released_pipeline(folder):
-        if (folder / new).exists():
+    for new in (PLAN, STAGE_SETTINGS):
+        if (folder / new).exists() and not _reads_plan(folder):
             raise ModsiftError(f"{folder / new} exists, and this release would overwrite it. Rename it.")
     files = {name: (TEMPLATE / name).read_bytes() for name in managed_files()}
     files[str(STAGES_FILE)], lost = _with_own_stages(folder / STAGES_FILE)

@@ -20,8 +20,9 @@ from modsift.evaluation.run import best_model
 from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
 from modsift.registry.settings import registry_location
-from modsift.workspace import checks, datasets, policies, results, thresholds
+from modsift.workspace import checks, datasets, policies, results
 from modsift.workspace.layout import Layout, is_reference
+from modsift.workspace.models import add_model, clear_thresholds, remove_model, set_thresholds
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.runner.pipeline import run_pipeline
 from modsift.workspace.template import create
@@ -105,12 +106,12 @@ class Workspace:
     def add_model(self, dataset: str, family: str, /, name: str | None = None, **settings: object) -> None:
         """Add a model of this family to a dataset. A path among its settings is relative to the workspace."""
         with chdir(self.folder):
-            datasets.add_model(dataset, family, name or family, to_jsonable_python(settings))
+            add_model(dataset, family, name or family, to_jsonable_python(settings))
 
     def remove_model(self, dataset: str, name: str) -> None:
         """Remove a model from params.yaml and from the results. Its bundle stays."""
         with chdir(self.folder):
-            datasets.remove_model(dataset, name)
+            remove_model(dataset, name)
 
     def set_thresholds(
         self,
@@ -128,12 +129,12 @@ class Workspace:
         """
         scores = to_jsonable_python({"flag": flag, "review": review, "remove": remove}, fallback=str)
         with chdir(self.folder):
-            thresholds.set_thresholds(dataset, model, scores)
+            set_thresholds(dataset, model, scores)
 
     def clear_thresholds(self, dataset: str) -> None:
         """Let the aims choose all thresholds again, and validation data the best model."""
         with chdir(self.folder):
-            thresholds.clear_thresholds(dataset)
+            clear_thresholds(dataset)
 
     def add_check(
         self,

@@ -79,7 +79,6 @@ class Dvc:
 
     def graph(self) -> dict[str, list[str]]:
         """Return each stage, with the stages whose outputs it reads."""
-        self.repair()  # the flows of release 0.1.0 start here
         parents: dict[str, list[str]] = {}
         for source, target in re.findall(
             r'^"([^"]+)"(?: -> "([^"]+)")?;$', self("dag", "--dot"), re.MULTILINE

@@ -19,14 +19,14 @@ from modsift.core.files import sha256
 from modsift.core.settings import PARAMS
 from modsift.models.settings import NeuralSettings
 from modsift.version import __version__
-from modsift.workspace.code import check_code, is_released_pipeline, link_code, package_code
+from modsift.workspace.code import check_code, link_code, package_code
 from modsift.workspace.layout import SCRATCH
 from modsift.workspace.params import Params, read_document
 from modsift.workspace.plan import write_plan, write_stage_settings
 from modsift.workspace.runner.dvc import Dvc, Lock
 from modsift.workspace.runner.events import CACHED_ONLY, NotCachedError
 
-_FROM_CHECKOUT = ("dvc.yaml", ".none", ".dvcignore", ".dvc/config", ".dvc/config.local")
+_FROM_CHECKOUT = ("dvc.yaml", ".dvcignore", ".dvc/config", ".dvc/config.local")
 
 
 class Job(BaseModel):
@@ -111,6 +111,6 @@ def _furnish(folder: Path, job: Job) -> None:
     YAML(typ="safe").dump(job.params, folder / PARAMS)
     YAML(typ="safe").dump(job.inputs, folder / "dvc.lock")
     link_code(folder)
-    if not is_released_pipeline(folder):
-        write_plan(params := Params.of(job.params, "The job"), folder)
-        write_stage_settings(params, folder)
+    params = Params.of(job.params, "The job")
+    write_plan(params, folder)
+    write_stage_settings(params, folder)

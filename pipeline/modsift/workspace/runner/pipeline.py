@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from modsift.workspace.code import is_released_pipeline, link_code
-from modsift.workspace.params import Params, load_params
+from modsift.workspace.code import link_code
+from modsift.workspace.params import Params
 from modsift.workspace.plan import write_plan, write_stage_settings
 from modsift.workspace.runner.dvc import Dvc, read_lock
 from modsift.workspace.runner.events import Event
+from modsift.workspace.upgrade import current_params
 
 
 def prepare() -> Params:
     """Write what DVC reads of params.yaml, so that a stage that was added by hand is seen at once."""
-    params = load_params()
+    params = current_params()
     link_code()
-    if not is_released_pipeline():
-        write_plan(params)
-        write_stage_settings(params)
+    write_plan(params)
+    write_stage_settings(params)
     Dvc().repair()
     return params
 

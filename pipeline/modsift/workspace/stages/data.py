@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
 
 from modsift.api.preparing import tokenise
 from modsift.core.errors import ModsiftError
@@ -50,9 +49,9 @@ def _borrowed(params: Params, name: str) -> Iterator[Row]:
 def ingest(params: Params, name: str) -> None:
     settings, rows = params.dataset(name).ingest, None
     if (corpus := CORPORA.get(settings.catalog or "")) and corpus.taught:
-        # By name, or a change to any model's code would make every dataset's ingest stale.
-        scores = import_module("modsift.models.transformer.importing").teacher_scores
-        rows = corpus.taught.rows(partial(scores, corpus.taught.teacher))
+        from modsift.models.transformer.importing import teacher_scores  # it loads torch
+
+        rows = corpus.taught.rows(partial(teacher_scores, corpus.taught.teacher))
     decided, harmless = [], None
     if settings.queue:
         decided = list(read_decided(Layout(name).data("decided")))

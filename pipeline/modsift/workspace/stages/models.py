@@ -5,7 +5,6 @@ import os
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
@@ -14,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from modsift.api.calibrating import calibrated
-from modsift.api.evaluating import evaluate_run
 from modsift.api.fitting import fit
 from modsift.api.preparing import every_label, training_data
 from modsift.bundle.model import Model
@@ -28,9 +26,6 @@ from modsift.data.table import Table
 from modsift.encoders.frozen_encoder import vector_cache
 from modsift.evaluation.checks import CheckMetrics, run_check
 from modsift.evaluation.metrics import format_metric
-from modsift.evaluation.plots import plot_data
-from modsift.evaluation.report.details import Details
-from modsift.evaluation.report.page import render
 from modsift.evaluation.report.terminal import show_results
 from modsift.evaluation.run import best_model, headline
 from modsift.evaluation.verdict import choice
@@ -76,9 +71,9 @@ def _inputs_hash(params: Params, spec: Run) -> str:
     inputs = [
         layout.data("tokens"),
         layout.data(spec.settings.needs),
-        *map(Path, filter(None, [spec.settings.watch()])),
+        *map(Path, spec.settings.own_files()),
     ]
-    inputs += [each.trained if each.trained.is_dir() else each.bundle for each in params.others(spec)]
+    inputs += [each.trained for each in params.others(spec)]
     files = {path for each in inputs for path in (each, *each.rglob("*")) if path.is_file()}
     parts = [
         spec.family,
@@ -89,32 +84,28 @@ def _inputs_hash(params: Params, spec: Run) -> str:
     return hashlib.sha256(" ".join([*parts, *map(sha256, sorted(files))]).encode()).hexdigest()
 
 
-def train_run(params: Params, key: str, others: Mapping[str, Model]) -> Trained:
+def train(params: Params, key: str) -> None:
     spec, checkpoints = params.run(key), SCRATCH / "checkpoints" / key
     data = stored_data(params, spec.dataset, spec.settings.cross_validates())
-    data = replace(data, others=others)
+    data = replace(
+        data, others={each.model: Trained.load(each.trained).model for each in params.others(spec)}
+    )
     if isinstance(spec.settings, NeuralSettings):
         data = replace(data, checkpoint=checkpoints / f"{_inputs_hash(params, spec)}.ckpt")
     start = time.perf_counter()
     with vector_cache(VECTOR_CACHE / spec.dataset):
         trained = fit(spec.family, spec.settings, data, params.dataset(spec.dataset).decisions.harmless)
     write_json(TRAINING_SECONDS / f"{key}.json", round(time.perf_counter() - start, 1))
+    trained.save(spec.trained)
     shutil.rmtree(checkpoints, ignore_errors=True)
-    teachers = " and ".join(trained.model.manifest.training.get("teachers", []))
-    print(
-        f"{spec.dataset}/{spec.model}: trained with {trained.model.labels_read:,} labels"
-        + f", and taught by {teachers}" * bool(teachers)
-    )
+    summary = f"{spec.dataset}/{spec.model}: trained with {trained.model.labels_read:,} labels"
+    if teachers := trained.model.manifest.training.get("teachers"):
+        summary += f", and taught by {' and '.join(teachers)}"
+    print(summary)
     if gain := trained.model.manifest.context_gain():
         print(gain)
     for line in trained.model.manifest.training.get("warnings", []):
         print(f"Warning: {line}")
-    return trained
-
-
-def train(params: Params, key: str) -> None:
-    others = {each.model: Trained.load(each.trained).model for each in params.others(params.run(key))}
-    train_run(params, key, others).save(params.run(key).trained)
 
 
 def calibrate(params: Params, key: str) -> None:
@@ -127,6 +118,10 @@ def calibrate(params: Params, key: str) -> None:
 
 
 def evaluate(params: Params, key: str) -> None:
+    # scikit-learn takes a second to import, which the other stages need not wait for.
+    from modsift.api.evaluating import evaluate_run
+    from modsift.evaluation.plots import plot_data
+
     spec = params.run(key)
     layout, folder = Layout(spec.dataset), Layout(spec.dataset).run_report(spec.model)
     table = Table.load(layout.data("validated"))
@@ -168,6 +163,9 @@ def check(params: Params, key: str) -> None:
 
 
 def report(params: Params, name: str) -> None:
+    from modsift.evaluation.report.details import Details
+    from modsift.evaluation.report.page import render
+
     layout, results = Layout(name), evaluated(params, name)
     details = {model: Details(**read_json(layout.run_report(model) / "details.json")) for model in results}
     found, checks = read_checks(params), defaultdict[str, dict[str, CheckMetrics]](dict)

@@ -1,4 +1,4 @@
-"""Reading the params.yaml of release 0.1.0, which also held what DVC needed."""
+"""Reading the params.yaml of format 1, which also held what DVC needed."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,7 +45,7 @@ def _convert(values: dict[str, Any]) -> None:
         policy["start"] = Path(policy["start"]).name if "start" in policy else None
 
 
-def converted(document: Mapping[str, Any]) -> dict[str, Any]:
+def from_format_1(document: Mapping[str, Any]) -> dict[str, Any]:
     """Return the same settings in format 2."""
     values = _given(document) | {"version": 2}
     try:
@@ -55,13 +55,3 @@ def converted(document: Mapping[str, Any]) -> dict[str, Any]:
             f"{PARAMS} has a malformed entry, or lacks one that another names: {error}"
         ) from error
     return values
-
-
-def stage_keys(document: Mapping[str, Any]) -> dict[tuple[str, str], str]:
-    """Return the keys under which dvc.yaml knows each (dataset, model), and each check's (bundle, name)."""
-    runs = {
-        (str(run["dataset"]), str(run["model"])): str(key) for key, run in document.get("runs", {}).items()
-    }
-    return runs | {
-        (each["bundle"], str(each["name"])): str(key) for key, each in document.get("checks", {}).items()
-    }

@@ -1,0 +1,80 @@
+"""Adding and removing a dataset's models, and setting their thresholds by hand."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ruamel.yaml.comments import CommentedMap
+
+from modsift.bundle.manual import ManualThresholds
+from modsift.bundle.rule import DecisionRule
+from modsift.core.errors import ModsiftError
+from modsift.core.settings import check_name, styled, yaml_bytes
+from modsift.data.catalog.mixing import label_space
+from modsift.encoders.hub import pinned
+from modsift.models.families import DEFAULT_FAMILIES, family_settings
+from modsift.workspace.document import model_entry, models_entry
+from modsift.workspace.editing import editing, remove_checks
+from modsift.workspace.layout import Layout
+from modsift.workspace.outputs import delete_outputs
+from modsift.workspace.params import load_params, look_up
+from modsift.workspace.plan import output_folders
+
+
+def _set_models(document: CommentedMap, dataset: str, name: str, values: Mapping[str, object] | None) -> None:
+    """Add one model or, with no values, remove it. Comments on the others stay."""
+    stored = document["datasets"][dataset]
+    if not isinstance(stored.get("models"), dict):
+        stored["models"] = styled({model: {} for model in stored.get("models", DEFAULT_FAMILIES)})
+    stored["models"].fa.set_block_style()
+    if values is None:
+        del stored["models"][name]
+    else:
+        stored["models"][name] = styled(values)
+    if not any(stored["models"].values()) and b"#" not in yaml_bytes(stored["models"]):
+        stored["models"] = models_entry(stored["models"])
+
+
+def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]) -> None:
+    if check_name(name) in load_params().dataset(dataset).models:
+        raise ModsiftError(
+            f"The dataset {dataset} has a model '{name}' already. Give the new one another --name."
+        )
+    settings, params = family_settings(family, values, f"The {family} settings"), load_params()
+    for file in settings.own_files():
+        if not (Path(file).exists() or Path(file) in output_folders(params)):
+            raise ModsiftError(f"There is no file {file}.")
+    if isinstance(encoder := values.get("encoder"), str) and not Path(encoder).is_dir():
+        values = {**values, "encoder": pinned(encoder)}
+    with editing() as document:
+        _set_models(document, dataset, name, model_entry(name, family, values))
+
+
+def remove_model(dataset: str, name: str) -> None:
+    if name not in (models := load_params().dataset(dataset).models):
+        raise ModsiftError(f"The dataset {dataset} has no model '{name}'; it has {', '.join(models)}.")
+    if len(models) == 1:
+        raise ModsiftError(
+            f"{name} is the only model of {dataset}. Add another first, or remove the dataset."
+        )
+    with editing() as document:
+        _set_models(document, dataset, name, None)
+        remove_checks(document, lambda _, bundle: bundle == f"models/{dataset}/{name}")
+    delete_outputs(Layout(dataset).run_report(name))
+
+
+def set_thresholds(dataset: str, model: str, scores: Mapping[str, object]) -> None:
+    """Replace the dataset's thresholds, whichever model they were for."""
+    settings = load_params().dataset(dataset)
+    look_up(settings.models, model, f"{dataset} model")
+    if all(each is None for each in scores.values()):
+        raise ModsiftError("Give a threshold: --flag, --review or --remove.")
+    manual = ManualThresholds.parse({"model": model, **scores}, "thresholds")
+    manual.columns(DecisionRule(label_space(settings.ingest), settings.decisions))
+    with editing() as document:
+        document["datasets"][dataset]["thresholds"] = styled(manual.model_dump(exclude_none=True))
+
+
+def clear_thresholds(dataset: str) -> None:
+    if load_params().dataset(dataset).thresholds:
+        with editing() as document:
+            del document["datasets"][dataset]["thresholds"]
