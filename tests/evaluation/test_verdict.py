@@ -154,12 +154,12 @@ def test_on_rows_of_one_class_no_model_wins_and_the_first_is_served(capsys):
     assert printed.startswith("d: No model wins") and "No test row is flagged" in printed
 
 
-def test_stored_figures_at_thresholds_set_by_hand_are_compared_by_auroc_alone():
-    results, answers, _ = compared(a=range(100), b=range(10))
-    results["a"].set_by_hand = True
+def test_a_model_with_only_its_band_set_by_hand_is_served_and_competes_by_macro_f1():
+    results, answers, _ = compared(a=range(10), b=range(100))
+    results["b"].set_by_hand = True
     found = verdict(results, answers, SETTINGS)
-    assert (found.headline, best_model(results)) == ("b wins.", "a")
-    assert "validation AUROC" in found.grounds and "modsift run" in found.grounds
+    assert (found.headline, best_model(results)) == ("a wins, and its lead over b is real.", "b")
+    assert "validation macro-F1" in found.grounds
 
 
 def outcome(prevalence=0.2, **band):

@@ -1,5 +1,6 @@
 """Drift, for profiles of this release and of 0.1.0."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,6 +30,12 @@ def arrivals(table, texts):
     return Table(frame.assign(text=texts, key=[f"new {n}" for n in range(len(texts))]), table.space)
 
 
+def in_format_2(profile):
+    with np.load(io.BytesIO(profile.to_bytes())) as arrays:
+        np.savez(buffer := io.BytesIO(), **dict(arrays) | {"version": 2})
+    return Profile.from_bytes(buffer.getvalue())
+
+
 def test_a_respelling_that_the_model_reads_is_no_unknown_token(live):
     model, _, table = live
     assert model.tokens(["you f00l"]) == model.tokens(["you fool"])
@@ -39,14 +46,11 @@ def test_a_respelling_that_the_model_reads_is_no_unknown_token(live):
 
 def test_a_profile_of_the_release_is_compared_with_tokens_made_as_it_made_them(live):
     model, stored, table = live
-    assert stored.version == 1
     again = arrivals(table, table.labelled("validation").frame["text"].tolist())
     then, now = stored.drift(model, again).unknown_tokens
     assert now == pytest.approx(then)
     respelt = arrivals(table, ["f00l"])
-    assert [
-        each.drift(model, respelt).unknown_tokens[1] for each in (stored, replace(stored, version=2))
-    ] == [1, 0]
+    assert [each.drift(model, respelt).unknown_tokens[1] for each in (stored, in_format_2(stored))] == [1, 0]
 
 
 def test_rows_with_a_context_are_scored_with_it_unless_the_profile_is_older(cli, workspace):
@@ -61,7 +65,7 @@ def test_rows_with_a_context_are_scored_with_it_unless_the_profile_is_older(cli,
     again = replace(rows, frame=rows.frame.assign(key="new " + rows.frame["key"]))
     assert profile.drift(model, again).score_psi == 0
     alone = np.histogram(model.predict_proba(rows.texts())[:, 1], np.linspace(0, 1, 11))[0]
-    assert replace(profile, version=2, histograms=alone[None]).drift(model, again).score_psi == 0
+    assert in_format_2(replace(profile, histograms=alone[None])).drift(model, again).score_psi == 0
 
 
 def test_a_model_that_trained_on_the_validation_rows_is_profiled_out_of_fold(live):

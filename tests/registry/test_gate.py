@@ -12,8 +12,8 @@ from modsift import ModsiftError
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.evaluation.predictions import Predictions
+from modsift.models.scores import stability_index
 from modsift.registry.gate import judge, judge_against_chance, judge_retuned
-from modsift.registry.profile import stability_index
 from modsift.registry.settings import GateSettings
 
 

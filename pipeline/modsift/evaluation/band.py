@@ -98,10 +98,9 @@ class BandOutcome(BaseModel):
         if self.precision is None or max(self.precision, round(self.precision, 3)) >= self.precision_aim:
             return None
         weighted = abs(self.precision - self.rightly_removed / self.removed) > 1e-5
+        note = ", when they are weighted to real traffic" if weighted else ""
         return (
             f"Removals miss their aim of {100 * self.precision_aim:g}% precision: of the {self.rows} "
             f"comments, the model removes {self.rightly_removed:,} harmful and "
-            f"{self.removed - self.rightly_removed:,} harmless. That is {self.precision:.1%}"
-            + ", when they are weighted to real traffic" * weighted
-            + "."
+            f"{self.removed - self.rightly_removed:,} harmless. That is {self.precision:.1%}{note}."
         )

@@ -32,19 +32,19 @@ def _data(manifest: Manifest, data: Provenance) -> list[str]:
         "Labels read": f"{manifest.training['labels_read']:,}",
         "SHA-256 of the training data": manifest.training["data_sha256"],
     }
-    if started_from := manifest.training.get("started_from"):
+    started_from = manifest.training.get("started_from")
+    if started_from:
         facts["Started from these models, whose licences bind it too"] = ", ".join(started_from)
     if "borrowed" in manifest.training:
         facts["Borrowed rows"] = manifest.training["borrowed"]
-    listed = (
-        [escape_markdown(manifest.training["word_list"]["note"])] if "word_list" in manifest.training else []
-    )
-    return [
+    parts = [
         "\n".join(f"- {name}: {escape_markdown(value)}" for name, value in facts.items()),
         "The data's terms may bind the model too, and its vocabulary holds words and pairs of words from "
         "the data.",
-        *listed,
     ]
+    if "word_list" in manifest.training:
+        parts.append(escape_markdown(manifest.training["word_list"]["note"]))
+    return parts
 
 
 def _metrics(manifest: Manifest, rows: Predictions, data: Provenance) -> list[str]:
@@ -76,9 +76,11 @@ def _metrics(manifest: Manifest, rows: Predictions, data: Provenance) -> list[st
         ),
         _table(["Label", "Rows", "Precision", "Recall", "F1", "Threshold"], classes),
     ]
-    if gap := found.gap("held-out row"):
+    gap = found.gap("held-out row")
+    if gap:
         parts.append(escape_markdown(gap))
-    if loss := manifest.training.get("quantisation"):
+    loss = manifest.training.get("quantisation")
+    if loss:
         change = f", and macro-F1 goes from {loss['float32_macro_f1']:.3f} to {loss['int8_macro_f1']:.3f}"
         parts.append(
             f"Its weights are int8. With thresholds of one half, {loss['same_decisions']:.1%} of the "
@@ -92,7 +94,8 @@ def _metrics(manifest: Manifest, rows: Predictions, data: Provenance) -> list[st
                 f"{first} scores every text, and {share:.0%} of the validation rows go on to {second}."
             )
         )
-    if gain := manifest.context_gain():
+    gain = manifest.context_gain()
+    if gain:
         parts.append(escape_markdown(gain))
     warnings = [*manifest.training.get("warnings", []), *manifest.warnings]
     warnings += filter(None, [data.about.get(IGNORED)])

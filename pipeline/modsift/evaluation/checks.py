@@ -7,17 +7,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from modsift.bundle.model import Model
-from modsift.bundle.rule import DecisionRule
 from modsift.core.arrays import Mask, Scores
 from modsift.core.errors import ModsiftError, nearest
 from modsift.data.check_set import CheckSet
-from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.evaluation.metrics import EvaluateSettings, Metrics, measure, rounded
 from modsift.evaluation.predictions import Predictions
 
 MAX_PARTS = 100
 """The most parts of one column. The largest are kept."""
-_EITHER = DecisionRule(LabelSpace(task="binary", labels=[OK, FLAGGED]))
 
 
 class Accuracies(BaseModel):
@@ -56,24 +53,26 @@ def by_part(parts: Sequence[str], harmful: Mask, right: Mask) -> dict[str, Accur
 def as_binary(model: Model, scores: Scores, harmful: Mask, flagged: Sequence[str] = ()) -> Predictions:
     """Return the answers as ok or flagged. The `flagged` labels count, or by default all harmful ones."""
     rule = model.rule
-    for label in set(flagged) - set(rule.labels):
-        raise ModsiftError(f"The model has no label '{label}'; did you mean '{nearest(label, rule.labels)}'?")
+    for label in flagged:
+        if label not in rule.labels:
+            raise ModsiftError(
+                f"The model has no label '{label}'; did you mean '{nearest(label, rule.labels)}'?"
+            )
     if not (flagged or rule.knows_harm):
         raise ModsiftError(
             f"Which of the model's classes {', '.join(rule.labels)} count? Name them as `flagged`."
         )
     columns = list(map(rule.labels.index, flagged)) or rule.harmful
     harm, y_pred = rule.any_of(scores, columns), rule.decide(scores)[:, columns].any(axis=1)
-    y_true = np.column_stack([~harmful, harmful])
-    both = np.column_stack([1 - harm, harm]), np.column_stack([~y_pred, y_pred])
-    return Predictions(_EITHER, y_true, np.ones_like(y_true), *both)
+    return Predictions.harmful_or_not(harmful, harm, y_pred)
 
 
 def run_check(
     model: Model, data: CheckSet, seen: Container[str], flagged: list[str], settings: EvaluateSettings
 ) -> CheckMetrics:
     """Score the rows of `data`, without those whose keys the model has `seen` in training."""
-    if not (unseen := data.without(seen)).rows:
+    unseen = data.without(seen)
+    if not unseen.rows:
         raise ModsiftError(f"{data.about} has no labelled text that the model did not train on.")
     harmful = np.array(unseen.harmful)
     rows = as_binary(model, model.predict_proba(row.text for row in unseen.rows), harmful, flagged)

@@ -10,9 +10,9 @@ from collections.abc import Iterable
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.stats import binomtest
 
 from modsift.core.arrays import Mask
+from modsift.evaluation.metrics import wilson
 from modsift.evaluation.predictions import Predictions
 
 ALL = "All texts"
@@ -23,13 +23,11 @@ TERMS = {
     "lesbica lesbicas bissexual homossexual homossexuais",
     "Gender identity": "trans transgender nonbinary transgenero transexual travesti travestis",
     "Race and ethnicity": "black blacks white whites asian asians african africans latino latinos latina "
-    "hispanic "
-    "indigenous negro negros negra negras preto pretos preta pretas branco brancos branca brancas indigena "
-    "indigenas",
+    "hispanic indigenous negro negros negra negras preto pretos preta pretas branco brancos branca brancas "
+    "indigena indigenas",
     "Religion": "muslim muslims islam jew jews jewish christian christians catholic hindu sikh buddhist "
-    "atheist "
-    "muculmano muculmanos muculmana judeu judeus judia cristao cristaos catolico evangelico evangelicos "
-    "umbanda candomble",
+    "atheist muculmano muculmanos muculmana judeu judeus judia cristao cristaos catolico evangelico "
+    "evangelicos umbanda candomble",
     "Origin": "immigrant immigrants migrant migrants refugee refugees foreigner foreigners mexican "
     "mexicans chinese arab arabs "
     "imigrante imigrantes refugiado refugiados estrangeiro estrangeiros nordestino nordestinos nordestina",
@@ -64,10 +62,8 @@ GroupErrors = dict[str, dict[str, Rate | None]]
 
 
 def rate(events: Mask) -> Rate | None:
-    if not (rows := len(events)):
-        return None
-    interval = binomtest(count := int(events.sum()), rows).proportion_ci(method="wilson")
-    return Rate(count=count, rows=rows, rate=count / rows, interval=interval)
+    count, rows = int(events.sum()), len(events)
+    return Rate(count=count, rows=rows, rate=count / rows, interval=wilson(count, rows)) if rows else None
 
 
 def identity_errors(texts: Iterable[str], rows: Predictions) -> GroupErrors:

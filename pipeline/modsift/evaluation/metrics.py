@@ -66,7 +66,7 @@ class Metrics(BaseModel):
 
     @model_validator(mode="after")
     def _averages_every_class_or_none(self) -> Self:
-        """A mean F1 over fewer classes is another figure. Earlier releases stored it under the same name."""
+        """A mean F1 over fewer classes is another figure."""
         if self.gap():
             self.macro_f1 = self.weighted_f1 = None
             self.intervals |= {"macro_f1": [None, None], "weighted_f1": [None, None]}
@@ -190,13 +190,18 @@ def rounded(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), 6)
 
 
-def _wilson(value: float, rows: int, enough: int) -> Floats:
+def wilson(count: int, rows: int) -> tuple[float, float]:
+    """Return Wilson's 95% interval of a share."""
+    from scipy.stats import binomtest  # it takes a second to import, and every stage imports this module
+
+    return binomtest(count, rows).proportion_ci(method="wilson")
+
+
+def _if_few(value: float, rows: int, enough: int) -> Floats:
     """Return Wilson's interval of a share of these rows, or the share alone where resampling will do."""
     if np.isnan(value) or not rows or (rows >= enough and value < 1):
         return np.array([value, value])
-    from scipy.stats import binomtest  # it takes a second to import, and every stage imports this module
-
-    return np.array(binomtest(round(value * rows), rows).proportion_ci(method="wilson"))
+    return np.array(wilson(round(value * rows), rows))
 
 
 def _union(bounds: Floats, others: Floats) -> Floats:
@@ -225,10 +230,10 @@ def _widened(bounds: dict[str, Floats], point: dict[str, Floats], rows: Predicti
     """Take in Wilson's interval where resampling is too sure: few rows, few of a class, or no error."""
     found, support = dict(bounds), rows.y_true.sum(axis=0).tolist()
     for name in HEADLINE:
-        found[name] = _union(found[name], _wilson(point[name][0], len(rows.y_true), _FEW_ROWS))
+        found[name] = _union(found[name], _if_few(point[name][0], len(rows.y_true), _FEW_ROWS))
     for name in ("f1", *_RANKING):
         classes = zip(point[f"class_{name}"][0], support, strict=True)
-        each = np.column_stack([_wilson(value, count, _FEW_OF_A_CLASS) for value, count in classes])
+        each = np.column_stack([_if_few(value, count, _FEW_OF_A_CLASS) for value, count in classes])
         if name == "f1":
             found["class_f1"] = _union(found["class_f1"], each)
             found["macro_f1"] = _union(found["macro_f1"], each.mean(axis=1))

@@ -11,6 +11,7 @@ from modsift.bundle.model import Model
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.verdicts import Verdicts
 from modsift.core.arrays import Floats, Mask, Scores, Targets
+from modsift.data.space import FLAGGED, OK, LabelSpace
 
 if TYPE_CHECKING:
     from modsift.data.table import Table
@@ -45,6 +46,15 @@ class Predictions:
     @classmethod
     def served(cls, verdicts: Verdicts, y_true: Targets, known: Targets, sampling: Floats | None) -> Self:
         return replace(cls.of(verdicts.rule, y_true, known, verdicts.scores, sampling), held=verdicts.held)
+
+    @classmethod
+    def harmful_or_not(
+        cls, harmful: Mask, harm: Floats, flagged: Mask, sampling: Floats | None = None
+    ) -> Self:
+        """Return any model's answers as those of a binary task. Each array has one value for each row."""
+        rule = DecisionRule(LabelSpace(task="binary", labels=[OK, FLAGGED]))
+        y_true, y_pred = (np.column_stack([~each, each]) for each in (harmful, flagged))
+        return cls(rule, y_true, np.ones_like(y_true), np.column_stack([1 - harm, harm]), y_pred, sampling)
 
     @cached_property
     def weights(self) -> Floats:
@@ -84,7 +94,8 @@ class Predictions:
 def unseen_predictions(model: Model, rows: "Table") -> Predictions:
     """Return a model's answers on its dataset's rows. For any that it trained on, they are out of fold."""
     found = Predictions.served(table_verdicts(model, rows), rows.targets(), rows.known(), rows.weights())
-    if stored := model.out_of_fold:
+    stored = model.out_of_fold
+    if stored:
         seen, at = stored.find(rows.frame["key"].tolist())
         found.scores[seen], found.y_pred[seen] = stored.scores[at], stored.decisions[at]
         assert found.held is not None

@@ -8,7 +8,7 @@ from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.metrics import HEADLINE, Metrics, format_metric
 
 BASELINE = "majority"
-_MIN_ROWS = 100
+_MIN_ROWS_TO_COMPETE = 100
 
 
 class RunMetrics(BaseModel):
@@ -48,11 +48,6 @@ class RunMetrics(BaseModel):
     def compared(self) -> "RunMetrics":
         """The metrics that stand beside other models', whose thresholds were all chosen in one way."""
         return self.aimed or self
-
-    @property
-    def is_comparable(self) -> bool:
-        """An earlier release measured a model whose thresholds were set by hand at those alone."""
-        return not self.compared.set_by_hand
 
 
 Results = dict[str, RunMetrics]
@@ -97,7 +92,7 @@ def _merit(run: RunMetrics, metric: str, beside_crossed: bool) -> Merit:
         return Merit(getattr(found, metric), "cross-validated")
     if not beside_crossed or getattr(found, metric) is None:
         return Merit(getattr(found, metric))
-    if found.rows < _MIN_ROWS:
+    if found.rows < _MIN_ROWS_TO_COMPETE:
         return Merit(None, "too few")
     return Merit(found.intervals[metric][0], "low end")
 
@@ -106,7 +101,6 @@ def ranking(results: Results) -> Ranking:
     """Rank by macro-F1 on validation data or, where that cannot compare the models, by AUROC."""
     runs = {model: run.compared for model, run in results.items()}
     by_f1 = any(run.held_out.macro_f1 is not None for run in runs.values())
-    by_f1 &= all(run.is_comparable for run in results.values())
     metric, name = ("macro_f1", "macro-F1") if by_f1 else ("auroc", "AUROC")
     crossed = {model: run.cross_validated for model, run in runs.items() if run.cross_validated}
     merits = {model: _merit(run, metric, bool(crossed)) for model, run in runs.items()}
@@ -116,10 +110,13 @@ def ranking(results: Results) -> Ranking:
         for model, each in crossed.items()
     ]
     for rows in (run.validation for run in runs.values() if not run.cross_validated):
-        if gap := rows.gap("validation row"):
+        gap = rows.gap("validation row")
+        if gap:
             notes.append(gap)
-        elif crossed and rows.rows < _MIN_ROWS:
-            notes.append(f"Beside that, {rows.rows:,} validation rows are too few: it takes {_MIN_ROWS}.")
+        elif crossed and rows.rows < _MIN_ROWS_TO_COMPETE:
+            notes.append(
+                f"Beside that, {rows.rows:,} validation rows are too few: it takes {_MIN_ROWS_TO_COMPETE}."
+            )
         elif crossed:
             notes.append(f"Any other is the low end of a 95% interval, on {rows.rows:,} validation rows.")
     return Ranking(f"{'held-out' if crossed else 'validation'} {name}", merits, list(dict.fromkeys(notes)))
@@ -139,7 +136,10 @@ def headline(results: Results) -> dict[str, dict[str, float | None]]:
     names, found = {*HEADLINE, "ece"}, {}
     for model, run in results.items():
         found[model] = run.test.model_dump(include=names)
-        found[model] |= {"uses_word_list": True} if run.note else {}
-        found[model] |= {"keywords_macro_f1": run.keywords.macro_f1} if run.keywords else {}
-        found[model] |= {"aimed_macro_f1": run.aimed.test.macro_f1} if run.aimed else {}
+        if run.note:
+            found[model]["uses_word_list"] = True
+        if run.keywords:
+            found[model]["keywords_macro_f1"] = run.keywords.macro_f1
+        if run.aimed:
+            found[model]["aimed_macro_f1"] = run.aimed.test.macro_f1
     return found | {BASELINE: next(iter(results.values())).majority.model_dump(include=names)}

@@ -64,7 +64,7 @@ def _leader(results: Results) -> str:
 
 
 def lead_of(results: Results, answers: Mapping[str, Answers], settings: EvaluateSettings) -> Lead | None:
-    """Return None unless the two models have a macro-F1 on the same rows, at thresholds chosen alike.
+    """Return None unless the two models have a macro-F1 on the same rows.
 
     The winner was chosen on validation data, where its lead is flattered by that choice. So the lead is
     measured on the test rows, against whichever other model is best there.
@@ -74,7 +74,7 @@ def lead_of(results: Results, answers: Mapping[str, Answers], settings: Evaluate
     rival = max(others, key=lambda model: others[model] or 0, default=None)
     figure = results[leader].compared.test.macro_f1
     against = others[rival] if rival else results[leader].majority.macro_f1
-    if figure is None or against is None or not all(run.is_comparable for run in results.values()):
+    if figure is None or against is None:
         return None
     ours, theirs = answers.get(leader), answers.get(rival or leader)
     if not (ours and theirs) or (ours.y_true, ours.weights) != (theirs.y_true, theirs.weights):
@@ -105,7 +105,8 @@ def _ranked(results: Results) -> list[str]:
     ranked = ranking(results)
     if len(results) == 1:
         return []
-    if not (winner := ranked.winner):
+    winner = ranked.winner
+    if not winner:
         return [*ranked.notes, "Label more comments of each class."]
     value = ranked.merits[winner].value
     level = [model for model, merit in ranked.merits.items() if merit.value == value and model != winner]
@@ -115,7 +116,8 @@ def _ranked(results: Results) -> list[str]:
 
 def _by_hand(results: Results) -> list[str]:
     """Return the sentences on a model that is served at other thresholds than it is compared at."""
-    run = results[best := best_model(results)]
+    best = best_model(results)
+    run = results[best]
     if not run.set_by_hand:
         return []
     sentences = [f"The thresholds of {best} were set by hand, which makes it the dataset's best."]
@@ -132,15 +134,16 @@ def _by_hand(results: Results) -> list[str]:
 def _tested(results: Results, lead: Lead | None) -> tuple[str, str]:
     """Return what the test rows say of the lead: the end of the headline, and its grounds."""
     test = results[_leader(results)].test
-    if gap := test.gap("test row"):
+    gap = test.gap("test row")
+    if gap:
         return ", but the test comments cannot show how good it is", gap
     if not lead:
         return "", "To measure its lead, run: modsift run"
     rival = lead.rival or "the majority baseline"
     role = "which always gives the commonest answer" if not lead.rival else "the best of the others there"
     side = "ahead of" if lead.gain > 0 else "behind"
-    gap = f"{abs(lead.gain):.3f} {side}" if round(lead.gain, 3) else "level with"
-    grounds = f"On the {test.rows:,} test comments, its macro-F1 is {gap} {rival}, {role}."
+    distance = f"{abs(lead.gain):.3f} {side}" if round(lead.gain, 3) else "level with"
+    grounds = f"On the {test.rows:,} test comments, its macro-F1 is {distance} {rival}, {role}."
     rarest, of_rarest = min(test.per_class.items(), key=lambda each: each[1].support)
     if of_rarest.support < _MIN_OF_A_CLASS:
         grounds += f" The label {rarest!r} is on only {of_rarest.support} of them."

@@ -1,1 +1,1 @@
-"""What models are built on: word vectors, graphs and pretrained encoders."""
+"""What models are built on: word vectors, graphs, sequences and measures of form."""

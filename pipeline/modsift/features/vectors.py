@@ -89,7 +89,8 @@ def _text_entries(file: BufferedIOBase) -> Iterator[tuple[bytes, bytes]]:
         raise ValueError("its first line holds no vector")
     seen = 0
     for number, raw in enumerate(lines if header else chain([first], lines), start=2 if header else 1):
-        if line := raw.rstrip():
+        line = raw.rstrip()
+        if line:
             spaces = line.count(b" ")
             if spaces < size:
                 raise ValueError(f"line {number} has {spaces} numbers, not {size}")
@@ -135,9 +136,8 @@ class Vectors:
             if token in known:
                 matrix[row] = known[token]
             else:
-                matrix[row] = np.random.default_rng([settings.seed, zlib.crc32(token.encode())]).normal(
-                    0, spread, size
-                )
+                random = np.random.default_rng([settings.seed, zlib.crc32(token.encode())])
+                matrix[row] = random.normal(0, spread, size)
         return cls(vocabulary, matrix, len(known))
 
     @classmethod

@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modsift.bundle.rule import DecisionRule
 from modsift.core.arrays import Floats, Mask, Targets
-from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.evaluation.metrics import decision_metrics, paired_gains, shuffled_macro_f1
 from modsift.evaluation.predictions import Predictions
-from modsift.registry.actions import Conduct, compare_actions, stops_wrong_removals, unsafe_actions
-from modsift.registry.floors import under_floors
 from modsift.registry.index import Comparison
+from modsift.registry.safety import (
+    Conduct,
+    compare_actions,
+    stops_wrong_removals,
+    under_floors,
+    unsafe_actions,
+)
 from modsift.registry.settings import DEFAULT_FLOOR, GateSettings
 
 _FAR = 0.05
@@ -24,7 +27,7 @@ def _harm(rows: Predictions) -> Floats:
     return rows.rule.harm(rows.scores).max(axis=1)
 
 
-def p_of_ranks(rows: Predictions) -> float | None:
+def _p_of_ranks(rows: Predictions) -> float | None:
     """Return Mann and Whitney's p-value for harm scoring higher, if the model is tuned for rarer harm.
 
     Such a model flags so few of these rows that its labels alone cannot be told from chance.
@@ -53,7 +56,7 @@ def _placements(rows: Predictions, harmful: Mask) -> tuple[Floats, Floats]:
     return _share_below(harm[harmful], harm[~harmful]), 1 - _share_below(harm[~harmful], harm[harmful])
 
 
-def ranks_far_worse(ours: Predictions, theirs: Predictions, confidence: float) -> str | None:
+def _ranks_far_worse(ours: Predictions, theirs: Predictions, confidence: float) -> str | None:
     """Say so if the candidate's AUROC is far lower, by the paired test of DeLong et al. (1988)."""
     harmful = ours.rule.is_harmful(ours.y_true)
     if not theirs.rule.knows_harm or min(harmful.sum(), (~harmful).sum()) < 2:
@@ -96,7 +99,8 @@ class _Question(NamedTuple):
 def _gap(rows: Predictions) -> str | None:
     """Say which class the rows lack, if any. They then have no macro-F1."""
     for words, marks in (("has", rows.y_true), ("lacks", ~rows.y_true & rows.known)):
-        if not (found := marks.any(axis=0)).all():
+        found = marks.any(axis=0)
+        if not found.all():
             return f"no row {words} '{rows.rule.labels[found.argmin()]}'"
     return None
 
@@ -112,11 +116,6 @@ def _live_labels(ours: Predictions, theirs: Predictions | None) -> Targets | Non
     return None
 
 
-def _harmful_or_not(rule: DecisionRule, labels: Targets) -> Targets:
-    harmful = rule.is_harmful(labels)
-    return np.column_stack([~harmful, harmful])
-
-
 def _question(ours: Predictions, theirs: Predictions | None) -> _Question | str:
     """Return the finest labels that the rows and both models have, or else why there are none."""
     live, gap = _live_labels(ours, theirs), _gap(ours)
@@ -127,13 +126,14 @@ def _question(ours: Predictions, theirs: Predictions | None) -> _Question | str:
         return f"{gap or 'the live model has other labels'}, and decisions.harmless names no harmless class"
     if theirs and not theirs.rule.knows_harm:
         return "the live model names no harmless class"
-    y_true, y_pred = (_harmful_or_not(ours.rule, each) for each in (ours.y_true, ours.y_pred & ours.known))
-    if not y_true.any(axis=0).all():
-        return "no row is harmless" if y_true[:, 1].any() else "no row is harmful"
-    rule = DecisionRule(LabelSpace(task="binary", labels=[OK, FLAGGED]))
-    rows = Predictions(rule, y_true, np.ones_like(y_true), y_pred.astype(np.float64), y_pred, ours.weights)
+    harmful, flagged = ours.rule.is_harmful(ours.y_true), ours.rule.is_harmful(ours.y_pred & ours.known)
+    if harmful.all() or not harmful.any():
+        return "no row is harmless" if harmful.any() else "no row is harmful"
+    rows = Predictions.harmful_or_not(harmful, flagged.astype(np.float64), flagged, ours.weights)
     if theirs:
-        live = _harmful_or_not(theirs.rule, theirs.y_pred if live is None else live & ours.known)
+        live = rows.flagging(
+            theirs.rule.is_harmful(theirs.y_pred if live is None else live & ours.known)
+        ).y_pred
     return _Question(rows, live, ", as harmful or not" + (f" since {gap}" if gap else ""))
 
 
@@ -141,7 +141,8 @@ def _answerable(
     ours: Predictions, theirs: Predictions | None, settings: GateSettings
 ) -> _Question | GateResult:
     """Return the question, or the verdict on rows that cannot show a gain."""
-    if (rows := len(ours.y_true)) < settings.min_rows:
+    rows = len(ours.y_true)
+    if rows < settings.min_rows:
         return GateResult(
             False, f"only {rows} rows are fit for the comparison, and gate.min_rows is {settings.min_rows}"
         )
@@ -171,10 +172,10 @@ def _against_chance(question: _Question, answers: Predictions, settings: GateSet
     chance = shuffled_macro_f1(question.rows, settings.bootstrap_samples, settings.seed)
     # The real order counts as one of the shuffles, and a tie may be off by a rounding error.
     p_value = (1 + (chance + settings.margin >= ours - 1e-12).sum()) / (1 + len(chance))
-    test = "a permutation test"
+    test, of_ranks = "a permutation test", _p_of_ranks(answers)
     if settings.margin:
         test += f" with the margin of {settings.margin:g}"
-    elif (of_ranks := p_of_ranks(answers)) is not None:
+    elif of_ranks is not None:
         test, p_value = "a rank test of the scores", of_ranks
     limit = round(1 - settings.confidence, 12)
     beats = bool(p_value <= limit)
@@ -197,7 +198,8 @@ def _if_safe(
 ) -> GateResult:
     """Add what the floors and the actions say. They may hold any candidate, however good its macro-F1."""
     failures, figures = under_floors(ours, _live_labels(ours, theirs), settings), []
-    if own := Conduct.of(ours, ours):
+    own = Conduct.of(ours, ours)
+    if own:
         live = Conduct.of(theirs, ours)
         failures += unsafe_actions(own, live, settings.confidence)
         figures = [compare_actions(own, live)] if live else []
@@ -237,7 +239,8 @@ def judge(ours: Predictions, theirs: Predictions, settings: GateSettings) -> Gat
         passed, reason = False, f"{reason}; but the rows do not show that it is better than chance"
     # For the same reason, thresholds for another prevalence handicap the live model.
     handicapped = ours.rule.settings.prevalence != theirs.rule.settings.prevalence
-    if passed and handicapped and (worse := ranks_far_worse(ours, theirs, settings.confidence)):
+    worse = _ranks_far_worse(ours, theirs, settings.confidence) if passed and handicapped else None
+    if worse:
         passed, reason = False, f"{reason}; but {worse}"
     return _if_safe(GateResult(passed, reason, comparison), ours, theirs, settings)
 

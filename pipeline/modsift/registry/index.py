@@ -50,17 +50,16 @@ class Drift(_Record):
     score_psi: float = 0
 
     def describe(self) -> list[str]:
-        lines = [f"New rows: {self.new_rows:,}" + ", too few to judge" * (0 < self.new_rows < MIN_DRIFT_ROWS)]
-        lines += [
-            f"Share of '{label}': {then:.1%} then, {now:.1%} now"
-            for label, (then, now) in self.label_shares.items()
-        ]
+        is_enough = self.new_rows >= MIN_DRIFT_ROWS
+        caveat = "" if is_enough or not self.new_rows else ", too few to judge"
+        lines = [f"New rows: {self.new_rows:,}{caveat}"]
+        for label, (then, now) in self.label_shares.items():
+            lines.append(f"Share of '{label}': {then:.1%} then, {now:.1%} now")
         if self.new_rows:
-            notable = self.score_psi > NOTABLE_PSI and self.new_rows >= MIN_DRIFT_ROWS
-            lines.append("Tokens not seen in training: {:.1%} then, {:.1%} now".format(*self.unknown_tokens))
-            lines.append(
-                f"Stability index of the scores: {self.score_psi:.3f}" + ", a notable shift" * notable
-            )
+            then, now = self.unknown_tokens
+            shift = ", a notable shift" if is_enough and self.score_psi > NOTABLE_PSI else ""
+            lines.append(f"Tokens not seen in training: {then:.1%} then, {now:.1%} now")
+            lines.append(f"Stability index of the scores: {self.score_psi:.3f}{shift}")
         return lines
 
 
@@ -105,7 +104,9 @@ class Index(_Record):
     def resolve(self, dataset: str, name: str) -> int:
         """Return the number of the version called 'live', '3' or 'v3'."""
         digits = name.lower().removeprefix("v")
-        number = self.live if name.lower() == "live" else int(digits) if digits.isdecimal() else None
+        number = int(digits) if digits.isdecimal() else None
+        if name.lower() == "live":
+            number = self.live
         if not number or number > len(self.versions):
             raise ModsiftError(f"The registry has no {dataset}@{name}. See: modsift registry list {dataset}")
         return number

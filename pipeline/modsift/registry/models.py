@@ -36,11 +36,13 @@ class ModelRegistry:
         self._store, self._key = open_store(self.location), f"{dataset}/index.json"
 
     def _read(self) -> tuple[Index, str | None]:
-        if (stored := self._store.get(self._key)) is None:
+        stored = self._store.get(self._key)
+        if stored is None:
             return Index(), None
         try:
             document = json.loads(stored.content)
-            if (found := document["format_version"]) != FORMAT_VERSION:
+            found = document["format_version"]
+            if found != FORMAT_VERSION:
                 raise ModsiftError(
                     f"{self.location} has registry format {found}; this modsift reads {FORMAT_VERSION}. "
                     "Upgrade modsift."
@@ -58,12 +60,10 @@ class ModelRegistry:
         """Return a line for each version, and under it one for each decision about it."""
         index, lines = self.index(), []
         for number, version in enumerate(index.versions, start=1):
-            score = f"  validation macro-F1 {version.validation_macro_f1:.3f}" * bool(
-                version.validation_macro_f1
-            )
-            lines.append(
-                f"{self.dataset}@{number}{' (live)' * (number == index.live)}  {version.model}{score}"
-            )
+            live = " (live)" if number == index.live else ""
+            figure = version.validation_macro_f1
+            score = f"  validation macro-F1 {figure:.3f}" if figure else ""
+            lines.append(f"{self.dataset}@{number}{live}  {version.model}{score}")
             lines += [
                 f"  {each.time}  {each.outcome}: {each.reason}"
                 for each in index.decisions
@@ -77,7 +77,8 @@ class ModelRegistry:
         """Apply `edit` to the index. If another writer gets in first, it is applied again to their result."""
         for attempt in range(_ATTEMPTS):
             index, tag = self._read()
-            before, result = index.model_dump_json(indent=1), edit(index)
+            before = index.model_dump_json(indent=1)
+            result = edit(index)
             after = index.model_dump_json(indent=1)
             if after == before or self._store.swap(self._key, after.encode(), tag):
                 return result
@@ -107,7 +108,8 @@ class ModelRegistry:
 
     def download(self, version: Version, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        (folder / MANIFEST).write_bytes(manifest := self.file(version, MANIFEST))
+        manifest = self.file(version, MANIFEST)
+        (folder / MANIFEST).write_bytes(manifest)
         for name in json.loads(manifest)["files"]:
             content = self.file(version, name)
             (folder / name).write_bytes(content)
@@ -172,12 +174,17 @@ class Located(NamedTuple):
 
 
 def locate(model: StrPath, registry: StrPath | None = None) -> Located:
-    if parts := reference(model):
-        index = (versions := ModelRegistry(parts[0], registry)).index()
-        version = index.versions[(number := index.resolve(*parts)) - 1]
-        return Located(f"{parts[0]}@{number}", version.digest, lambda: versions.load(version))
-    digest = digest_of(folder) if ((folder := Path(model)) / MANIFEST).is_file() else ""
-    return Located(f"{folder.resolve().name}-{digest[:8]}", digest, lambda: Model.load(folder))
+    parts = reference(model)
+    if not parts:
+        folder = Path(model)
+        digest = digest_of(folder) if (folder / MANIFEST).is_file() else ""
+        return Located(f"{folder.resolve().name}-{digest[:8]}", digest, lambda: Model.load(folder))
+    dataset, name = parts
+    versions = ModelRegistry(dataset, registry)
+    index = versions.index()
+    number = index.resolve(dataset, name)
+    version = index.versions[number - 1]
+    return Located(f"{dataset}@{number}", version.digest, lambda: versions.load(version))
 
 
 def load_model(model: StrPath, registry: StrPath | None = None) -> Model:

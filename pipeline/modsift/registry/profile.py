@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Self
 
@@ -15,11 +15,13 @@ from modsift.core.arrays import Scores
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.evaluation.predictions import table_scores, unseen_predictions
+from modsift.migrations.profiles import FORMAT_VERSION, Measuring, read_profile
 from modsift.models.scores import stability_index
 from modsift.registry.index import Drift
 from modsift.text.tokeniser import Tokeniser
+from modsift.text.vocabulary import Docs
 
-FILE, FORMAT_VERSION = "profile.npz", 3
+FILE = "profile.npz"
 MAX_DRIFT_ROWS = 20_000
 _BINS = np.linspace(0, 1, 11)
 
@@ -31,10 +33,8 @@ def hashes(values: Iterable[str]) -> Hashes:
     return np.fromiter(digests, "S8").view("<u8")
 
 
-def _tokens(model: Model, texts: Iterable[str], version: int = FORMAT_VERSION) -> Hashes:
-    """A profile of version 1 was made without the model's lexicon, and is compared with tokens made alike."""
-    tokens = model.tokens if version > 1 else Tokeniser(model.manifest.text, model.manifest.language).docs
-    return hashes(chain.from_iterable(tokens(list(texts))))
+def _hashed_tokens(docs: Docs) -> Hashes:
+    return hashes(chain.from_iterable(docs))
 
 
 def _unknown_share(tokens: Hashes, vocabulary: Hashes) -> float:
@@ -59,33 +59,34 @@ class Profile:
     unknown_share: float
     """Of the validation split's tokens, like `histograms` a baseline for text that was not trained on."""
     histograms: NDArray[np.int64]
-    version: int = 1
+    measuring: Measuring
 
     @classmethod
     def of(cls, model: Model, table: Table, whole: Table | None = None) -> Self:
         """If `table` is a sample, `whole` has the keys and groups of all the rows."""
         train, tuned = table.labelled(TRAIN), table.labelled(VALIDATION)
         rows, fitted = (whole or table).frame, (whole or table).tuning_rows().frame
-        vocabulary = np.unique(_tokens(model, train.frame["text"]))
+        vocabulary = np.unique(_hashed_tokens(model.tokens(train.texts())))
         return cls(
             texts=np.unique(hashes(rows["key"])),
             fitted_texts=np.unique(hashes(fitted["key"])),
             fitted_groups=np.unique(hashes(fitted["group"].dropna())),
             vocabulary=vocabulary,
             label_shares=np.average(train.targets(), axis=0, weights=train.weights()),
-            unknown_share=_unknown_share(_tokens(model, tuned.texts()), vocabulary),
+            unknown_share=_unknown_share(_hashed_tokens(model.tokens(tuned.texts())), vocabulary),
             histograms=_histograms(model, unseen_predictions(model, tuned).scores),
-            version=FORMAT_VERSION,
+            measuring=Measuring(),
         )
 
     def to_bytes(self) -> bytes:
-        np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **asdict(self))
+        arrays = {name: value for name, value in vars(self).items() if name != "measuring"}
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, allow_pickle=False, **arrays, version=FORMAT_VERSION)
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-            return cls(**arrays)
+        return cls(**read_profile(content))
 
     def fitted_on(self, table: Table) -> NDArray[np.bool_]:
         """Return which rows share their text or group with one that training could read."""
@@ -97,19 +98,23 @@ class Profile:
 
     def drift(self, model: Model, table: Table, whole: Table | None = None) -> Drift:
         """Compare the rows that have arrived since with those of the time. `whole` is as for `of`."""
-        if (rows := table.frame[self._arrived(table)]).empty:
+        rows = table.frame[self._arrived(table)]
+        if rows.empty:
             return Drift(new_rows=0)
         some = rows.sample(min(len(rows), MAX_DRIFT_ROWS), random_state=0)
         labelled = Table(some[some["labels"].notna()], model.manifest.space)
         targets, weights = labelled.targets(), labelled.weights()
         shares = zip(self.label_shares, weights @ targets / len(targets), strict=True) if len(targets) else ()
-        unknown = _unknown_share(_tokens(model, some["text"], self.version), self.vocabulary)
-        # Before version 3, a profile's scores were those of the texts without their context.
         arrivals = replace(table, frame=some)
-        scores = table_scores(model, arrivals) if self.version > 2 else model.predict_proba(arrivals.texts())
+        texts = arrivals.texts()
+        if self.measuring.with_lexicon:
+            docs = model.tokens(texts)
+        else:
+            docs = Tokeniser(model.manifest.text, model.manifest.language).docs(texts)
+        scores = table_scores(model, arrivals) if self.measuring.with_context else model.predict_proba(texts)
         return Drift(
             new_rows=int(self._arrived(whole or table).sum()),
             label_shares=dict(zip(model.labels, shares, strict=False)),
-            unknown_tokens=(float(self.unknown_share), unknown),
+            unknown_tokens=(float(self.unknown_share), _unknown_share(_hashed_tokens(docs), self.vocabulary)),
             score_psi=max(map(stability_index, self.histograms, _histograms(model, scores))),
         )

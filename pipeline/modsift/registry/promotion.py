@@ -16,11 +16,11 @@ from modsift.data.table import Table
 from modsift.evaluation.predictions import unseen_predictions
 from modsift.models.settings import POLICY
 from modsift.registry import profile
-from modsift.registry.floors import floors
 from modsift.registry.gate import GateResult, judge, judge_against_chance, judge_retuned
 from modsift.registry.index import Decision, Index, Version
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import Profile
+from modsift.registry.safety import floors
 from modsift.registry.settings import GateSettings
 
 _RULES = "rules 2"
@@ -70,7 +70,8 @@ class _Submission:
         return Profile.of(self.model, self.table, self.whole)
 
     def decide(self, index: Index) -> Decision:
-        if (number := index.number(self.version.digest)) is None:
+        number = index.number(self.version.digest)
+        if number is None:
             floors(self.model.labels, self.settings)  # refuse a misspelt label before anything is stored
             self.registry.upload(self.bundle, {profile.FILE: self.profile.to_bytes()})
             index.versions.append(self.version)
@@ -86,7 +87,8 @@ class _Submission:
 
         live = seen = drift = None
         if index.live:
-            live = self.registry.load(current := index.versions[index.live - 1])
+            current = index.versions[index.live - 1]
+            live = self.registry.load(current)
             if current.model not in _UNGATED:
                 seen = Profile.from_bytes(self.registry.file(current, profile.FILE))
                 drift = seen.drift(live, self.table, self.whole)
@@ -181,7 +183,8 @@ def submit_ungated(registry: ModelRegistry, bundle: Path, commit: str | None, ki
     version = _version(bundle, kind, 0, commit)
 
     def decide(index: Index) -> Decision:
-        if number := index.number(version.digest):
+        number = index.number(version.digest)
+        if number:
             return Decision(
                 action="held", version=number, against=index.live, reason="the model has not changed"
             )

@@ -30,7 +30,8 @@ class GateSettings(Settings):
 
 def registry_location(given: StrPath | None = None) -> str:
     """Return the location that is given, or else that of $MODSIFT_REGISTRY or of the current workspace."""
-    if location := given or os.environ.get(LOCATION):
+    location = given or os.environ.get(LOCATION)
+    if location:
         return RegistrySettings.parse({"location": os.fspath(location)}, "The registry").location
     if not PARAMS.is_file():
         raise ModsiftError(

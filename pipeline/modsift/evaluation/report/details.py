@@ -46,11 +46,13 @@ class LearningCurve(BaseModel):
             f"On {last.labels:,} of the labels, the AUROC reaches {last.auroc:.2f}. If the trend holds, "
             f"{twice.labels:,} would give about {twice.auroc:.2f}, and {more.labels:,} about "
             f"{more.auroc:.2f}. "
-        ) + (
-            "More labels are worth the work, and the review command chooses the rows."
-            if more.auroc - last.auroc >= _WORTHWHILE
-            else "The curve is flat so far, so look first for wrong labels, which the review command lists."
         )
+        if more.auroc - last.auroc >= _WORTHWHILE:
+            advice += "More labels are worth the work, and the review command chooses the rows."
+        else:
+            advice += (
+                "The curve is flat so far, so look first for wrong labels, which the review command lists."
+            )
         return cls(measured=measured, expected=[twice, more], advice=advice)
 
     def position(self, labels: int) -> float:
@@ -78,7 +80,8 @@ class Column(BaseModel):
     def of(cls, name: str, scores: Floats, flag: float, review: float, remove: float | None) -> Self:
         own = [_short(each, scores) for each in (flag, review, remove) if each is not None]
         stops = sorted({*_STOPS, *own})
-        flag_at, review_at, remove_at, *_ = *map(stops.index, own), len(stops)
+        flag_at, review_at = stops.index(own[0]), stops.index(own[1])
+        remove_at = len(stops) if remove is None else stops.index(own[2])
         return cls(
             name=name,
             stops=stops,
@@ -113,7 +116,8 @@ class Sliders(BaseModel):
 
     @classmethod
     def of(cls, rows: Predictions, by_hand: list[str]) -> Self | None:
-        if not (band := (rule := rows.rule).band):
+        rule, band = rows.rule, rows.rule.band
+        if not band:
             return None
         harm, flags = rule.harm(rows.scores), rule.flag_thresholds()
         starts = zip(rule.harm_names, harm.T, flags or [0.5], band.review, band.remove, strict=True)
@@ -209,18 +213,21 @@ def _mistakes(model: Model, test: Predictions, table: Table) -> Iterator[Mistake
     rows, columns = np.nonzero((test.y_true != test.y_pred) & (test.y_pred if exclusive else test.known))
     said = test.y_pred[rows, columns]
     sureness = np.where(said, test.scores[rows, columns], 1 - test.scores[rows, columns])
-    order, kinds, rank = np.argsort(-sureness, kind="stable"), 2 * columns + said, np.empty(len(rows))
+    order, kinds = np.argsort(-sureness, kind="stable"), 2 * columns + said
+    rank = np.empty(len(rows))
     for kind in np.unique(kinds):
         rank[order[kinds[order] == kind]] = np.arange((kinds == kind).sum())
     for each in sorted(np.lexsort((-sureness, rank))[:ERRORS], key=lambda each: -sureness[each]):
-        row, label, sign = table.frame.iloc[rows[each]], model.labels[columns[each]], 1 if said[each] else -1
-        present, absent = (label, f"not {label}")[::sign]
+        row, label = table.frame.iloc[rows[each]], model.labels[columns[each]]
+        predicted, opposite = (label, f"not {label}") if said[each] else (f"not {label}", label)
+        sign = 1 if said[each] else -1
+        file = f"{row['file']}, " if isinstance(row["file"], str) else ""
         spans = explain(model, row["text"][:SHOWN_CHARACTERS], columns[each])
         yield Mistake(
-            predicted=present,
-            actual=row["labels"][0] if exclusive else absent,
+            predicted=predicted,
+            actual=row["labels"][0] if exclusive else opposite,
             probability=sureness[each],
-            place=f"{row['file']}, " * isinstance(row["file"], str) + f"line {row['line']}",
+            place=f"{file}line {row['line']}",
             spans=[(span.text, sign * span.effect) for span in spans],
             cut=len(row["text"]) > SHOWN_CHARACTERS,
         )

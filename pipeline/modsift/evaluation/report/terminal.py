@@ -27,7 +27,8 @@ def _cells(metrics: Metrics) -> list[str]:
 def _opening(dataset: str, results: Results, verdict: Verdict, caveats: Sequence[str]) -> list[str]:
     best = results[best_model(results)]
     lines = [f"{dataset}: {verdict.headline} {verdict.grounds}"]
-    lines += [best.bands["validation"].describe()] if best.bands else []
+    if best.bands:
+        lines.append(best.bands["validation"].describe())
     return [*lines, *(f"Warning: {each}" for each in [*best.band_warnings(), *caveats]), ""]
 
 
@@ -61,20 +62,19 @@ def show_results(
     first = next(iter(results.values()))
     notes = ["* The dataset's best model."]
     notes += [f"{model}: {run.note}" for model, run in results.items() if run.note]
-    notes += [
-        "{}, cross-validated on all {:,} labels: macro-F1 {} ({}), accuracy {}, AUROC {}.".format(
-            model, crossed.rows, *_cells(crossed)
-        )
-        for model, run in results.items()
-        if (crossed := run.compared.cross_validated)
-    ]
-    notes += ["The rows are weighted to decisions.prevalence."] * (first.prevalence is not None)
-    _print(
-        *_opening(dataset, results, verdict, caveats),
-        _models(dataset, results),
-        *notes,
-        *[f"Curves, thresholds and errors: {page}"] * page.is_file(),
-    )
+    for model, run in results.items():
+        crossed = run.compared.cross_validated
+        if crossed:
+            macro_f1, interval, accuracy, auroc = _cells(crossed)
+            notes.append(
+                f"{model}, cross-validated on all {crossed.rows:,} labels: "
+                f"macro-F1 {macro_f1} ({interval}), accuracy {accuracy}, AUROC {auroc}."
+            )
+    if first.prevalence is not None:
+        notes.append("The rows are weighted to decisions.prevalence.")
+    if page.is_file():
+        notes.append(f"Curves, thresholds and errors: {page}")
+    _print(*_opening(dataset, results, verdict, caveats), _models(dataset, results), *notes)
 
 
 def show_checks(checks: dict[str, dict[str, CheckMetrics]]) -> None:
@@ -88,10 +88,11 @@ def show_checks(checks: dict[str, dict[str, CheckMetrics]]) -> None:
         cells = [format_metric(found[name].macro_f1) if name in found else "" for name in names]
         table.add_row(bundle.removeprefix("models/"), *cells)
     gaps = [
-        f"{bundle.removeprefix('models/')} on {name}: {gap} Its accuracy is {format_metric(each.accuracy)}."
+        f"{bundle.removeprefix('models/')} on {name}: {each.gap()} "
+        f"Its accuracy is {format_metric(each.accuracy)}."
         for bundle, found in checks.items()
         for name, each in found.items()
-        if (gap := each.gap())
+        if each.gap()
     ]
     if checks:
         _print("Macro-F1 on other data", table, *gaps)
