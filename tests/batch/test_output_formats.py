@@ -1,14 +1,20 @@
-import io
+import csv
 import json
+from dataclasses import replace
+from operator import ne
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+import modsift
 from helpers import ROOT, read_csv, write_rows
-from modsift.data.csv_writer import CsvWriter
+from modsift.batch.outputs import Output
+from modsift.bundle.band import Band
+from modsift.data.csv_writer import escaped
 
 MODEL = ROOT / "tests/stored/format-4/fast"
 TEXTS = ["you fool", "=1+1", 'olá,\n"all" 🙂', "", "a new photo"]
@@ -57,18 +63,40 @@ def test_an_output_that_cannot_be_written_is_refused(cli, name, message):
     assert [path.name for path in Path().iterdir()] == ["in.csv"]
 
 
-CELLS = st.text(st.sampled_from('=＝+-@＠(（|!*1.x;,\t\r\n"\0\xa0 '), max_size=6)
+def test_scores_have_six_decimals(cli):
+    cli("predict", MODEL, "in.csv", "-o", "out.csv")
+    scores = modsift.load(MODEL).predict_proba(TEXTS)
+    assert [row["score_flagged"] for row in read_csv("out.csv")] == [f"{each:.6f}" for each in scores[:, 1]]
+    with Output(path := Path("out.csv")).open(path, pa.schema({"score": pa.float64()})) as write:
+        write(pa.table({"score": [0, 1e-6, 0.1, 0.999999, 1]}))
+    assert path.read_text().split()[1:] == ["0.000000", "0.000001", "0.100000", "0.999999", "1.000000"]
 
 
-@settings(max_examples=300)
-@given(st.lists(st.tuples(CELLS, CELLS), max_size=4), st.sampled_from(",\t"), st.booleans())
-@example(
-    [(each, "x") for each in ("a", "@SUM(A1)", "+c|d!A1", "b", "-2+3", 'x;"＝1', "＋S（", "")], ",", False
-)
-def test_columns_are_written_as_the_csv_module_writes_their_rows(rows, separator, verbatim):
-    a, b = io.StringIO(), io.StringIO()
-    by_row, by_column = CsvWriter(a, separator, verbatim), CsvWriter(b, separator, verbatim)
-    for row in rows:
-        by_row.write(row)
-    by_column.write_columns(list(zip(*rows, strict=True)))
-    assert (b.getvalue(), by_column.escaped) == (a.getvalue(), by_row.escaped)
+def test_the_scores_are_the_same_with_and_without_the_band(cli):
+    model = modsift.load(MODEL)
+    band = Band(review=[0.3], remove=[0.8], sure=[0.8])
+    model.with_rule(replace(model.rule, band=band)).save("removing")
+    texts = [*TEXTS, "> you fool\n\na new photo", "A new photo. You fool. The bus again.", "a photo. " * 400]
+    write_rows("in.csv", [["text"], *([text] for text in texts)])
+    cli("predict", "removing", "in.csv", "-o", "plain.csv")
+    cli("predict", "removing", "in.csv", "--band", "-o", "band.csv")
+    assert "remove" in [row["action"] for row in read_csv("band.csv")]
+    for plain, banded in zip(read_csv("plain.csv"), read_csv("band.csv"), strict=True):
+        assert plain.items() < banded.items()
+
+
+CELLS = st.text(st.sampled_from('=＝+-@＠(（|!*1٣.xé;,\t\r\n"\0\x1c\x85\xa0\u3000 '), max_size=6)
+
+
+@given(st.lists(CELLS, max_size=20), st.sampled_from([("csv", ","), ("tsv", "\t")]), st.booleans())
+@example(["a", "@SUM(A1)", "+c|d!A1", "-2+3", 'x;"＝1', "＋S（", "", "\x85-٣*", "-\né("], ("csv", ","), False)
+def test_a_table_keeps_its_cells_but_for_the_guard_against_formulas(tmp_path_factory, cells, kind, verbatim):
+    (suffix, separator), rows = kind, [["=name", "other"], *([cell, "x"] for cell in cells)]
+    output = Output(tmp_path_factory.getbasetemp() / f"guarded.{suffix}", verbatim)
+    schema = pa.schema(dict.fromkeys(rows[0], pa.string()))
+    with output.open(output.path, schema) as write:
+        write(pa.table([cells, ["x"] * len(cells)], schema=schema))
+    expected = rows if verbatim else [[escaped(cell, separator) for cell in row] for row in rows]
+    with output.path.open(encoding="utf-8", newline="") as file:
+        assert list(csv.reader(file, delimiter=separator)) == expected
+    assert output.escaped == sum(map(ne, rows, expected))

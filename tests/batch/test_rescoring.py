@@ -8,7 +8,7 @@ import pytest
 
 import modsift
 from helpers import HOSTILE_LABEL, ROOT, SPACES, read_csv, write_rows
-from modsift.batch import pool, predict
+from modsift.batch import predict, scoring
 from modsift.batch.history import report
 from modsift.batch.history.folder import Count, Outcome, change
 from modsift.batch.scoring import results
@@ -203,7 +203,7 @@ def test_a_failure_leaves_the_last_scores_and_the_next_run_resumes(rescore, monk
     assert {path: path.read_bytes() for path in CURRENT.iterdir()} == before
     assert list(FOLDER.glob(".unfinished*/**/*.csv")) == []
     export(ROWS)
-    monkeypatch.setattr(pool, "results", lambda *job: scored.extend(job[1].texts) or results(*job))
+    monkeypatch.setattr(scoring, "results", lambda *job: scored.extend(job[1].texts) or results(*job))
     assert history().is_due()
     rescore()
     assert (scored, changes()) == ([text for _, text, _ in ROWS[12:]], stricter(ROWS))

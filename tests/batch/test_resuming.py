@@ -11,10 +11,11 @@ import pytest
 
 import modsift
 from helpers import OLD_EXPORT, ROOT, write_rows
-from modsift.batch import pool, predict
+from modsift.batch import predict, scoring
 from modsift.batch.checkpoint import checkpointed
+from modsift.batch.comments import Part
 from modsift.batch.predict import score_files
-from modsift.batch.scoring import Part, results
+from modsift.batch.scoring import results
 from services import until
 
 STORED = ROOT / "tests/stored/format-4"
@@ -37,7 +38,7 @@ def scored(cli, monkeypatch):
     assert not OUT.exists()
     write_rows("in.csv", ROWS)
     texts = []
-    monkeypatch.setattr(pool, "results", lambda *job: texts.extend(job[1].texts) or results(*job))
+    monkeypatch.setattr(scoring, "results", lambda *job: texts.extend(job[1].texts) or results(*job))
     return texts
 
 
@@ -61,9 +62,9 @@ def test_parts_of_another_model_or_other_options_are_not_used(cli, scored, words
 
 
 def test_a_damaged_part_is_scored_again_and_other_cells_are_read_anew(cli, scored):
-    short, later = sorted(PARTS.glob("*.json"))[:2]
+    short, blank = sorted(PARTS.glob("*.arrow"))[:2]
     short.write_bytes(short.read_bytes()[:-1])
-    later.write_text(later.read_text().replace('"format_version": 1', '"format_version": 2'))
+    blank.write_bytes(bytes(blank.stat().st_size))
     write_rows("in.csv", [ROWS[0], *([f"new-{id}", text] for id, text in ROWS[1:])])
     assert "had scored 40" in cli("predict", MODEL, "in.csv", "-o", OUT)
     assert len(scored) == 60
@@ -99,14 +100,14 @@ def test_several_processes_write_the_same_as_one(cli):
 
 
 def test_a_worker_that_dies_is_named(monkeypatch):
-    def chunks(comments, real=predict.chunks):
+    def chunks(comments, real=predict.parts_of):
         for chunk in real(comments):
             yield chunk
             for child in set(active_children()) - others:
                 child.kill()
 
     others = set(active_children())
-    monkeypatch.setattr(predict, "chunks", chunks)
+    monkeypatch.setattr(predict, "parts_of", chunks)
     with pytest.raises(modsift.ModsiftError, match="A scoring process died"):
         score_files(modsift.load(MODEL), "in.csv", OUT, jobs=2)
     assert not OUT.exists()
@@ -116,16 +117,16 @@ def test_kill_9_leaves_no_output_and_no_worker_and_loses_no_part(cli):
     code = f"""
 import itertools, threading, modsift
 from modsift.batch import predict
-def stalled(comments, real=predict.chunks):
+def stalled(comments, real=predict.parts_of):
     yield from itertools.islice(real(comments), 7)
     threading.Event().wait()
-predict.CHUNK_ROWS, predict.chunks = 10, stalled
+predict.CHUNK_ROWS, predict.parts_of = 10, stalled
 predict.score_files(modsift.load({os.fspath(MODEL)!r}), "in.csv", "out.csv", jobs=2)
 """
     OUT.write_text("earlier")
     job = psutil.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL)
     try:
-        until(lambda: len(list(PARTS.glob("*.json"))) == 7)
+        until(lambda: len(list(PARTS.glob("*.arrow"))) == 7)
         workers = job.children()
     finally:
         job.kill()

@@ -129,7 +129,7 @@ def test_a_node_that_cannot_load_the_model_is_reported_without_a_traceback(ray):
 def test_a_killed_job_resumes_and_each_actor_loads_the_model_once(ray):
     with ExitStack() as stack:
         start_and_hold(ray, stack)
-        until(lambda: len(list(Path(".out.csv.parts").glob("*.json"))) == 4)
+        until(lambda: len(list(Path(".out.csv.parts").glob("*.arrow"))) == 4)
     assert not Path("out.csv").exists()
     killed = events(ray, "model").keys()
     printed = run(ray.command, ".", environment(ray.base))

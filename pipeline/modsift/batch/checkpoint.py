@@ -1,30 +1,31 @@
 """The results of a job's finished parts, kept beside its output until that is whole."""
 
 import hashlib
-import json
 import os
 import pickle
 import shutil
-from array import array
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
 from filelock import FileLock, Timeout
 
-from modsift.batch.scoring import Part, Results
+from modsift.batch.comments import Part
 from modsift.bundle.model import Model
+from modsift.core.arrays import lengths_of
 from modsift.core.errors import ModsiftError, writing
 from modsift.core.files import atomic, is_stream
 from modsift.version import __version__
 
-FORMAT_VERSION = 1
-
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A part's key is the hash of all that its results depend on, so other results are never found."""
+    """A part's key is the hash of all that its results depend on, so other results are never found.
+
+    That includes the release, so no part is ever read in a format other than its own.
+    """
 
     folder: Path
     job: bytes
@@ -42,33 +43,31 @@ class Checkpoint:
     def key(self, part: Part) -> str:
         digest = hashlib.sha256(self.job)
         for cells in (part.texts, part.context or [], *(part.features or {}).values()):
-            digest.update(array("q", [len(cells), *map(len, cells)]))
-            digest.update("".join(cells).encode(errors="surrogatepass"))
+            digest.update(len(cells).to_bytes(8) + lengths_of(cells).tobytes())
+            digest.update("".join(cells).encode())
         return digest.hexdigest()
 
     def keys(self) -> set[str]:
-        return {path.stem for path in self.folder.glob("*.json")}
+        return {path.stem for path in self.folder.glob("*.arrow")}
 
-    def load(self, key: str) -> Results | None:
+    def load(self, key: str) -> pa.Table | None:
         """Return None unless the part is whole. A machine that crashes may leave a renamed file short."""
-        with suppress(FileNotFoundError, ValueError, KeyError):
-            stored = json.loads((self.folder / f"{key}.json").read_bytes())
-            if stored["format_version"] == FORMAT_VERSION:
-                return Results(stored["columns"], stored["unreadable"])
-        return None
+        try:
+            return pa.ipc.open_file((self.folder / f"{key}.arrow").read_bytes()).read_all()
+        except (OSError, pa.ArrowException):
+            return None
 
-    def save(self, key: str, results: Results) -> None:
+    def save(self, key: str, results: pa.Table) -> None:
         draft = self.scratch / f"{key}-{os.getpid()}"
-        draft.write_text(
-            json.dumps({"format_version": FORMAT_VERSION, **results._asdict()}), encoding="ascii"
-        )
-        draft.replace(self.folder / f"{key}.json")
+        with draft.open("wb") as file, pa.ipc.new_file(file, results.schema) as writer:
+            writer.write_table(results)
+        draft.replace(self.folder / f"{key}.arrow")
 
 
 def _job(model: Model, band: bool) -> bytes:
     # The manifest of a bundle holds the hashes of its files. That of a model that was never saved does not.
     bundle = model.manifest.model_dump_json().encode() if model.manifest.files else pickle.dumps(model)
-    return hashlib.sha256(f"{FORMAT_VERSION} {__version__} {band} ".encode() + bundle).digest()
+    return hashlib.sha256(f"{__version__} {band} ".encode() + bundle).digest()
 
 
 @contextmanager
@@ -97,6 +96,7 @@ def checkpointed(output: Path, model: Model, band: bool) -> Iterator[Checkpoint]
             checkpoint.draft.replace(target)
         except BaseException:
             # One part is not worth the folder that every small file with a mistake would leave.
-            shutil.rmtree(checkpoint.scratch if len(checkpoint.keys()) > 1 else checkpoint.folder, True)
+            is_worth_keeping = len(checkpoint.keys()) > 1
+            shutil.rmtree(checkpoint.scratch if is_worth_keeping else checkpoint.folder, ignore_errors=True)
             raise
         shutil.rmtree(checkpoint.folder, ignore_errors=True)

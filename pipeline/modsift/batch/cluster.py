@@ -18,8 +18,8 @@ import ray.data
 from ray.exceptions import RayError
 
 from modsift.batch.checkpoint import Checkpoint
-from modsift.batch.pool import Submit
-from modsift.batch.scoring import Part, Results, results
+from modsift.batch.comments import Part
+from modsift.batch.scoring import Submit, results
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, NetworkError
 from modsift.version import __version__
@@ -100,7 +100,7 @@ def _spooled(parts: Iterable[tuple[str, Part]], path: Path) -> list[pa.Table]:
     return blocks
 
 
-def _scored(model: Model, band: bool, blocks: list[pa.Table]) -> Generator[tuple[str, Results], None, None]:
+def _scored(model: Model, band: bool, blocks: list[pa.Table]) -> Generator[tuple[str, pa.Table], None, None]:
     """Yield each part's key and results, in the order in which they are finished."""
     if not blocks:
         return
@@ -118,9 +118,10 @@ def _scored(model: Model, band: bool, blocks: list[pa.Table]) -> Generator[tuple
         yield from _contents(block)
 
 
-def _wait(key: str, checkpoint: Checkpoint, scored: Iterator[tuple[str, Results]]) -> Results:
-    while not (saved := checkpoint.load(key)):
-        if not (finished := next(scored, None)):
+def _wait(key: str, checkpoint: Checkpoint, scored: Iterator[tuple[str, pa.Table]]) -> pa.Table:
+    while (saved := checkpoint.load(key)) is None:
+        finished = next(scored, None)
+        if finished is None:
             raise ModsiftError(
                 "The input changed while it was being scored. Run the command again to resume."
             )
@@ -133,7 +134,7 @@ def ray_scorers(
     model: Model, band: bool, checkpoint: Checkpoint, address: str, parts: Iterable[tuple[str, Part]]
 ) -> Iterator[Submit]:
     """Yield what waits for one of `parts`. Ray Data needs all of its input first, so they are read now."""
-    missing = ((key, part) for key, part in parts if not checkpoint.load(key))
+    missing = ((key, part.without_cells()) for key, part in parts if checkpoint.load(key) is None)
     with (
         _quiet(),
         _connected(address),

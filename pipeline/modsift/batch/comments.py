@@ -1,18 +1,18 @@
 """A job's sources, and their rows with what a model reads of each."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from modsift.core.errors import ModsiftError
 from modsift.core.storage.local import function_of
 from modsift.core.urls import scheme
 from modsift.data.cells import plain
 from modsift.data.context import context_of, parent_texts
-from modsift.data.readers.sheet import Reading, Sheet
+from modsift.data.readers.sheet import Reading, Rows, Sheet
 from modsift.data.records import anchor_column
-from modsift.data.rows import joined, written
+from modsift.data.rows import written
 from modsift.data.source import Files, Source, open_files, paths_of, recognise, sheets_of
 from modsift.models.context.inputs import Inputs
 
@@ -35,14 +35,49 @@ def open_sources(source: Source, query: str | None) -> Iterator[Files]:
         }
 
 
+class Part(NamedTuple):
+    """Some rows that follow each other in a source."""
+
+    texts: list[str]
+    context: list[str] | None = None
+    features: dict[str, list[str]] | None = None
+    columns: Sequence[Sequence[str]] = ()
+    """All of their cells, under the header of the whole source."""
+    extra: Sequence[str] = ()
+    """The cells of one more column that was asked for."""
+
+    def without_cells(self) -> Self:
+        """Return only what a model reads, to be sent to another process."""
+        return self._replace(columns=(), extra=())
+
+    @staticmethod
+    def of(
+        chunk: Sequence["Comment"], inputs: Inputs
+    ) -> tuple[list[str], list[str] | None, dict[str, list[str]] | None]:
+        context = [(each.part.context or [])[each.row] for each in chunk] if inputs.context else None
+        features = {
+            name: [(each.part.features or {})[name][each.row] for each in chunk] for name in inputs.features
+        }
+        return [each.text for each in chunk], context, features or None
+
+
 class Comment(NamedTuple):
     text: str
-    context: str
-    features: list[str]
-    cells: list[str]
-    """All of the row's cells, under the header of the whole source."""
-    extra: str = ""
-    """The cell of one more column that was asked for."""
+    extra: str
+    part: Part
+    row: int
+
+
+def _chunks(rows: Rows, most_rows: int, most_characters: int) -> Iterator[list[list[str]]]:
+    chunk, size = [], 0
+    for _, cells in rows:
+        chunk.append(cells)
+        size += len("".join(cells))
+        if len(chunk) == most_rows or size > most_characters:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
 
 
 def _layout(sheet: Sheet) -> dict[tuple[str, int], int]:
@@ -60,19 +95,22 @@ class Comments:
     def __init__(
         self, files: Files, inputs: Inputs, text: Sequence[str], reading: Reading, extra: str | None = None
     ) -> None:
-        found = recognise(files, text or list(dict.fromkeys([*inputs.text, "text"])), reading, lines=not text)
+        usual = list(dict.fromkeys([*inputs.text, "text"]))
+        found = recognise(files, text or usual, reading, lines=not text)
         self.export, self.skipped = found.export, 0
         self._text = found.text(text, inputs.text)
         self._context = found.column(inputs.context) if inputs.context else None
-        self._features = list(map(found.column, inputs.features))
-        others = [*filter(None, [self._context]), *self._features]
-        if absent := [name for name in others if not found.sheet.has(name)]:
-            raise ModsiftError(
-                f"The model was trained with the column '{absent[0]}', which {found.sheet.name} lacks. "
-                f"Add it, with empty cells where nothing is known. {found.sheet.listing()}"
-            )
-        self._extra = extra and found.column(extra)
-        others += filter(None, [self._extra])
+        self._features = {name: found.column(name) for name in inputs.features}
+        others = [*filter(None, [self._context]), *self._features.values()]
+        for name in others:
+            if not found.sheet.has(name):
+                raise ModsiftError(
+                    f"The model was trained with the column '{name}', which {found.sheet.name} lacks. "
+                    f"Add it, with empty cells where nothing is known. {found.sheet.listing()}"
+                )
+        self._extra = found.column(extra) if extra else None
+        if self._extra:
+            others.append(self._extra)
         self._sheets = list(sheets_of(files, [*self._text, *others], found.reading).values())
         self._columns: dict[tuple[str, int], str] = {}
         for sheet in self._sheets:
@@ -81,37 +119,41 @@ class Comments:
         self.header = list(self._columns.values())
 
     def _parents(self, context: str) -> dict[str, str]:
-        anchors = [(sheet, anchor) for sheet in self._sheets if (anchor := anchor_column(sheet, None))]
-        return parent_texts(
-            (cell for sheet in self._sheets for _, (cell,) in sheet.select([context])),
-            (
-                (id, written(texts))
-                for sheet, anchor in anchors
-                for _, (id, *texts) in sheet.select([anchor, *self._text])
-            ),
+        def anchored() -> Iterator[tuple[str, str]]:
+            for sheet in self._sheets:
+                if anchor := anchor_column(sheet, None):
+                    for _, (id, *texts) in sheet.select([anchor, *self._text]):
+                        yield id, written(texts)
+
+        references = (cell for sheet in self._sheets for _, (cell,) in sheet.select([context]))
+        return parent_texts(references, anchored())
+
+    def _written_rows(self, sheet: Sheet) -> Rows:
+        for line, cells in sheet:
+            # A table whose entries are all service entries has no columns.
+            texts = [cells[sheet.positions[name]] for name in self._text] if sheet.header else []
+            if written(texts).strip():
+                yield line, cells
+            else:
+                self.skipped += 1
+
+    def _part(self, sheet: Sheet, rows: list[list[str]], parents: Mapping[str, str]) -> Part:
+        columns = list(zip(*rows, strict=True))
+        named = {name: list(columns[position]) for name, position in sheet.positions.items()}
+        texts = [named[name] for name in self._text]
+        layout, blank = _layout(sheet), [""] * len(rows)
+        return Part(
+            texts=texts[0] if len(texts) == 1 else list(map(written, zip(*texts, strict=True))),
+            context=[context_of(cell, parents) for cell in named[self._context]] if self._context else None,
+            features={name: named[column] for name, column in self._features.items()} or None,
+            columns=[columns[layout[key]] if key in layout else blank for key in self._columns],
+            extra=named[self._extra] if self._extra else blank,
         )
 
-    def __iter__(self) -> Iterator[Comment]:
+    def parts(self, most_rows: int, most_characters: int) -> Iterator[Part]:
         parents = self._parents(self._context) if self._context else {}
         self.skipped = 0
         for sheet in self._sheets:
-            layout = _layout(sheet)
-            order = [layout.get(key) for key in self._columns]
-            at, aligned = sheet.positions if sheet.header else {}, order == list(range(len(order)))
-            if at and aligned and not self.export and len(sheet.columns) == 1:
-                # The usual table, for which the steps below would add much to the time of reading.
-                column = at[self._text[0]]
-                yield from (Comment(cells[column], "", [], cells) for _, cells in sheet)
-                continue
-            for _, cells in sheet:
-                text = joined([cells[at[name]] for name in self._text]) if at else ""
-                if self.export and not written([text]).strip():
-                    self.skipped += 1
-                    continue
-                yield Comment(
-                    text,
-                    context_of(cells[at[self._context]], parents) if self._context else "",
-                    [cells[at[name]] for name in self._features],
-                    cells if aligned else ["" if position is None else cells[position] for position in order],
-                    cells[at[self._extra]] if self._extra else "",
-                )
+            rows = self._written_rows(sheet) if self.export else iter(sheet)
+            for chunk in _chunks(rows, most_rows, most_characters):
+                yield self._part(sheet, chunk, parents)

@@ -1,23 +1,29 @@
 """The formats in which scored rows are written."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
+from operator import ne
 from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import is_stream
 from modsift.core.limits import MAX_LINE
-from modsift.data.csv_writer import OTHER_FORMATS, CsvWriter, separator_for
+from modsift.data.csv_writer import MAY_HOLD_FORMULA, OTHER_FORMATS, escaped, separator_for
 
+DECIMALS = 6
+"""Of a score."""
 _ROW_GROUP_BYTES = 32 * 10**6
+_ADVICE = "Give a file name that ends in .csv, .tsv, .jsonl or .parquet."
 _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 
-Columns = Sequence[Sequence[str]]
-Write = Callable[[Columns], None]
+Write = Callable[[pa.Table], None]
 
 
 def distinct(header: Sequence[str]) -> list[str]:
@@ -39,17 +45,6 @@ def _holds_scores(path: Path) -> bool:
         return b",prediction,score_" in file.readline(MAX_LINE).replace(b'"', b"")
 
 
-def _write_json_lines(
-    write: Callable[[str], object], names: Sequence[str], numbers: Collection[str], columns: Columns
-) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    pairs = (
-        map(f"{encode(name)}: ".__add__, cells if name in numbers else map(encode, cells))
-        for name, cells in zip(names, columns, strict=True)
-    )
-    write("".join(["{" + ", ".join(row) + "}\n" for row in zip(*pairs, strict=True)]))
-
-
 @dataclass
 class Output:
     """A file whose suffix gives its format. Making one checks that it can be written, and writes nothing."""
@@ -64,56 +59,70 @@ class Output:
         formats = {".jsonl": self._json_lines, ".ndjson": self._json_lines, ".parquet": self._parquet}
         self._open = formats.get(suffix, self._csv)
         if self.path.is_dir() or suffix in OTHER_FORMATS.difference(formats):
-            raise ModsiftError(
-                f"Cannot write CSV, JSON Lines or Parquet to {self.path}. "
-                "Give a file name that ends in .csv, .tsv, .jsonl or .parquet."
-            )
+            raise ModsiftError(f"Cannot write CSV, JSON Lines or Parquet to {self.path}. {_ADVICE}")
         if self.path.is_file() and not is_stream(self.path):
             self._check_replaceable(self.path.resolve())
 
     def _check_replaceable(self, file: Path) -> None:
         """Under any other name, such as params.yaml or a model's file, only scores are replaced."""
         if file.suffix.lower() not in _TABLES and file.stat().st_size and not _holds_scores(file):
-            raise ModsiftError(
-                f"{self.path} exists, and holds no scores. "
-                "Give a file name that ends in .csv, .tsv, .jsonl or .parquet."
-            )
+            raise ModsiftError(f"{self.path} exists, and holds no scores. {_ADVICE}")
 
-    def open(self, draft: Path, header: list[str], numbers: Collection[str]) -> AbstractContextManager[Write]:
-        """Yield what adds rows to `draft`. Where a format has types, all columns but `numbers` are text."""
-        return self._open(draft, header, numbers)
+    def open(self, draft: Path, schema: pa.Schema) -> AbstractContextManager[Write]:
+        """Yield what adds rows to `draft`. Each column of the schema holds texts or scores."""
+        return self._open(draft, schema)
+
+    def _without_formulas(self, texts: pa.Array) -> pa.Array:
+        if self.verbatim:
+            return texts
+        suspect = pc.match_substring_regex(texts, MAY_HOLD_FORMULA)
+        if not suspect.true_count:
+            return texts
+        cells, separator = texts.filter(suspect).to_pylist(), separator_for(self.path)
+        safe = [escaped(cell, separator) for cell in cells]
+        self.escaped += sum(map(ne, safe, cells))
+        return pc.replace_with_mask(texts, suspect, pa.array(safe))
+
+    def _as_csv(self, rows: pa.Table, names: list[str]) -> pa.Table:
+        columns = [
+            self._without_formulas(column.combine_chunks())
+            if pa.types.is_string(column.type)
+            else column.cast(pa.decimal128(DECIMALS + 1, DECIMALS))
+            for column in rows.columns
+        ]
+        return pa.table(columns, names)
 
     @contextmanager
-    def _csv(self, draft: Path, header: list[str], _: Collection[str]) -> Iterator[Write]:
+    def _csv(self, draft: Path, schema: pa.Schema) -> Iterator[Write]:
+        names = self._without_formulas(pa.array(schema.names)).to_pylist()
+        shown = self._as_csv(schema.empty_table(), names).schema
+        options = pyarrow.csv.WriteOptions(delimiter=separator_for(self.path))
+        with draft.open("wb") as file, pyarrow.csv.CSVWriter(file, shown, write_options=options) as writer:
+            yield lambda rows: writer.write_table(self._as_csv(rows, names))
+
+    @contextmanager
+    def _json_lines(self, draft: Path, schema: pa.Schema) -> Iterator[Write]:
+        names, encode = distinct(schema.names), json.JSONEncoder(ensure_ascii=False).encode
+
+        def write(rows: pa.Table) -> None:
+            file.writelines(encode(row) + "\n" for row in rows.rename_columns(names).to_pylist())
+
         with draft.open("w", encoding="utf-8", newline="") as file:
-            writer = CsvWriter(file, separator_for(self.path), self.verbatim)
-            writer.write(header)
-            yield writer.write_columns
-        self.escaped = writer.escaped
+            yield write
 
     @contextmanager
-    def _json_lines(self, draft: Path, header: list[str], numbers: Collection[str]) -> Iterator[Write]:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            yield partial(_write_json_lines, file.write, distinct(header), numbers)
-
-    @contextmanager
-    def _parquet(self, draft: Path, header: list[str], numbers: Collection[str]) -> Iterator[Write]:
-        import pyarrow as pa
+    def _parquet(self, draft: Path, schema: pa.Schema) -> Iterator[Write]:
         import pyarrow.parquet as pq
 
-        schema = pa.schema(
-            (name, pa.float64() if name in numbers else pa.string()) for name in distinct(header)
-        )
-        held = schema.empty_table()
+        empty = held = schema.empty_table().rename_columns(distinct(schema.names))
 
-        def write(columns: Columns) -> None:
+        def write(rows: pa.Table) -> None:
             nonlocal held
             if held.nbytes > _ROW_GROUP_BYTES:
                 writer.write_table(held)
-                held = schema.empty_table()
-            texts = pa.table([pa.array(cells, pa.string()) for cells in columns], schema.names)
-            held = pa.concat_tables([held, texts.cast(schema)])
+                held = empty
+            held = pa.concat_tables([held, rows.rename_columns(empty.column_names)])
 
-        with draft.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+        with draft.open("wb") as file, pq.ParquetWriter(file, empty.schema) as writer:
             yield write
             writer.write_table(held)

@@ -4,16 +4,17 @@ import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import pyarrow as pa
 from tqdm import tqdm
 
 from modsift.batch.checkpoint import Checkpoint, checkpointed
-from modsift.batch.comments import Comment, Comments, local_sources, open_sources
-from modsift.batch.outputs import Columns, Output
-from modsift.batch.pool import Submit, local_scorers
-from modsift.batch.scoring import Part, Results, result_columns, score_columns
+from modsift.batch.comments import Comment, Comments, Part, local_sources, open_sources
+from modsift.batch.outputs import Output
+from modsift.batch.scoring import Submit, local_scorers, result_schema, without_removals
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath, local_path
@@ -26,22 +27,10 @@ LOGGED_SECONDS = 10
 """Between reports of progress, when they go to a log and not to a terminal."""
 
 T = TypeVar("T")
-Watch = Callable[[list[Comment], Columns], None]
-"""Takes a part's rows, and the columns that are added to them."""
-Watcher = Callable[[list[str], list[str]], AbstractContextManager[Watch]]
-"""Takes the names of the source's columns, and of those that are added."""
-
-
-def chunks(comments: Iterable[Comment]) -> Iterator[list[Comment]]:
-    chunk, size = [], 0
-    for comment in comments:
-        chunk.append(comment)
-        size += len("".join(comment.cells))
-        if len(chunk) == CHUNK_ROWS or size > CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+Watch = Callable[[Part, pa.Table, pa.Table], None]
+"""Takes a part, its results, and its rows as they are written."""
+Watcher = Callable[[list[str], pa.Schema], AbstractContextManager[Watch]]
+"""Takes the source's header, and the schema of the output."""
 
 
 class Scored(NamedTuple):
@@ -67,13 +56,23 @@ def _check_output(output: Path, source: Source) -> None:
         )
 
 
-def _added_columns(model: Model, band: bool, version: str | None, header: Sequence[str]) -> list[str]:
-    added = result_columns(model, band) + ["model_version"] * bool(version)
-    # A source may well have its own reason, such as why a comment was reported.
-    added = ["action_reason" if name == "reason" and name in header else name for name in added]
-    if taken := [name for name in added if name in header]:
-        raise ModsiftError(f"The input has a column '{taken[0]}' already. Rename or remove it.")
-    return added
+def _output_schema(header: Sequence[str], results: pa.Schema, version: str | None) -> pa.Schema:
+    added = list(results)
+    if version:
+        added.append(pa.field("model_version", pa.string()))
+    if "reason" in header:  # a source may well have its own, such as why a comment was reported
+        added = [each.with_name("action_reason") if each.name == "reason" else each for each in added]
+    for each in added:
+        if each.name in header:
+            raise ModsiftError(f"The input has a column '{each.name}' already. Rename or remove it.")
+    return pa.schema([*(pa.field(name, pa.string()) for name in header), *added])
+
+
+def _output_rows(part: Part, results: pa.Table, version: str | None, schema: pa.Schema) -> pa.Table:
+    columns = [*part.columns, *results.drop_columns("unreadable").columns]
+    if version:
+        columns.append(pa.repeat(version, len(results)))
+    return pa.table(columns, schema=schema)
 
 
 def _progress() -> tqdm:
@@ -81,11 +80,13 @@ def _progress() -> tqdm:
     return tqdm(unit=" rows", unit_scale=True, mininterval=pause, delay=pause / 10)
 
 
-def _parts(
-    comments: Comments, model: Model, checkpoint: Checkpoint
-) -> Iterator[tuple[list[Comment], str, Part]]:
-    for chunk in chunks(comments):
-        yield chunk, checkpoint.key(part := Part.of(chunk, model.inputs)), part
+def parts_of(comments: Comments) -> Iterator[Part]:
+    return comments.parts(CHUNK_ROWS, CHUNK_CHARACTERS)
+
+
+def chunks(comments: Comments) -> Iterator[list[Comment]]:
+    for part in parts_of(comments):
+        yield [Comment(text, part.extra[row], part, row) for row, text in enumerate(part.texts)]
 
 
 def _scorers(
@@ -95,18 +96,22 @@ def _scorers(
         return local_scorers(model, band, checkpoint, jobs)
     with needs_extra("ray", "--ray"):
         from modsift.batch.cluster import ray_scorers
-    return ray_scorers(
-        model, band, checkpoint, ray, (each[1:] for each in _parts(comments, model, checkpoint))
-    )
+    keyed = ((checkpoint.key(part), part) for part in parts_of(comments))
+    return ray_scorers(model, band, checkpoint, ray, keyed)
 
 
 def _started(
-    comments: Comments, model: Model, checkpoint: Checkpoint, submit: Submit
-) -> Iterator[tuple[list[Comment], str | None, Results | Callable[[], Results]]]:
-    """Yield each chunk with its key and its saved results, or else with what waits for new ones."""
-    for chunk, key, part in _parts(comments, model, checkpoint):
+    comments: Comments, checkpoint: Checkpoint, submit: Submit
+) -> Iterator[tuple[Part, Callable[[], pa.Table], bool]]:
+    """Yield each part, what waits for its results, and whether an earlier run saved them."""
+    earlier = checkpoint.keys()
+    for part in parts_of(comments):
+        key = checkpoint.key(part)
         saved = checkpoint.load(key)
-        yield chunk, saved and key, saved or submit(key, part)
+        if saved is None:
+            yield part, submit(key, part), False
+        else:
+            yield part, partial(pa.table, saved), key in earlier
 
 
 def _ahead(items: Iterable[T], count: int) -> Iterator[T]:
@@ -140,30 +145,33 @@ def score_files(
     """
     if jobs > 1 and ray is not None:
         raise ModsiftError("Give --jobs or --ray, not both. Ray uses every CPU of its cluster.")
-    _check_output(output := local_path(output), source)
+    output = local_path(output)
+    _check_output(output, source)
+    if not band:
+        model = without_removals(model)
     target, actions = Output(output, verbatim), Counter[str]()
     count = unreadable = resumed = 0
     with open_sources(source, reading.query) as files:
         comments = Comments(files, model.inputs, [text] if isinstance(text, str) else text, reading, extra)
-        added = _added_columns(model, band, version, comments.header)
+        schema = _output_schema(comments.header, result_schema(model, band), version)
         with (
             checkpointed(output, model, band) as checkpoint,
             _scorers(comments, model, band, checkpoint, jobs, ray) as submit,
-            target.open(checkpoint.draft, comments.header + added, score_columns(model)) as write,
-            watcher(comments.header, added) if watcher else nullcontext() as watch,
+            target.open(checkpoint.draft, schema) as write,
+            watcher(comments.header, schema) if watcher else nullcontext() as watch,
             _progress() as progress,
         ):
-            earlier = checkpoint.keys()
-            for chunk, key, part in _ahead(_started(comments, model, checkpoint, submit), 3 * (jobs - 1)):
-                columns, unread = part() if callable(part) else part
-                given = zip(*[each.cells for each in chunk], strict=True)
-                cells = [*columns.values(), *([[version] * len(chunk)] if version else [])]
-                write([*given, *cells])
+            for part, wait, is_resumed in _ahead(_started(comments, checkpoint, submit), 3 * (jobs - 1)):
+                results = wait()
+                rows = _output_rows(part, results, version, schema)
+                write(rows)
                 if watch:
-                    watch(chunk, cells)
-                actions.update(columns.get("action", ()))
-                count, unreadable = count + len(chunk), unreadable + unread
-                resumed += len(chunk) * (key in earlier)
-                progress.update(len(chunk))
+                    watch(part, results, rows)
+                if band:
+                    actions.update(results["action"].to_pylist())
+                count += len(rows)
+                unreadable += int(results["unreadable"].to_numpy().sum())
+                resumed += len(rows) if is_resumed else 0
+                progress.update(len(rows))
     export = comments.export.title if comments.export else None
     return Scored(count, actions, target.escaped, export, comments.skipped, unreadable, resumed)

@@ -1,70 +1,114 @@
-"""Scoring one part of a source. Every process that scores calls this, so all give the same cells."""
+"""Scoring the parts of a source, in this process or in several on this machine."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+import gc
+import os
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
+from multiprocessing import get_context, parent_process
+from threading import Thread
 
-import numpy as np
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
-from modsift.batch.comments import Comment
+from modsift.batch.checkpoint import Checkpoint
+from modsift.batch.comments import Part as Part
+from modsift.batch.outputs import DECIMALS
 from modsift.bundle.model import Model
-from modsift.core.arrays import Scores
-from modsift.models.context.inputs import Inputs
+from modsift.core.errors import ModsiftError
 
-_PLACES = 10 ** np.arange(6, -1, -1, dtype=np.uint32)
+Submit = Callable[[str, Part], Callable[[], pa.Table]]
+"""Takes a part and its key, and returns what waits for its results."""
 
-
-class Part(NamedTuple):
-    """All that a model reads of some rows: the arguments of `Model.judge`."""
-
-    texts: list[str]
-    context: list[str] | None
-    features: dict[str, list[str]] | None
-
-    @classmethod
-    def of(cls, chunk: Sequence[Comment], inputs: Inputs) -> Self:
-        return cls(
-            [each.text for each in chunk],
-            [each.context for each in chunk] if inputs.context else None,
-            {name: [each.features[k] for each in chunk] for k, name in enumerate(inputs.features)} or None,
-        )
+_load = cache(Model.load)
 
 
-class Results(NamedTuple):
-    columns: dict[str, list[str]]
-    """The cells of each of `result_columns`."""
-    unreadable: int
+def result_schema(model: Model, band: bool) -> pa.Schema:
+    """Return the columns that scoring adds to a row."""
+    fields = {"prediction": pa.string()} | {f"score_{label}": pa.float64() for label in model.labels}
+    if band:
+        fields["action"] = pa.string()
+    if model.is_policy:
+        fields["policy_sentence"] = pa.string()
+    if band:
+        fields["reason"] = pa.string()
+    return pa.schema(fields)
 
 
-def score_columns(model: Model) -> list[str]:
-    return [f"score_{label}" for label in model.labels]
-
-
-def result_columns(model: Model, band: bool) -> list[str]:
-    names = ["prediction", *score_columns(model)]
-    return names + ["action"] * band + ["policy_sentence"] * model.is_policy + ["reason"] * band
-
-
-def decimals(scores: Scores) -> list[str]:
-    """Return f"{score:.6f}" for each score. One at a time, that takes a tenth as long as `fast` itself."""
-    millionths = scores.astype(float) * 1e6
-    # Near a tie, the product may have been rounded to the wrong side.
-    usual = ~np.signbit(scores) & (scores <= 1) & (abs(millionths - np.rint(millionths)) < 0.499)
-    digits = np.rint(np.where(usual, millionths, 0)).astype(np.uint32)[:, None] // _PLACES % 10 + ord("0")
-    cells = np.insert(digits, 1, ord("."), axis=1).view("U8").ravel().tolist()
-    for row in (~usual).nonzero()[0]:
-        cells[row] = f"{scores[row]:.6f}"
-    return cells
-
-
-def results(model: Model, part: Part, band: bool) -> Results:
-    verdicts = model.judge(*part)
-    columns = [verdicts.labels, *map(decimals, verdicts.scores.T)]
+def results(model: Model, part: Part, band: bool) -> pa.Table:
+    """Return those columns, and `unreadable`. Every process that scores calls this, so all give the same."""
+    verdicts = model.judge(part.texts, part.context, part.features)
+    columns = [verdicts.labels, *verdicts.scores.astype(float).round(DECIMALS).T]
     if band:
         columns.append(verdicts.actions())
     if model.is_policy:
         columns.append(model.match(part.texts))
     if band:
         columns.append([each or "" for each in verdicts.reasons()])
-    return Results(
-        dict(zip(result_columns(model, band), columns, strict=True)), int(verdicts.unreadable.sum())
-    )
+    table = pa.table(columns, schema=result_schema(model, band))
+    return table.append_column("unreadable", pa.array(verdicts.unreadable))
+
+
+def without_removals(model: Model) -> Model:
+    """Return a model with the same scores. One that may remove a comment judges its sentences too."""
+    band = model.rule.band
+    if not (band and band.removes):
+        return model
+    band = band.model_copy(update={"remove": [None] * len(band.remove)})
+    return model.with_rule(replace(model.rule, band=band))
+
+
+def _score(model: Model, band: bool, checkpoint: Checkpoint, key: str, part: Part) -> pa.Table:
+    scored = results(model, part, band)
+    checkpoint.save(key, scored)
+    return scored
+
+
+def _score_in_worker(band: bool, checkpoint: Checkpoint, key: str, part: Part) -> pa.Table:
+    return _score(_load(checkpoint.scratch / "model"), band, checkpoint, key, part)
+
+
+def _exit_with_parent() -> None:
+    """A worker would wait for ever for the next part from a parent that was killed."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _start_worker(collection: tuple[int, int, int]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops the pool
+    Thread(target=_exit_with_parent, daemon=True).start()
+    gc.set_threshold(*collection)
+    # Each worker has one core. The variables are for the libraries that the model has yet to load.
+    os.environ.update(OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
+    threadpool_limits(1)
+
+
+@contextmanager
+def local_scorers(model: Model, band: bool, checkpoint: Checkpoint, jobs: int) -> Iterator[Submit]:
+    """Yield what scores a part and saves its results in the checkpoint."""
+    if jobs == 1:
+        yield lambda key, part: partial(_score, model, band, checkpoint, key, part)
+        return
+    model.save(checkpoint.scratch / "model")
+    # A forked process would inherit the locks of the model's threads.
+    pool = ProcessPoolExecutor(jobs, get_context("spawn"), _start_worker, (gc.get_threshold(),))
+    try:
+        # Each starts a worker. The pool may hang if it starts one while it clears up after another's death.
+        for _ in range(jobs):
+            pool.submit(int)
+        yield (
+            lambda key, part: (
+                pool.submit(_score_in_worker, band, checkpoint, key, part.without_cells()).result
+            )
+        )
+    except BrokenExecutor as error:
+        raise ModsiftError(
+            "A scoring process died, perhaps for lack of memory. Run the command again to resume, "
+            "with fewer --jobs if need be."
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)

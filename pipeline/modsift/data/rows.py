@@ -61,11 +61,6 @@ def is_placeholder(text: str) -> bool:
     return len(text) < 400 and bool(_PLACEHOLDER.fullmatch(text))
 
 
-def joined(cells: Sequence[str]) -> str:
-    """Return the cells of a comment's text columns as one text. One cell stays as it is."""
-    return written(cells) if cells[1:] else cells[0]
-
-
 def written(cells: Sequence[str]) -> str:
     """Return what the author wrote in these cells, with a blank line between them."""
     if len(cells) == 1:

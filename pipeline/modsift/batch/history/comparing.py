@@ -10,12 +10,14 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from hashlib import blake2b
-from itertools import compress
+from itertools import repeat
 from pathlib import Path
 
-from modsift.batch.comments import Comment
+import pyarrow as pa
+
+from modsift.batch.comments import Part
 from modsift.batch.history.folder import CHANGES, INDEX, Count, Outcome, change
-from modsift.batch.outputs import Columns, Output, distinct
+from modsift.batch.outputs import Output, distinct
 from modsift.batch.predict import Watch
 from modsift.bundle.rule import DecisionRule
 from modsift.core.errors import ModsiftError
@@ -36,22 +38,23 @@ _COLUMNS = ["change", "previous_prediction", "previous_action"]
 
 def _hash(cells: Sequence[str]) -> bytes:
     # No UTF-8 holds the byte 0xff, so different cells never give the same bytes.
-    joined = b"\xff".join([cell.encode(errors="surrogatepass") for cell in cells])
+    joined = b"\xff".join([cell.encode() for cell in cells])
     return blake2b(joined, digest_size=16).digest()
 
 
-def row_keys(chunk: Sequence[Comment], header: Sequence[str]) -> list[bytes]:
+def row_keys(part: Part, header: Sequence[str]) -> list[bytes]:
     """Return what each row is known by, wherever it stands: its id and text, or with no id, all its cells."""
-    names = [f"{plain(name)}\0" for name in header]
-    return [
-        _hash(
-            [row_id, each.text]
-            if (row_id := as_id(each.extra))
+    names, keys = [f"{plain(name)}\0" for name in header], []
+    for id, text, cells in zip(
+        map(as_id, part.extra), part.texts, zip(*part.columns, strict=True), strict=True
+    ):
+        if id:
+            keys.append(_hash([id, text]))
+        else:
             # Another file may add columns, which are empty in this row, or put them in another order.
-            else ["", each.text, *sorted(compress(map(str.__add__, names, each.cells), each.cells))]
-        )
-        for each in chunk
-    ]
+            filled = sorted(name + cell for name, cell in zip(names, cells, strict=True) if cell)
+            keys.append(_hash(["", text, *filled]))
+    return keys
 
 
 @contextmanager
@@ -125,29 +128,32 @@ class Comparison:
         ]
 
     @contextmanager
-    def watching(self, given: list[str], added: list[str]) -> Iterator[Watch]:
-        """Yield what takes each scored part. `given` are the source's columns, and `added` the model's."""
+    def watching(self, header: list[str], schema: pa.Schema) -> Iterator[Watch]:
+        """Yield what takes each scored part. `header` is the source's, and `schema` that of the scores."""
         outcome_of, change_of = cache(partial(Outcome.of, self.rule)), cache(self._change)
+        names = distinct([*_COLUMNS, *schema.names])
+        changes_schema = pa.schema(zip(names, [pa.string()] * len(_COLUMNS) + schema.types, strict=True))
 
-        def watch(chunk: list[Comment], columns: Columns) -> None:
-            named, keys = dict(zip(added, columns, strict=True)), row_keys(chunk, given)
-            now = list(map(outcome_of, named["prediction"], named.get("action", [""] * len(chunk))))
+        def watch(part: Part, results: pa.Table, rows: pa.Table) -> None:
+            keys = row_keys(part, header)
+            actions = results["action"].to_pylist() if "action" in results.column_names else repeat("")
+            now = list(map(outcome_of, results["prediction"].to_pylist(), actions))
             add(keys, now)
-            self._pairs.update(
-                pairs := list(zip(find(keys) if find else [None] * len(now), now, strict=True))
-            )
-            changed = [
-                [kind, before.label, before.action, *chunk[row].cells, *(cells[row] for cells in columns)]
+            pairs = list(zip(find(keys) if find else [None] * len(now), now, strict=True))
+            self._pairs.update(pairs)
+            changed = {
+                row: (kind, before.label, before.action)
                 for row, (before, after) in enumerate(pairs)
                 if before and (kind := change_of(before, after))
-            ]
+            }
             if changed:
-                write(list(zip(*changed, strict=True)))
+                columns = [*zip(*changed.values(), strict=True), *rows.take(list(changed)).columns]
+                write(pa.table(columns, schema=changes_schema))
 
         with ExitStack() as stack:
             find = stack.enter_context(read_index(self.earlier / INDEX)) if self.earlier else None
             add = stack.enter_context(write_index(self.draft / INDEX))
-            path, header = self.draft / CHANGES, distinct([*_COLUMNS, *given, *added])
-            write = stack.enter_context(Output(path).open(path, header, ()))
+            path = self.draft / CHANGES
+            write = stack.enter_context(Output(path).open(path, changes_schema))
             yield watch
             self.check_rows(self._pairs.total())
