@@ -29,11 +29,10 @@ from modsift.queue.arrivals import Comment, arrivals, judge
 from modsift.queue.budget import ReviewBudget
 from modsift.queue.records import Version
 from modsift.queue.store.database import Database
-from modsift.queue.store.holding import Tab, take_next
 from modsift.queue.store.intake import Intake
 from modsift.queue.store.items import Filter
 from modsift.queue.store.labels import decided_items
-from modsift.queue.store.moderating import Moderation
+from modsift.queue.store.moderating import Moderation, Tab, take_next
 
 CORPORA, PREVALENCE, BUDGET, AUDIT_RATE = ("edos", "told-br"), 0.1, 0.1, 0.02
 START, ROUNDS, SEEDS, SHARES = 400, 6, 5, SplitShares()

@@ -6,13 +6,14 @@ from pathlib import Path
 from sqlalchemy import update
 
 from modsift.bundle.band import Band
+from modsift.bundle.verdicts import Verdict
 from modsift.data.space import LabelSpace
-from modsift.queue.arrivals import Comment, Judged, arrivals
+from modsift.queue.arrivals import Comment, arrivals
 from modsift.queue.records import Version
 from modsift.queue.store import outbox, schema
-from modsift.queue.store.holding import Tab, take_next
 from modsift.queue.store.intake import Intake
 from modsift.queue.store.items import Filter, find_items
+from modsift.queue.store.moderating import Tab, take_next
 
 SECRET = "whsec_" + "c2VzYW1l" * 4
 
@@ -30,11 +31,13 @@ def version(task="binary", labels=("ok", "flagged"), name="forum@1"):
 
 def judged(harm, labels=("ok", "flagged")):
     action = "remove" if harm >= 0.9 else "review" if harm >= 0.3 else "allow"
-    return Judged([1 - harm] * (len(labels) - 1) + [harm], harm, labels[-(harm >= 0.5)], harm >= 0.5, action)
+    scores, flagged = [1 - harm] * (len(labels) - 1) + [harm], harm >= 0.5
+    prediction = labels[-1] if flagged else labels[0]
+    return Verdict(scores, [label == prediction for label in labels], prediction, flagged, harm, action)
 
 
 def send(database, scored, model=None, community="", audit_rate=0):
-    """Add comments or texts, each with its score. Return the receipts."""
+    """Add comments or texts, each with its score. Return the verdicts as they stand."""
     model, scored = model or version(), list(scored.items() if isinstance(scored, dict) else scored)
     comments = [Comment(each) if isinstance(each, str) else each for each, _ in scored]
     verdicts = [judged(harm, model.space.labels) for _, harm in scored]

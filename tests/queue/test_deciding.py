@@ -1,9 +1,8 @@
 """A decision changes only what its moderator saw. `--postgresql` runs the same tests there."""
 
 from modsift.queue.arrivals import Comment
-from modsift.queue.store.holding import Tab, release
 from modsift.queue.store.items import Filter, count_items, find_items, find_matches, get_item
-from modsift.queue.store.moderating import Moderation
+from modsift.queue.store.moderating import Moderation, Tab, release
 from queues import age, delivered, put, take, version, waiting
 
 

@@ -16,11 +16,10 @@ from modsift.queue.arrivals import Comment
 from modsift.queue.audit import Drawn, Posterior, response_weights
 from modsift.queue.budget import ReviewBudget
 from modsift.queue.comparison import Counted, compare
-from modsift.queue.concerns import find_concerns
-from modsift.queue.dashboard import Subject, concerns, dashboard
+from modsift.queue.dashboard import Subject, concerns, dashboard, find_concerns
 from modsift.queue.drift import Validation, score_drift
-from modsift.queue.records import REVIEW, ShadowScore, priority
-from modsift.queue.store.intake import add_shadow_scores
+from modsift.queue.records import REVIEW, priority
+from modsift.queue.store.intake import add_shadow_verdicts
 from modsift.queue.store.labels import decided_items
 from modsift.queue.store.moderating import Moderation
 from modsift.queue.store.outbox import raise_alert
@@ -313,7 +312,9 @@ def test_the_shadows_table_is_weighted(database):
 
     def add(harm, action, comments, **options):
         ids = put(database, [("text", harm)] * comments, **options)
-        add_shadow_scores(database, [(id, ShadowScore(model="forum@2", harm=0, action=action)) for id in ids])
+        add_shadow_verdicts(
+            database, "forum@2", [judged(0)._replace(action=action, decision_id=id) for id in ids]
+        )
         return ids
 
     assert dashboard(database, subject).comparison.better is None
@@ -363,7 +364,7 @@ def test_the_dashboard_counts_and_a_fall_in_precision_is_a_concern_until_it_is_o
     assert found.keys() == {"precision", "removals"}
     assert "forum@1, 25% (95% interval" in found["removals"]
 
-    raise_alert(database, "", version(), "removals", found["removals"], [])
+    raise_alert(database, "", version(), "removals", found["removals"])
     assert [each.holds for each in dashboard(database, subject).alerts] == [True]
     moderation.decide("b", removed[:15], "remove")
     assert [each.holds for each in dashboard(database, subject).alerts] == [False]

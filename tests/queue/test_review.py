@@ -15,8 +15,8 @@ from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace
 from modsift.data.store import RowStore
 from modsift.data.table import Table
-from modsift.queue.choice import _guesses, _reduce_variance, choose
-from modsift.queue.sheet import read_sheet, write_sheet
+from modsift.queue.choice import _reduce_variance, choose
+from modsift.queue.sheet import close_calls, read_sheet, write_sheet
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -43,7 +43,7 @@ def validated():
     ],
 )
 def test_an_uncertain_rows_guess_reads_as_a_close_call(task, thresholds, scores, guess):
-    assert _guesses(DecisionRule(SPACES[task], thresholds=thresholds), np.array([scores])) == [guess]
+    assert close_calls(DecisionRule(SPACES[task], thresholds=thresholds), np.array([scores])) == [guess]
 
 
 def test_a_sheet_goes_out_and_its_labels_come_back_for_training_only(cli):

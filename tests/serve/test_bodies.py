@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modsift.serve.connections import ValueCount
-from modsift.serve.errors import Refusal
+from modsift.serve.protocol import Refusal
 
 LIMIT = 1000 + 32
 

@@ -16,9 +16,9 @@ from modsift.bundle.settings import DecisionSettings
 from modsift.data.space import LabelSpace
 from modsift.queue.store.accounts import add_account
 from modsift.queue.store.database import Database
-from modsift.serve.errors import Refusal
 from modsift.serve.live import Names
 from modsift.serve.perspective.analyze import parse_fields, selected
+from modsift.serve.protocol import Refusal
 from modsift.serve.settings import ServeSettings
 from queues import bearer
 from services import perspective, serving

@@ -13,9 +13,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from helpers import FIRST, PROBE, SECOND, STORED_REGISTRY, trained
+from modsift.core.text import well_formed
 from modsift.registry.models import ModelRegistry
 from modsift.serve.batcher import MicroBatcher
-from modsift.serve.errors import Refusal
+from modsift.serve.protocol import Refusal
 from services import serving, until
 
 SCORE, KEY = "/v1/score", {"Authorization": "Bearer open-sesame"}
@@ -48,6 +49,7 @@ def server(tmp_path_factory):
 )
 def test_scores_are_the_librarys(server, texts):
     model, results = trained("fast"), server.post(SCORE, {"texts": texts}, headers=KEY).json()["results"]
+    texts = list(map(well_formed, texts))
     assert [each["prediction"] for each in results] == model.predict(texts)
     assert [each["action"] for each in results] == model.actions(texts)
     assert [each["scores"]["flagged"] for each in results] == pytest.approx(model.predict_proba(texts)[:, 1])

@@ -75,7 +75,7 @@ def test_an_alert_has_its_date_and_says_whether_it_holds(world):
     moderation.decide("one", ids[10:], "allow")
     assert shown(world, "Too much is undecided for one figure")
     moderation.decide("one", ids[:10], "allow")
-    raise_alert(world.database, "", world.model, "removals", "Few are right.", [])
+    raise_alert(world.database, "", world.model, "removals", "Few are right.")
     assert shown(world, "This still holds. The alert of ")
     moderation.decide("one", ids, "remove")
     assert shown(world, "Today's figures no longer show this. The alert of ")

@@ -153,7 +153,8 @@ def prove(
     # best bound, and go down from there.
     expected = chances * units.wrong / (chances * units.wrong + (1 - chances) * units.right)
     start = last = int(units.bound(totals(expected), totals(1 - expected)).argmax())
-    if proven := bool(bounds[start] >= aim):
+    proven = bool(bounds[start] >= aim)
+    if proven:
         last += int(np.append(bounds[start:] >= aim, False).argmin()) - 1
     removed = order[: ends[last] + 1]
     changes = {
@@ -164,6 +165,7 @@ def prove(
     }
     if proven:
         return float(ranked[ends[last]]), found.model_copy(update=changes)
-    if (enough := _GROWTH[units.bound(right[last] * _GROWTH, wrong[last] * _GROWTH) >= aim]).size:
+    enough = _GROWTH[units.bound(right[last] * _GROWTH, wrong[last] * _GROWTH) >= aim]
+    if enough.size:
         changes["rows_needed"] = _rounded_up(enough[0] * len(scores))
     return None, found.model_copy(update=changes)

@@ -57,7 +57,8 @@ def _effects(model: Model, text: str, label: int) -> dict[str, float]:
         "".join(" " if key == word else piece for piece, key in zip(pieces, keys, strict=True))
         for word in words
     ]
-    scores = model.predict_proba(texts := [text, *without])[:, label]
+    texts = [text, *without]
+    scores = model.predict_proba(texts)[:, label]
     if blank := blank_rows(texts):  # a lone word is compared with no evidence, and not with certainty
         scores[blank] = model.whole_scores([""])[0, label]
     scores = np.clip(scores, 1e-12, 1 - 1e-12)

@@ -76,11 +76,14 @@ class ManualThresholds(Settings):
     def _by_column(self, kind: str, rule: DecisionRule) -> list[float | None]:
         given, names = getattr(self, kind), rule.harm_names
         by_name = given if isinstance(given, dict) else dict.fromkeys(names, given)
-        for label in by_name.keys() - set(names):
+        unknown = [label for label in by_name if label not in names]
+        if unknown and rule.space.exclusive:
             raise ModsiftError(
                 f"thresholds.{kind}: this model's harmful classes share one threshold, so give one score."
-                if rule.space.exclusive
-                else f"thresholds.{kind}: there is no label '{label}'; "
-                f"did you mean '{nearest(label, names)}'?"
+            )
+        if unknown:
+            raise ModsiftError(
+                f"thresholds.{kind}: there is no label '{unknown[0]}'; "
+                f"did you mean '{nearest(unknown[0], names)}'?"
             )
         return [_NEVER if by_name.get(name) == NEVER else by_name.get(name) for name in names]

@@ -139,7 +139,8 @@ class DecisionRule:
         if not self.space.exclusive:
             return scores >= self._cuts
         if len(self.thresholds) == 1:
-            ((label, cut),), merit = self.thresholds.items(), scores.copy()
+            ((label, cut),) = self.thresholds.items()
+            merit = scores.copy()
             judged = self.labels.index(label)
             merit[:, judged] = np.where(scores[:, judged] >= cut, inf, -inf)
         else:

@@ -43,13 +43,11 @@ class DecisionSettings(Settings):
         return self
 
     def describe(self, by_hand: bool = False) -> str:
-        aim = (
-            f"a precision of {self.precision:g}"
-            if self.precision
-            else f"a recall of {self.recall:g}"
-            if self.recall
-            else "the best macro-F1"
-        )
+        aim = "the best macro-F1"
+        if self.precision:
+            aim = f"a precision of {self.precision:g}"
+        elif self.recall:
+            aim = f"a recall of {self.recall:g}"
         start = "Thresholds were set by hand. Any that were not" if by_hand else "The thresholds"
         if self.prevalence is None:
             return f"{start} aim for {aim}, on traffic with the same mix as the data."
@@ -84,8 +82,7 @@ class DecisionSettings(Settings):
         ):
             raise ModsiftError(
                 f"Which of {', '.join(space.labels)} calls for no action? A precision, recall or prevalence "
-                "needs "
-                "to know. Name it with --harmless, or as decisions.harmless in params.yaml."
+                "needs to know. Name it with --harmless, or as decisions.harmless in params.yaml."
             )
         if space.task == "multiclass" and self.band.review_budget is not None:
             raise ModsiftError(

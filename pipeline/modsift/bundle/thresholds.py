@@ -8,10 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from modsift.bundle.band import Band, Proof, prove
-from modsift.bundle.budget import Traffic
 from modsift.bundle.manual import ColumnThresholds, ManualThresholds
-from modsift.bundle.rule import DecisionRule, with_share
-from modsift.core.arrays import Floats, Mask, Scores, Targets
+from modsift.bundle.rule import REVIEW, DecisionRule, with_share
+from modsift.core.arrays import Floats, Indices, Mask, Scores, Targets
 from modsift.core.shares import unit_weight
 from modsift.models.scores import macro_f1
 
@@ -106,6 +105,28 @@ class Measured:
     """From a rule to the harm columns on which it may remove each row, if they can be under its scores."""
 
 
+class Traffic(NamedTuple):
+    """Comments, or groups of them, with the actions that they get with no budget."""
+
+    harm: Floats
+    severity: Indices
+    fixed: Mask
+    """Those that no budget lets through."""
+    weights: Floats
+
+    def least_reviewed(self, budget: float) -> float:
+        """Return the score from which comments fit in the budget, if the highest get it first."""
+        queued, shares = self.severity == REVIEW, self.weights / self.weights.sum()
+        (free,) = (queued & ~self.fixed).nonzero()
+        ranked = free[np.argsort(-self.harm[free])]
+        over = ranked[shares[ranked].cumsum() > budget - shares[queued & self.fixed].sum() + 1e-12]
+        if not len(over):
+            return 0
+        # Comments with equal scores share a fate, so the threshold lies above the first that does not fit.
+        dropped = self.harm[over[0]]
+        return float(max((dropped + self.harm[self.harm > dropped].min(initial=1)) / 2, dropped + 1e-12))
+
+
 def _class_thresholds(rule: DecisionRule, rows: Measured, weights: Floats) -> DecisionRule:
     """Give each class its share, to the power with the best macro-F1. At 0, the likeliest class wins."""
     shares = (weights @ rows.y_true + 0.5) / (weights.sum() + 0.5)
@@ -117,14 +138,15 @@ def _class_thresholds(rule: DecisionRule, rows: Measured, weights: Floats) -> De
 
 
 def _shortfall(name: str, aim: float, best: Reached) -> str:
-    weighted = abs(best.precision - best.right / best.flagged) > 1e-9
-    return (
+    message = (
         f"No threshold for {name} shows a precision of {aim:g}. The most precise one is right on "
         f"{best.right:,} of the {best.flagged:,} held-out rows that it flags"
-        + f" ({best.precision:.3f} when they are weighted to real traffic)" * weighted
-        + ", which are too few to promise that" * (best.precision >= aim)
-        + "."
     )
+    if abs(best.precision - best.right / best.flagged) > 1e-9:
+        message += f" ({best.precision:.3f} when they are weighted to real traffic)"
+    if best.precision >= aim:
+        message += ", which are too few to promise that"
+    return f"{message}."
 
 
 def _threshold(name: str, curve: ThresholdCurve | None, rule: DecisionRule) -> tuple[float, str | None]:
@@ -274,7 +296,8 @@ class _BandChoice:
         share = float(np.average(self.harmful, weights=self.traffic))
         if aims.band.recall or not (rule.knows_share and self.own.any()):
             return rule
-        if (most := _READS * share) < 1:
+        most = _READS * share
+        if most < 1:
             # New traffic must keep to it too, so the held-out rows have to show that with a margin.
             rows = self.traffic.sum() / unit_weight(self.traffic)
             shown = most - _Z * np.sqrt(most * (1 - most) / rows)

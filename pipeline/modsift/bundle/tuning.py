@@ -115,7 +115,8 @@ class Trained:
     def tuned(self, decisions: DecisionSettings, manual: ManualThresholds | None = None) -> Model:
         """Return the model with the calibration, thresholds and band that `decisions` ask for."""
         manifest, held_out, about = self.model.manifest, self.held_out, self.provenance.about
-        rule = DecisionRule(space := manifest.space, decisions, audited_share=audited_share(about))
+        space = manifest.space
+        rule = DecisionRule(space, decisions, audited_share=audited_share(about))
         labels = held_out.targets, held_out.known
         weights = rule.weights(*labels, held_out.weights)
         scalings = fit_calibration(held_out.scores, *labels, weights, space, held_out.weights)

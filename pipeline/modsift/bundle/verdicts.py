@@ -1,7 +1,8 @@
 """What a model makes of some comments."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from modsift.bundle.rule import ACTIONS, DecisionRule
 from modsift.core.arrays import Mask, Scores
@@ -9,9 +10,29 @@ from modsift.core.arrays import Mask, Scores
 Reason = Literal["quote", "unreadable", "parts"]
 
 
+class Verdict(NamedTuple):
+    """The result for one comment. The budget, the queue, the shadow and every protocol get this one row."""
+
+    scores: list[float]
+    chosen: list[bool]
+    """For each label, whether the scores choose it."""
+    prediction: str
+    flagged: bool
+    harm: float
+    """The score that the band's thresholds apply to."""
+    action: str
+    reason: Reason | None = None
+    review_from: float | None = None
+    """The threshold that a review budget has set."""
+    decision_id: str | None = None
+    """The queue's name for the comment, once it has stored it."""
+    repeat: bool = False
+    """Whether the queue had it already. The action is then the one that stands."""
+
+
 @dataclass(frozen=True)
 class Verdicts:
-    """The scores of some comments, and what follows from them."""
+    """The scores of some comments, and what follows from them. Iterating gives each comment's `Verdict`."""
 
     rule: DecisionRule
     scores: Scores
@@ -32,6 +53,22 @@ class Verdicts:
     def __getitem__(self, rows: slice) -> "Verdicts":
         marks = (self.in_quote, self.unreadable, self.by_parts)
         return Verdicts(self.rule, self.scores[rows], *(each[rows] for each in marks))
+
+    def __iter__(self) -> Iterator[Verdict]:
+        rule, scores = self.rule, self.scores
+        decisions = rule.decide(scores)
+        # A model that does not know its harmless class has no actions, and no route asks for them.
+        severity = rule.acting.severity(scores, self.held) if rule.knows_harm else self.held.astype(int)
+        return map(
+            Verdict,
+            scores.tolist(),
+            decisions.tolist(),
+            rule.name(decisions),
+            rule.is_harmful(decisions).tolist(),
+            rule.harm(scores).max(axis=1).tolist(),
+            [ACTIONS[k] for k in severity.tolist()],
+            self.reasons(),
+        )
 
     @property
     def labels(self) -> list[str]:

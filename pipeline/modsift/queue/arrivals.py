@@ -1,23 +1,28 @@
-"""From scored comments to the rows that the queue stores."""
+"""A comment on its way in: judging it, and the row that the queue stores of it."""
 
 import hashlib
 import json
 import random
 import secrets
 import time
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 from modsift.bundle.model import Model
-from modsift.bundle.rule import ACTIONS
+from modsift.bundle.verdicts import Verdict
 from modsift.models.context.inputs import Context
 from modsift.queue.records import Version, priority
+from modsift.text.characters import unescape
+from modsift.text.markup.reading import read_markup
 
 MAX_ID = 200
 
 
 class Comment(NamedTuple):
+    """Every protocol makes this of what it is sent."""
+
     text: str
+    """As a reader sees it, and so as the queue keeps it."""
     id: str | None = None
     parent: str | None = None
     features: Mapping[str, str] | None = None
@@ -29,48 +34,30 @@ class Comment(NamedTuple):
     """Whether another text under the same id is an edit. Perspective's token may be one for all comments."""
     revision: int | None = None
     """A number that grows with each edit."""
+    html: str | None = None
+    """The text with its tags, if it came as HTML."""
+
+    def as_html(self) -> Self:
+        """Return the comment, with its text taken for HTML."""
+        (shown,) = unescape(read_markup([self.text]).whole)
+        return self._replace(text=shown, html=self.text)
+
+    def given_to(self, model: Model) -> str:
+        """A model that reads markup needs the tags, to tell a quote from the author's own words."""
+        return self.html if self.html and model.manifest.text.markup else self.text
 
 
-class Judged(NamedTuple):
-    """What a model made of one comment."""
-
-    scores: list[float]
-    harm: float
-    prediction: str
-    flagged: bool
-    action: str
-    reason: str | None = None
-    review_from: float | None = None
-    """The threshold that a review budget has set."""
-
-
-def judge(model: Model, texts: list[str], context: Context | None = None) -> list[Judged]:
+def judge(model: Model, texts: list[str], context: Context | None = None) -> list[Verdict]:
     """A model with no band sends what it flags to review, and removes nothing."""
-    verdicts, rule = model.judge(texts, *context or ()), model.rule
-    scores, decisions = verdicts.scores, rule.decide(verdicts.scores)
-    # A model that does not know its harmless class has no actions, and no route asks for them.
-    severity = rule.acting.severity(scores, verdicts.held) if rule.knows_harm else verdicts.held.astype(int)
-    columns = (
-        scores.tolist(),
-        rule.harm(scores).max(axis=1).tolist(),
-        rule.name(decisions),
-        rule.is_harmful(decisions).tolist(),
-        [ACTIONS[k] for k in severity.tolist()],
-        verdicts.reasons(),
-    )
-    return [Judged(*each) for each in zip(*columns, strict=True)]
+    return list(model.judge(texts, *context or ()))
 
 
 class Arrival(NamedTuple):
+    """A verdict, and what the queue's tables gain by it."""
+
+    verdict: Verdict
     version: Version
     row: dict[str, Any]
-
-
-class Receipt(NamedTuple):
-    decision_id: str
-    action: str
-    """The one that stands for the comment: a moderator's, or else that of the first reply."""
-    repeat: bool
 
 
 def decision_id(community: str, comment: Comment) -> str:
@@ -87,24 +74,31 @@ def arrivals(
     community: str,
     version: Version,
     comments: Sequence[Comment],
-    judged: Sequence[Judged],
+    verdicts: Iterable[Verdict],
     audit_rate: float = 0,
-    keep_all: bool = False,
 ) -> list[Arrival]:
     """The text is kept of what goes to people, of what is removed, and of the audit sample."""
-    now, key, found = time.time(), version.key, []
-    for comment, each in zip(comments, judged, strict=True):
+    now, found = time.time(), []
+    for comment, verdict in zip(comments, verdicts, strict=True):
         readable = comment.store and bool(comment.text.strip())
-        audited, held = readable and random.random() < audit_rate, each.action == "review"
-        kept = audited or (readable and (keep_all or each.action != "allow"))
-        row = each._asdict() | {
+        audited = readable and random.random() < audit_rate
+        kept = audited or (readable and verdict.action != "allow")
+        held = verdict.action == "review"
+        row = {
             "id": decision_id(community, comment),
             "community": community,
             "caller_id": comment.id and comment.id[:MAX_ID],
             "editable": comment.editable and comment.id is not None,
             "revision": comment.revision,
             "time": now,
-            "version": key,
+            "version": version.key,
+            "scores": verdict.scores,
+            "harm": verdict.harm,
+            "prediction": verdict.prediction,
+            "flagged": verdict.flagged,
+            "action": verdict.action,
+            "reason": verdict.reason,
+            "review_from": verdict.review_from,
             "audit_rate": audit_rate if audited else None,
             "text": comment.text if kept else None,
             "parent": comment.parent if kept else None,
@@ -112,7 +106,7 @@ def arrivals(
             "author": comment.author if kept else None,
             "url": comment.url if kept else None,
             "waiting": audited or (kept and held),
-            "priority": priority(held, each.harm, audited),
+            "priority": priority(held, verdict.harm, audited),
         }
-        found.append(Arrival(version, row))
+        found.append(Arrival(verdict, version, row))
     return found

@@ -1,4 +1,4 @@
-"""The rows of a label sheet: those whose labels would teach most, and those whose label is probably wrong.
+"""Choosing the rows to label: those that would teach most, and those whose label is probably wrong.
 
 A regression's labels leave some uncertainty about its log-odds for every text, and a new label removes part
 of it from all texts that share words with its own. Rows are picked one at a time to remove the most from the
@@ -15,19 +15,18 @@ from scipy.sparse import csr_array, diags_array
 from sklearn.linear_model import LogisticRegression
 
 from modsift.bundle.model import Model
-from modsift.bundle.rule import DecisionRule
-from modsift.core.arrays import Scores, Targets
+from modsift.core.arrays import Indices, Scores, Targets
 from modsift.data.space import LabelSpace
 from modsift.data.split import TRAIN
 from modsift.data.table import Table
 from modsift.features.graph import inverse_root
 from modsift.models.calibration import calibrate, fit_calibration
+from modsift.models.folds import assign_folds, held_out
 from modsift.models.scores import from_one_vs_rest
-from modsift.queue.sheet import KEY, KEY_PREFIX, answer_columns
+from modsift.queue.sheet import KEY_PREFIX, close_calls, sheet_header, sheet_lines
 from modsift.text.vocabulary import Docs, Vocabulary, with_stems
 
 Floats = NDArray[np.floating]
-Rows = NDArray[np.intp]
 PRIOR_VARIANCE = 5
 """Of a word's weight."""
 CANDIDATES, AUDIENCE, MAX_EXACT = 1500, 2000, 2000
@@ -52,7 +51,7 @@ def doubt(model: Model, scores: Scores) -> Floats:
     return np.maximum(model.rule.doubt(scores), _LEAST_DOUBT)
 
 
-def _reduce_variance(among: Floats, towards: Floats, noise: Floats, count: int) -> Rows:
+def _reduce_variance(among: Floats, towards: Floats, noise: Floats, count: int) -> Indices:
     """Choose greedily, given the candidates' covariance among themselves and with the audience.
 
     Each choice changes both by a matrix of rank one, whose factors are kept in place of the update.
@@ -73,8 +72,8 @@ def _reduce_variance(among: Floats, towards: Floats, noise: Floats, count: int) 
 
 
 def choose(
-    pool: csr_array, doubts: Floats, labelled: csr_array, doubts_of: Callable[[Rows], Floats], count: int
-) -> Rows:
+    pool: csr_array, doubts: Floats, labelled: csr_array, doubts_of: Callable[[Indices], Floats], count: int
+) -> Indices:
     """Return up to `count` rows of `pool`, the best first. `doubts_of` is asked for some of `labelled`."""
     random, size = np.random.default_rng(labelled.shape[0]), len(doubts)
     candidates = np.argsort(-doubts * random.random(size) ** 0.1)[: max(CANDIDATES, 2 * count)]
@@ -100,7 +99,7 @@ def choose(
 
 
 def second_opinion(
-    features: csr_array, y_true: Targets, known: Targets, folds: NDArray[np.intp], space: LabelSpace
+    features: csr_array, y_true: Targets, known: Targets, folds: Indices, space: LabelSpace
 ) -> Scores:
     """Return each row's probabilities from a regression that did not see its fold.
 
@@ -108,17 +107,17 @@ def second_opinion(
     """
     scores = np.full((len(y_true), len(space.decided)), 0.5)
     for column, k in enumerate(space.decided):
-        for held in (folds == fold for fold in np.unique(folds)):
-            if 0 < y_true[rest := known[:, k] & ~held, k].sum() < rest.sum():
-                regression = LogisticRegression(C=10, solver="liblinear", random_state=0).fit(
-                    features[rest], y_true[rest, k]
-                )
+        for held in held_out(folds):
+            rest = known[:, k] & ~held
+            if 0 < y_true[rest, k].sum() < rest.sum():
+                regression = LogisticRegression(C=10, solver="liblinear", random_state=0)
+                regression.fit(features[rest], y_true[rest, k])
                 scores[held, column] = regression.predict_proba(features[held])[:, 1]
     raw = from_one_vs_rest(scores, space)
     return calibrate(raw, fit_calibration(raw, y_true, known, np.ones(len(y_true)), space), space)
 
 
-def suspects(scores: Scores, y_true: Targets, known: Targets, space: LabelSpace) -> NDArray[np.intp]:
+def suspects(scores: Scores, y_true: Targets, known: Targets, space: LabelSpace) -> Indices:
     """Return the rows with an implausible label, the least plausible first."""
     if not space.exclusive:
         plausibility = np.where(known, np.where(y_true, scores, 1 - scores), 1).min(axis=1)
@@ -129,37 +128,28 @@ def suspects(scores: Scores, y_true: Targets, known: Targets, space: LabelSpace)
     return order[plausibility[order] <= MAX_PLAUSIBILITY]
 
 
-def _percent(score: float) -> str:
-    return f"{100 * score:.2g}%" if score < 0.1 else f"{score:.0%}"
+def _pool(table: Table) -> Table:
+    """Return the rows that lack a label, with one of each set of copies."""
+    frame, train = table.frame, table.labelled(TRAIN).frame
+    incomplete = frame.index.isin(train.index[train["missing"].notna()])
+    settled = frame.loc[frame["labels"].notna() & ~incomplete, "key"]
+    pool = frame[~frame["key"].isin(settled)].drop_duplicates("key")
+    return Table(pool.sample(min(len(pool), MAX_POOL), random_state=0), table.space)
 
 
-def _guesses(rule: DecisionRule, scores: Scores) -> list[str]:
-    """Return each row's answer, and its closest call.
-
-    Where harm is rare, so is a high score: 2% may be a toss-up. So a score is told beside its threshold.
-    """
-    answers, cuts = [name or "none" for name in rule.name(rule.decide(scores))], rule.flag_thresholds()
-    if not cuts:
-        merit = scores / [rule.thresholds.get(label, 1) for label in rule.labels]
-        merit /= merit.sum(axis=1, keepdims=True)
-        return [
-            " or ".join(f"{rule.labels[k]} ({each[k]:.0%})" for k in np.argsort(-each, kind="stable")[:2])
-            for each in merit
-        ]
-    closest, harm = np.abs(rule.margins(scores)).argmin(axis=1), rule.harm(scores)
-    return [
-        f"{answer} ({rule.harm_names[k]} scores {_percent(each[k])}; its threshold is {_percent(cuts[k])})"
-        for answer, each, k in zip(answers, harm, closest, strict=True)
-    ]
-
-
-def _lines(table: Table, rows: NDArray[np.intp], guesses: list[str], reason: str) -> list[list[str]]:
-    blanks, lines = [""] * len(answer_columns(table.space)), []
-    for row, guess in zip(table.frame.iloc[rows].itertuples(), guesses, strict=True):
-        current = "" if row.labels is None else "|".join(row.labels) or "none"
-        id = row.id if isinstance(row.id, str) else ""
-        lines.append([row.text, *blanks, reason, current, guess, id, KEY_PREFIX + row.key])
-    return lines
+def _mislabelled(train: Table, features: csr_array, offered: list[str], count: int) -> list[list[str]]:
+    """Return the lines of the likeliest wrong labels. The sheet has the keys `offered` already."""
+    frame, space = train.frame, train.space
+    y_true, known = train.targets(), train.known()
+    folds = assign_folds(y_true, FOLDS, frame["group"].fillna(frame["key"]), frame["key"])
+    scores = second_opinion(features, y_true, known, folds, space)
+    found = suspects(scores, y_true, known, space)
+    keys = KEY_PREFIX + frame["key"].iloc[found]
+    passed_over = frame["reviewed"].iloc[found] | keys.duplicated() | keys.isin(offered)
+    found = found[~passed_over.to_numpy()][:count]
+    # These are the regression's scores, to which the model's thresholds do not apply.
+    guesses = [f"{space.labels[each.argmax()]} ({each.max():.0%})" for each in scores[found]]
+    return sheet_lines(train, found, guesses, SUSPECT)
 
 
 def sheet_rows(table: Table, model: Model, count: int, doubted: int) -> list[list[str]]:
@@ -167,39 +157,18 @@ def sheet_rows(table: Table, model: Model, count: int, doubted: int) -> list[lis
 
     `table` is the preprocess stage's, so it holds no gate or test row. Validation rows are never offered.
     """
-    space, train = table.space, table.labelled(TRAIN)
-    complete = train.frame["missing"].isna()
-    labelled = table.frame["labels"].notna()
-    settled = table.frame.loc[labelled & ~table.frame.index.isin(train.frame.index[~complete]), "key"]
-    pool = table.frame[~table.frame["key"].isin(settled)].drop_duplicates("key")
-    pool = Table(pool.sample(min(len(pool), MAX_POOL), random_state=0), space)
+    train, pool = table.labelled(TRAIN), _pool(table)
     features = word_features(train.docs() + pool.docs())
     seen, unseen = features[: len(train.frame)], features[len(train.frame) :]
+
+    def doubts_of(rows: Indices) -> Floats:
+        return doubt(model, model.predict_proba(train.frame["text"].iloc[rows]))
 
     lines = []
     if count and len(pool.frame):
         scores = model.predict_proba(pool.frame["text"])
-        texts = train.frame["text"]
-        selected = choose(
-            unseen,
-            doubt(model, scores),
-            seen,
-            lambda rows: doubt(model, model.predict_proba(texts.iloc[rows])),
-            count,
-        )
-        lines += _lines(pool, selected, _guesses(model.rule, scores[selected]), UNCERTAIN)
+        selected = choose(unseen, doubt(model, scores), seen, doubts_of, count)
+        lines += sheet_lines(pool, selected, close_calls(model.rule, scores[selected]), UNCERTAIN)
     if doubted:
-        # Copies of a text share a fold, or they would vouch for each other.
-        folds = np.array([int(key[-4:], 16) % FOLDS for key in train.frame["key"]])
-        y_true, known = train.targets(), train.known()
-        scores = second_opinion(seen, y_true, known, folds, space)
-        found = suspects(scores, y_true, known, space)
-        keys = KEY_PREFIX + train.frame["key"].iloc[found]
-        fresh = ~(
-            train.frame["reviewed"].iloc[found] | keys.duplicated() | keys.isin([line[-1] for line in lines])
-        )
-        found = found[fresh.to_numpy()][:doubted]
-        # These are the regression's scores, to which the model's thresholds do not apply.
-        guesses = [f"{space.labels[each.argmax()]} ({each.max():.0%})" for each in scores[found]]
-        lines += _lines(train, found, guesses, SUSPECT)
-    return [["text", *answer_columns(space), "why", "current label", "model's guess", "id", KEY], *lines]
+        lines += _mislabelled(train, seen, [line[-1] for line in lines], doubted)
+    return [sheet_header(table.space), *lines]

@@ -16,18 +16,20 @@ _NOISE = 33.7
 """With no drift, the index is a scaled chi-square of 9 degrees of freedom. This is its 99.99th percentile."""
 
 
-class Scored(NamedTuple):
-    """The rows of one class."""
+class Histogram(NamedTuple):
+    """The validation rows of one class."""
 
     shares: Floats
     """In each bin of the score. They sum to 1."""
     rows: float
+    weight: float
+    """The class's share of the traffic that the model was calibrated for."""
 
 
 class Validation(NamedTuple):
     edges: Floats
-    harmless: Scored
-    harmful: Scored
+    harmless: Histogram
+    harmful: Histogram
     most_harm: float
     """The share of harm in the export, or the stated one if that is higher."""
 
@@ -45,7 +47,7 @@ class Validation(NamedTuple):
             # The classes were weighted, and their sizes not stored. The emptiest bin has at least one row.
             counts = totals / bins.min(axis=1, where=bins > 0, initial=1)
             counts *= min(rows / counts.sum(), 1)
-        harmless, harmful = map(Scored, bins / totals[:, None], counts)
+        harmless, harmful = map(Histogram, bins / totals[:, None], counts, totals)
         return cls(np.array(stored["edges"]), harmless, harmful, max(totals[1], 1 - harmless.rows / rows))
 
 

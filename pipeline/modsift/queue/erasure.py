@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from modsift.core.errors import ModsiftError, quoted
+from modsift.core.text import well_formed
 from modsift.data.erasure.traces import Request, describe_alike
 from modsift.queue.store import erasing
 from modsift.queue.store.communities import of_dataset
@@ -83,6 +84,7 @@ def erase_comments(
     community: str | None = None,
 ) -> list[str]:
     """Erase from a queue alone, as on a server that has no workspace. The unnamed community is ""."""
+    ids, texts, authors = (list(map(well_formed, each)) for each in (ids, texts, authors))
     request = Request.of(ids, authors, texts)
     if not (ids or texts or authors):
         raise ModsiftError("Name the comments with --id, --text or --group.")
@@ -99,6 +101,7 @@ def erase_comments(
     lines = [*describe(found), NO_AUTHOR] if authors else describe(found)
     # The queue no longer knows an author's comments, so the next command needs their ids.
     again = [f"--id {shlex.quote(id)}" for id in sorted({each.id for each in found.comments if each.id})]
-    again += ["--text TEXT"] * bool(texts)
+    if texts:
+        again.append("--text TEXT")
     command = f"modsift erase DATASET {' '.join(again) or '--gone'}"
     return [*lines, f"Erased. If a dataset holds them, run in its workspace: {command}"]

@@ -25,10 +25,10 @@ def offer(
     database: Database, dataset: str, model: Model, version: Version, comments: Sequence[Comment]
 ) -> int:
     """Queue the comments behind all live traffic, in their order. Return how many were new."""
-    judged = [each._replace(action=TO_LABEL) for each in judge(model, [each.text for each in comments])]
-    new = arrivals(dataset, version, comments, judged)
-    for (_, row), comment in zip(new, comments, strict=True):
+    verdicts = judge(model, [each.text for each in comments])
+    new = arrivals(dataset, version, comments, [each._replace(action=TO_LABEL) for each in verdicts])
+    for (verdict, _, row), comment in zip(new, comments, strict=True):
         # The server may have another model, so the words are found here.
-        words = explanation(model, version.name, comment.text, row["scores"], model.rule.harmful)
+        words = explanation(model, version.name, comment.text, verdict.scores, model.rule.harmful)
         row |= {"waiting": True, "priority": AUDIT / 2, "explanation": words.model_dump()}
     return sum(not each.repeat for each in Intake(database).add(new))

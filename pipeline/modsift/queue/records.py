@@ -73,7 +73,7 @@ class Version(BaseModel):
     @cached_property
     def key(self) -> str:
         # A bundle whose removals an upgrade has made reviews must not show its old band.
-        held = " held" * bool(self.band and self.band.sure != self.band.remove)
+        held = " held" if self.band and self.band.sure != self.band.remove else ""
         return hashlib.blake2b(f"{self.name} {self.digest}{held}".encode(), digest_size=8).hexdigest()
 
     @property
@@ -84,10 +84,11 @@ class Version(BaseModel):
 
     def labels_for(self, outcome: Outcome, given: list[str] | None) -> list[str] | None:
         """Return the labels that a decision stands for. None is a removal that names no label."""
-        for label in (each for each in given or () if each not in self.space.labels):
-            raise ModsiftError(
-                f"There is no label {quoted(label)}; there are {', '.join(self.space.labels)}."
-            )
+        for label in given or ():
+            if label not in self.space.labels:
+                raise ModsiftError(
+                    f"There is no label {quoted(label)}; there are {', '.join(self.space.labels)}."
+                )
         named = [label for label in self.harmful if label in (given or ())]
         if outcome == "allow":
             if named:
@@ -95,9 +96,9 @@ class Version(BaseModel):
             return [self.harmless] if self.harmless else []
         if self.harmless in (given or ()):
             raise ModsiftError(f"A comment that is removed cannot have the label '{self.harmless}'.")
-        if self.space.exclusive and named[1:]:
+        if self.space.exclusive and len(named) > 1:
             raise ModsiftError("This model's labels exclude each other. Give one.")
-        return named or (None if self.harmful[1:] else self.harmful)
+        return named or (None if len(self.harmful) > 1 else self.harmful)
 
 
 class Event(BaseModel):

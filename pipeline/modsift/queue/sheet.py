@@ -1,14 +1,17 @@
-"""The review sheet: writing it, and reading it back."""
+"""The label sheet: what it shows of each row, writing it, and reading it back."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from modsift.bundle.rule import DecisionRule
+from modsift.core.arrays import Indices, Scores
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import atomic
 from modsift.data.cells import canonical, is_empty, number
@@ -18,6 +21,7 @@ from modsift.data.reviews import Reviews
 from modsift.data.settings import IngestSettings
 from modsift.data.source import open_source
 from modsift.data.space import FLAGGED, OK, LabelSpace
+from modsift.data.table import Table
 
 KEY, KEY_PREFIX = "key", "k"
 """The prefix keeps a spreadsheet from reading a key such as 12e4 as a number."""
@@ -29,9 +33,47 @@ def answer_columns(space: LabelSpace) -> list[str]:
     return [f"label: {label}" for label in space.labels] if not space.exclusive else ["label"]
 
 
+def _percent(score: float) -> str:
+    return f"{100 * score:.2g}%" if score < 0.1 else f"{score:.0%}"
+
+
+def close_calls(rule: DecisionRule, scores: Scores) -> list[str]:
+    """Return each row's answer, and its closest call.
+
+    Where harm is rare, so is a high score: 2% may be a toss-up. So a score is told beside its threshold.
+    """
+    answers, cuts = [name or "none" for name in rule.name(rule.decide(scores))], rule.flag_thresholds()
+    if not cuts:
+        merit = scores / [rule.thresholds.get(label, 1) for label in rule.labels]
+        merit /= merit.sum(axis=1, keepdims=True)
+        return [
+            " or ".join(f"{rule.labels[k]} ({each[k]:.0%})" for k in np.argsort(-each, kind="stable")[:2])
+            for each in merit
+        ]
+    closest, harm = np.abs(rule.margins(scores)).argmin(axis=1), rule.harm(scores)
+    return [
+        f"{answer} ({rule.harm_names[k]} scores {_percent(each[k])}; its threshold is {_percent(cuts[k])})"
+        for answer, each, k in zip(answers, harm, closest, strict=True)
+    ]
+
+
+def sheet_header(space: LabelSpace) -> list[str]:
+    return ["text", *answer_columns(space), "why", "current label", "model's guess", "id", KEY]
+
+
+def sheet_lines(table: Table, rows: Indices, guesses: list[str], reason: str) -> list[list[str]]:
+    blanks, lines = [""] * len(answer_columns(table.space)), []
+    for row, guess in zip(table.frame.iloc[rows].itertuples(), guesses, strict=True):
+        current = "" if row.labels is None else "|".join(row.labels) or "none"
+        id = row.id if isinstance(row.id, str) else ""
+        lines.append([row.text, *blanks, reason, current, guess, id, KEY_PREFIX + row.key])
+    return lines
+
+
 def _fitted(text: str) -> str:
     text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", text).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
-    if len(units := text.encode("utf-16-le")) <= 2 * _MAX_CELL:
+    units = text.encode("utf-16-le")
+    if len(units) <= 2 * _MAX_CELL:
         return text
     return units[: 2 * (_MAX_CELL - 20)].decode("utf-16-le", "ignore") + " [cut short]"
 
@@ -46,10 +88,8 @@ def _write_workbook(path: Path, rows: Sequence[Sequence[str]], space: LabelSpace
             for column, value in enumerate(cells, start=1):
                 cell = target.cell(line, column, _fitted(value) or None)
                 # The type keeps '=1+1' a text in the file, and the format keeps it one when it is edited.
-                cell.data_type, cell.number_format = (
-                    "s" if value else "n",
-                    "@" if len(value) < 255 else "General",
-                )
+                cell.data_type = "s" if value else "n"
+                cell.number_format = "@" if len(value) < 255 else "General"
                 cell.alignment = Alignment(vertical="top", wrap_text=True)
     menu = DataValidation("list", f"labels!$A$1:$A${len(allowed)}", allow_blank=True)
     sheet.add_data_validation(menu)

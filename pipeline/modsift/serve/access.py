@@ -7,8 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from ipaddress import ip_address
 
 from modsift.core.errors import ModsiftError
-from modsift.serve.errors import Refusal
-from modsift.serve.routes import Call
+from modsift.serve.protocol import Call, Refusal
 from modsift.serve.settings import ServeSettings
 
 ADMITTED = "modsift.admitted"

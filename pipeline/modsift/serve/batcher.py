@@ -11,10 +11,10 @@ from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
+from modsift.bundle.verdicts import Verdict
 from modsift.core.arrays import batches
-from modsift.queue.arrivals import Judged
-from modsift.serve.errors import Refusal
 from modsift.serve.live import Served
+from modsift.serve.protocol import Refusal
 
 SHORT_CHARACTERS, SHORT_TEXTS, BATCH_CHARACTERS = 2000, 16, 8000
 LARGE_WEIGHT = 32
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 class _Job(NamedTuple):
     texts: list[str]
-    result: asyncio.Future[list[Judged]]
+    result: asyncio.Future[list[Verdict]]
 
 
 def _size(texts: list[str]) -> int:
@@ -83,7 +83,7 @@ class MicroBatcher:
         finally:
             self.short -= 1
 
-    async def score(self, model: Served, texts: list[str]) -> list[Judged]:
+    async def score(self, model: Served, texts: list[str]) -> list[Verdict]:
         if is_large(texts):
             # A call into compiled code keeps the interpreter to itself, so none may be given much.
             parts = batches(texts, BATCH_CHARACTERS) if model.is_light else [slice(None)]
@@ -92,7 +92,8 @@ class MicroBatcher:
         if id(model) not in self._lanes:
             jobs = deque[_Job]()
             self._lanes[id(model)] = jobs, asyncio.create_task(self._score_waiting(model, jobs))
-        self._lanes[id(model)][0].append(job := _Job(texts, asyncio.get_running_loop().create_future()))
+        job = _Job(texts, asyncio.get_running_loop().create_future())
+        self._lanes[id(model)][0].append(job)
         self.short += 1
         try:
             return await job.result
@@ -104,8 +105,8 @@ class MicroBatcher:
             await gather(jobs, turns=2)
             batch, size = [], 0
             while jobs and size < BATCH_CHARACTERS:
-                batch.append(job := jobs.popleft())
-                size += _size(job.texts)
+                batch.append(jobs.popleft())
+                size += _size(batch[-1].texts)
             await self._score_together(model, batch)
         del self._lanes[id(model)]
 
@@ -113,19 +114,19 @@ class MicroBatcher:
         texts, start = [text for job in jobs for text in job.texts], 0
         try:
             if model.is_light:
-                judged = model.judge(texts)
+                verdicts = model.judge(texts)
             else:
-                judged = await asyncio.get_running_loop().run_in_executor(
+                verdicts = await asyncio.get_running_loop().run_in_executor(
                     self._short_thread, model.judge, texts
                 )
         except Exception as error:
             for job in jobs:
-                if jobs[1:]:  # one text's fault is not the others'
+                if len(jobs) > 1:  # one text's fault is not the others'
                     await self._score_together(model, [job])
                 elif not job.result.done():
                     job.result.set_exception(error)
             return
         for job in jobs:
             if not job.result.done():
-                job.result.set_result(judged[start : start + len(job.texts)])
+                job.result.set_result(verdicts[start : start + len(job.texts)])
             start += len(job.texts)

@@ -4,19 +4,16 @@ A connection is kept for as long as a real client wants it, and never so as to l
 """
 
 import asyncio
-import json
 import resource
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, ClassVar, cast
+from typing import ClassVar, cast
 
-from pydantic import BaseModel, ValidationError
 from starlette.types import Receive
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from modsift.serve.errors import Refusal
-from modsift.serve.routes import Route
+from modsift.serve.protocol import Refusal
 from modsift.serve.settings import ServeSettings
 
 HEAD_SECONDS, MAX_HEAD_BYTES, MAX_CONNECTIONS, _OTHER_FILES = 10, 64_000, 4096, 200
@@ -28,12 +25,12 @@ _PIECE, _UNCOUNTED = 1 << 15, 1000
 
 def connection_limit() -> int:
     """Raise the process's limit of open files as far as needed, and return how many connections it allows."""
-    (soft, hard), wanted = resource.getrlimit(resource.RLIMIT_NOFILE), MAX_CONNECTIONS + _OTHER_FILES
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = MAX_CONNECTIONS + _OTHER_FILES
     if 0 <= soft < wanted:
+        raised = min(hard, wanted) if hard > 0 else wanted
         with suppress(OSError, ValueError):
-            resource.setrlimit(
-                resource.RLIMIT_NOFILE, (raised := min(hard, wanted) if hard > 0 else wanted, hard)
-            )
+            resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
             soft = raised
         return max(soft - _OTHER_FILES, soft // 2)
     return MAX_CONNECTIONS
@@ -68,8 +65,8 @@ class Connection(HttpToolsProtocol):
     @classmethod
     def close_overdue(cls) -> None:
         since = time.monotonic() - HEAD_SECONDS
-        while cls._owing and (first := next(iter(cls._owing.items())))[1] < since:
-            first[0]._drop()
+        while cls._owing and next(iter(cls._owing.values())) < since:
+            next(iter(cls._owing))._drop()
 
     def _forget(self) -> None:
         self._owing.pop(self, None)
@@ -123,7 +120,8 @@ class Connection(HttpToolsProtocol):
         super().on_body(body)
 
     def on_message_complete(self) -> None:
-        self._in_message, cast("dict[str, object]", self.scope)[ARRIVED] = False, True
+        self._in_message = False
+        cast("dict[str, object]", self.scope)[ARRIVED] = True
         self._settle()
         super().on_message_complete()
 
@@ -164,13 +162,14 @@ class BodyReader:
         """The large bodies that are on their way, and since when."""
 
     def _check_size(self, size: int) -> None:
-        if size > (limit := self._settings.max_body):
-            raise Refusal(413, f"A request's body may have at most {limit:,} bytes.")
+        if size > self._settings.max_body:
+            raise Refusal(413, f"A request's body may have at most {self._settings.max_body:,} bytes.")
 
     def _make_room(self) -> None:
         """End the slow bodies, or else refuse this one."""
         now = time.monotonic()
-        for timeout in (slow := [each for each, since in self._large.items() if now - since > SLOW_SECONDS]):
+        slow = [each for each, since in self._large.items() if now - since > SLOW_SECONDS]
+        for timeout in slow:
             del self._large[timeout]
             if not timeout.expired():
                 timeout.reschedule(0)
@@ -180,7 +179,8 @@ class BodyReader:
     async def read(
         self, headers: Mapping[bytes, bytes], receive: Receive, is_json: bool, arrived: bool
     ) -> bytes:
-        self._check_size(declared := int(headers.get(b"content-length", 0)))
+        declared = int(headers.get(b"content-length", 0))
+        self._check_size(declared)
         if arrived and 0 < declared <= _UNCOUNTED:  # most bodies need no timer
             return (await receive()).get("body", b"")
         chunks, size, held, more = list[bytes](), 0, 0, True
@@ -189,7 +189,8 @@ class BodyReader:
             async with asyncio.timeout(BODY_SECONDS) as timeout:
                 while more:
                     message = await receive()
-                    chunks.append(chunk := message.get("body", b""))
+                    chunk = message.get("body", b"")
+                    chunks.append(chunk)
                     size, more = size + len(chunk), message.get("more_body", False)
                     self._check_size(size)
                     if is_json and (more or size > _UNCOUNTED):
@@ -207,24 +208,3 @@ class BodyReader:
             body = b"" if more else b"".join(chunks)
             chunks.clear()  # a traceback would keep them
         return body
-
-
-def invalid(error: Mapping[str, Any], location: tuple[Any, ...]) -> Refusal:
-    """Return the refusal for one of pydantic's errors."""
-    # After a field's name comes the member of its union that was tried first.
-    field = ".".join(str(part)[:80] for part in location if part != "str" and "[" not in str(part))
-    cause = "Input should be an object" if error["type"] == "model_type" else error["msg"]
-    return Refusal(400, f"{field or 'The body'}: {cause.removeprefix('Value error, ')}.", field or None)
-
-
-def parse(route: Route, body: bytes) -> BaseModel:
-    try:
-        values = route.decode(body)
-    except (ValueError, RecursionError) as error:
-        cause = error.msg if isinstance(error, json.JSONDecodeError) else "It cannot be decoded"
-        raise Refusal(400, f"The body is not JSON: {cause}.") from None
-    try:
-        return route.request.model_validate(values)
-    except ValidationError as error:
-        first = error.errors(include_url=False, include_context=False, include_input=False)[0]
-        raise invalid(first, first["loc"]) from None

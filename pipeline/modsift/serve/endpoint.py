@@ -8,22 +8,23 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
+from modsift.bundle.verdicts import Verdict
 from modsift.models.context.inputs import Context
-from modsift.queue.arrivals import Judged
 from modsift.queue.budget import ReviewBudget
-from modsift.queue.records import ShadowScore
 from modsift.serve.live import Live, Served, log
 from modsift.serve.metrics import Metrics
 from modsift.serve.settings import ServeSettings
 
 MAX_WAITING_CHARACTERS, _PAUSE_SECONDS, _CHUNK = 2_000_000, 0.2, 256
+Store = Callable[[str, list[Verdict]], None]
+"""Keeps the verdicts of the shadow that has this name."""
 
 
 class _Request(NamedTuple):
     texts: list[str]
     context: Context | None
-    judged: list[Judged]
-    decision_ids: list[str] | None
+    verdicts: list[Verdict]
+    """The live model's."""
 
     @property
     def size(self) -> int:
@@ -37,46 +38,43 @@ class Shadow:
         self._offered = self._taken = 0  # each thread writes one of these
         self._budget: tuple[Served, ReviewBudget] | None = None
 
-    def offer(
-        self, texts: list[str], context: Context | None, judged: list[Judged], decision_ids: list[str] | None
-    ) -> None:
+    def offer(self, texts: list[str], context: Context | None, verdicts: list[Verdict]) -> None:
         if self._offered - self._taken > MAX_WAITING_CHARACTERS:
             self._metrics.shadow_skipped.inc(len(texts))
             return
-        self._waiting.append(request := _Request(texts, context, judged, decision_ids))
+        request = _Request(texts, context, verdicts)
+        self._waiting.append(request)
         self._offered += request.size
 
-    def _judge(self, served: Served, requests: list[_Request]) -> list[Judged]:
-        inputs = served.model.inputs
+    def _judge(self, served: Served, requests: list[_Request]) -> list[Verdict]:
+        inputs, verdicts = served.model.inputs, []
         if inputs.context or inputs.features:
-            judged = [
-                each for one in requests for each in served.judge(one.texts, served.readable(one.context))
-            ]
+            for request in requests:
+                verdicts += served.judge(request.texts, served.readable(request.context))
         else:
-            judged = served.judge([text for one in requests for text in one.texts])
+            verdicts = served.judge([text for request in requests for text in request.texts])
         if self._share is None:
-            return judged
+            return verdicts
         if not self._budget or self._budget[0] is not served:
             self._budget = served, ReviewBudget(served.model, self._share)
-        return self._budget[1].apply(judged)
+        return self._budget[1].apply(verdicts)
 
-    def _compare(self, requests: list[_Request]) -> list[tuple[str, ShadowScore]]:
-        theirs, scores = iter(self._judge(served := self.live.current, requests)), []
-        for request in requests:
-            for position, ours in enumerate(request.judged):
-                other = next(theirs)
-                self._metrics.shadow_actions.labels(ours.action, other.action).inc()
-                if request.decision_ids:
-                    score = ShadowScore(model=served.name, harm=other.harm, action=other.action)
-                    scores.append((request.decision_ids[position], score))
-        return scores
+    def _compare(self, requests: list[_Request], store: Store | None) -> None:
+        served, queued = self.live.current, []
+        live = [verdict for request in requests for verdict in request.verdicts]
+        for ours, theirs in zip(live, self._judge(served, requests), strict=True):
+            self._metrics.shadow_actions.labels(ours.action, theirs.action).inc()
+            if ours.decision_id:
+                queued.append(theirs._replace(decision_id=ours.decision_id))
+        if store and queued:
+            store(served.name, queued)
 
-    def follow(self, stop: threading.Event, store: Callable[[list[tuple[str, ShadowScore]]], None]) -> None:
+    def follow(self, stop: threading.Event, store: Store | None) -> None:
         while self._waiting or not stop.wait(_PAUSE_SECONDS):
             requests = [self._waiting.popleft() for _ in range(min(len(self._waiting), _CHUNK))]
             try:
-                if requests and (scores := self._compare(requests)):
-                    store(scores)
+                if requests:
+                    self._compare(requests, store)
             except Exception as error:  # whatever is wrong with it, the live model goes on
                 log.warning("The shadow model's scores were lost: %s", type(error).__name__)
             self._taken += sum(each.size for each in requests)
@@ -95,7 +93,8 @@ class Endpoint:
 
     def acting(self) -> Served:
         """Return the model, for a route that answers with an action."""
-        _ = (served := self.live.current).version  # it refuses a model that has none
+        served = self.live.current
+        _ = served.version  # it refuses a model that has none
         return served
 
     def budget(self, served: Served) -> ReviewBudget | None:

@@ -1,9 +1,11 @@
 """What every request passes through: the choice of model, access, the body's limits and the metrics."""
 
+import json
 import re
 import time
 import traceback
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from urllib.parse import parse_qsl
 
 from fastapi import Response
@@ -11,12 +13,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.serve.access import ADMITTED, foreign_page, is_admitted, is_foreign_page, wrong_key
-from modsift.serve.connections import ARRIVED, SMALL_BYTES, BodyReader, ValueCount, parse
-from modsift.serve.errors import JSON, Refusal
+from modsift.serve.connections import ARRIVED, SMALL_BYTES, BodyReader, ValueCount
 from modsift.serve.live import log
 from modsift.serve.perspective import batch
 from modsift.serve.perspective.messages import TAG
-from modsift.serve.routes import Call, Route
+from modsift.serve.protocol import JSON, Call, Refusal, Route, read_json
 from modsift.serve.service import Service
 
 _OF_A_MODEL = re.compile(r"(/models/([^/]+))(/.*)", re.DOTALL)
@@ -66,9 +67,9 @@ class Guard:
         if route.authenticate:
             route.authenticate(call)
         if len(call.body) > SMALL_BYTES:
-            request = await self._service.batcher.run(lambda: parse(route, call.body))
+            request = await self._service.batcher.run(lambda: route.parse(call.body))
         else:
-            request = parse(route, call.body)
+            request = route.parse(call.body)
         # A trial changes nothing, so the try page works under any name that a proxy gives it.
         if self._is_foreign(call) and not (route.authenticate or getattr(request, "trial", False)):
             raise foreign_page()
@@ -80,7 +81,8 @@ class Guard:
         call = call._replace(model=call.model or outer.model, query={**outer.query, **call.query})
         try:
             self._check_key(call)
-            if not (route := self._routes.get(call.path)) or route.tag != TAG:
+            route = self._routes.get(call.path)
+            if not route or route.tag != TAG:
                 raise Refusal(404, "A batch takes only comments:analyze and comments:suggestscore.")
             ValueCount(self._service.settings.max_batch).feed(call.body)
             return await self._answer(route, call)
@@ -92,17 +94,24 @@ class Guard:
         if not (call.path.startswith(_OWN_KEYS) or (route and route.authenticate)):
             self._check_key(call)
         body = await self._bodies.read(call.headers, receive, call.path != batch.PATH, ARRIVED in scope)
-        call = Call(*call[:-1], body)
+        call = Call(call.path, call.model, call.query, call.headers, body)
         if route:
-            return await (await self._answer(route, call))(scope, receive, send)
-        if call.path == batch.PATH:
+            reply = await self._answer(route, call)
+        elif call.path == batch.PATH:
             if self._is_foreign(call):  # a part could claim another origin
                 raise foreign_page()
             reply = await batch.answer(call, self._service.settings.max_batch, self._answer_part)
-            return await reply(scope, receive, send)
+        else:
+            return await self._pass_on(body, scope, receive, send)
+        await reply(scope, receive, send)
+
+    async def _pass_on(self, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+        """Give FastAPI a request whose body has been read."""
+        with suppress(Refusal):  # its routes say what is wrong, and some take an empty body
+            body = json.dumps(read_json(body)).encode()
         # Every route takes JSON, whatever `curl -d` calls it.
         scope["headers"] = [*(each for each in scope["headers"] if each[0] != JSON[0]), JSON]
-        waiting: list[Message] = [{"type": "http.request", "body": call.body}]
+        waiting: list[Message] = [{"type": "http.request", "body": body}]
 
         async def again() -> Message:
             return waiting.pop() if waiting else await receive()

@@ -12,10 +12,11 @@ import numpy as np
 
 from modsift.bundle.explain import Explanation, explanation
 from modsift.bundle.model import Model
+from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError
 from modsift.data.space import ATTRIBUTES, constant
 from modsift.models.context.inputs import Context
-from modsift.queue.arrivals import Judged, judge
+from modsift.queue.arrivals import judge
 from modsift.queue.records import Version
 from modsift.registry.models import locate, reference
 from modsift.registry.settings import registry_location
@@ -102,20 +103,21 @@ class Served:
     def version(self) -> Version:
         return Version.of(self.model, self.name, self.digest)
 
-    def judge(self, texts: list[str], context: Context | None = None) -> list[Judged]:
+    def judge(self, texts: list[str], context: Context | None = None) -> list[Verdict]:
         return judge(self.model, texts, context)
 
     def readable(self, context: Context | None) -> Context | None:
         """Return the part of a context that this model was trained with."""
-        if context is None or not ((inputs := self.model.inputs).context or inputs.features):
+        inputs = self.model.inputs
+        if context is None or not (inputs.context or inputs.features):
             return None
         features = {
             name: cells for name, cells in (context.features or {}).items() if name in inputs.features
         }
         return Context(context.parents if inputs.context else None, features)
 
-    def likeliest_harm(self, judged: Judged) -> str:
-        return self.model.labels[max(self.names.harmful, key=judged.scores.__getitem__)]
+    def likeliest_harm(self, verdict: Verdict) -> str:
+        return self.model.labels[max(self.names.harmful, key=verdict.scores.__getitem__)]
 
     def explain(self, text: str, scores: list[float]) -> Explanation:
         return explanation(self.model, self.name, text, scores, self.names.harmful)
@@ -125,7 +127,8 @@ def _scores_at_once(model: Model) -> bool:
     for _ in range(3):
         start = time.perf_counter()
         model.predict_proba(_TIMED)
-        if not LIGHT_SECONDS < (seconds := time.perf_counter() - start) < 10 * LIGHT_SECONDS:
+        seconds = time.perf_counter() - start
+        if not LIGHT_SECONDS < seconds < 10 * LIGHT_SECONDS:
             break  # in between, another program may have had the core
     return seconds <= LIGHT_SECONDS
 
@@ -147,7 +150,8 @@ class Live:
         name, digest, load = locate(self._source, self._registry)
         if current and current.digest == digest:
             return current
-        if not np.isfinite((model := load()).predict_proba(_WARM_UP)).all():
+        model = load()
+        if not np.isfinite(model.predict_proba(_WARM_UP)).all():
             raise ModsiftError(f"{name} gives scores that are not numbers. Retrain it.")
         settings = self._settings
         if settings.queue or settings.shadow or settings.review_budget is not None:

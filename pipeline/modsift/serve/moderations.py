@@ -1,16 +1,16 @@
 """OpenAI's /v1/moderations."""
 
 import secrets
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 
-from modsift.queue.arrivals import Comment, Judged
-from modsift.serve.errors import OPENAI, Refusal, Reply
+from modsift.bundle.verdicts import Verdict
+from modsift.queue.arrivals import Comment
 from modsift.serve.live import Served
-from modsift.serve.routes import Call, Route
-from modsift.serve.service import Outcome, Service
+from modsift.serve.protocol import OPENAI, Call, Refusal, Reply, Route
+from modsift.serve.service import Service, queue_fields
 
 _UNREADABLE = "unreadable"
 
@@ -49,40 +49,40 @@ def _unreadable(categories: list[str]) -> dict[str, Any]:
     }
 
 
-def _reply(served: Served, outcome: Outcome) -> Reply:
+def _reply(served: Served, verdicts: list[Verdict], about_queue: Mapping[str, object]) -> Reply:
     """As OpenAI does for a category that it cannot apply to an input, an unjudged one has 0 and no types."""
-    names, scores = served.names, np.array([each.scores for each in outcome.judged])
-    categories, unjudged = names.categories.items(), names.unjudged
+    names, unjudged = served.names, served.names.unjudged
     never, zero = dict.fromkeys(unjudged, False), dict.fromkeys(unjudged, 0.0)
-    types = {name: ["text"] * (name not in never) for name in (*names.categories, *unjudged)}
+    types = {name: [] if name in never else ["text"] for name in (*names.categories, *unjudged)}
 
-    def result(judged: Judged, chosen: list[bool]) -> dict[str, Any]:
-        if judged.reason == _UNREADABLE:
+    def result(verdict: Verdict) -> dict[str, Any]:
+        if verdict.reason == _UNREADABLE:
             return _unreadable(list(types))
         return {
-            "flagged": any(chosen[k] for k in names.harmful),
-            "categories": {name: chosen[k] for name, (k,) in categories} | never,
-            "category_scores": {name: judged.scores[k] for name, (k,) in categories} | zero,
+            "flagged": any(verdict.chosen[k] for k in names.harmful),
+            "categories": {name: verdict.chosen[k] for name, (k,) in names.categories.items()} | never,
+            "category_scores": {name: verdict.scores[k] for name, (k,) in names.categories.items()} | zero,
             "category_applied_input_types": types,
         }
 
-    decided = zip(outcome.judged, served.model.decide(scores).tolist(), strict=True)
-    results = [result(*each) | outcome.about(position) for position, each in enumerate(decided)]
+    results = [result(each) | queue_fields(each) if about_queue else result(each) for each in verdicts]
     reply = {"id": f"modr-{secrets.token_hex(16)}", "model": served.name, "results": results}
-    return Reply({**reply, "unjudged_categories": unjudged, **outcome.about_queue}, model=served.name)
+    return Reply({**reply, "unjudged_categories": unjudged, **about_queue}, model=served.name)
 
 
 def route(service: Service) -> Route:
     async def moderations(request: ModerationRequest, call: Call) -> Reply:
         """Score texts. `unjudged_categories` lists the categories that the model lacks, which score 0."""
-        served = (endpoint := service.choose(call.model or request.model)).live.current
-        service.check_texts(texts := _texts(request.input), "input")
+        endpoint = service.choose(call.model or request.model)
+        served, texts = endpoint.live.current, _texts(request.input)
+        service.check_texts(texts, "input")
         if not served.names.harmful:
             raise Refusal(
                 400, "This model has no harmless class. Start the server with --category NAME=LABEL."
             )
-        judged = await service.judge(served, texts)
-        outcome = await service.act(endpoint, served, list(map(Comment, texts)), judged)
-        return await service.prepared(texts, lambda: _reply(served, outcome))
+        comments = list(map(Comment, texts))
+        verdicts = await service.judge(served, comments)
+        verdicts, about_queue = await service.act(endpoint, served, comments, verdicts)
+        return await service.prepared(texts, lambda: _reply(served, verdicts, about_queue))
 
     return Route(OPENAI, "OpenAI", ModerationRequest, moderations)

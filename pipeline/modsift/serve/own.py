@@ -1,19 +1,20 @@
 """modsift's own batch route."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictInt, model_validator
 
 from modsift.bundle.comments import read_comments
 from modsift.bundle.explain import Explanation
-from modsift.bundle.verdicts import Reason
+from modsift.bundle.model import Model
+from modsift.bundle.verdicts import Reason, Verdict
 from modsift.models.context.inputs import Context, Inputs
 from modsift.queue.arrivals import MAX_ID, Comment
 from modsift.serve.endpoint import Endpoint
-from modsift.serve.errors import Refusal, Reply
 from modsift.serve.live import Served
-from modsift.serve.routes import Call, Route
-from modsift.serve.service import Service
+from modsift.serve.protocol import Call, Refusal, Reply, Route
+from modsift.serve.service import Service, queue_fields
 
 MAX_EXPLAINED = 32
 T = TypeVar("T")
@@ -58,7 +59,8 @@ class ScoreRequest(BaseModel):
         if self.revisions and not self.ids:
             raise ValueError("'revisions' needs 'ids'")
         for name in ("context", "ids", "revisions", "authors", "urls"):
-            if (values := getattr(self, name)) is not None and len(values) != len(self.texts):
+            values = getattr(self, name)
+            if values is not None and len(values) != len(self.texts):
                 raise ValueError(
                     f"there are {len(self.texts):,} texts, and {len(values):,} values of '{name}'"
                 )
@@ -77,7 +79,7 @@ class ScoreRequest(BaseModel):
         return read_comments(self.texts, inputs, parents, self.features)[1]
 
     def comments(self, context: Context | None) -> list[Comment]:
-        if not (self.ids or self.context or self.authors or self.urls or context):
+        if not (self.ids or self.context or self.authors or self.urls or context):  # as in most requests
             return [Comment(text, store=not self.do_not_store) for text in self.texts]
 
         def cell(values: list[Any] | None, k: int) -> str | None:
@@ -130,60 +132,73 @@ class SeveralResponse(BaseModel):
     models: dict[str, ScoreResponse]
 
 
+def _result(model: Model, verdict: Verdict, labels: list[str]) -> dict[str, object]:
+    result: dict[str, object] = {
+        "prediction": verdict.prediction,
+        "scores": dict(zip(labels, verdict.scores, strict=True)),
+        "action": verdict.action if model.rule.band else None,
+    }
+    return result | {"reason": verdict.reason} if verdict.reason else result
+
+
 def route(service: Service) -> Route:
+    async def details(request: ScoreRequest, served: Served, verdicts: list[Verdict]) -> dict[str, list[Any]]:
+        """Return the fields that take more than a score, with a value for each text."""
+        texts, fields = request.texts, dict[str, list[Any]]()
+
+        def explain() -> list[dict[str, Any]]:
+            pairs = zip(texts, verdicts, strict=True)
+            return [served.explain(text, verdict.scores).model_dump() for text, verdict in pairs]
+
+        if served.model.is_policy:
+            fields["policy_sentence"] = await service.batcher.beside(texts, lambda: served.model.match(texts))
+        if request.explain:
+            fields["explanation"] = await service.batcher.run(explain)
+        return fields
+
     async def answer(
         request: ScoreRequest, endpoint: Endpoint, served: Served, context: Context | None
     ) -> dict[str, Any]:
-        texts, model = request.texts, served.model
-        judged = await service.judge(served, texts, context)
-        extras: list[dict[str, object]] = [{"reason": each.reason} if each.reason else {} for each in judged]
-        if model.is_policy:
-            for extra, each in zip(
-                extras, await service.batcher.beside(texts, lambda: model.match(texts)), strict=True
-            ):
-                extra["policy_sentence"] = each
-        if request.explain:
-            found = await service.batcher.run(
-                lambda: [served.explain(text, each.scores) for text, each in zip(texts, judged, strict=True)]
-            )
-            for extra, words in zip(extras, found, strict=True):
-                extra["explanation"] = words.model_dump()
-        comments = None if request.trial else request.comments(context)
-        outcome, labels = await service.act(endpoint, served, comments, judged, context), model.labels
-        results = await service.prepared(
-            texts,
-            lambda: [
-                {
-                    "prediction": each.prediction,
-                    "scores": dict(zip(labels, each.scores, strict=True)),
-                    "action": each.action if model.rule.band else None,
-                    **extras[k],
-                    **outcome.about(k),
-                }
-                for k, each in enumerate(outcome.judged)
-            ],
-        )
-        return {"model": served.name, "results": results, **outcome.about_queue}
+        comments, labels = request.comments(context), served.model.labels
+        verdicts = await service.judge(served, comments, context)
+        fields = await details(request, served, verdicts)
+        about_queue: Mapping[str, object] = {}
+        if not request.trial:
+            verdicts, about_queue = await service.act(endpoint, served, comments, verdicts, context)
+        elif budget := endpoint.budget(served):
+            verdicts = budget.narrowed(verdicts)
+
+        def results() -> Iterator[dict[str, object]]:
+            for position, verdict in enumerate(verdicts):
+                result = _result(served.model, verdict, labels)
+                for name, values in fields.items():
+                    result[name] = values[position]
+                yield result | queue_fields(verdict) if about_queue else result
+
+        listed = await service.prepared(request.texts, lambda: list(results()))
+        return {"model": served.name, "results": listed, **about_queue}
 
     async def score(request: ScoreRequest, call: Call) -> Reply:
         """Score texts. The results are in the same order."""
-        service.check_texts(texts := request.texts, "texts")
-        service.check_texts([each or "" for each in request.context or ()], "context")
+        texts = request.texts
+        service.check_texts(texts, "texts")
+        if request.context:
+            service.check_texts([each or "" for each in request.context], "context")
         for values in request.features.values():
             service.check_texts([each for each in values if isinstance(each, str)], "features")
         if request.explain and len(texts) > MAX_EXPLAINED:
             raise Refusal(413, f"A request may have at most {MAX_EXPLAINED} texts explained.")
+        has_queue = bool(service.queue)
         if request.models is None:
-            served = (endpoint := service.choose(call.model or request.model)).live.current
-            found = await answer(
-                request, endpoint, served, request.read_context([served], bool(service.queue))
-            )
+            endpoint = service.choose(call.model or request.model)
+            served = endpoint.live.current
+            found = await answer(request, endpoint, served, request.read_context([served], has_queue))
             return await service.prepared(texts, lambda: Reply(found, model=served.name))
-        chosen = {name: (each := service.named(name), each.live.current) for name in request.models}
-        context = request.read_context([served for _, served in chosen.values()], bool(service.queue))
+        chosen = {name: service.named(name).live.current for name in request.models}
+        context = request.read_context(list(chosen.values()), has_queue)
         answers = {
-            name: await answer(request, endpoint, served, served.readable(context))
-            for name, (endpoint, served) in chosen.items()
+            name: await answer(request, service.named(name), served, served.readable(context))
+            for name, served in chosen.items()
         }
         return await service.prepared(texts, lambda: Reply({"models": answers}))
 

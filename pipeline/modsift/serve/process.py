@@ -26,8 +26,9 @@ GRACE_SECONDS, _SWITCH_SECONDS = 30, 0.0002
 
 
 def start_logging() -> None:
-    log.addHandler(handler := logging.StreamHandler())
+    handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.addHandler(handler)
     log.setLevel(logging.INFO)
 
 
@@ -52,7 +53,8 @@ def listen(host: str, port: int, settings: ServeSettings) -> tuple[socket.socket
 
 def _about(endpoint: Endpoint, url: str) -> Iterator[str]:
     served = endpoint.live.current
-    yield f"Serving {served.name} at {url}" + f"/models/{endpoint.name}" * bool(endpoint.name)
+    path = f"/models/{endpoint.name}" if endpoint.name else ""
+    yield f"Serving {served.name} at {url}{path}"
     for title, names in (
         ("Perspective attributes", served.names.attributes),
         ("OpenAI categories", served.names.categories),
@@ -73,7 +75,8 @@ def _about(endpoint: Endpoint, url: str) -> Iterator[str]:
 
 
 def introduction(service: Service, url: str) -> str:
-    settings, lines = service.settings, [f"Listening at {url}"] * bool(service.choose(None).name)
+    settings = service.settings
+    lines = [f"Listening at {url}"] if service.choose(None).name else []
     lines += [line for endpoint in service.endpoints.values() for line in _about(endpoint, url)]
     if service.general:
         general = service.general.current

@@ -3,20 +3,21 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError, needs_extra, quoted
 from modsift.models.context.inputs import Context
-from modsift.queue.arrivals import Comment, Judged, Receipt, arrivals
+from modsift.queue.arrivals import Comment, arrivals
 from modsift.serve.batcher import MicroBatcher, is_large
 from modsift.serve.endpoint import Endpoint
-from modsift.serve.errors import Refusal
 from modsift.serve.live import Live, Served, check_given
 from modsift.serve.metrics import Metrics
+from modsift.serve.protocol import Refusal
 from modsift.serve.settings import ServeSettings, split_name
 
 if TYPE_CHECKING:
-    from modsift.serve.platforms.discourse_api import Discourse
+    from modsift.serve.discourse import Discourse
     from modsift.serve.review.queue import ReviewQueue
 
 T = TypeVar("T")
@@ -31,31 +32,22 @@ _ABOUT_QUEUE: dict[bool | None, dict[str, object]] = {
 }
 
 
-class Outcome(NamedTuple):
-    """What became of a request's comments."""
-
-    judged: list[Judged]
-    receipts: list[Receipt] | None = None
-    about_queue: Mapping[str, object] = {}
-    """The fields that say, in a reply, whether the queue has the comments."""
-
-    def action(self, position: int) -> str:
-        return (self.receipts or self.judged)[position].action
-
-    def about(self, position: int) -> dict[str, object]:
-        """Return the fields that the queue adds to one comment's result."""
-        if not self.receipts:
-            return {"decision_id": None, "action": self.judged[position].action} if self.about_queue else {}
-        id, action, repeat = self.receipts[position]
-        return {"decision_id": id, "action": action} | ({"repeat": True} if repeat else {})
+def queue_fields(verdict: Verdict) -> dict[str, object]:
+    """Return what a server with a queue adds to one comment's result."""
+    fields: dict[str, object] = {"decision_id": verdict.decision_id, "action": verdict.action}
+    if verdict.repeat:
+        fields["repeat"] = True
+    return fields
 
 
 class Service:
     def __init__(self, sources: Mapping[str, str], settings: ServeSettings, worker: int = 0) -> None:
         """`sources` has each model by its name. The first answers the requests that name none."""
         self.settings, self.batcher, self.metrics = settings, MicroBatcher(settings.max_waiting), Metrics()
+        self._max_characters = settings.max_characters
         shadowed, shadow = split_name(settings.shadow or "")
-        if (shadowed := shadowed or next(iter(sources))) not in sources:
+        shadowed = shadowed or next(iter(sources))
+        if shadowed not in sources:
             raise ModsiftError(f"--shadow: no model is named {shadowed}.")
         lives = {name: Live(source, settings, len(sources) == 1) for name, source in sources.items()}
         check_given(settings, dict.fromkeys(k for each in lives.values() for k in each.current.model.labels))
@@ -72,9 +64,9 @@ class Service:
         self._lives = [*lives.values(), *filter(None, [self.general])]
         self.discourse: Discourse | None = None
         if settings.discourse and settings.discourse_key:
-            from modsift.serve.platforms import discourse_api
+            from modsift.serve import discourse  # it loads requests
 
-            self.discourse = discourse_api.Discourse(
+            self.discourse = discourse.Discourse(
                 settings.discourse, settings.discourse_key, settings.discourse_user
             )
         self.queue: ReviewQueue | None = None
@@ -100,58 +92,68 @@ class Service:
         """Return the loops that run beside the requests until the event is set, each in its own thread."""
         loops: list[Callable[[threading.Event], None]] = [each.follow for each in self._lives]
         for shadow in filter(None, (each.shadow for each in self.endpoints.values())):
-            store = self.queue.add_shadow_scores if self.queue else lambda _: None
+            store = self.queue.add_shadow_verdicts if self.queue else None
             loops += [shadow.live.follow, partial(shadow.follow, store=store)]
         return loops + (self.queue.chores() if self.queue else [])
 
     def check_texts(self, texts: list[str], field: str) -> None:
-        if len(texts) > (limit := self.settings.max_batch):
-            raise Refusal(413, f"A request may have at most {limit:,} texts.", field)
-        if max(map(len, texts), default=0) > (limit := self.settings.max_characters):
-            raise Refusal(413, f"A text may have at most {limit:,} characters.", field)
+        if len(texts) > self.settings.max_batch:
+            raise Refusal(413, f"A request may have at most {self.settings.max_batch:,} texts.", field)
+        if texts and max(map(len, texts)) > self._max_characters:
+            raise Refusal(413, f"A text may have at most {self._max_characters:,} characters.", field)
+
+    async def from_html(self, comment: Comment) -> Comment:
+        return await self.prepared([comment.text], comment.as_html)
 
     async def prepared(self, texts: list[str], work: Callable[[], T]) -> T:
         """Do work that grows with the texts, off the event loop if they are large."""
         return await self.batcher.beside(texts, work) if is_large(texts) else work()
 
-    async def judge(self, served: Served, texts: list[str], context: Context | None = None) -> list[Judged]:
+    async def judge(
+        self, served: Served, comments: Sequence[Comment], context: Context | None = None
+    ) -> list[Verdict]:
+        """Return the verdicts. Nothing follows from them until they are given to `act`."""
+        texts = [comment.given_to(served.model) for comment in comments]
         if context is None:
-            judged = await self.batcher.score(served, texts)
+            verdicts = await self.batcher.score(served, texts)
         else:
             cells = [*texts, *(context.parents or ())]
-            judged = await self.batcher.alone(cells, lambda: served.judge(texts, context))
+            verdicts = await self.batcher.alone(cells, lambda: served.judge(texts, context))
         self.metrics.texts.inc(len(texts))
-        return judged
+        return verdicts
 
     async def act(
         self,
         endpoint: Endpoint,
         served: Served,
-        comments: Sequence[Comment] | None,
-        judged: list[Judged],
+        comments: Sequence[Comment],
+        verdicts: list[Verdict],
         context: Context | None = None,
         seconds: float | None = None,
-    ) -> Outcome:
-        """Apply the budget, and return once the queue has the comments. A trial has no `comments`."""
+    ) -> tuple[list[Verdict], Mapping[str, object]]:
+        """Take the verdicts through the budget and the queue, and hand them to the shadow.
+
+        Return them as they then stand, and the fields of a reply that say whether a queue has the comments.
+        """
         if not served.model.rule.knows_harm:
-            return Outcome(judged)
+            return verdicts, {}
         if budget := endpoint.budget(served):
-            judged = budget.narrowed(judged) if comments is None else budget.apply(judged)
-        if comments is None:
-            return Outcome(judged)
-        for action in endpoint.actions.keys() & (actions := [each.action for each in judged]):
+            verdicts = budget.apply(verdicts)
+        actions = [verdict.action for verdict in verdicts]
+        for action in set(actions):
             endpoint.actions[action].inc(actions.count(action))
-        outcome = Outcome(judged)
+        standing, about_queue = verdicts, {}
         if self.queue:
-            new = arrivals(endpoint.community, served.version, comments, judged, self.settings.audit_rate)
-            receipts, queued = await self.queue.recorder.add(new, seconds)
-            outcome = Outcome(judged, receipts, _ABOUT_QUEUE[queued])
-            if receipts is None:
+            new = arrivals(endpoint.community, served.version, comments, verdicts, self.settings.audit_rate)
+            standing, queued = await self.queue.recorder.add(new, seconds)
+            about_queue = _ABOUT_QUEUE[queued]
+            if not queued:
                 self.metrics.not_queued.inc(len(new))
         if endpoint.shadow:
-            ids = [each.decision_id for each in outcome.receipts] if outcome.receipts else None
-            endpoint.shadow.offer([each.text for each in comments], context, judged, ids)
-        return outcome
+            # It is compared with the live model, and not with a decision that stands for a repeat.
+            own = [each._replace(action=action) for each, action in zip(standing, actions, strict=True)]
+            endpoint.shadow.offer([comment.text for comment in comments], context, own)
+        return standing, about_queue
 
     @property
     def reload_failing(self) -> bool:

@@ -60,8 +60,9 @@ class ServeSettings(Settings):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        for name in (each for each in _NEED_A_QUEUE if each in self.model_fields_set and not self.queue):
-            raise ValueError(f"--{name.replace('_', '-')} needs --queue")
+        for name in _NEED_A_QUEUE:
+            if name in self.model_fields_set and not self.queue:
+                raise ValueError(f"--{name.replace('_', '-')} needs --queue")
         if self.discourse and not (self.discourse_secret and self.discourse_key):
             raise ValueError(
                 f"--discourse needs {SECRETS['discourse_secret']} and {SECRETS['discourse_key']}"
@@ -78,7 +79,7 @@ def split_name(given: str) -> tuple[str, str]:
 def named_sources(given: Sequence[str]) -> dict[str, str]:
     sources: dict[str, str] = {}
     for name, source in map(split_name, given):
-        if not name and given[1:]:
+        if not name and len(given) > 1:
             raise ModsiftError(f"Each of several models needs a name, as in forum={source}.")
         if name in sources:
             raise ModsiftError(f"Two models are named {name}.")

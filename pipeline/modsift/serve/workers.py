@@ -50,7 +50,8 @@ class _WorkerServer(Server):
         with suppress(ConnectionError):
             message, descriptors, _, _ = socket.recv_fds(self._channel, 1, 1)
         for descriptor in descriptors:
-            self._opening.add(task := asyncio.create_task(self._open(socket.socket(fileno=descriptor))))
+            task = asyncio.create_task(self._open(socket.socket(fileno=descriptor)))
+            self._opening.add(task)
             task.add_done_callback(self._opening.discard)
         if not message:  # the first process was killed
             asyncio.get_running_loop().remove_reader(self._channel)
@@ -74,7 +75,8 @@ def _work(
     start_logging()
     with suppress(KeyboardInterrupt, ConnectionError):
         try:
-            server = _WorkerServer(service := Service(sources, settings, number), channel)
+            service = Service(sources, settings, number)
+            server = _WorkerServer(service, channel)
         except (ModsiftError, OSError) as error:
             return channel.sendall(message_of(error).encode(errors="replace"))
         channel.sendall(introduction(service, url).encode(errors="replace"))
@@ -114,7 +116,7 @@ class _Supervisor:
         if not self._announced:
             raise ModsiftError(cause if worker.said else "A worker ended while it started.")
         log.warning("Replacing worker %d. %s", number, cause)
-        self._due[number] = time.monotonic() + RESTART_SECONDS * (not worker.heard)
+        self._due[number] = time.monotonic() + (0 if worker.heard else RESTART_SECONDS)
 
     def _hear(self, number: int) -> None:
         worker, received = self._workers[number], b""
@@ -147,7 +149,7 @@ class _Supervisor:
             channels = {each.channel: number for number, each in self._workers.items()}
             alive = [each.channel for each in self._workers.values() if each.heard > now - QUIET_SECONDS]
             # While no worker can take them, connections wait in the kernel.
-            readable = select.select([*channels, *[listener] * bool(alive)], [], [], 1)[0]
+            readable = select.select([*channels, listener] if alive else list(channels), [], [], 1)[0]
             if listener in readable:
                 self._hand_over(listener, alive)
             for channel in channels.keys() & readable:

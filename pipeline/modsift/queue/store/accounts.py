@@ -20,7 +20,7 @@ class Account(NamedTuple):
 
 
 def _hash(key: str) -> str:
-    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(key.encode()).hexdigest()
 
 
 def _checked(name: str) -> str:
@@ -35,11 +35,10 @@ def _new_key() -> str:
 
 def add_account(database: Database, name: str, role: Role = "moderator") -> str:
     """Return the new account's key, which is not stored."""
-    values = {"name": _checked(name), "role": role, "key_hash": _hash(key := _new_key())}
+    key = _new_key()
+    new = database.insert_new(accounts).values(name=_checked(name), role=role, key_hash=_hash(key))
     with database.writing() as connection:
-        if not connection.execute(
-            database.insert_new(accounts).values(values).returning(accounts.c.name)
-        ).first():
+        if not connection.execute(new.returning(accounts.c.name)).first():
             raise ModsiftError(
                 f"The account {name} exists already. For a new key: modsift account reset {name}"
             )
@@ -51,9 +50,8 @@ def _missing(name: str) -> ModsiftError:
 
 
 def reset_key(database: Database, name: str) -> str:
-    change = (
-        update(accounts).where(accounts.c.name == _checked(name)).values(key_hash=_hash(key := _new_key()))
-    )
+    key = _new_key()
+    change = update(accounts).where(accounts.c.name == _checked(name)).values(key_hash=_hash(key))
     with database.writing() as connection:
         if not connection.execute(change).rowcount:
             raise _missing(name)
@@ -75,4 +73,5 @@ def list_accounts(database: Database) -> list[Account]:
 def account_of(database: Database, key: str) -> Account | None:
     query = select(accounts.c.name, accounts.c.role).where(accounts.c.key_hash == _hash(key))
     with database.reading() as connection:
-        return Account(*row) if (row := connection.execute(query).first()) else None
+        row = connection.execute(query).first()
+    return Account(*row) if row else None

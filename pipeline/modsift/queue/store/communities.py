@@ -31,7 +31,7 @@ class Claim(NamedTuple):
     @property
     def site(self) -> str | None:
         """A URL may hold a token, so only its hash is stored."""
-        return self.url and hashlib.sha256(self.url.encode(errors="replace")).hexdigest()
+        return self.url and hashlib.sha256(self.url.encode()).hexdigest()
 
 
 def _row(database: Database, name: str) -> Row[Any] | None:

@@ -170,7 +170,7 @@ class Database:
         """Wait for other transactions that have any of these names. A row that is new cannot be locked."""
         if self.is_sqlite:
             return
-        locks = sorted({zlib.crc32(each.encode(errors="replace")) % _LOCKS for each in names})
+        locks = sorted({zlib.crc32(each.encode()) % _LOCKS for each in names})
         if locks:
             statement = "SELECT pg_advisory_xact_lock(hashtext('modsift'), k) FROM unnest(%s::int[]) k"
             connection.exec_driver_sql(statement, (locks,))

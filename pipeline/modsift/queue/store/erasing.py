@@ -3,22 +3,21 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, Row, Select, select, true, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, select, true, update
 
 from modsift.data.erasure.traces import GAP, Request, Traces, Written, borrowed_texts, cut, may_be, spaced
 from modsift.data.split import text_key
 from modsift.queue.arrivals import MAX_ID, Comment, decision_id
 from modsift.queue.records import TO_LABEL
 from modsift.queue.store.database import Database
-from modsift.queue.store.items import possible_ids
+from modsift.queue.store.items import CHUNK, Rows, among, chunks, possible_ids
 from modsift.queue.store.moderating import withdraw
 from modsift.queue.store.outbox import DISCOURSE
 from modsift.queue.store.schema import events, items
 
-_CHUNK = 2000
 _DISCOURSE = f"{DISCOURSE}:"
 """What the id of a post has before it in the queue, and not in an export."""
 _c = items.c
@@ -34,14 +33,13 @@ _ITEMS = select(
     _c.text,
     _c.parent,
 )
-_Rows = dict[int, Row[Any]]
 
 
 @dataclass
 class Found:
     """What a queue holds of a request, by the `seq` of each item or event."""
 
-    items: _Rows = field(default_factory=dict)
+    items: Rows = field(default_factory=dict)
     """The comments themselves, with one item for each of their texts."""
     replies: dict[int, dict[str, str | None]] = field(default_factory=dict)
     """The text or parent that other people's comments are left with."""
@@ -56,19 +54,8 @@ class Found:
     """The texts of other people's copies and near-copies, which stay."""
 
 
-def _chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
-    rest = iter(values)
-    while chunk := list(islice(rest, _CHUNK)):
-        yield chunk
-
-
-def _among(connection: Connection, query: Select[Any], column: Column[Any], values: Iterable[str]) -> _Rows:
-    results = (connection.execute(query.where(column.in_(chunk))) for chunk in _chunks(values))
-    return {row.seq: row for row in chain.from_iterable(results)}
-
-
 def _stream(connection: Connection, query: Select[Any]) -> Iterator[Row[Any]]:
-    with connection.execute(query.execution_options(yield_per=_CHUNK)) as rows:
+    with connection.execute(query.execution_options(yield_per=CHUNK)) as rows:
         yield from rows
 
 
@@ -80,14 +67,14 @@ def _ids_of(row: Row[Any]) -> set[str]:
     return {row.id, row.caller_id, row.caller_id.removeprefix(_DISCOURSE)} if row.caller_id else {row.id}
 
 
-def _named(connection: Connection, scope: ColumnElement[bool], request: Request) -> _Rows:
+def _named(connection: Connection, scope: ColumnElement[bool], request: Request) -> Rows:
     query, ids = _ITEMS.where(scope), request.all_ids
     return (
-        _among(connection, query, _c.id, possible_ids(ids))
-        | _among(
+        among(connection, query, _c.id, possible_ids(ids))
+        | among(
             connection, query, _c.caller_id, [each[:MAX_ID] for id in ids for each in (id, _DISCOURSE + id)]
         )
-        | _among(connection, query, _c.author, request.authors)
+        | among(connection, query, _c.author, request.authors)
     )
 
 
@@ -97,9 +84,9 @@ def communities_of(database: Database, request: Request) -> list[str]:
         return sorted({row.community for row in _named(connection, true(), request).values()})
 
 
-def _under_other_ids(connection: Connection, scope: ColumnElement[bool], comments: list[Written]) -> _Rows:
+def _under_other_ids(connection: Connection, scope: ColumnElement[bool], comments: list[Written]) -> Rows:
     """Return the items that an export's comments are, where the two do not share their ids."""
-    copies, found = {spaced(each.text): list[Row[Any]]() for each in comments}, _Rows()
+    copies, found = {spaced(each.text): list[Row[Any]]() for each in comments}, Rows()
     for row in _texts(connection, scope) if comments else ():
         copies.get(spaced(row.text), []).append(row)
     for comment in comments:
@@ -113,7 +100,7 @@ def _under_other_ids(connection: Connection, scope: ColumnElement[bool], comment
     return found
 
 
-def _comments(connection: Connection, scope: ColumnElement[bool], request: Request) -> _Rows:
+def _comments(connection: Connection, scope: ColumnElement[bool], request: Request) -> Rows:
     """Return the items of the comments that are named by id or author, with those of their other texts."""
     found = _named(connection, scope, request)
     ids = {name for row in found.values() for name in _ids_of(row)}
@@ -124,7 +111,7 @@ def _comments(connection: Connection, scope: ColumnElement[bool], request: Reque
         if row.editable:
             editable[row.community].add(row.caller_id)
     for community, callers in editable.items():
-        found |= _among(
+        found |= among(
             connection, _ITEMS.where(_c.community == community, _c.editable), _c.caller_id, callers
         )
     return found
@@ -133,15 +120,14 @@ def _comments(connection: Connection, scope: ColumnElement[bool], request: Reque
 def _recover(unread: list[Row[Any]], request: Request, guesses: Iterable[str]) -> dict[int, str]:
     """Return the texts that the queue did not keep. A decision id is a hash that tests a guess."""
     whole_ids, found = {id[:MAX_ID]: id for id in request.all_ids}, dict[int, str]()
-    guesses = iter(guesses)
-    while unread and (text := next(guesses, None)) is not None:
+    for text in guesses if unread else ():
         for row in unread:
-            if (
-                decision_id(row.community, Comment(text, whole_ids.get(row.caller_id, row.caller_id)))
-                == row.id
-            ):
+            guess = Comment(text, whole_ids.get(row.caller_id, row.caller_id))
+            if decision_id(row.community, guess) == row.id:
                 found[row.seq] = text
         unread = [row for row in unread if row.seq not in found]
+        if not unread:
+            break
     return found
 
 
@@ -187,13 +173,14 @@ def _read_others(
         text, parent = traces.without(row.text, row.parent)
         if (text, parent) != (row.text, row.parent):
             found.replies[row.seq] = {"text": text, "parent": parent}
-            quoting |= {row.text: text} if text != row.text else {}
+            if text != row.text:
+                quoting[row.text] = text
             left = (row.text, row.parent)
             found.names |= {name for name, one in each_named.items() if one.without(*left) != left}
         elif text_key(row.text) in keys:
             found.alike.append(row.text)
     # A short quote is known only beside its parent, which a reply to the reply lacks.
-    for row in _among(connection, _ITEMS.where(scope), _c.parent, quoting).values():
+    for row in among(connection, _ITEMS.where(scope), _c.parent, quoting).values():
         if row.seq not in found.items:
             found.replies.setdefault(row.seq, {"text": row.text})["parent"] = quoting[row.parent]
     notes = select(events.c.seq, events.c.note, _c.community).join(items)
@@ -226,7 +213,7 @@ def erase(database: Database, found: Found) -> None:
     with database.writing() as connection:
         for seq, note in found.notes.items():
             connection.execute(update(events).where(events.c.seq == seq).values(note=note))
-        for seqs in _chunks(sorted(found.items)):
+        for seqs in chunks(sorted(found.items)):
             withdraw(connection, seqs)
             connection.execute(update(items).where(_c.seq.in_(seqs)).values(blank))
             connection.execute(update(events).where(events.c.item.in_(seqs)).values(note=None))

@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select, update
 
-from modsift.queue.arrivals import Arrival, Receipt
-from modsift.queue.records import APPEAL, AUTHOR, TO_LABEL, ShadowScore
+from modsift.bundle.verdicts import Verdict
+from modsift.queue.arrivals import Arrival
+from modsift.queue.records import APPEAL, AUTHOR, TO_LABEL
 from modsift.queue.standing import Text, Texts
 from modsift.queue.store import outbox
 from modsift.queue.store.database import Database
 from modsift.queue.store.history import action_of, announce, append, reopen, standing_of
-from modsift.queue.store.items import row_named
+from modsift.queue.store.items import among, row_named
 from modsift.queue.store.schema import items, versions
 
-_CHUNK = 5000
 _c = items.c
 _STORED = (
     select(*_c["seq", "id", "community", "caller_id", "editable", "edited", "revision"])
@@ -24,20 +23,13 @@ _STORED = (
     .order_by(_c.seq)
     .with_for_update()
 )
-_BY_CALLER = _STORED.where(_c.caller_id.in_(bindparam("values", expanding=True)))
-_BY_ID = _STORED.where(_c.id.in_(bindparam("values", expanding=True)))
 
 
-def _stored(connection: Connection, arrivals: Sequence[Arrival]) -> list[Row[Any]]:
-    named = [row for _, row in arrivals if row["caller_id"] is not None]
-    wanted = [
-        (_BY_CALLER, iter({row["caller_id"] for row in named if row["editable"]})),
-        (_BY_ID, iter({row["id"] for row in named if not row["editable"]})),
-    ]
-    found: dict[str, Row[Any]] = {}
-    for query, values in wanted:
-        while chunk := list(islice(values, _CHUNK)):
-            found |= {row.id: row for row in connection.execute(query, {"values": chunk})}
+def _stored(connection: Connection, rows: Sequence[dict[str, Any]]) -> list[Row[Any]]:
+    """Return what the queue has of these comments: every text of one that can be edited."""
+    named = [row for row in rows if row["caller_id"] is not None]
+    found = among(connection, _STORED, _c.caller_id, {row["caller_id"] for row in named if row["editable"]})
+    found |= among(connection, _STORED, _c.id, {row["id"] for row in named if not row["editable"]})
     return list(found.values())
 
 
@@ -88,22 +80,25 @@ class _Batch:
             self._adopted.add(id)
             text.action = kind[0] if text.action == TO_LABEL else text.action
 
-    def receive(self, row: dict[str, Any]) -> Receipt:
-        id, action = row["id"], row["action"]
+    def receive(self, verdict: Verdict, row: dict[str, Any]) -> Verdict:
+        """Return the verdict with the action that stands: a moderator's, or else that of the first reply."""
+        id = row["id"]
         if row["caller_id"] is None:
             self.new.append(row)
-            return Receipt(id, action, False)
-        if not (repeat := id in self._texts):
-            self._texts[id] = Text(id, action)
-            self.new.append(row)
-            self._kinds[id] = action, row["editable"]
-        else:
+            return verdict._replace(decision_id=id)
+        repeat = id in self._texts
+        if repeat:
             self._adopt(row)
-        if not row["editable"]:
-            return Receipt(id, self._texts[id].action, repeat)
-        comment = self._comments[row["community"], row["caller_id"]]
-        comment.receive(self._texts[id], row["revision"])
-        return Receipt(id, comment.action, repeat)
+        else:
+            self._texts[id] = Text(id, verdict.action)
+            self._kinds[id] = verdict.action, row["editable"]
+            self.new.append(row)
+        action = self._texts[id].action
+        if row["editable"]:
+            comment = self._comments[row["community"], row["caller_id"]]
+            comment.receive(self._texts[id], row["revision"])
+            action = comment.action
+        return verdict._replace(action=action, decision_id=id, repeat=repeat)
 
     def store(self, database: Database, connection: Connection) -> None:
         for row in self.new:
@@ -129,23 +124,33 @@ class Intake:
 
     def add(
         self, arrivals: Sequence[Arrival], before_commit: Callable[[], None] = lambda: None
-    ) -> list[Receipt]:
-        """Store what is new. If `before_commit` raises, nothing is stored."""
+    ) -> list[Verdict]:
+        """Store what is new, and return the verdicts as they stand. If `before_commit` raises, store none."""
+        rows = [each.row for each in arrivals]
         unknown = {each.version.key: each.version for each in arrivals if each.version.key not in self._known}
         with self._database.writing() as connection:
             for key, version in unknown.items():
                 values = {"key": key, "version": version.model_dump(mode="json")}
                 connection.execute(self._database.insert_new(versions), values)
-            self._database.take_turns(connection, filter(None, (row["caller_id"] for _, row in arrivals)))
-            batch = _Batch(_stored(connection, arrivals))
-            receipts = [batch.receive(row) for _, row in arrivals]
+            self._database.take_turns(connection, filter(None, (row["caller_id"] for row in rows)))
+            batch = _Batch(_stored(connection, rows))
+            verdicts = [batch.receive(each.verdict, each.row) for each in arrivals]
             batch.store(self._database, connection)
             before_commit()
         self._known.update(unknown)
-        return receipts
+        return verdicts
 
 
-def add_shadow_scores(database: Database, scores: Sequence[tuple[str, ShadowScore]]) -> None:
-    rows = [{"item": id} | {f"shadow_{name}": value for name, value in each} for id, each in scores]
+def add_shadow_verdicts(database: Database, model: str, verdicts: Sequence[Verdict]) -> None:
+    """Store what a shadow model made of some items. Each verdict has its item's `decision_id`."""
+    rows = [
+        {
+            "item": each.decision_id,
+            "shadow_model": model,
+            "shadow_harm": each.harm,
+            "shadow_action": each.action,
+        }
+        for each in verdicts
+    ]
     with database.writing(flush=False) as connection:
         connection.execute(update(items).where(_c.id == bindparam("item")), rows)

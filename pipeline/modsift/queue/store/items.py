@@ -3,11 +3,13 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import (
+    Column,
     ColumnElement,
     Connection,
     Row,
@@ -31,7 +33,11 @@ from modsift.queue.store.database import Database
 from modsift.queue.store.schema import UNEXPLAINED, WAITING, events, items, versions
 
 HOLD_SECONDS, MAX_MATCHES = 600, 10_000
+CHUNK = 5000
+"""How many items one statement names or reads at a time."""
 State = Literal["waiting", "decided", "all"]
+Rows = dict[int, Row[Any]]
+"""Items, by their `seq`."""
 _c = items.c
 IS_WAITING: ColumnElement[Any] = literal_column(WAITING)
 MOST_URGENT = (_c.priority.desc(), _c.seq)
@@ -117,9 +123,29 @@ def possible_ids(ids: Collection[str]) -> list[str]:
     return [id for id in ids if id.isascii() and id.isalnum()]
 
 
+def hold_period() -> tuple[float, float]:
+    """Return between which times a hold in force ends. A later end was given by a clock that was wrong."""
+    now = time.time()
+    return now, now + 2 * HOLD_SECONDS
+
+
 def holder(row: Row[Any]) -> str | None:
-    """A hold that ends later than any can was given by a clock that was wrong."""
-    return row.held_by if row.held_by and 0 < row.held_until - time.time() <= 2 * HOLD_SECONDS else None
+    earliest, latest = hold_period()
+    return row.held_by if row.held_by and earliest <= row.held_until <= latest else None
+
+
+def chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
+    rest = iter(values)
+    while chunk := list(islice(rest, CHUNK)):
+        yield chunk
+
+
+def among(connection: Connection, query: Select[Any], column: Column[Any], values: Iterable[str]) -> Rows:
+    """Return the rows of the query that have one of the values in the column, however many those are."""
+    found = Rows()
+    for chunk in chunks(values):
+        found |= {row.seq: row for row in connection.execute(query.where(column.in_(chunk)))}
+    return found
 
 
 def read_versions(connection: Connection, keys: Collection[str]) -> dict[str, Version]:

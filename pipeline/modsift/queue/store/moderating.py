@@ -1,20 +1,40 @@
-"""What people do with items. Each step names the state that its moderator saw, and is safe to repeat."""
+"""What people do with items: take one that no other has on their screen, decide it, undo, and appeal.
 
+Each step names the state that its moderator saw, and is safe to repeat.
+"""
+
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, exists, or_, select, update
 
 from modsift.queue.records import ERASER, SUGGESTER, ConflictError, Event, Item, Outcome
 from modsift.queue.standing import Standing
 from modsift.queue.store.database import Database
 from modsift.queue.store.history import action_of, append, reopen, rivals, settle, standing_of, tell
-from modsift.queue.store.holding import RELEASED, Tab, other_holder
-from modsift.queue.store.items import histories, locked, missing, read_versions, row_named, whole
-from modsift.queue.store.schema import items
+from modsift.queue.store.items import (
+    HOLD_SECONDS,
+    IS_WAITING,
+    MOST_URGENT,
+    Filter,
+    count_waiting,
+    histories,
+    hold_period,
+    holder,
+    locked,
+    missing,
+    read_versions,
+    row_named,
+    whole,
+)
+from modsift.queue.store.schema import events, items
 
+SKIP_SECONDS, MAX_COUNTED = 3600, 1000
+RELEASED = {"held_by": None, "held_in": None, "held_until": None}
+_c = items.c
 Seen = Mapping[str, int] | Sequence[str]
 """Decision ids, each with the state in which the moderator saw its item, if that is known."""
 _ERASED = "This comment was erased."
@@ -24,6 +44,61 @@ _DEEDS = {
     "appeal": "has passed on an appeal meanwhile",
     "suggestion": "has sent feedback on this comment meanwhile",
 }
+
+
+class Tab(NamedTuple):
+    """One window of one moderator, which holds one item at a time."""
+
+    moderator: str
+    id: str = ""
+
+    def release(self, connection: Connection) -> None:
+        own = _c.held_by == self.moderator, or_(_c.held_in == self.id, _c.held_in.is_(None))
+        connection.execute(update(items).where(*own).values(RELEASED))
+
+    def hold(self, connection: Connection) -> dict[str, object]:
+        """Release what the tab has, and return the values that hold another item."""
+        self.release(connection)
+        return {"held_by": self.moderator, "held_in": self.id, "held_until": time.time() + HOLD_SECONDS}
+
+
+def other_holder(row: Row[Any], moderator: str) -> str | None:
+    return None if row.held_by == moderator else holder(row)
+
+
+def take_next(database: Database, tab: Tab, only: Filter) -> tuple[Item | None, int]:
+    """Hold the most urgent free item. Count those that wait, up to MAX_COUNTED."""
+    while True:
+        now = time.time()
+        skipped = exists().where(
+            events.c.item == _c.seq,
+            events.c.by == tab.moderator,
+            events.c.kind == "skip",
+            events.c.time.between(now - SKIP_SECONDS, now + SKIP_SECONDS),
+        )
+        own = _c.held_by == tab.moderator
+        lapsed = ~_c.held_until.between(*hold_period())
+        free = or_(_c.held_by.is_(None), own & (_c.held_in == tab.id), lapsed)
+        first = select(items).where(IS_WAITING, ~skipped, *only.conditions()).order_by(*MOST_URGENT).limit(1)
+        # A search may be slow, and must not keep the server from writing.
+        with database.reading() as connection:
+            found = connection.execute(first.where(free)).first()
+            waiting = count_waiting(connection, only, MAX_COUNTED)
+        with database.writing(flush=False) as connection:
+            values = tab.hold(connection)
+            if found:
+                take = update(items).where(_c.seq == found.seq, IS_WAITING, free).values(values)
+                if rows := connection.execute(take.returning(items)).all():
+                    return whole(connection, rows)[0], waiting
+            else:
+                # The moderator's other tab may have been closed without a word.
+                shared = whole(connection, connection.execute(first.where(own)).all())
+                return (shared[0] if shared else None), waiting
+
+
+def release(database: Database, tab: Tab) -> None:
+    with database.writing(flush=False) as connection:
+        tab.release(connection)
 
 
 class Changes(BaseModel):

@@ -5,7 +5,7 @@ version of a model, however many servers notice it.
 """
 
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -86,14 +86,14 @@ def deliver_next(database: Database, target: str, served: Collection[str], send:
     own = _c.target == target, _c.community.in_(served)
     due = select(outbox).where(*own, is_due, ~blocked).order_by(_c.due)
     with database.reading() as connection:
-        if not (row := connection.execute(due.limit(1)).first()):
-            return False
+        row = connection.execute(due.limit(1)).first()
+    if not row:
+        return False
     this = (_c.seq == row.seq) & (_c.id == row.id)
     with database.writing() as connection:
         take = update(outbox).where(this, _c.attempts == row.attempts)
-        if not connection.execute(
-            take.values(attempts=row.attempts + 1, due=time.time() + SENDING_SECONDS)
-        ).rowcount:
+        take = take.values(attempts=row.attempts + 1, due=time.time() + SENDING_SECONDS)
+        if not connection.execute(take).rowcount:
             return True  # another process has it
     try:
         send(Message(row.id, row.body))
@@ -115,9 +115,9 @@ class Alert(BaseModel):
 
 
 def raise_alert(
-    database: Database, community: str, version: Version, kind: str, message: str, targets: Sequence[str]
+    database: Database, community: str, version: Version, kind: str, message: str, send: bool = False
 ) -> bool:
-    """Return whether the alert is new."""
+    """Return whether the alert is new. With `send`, a new one goes to the outbox too."""
     row = {
         "community": community,
         "version": version.key,
@@ -128,9 +128,9 @@ def raise_alert(
     with database.writing() as connection:
         if not connection.execute(database.insert_new(alerts).values(row).returning(alerts.c.kind)).first():
             return False
-        for target in targets:
+        if send:
             data = {"community": community, "model": version.name, "message": message}
-            post(connection, target, "alerts", f"alert.{kind}", data)
+            post(connection, ALERTS, "alerts", f"alert.{kind}", data)
     return True
 
 

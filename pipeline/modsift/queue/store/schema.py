@@ -1,7 +1,6 @@
 """The queue's tables. A change here needs a migration. Times are seconds since 1970."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -23,16 +22,15 @@ from sqlalchemy import (
     text,
 )
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
 def _storable(value: str) -> str:
-    return _UNSTORABLE.sub("\ufffd", value)
+    return value.replace("\0", "\ufffd")
 
 
 class AnyText(TypeDecorator[str]):
-    """A user's text. No database takes half an emoji, and PostgreSQL takes no NUL."""
+    """A user's text. PostgreSQL takes no NUL."""
 
     impl, cache_ok = Text, True
 
@@ -43,8 +41,7 @@ class AnyText(TypeDecorator[str]):
 def storable_json(value: object) -> str:
     """Return JSON whose strings are as `AnyText` leaves them."""
     # NUL is free to stand for an escaped backslash, since JSON has escaped every real one.
-    document = _encode(value).replace("\\\\", "\0").replace("\\u0000", "\ufffd").replace("\0", "\\\\")
-    return document if document.isascii() else _storable(document)
+    return _encode(value).replace("\\\\", "\0").replace("\\u0000", "\ufffd").replace("\0", "\\\\")
 
 
 CONVERSIONS: dict[type, Callable[[Any], str]] = {AnyText: _storable, JSON: storable_json}

@@ -1,15 +1,14 @@
-"""Perspective API's comments:analyze, with the `fields` parameter that asks for part of a reply."""
+"""Perspective API's comments:analyze."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from pydantic import Field
 
-from modsift.queue.arrivals import Comment, Judged
-from modsift.serve.errors import Refusal, Reply
+from modsift.bundle.verdicts import Verdict
+from modsift.queue.arrivals import Comment
 from modsift.serve.live import Served
 from modsift.serve.perspective.messages import (
     LANGUAGE,
@@ -19,50 +18,19 @@ from modsift.serve.perspective.messages import (
     Message,
     RefusedAttributes,
     method,
+    parse_fields,
+    selected,
     unknown_attribute,
     unversioned,
 )
-from modsift.serve.routes import Call, Route, Submitted
-from modsift.serve.service import Service
+from modsift.serve.protocol import Call, Refusal, Reply, Route
+from modsift.serve.service import Service, queue_fields
+from modsift.text.markup.reading import Located, locate, located_sentences
 from modsift.text.settings import primary_code
 
-MAX_LENGTH = 1000
-Paths = list[list[str]]
 _DETECTED_CHARACTERS, _SURE = 300, 0.5
-
-
-def parse_fields(fields: str | None) -> Paths | None:
-    """Return the paths that `a/b,c(d,e)` stands for: a/b, c/d and c/e."""
-    if not fields:
-        return None
-    paths, outer, path, before = Paths(), Paths([[]]), list[str](), ","
-    for token in [*re.findall(r"[\w@*]+|\S", fields[: MAX_LENGTH + 1]), ","]:
-        is_name, was_name = (bool(re.match(r"[\w@*]", each)) for each in (token, before))
-        if is_name and before in ",(/.":
-            path.append(token)
-        elif token == "(" and was_name:
-            outer, path = [*outer, outer[-1] + path], []
-        elif (token == "," or (token == ")" and outer[1:])) and (was_name or before == ")"):
-            paths, path = paths + [outer[-1] + path] * was_name, []
-            outer = outer[:-1] if token == ")" else outer
-        elif not (token in "/." and was_name):
-            break
-        before = token
-    else:
-        if not outer[1:] and len(fields) <= MAX_LENGTH:
-            return paths
-    raise Refusal(400, "Invalid field selection. Write it like attributeScores/TOXICITY,languages.")
-
-
-def selected(value: Any, paths: Paths | None) -> Any:
-    if paths is None or [] in paths:
-        return value
-    if isinstance(value, list):
-        return [selected(each, paths) for each in value]
-    if not isinstance(value, dict):
-        return value
-    inner = {key: [rest for first, *rest in paths if first in (key, "*")] for key in value}
-    return {key: selected(value[key], rests) for key, rests in inner.items() if rests}
+Spans = Sequence[Sequence[int]]
+"""The start and the end of each."""
 
 
 class AttributeParameters(Message):
@@ -76,6 +44,11 @@ class AnalyzeCommentRequest(CommentRequest):
     drop_unsupported_attributes: bool | None = None
     do_not_store: bool | None = Field(None, description="The queue, if there is one, keeps no text.")
 
+    def threshold(self, attribute: str) -> float:
+        """Return the score under which the reply leaves the attribute out."""
+        options = (self.requested_attributes or {})[attribute]
+        return (options and options.score_threshold) or 0
+
 
 def _unserved_language(name: str, languages: list[str], field: str = "requestedLanguages") -> Refusal:
     return Refusal(
@@ -86,127 +59,144 @@ def _unserved_language(name: str, languages: list[str], field: str = "requestedL
     )
 
 
-def _in_utf16(text: str, spans: list[tuple[int, int]]) -> list[list[int]]:
+def _sentences(comment: Comment, served: Served) -> list[tuple[str, int, int]]:
+    """Return each sentence, with its start and end in the text that was sent."""
+    read = locate if comment.html or served.model.manifest.text.markup else Located.as_written
+    return list(located_sentences(read(comment.html or comment.text)))
+
+
+def _in_utf16(text: str, spans: Spans) -> Spans:
     """Perspective counts as JavaScript does, so an emoji takes two places."""
     if text.isascii():
-        return list(map(list, spans))
+        return spans
     places = np.array(spans)
-    wide = np.flatnonzero(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4") > 0xFFFF)
+    wide = np.flatnonzero(np.frombuffer(text.encode("utf-32-le"), dtype="<u4") > 0xFFFF)
     return (places + wide.searchsorted(places)).tolist()
 
 
-def _attribute(
-    judged: list[Judged], labels: list[int], spans: list[list[int]], threshold: float
-) -> dict[str, Any]:
-    """`judged` has the whole comment, and then any sentences. One that is unreadable gets no span."""
-
-    def score(value: float) -> dict[str, Any]:
-        return {"value": min(value, 1), "type": "PROBABILITY"}
-
-    whole, *parts = [sum(one.scores[k] for k in labels) for one in judged]
-    shown = [
-        {"begin": begin, "end": end, "score": score(value)}
-        for (begin, end), value, one in zip(spans, parts or [whole], judged[1:] or judged, strict=True)
-        if value >= threshold and one.reason != UNREADABLE
-    ]
-    return ({"spanScores": shown} if shown else {}) | (
-        {"summaryScore": score(whole)} if whole >= threshold else {}
-    )
+def _score(verdict: Verdict, labels: list[int]) -> dict[str, Any]:
+    return {"value": min(sum([verdict.scores[k] for k in labels]), 1), "type": "PROBABILITY"}
 
 
-def route(service: Service) -> Route:
-    settings, refused = service.settings, RefusedAttributes(service.metrics)
-    served_languages = set(map(primary_code, settings.languages))
-    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+def _attribute(verdicts: list[Verdict], labels: list[int], spans: Spans, threshold: float) -> dict[str, Any]:
+    """`verdicts` has the whole comment, and then any sentences. One that is unreadable gets no span."""
+    shown = []
+    for (begin, end), verdict in zip(spans, verdicts[1:] or verdicts, strict=True):
+        score = _score(verdict, labels)
+        if score["value"] >= threshold and verdict.reason != UNREADABLE:
+            shown.append({"begin": begin, "end": end, "score": score})
+    attribute: dict[str, Any] = {"spanScores": shown} if shown else {}
+    summary = _score(verdicts[0], labels)
+    if summary["value"] >= threshold:
+        attribute["summaryScore"] = summary
+    return attribute
 
-    def detect(text: str) -> str | None:
-        language, chance = detector.classify(text[:_DETECTED_CHARACTERS])
+
+class _Analyzer:
+    def __init__(self, service: Service) -> None:
+        self._service, self._refused = service, RefusedAttributes(service.metrics)
+        self._languages = set(map(primary_code, service.settings.languages))
+        self._detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+    def _detect(self, text: str) -> str | None:
+        language, chance = self._detector.classify(text[:_DETECTED_CHARACTERS])
         return language if chance >= _SURE and language != "zxx" else None
 
-    def answerers(
-        request: AnalyzeCommentRequest, models: list[Served], languages: Iterable[str]
+    def _answerers(
+        self, request: AnalyzeCommentRequest, served: Served, general: Served | None, languages: list[str]
     ) -> dict[str, Served]:
         """Return each requested attribute that can be scored, with the first model that has it."""
         if not request.requested_attributes:
             raise Refusal(400, "Missing requested_attributes.", errorType="MISSING_ATTRIBUTES")
         unserved = [
-            each for each in languages if served_languages and primary_code(each) not in served_languages
+            each for each in languages if self._languages and primary_code(each) not in self._languages
         ]
-        found, failed = {}, []
+        answerers, refusal = {}, None
         for name in request.requested_attributes:
-            model = next((each for each in models if unversioned(name) in each.names.attributes), None)
-            if model and not unserved:
-                found[name] = model
+            attribute = unversioned(name)
+            model = served if attribute in served.names.attributes else general
+            if not model or attribute not in model.names.attributes:
+                self._refused.note(attribute, UNKNOWN)
+                known = served.names.attributes | (general.names.attributes if general else {})
+                refusal = refusal or unknown_attribute(name, known)
+            elif unserved:
+                self._refused.note(attribute, LANGUAGE)
+                refusal = refusal or _unserved_language(name, unserved)
             else:
-                refused.note(unversioned(name), LANGUAGE if model else UNKNOWN)
-                failed.append((name, model))
-        if failed and not request.drop_unsupported_attributes:
-            name, model = failed[0]
-            known = dict.fromkeys(name for each in models for name in each.names.attributes)
-            raise _unserved_language(name, unserved) if model else unknown_attribute(name, known)
-        return found
+                answerers[name] = model
+        if refusal and not request.drop_unsupported_attributes:
+            raise refusal
+        return answerers
 
-    async def analyze(request: AnalyzeCommentRequest, call: Call) -> Reply:
-        """Score a comment for the requested attributes, and on request each of its sentences."""
-        endpoint, fields = (
-            service.choose(call.model or request.community_id),
-            parse_fields(call.query.get("fields")),
-        )
-        served, general = endpoint.live.current, service.general and service.general.current
-        languages = [request.languages] if isinstance(request.languages, str) else request.languages or []
-        service.check_texts([text := request.text], "comment.text")
-        models = answerers(request, [served, general] if general else [served], languages)
-        comment = await service.prepared([text], lambda: Submitted.of(text, request.is_html))
-        sentences = (
-            await service.prepared([text], lambda: comment.sentences(served))
-            if request.span_annotations
-            else []
-        )
-        if len(sentences) > settings.max_batch:
-            message = f"With spanAnnotations, a comment may have at most {settings.max_batch:,} sentences."
+    async def _parts(
+        self, request: AnalyzeCommentRequest, comment: Comment, served: Served
+    ) -> tuple[list[Comment], Spans]:
+        """Return the comment and then any sentences that are to be scored, and the spans of the reply."""
+        text, limit, sentences = request.text, self._service.settings.max_batch, []
+        if request.span_annotations:
+            sentences = await self._service.prepared([text], lambda: _sentences(comment, served))
+        if not sentences:
+            return [comment], _in_utf16(text, [(0, len(text))])
+        if len(sentences) > limit:
+            message = f"With spanAnnotations, a comment may have at most {limit:,} sentences."
             raise Refusal(400, message, errorType="COMMENT_TOO_LONG")
-        parts = [each for each, _, _ in sentences]
-        ours = theirs = await service.judge(served, [comment.given_to(served), *parts])
-        if general and ours[0].reason == UNREADABLE:
-            models |= {name: general for name in models if unversioned(name) in general.names.attributes}
-        if general and any(model is not served for model in models.values()):
-            theirs = await service.judge(general, [comment.given_to(general), *parts])
-        judged = {name: ours if model is served else theirs for name, model in models.items()}
-        unread = [name for name in models if judged[name][0].reason == UNREADABLE]
-        models = {name: model for name, model in models.items() if name not in unread}
-        borrowed = [name for name, model in models.items() if model is not served]
-        places, found = _in_utf16(text, [each[1:] for each in sentences] or [(0, len(text))]), {}
-        for name, model in models.items():
-            options, labels = (
-                (request.requested_attributes or {})[name],
-                model.names.attributes[unversioned(name)],
-            )
-            threshold = (options and options.score_threshold) or 0
-            if each := _attribute(judged[name], labels, places, threshold):
-                found[name] = each
-        stored = Comment(
-            comment.shown, request.client_token or None, store=not request.do_not_store, editable=False
+        parts = [Comment(sentence) for sentence, _, _ in sentences]
+        return [comment, *parts], _in_utf16(text, [(start, end) for _, start, end in sentences])
+
+    async def analyze(self, request: AnalyzeCommentRequest, call: Call) -> Reply:
+        """Score a comment for the requested attributes, and on request each of its sentences."""
+        service = self._service
+        endpoint = service.choose(call.model or request.community_id)
+        fields = parse_fields(call.query.get("fields"))
+        served, general = endpoint.live.current, service.general.current if service.general else None
+        languages = [request.languages] if isinstance(request.languages, str) else request.languages or []
+        comment = Comment(
+            request.text, request.client_token or None, store=not request.do_not_store, editable=False
         )
-        outcome = await service.act(endpoint, served, [stored], ours[:1])
-        detected = detect(comment.shown)
-        for name in unread:
-            refused.note(unversioned(name), UNREADABLE)
+        service.check_texts([comment.text], "comment.text")
+        answerers = self._answerers(request, served, general, languages)
+        if request.is_html:
+            comment = await service.from_html(comment)
+        parts, spans = await self._parts(request, comment, served)
+
+        ours = theirs = await service.judge(served, parts)
+        if general and ours[0].reason == UNREADABLE:
+            answerers |= {
+                name: general for name in answerers if unversioned(name) in general.names.attributes
+            }
+        if general and any(model is general for model in answerers.values()):
+            theirs = await service.judge(general, parts)
+        (verdict,), about_queue = await service.act(endpoint, served, [comment], ours[:1])
+
+        detected, scores, borrowed, unread = self._detect(comment.text), {}, [], []
+        for name, model in answerers.items():
+            attribute, verdicts = unversioned(name), ours if model is served else theirs
+            if verdicts[0].reason == UNREADABLE:
+                self._refused.note(attribute, UNREADABLE)
+                unread.append(name)
+                continue
+            if model is general:
+                borrowed.append(name)
+            found = _attribute(verdicts, model.names.attributes[attribute], spans, request.threshold(name))
+            if found:
+                scores[name] = found
         # The queue has the comment by now, so a person reads it whatever the client does with the error.
         if unread and not request.drop_unsupported_attributes:
             raise _unserved_language(unread[0], [detected or "und"], "detectedLanguages")
-        own = {"model": served.name, **outcome.about(0), **outcome.about_queue} if service.queue else {}
-        if general and borrowed:
-            own["general"] = {"model": general.name, "attributes": borrowed}
-        languages = languages or settings.languages or served.model.manifest.language.split(",")
-        reply = {
-            "attributeScores": found,
-            "languages": languages,
-            "detectedLanguages": [detected or primary_code(languages[0])],
-            "clientToken": request.client_token,
-            "modsift": own,
-        }
-        return Reply(
-            selected({name: value for name, value in reply.items() if value}, fields), model=served.name
-        )
 
-    return method("analyze", AnalyzeCommentRequest, analyze)
+        reply: dict[str, Any] = {"attributeScores": scores} if scores else {}
+        reply["languages"] = (
+            languages or service.settings.languages or served.model.manifest.language.split(",")
+        )
+        reply["detectedLanguages"] = [detected or primary_code(reply["languages"][0])]
+        if request.client_token:
+            reply["clientToken"] = request.client_token
+        if about_queue:
+            reply["modsift"] = {"model": served.name, **queue_fields(verdict), **about_queue}
+        if general and borrowed:
+            reply.setdefault("modsift", {})["general"] = {"model": general.name, "attributes": borrowed}
+        return Reply(selected(reply, fields), model=served.name)
+
+
+def route(service: Service) -> Route:
+    return method("analyze", AnalyzeCommentRequest, _Analyzer(service).analyze)

@@ -11,8 +11,7 @@ from urllib.parse import unquote
 
 from fastapi import Response
 
-from modsift.serve.errors import Refusal
-from modsift.serve.routes import Call
+from modsift.serve.protocol import Call, Refusal
 
 PATH, _AT_ONCE = "/batch", 8
 _PART = re.compile(
@@ -36,7 +35,8 @@ def _headers(block: bytes) -> dict[bytes, bytes]:
 
 
 def _part(section: bytes) -> Part:
-    if not (found := _PART.match(section)):
+    found = _PART.match(section)
+    if not found:
         raise Refusal(400, "Each part of a batch must hold a POST request, with its headers and its body.")
     id = _headers(found["outer"]).get(b"content-id", b"").strip(b"<>")
     path, query = unquote(found["path"].decode("latin-1")), found["query"].decode("latin-1")
@@ -45,8 +45,10 @@ def _part(section: bytes) -> Part:
 
 def _sections(call: Call, most: int) -> list[bytes]:
     """The email package would build each of any number of parts and lines before a limit could apply."""
-    (kind := Message())["content-type"] = call.headers.get(b"content-type", b"").decode("latin-1")
-    if kind.get_content_type() != "multipart/mixed" or not (boundary := kind.get_boundary()):
+    kind = Message()
+    kind["content-type"] = call.headers.get(b"content-type", b"").decode("latin-1")
+    boundary = kind.get_boundary()
+    if kind.get_content_type() != "multipart/mixed" or not boundary:
         raise Refusal(400, "A batch needs the Content-Type multipart/mixed, with its boundary.")
     sections = (b"\n" + call.body).split(b"\n--" + boundary.encode(errors="replace"), most + 1)
     if not sections[2:] or not sections[-1].startswith(b"--"):
@@ -57,7 +59,7 @@ def _sections(call: Call, most: int) -> list[bytes]:
 
 
 def _written(part: Part, reply: Response) -> bytes:
-    id = [b"Content-ID: <response-%b>" % part.id] * bool(part.id)
+    id = [b"Content-ID: <response-%b>" % part.id] if part.id else []
     status = f"HTTP/1.1 {reply.status_code} {HTTPStatus(reply.status_code).phrase}".encode()
     headers = map(b": ".join, reply.raw_headers)
     return b"\r\n".join([b"Content-Type: application/http", *id, b"", status, *headers, b"", reply.body])
@@ -71,6 +73,7 @@ async def answer(call: Call, most: int, answer_part: Callable[[Call, Part], Awai
     for start in range(0, len(parts), _AT_ONCE):
         some = parts[start : start + _AT_ONCE]
         written += map(_written, some, await asyncio.gather(*(answer_part(call, each) for each in some)))
-    line = b"--" + (boundary := f"batch_{secrets.token_hex(16)}").encode()
+    boundary = f"batch_{secrets.token_hex(16)}"
+    line = b"--" + boundary.encode()
     body = b"".join(b"%b\r\n%b\r\n" % (line, each) for each in written) + line + b"--\r\n"
     return Response(body, media_type=f"multipart/mixed; boundary={boundary}")

@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
-from modsift.serve.errors import Refusal, Reply
 from modsift.serve.perspective.messages import TAG, VERSION
+from modsift.serve.protocol import Refusal, Reply
 
 _STRING, _BOOLEAN = {"type": "string"}, {"type": "boolean"}
 _NUMBER, _INTEGER = {"type": "number", "format": "float"}, {"type": "integer", "format": "int32"}

@@ -6,11 +6,10 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from modsift.queue.arrivals import Comment, arrivals
-from modsift.queue.records import TO_LABEL
+from modsift.queue.records import TO_LABEL, Outcome
 from modsift.serve.access import SET_A_KEY
-from modsift.serve.errors import Refusal, Reply, refusing
 from modsift.serve.perspective.messages import CommentRequest, Message, method, unknown_attribute, unversioned
-from modsift.serve.routes import Call, Route, Submitted
+from modsift.serve.protocol import Call, Refusal, Reply, Route, refusing
 from modsift.serve.service import NOT_QUEUED, Service
 
 HARMFUL_FROM = 0.5
@@ -35,14 +34,18 @@ class SuggestCommentScoreRequest(CommentRequest):
 def route(service: Service) -> Route:
     async def suggest_score(request: SuggestCommentScoreRequest, call: Call) -> Reply:
         """Label a comment. A score of 0.5 or more for any attribute makes it harmful."""
-        if not (queue := service.queue):
+        queue = service.queue
+        if not queue:
             raise Refusal(400, "This server stores nothing. To keep feedback, start it with --queue.")
         if not service.settings.api_key:
             raise Refusal(403, f"Feedback trains the model, so the server needs a key for it. {SET_A_KEY}")
-        served = (endpoint := service.choose(call.model or request.community_id)).live.current
-        service.check_texts([raw := request.text], "comment.text")
-        submitted = await service.prepared([raw], lambda: Submitted.of(raw, request.is_html))
-        if not (text := submitted.shown).strip():
+        endpoint = service.choose(call.model or request.community_id)
+        served = endpoint.live.current
+        comment = Comment(request.text, request.client_token or "", editable=False)
+        service.check_texts([comment.text], "comment.text")
+        if request.is_html:
+            comment = await service.from_html(comment)
+        if not comment.text.strip():
             raise Refusal(400, "Comment must be non-empty.", errorType="COMMENT_EMPTY")
         if not request.attribute_scores:
             raise Refusal(400, "Missing attribute_scores.", errorType="MISSING_ATTRIBUTES")
@@ -51,8 +54,9 @@ def route(service: Service) -> Route:
         }
         own, version = served.names.attributes, served.version
         known = own | (service.general.current.names.attributes if service.general else {})
-        for name in (each for each in scores if each not in (*known, _APPROVED, *_REMOVED)):
-            raise unknown_attribute(name, known)
+        for name in scores:
+            if name not in (*known, _APPROVED, *_REMOVED):
+                raise unknown_attribute(name, known)
         found = [
             own.get(name, [])
             for name, value in scores.items()
@@ -62,15 +66,15 @@ def route(service: Service) -> Route:
         named = {version.space.labels[each[0]] for each in found if len(each) == 1} & set(version.harmful)
         labels = None if version.space.exclusive and len(named) > 1 else list(named)
 
-        comment = Comment(text, request.client_token or "", editable=False)
-        (judged,) = await service.judge(served, [submitted.given_to(served)])
-        new = arrivals(endpoint.community, version, [comment], [judged._replace(action=TO_LABEL)])
-        if not (receipts := (await queue.recorder.add(new)).receipts):
+        (verdict,) = await service.judge(served, [comment])
+        new = arrivals(endpoint.community, version, [comment], [verdict._replace(action=TO_LABEL)])
+        (stored,), _ = await queue.recorder.add(new)
+        if not stored.decision_id:
             raise Refusal(503, NOT_QUEUED)
+        outcome: Outcome = "remove" if found else "allow"
         with refusing():
-            id = receipts[0].decision_id
             await run_in_threadpool(
-                queue.moderation.suggest, id, text, "remove" if found else "allow", labels
+                queue.moderation.suggest, stored.decision_id, comment.text, outcome, labels
             )
         return Reply({"clientToken": request.client_token} if request.client_token else {}, model=served.name)
 

@@ -1,4 +1,4 @@
-"""What Perspective's two methods share: their requests, and refusing an attribute that gets no score."""
+"""Perspective's conventions: its requests, its `fields` parameter, and refusing an attribute."""
 
 import json
 import re
@@ -11,14 +11,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from modsift.data.space import ATTRIBUTES
-from modsift.serve.errors import Refusal
 from modsift.serve.live import log
 from modsift.serve.metrics import Metrics
-from modsift.serve.routes import Route
+from modsift.serve.protocol import Refusal, Route
 
 TAG, VERSION = "Perspective", "v1alpha1"
 _STRING_OR_KEY = re.compile(r'"(?:[^"\\]|\\.)*+"?|(?<![\w@])([A-Za-z_][\w@]*+)(?=\s*+:)', re.DOTALL)
-LOG_SECONDS, MAX_NAMES = 60, 50
+LOG_SECONDS, MAX_NAMES, MAX_FIELDS = 60, 50, 1000
+Paths = list[list[str]]
 UNKNOWN, LANGUAGE, UNREADABLE = "unknown", "language", "unreadable"
 _ADVICE = {
     UNKNOWN: "no model has it. Add --general MODEL, or --attribute NAME=LABEL",
@@ -50,9 +50,9 @@ class CommentRequest(Message):
 
     @property
     def text(self) -> str:
-        if not (text := self.comment and self.comment.text):
+        if not (self.comment and self.comment.text):
             raise Refusal(400, "Comment must be non-empty.", errorType="COMMENT_EMPTY")
-        return text
+        return self.comment.text
 
     @property
     def is_html(self) -> bool:
@@ -84,6 +84,40 @@ def unknown_attribute(name: str, known: Iterable[str]) -> Refusal:
     return Refusal(400, message, errorType="UNKNOWN_ATTRIBUTE")
 
 
+def parse_fields(fields: str | None) -> Paths | None:
+    """Return the paths that `a/b,c(d,e)` stands for: a/b, c/d and c/e."""
+    if not fields:
+        return None
+    paths, outer, path, before = Paths(), Paths([[]]), list[str](), ","
+    for token in [*re.findall(r"[\w@*]+|\S", fields[: MAX_FIELDS + 1]), ","]:
+        is_name, was_name = (bool(re.match(r"[\w@*]", each)) for each in (token, before))
+        if is_name and before in ",(/.":
+            path.append(token)
+        elif token == "(" and was_name:
+            outer, path = [*outer, outer[-1] + path], []
+        elif (token == "," or (token == ")" and outer[1:])) and (was_name or before == ")"):
+            paths, path = paths + [outer[-1] + path] * was_name, []
+            outer = outer[:-1] if token == ")" else outer
+        elif not (token in "/." and was_name):
+            break
+        before = token
+    else:
+        if not outer[1:] and len(fields) <= MAX_FIELDS:
+            return paths
+    raise Refusal(400, "Invalid field selection. Write it like attributeScores/TOXICITY,languages.")
+
+
+def selected(value: Any, paths: Paths | None) -> Any:
+    if paths is None or [] in paths:
+        return value
+    if isinstance(value, list):
+        return [selected(each, paths) for each in value]
+    if not isinstance(value, dict):
+        return value
+    inner = {key: [rest for first, *rest in paths if first in (key, "*")] for key in value}
+    return {key: selected(value[key], rests) for key, rests in inner.items() if rests}
+
+
 class RefusedAttributes:
     def __init__(self, metrics: Metrics) -> None:
         self._counter, self._names = metrics.refused_attributes, set(ATTRIBUTES)
@@ -96,7 +130,8 @@ class RefusedAttributes:
         key = name if name in self._names else "other", reason
         self._counter.labels(*key).inc()
         self._counts[key] += 1
-        if (now := time.monotonic()) >= self._logged.get(key, -LOG_SECONDS) + LOG_SECONDS:
+        now = time.monotonic()
+        if now >= self._logged.get(key, -LOG_SECONDS) + LOG_SECONDS:
             self._logged[key] = now
             log.warning(
                 "Refused the attribute %s (%d so far): %s.", key[0], self._counts[key], _ADVICE[reason]

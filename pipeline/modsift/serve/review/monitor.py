@@ -15,7 +15,6 @@ from modsift.core.errors import ModsiftError
 from modsift.queue.dashboard import Dashboard, Subject, concerns, dashboard
 from modsift.queue.drift import BINS
 from modsift.queue.records import UnavailableError
-from modsift.queue.store import outbox
 from modsift.queue.store.database import Database
 from modsift.queue.store.outbox import raise_alert
 from modsift.serve.endpoint import Endpoint
@@ -55,18 +54,24 @@ def _command(line: str) -> list[str]:
 
 class Monitor:
     def __init__(
-        self, database: Database, endpoints: list[Endpoint], settings: ServeSettings, recorder: Recorder
+        self,
+        database: Database,
+        endpoints: list[Endpoint],
+        settings: ServeSettings,
+        recorder: Recorder,
+        sends_alerts: bool,
     ) -> None:
         self._database, self._endpoints, self._recorder = database, endpoints, recorder
         self._retention_days = settings.retention_days
-        self._targets = [outbox.ALERTS] if settings.alert_webhook or settings.webhook else []
+        self._sends_alerts = sends_alerts
         self._on_alert = _command(settings.on_alert) if settings.on_alert is not None else None
 
     def _subjects(self) -> Iterator[Subject]:
         if not self._recorder.is_open:  # its name alone may be another site's community
             raise UnavailableError(self._recorder.problem or "The queue is opening. Try again.")
         for endpoint in self._endpoints:
-            budget, shadow = endpoint.budget(served := endpoint.live.current), endpoint.shadow
+            served, shadow = endpoint.live.current, endpoint.shadow
+            budget = endpoint.budget(served)
             yield Subject(
                 endpoint.community,
                 served.model,
@@ -84,7 +89,9 @@ class Monitor:
         database, new = self._database, False
         for subject in self._subjects():
             for kind, message in concerns(database, subject).items():
-                if raise_alert(database, subject.community, subject.version, kind, message, self._targets):
+                if raise_alert(
+                    database, subject.community, subject.version, kind, message, self._sends_alerts
+                ):
                     log.warning(message)
                     new = True
         if new and self._on_alert:
@@ -117,7 +124,8 @@ class Gauges(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield GaugeMetricFamily("modsift_queue_failing", "1 while nothing can be queued.", self._failing())
-        if (start := time.monotonic()) >= self._fresh_until:
+        start = time.monotonic()
+        if start >= self._fresh_until:
             self._boards = []
             with suppress(ModsiftError):
                 self._boards = [] if self._failing() else self._dashboards()

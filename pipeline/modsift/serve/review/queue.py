@@ -6,20 +6,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError
-from modsift.queue.records import Item, ShadowScore, UnavailableError
+from modsift.queue.records import Item, UnavailableError
 from modsift.queue.store import communities, outbox, upkeep
 from modsift.queue.store.communities import Claim
 from modsift.queue.store.database import Database
-from modsift.queue.store.intake import add_shadow_scores
+from modsift.queue.store.intake import add_shadow_verdicts
 from modsift.queue.store.items import store_explanation, unexplained
 from modsift.queue.store.moderating import Moderation
 from modsift.queue.store.upkeep import SteadyClock
 from modsift.queue.webhook import WebhookSender
 from modsift.serve.batcher import MicroBatcher
+from modsift.serve.discourse import Discourse
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.live import Served, log
-from modsift.serve.platforms.discourse_api import Discourse
 from modsift.serve.review.monitor import Gauges, Monitor
 from modsift.serve.review.recorder import Recorder
 from modsift.serve.settings import ServeSettings
@@ -61,11 +62,13 @@ class ReviewQueue:
         self._claims = [Claim(each.name, each.live.dataset, url, list(self._senders)) for each in endpoints]
         self.database = Database(settings.queue or "", create=True)
         self.recorder, self.moderation = Recorder(self.database), Moderation(self.database)
-        self.monitor = Monitor(self.database, endpoints, settings, self.recorder)
+        self.monitor = Monitor(
+            self.database, endpoints, settings, self.recorder, outbox.ALERTS in self._senders
+        )
         self.gauges = Gauges(self.monitor.dashboards, lambda: self.recorder.problem is not None)
         self._unreachable, self._inherited = False, list[str]()
-        self.asking = set[object]()
-        """The requests of moderators and sites that are under way."""
+        self.asking = 0
+        """How many requests of moderators and sites are under way. Only the event loop changes it."""
         self._clock: SteadyClock | None = None
         try:
             self._join()
@@ -90,8 +93,8 @@ class ReviewQueue:
         self._unreachable = True
         self.recorder.note(self.recorder.problem or str(error))
 
-    def add_shadow_scores(self, scores: list[tuple[str, ShadowScore]]) -> None:
-        add_shadow_scores(self.database, scores)
+    def add_shadow_verdicts(self, model: str, verdicts: list[Verdict]) -> None:
+        add_shadow_verdicts(self.database, model, verdicts)
 
     def hide_in_discourse(self, community: str, id: str, labels: list[str]) -> None:
         data = {
@@ -133,7 +136,8 @@ class ReviewQueue:
                 live.replaced = None if live.replaced is served else live.replaced
         if not self._explains:
             return False
-        for item in (found := found or unexplained(self.database, self._models(), 20)):
+        found = found or unexplained(self.database, self._models(), 20)
+        for item in found:
             start, scored = time.monotonic(), self._batcher.admitted
             self.explained(item)
             if self._batcher.admitted != scored or self.asking:  # scoring and people come first

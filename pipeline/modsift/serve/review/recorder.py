@@ -3,10 +3,10 @@
 import asyncio
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import NamedTuple
 
+from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError
-from modsift.queue.arrivals import Arrival, Receipt
+from modsift.queue.arrivals import Arrival
 from modsift.queue.records import UnavailableError
 from modsift.queue.store.database import Database
 from modsift.queue.store.intake import Intake
@@ -18,10 +18,12 @@ _TURNS = 4
 """Of the event loop, for a request to get here."""
 
 
-class Recorded(NamedTuple):
-    receipts: list[Receipt] | None = None
-    queued: bool | None = False
-    """None if the database fell silent in the midst of storing the comments."""
+Recorded = tuple[list[Verdict], bool | None]
+"""The verdicts as they stand, and whether they are queued: None if the database fell silent meanwhile."""
+
+
+def _unstored(arrivals: list[Arrival], in_doubt: bool = False) -> Recorded:
+    return [each.verdict for each in arrivals], None if in_doubt else False
 
 
 class _TooLateError(Exception):
@@ -52,14 +54,15 @@ class Recorder:
     async def add(self, arrivals: list[Arrival], seconds: float | None = None) -> Recorded:
         """Return once the comments are stored, or are known not to be, or after `seconds`."""
         if not self.is_open or self._is_stuck:
-            return Recorded()
-        self._jobs.append((arrivals, result := asyncio.get_running_loop().create_future()))
+            return _unstored(arrivals)
+        result = asyncio.get_running_loop().create_future()
+        self._jobs.append((arrivals, result))
         if not self._drain or self._drain.done():
             self._drain = asyncio.create_task(self._write_waiting())
         if seconds is None:
             return await result
         await asyncio.wait([result], timeout=seconds)
-        return result.result() if result.done() else Recorded(queued=None)
+        return result.result() if result.done() else _unstored(arrivals, in_doubt=True)
 
     def _write(self, arrivals: list[Arrival], commit: Future[None]) -> Recorded:
         """`commit` can be cancelled until it runs, so a reply and the database cannot disagree."""
@@ -70,22 +73,22 @@ class Recorder:
 
         try:
             try:
-                receipts = self._intake.add(arrivals, before_commit)
+                verdicts = self._intake.add(arrivals, before_commit)
             except UnavailableError:  # a connection from before the database's restart fails once
-                receipts = self._intake.add(arrivals, before_commit)
+                verdicts = self._intake.add(arrivals, before_commit)
         except _TooLateError:
             self.note(None)
-            return Recorded()
+            return _unstored(arrivals)
         except Exception as error:  # whatever it is, the scores are still good
             self.note(str(error) if isinstance(error, ModsiftError) else type(error).__name__)
             # PostgreSQL may have committed, and then lost its answer.
-            return Recorded(queued=None if commit.running() and not self._database.is_sqlite else False)
+            return _unstored(arrivals, in_doubt=commit.running() and not self._database.is_sqlite)
         self.note(None)
-        return Recorded(receipts, True)
+        return verdicts, True
 
     async def _write_in_time(self, arrivals: list[Arrival]) -> Recorded:
         if self._is_stuck:
-            return Recorded()
+            return _unstored(arrivals)
         commit = Future[None]()
         work = asyncio.get_running_loop().run_in_executor(self._thread, self._write, arrivals, commit)
         await asyncio.wait([work], timeout=WAIT_WHILE_FAILING if self.problem else WAIT_SECONDS)
@@ -95,15 +98,15 @@ class Recorder:
             return work.result()
         self.note(self.problem or f"The database did not answer within {WAIT_SECONDS} seconds.")
         self._stuck = work
-        return Recorded(queued=False if commit.cancelled() else None)
+        return _unstored(arrivals, in_doubt=not commit.cancelled())
 
     async def _write_waiting(self) -> None:
         while self._jobs:
             await gather(self._jobs, _TURNS)
             jobs, self._jobs = self._jobs, []
-            receipts, queued = await self._write_in_time([each for own, _ in jobs for each in own])
-            stored = iter(receipts or ())
+            verdicts, queued = await self._write_in_time([each for own, _ in jobs for each in own])
+            stored = iter(verdicts)
             for own, result in jobs:
-                theirs = None if receipts is None else list(islice(stored, len(own)))
+                theirs = list(islice(stored, len(own)))
                 if not result.done():
-                    result.set_result(Recorded(theirs, queued))
+                    result.set_result((theirs, queued))

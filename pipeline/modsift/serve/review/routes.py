@@ -1,6 +1,6 @@
 """The JSON API of the review page, and the routes on which a site answers an appeal."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Depends, Query, Request
@@ -9,13 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from modsift.queue.dashboard import Dashboard
 from modsift.queue.records import Item, Outcome
-from modsift.queue.store import holding
+from modsift.queue.store import moderating
 from modsift.queue.store.accounts import Account, account_of
 from modsift.queue.store.communities import named
-from modsift.queue.store.holding import MAX_COUNTED, Tab
 from modsift.queue.store.items import Filter, Matches, State, count_items, find_items, find_matches, get_item
-from modsift.queue.store.moderating import Changes, Seen
-from modsift.serve.errors import Refusal, Reply, refusing
+from modsift.queue.store.moderating import MAX_COUNTED, Changes, Seen, Tab
+from modsift.serve.protocol import Refusal, Reply, refusing
 from modsift.serve.review.queue import ReviewQueue
 from modsift.serve.service import Service
 
@@ -132,19 +131,25 @@ def _shown_to(account: Account, item: Item) -> Reply:
     return _reply(item if account.role == "moderator" else item.for_site(account.name))
 
 
-def _signed_in(request: Request, offered: _Offered) -> Iterator[Account]:
+def _account(request: Request, offered: _Offered) -> Account:
+    with refusing():
+        account = offered and account_of(request.app.state.queue.database, offered.credentials)
+    if not account:
+        raise Refusal(401, "The queue needs your own key, as a bearer token. The scoring key will not do.")
+    return account
+
+
+async def _signed_in(
+    request: Request, account: Annotated[Account, Depends(_account)]
+) -> AsyncIterator[Account]:
     """The route runs inside this, so its errors get their statuses too."""
     queue: ReviewQueue = request.app.state.queue
-    with refusing():
-        if not (account := offered and account_of(queue.database, offered.credentials)):
-            raise Refusal(
-                401, "The queue needs your own key, as a bearer token. The scoring key will not do."
-            )
-        queue.asking.add(token := object())
-        try:
+    queue.asking += 1
+    try:
+        with refusing():
             yield account
-        finally:
-            queue.asking.remove(token)
+    finally:
+        queue.asking -= 1
 
 
 Anyone = Annotated[Account, Depends(_signed_in)]
@@ -173,13 +178,13 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
     @router.post("/v1/review/next", response_model=Next)
     def next_item(name: Moderator, request: NextRequest = NextRequest()) -> Reply:  # noqa: B008 (never changed)
         """Take the most urgent item that nobody holds. It is yours for ten minutes, or until the next."""
-        item, waiting = holding.take_next(database, Tab(name, request.tab), request)
+        item, waiting = moderating.take_next(database, Tab(name, request.tab), request)
         return _reply(Next(item=item and queue.explained(item), waiting=waiting))
 
     @router.post("/v1/review/release", status_code=204)
     def release(name: Moderator, request: ReleaseRequest = ReleaseRequest()) -> None:  # noqa: B008
         """Give back the item that you hold."""
-        holding.release(database, Tab(name, request.tab))
+        moderating.release(database, Tab(name, request.tab))
 
     @router.get("/v1/review/items", response_model=Items)
     def list_items(_: Moderator, listing: Annotated[Listing, Query()]) -> Reply:

@@ -13,6 +13,7 @@ from modsift.serve.live import is_spam, log
 if TYPE_CHECKING:
     from modsift.queue.webhook import Message
 
+
 REPLY_SECONDS = 10
 _PREFIX, _INAPPROPRIATE, _SPAM = "discourse:", 4, 8
 
@@ -65,7 +66,8 @@ class Discourse:
         prefix, _, number = (data["id"] or "").partition(":")
         if f"{prefix}:" != _PREFIX or not (number.isascii() and number.isdecimal()):
             return
-        if data["action"] == "remove" != data["previous_action"]:
+        is_removed, was_removed = data["action"] == "remove", data["previous_action"] == "remove"
+        if is_removed and not was_removed:
             self.flag(int(number), data["labels"] or [], hide=True)
-        elif data["previous_action"] == "remove" != data["action"]:
+        elif was_removed and not is_removed:
             self._check(self._call("PUT", f"/posts/{number}/unhide.json"), int(number), is_settled=True)

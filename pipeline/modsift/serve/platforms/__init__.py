@@ -1,1 +1,0 @@
-"""Forums that call the server themselves, and sign their requests."""
