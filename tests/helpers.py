@@ -137,6 +137,17 @@ def build(cli, name="d"):
     return cli("stage", "report", name)
 
 
+def effective(params):
+    """Return every setting with the defaults filled in, and without the keys of the stages."""
+    values = params.model_dump(exclude={"version", "checks"})
+    for name, dataset in values["datasets"].items():
+        dataset["models"] = [(run.model, run.family, run.settings) for run in params.runs_of(name).values()]
+    checks = params.check_runs.values()
+    return values | {
+        "checks": {(each.name, each.bundle): (each.entry.ingest, each.entry.flagged) for each in checks}
+    }
+
+
 def shuffle_training_labels(rows):
     training = [assign(text_key(text), None, SplitShares()) == TRAIN for text, _ in rows]
     labels = iter(np.random.default_rng(0).permutation([label for _, label in compress(rows, training)]))

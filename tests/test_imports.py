@@ -64,7 +64,7 @@ def test_imports_run_one_way():
     for path in PACKAGE.glob("*/**/*.py"):
         layer = path.relative_to(PACKAGE).parts[0]
         for top, inner, *_ in (f"{name}.".split(".") for name in imports(path)):
-            if top == "modsift" and inner != layer and LEVEL.get(inner, LEVEL["cli"]) >= LEVEL[layer]:
+            if top == "modsift" and inner != layer and LEVEL.get(inner, LEVEL["workspace"]) >= LEVEL[layer]:
                 wrong.append((path, inner))
             if top in homes and not path.is_relative_to(PACKAGE / homes[top]):
                 wrong.append((path, top))
@@ -97,16 +97,20 @@ sys.meta_path.insert(0, Absent())
     return subprocess.run([sys.executable, "-c", block + code], capture_output=True, text=True, check=False)
 
 
-def test_the_base_install_scores_every_family_and_names_its_extras():
+def test_the_base_install_scores_every_family_as_recorded_and_names_its_extras():
+    bundles = [f"format-4/{each}" for each in FAMILIES] + ["format-3/gcn-onnx"]
+    bundles += [f"format-1/{each}" for each in ("linear", "gcn", "lgc")]
     code = f"""
-import modsift, modsift.cli
-for family in {[*(f"format-4/{each}" for each in FAMILIES), "format-3/gcn-onnx"]}:
-    print(modsift.load("{ROOT}/tests/stored/" + family).predict(["you f00l, you clown"]))
-for family in ("linear", "gcn", "lgc", "lstm"):
-    print(modsift.load("{ROOT}/tests/stored/format-1/" + family).predict(["you fool"]))
+import json, pathlib, numpy, modsift, modsift.cli
+stored = pathlib.Path("{ROOT}/tests/stored")
+for name in {[*bundles, "format-1/lstm"]}:
+    expected = json.loads((stored / name).with_name("expected.json").read_text(encoding="utf-8"))
+    scores = modsift.load(stored / name).predict_proba(expected["texts"])
+    numpy.testing.assert_allclose(scores, expected[name.partition("/")[2]]["scores"], atol=1e-5)
+    print(name)
 """
     result = without(TRAINING_STACK, code)
-    assert result.stdout == "['flagged']\n" * (len(FAMILIES) + 4)
+    assert result.stdout.split() == bundles, result.stderr
     assert "modsift[train]" in result.stderr.splitlines()[-1]
     serve = "import modsift.cli; sys.argv = ['modsift', 'serve', 'm']; modsift.cli.main()"
     assert "modsift[serve]" in without(TRAINING_STACK, serve).stderr

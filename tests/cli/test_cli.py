@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 import modsift
-from compatibility.formats import effective
-from helpers import ROOT, read_csv, write_rows
+from helpers import ROOT, effective, read_csv, write_rows
 from modsift.models.families import DEFAULT_FAMILIES
 from modsift.workspace.params import load_params
 

@@ -58,16 +58,13 @@ def test_training_again_gives_the_recorded_scores(reproduced):
     assert_retrained(results(load(reproduced, "models/forum/linear")), RESULTS["models/forum/linear"])
 
 
-def test_a_student_that_is_trained_again_gives_the_recorded_labels_and_follows_its_teacher(reproduced):
-    """How a student trains has changed, so its teacher's scores are the measure, and not the record's."""
-    student, teacher = (load(reproduced, f"models/forum/{each}") for each in ("fast", "linear"))
-    expected = RESULTS["models/forum/fast"]["predict"]
-    assert student.predict(TEXTS) == [
-        label if text else "ok" for text, label in zip(TEXTS, expected, strict=True)
-    ]
-    unseen = [row["body"] for row in read_csv(reproduced / "exports/unseen.csv")]
-    gaps = abs(student.predict_proba(unseen) - teacher.predict_proba(unseen))
-    assert gaps.mean() < RETRAINED_NETWORK
+def test_a_student_that_is_trained_again_judges_the_export_as_the_stored_one_does(reproduced):
+    """They differ on purpose where a text has no known word: a student now learns that it is harmless."""
+    stored, student = (load(each, "models/forum/fast") for each in (WORKSPACE, reproduced))
+    texts = [row["body"] for row in read_csv(reproduced / "exports/forum.csv")]
+    assert student.predict(texts) == stored.predict(texts)
+    assert abs(student.predict_proba(texts) - stored.predict_proba(texts)).mean() < RETRAINED_NETWORK
+    assert student.predict(["bom dia", ""]) == ["ok", "ok"]
 
 
 @pytest.mark.parametrize("name", ["figures", "checks/appeals"])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from helpers import ADD_OPTIONS
+from helpers import ADD_OPTIONS, effective
 from modsift.core.settings import read_yaml, yaml_bytes
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.upgrade import as_format_2
@@ -26,17 +26,6 @@ OWN_STAGES = """
     do:
       cmd: echo ${key}
 """
-
-
-def effective(params):
-    """Return every setting with the defaults filled in, and without the keys of the stages."""
-    values = params.model_dump(exclude={"version", "checks"})
-    for name, dataset in values["datasets"].items():
-        dataset["models"] = [(run.model, run.family, run.settings) for run in params.runs_of(name).values()]
-    checks = params.check_runs.values()
-    return values | {
-        "checks": {(each.name, each.bundle): (each.entry.ingest, each.entry.flagged) for each in checks}
-    }
 
 
 def contents(folder, *names):
