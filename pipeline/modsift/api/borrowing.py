@@ -52,7 +52,9 @@ def without_unhelpful(rows: Table) -> Table:
     alone = _auroc(own, rows.where(kept & False))
     for source in frame.loc[frame["borrowed"], "file"].unique():
         theirs = frame["borrowed"] & (frame["file"] == source)
-        if helps := (joint := _auroc(own, _some(rows.where(theirs)))) >= alone:
+        joint = _auroc(own, _some(rows.where(theirs)))
+        helps = joint >= alone
+        if helps:
             kept |= theirs
         notes.append(
             f"{'Kept' if helps else 'Left out'} the {theirs.sum():,} rows of {source}: with them, a linear "

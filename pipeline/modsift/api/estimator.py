@@ -101,7 +101,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _label_names(self, y: Any) -> tuple[LabelSpace, list[list[str]]]:
         """Set `classes_`, and return the label space and each row's labels."""
-        if (kind := type_of_target(y)) == "multilabel-indicator":
+        kind = type_of_target(y)
+        if kind == "multilabel-indicator":
             self.classes_ = np.arange(np.shape(y)[1])
             names = list(map(str, y.columns if isinstance(y, pd.DataFrame) else self.classes_))
             return LabelSpace(task="multilabel", labels=names), [
@@ -116,7 +117,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Iterable[str], y: ArrayLike) -> Self:
         """Train on the texts `X` and their labels `y`."""
-        check_consistent_length(texts := as_strings(_texts(X)), y)
+        texts = as_strings(_texts(X))
+        check_consistent_length(texts, y)
         if self.settings and not self.model:
             raise ValueError("Settings belong to one model family. Name it with model=.")
         space, labels = self._label_names(y)

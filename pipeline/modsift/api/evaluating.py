@@ -43,7 +43,8 @@ def _uncached_speed(model: Model, rows: Table) -> float:
 
 def _cross_validated(model: Model, table: Table, settings: EvaluateSettings) -> Metrics | None:
     """Return the metrics of a model's own rows, if it has answered for them out of fold."""
-    if not (stored := model.out_of_fold):
+    stored = model.out_of_fold
+    if not stored:
         return None
     own = table.where(table.frame["labels"].notna() & ~table.frame["borrowed"] & ~table.frame["reviewed"])
     seen, at = stored.find(own.frame["key"].tolist())
@@ -80,7 +81,8 @@ def evaluate_run(
         listed = contains_any(model.tokens(test_rows.texts()), model.word_list["entries"])
         metrics.keywords = measure(test.flagging(listed), settings)
     compared = test
-    if (aimed := model.aimed) is not model:
+    aimed = model.aimed
+    if aimed is not model:
         if aimed.rule.thresholds == model.rule.thresholds:
             aimed = model  # only the band was set by hand
         compared = unseen_predictions(aimed, test_rows)

@@ -43,7 +43,8 @@ def tokenise(table: Table, settings: TextSettings, language: str) -> tuple[Table
 
     The gate and test rows stop here, so nothing later can be fitted on them.
     """
-    if (rows := table.tuning_rows()).frame["borrowed"].any():
+    rows = table.tuning_rows()
+    if rows.frame["borrowed"].any():
         from modsift.api.borrowing import without_unhelpful  # scikit-learn takes a second to import
 
         rows = without_unhelpful(rows)

@@ -22,10 +22,11 @@ def init(
             raise ModsiftError(f"{folder} is a workspace already; --sample is for a new one.")
         return upgrade(folder)
     create(folder, sample)
-    steps = [f"cd {shlex.quote(str(folder))}"] * (not folder.samefile("."))
-    steps += [
-        "modsift dataset add NAME FILE --text COLUMN --label COLUMN   # or: modsift dataset add told-br"
-    ] * (not sample)
+    steps = [] if folder.samefile(".") else [f"cd {shlex.quote(str(folder))}"]
+    if not sample:
+        steps.append(
+            "modsift dataset add NAME FILE --text COLUMN --label COLUMN   # or: modsift dataset add told-br"
+        )
     print(f"Made a workspace in {folder.resolve()}. Next:", *steps, "modsift run", sep="\n  ")
 
 

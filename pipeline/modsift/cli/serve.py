@@ -136,7 +136,8 @@ def demo(
         from modsift.serve.service import Service
         from modsift.workspace.demo import AUDIT_RATE, MODEL, QUEUE, prepare_demo
 
-    key = prepare_demo(folder := folder.absolute())
+    folder = folder.absolute()
+    key = prepare_demo(folder)
     os.chdir(folder)
 
     def invite(url: str) -> None:

@@ -74,7 +74,8 @@ def add_check(
 
 
 def remove_check(name: str) -> None:
-    if name not in (names := sorted({check.name for check in load_params().check_runs.values()})):
+    names = sorted({check.name for check in load_params().check_runs.values()})
+    if name not in names:
         raise ModsiftError(f"There is no check '{name}'; the workspace has {', '.join(names) or 'none'}.")
     with editing() as document:
         remove_checks(document, lambda each, _: each == name)

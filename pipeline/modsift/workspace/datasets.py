@@ -107,14 +107,15 @@ def _check_trainable(own: _Own, settings: ValidateSettings, language: str, lende
 
 def _queue(name: str, options: AddOptions) -> tuple[dict[str, str | None], list[Decided], list[str]]:
     """Return the ingest settings that name the queue, its decisions so far, and any advice."""
-    if not (url := options.from_queue):
+    url = options.from_queue
+    if not url:
         return {}, [], []
     from modsift.workspace import queues  # it needs the queue extra
 
     decided = queues.read_decisions(url, name, options.community)
     advice = [f"The password is not stored. Set {PASSWORD} wherever the pipeline runs."]
     settings = {"queue": queues.stored_url(url), "community": options.community}
-    return settings, decided, advice * bool(split_password(url)[1])
+    return settings, decided, advice if split_password(url)[1] else []
 
 
 def _erased_before(name: str, source: str | None = None) -> dict[str, list[str]]:
@@ -268,7 +269,8 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
 
 
 def remove_dataset(name: str) -> None:
-    (params := load_params()).dataset(name)
+    params = load_params()
+    params.dataset(name)
     with editing() as document:
         del document["datasets"][name]
         if erased := params.datasets[name].ingest.erased:

@@ -45,6 +45,7 @@ def prepare_demo(folder: Path) -> str:
         comments = [
             Comment(text, f"sample-{line}") for line, (text, *_) in enumerate(rows[EXPORTED:], EXPORTED)
         ]
-        judged = judge(model := load(), [each.text for each in comments])
+        model = load()
+        judged = judge(model, [each.text for each in comments])
         Intake(database).add(arrivals("", Version.of(model, name, digest), comments, judged, AUDIT_RATE))
         return accounts.add_account(database, MODERATOR)

@@ -32,7 +32,8 @@ def _places(node: CommentedMap, above: Keys = ()) -> Iterator[tuple[Keys, int, i
     """Yield the path, line and column of each key of a block, at any depth."""
     for key, (line, column, *_) in (node.lc.data or {}).items():
         yield (*above, key), line, column
-        if isinstance(value := node.get(key), CommentedMap) and not value.fa.flow_style():
+        value = node.get(key)
+        if isinstance(value, CommentedMap) and not value.fa.flow_style():
             yield from _places(value, (*above, key))
 
 
@@ -43,13 +44,16 @@ def split_comments(text: str) -> tuple[CommentedMap, dict[Keys, list[str]]]:
     """
     lines, comments = dict(enumerate(text.split("\n"))), dict[Keys, list[str]]()
     for keys, line, column in _places(YAML().load(text)):
-        while re.fullmatch(rf" *| {{0,{column}}}#.*", lines.get(line := line - 1, "-")):
-            comments.setdefault(keys, []).insert(0, lines.pop(line))
+        above = line - 1
+        while re.fullmatch(rf" *| {{0,{column}}}#.*", lines.get(above, "-")):
+            comments.setdefault(keys, []).insert(0, lines.pop(above))
+            above -= 1
     return YAML().load("\n".join(lines.values())), comments
 
 
 def write_with_comments(path: Path, document: CommentedMap, comments: Mapping[Keys, list[str]]) -> None:
-    lines = (text := yaml_bytes(document).decode()).split("\n")
+    text = yaml_bytes(document).decode()
+    lines = text.split("\n")
     for keys, line, _ in reversed(list(_places(YAML().load(text)))):
         lines[line:line] = comments.get(keys, [])
     with atomic(path) as draft:

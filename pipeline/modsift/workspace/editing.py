@@ -51,5 +51,6 @@ def remove_checks(document: CommentedMap, chosen: Callable[[str, str], bool]) ->
         each["models"] = styled([one for one in each["models"] if not chosen(each.get("name") or key, one)])
         if not each["models"]:
             del document["checks"][key]
-            if (source := Path(each["ingest"].get("source") or "")).match("data/sources/check-*"):
+            source = Path(each["ingest"].get("source") or "")
+            if source.match("data/sources/check-*"):
                 document["sources"].pop(source.name, None)

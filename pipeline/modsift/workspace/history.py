@@ -25,7 +25,8 @@ def _folder(params: Params, dataset: str) -> Path:
 
 
 def history_of(params: Params, dataset: str) -> History:
-    if not (settings := params.dataset(dataset).history):
+    settings = params.dataset(dataset).history
+    if not settings:
         raise ModsiftError(
             f"{dataset} has no history. In {PARAMS}, name its files or URLs as "
             f"datasets.{dataset}.history.source."

@@ -43,14 +43,16 @@ def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]
     for file in settings.own_files():
         if not (Path(file).exists() or Path(file) in output_folders(params)):
             raise ModsiftError(f"There is no file {file}.")
-    if isinstance(encoder := values.get("encoder"), str) and not Path(encoder).is_dir():
+    encoder = values.get("encoder")
+    if isinstance(encoder, str) and not Path(encoder).is_dir():
         values = {**values, "encoder": pinned(encoder)}
     with editing() as document:
         _set_models(document, dataset, name, model_entry(name, family, values))
 
 
 def remove_model(dataset: str, name: str) -> None:
-    if name not in (models := load_params().dataset(dataset).models):
+    models = load_params().dataset(dataset).models
+    if name not in models:
         raise ModsiftError(f"The dataset {dataset} has no model '{name}'; it has {', '.join(models)}.")
     if len(models) == 1:
         raise ModsiftError(

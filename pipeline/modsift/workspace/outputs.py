@@ -57,7 +57,8 @@ def is_output(path: Path) -> bool:
     """Return whether modsift or DVC wrote this file, which a glob such as **/*.csv must then leave out."""
     if not path.resolve().is_relative_to(Path.cwd()):
         return False
-    match (path := path.resolve().relative_to(Path.cwd())).parts:
+    path = path.resolve().relative_to(Path.cwd())
+    match path.parts:
         case (*_, "current" | "previous", _) if all(
             path.with_name(each).is_file() for each in (INDEX, SUMMARY)
         ):

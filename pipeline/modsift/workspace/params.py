@@ -292,9 +292,12 @@ def look_up(entries: Mapping[str, _Entry], name: str, kind: str) -> _Entry:
 
 def read_document(path: StrPath = PARAMS) -> CommentedMap:
     """Return the file as YAML that keeps its comments when it is written back."""
-    if not (path := Path(path)).is_file():
+    path = Path(path)
+    if not path.is_file():
         raise ModsiftError(f"There is no {path} here. Change to a workspace, or make one: modsift init DIR")
-    if (version := (document := read_yaml(path)).get("version")) not in range(1, PARAMS_VERSION + 1):
+    document = read_yaml(path)
+    version = document.get("version")
+    if version not in range(1, PARAMS_VERSION + 1):
         raise ModsiftError(
             f"{path} has format version {version}; this modsift reads up to 'version: {PARAMS_VERSION}'. "
             "If a later release wrote it, upgrade modsift."

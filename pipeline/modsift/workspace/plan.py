@@ -195,7 +195,7 @@ def stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dict
             "adapt",
             name,
             (),
-            dict(policy) | {"revisions": revisions([policy.encoder.name] * (not policy.start))},
+            dict(policy) | {"revisions": revisions([] if policy.start else [policy.encoder.name])},
         )
 
 

@@ -24,7 +24,8 @@ from modsift.workspace.params import free_key, load_params, look_up
 
 
 def _encoder(given: str) -> str:
-    if Path(name := ENCODERS.get(given, given)).is_dir():
+    name = ENCODERS.get(given, given)
+    if Path(name).is_dir():
         return portable(name)
     return name if name in ENCODERS.values() else pinned(name)  # modsift itself pins the defaults
 
@@ -110,8 +111,9 @@ def add_catalog_tasks(english_only: bool) -> list[str]:
     lines = [f"Added {len(new)} tasks, whose policy texts are model-written."]
     with editing() as document:
         for name in new:
+            task = styled({"catalog": name})
             # A task of the user's may have the name.
-            (task := styled({"catalog": name})).fa.set_flow_style()
+            task.fa.set_flow_style()
             document["tasks"][free_key(document["tasks"], name)] = task
         for name, languages in {"english": ["en"], **({} if english_only else {"multilingual": []})}.items():
             if name in params.starts:

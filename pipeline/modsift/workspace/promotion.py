@@ -22,7 +22,8 @@ def submit(params: Params, dataset: str, commit: str | None) -> Decision:
     registry, layout = ModelRegistry(dataset), Layout(dataset)
     if dataset in params.policies:
         return submit_ungated(registry, Layout(POLICIES).models / dataset, commit)
-    best = best_model(results := evaluated(params, dataset))
+    results = evaluated(params, dataset)
+    best = best_model(results)
     score, gate = results[best].held_out.macro_f1, params.dataset(dataset).gate
     return submit_model(registry, layout.models / best, score, layout.data("validated"), gate, commit)
 

@@ -24,7 +24,8 @@ def read_results(params: Params, dataset: str) -> Results:
 
 
 def evaluated(params: Params, dataset: str) -> Results:
-    if not (results := read_results(params, dataset)):
+    results = read_results(params, dataset)
+    if not results:
         raise ModsiftError(f"The dataset {dataset} has no evaluated model. Run: modsift run")
     return results
 
@@ -37,7 +38,7 @@ def _details(dataset: str, model: str) -> dict[str, Any]:
 def read_verdict(params: Params, dataset: str, results: Results) -> Verdict:
     answers = {}
     for model in results:
-        if stored := _details(dataset, model).get("answers"):  # an earlier release's file has none
+        if stored := _details(dataset, model).get("answers"):  # a model that has not run again has none
             answers[model] = Answers(**stored)
     return verdict(results, answers, params.evaluate)
 
@@ -57,7 +58,8 @@ def read_checks(params: Params) -> dict[str, dict[str, CheckMetrics]]:
     """Return the metrics of each check that has run, by bundle and then by the data's name."""
     found: dict[str, dict[str, CheckMetrics]] = {}
     for check in params.check_runs.values():
-        if (path := Path(check.output)).is_file():
+        path = Path(check.output)
+        if path.is_file():
             found.setdefault(check.bundle, {})[check.name] = CheckMetrics(**read_json(path))
     return found
 
@@ -65,7 +67,8 @@ def read_checks(params: Params) -> dict[str, dict[str, CheckMetrics]]:
 def show_all(params: Params) -> None:
     show_checks(read_checks(params))
     for name in params.starts:
-        if (path := Layout(POLICIES).reports / name / "metrics.json").is_file():
+        path = Layout(POLICIES).reports / name / "metrics.json"
+        if path.is_file():
             trials.show(name, read_json(path))
     for name in params.datasets:
         if results := read_results(params, name):
@@ -74,7 +77,8 @@ def show_all(params: Params) -> None:
         else:
             print(f"{name}: no results yet. Run: modsift run")
     for name in params.policies:
-        if (folder := Layout(POLICIES).models / name).is_dir():
+        folder = Layout(POLICIES).models / name
+        if folder.is_dir():
             print(f"The policy {name} is in {folder}.")
     if not (params.datasets or params.starts or params.checks or params.policies):
         print("There are no datasets yet. See: modsift dataset add --help")

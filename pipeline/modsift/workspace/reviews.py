@@ -24,16 +24,19 @@ from modsift.workspace.results import evaluated
 
 
 def _built(dataset: str, kind: str) -> Path:
-    if not (folder := Layout(dataset).data(kind)).is_dir():
+    folder = Layout(dataset).data(kind)
+    if not folder.is_dir():
         raise ModsiftError(f"The dataset {dataset} is not built yet. Run: modsift run")
     return folder
 
 
 def _open_rows(dataset: str, model: str | None, asked: Collection[str] = ()) -> tuple[Table, str]:
     """Return the rows to choose from, without those whose keys were `asked`, and the model that chooses."""
-    (params := load_params()).dataset(dataset)
+    params = load_params()
+    params.dataset(dataset)
     table, reports = Table.load(_built(dataset, "tokens")), evaluated(params, dataset)
-    if (model := model or best_model(reports)) not in reports:
+    model = model or best_model(reports)
+    if model not in reports:
         raise ModsiftError(
             f"The dataset {dataset} has no evaluated model '{model}'; it has {', '.join(reports)}."
         )
@@ -74,12 +77,14 @@ def offer_rows(dataset: str, model: str | None, url: str, rows: int, suspects: i
         from modsift.queue.labelling import offer, offered_keys
         from modsift.queue.store.database import Database
         from modsift.workspace.queues import stored_url
-    if (own := load_params().dataset(dataset).ingest.queue) not in (None, stored_url(url)):
+    own = load_params().dataset(dataset).ingest.queue
+    if own not in (None, stored_url(url)):
         raise ModsiftError(f"{dataset} reads the queue {own}, and a dataset reads only one. Give that URL.")
     with Database(url, create=True) as database:
         table, model = _open_rows(dataset, model, offered_keys(database, dataset))
         name, digest, load = locate(Layout(dataset).models / model)
-        _, *lines = sheet_rows(table, chooser := load(), rows, suspects)
+        chooser = load()
+        _, *lines = sheet_rows(table, chooser, rows, suspects)
         parents = dict(zip(table.texts(), table.contexts(), strict=True))
         comments = [
             Comment(text, id or key, parents[text] or None, editable=False) for text, *_, id, key in lines
@@ -101,7 +106,8 @@ def import_sheet(dataset: str, path: Path, reading: Reading) -> list[str]:
     settings, table = load_params().dataset(dataset).ingest, Table.load(_built(dataset, "ingested"))
     reviews = read_sheet(path, reading, table.space, settings)
     present = set(table.frame["key"][table.frame["key"].isin(reviews)])
-    if not (kept := {key: marks for key, marks in reviews.items() if key in present}):
+    kept = {key: marks for key, marks in reviews.items() if key in present}
+    if not kept:
         raise ModsiftError(f"No key in {path} is a row of {dataset}. Is it another dataset's sheet?")
     with editing() as document:
         stored = write_reviews(Layout(dataset).reviews, kept).as_posix()

@@ -45,9 +45,10 @@ def watched(
     Params.of({"version": PARAMS_VERSION, "sources": {name: source}})  # before a URL is contacted or shown
     check_free([folder])
     document["sources"][name] = styled(source)
-    notes = [f"The password is not stored. Set {PASSWORD} wherever the pipeline runs."] * bool(password)
+    notes = [f"The password is not stored. Set {PASSWORD} wherever the pipeline runs."] if password else []
     with TemporaryDirectory() as scratch:
-        fetch(given if given[1:] else given[0], folder, copied := Path(scratch, "copy"), is_output, query)
+        copied = Path(scratch, "copy")
+        fetch(given if given[1:] else given[0], folder, copied, is_output, query)
         with unpacked([copied], shown) as files:
             yield Watched(str(folder), files, notes)
         with atomic(folder) as draft:

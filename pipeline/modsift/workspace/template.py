@@ -89,7 +89,8 @@ def _start_git(folder: Path, files: list[str]) -> None:
         ["add", "--force", *files],
         [*identity, "commit", "-m", "Start a modsift workspace"],
     ):
-        if (result := git(*command)).returncode:
+        result = git(*command)
+        if result.returncode:
             raise ModsiftError(
                 f"The workspace is ready, but git could not commit it: {result.stderr.strip()}"
             )

@@ -65,7 +65,8 @@ def _without_words(rows: RowStore, training: Mask, language: str) -> list[str]:
 
 def _unreadable_inputs(rows: RowStore, facts: Facts, language: str) -> list[str]:
     """Return why the context and the features cannot be learnt from, or read in every labelled row."""
-    if not (columns := facts.columns) or not (columns.context or columns.features):
+    columns = facts.columns
+    if not columns or not (columns.context or columns.features):
         return []
     tuning = thinned(facts.in_split(TRAIN) | facts.in_split(VALIDATION), _ROWS)
     some = rows.take(tuning.nonzero()[0], ["context", "features"])

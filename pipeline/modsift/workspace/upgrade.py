@@ -91,14 +91,18 @@ def upgrade(folder: Path = Path()) -> list[str]:
     files = {name: (TEMPLATE / name).read_bytes() for name in managed_files()}
     files[str(STAGES_FILE)], lost = _with_own_stages(folder / STAGES_FILE)
     if document["version"] != PARAMS_VERSION:
-        files[str(PARAMS)] = yaml_bytes(document := as_format_2(document))
-    plan(params := Params.of(document))
+        document = as_format_2(document)
+        files[str(PARAMS)] = yaml_bytes(document)
+    params = Params.of(document)
+    plan(params)
     lines = []
     for name, content in files.items():
-        if (target := folder / name).exists():
+        target = folder / name
+        if target.exists():
             if target.read_bytes() == content:
                 continue
-            backup = next(path for n in count(1) if not (path := folder / f"{name}.{n}.bak").exists())
+            backups = (folder / f"{name}.{number}.bak" for number in count(1))
+            backup = next(path for path in backups if not path.exists())
             shutil.copyfile(target, backup)
             lines.append(f"Rewrote {name}. The old one is {backup}.")
         with atomic(target) as draft:

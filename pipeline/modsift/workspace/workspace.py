@@ -90,9 +90,11 @@ class Workspace:
                 `positive=["removed"]` and `models=["linear", "fast"]`. `--with` is `mix={CORPUS: LABEL}`,
                 or `mix={DATASET: None}`.
         """
-        if isinstance(policy := options.get("policy"), str | os.PathLike):
+        policy = options.get("policy")
+        if isinstance(policy, str | os.PathLike):
             (options["policy"],) = _absolute(policy)
-        if isinstance(queue := options.get("from_queue"), str):
+        queue = options.get("from_queue")
+        if isinstance(queue, str):
             options["from_queue"] = _queue(queue)
         given, sources = datasets.AddOptions.parse(options, name), _absolute(source)
         with chdir(self.folder):

@@ -39,10 +39,11 @@ class Dvc:
         lines, failures = list[str](), list[ModsiftError]()
 
         def read(line: str) -> None:
-            if not (event := Event.parse(line)):
+            event = Event.parse(line)
+            if not event:
                 lines.append(line)
             elif event.kind in ERRORS:
-                where = f"{event.stage} failed. " * bool(self.watch)  # a flow's task has the stage's name
+                where = f"{event.stage} failed. " if self.watch else ""  # a flow's task has its name
                 failures.append(ERRORS[event.kind](where + process.redact(event.text)))
             elif self.watch:
                 self.watch(event)

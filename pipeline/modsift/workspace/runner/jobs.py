@@ -74,7 +74,8 @@ def collect(dvc: Dvc, stage: str) -> None:
 
 def execute(checkout: Dvc, job: Job) -> None:
     read_document()
-    if (ours := _code()) != job.code:
+    ours = _code()
+    if ours != job.code:
         raise ModsiftError(
             f"The worker refuses {job.stage}: its code is {ours} and the caller's is {job.code}. "
             "Give both the same modsift, dvc.yaml and flows/."

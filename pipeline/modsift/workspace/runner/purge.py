@@ -190,7 +190,8 @@ def _delete_outputs(datasets: Collection[str]) -> None:
 def _unlock(datasets: Collection[str]) -> None:
     """Without this, `dvc push` and `dvc pull` would look for what is gone."""
     if _LOCK.is_file():
-        lock = (yaml := YAML()).load(_LOCK)
+        yaml = YAML()
+        lock = yaml.load(_LOCK)
         for name, stage in list(lock["stages"].items()):
             if _writes_to(stage, datasets):
                 del lock["stages"][name]
@@ -207,7 +208,8 @@ def _purge_remotes(
         with _reaching(name, faults):
             if store := _open_remote(repo, name, name in debts):
                 remotes[name] = store
-    hashes = _hashes(stores := [cache, *remotes.values()], datasets)
+    stores = [cache, *remotes.values()]
+    hashes = _hashes(stores, datasets)
     for name in (*remotes, *faults):
         debt = debts.get(name, Debt())
         owed = _hashes(stores, debt.datasets, debt.hashes) if name in debts else set()

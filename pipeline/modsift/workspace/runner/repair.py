@@ -80,9 +80,11 @@ def repair(folder: Path = Path()) -> None:
             draft.unlink()
         delete_empty_runs(Path(repo.stage_cache.cache_dir))
         _delete_dead_drafts(folder)
-        if (holders := folder / ".dvc/tmp" / RWLOCK_FILE).is_file():
+        holders = folder / ".dvc/tmp" / RWLOCK_FILE
+        if holders.is_file():
             _release_dead_holders(holders)
-        if (lock := folder / "dvc.lock").is_file() and not _is_whole(lock):
+        lock = folder / "dvc.lock"
+        if lock.is_file() and not _is_whole(lock):
             (folder / SCRATCH).mkdir(exist_ok=True)
             kept = lock.replace(folder / SCRATCH / "dvc.lock.damaged")
             print(

@@ -17,7 +17,8 @@ from modsift.workspace.upgrade import current_params
 
 def configure() -> None:
     with reporting("configure"):
-        write_stage_settings(params := current_params())
+        params = current_params()
+        write_stage_settings(params)
         if write_plan(params):
             raise ModsiftError(
                 f"{PARAMS} has stages or files that {PLAN} lacked, and DVC had read that already. "

@@ -48,7 +48,8 @@ def _borrowed(params: Params, name: str) -> Iterator[Row]:
 
 def ingest(params: Params, name: str) -> None:
     settings, rows = params.dataset(name).ingest, None
-    if (corpus := CORPORA.get(settings.catalog or "")) and corpus.taught:
+    corpus = CORPORA.get(settings.catalog or "")
+    if corpus and corpus.taught:
         from modsift.models.transformer.importing import teacher_scores  # it loads torch
 
         rows = corpus.taught.rows(partial(teacher_scores, corpus.taught.teacher))
@@ -109,7 +110,8 @@ def preprocess(params: Params, name: str) -> None:
         table.save(draft)
         if tokeniser.lexicon:
             tokeniser.lexicon.save(draft)
-        if (unsampled := layout.data("validated") / TRAINING).is_file():
+        unsampled = layout.data("validated") / TRAINING
+        if unsampled.is_file():
             shutil.copyfile(unsampled, draft / TRAINING)  # the same bytes, which DVC stores once
     print(f"{name}: {sum(map(len, table.docs())):,} tokens in {len(table.frame):,} texts")
     if "borrowed" in table.about:

@@ -47,7 +47,8 @@ from modsift.workspace.runner.events import EVENTS
 def stored_data(params: Params, name: str, cross_validates: bool = False) -> TrainingData:
     """Return what the dataset's earlier stages have prepared."""
     layout, dataset = Layout(name), params.dataset(name)
-    table = Table.load(folder := layout.data("validated" if cross_validates else "tokens"))
+    folder = layout.data("validated" if cross_validates else "tokens")
+    table = Table.load(folder)
     if cross_validates:
         table, tokeniser = every_label(
             table, dataset.preprocess, dataset.language, bool(dataset.ingest.test_weeks)
@@ -136,9 +137,12 @@ def evaluate(params: Params, key: str) -> None:
 
 
 def resolve(params: Params, key: str) -> None:
-    dataset, _, name = (reference := look_up(params.references, key, "registry version")).partition("@")
-    index = (registry := ModelRegistry(dataset)).index()
-    version = index.versions[(number := index.resolve(dataset, name)) - 1]
+    reference = look_up(params.references, key, "registry version")
+    dataset, _, name = reference.partition("@")
+    registry = ModelRegistry(dataset)
+    index = registry.index()
+    number = index.resolve(dataset, name)
+    version = index.versions[number - 1]
     with atomic(bundle_folder(reference)) as draft:
         registry.download(version, draft)
         with suppress(ModsiftError):  # a policy and a model from outside have none
@@ -148,10 +152,12 @@ def resolve(params: Params, key: str) -> None:
 
 def check(params: Params, key: str) -> None:
     check, seen = look_up(params.check_runs, key, "check"), set[str]()
-    if (trained := run_of(check.bundle)) and trained[0] in params.datasets:
+    trained = run_of(check.bundle)
+    if trained and trained[0] in params.datasets:
         rows = Layout(trained[0]).data("validated")
         seen = set(every_key(Table.load(rows), rows).labelled(TRAIN).frame["key"])
-    model, data = Model.load(folder := bundle_folder(check.bundle)), read_check_set(check.entry.ingest)
+    folder = bundle_folder(check.bundle)
+    model, data = Model.load(folder), read_check_set(check.entry.ingest)
     if (folder / profile.FILE).is_file():
         keys = [row.key for row in data.rows]
         fitted = profile.Profile.from_bytes((folder / profile.FILE).read_bytes()).fitted_texts

@@ -20,7 +20,7 @@ def fetch(params: Params, name: str) -> None:
     query = next((each.query for each in readers if each.source and Path(each.source) == folder), None)
     with atomic(folder) as draft:
         files, downloads, skipped = copy_source(source, folder, draft, is_output, query)
-    left = f", and left out {skipped:,} that modsift wrote" * (skipped > 0)
+    left = f", and left out {skipped:,} that modsift wrote" if skipped else ""
     print(
         f"{name}: {'downloaded' if scheme(str(source)) else 'copied'} {downloads:,} of {files:,} files{left}"
     )
