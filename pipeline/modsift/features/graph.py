@@ -67,3 +67,8 @@ def adjacency(text_token: csr_array, token_token: csr_array | None = None) -> cs
 def inverse_root(degree: NDArray[np.floating]) -> NDArray[np.floating]:
     """Return degree^-1/2, and 0 for a node with no edges, such as a text with no known token."""
     return np.divide(1, np.sqrt(degree), out=np.zeros_like(degree), where=degree > 0)
+
+
+def with_weights(edges: csr_array, weights: NDArray[np.floating]) -> csr_array:
+    """Return the same edges with other weights, which are in the order of `edges.data`."""
+    return csr_array((weights, edges.indices.copy(), edges.indptr.copy()), edges.shape)

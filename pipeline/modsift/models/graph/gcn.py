@@ -13,7 +13,7 @@ from modsift.core.arrays import Scores
 from modsift.core.files import ONNX
 from modsift.core.settings import Dropout
 from modsift.data.space import LabelSpace
-from modsift.features.graph import inverse_root
+from modsift.features.graph import inverse_root, with_weights
 from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
@@ -86,9 +86,7 @@ def token_weights(counts: csr_array, settings: Settings) -> Vector:
 
 def text_edges(counts: csr_array, weights: Vector) -> csr_array:
     """Return each token's weight, raised by the logarithm of its count in the text."""
-    edges = counts.copy()
-    edges.data = (1 + np.log(edges.data)) * weights[edges.indices]
-    return edges
+    return with_weights(counts, (1 + np.log(counts.data)) * weights[counts.indices])
 
 
 def incoming(
@@ -100,7 +98,8 @@ def incoming(
     nothing for another. Symmetric normalisation uses the first, and a sum the second.
     """
     if settings.normalisation == "sum":
-        return diags_array(1 / divisor) @ edges, np.ones_like(divisor)
+        scale = (1 / divisor).repeat(np.diff(edges.indptr))
+        return with_weights(edges, edges.data * scale), np.ones_like(divisor)
     # TextGCN's D^-1/2 (W + I) D^-1/2.
     degree = edges.sum(axis=1) + 1
     return diags_array(inverse_root(degree)) @ edges @ diags_array(

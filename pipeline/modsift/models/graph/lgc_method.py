@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from modsift.core.arrays import Floats, Targets
-from modsift.features.graph import TextGraph
+from modsift.features.graph import TextGraph, with_weights
 from modsift.models.graph.lgc_nodes import Nodes
 from modsift.models.graph.lgc_propagation import text_scores, token_messages
 from modsift.models.graph.lgc_settings import Settings
@@ -44,9 +44,7 @@ class Method:
         return (log_ratio(*token_counts(counts, targets), PRIOR_TEXTS) ** 2).max(axis=1, initial=0)
 
     def edges(self, counts: csr_array, weights: Floats) -> csr_array:
-        edges = counts.astype(np.float64)
-        edges.data = weights[edges.indices]
-        return edges
+        return with_weights(counts, weights[counts.indices])
 
     def messages(self, graph: TextGraph, weights: Floats, seeds: Floats) -> Floats:
         return token_messages(self.edges(graph.counts, weights), None, seeds, self.settings.alpha)

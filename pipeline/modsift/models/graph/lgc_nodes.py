@@ -17,12 +17,12 @@ class Nodes:
     """The entries of a word list. If there are any, a last node stands for all of them."""
 
     def counts(self, docs: Docs) -> csr_array:
-        counts = self.vocabulary.counts(with_stems(ngrams(doc, self.ngram), self.stem) for doc in docs)
+        terms = docs if self.ngram == 1 else (ngrams(doc, self.ngram) for doc in docs)
+        counts = self.vocabulary.counts(with_stems(doc, self.stem) for doc in terms)
         return self.with_list_node(counts, docs)
 
     def with_list_node(self, counts: csr_array, docs: Docs) -> csr_array:
         if not self.listed:
             return counts
-        return hstack(
-            [counts, csr_array(contains_any(docs, self.listed)[:, None].astype(np.float32))], format="csr"
-        )
+        holds_entry = contains_any(docs, self.listed)[:, None].astype(np.float32)
+        return hstack([counts, csr_array(holds_entry)], format="csr")

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from modsift.core.arrays import Floats, Targets
 from modsift.core.errors import ModsiftError
-from modsift.features.graph import TextGraph, inverse_root
+from modsift.features.graph import TextGraph, inverse_root, with_weights
 from modsift.models.graph.lgc_method import Method, token_counts
 from modsift.models.graph.lgc_nodes import Nodes
 from modsift.models.graph.lgc_propagation import token_messages
@@ -79,9 +79,7 @@ class PaperMethod(Method):
     def edges(self, counts: csr_array, weights: Floats) -> csr_array:
         if self.settings.edge_weight != "tfidf":
             return super().edges(counts, weights)
-        edges = counts.astype(np.float64)
-        edges.data *= weights[edges.indices]
-        return edges
+        return with_weights(counts, counts.data * weights[counts.indices])
 
     def messages(self, graph: TextGraph, weights: Floats, seeds: Floats) -> Floats:
         edges, settings = self.edges(graph.counts, weights), self.settings

@@ -11,10 +11,10 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
-from scipy.sparse import csr_array, diags_array, hstack, vstack
+from scipy.sparse import csr_array, vstack
 from scipy.special import expit
 
-from modsift.core.arrays import Scores
+from modsift.core.arrays import Scores, stretches
 from modsift.data.space import LabelSpace
 from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_one_vs_rest
@@ -23,7 +23,7 @@ from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.remembering import remembering
 from modsift.text.vocabulary import Docs, Vocabulary, char_ngrams, ngrams, smooth_idf
 
-_CHUNK = 20_000
+_TEXTS_PER_COUNT, _TEXTS_PER_MATRIX = 20_000, 1000
 
 
 class Settings(RunSettings):
@@ -36,8 +36,8 @@ class Settings(RunSettings):
     """Inverse strengths of regularisation. Each label takes the one that ranks the validation rows best."""
 
 
-def _chunks(docs: Docs) -> Iterator[Docs]:
-    return (docs[start : start + _CHUNK] for start in range(0, max(len(docs), 1), _CHUNK))
+def _chunks(docs: Docs, size: int) -> Iterator[Docs]:
+    return (docs[start : start + size] for start in range(0, max(len(docs), 1), size))
 
 
 def _every(docs: Iterable[Sequence[str]]) -> Vocabulary:
@@ -68,6 +68,8 @@ def _known_pieces(token: str, index: dict[str, int], longest: int) -> NDArray[np
 
 @dataclass(frozen=True)
 class Features:
+    """The terms of the training texts, and the values that they have in any text."""
+
     settings: Settings
     vocabularies: dict[str, Vocabulary]
     arrays: Arrays
@@ -77,7 +79,7 @@ class Features:
         features = cls(settings, {}, {})
         for kind in ("words", "characters") if settings.char_ngrams > 1 else ("words",):
             texts: Counter[str] = Counter()
-            for chunk in _chunks(docs):
+            for chunk in _chunks(docs, _TEXTS_PER_COUNT):
                 counts, terms = _count_all(kind, chunk, settings)
                 texts.update(dict(zip(terms.tokens, np.bincount(counts.indices).tolist(), strict=True)))
             kept = Vocabulary.frequent(texts, settings.min_count)
@@ -92,29 +94,42 @@ class Features:
         index = self.vocabularies["characters"].index
         return remembering(partial(_known_pieces, index=index, longest=self.settings.char_ngrams), 1 << 16)
 
-    def _counts(self, kind: str, docs: Docs) -> csr_array:
-        terms = self.vocabularies[kind]
-        if kind == "words":
-            return terms.counts(_word_ngrams(docs, self.settings))
-        tokens = _every(docs)
-        # The empty array starts the rows at 0, and stands in where there is no token.
-        pieces = [np.empty(0, np.int32), *map(self._pieces, tokens.tokens)]
-        columns, starts = np.concatenate(pieces), np.cumsum(list(map(len, pieces)), dtype=np.int32)
-        ones = np.ones(len(columns), np.float32)
-        return tokens.counts(docs) @ csr_array((ones, columns, starts), shape=(len(tokens), len(terms)))
+    @cached_property
+    def _idf(self) -> NDArray[np.float32]:
+        return np.concatenate([self.arrays[f"idf_{kind}"] for kind in self.vocabularies])
 
-    def _block(self, kind: str, docs: Docs) -> csr_array:
-        block = self._counts(kind, docs)
-        # The order of a row's terms decides how its sums round, and must not depend on the other rows.
-        block.sort_indices()
-        if self.settings.features == "bow":
-            return block
-        block.data = (1 + np.log(block.data)) * self.arrays[f"idf_{kind}"][block.indices]
-        return diags_array(1 / np.maximum(np.sqrt(block.power(2).sum(axis=1)), 1e-12)) @ block
+    def _occurrences(self, docs: Docs) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
+        """Return the row and the column of each known term in the texts. The words' columns come first."""
+        words = self.vocabularies["words"]
+        columns, rows, _ = words.encode(_word_ngrams(docs, self.settings))
+        rows, columns = rows[columns >= 0], columns[columns >= 0]
+        tokens = _every(docs)
+        if "characters" not in self.vocabularies or not tokens:
+            return rows, columns
+        pieces = [self._pieces(token) for token in tokens.tokens]
+        sizes = np.array([len(each) for each in pieces])
+        starts = sizes.cumsum() - sizes
+        ids, token_rows, _ = tokens.encode(docs)
+        piece_columns = np.concatenate(pieces)[stretches(starts[ids], sizes[ids])] + len(words)
+        return np.concatenate([rows, token_rows.repeat(sizes[ids])]), np.concatenate([columns, piece_columns])
+
+    def _matrix(self, docs: Docs) -> csr_array:
+        """Return texts by terms. Each step in SciPy would cost a short text more than all of these."""
+        width = sum(map(len, self.vocabularies.values()))
+        rows, columns = self._occurrences(docs)
+        cells, counts = np.unique(rows.astype(np.int64) * width + columns, return_counts=True)
+        rows, columns = np.divmod(cells, width)
+        values = counts.astype(np.float32)
+        if self.settings.features == "tfidf":
+            values = (1 + np.log(values)) * self._idf[columns]
+            # A text's words make one vector of length 1, and its pieces of words another.
+            vectors = 2 * rows + (columns >= len(self.vocabularies["words"]))
+            values /= np.sqrt(np.bincount(vectors, values**2))[vectors]
+        starts = rows.searchsorted(np.arange(len(docs) + 1))
+        return csr_array((values, columns.astype(np.int32), starts.astype(np.int32)), (len(docs), width))
 
     def chunks(self, docs: Docs) -> Iterator[csr_array]:
-        for chunk in _chunks(docs):
-            yield hstack([self._block(kind, chunk) for kind in self.vocabularies], format="csr")
+        return map(self._matrix, _chunks(docs, _TEXTS_PER_MATRIX))
 
     def __call__(self, docs: Docs) -> csr_array:
         return vstack(list(self.chunks(docs)), format="csr")
