@@ -19,16 +19,13 @@ from modsift.bundle.policies import policy_model
 from modsift.core.files import read_json
 from modsift.core.settings import PARAMS
 from modsift.data.split import TEST, VALIDATION
-from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import ENCODERS
-from modsift.models.policy.adapting import adapt
-from modsift.models.policy.encoded import EncodedTask, load_encoded, without_group
-from modsift.models.policy.meta_training import meta_train
+from modsift.models.policy.adapting import LoadedStart, StartManifest, adapt, background_vectors
+from modsift.models.policy.features import Embedder
+from modsift.models.policy.meta_training import EncodedTask, load_encoded, meta_train, without_group
 from modsift.models.policy.metrics import CONTRAST, OURS, Record, mean_over_tasks, summarise
 from modsift.models.policy.settings import LearnerSettings, MetaInit, Policy, TrialSettings
-from modsift.models.policy.start import LoadedStart, StartManifest, background_vectors
-from modsift.models.policy.task_files import TaskInfo
-from modsift.models.policy.tasks import entries
+from modsift.models.policy.tasks import TaskInfo, entries
 from modsift.models.policy.trial import adapted, measure
 from modsift.workspace.layout import POLICIES, Layout, task_file
 from modsift.workspace.params import load_params
@@ -153,7 +150,7 @@ def setfit() -> None:
         rest = [task.centred(background) for task in without_group(tasks, about.group)]
         learner, encoder = (
             meta_train(start, rest, background, params.compute)[0],
-            Encoder.named(start.encoder),
+            Embedder.named(start.encoder),
         )
         background_vectors(encoder)  # as loading a start does
         loaded, began = (

@@ -18,19 +18,15 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from modsift.core.files import read_json, write_json
-from modsift.encoders.embeddings import Embeddings, stack
-from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import EncoderSettings
 from modsift.models.policy import trial as baselines
-from modsift.models.policy.adapting import adapt
-from modsift.models.policy.encoded import EncodedTask, cached
-from modsift.models.policy.learner import centred
-from modsift.models.policy.meta_training import meta_train
+from modsift.models.policy.adapting import LoadedStart, StartManifest, adapt, background_vectors
+from modsift.models.policy.features import Embedder, Embeddings, stack
+from modsift.models.policy.learner import centred, new_learner
+from modsift.models.policy.meta_training import EncodedTask, cached, meta_train
 from modsift.models.policy.sentences import all_sentences
 from modsift.models.policy.settings import MetaInit, Policy
-from modsift.models.policy.start import LoadedStart, StartManifest, background_vectors, new_learner
-from modsift.models.policy.task_files import TaskInfo
-from modsift.models.policy.tasks import Post, choose_posts, entry
+from modsift.models.policy.tasks import Post, TaskInfo, choose_posts, entry
 from modsift.models.settings import Compute
 from modsift.text.markup.reading import read_markup
 
@@ -69,11 +65,11 @@ BEFORE = "The list as one text, vectors alone"
 POSTS, SHOTS, DRAWS, SMALL = 120, 8, 18, "sentence-transformers/all-MiniLM-L6-v2"
 
 
-class Stored(Encoder):
-    """An encoder that keeps its vectors on disk."""
+class Stored(Embedder):
+    """An embedder that keeps its vectors on disk."""
 
     def __init__(self, name: str, folder: Path) -> None:
-        self.inner, self.folder = Encoder.named(EncoderSettings(name=name)), folder
+        self.inner, self.folder = Embedder.named(EncoderSettings(name=name)), folder
         self.level, self.known = self.inner.level, dict[str, Embeddings]()
 
     def __call__(self, texts: Sequence[str]) -> Embeddings:
@@ -153,7 +149,7 @@ def results(draw: Draw, start: LoadedStart) -> Iterator[tuple[str, NDArray[np.fl
     """Yield each method, its scores, and whether it names the right rule for each post."""
     labels = {text: k >= 0 for text, k in draw.examples.items()}
     listed = "\n".join(f"{k + 1}. {rule}" for k, rule in enumerate(draw.rules))
-    old = start._replace(manifest=start.manifest.model_copy(update={"format_version": 1}))
+    old = start._replace(reads_surface=False)
     named = {text: [k] for text, k in draw.examples.items() if k >= 0}
     methods = {
         BEFORE: (" ".join(draw.rules), labels, old, None),
@@ -176,7 +172,7 @@ def results(draw: Draw, start: LoadedStart) -> Iterator[tuple[str, NDArray[np.fl
             [places[name] == k for name, k in zip(names, draw.broken, strict=True)],
         )
     support, query = (
-        centred(torch.from_numpy(start.encoder(each)), start.learner.background)
+        centred(torch.from_numpy(start.embedder(each)), start.learner.background)
         for each in (list(labels), draw.texts)
     )
     logits = baselines.logistic(0, support, torch.tensor(list(labels.values())), query)

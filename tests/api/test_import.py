@@ -12,7 +12,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import modsift
 from designs import DESIGNS, classifier
 from helpers import ADD_OPTIONS, OLD_EXPORT, build, fit, small_encoder, toy, toy_accuracy, write_rows
-from modsift.encoders.stored import StoredEncoder
+from modsift.encoders import conversion
 from modsift.serve.live import Names
 from modsift.serve.settings import ServeSettings
 from modsift.workspace.params import load_params
@@ -143,12 +143,12 @@ def test_a_harmful_part_is_not_diluted_by_a_harmless_one(tmp_path):
 
 
 def test_weights_stay_float32_if_int8_would_spoil_the_scores(source, monkeypatch):
-    quantised = StoredEncoder.quantised
+    quantise = conversion.quantise
 
-    def spoilt(encoder, docs, whole, per_token):
-        return quantised(encoder, docs, {name: -table for name, table in whole.items()}, per_token)
+    def spoilt(content, samples, whole, per_token):
+        return quantise(content, samples, {name: -table for name, table in whole.items()}, per_token)
 
-    monkeypatch.setattr(StoredEncoder, "quantised", spoilt)
+    monkeypatch.setattr(conversion, "quantise", spoilt)
     model = modsift.import_model(source)
     assert model.manifest.settings["weights"] == "float32"
     np.testing.assert_allclose(model.predict_proba(TEXTS[:20]), own_logits(source)[:20].sigmoid(), atol=1e-4)

@@ -13,10 +13,10 @@ from sklearn.linear_model import LogisticRegression
 import modsift
 from helpers import SPACES, export, fit, small_encoder, toy, toy_data, trained
 from modsift.data.split import text_key
-from modsift.encoders.frozen_encoder import FrozenEncoder, vector_cache
-from modsift.encoders.stored import StoredEncoder
+from modsift.encoders.encoder import Encoder
+from modsift.encoders.frozen_encoder import frozen_encoder, frozen_vectors, vector_cache
 from modsift.evaluation.report.details import LearningCurve
-from modsift.models.regression import as_logits, fit_regression
+from modsift.models.frozen.regression import as_logits, fit_regression
 from modsift.models.scores import from_logits
 from modsift.text.lexicon import Lexicon
 from modsift.text.names import Lookalikes
@@ -88,7 +88,7 @@ def test_a_prior_with_the_same_encoder_adds_no_second_one(tmp_path):
     texts = toy("binary", 20, 5)[0]
     for name, model in {"a": same, "b": other}.items():
         model.save(tmp_path / name)
-        assert "prior" in model.classifier.features(texts).blocks
+        assert "prior" in model.classifier.inputs(texts).widths
         np.testing.assert_array_equal(
             modsift.load(tmp_path / name).predict_proba(texts), model.predict_proba(texts)
         )
@@ -105,12 +105,12 @@ def test_without_cross_validation_no_validation_label_reaches_the_weights():
 
 
 def test_a_cached_vector_is_not_encoded_again_and_is_the_same(tmp_path, monkeypatch):
-    encoder, texts = FrozenEncoder.named(small_encoder()), ["you fool", "the soup", "you fool"]
-    fresh = encoder(texts)
+    encoder, texts = frozen_encoder(small_encoder()), ["you fool", "the soup", "you fool"]
+    fresh = frozen_vectors(encoder, texts)
     with vector_cache(tmp_path):
-        encoder(texts[:2])
-        monkeypatch.setattr(StoredEncoder, "__call__", None)
-        np.testing.assert_array_equal(encoder(texts), fresh)
+        frozen_vectors(encoder, texts[:2])
+        monkeypatch.setattr(Encoder, "mean", None)
+        np.testing.assert_array_equal(frozen_vectors(encoder, texts), fresh)
 
 
 def test_the_learning_curve_carries_a_power_law_on():

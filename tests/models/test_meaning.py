@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from modsift import ModsiftError
-from modsift.models.transformer.meaning import Stated, interpret
+from modsift.models.transformer.importing import Stated, interpret
 
 ONE, SEVERAL = "single_label_classification", "multi_label_classification"
 

@@ -18,17 +18,21 @@ from helpers import RULES, rule_posts, tiny_encoder, write_rows
 from modsift.core.files import read_json
 from modsift.data.rows import Row
 from modsift.data.split import text_key
-from modsift.encoders.sentence_encoder import Encoder
 from modsift.features.settings import EncoderSettings
-from modsift.models.policy.encoded import EncodedTask, cached, without_group
-from modsift.models.policy.learner import balance
-from modsift.models.policy.maml import NETWORKS
-from modsift.models.policy.meta_training import Episode, Episodes, meta_train, outer_loss
-from modsift.models.policy.ridge import solve
+from modsift.models.policy.adapting import background_vectors
+from modsift.models.policy.features import Embedder
+from modsift.models.policy.learner import NETWORKS, balance, new_learner, solve
+from modsift.models.policy.meta_training import (
+    EncodedTask,
+    Episode,
+    Episodes,
+    cached,
+    meta_train,
+    outer_loss,
+    without_group,
+)
 from modsift.models.policy.settings import LearnerSettings, MetaInit, TrainingSettings
-from modsift.models.policy.start import background_vectors, new_learner
-from modsift.models.policy.task_files import TaskInfo
-from modsift.models.policy.tasks import Post, choose_posts, entries, unrelated
+from modsift.models.policy.tasks import Post, TaskInfo, choose_posts, entries, unrelated
 from modsift.models.policy.trial import estimate, placements
 from modsift.models.settings import Compute
 from modsift.workspace.params import load_params
@@ -101,7 +105,7 @@ def test_the_variance_of_an_auroc_is_that_of_fresh_samples():
 
 
 def encoded(encoder, level):
-    opened, tasks = Encoder.named(EncoderSettings(name=str(encoder), level=level)), []
+    opened, tasks = Embedder.named(EncoderSettings(name=str(encoder), level=level)), []
     for seed, (name, (text, _)) in enumerate(RULES.items()):
         about = TaskInfo(name=name, group=GROUPS[name], language="en", source=name, terms="", policies=[text])
         rows = enumerate(rule_posts(name, 160, seed))
@@ -162,10 +166,10 @@ def test_training_sees_no_test_post_and_nothing_of_a_held_out_group(encoder):
 
 @pytest.mark.usefixtures("workspace")
 def test_only_new_texts_are_encoded(encoder, monkeypatch):
-    first, second = (Encoder.named(EncoderSettings(name=str(encoder))) for _ in range(2))
-    before, passes, encode = cached(first, Path("cache"), ["a fool", "soup"]), [], Encoder.encode
-    monkeypatch.setattr(Encoder, "encode", lambda self, texts: passes.extend(texts) or encode(self, texts))
-    np.testing.assert_array_equal(cached(second, Path("cache"), ["soup", "new", "a fool"])[[2, 0]], before)
+    embedder = Embedder.named(EncoderSettings(name=str(encoder)))
+    before, passes, encode = cached(embedder, Path("cache"), ["a fool", "soup"]), [], Embedder.encode
+    monkeypatch.setattr(Embedder, "encode", lambda self, texts: passes.extend(texts) or encode(self, texts))
+    np.testing.assert_array_equal(cached(embedder, Path("cache"), ["soup", "new", "a fool"])[[2, 0]], before)
     assert set(passes) - {""} == {"new"}
 
 

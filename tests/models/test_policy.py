@@ -6,19 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import modsift
 from helpers import ROOT, RULES, read_csv, rule_posts, tiny_encoder, write_rows
-from modsift.bundle.policies import policy_model
 from modsift.core.files import read_json
-from modsift.encoders import export
-from modsift.encoders.embeddings import BaseEncoder
+from modsift.encoders import conversion
+from modsift.encoders.networks import SentenceVectors
 from modsift.features.settings import EncoderSettings
-from modsift.models.policy.adapting import adapt
+from modsift.models.policy.adapting import Adaptation, LoadedStart, adapt
 from modsift.models.policy.examples import read_examples
+from modsift.models.policy.features import Embedder, stack, surface
+from modsift.models.policy.learner import new_learner
 from modsift.models.policy.sentences import policy_sentences
 from modsift.models.policy.settings import LearnerSettings, Policy
-from modsift.models.policy.start import LoadedStart, new_learner
 from modsift.serve.live import Names
 from modsift.serve.settings import ServeSettings
 from modsift.workspace.params import load_params
@@ -170,44 +171,60 @@ modsift.load("{ROOT}/tests/stored/format-3/policies/combined")
 
 
 @pytest.mark.parametrize(("level", "network"), [("sentence", "ridge"), ("word", "attention")])
-def test_onnx_agrees_with_torch_whatever_else_is_in_the_batch(encoder, level, network):
-    start, chosen = (
-        LoadedStart.untrained(EncoderSettings(name=str(encoder), level=level)),
-        LearnerSettings(network=network),
-    )
+def test_onnx_agrees_with_torch_whatever_else_is_in_the_batch(encoder, level, network, monkeypatch):
+    start = LoadedStart.untrained(EncoderSettings(name=str(encoder), level=level))
+    chosen = LearnerSettings(network=network)
     start = start._replace(
         manifest=start.manifest.model_copy(update={"learner": chosen}),
         learner=new_learner(chosen, start.learner.background),
     )
+    in_torch, as_head = [], Adaptation.as_head
+    monkeypatch.setattr(Adaptation, "as_head", lambda *given: in_torch.append(given[0]) or as_head(*given))
     examples = {text: label == "flagged" for text, label in rule_posts("pets", 16, 0)}
-    in_torch = policy_model(adapt("p", "1. No cat or dog\n2. No coupon", examples, start, Policy(policy="")))
+    rules = "1. No cat or dog\n2. No coupon"
+    classifier = adapt("p", rules, examples, start, Policy(policy="")).classifier
+
     texts = [*TEXTS, "a new old dog", "a " * 90 + "dog", "a " * 200 + "cat", "A new photo today. " * 40, "😀"]
-    scores = (model := in_torch.exported()).predict_proba(texts)
-    np.testing.assert_allclose(scores, in_torch.predict_proba(texts), atol=1e-5)
-    assert model.match(texts) == in_torch.match(texts)
-    model.classifier.encoder._remembered.clear()
-    np.testing.assert_allclose(np.vstack([model.predict_proba([text]) for text in texts]), scores, atol=1e-6)
+    source = SentenceVectors(str(encoder), level)
+    posts = stack([source.of_text(text)[:64] for text in start.embedder.lexicon.restore(texts)])
+    with torch.no_grad():
+        outputs = in_torch[0].outputs(*map(torch.from_numpy, (posts, surface(texts, in_torch[0].idf))))
+    (chances,) = classifier.rule_chances(texts)
+    np.testing.assert_allclose(chances, outputs[:, :2].sigmoid(), atol=1e-5)
+    start.embedder._remembered.clear()
+    alone = np.vstack([classifier.rule_chances([text])[0] for text in texts])
+    np.testing.assert_allclose(alone, chances, atol=1e-6)
 
 
-def test_an_encoder_that_onnx_cannot_hold_stays_in_torch_and_says_so(policy, cli, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(export, "MAX_BYTES", 1)
-        printed, model = policy("insults")
-        assert "over the 2 GB" in cli("export", "models/policies/insults", "-o", "copy", fails=True)
-    assert re.search(r"needs modsift\[policy\].*over the 2 GB", printed)
-    assert model.predict(TEXTS) == ["flagged", "ok", "ok"]
-    policy("offers")
-    cli("policy", "combine", "-o", "both")
-    assert modsift.load("both").predict(TEXTS) == ["insults", "offers", ""]
+def test_an_encoder_that_onnx_cannot_hold_is_refused_and_an_old_policy_on_it_still_scores(
+    cli, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(conversion, "MAX_BYTES", 1)
+    Path("p.txt").write_text("No spam.")
+    cli("policy", "add", "p", "--policy", "p.txt", "--encoder", tiny_encoder(tmp_path / "large", width=8))
+    assert "large is over the 2 GB" in cli("stage", "adapt", "p", fails=True)
+    assert not Path("models/policies/p").exists()
+
+    old = ROOT / "tests/stored/format-4/more/policy-torch"
+    assert modsift.load(old).predict_proba(TEXTS).shape == (3, 2)
+    assert "encoder.zip is over the 2 GB" in cli("export", old, "-o", "copy", fails=True)
+    assert not Path("copy").exists()
+
+
+def test_near_copies_do_not_vouch_for_each_other(encoder):
+    posts = [text for text, _ in rule_posts("pets", 40, 0)[::2]]
+    examples = {f"{text}{end}": n % 2 == 1 for n, text in enumerate(posts) for end in ("", ".", "!")}
+    start = LoadedStart.untrained(EncoderSettings(name=str(encoder)))
+    judged = adapt("p", "No noise.", examples, start, Policy(policy="")).records["p"]["cross_validation"]
+    assert sum(each["examples"] for each in judged.values()) == 60
+    assert sum(each["right"] for each in judged.values()) < 45
 
 
 def test_policies_share_one_encoder_and_its_passes(policy, cli, monkeypatch, tmp_path):
     models = [policy("insults")[1], policy("offers", rule_posts("offers", 16, 0))[1]]
     cli("policy", "combine", "-o", "both")
-    passes, encode = [], BaseEncoder.encode
-    monkeypatch.setattr(
-        BaseEncoder, "encode", lambda self, texts: passes.extend(texts) or encode(self, texts)
-    )
+    passes, encode = [], Embedder.encode
+    monkeypatch.setattr(Embedder, "encode", lambda self, texts: passes.extend(texts) or encode(self, texts))
     texts = [f"{text} again" for text in TEXTS]
     apart, both = np.column_stack([each.predict_proba(texts)[:, 1] for each in models]), modsift.load("both")
     np.testing.assert_allclose(both.predict_proba(texts), apart, atol=1e-6)
@@ -217,7 +234,7 @@ def test_policies_share_one_encoder_and_its_passes(policy, cli, monkeypatch, tmp
         "No discount or coupon offers.",
     ]
     assert sorted(passes) == sorted(texts)
-    assert len({each.classifier.encoder.network._session for each in (*models, both)}) == 1
+    assert len({each.classifier.embedder.encoder.network._session for each in (*models, both)}) == 1
 
     policy("pets", encoder=tiny_encoder(tmp_path / "other", seed=1))
     assert "different encoders" in cli("policy", "combine", "-o", "three", fails=True)

@@ -15,13 +15,13 @@ import modsift
 from helpers import RULES, read_csv, rule_posts, write_rows
 from modsift.bundle.policies import policy_model, rule_scores
 from modsift.features.settings import EncoderSettings
-from modsift.models.policy.adapting import adapt
+from modsift.migrations.policies import load_start
+from modsift.models.policy.adapting import LoadedStart, adapt, save_start
 from modsift.models.policy.examples import read_table
-from modsift.models.policy.learner import Examples, pooled
+from modsift.models.policy.features import fit_idf, scales, surface
+from modsift.models.policy.learner import Examples, new_learner, pooled
 from modsift.models.policy.rule_list import MAX_RULES, find_rules, listed_rules
 from modsift.models.policy.settings import LearnerSettings, Policy
-from modsift.models.policy.start import LoadedStart, new_learner
-from modsift.models.policy.surface import fit_idf, scales, surface
 
 SEEDED = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 PARTS = [
@@ -223,7 +223,7 @@ def test_the_broken_rule_is_named_and_has_the_policys_score(start, network):
     chosen = LearnerSettings(network=network)
     manifest = start.manifest.model_copy(update={"learner": chosen})
     model = model_of(
-        LoadedStart(manifest, start.encoder, new_learner(chosen, start.learner.background)), LIST
+        LoadedStart(manifest, start.embedder, new_learner(chosen, start.learner.background)), LIST
     )
     texts = [*TEXTS, "A new photo today. " * 40 + TEXTS[1], f"> {TEXTS[0]}\n\nthat photo", ""]
     scores = rule_scores(model, texts)
@@ -269,8 +269,14 @@ def spelled(seed):
 
 @pytest.mark.parametrize("posts", [shouted, spelled])
 def test_examples_teach_what_the_encoder_cannot_see_unless_the_start_is_of_format_1(start, posts, tmp_path):
-    old, unseen = start._replace(manifest=start.manifest.model_copy(update={"format_version": 1})), posts(1)
-    model_of(start, "No noise.", posts(0)).save(tmp_path / "model")
+    def stored(version):
+        (tmp_path / str(version)).mkdir()
+        manifest = start.manifest.model_copy(update={"format_version": version})
+        save_start(tmp_path / str(version), manifest, start.learner)
+        return load_start(tmp_path / str(version))
+
+    old, unseen = stored(1), posts(1)
+    model_of(stored(2), "No noise.", posts(0)).save(tmp_path / "model")
     model = modsift.load(tmp_path / "model")
     now, before = (each.predict_proba(list(unseen)) for each in (model, model_of(old, "No noise.", posts(0))))
     assert roc_auc_score(list(unseen.values()), now[:, 1]) > 0.9

@@ -7,13 +7,13 @@ from transformers import AutoModel, AutoTokenizer, DistilBertConfig, RobertaConf
 from designs import classifier
 from helpers import fit, small_encoder, toy, toy_accuracy, toy_data, trained
 from modsift import ModsiftError
-from modsift.encoders.export import longest_input, to_onnx, traced
-from modsift.encoders.network import Network, open_encoder
-from modsift.encoders.pooling import pooled
-from modsift.encoders.stored import StoredEncoder
+from modsift.encoders.conversion import convert, convert_to_int8
+from modsift.encoders.frozen_encoder import frozen_encoder
+from modsift.encoders.networks import LastLayer, open_encoder
+from modsift.features.sequences import Sequences
 from modsift.models.settings import Compute
 from modsift.models.transformer.model import Settings
-from modsift.models.transformer.training import train, with_precision
+from modsift.models.transformer.training import Padded, fine_tune, with_precision
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan
 
@@ -40,16 +40,18 @@ def deep(request, tmp_path_factory):
     return str(folder)
 
 
-def stored(network, pieces):
-    return StoredEncoder(pieces, to_onnx(network, pieces))
+@torch.no_grad()
+def as_in_training(network, pieces, docs):
+    ids, lengths = pieces.flat(docs)
+    batch = Sequences(ids[:, None], lengths).padded(np.arange(len(docs)))
+    return Padded(network)(*map(torch.from_numpy, batch)).numpy()
 
 
 def test_the_export_equals_the_padded_network(deep):
-    encoder, pieces, width = open_encoder(deep, 64, layers=2)
-    network, sequences = Network(encoder, torch.nn.Linear(width, 3)), pieces.starts(DOCS)
-    with torch.no_grad():
-        expected = network(*map(torch.from_numpy, sequences.padded(np.arange(len(DOCS)))))
-    np.testing.assert_allclose(stored(network, pieces)(DOCS), expected, atol=1e-5)
+    encoder, pieces = open_encoder(deep, 64, layers=2)
+    network = LastLayer(encoder, torch.nn.Linear(16, 3))
+    expected = as_in_training(network, pieces, DOCS)
+    np.testing.assert_allclose(convert(deep, network, pieces).mean(DOCS), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("design", ["modernbert", "gpt2"])
@@ -57,12 +59,10 @@ def test_long_texts_are_exported_as_the_source_reads_them(tmp_path, design):
     """ModernBERT's window is shorter than these texts, and GPT-2 would add token types to its words."""
     source = str(classifier(tmp_path, ["a", "b"], design=design))
     texts = [" ".join(toy("binary", count, 4)[0]) for count in (1, 6, 15)]
-    encoder, pieces, _ = open_encoder(source, 128)
-    network = Network(encoder, torch.nn.Identity())
-    with torch.no_grad():
-        expected = network(*map(torch.from_numpy, pieces.starts(texts).padded(np.arange(3)))).numpy()
-    np.testing.assert_allclose(stored(network, pieces)(texts), expected, atol=1e-4)
-    assert np.abs(pooled(source)(texts)[:, -16:] - expected).mean() < 0.05 * expected.std()
+    encoder, pieces = open_encoder(source, 128)
+    expected = as_in_training(LastLayer(encoder), pieces, texts)
+    np.testing.assert_allclose(convert(source, LastLayer(encoder), pieces).mean(texts), expected, atol=1e-4)
+    assert np.abs(frozen_encoder(source).mean(texts)[:, -16:] - expected).mean() < 0.05 * expected.std()
 
 
 def test_an_export_that_differs_at_some_length_is_refused():
@@ -71,7 +71,7 @@ def test_an_export_that_differs_at_some_length_is_refused():
             return ids.float().mean(dim=1, keepdim=True) * (2 if 20 < ids.shape[1] < 40 else 1)
 
     with pytest.raises(ModsiftError, match="33 tokens would change"):
-        traced(ByLength(), longest_input(open_encoder(small_encoder(), 128)[1]))
+        convert("by length", ByLength(), open_encoder(small_encoder(), 128)[1])
 
 
 def test_a_design_that_cannot_be_exported_is_refused_before_training(tmp_path, monkeypatch):
@@ -81,7 +81,7 @@ def test_a_design_that_cannot_be_exported_is_refused_before_training(tmp_path, m
 
 
 def test_frozen_layers_stay_as_they_were(deep):
-    network = train(Settings(encoder=deep, frozen_layers=2, epochs=1), toy_data())[0]
+    network = fine_tune(Settings(encoder=deep, frozen_layers=2, epochs=1), toy_data())[0]
     before = open_encoder(deep, 64)[0].state_dict()
     changed = [name for name, value in network.encoder.state_dict().items() if not value.equal(before[name])]
     assert changed
@@ -98,17 +98,16 @@ def test_bfloat16_is_chosen_only_where_the_processor_has_it(monkeypatch, asked, 
 
 
 def test_int8_survives_a_channel_that_dwarfs_the_rest():
-    encoder, pieces, _ = open_encoder(small_encoder(), 64)
+    encoder, pieces = open_encoder(small_encoder(), 64)
     with torch.no_grad():
         encoder.embeddings.LayerNorm.weight[0] *= 1000
         for name in ("query", "key", "value"):
             getattr(encoder.encoder.layer[0].attention.self, name).weight[:, 0] /= 1000
-    graph = to_onnx(Network(encoder, torch.nn.Identity()), pieces)
-    exact = StoredEncoder(pieces, graph)
-    rounded = exact.quantised(toy_data().train.docs)
-    rest = exact(DOCS)[:, 1:]
-    assert np.abs(rounded(DOCS)[:, 1:] - rest).mean() < 0.02 * rest.std()
-    assert len(rounded.network.content) < 0.5 * len(graph.content)
+    exact = convert("spiky", LastLayer(encoder), pieces)
+    rounded = convert_to_int8("spiky", LastLayer(encoder), pieces, toy_data().train.docs)
+    rest = exact.mean(DOCS)[:, 1:]
+    assert np.abs(rounded.mean(DOCS)[:, 1:] - rest).mean() < 0.02 * rest.std()
+    assert len(rounded.network.content) < 0.5 * len(exact.network.content)
 
 
 def test_no_scale_is_measured_while_scoring_and_the_loss_is_recorded():

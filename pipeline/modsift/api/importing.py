@@ -15,7 +15,7 @@ from modsift.core.text import escape_markdown
 from modsift.data.space import as_attributes
 from modsift.encoders.hub import pinned
 from modsift.models.settings import IMPORTED
-from modsift.models.transformer.meaning import Activation, Stated
+from modsift.models.transformer.imported import Activation
 from modsift.text.settings import TextSettings
 from modsift.version import __version__
 
@@ -36,7 +36,8 @@ def describe_import(manifest: Manifest) -> list[str]:
         f"source's by {found['score_change']:.4f} on average.",
         f"Labels that call for action: {', '.join(harmful)}. To choose others, import with --harmful.",
     ]
-    if others := [label for label in rule.labels if label not in harmful]:
+    others = [label for label in rule.labels if label not in harmful]
+    if others:
         kind = "Harmless class" if rule.space.exclusive else "Labels that are only scored"
         lines.append(f"{kind}: {', '.join(others)}.")
     return lines
@@ -75,10 +76,10 @@ def import_model(
     """
     name = str(Path(source).resolve()) if Path(source).is_dir() else pinned(os.fspath(source))
     with needs_extra("train", "Importing a model"):
-        from modsift.models.transformer.importing import convert
+        from modsift.models.transformer.importing import Stated, import_classifier
 
     stated = Stated(harmless, [harmful] if isinstance(harmful, str) else harmful, activation)
-    converted = convert(name, stated, exact)
+    converted = import_classifier(name, stated, exact)
     space, acting = converted.meaning.space, converted.meaning.harmful
     if space.exclusive:
         (rest,) = set(space.labels) - set(acting)

@@ -1,25 +1,76 @@
-"""A pretrained encoder that no dataset changes, so that every model and every run can share its vectors."""
+"""Pretrained encoders that no dataset changes. Each is converted once on a machine, and its vectors keep."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
 from modsift.core.cache import cache_folder, remembered
+from modsift.core.errors import needs_extra
 from modsift.core.files import atomic, sha256
-from modsift.encoders.hub import located, pinned
-from modsift.encoders.stored import StoredEncoder
+from modsift.encoders.encoder import Encoder
+from modsift.encoders.hub import located
+from modsift.features.settings import EncoderSettings
 
-_CONVERSION = ("export.py", "pooling.py", "quantise.py", "typical.txt")
+_MAX_TOKENS = 128
+_CONVERSION = ("conversion.py", "frozen_encoder.py", "networks.py", "quantise.py", "typical.txt")
+"""The files that decide what a model is converted to."""
 _CACHE: ContextVar[Path | None] = ContextVar("vector_cache", default=None)
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path) -> Encoder:
+    return Encoder.load(folder)
+
+
+def _converted_once(name: str, kind: str, convert: Callable[[], Encoder]) -> Encoder:
+    source, commit = located(name)
+    files = [Path(__file__).with_name(each) for each in _CONVERSION]
+    if not commit:
+        # A model of sentence-transformers has its pooling in a folder such as 1_Pooling.
+        own = [*Path(source).glob("*"), *Path(source).glob("[0-9]_*/*")]
+        files += sorted(filter(Path.is_file, own))
+    digest = hashlib.sha256(" ".join([kind, commit or "", *map(sha256, files)]).encode())
+    folder = cache_folder() / "encoders" / digest.hexdigest()[:16]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.is_dir():
+            with atomic(folder) as draft:
+                draft.mkdir()
+                convert().save(draft)
+    return _loaded(folder)
+
+
+def frozen_encoder(name: str) -> Encoder:
+    """Return a model of the hub, or of a folder, in int8, with the means of several layers as its output."""
+
+    def convert() -> Encoder:
+        from modsift.encoders.conversion import convert_to_int8
+        from modsift.encoders.networks import SeveralLayers, open_encoder
+
+        encoder, pieces = open_encoder(name, _MAX_TOKENS)
+        return convert_to_int8(name, SeveralLayers(encoder), pieces)
+
+    return _converted_once(name, "layers", convert)
+
+
+def sentence_encoder(settings: EncoderSettings) -> Encoder:
+    """Return a policy's encoder. It stays float32, since stored starts were fitted to those very vectors."""
+
+    def convert() -> Encoder:
+        with needs_extra("policy", "A policy"):
+            from modsift.encoders.conversion import convert_sentence_vectors
+            from modsift.encoders.networks import SentenceVectors
+
+            return convert_sentence_vectors(SentenceVectors(settings.name, settings.level))
+
+    return _converted_once(settings.name, settings.level, convert)
 
 
 @contextmanager
@@ -32,52 +83,16 @@ def vector_cache(folder: Path | None) -> Iterator[None]:
         _CACHE.reset(token)
 
 
-def _converted_folder(name: str) -> Path:
-    source, commit = located(name)
-    files = [Path(__file__).with_name(each) for each in _CONVERSION]
-    files += [] if commit else sorted(filter(Path.is_file, Path(source).glob("*")))
-    digest = hashlib.sha256(" ".join([commit or "", *map(sha256, files)]).encode())
-    return cache_folder() / "encoders" / digest.hexdigest()[:16]
+def frozen_vectors(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
+    """Return a vector for each text, rounded as the cache would."""
+    cache = _CACHE.get()
+    if not (cache and len(texts)):
+        return encoder.mean(texts).astype(np.float16).astype(np.float32)
+    found = remembered(cache / f"{encoder.fingerprint}.sqlite", texts, lambda some: list(encoder.mean(some)))
+    return np.array(found, dtype=np.float32)
 
 
-@lru_cache(maxsize=1)
-def _converted(name: str, folder: Path) -> "FrozenEncoder":
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.is_dir():
-            from modsift.encoders.pooling import pooled
-
-            with atomic(folder) as draft:
-                draft.mkdir()
-                pooled(name).save(draft)
-    return FrozenEncoder.load(folder)
-
-
-@dataclass(frozen=True)
 class FrozenEncoder:
-    stored: StoredEncoder
+    """The name under which tests/api/test_train.py calls `frozen_encoder`."""
 
-    @staticmethod
-    def named(name: str) -> "FrozenEncoder":
-        """Return a model of the hub, or of a folder, in int8. Each is converted once on a machine."""
-        return _converted(pinned(name), _converted_folder(name))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(self.stored.network.content).hexdigest()[:16]
-
-    def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return a vector for each text, rounded as the cache would."""
-        if (cache := _CACHE.get()) and len(texts):
-            found = remembered(
-                cache / f"{self.fingerprint}.sqlite", texts, lambda some: list(self.stored(some))
-            )
-            return np.array(found, dtype=np.float32)
-        return self.stored(texts).astype(np.float16).astype(np.float32)
-
-    def save(self, folder: Path) -> None:
-        self.stored.save(folder)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(StoredEncoder.load(folder))
+    named = staticmethod(frozen_encoder)

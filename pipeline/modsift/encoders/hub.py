@@ -23,20 +23,24 @@ class UnavailableError(NetworkError):
 
 
 def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
+    """Return a library's message, to stand inside a sentence."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
+    """Name the model in any error of the block, beside the library's own message."""
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
     try:
         yield
     except ModsiftError:
         raise
     except Exception as error:  # each format of weights and of tokenisers has errors of its own
-        cause = first_line(error)
-        passing = re.search("connect|offline|internet", cause, re.IGNORECASE)
-        raise (UnavailableError if passing else ModsiftError)(
-            f"Cannot load the encoder {name}: {cause.rstrip('.')}. "
+        # The hub's client raises this when it gets no answer, and transformers passes it on as a cause.
+        unanswered = any(isinstance(each, LocalEntryNotFoundError) for each in (error, error.__cause__))
+        raise (UnavailableError if unanswered else ModsiftError)(
+            f"Cannot load the encoder {name}: {first_line(error)}. "
             "Name a model on the Hugging Face hub, or a folder that holds a whole, undamaged one."
         ) from error
 
@@ -103,4 +107,4 @@ def download(name: str) -> None:
                     hf_hub_download(repository, file, revision=commit)
                     break
     except Exception as error:  # the hub's client passes on those of several libraries
-        raise UnavailableError(f"Cannot download {name}: {first_line(error)}") from error
+        raise UnavailableError(f"Cannot download {name}: {first_line(error)}.") from error

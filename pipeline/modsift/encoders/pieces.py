@@ -1,6 +1,8 @@
-"""The subword tokeniser of an encoder, applied to raw texts or to the dataset's tokens."""
+"""From a comment to the subword pieces that an encoder takes: a reader makes it plain, then it is cut."""
 
+import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, groupby
 from operator import itemgetter
@@ -8,19 +10,56 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from modsift.core.arrays import Floats
-from modsift.features.sequences import Sequences
+from modsift.text.characters import unescape
 from modsift.text.languages import common_words, is_spelled_out
+from modsift.text.lexicon import FILE as LEXICON
+from modsift.text.lexicon import Lexicon
+from modsift.text.tokeniser import Tokeniser, drop_invisible
 from modsift.text.vocabulary import Docs
 
 FILE = "tokenizer.json"
+_LINK = regex.compile(r"(?i)\b(?:https?://|www\.)\S+")
+_MENTIONS = regex.compile(r"(?i)(?:\brt:? ?)?(?:(?<!\w)@\w+:?\s*)+")
+_REPEATS = regex.compile(r"([^\d\s])\1{3,}")
+_MIN_WORDS_FOR_TYPOS = 2000
+"""A smaller lexicon lacks most words that the encoder knows, and would take them for typos."""
 _TAGS = {"<user>": "@", "<url>": "http"}
 """The stand-ins for tags, which an encoder would cut into three pieces."""
 _UNKNOWN = ("[UNK]", "<unk>")
-_SPACES = ("▁", "Ġ")
+SPACES = ("▁", "Ġ")
+"""The marks with which a piece begins a word."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    lexicon: Lexicon | None = None
+
+    @classmethod
+    def like(cls, tokeniser: Tokeniser) -> Self:
+        """Return a reader that undoes respellings if the dataset's text path does."""
+        if not (lexicon := tokeniser.lexicon) or not tokeniser.settings.undo_respelling:
+            return cls()
+        return cls(lexicon if len(lexicon.counts) >= _MIN_WORDS_FOR_TYPOS else Lexicon(lexicon.counts))
+
+    def __call__(self, texts: Sequence[str]) -> list[str]:
+        """Links' addresses, users' names and capitals go too, since they only add odd pieces."""
+        texts = self.lexicon.restore(unescape(texts)) if self.lexicon else unescape(texts)
+        plain = (unicodedata.normalize("NFKC", drop_invisible(text)) for text in texts)
+        tagged = (_MENTIONS.sub("@ ", _LINK.sub("http", text)) for text in plain)
+        return [" ".join(_REPEATS.sub(r"\1\1\1", text).lower().split()) for text in tagged]
+
+    def save(self, folder: Path) -> None:
+        if self.lexicon:
+            self.lexicon.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Lexicon.load(folder) if (folder / LEXICON).is_file() else None)
 
 
 @cache
@@ -40,6 +79,8 @@ def _text(doc: str | Sequence[str]) -> str:
 
 
 class Pieces:
+    """An encoder's tokeniser, which takes raw texts or the dataset's tokens."""
+
     def __init__(self, content: str) -> None:
         self.content = content
 
@@ -55,14 +96,18 @@ class Pieces:
         assert self._tokeniser.truncation
         return self._tokeniser.truncation["max_length"]
 
-    def flat(self, docs: Docs) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Return as much of each text as the encoder takes at once, one after another, and their lengths."""
-        found = [each.ids or [0] for each in self._tokeniser.encode_batch_fast(list(map(_text, docs)))]
-        return np.fromiter(chain.from_iterable(found), np.int64), np.fromiter(map(len, found), np.int64)
+    def commonest(self, count: int) -> list[str]:
+        """Return the first pieces. A tokeniser lists them roughly by frequency."""
+        return list(filter(None, map(self._tokeniser.id_to_token, range(count))))
 
-    def starts(self, docs: Docs) -> Sequences:
-        ids, lengths = self.flat(docs)
-        return Sequences(ids[:, None], lengths)
+    def first_parts(self, docs: Docs) -> list[list[int]]:
+        """Return as much of each text as the encoder takes at once."""
+        return [each.ids or [0] for each in self._tokeniser.encode_batch_fast(list(map(_text, docs)))]
+
+    def flat(self, docs: Docs) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return the texts' first parts one after another, and their lengths."""
+        found = self.first_parts(docs)
+        return np.fromiter(chain.from_iterable(found), np.int64), np.fromiter(map(len, found), np.int64)
 
     def parts(self, docs: Docs) -> list[tuple[int, list[int]]]:
         """Return all of each text, in parts that the encoder takes, each with its text's position."""
@@ -76,7 +121,7 @@ class Pieces:
         unknown, letters = {self._tokeniser.token_to_id(each) for each in _UNKNOWN}, 0
         tokens = zip(found.word_ids, found.ids, found.tokens, found.offsets, strict=True)
         pieces = [
-            (word, id, span) for word, id, token, span in tokens if word is not None and token not in _SPACES
+            (word, id, span) for word, id, token, span in tokens if word is not None and token not in SPACES
         ]
         for _, run in groupby(pieces, key=itemgetter(0)):
             _, ids, spans = zip(*run, strict=True)

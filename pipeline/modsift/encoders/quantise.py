@@ -114,8 +114,8 @@ def _rewritten(model: Any, replacement: Callable[[Any], tuple[list[Any], _Consta
 def quantise(
     content: bytes,
     samples: Iterable[NDArray[np.int64]],
-    whole: Mapping[str, _Float32s] = {},
-    per_token: bool = False,
+    whole: Mapping[str, _Float32s],
+    per_token: bool,
 ) -> bytes:
     """Return the network in int8, with scales from `samples`, which are batches of typical inputs.
 

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from modsift.core.errors import needs_extra
+from modsift.core.errors import ModsiftError, needs_extra, require
 from modsift.core.files import ONNX
 from modsift.data.space import LabelSpace
 from modsift.models.families import family_classifier
 from modsift.models.protocol import BaseClassifier
+from modsift.models.settings import POLICY
 from modsift.models.storage import load_arrays, load_vocabularies
 
 
@@ -25,10 +26,26 @@ def _lstm_from_state_dict(folder: Path, settings: Any, space: LabelSpace) -> Bas
     return Classifier(settings, space, load_vocabularies(folder)["words"], network.to_onnx())
 
 
+def _policies_from_torch(folder: Path, settings: Any, space: LabelSpace) -> BaseClassifier:
+    try:
+        require("sentence_transformers")
+        from modsift.migrations.policies import policies_from_torch
+    except ModuleNotFoundError as error:
+        raise ModsiftError(
+            f"{folder} holds a policy in torch's form, which needs the package {error.name}. Install "
+            "modsift[policy]. This then makes a copy that the base install scores: "
+            f"modsift export {folder} -o DIR"
+        ) from error
+    return policies_from_torch(folder, settings, space)
+
+
 def load_classifier(
     folder: Path, version: int, family: str, settings: Any, space: LabelSpace
 ) -> BaseClassifier:
     """Return the classifier of a bundle of any format."""
     if family == "lstm" and version < 3 and not (folder / ONNX).is_file():
         return _lstm_from_state_dict(folder, settings, space)
+    # The weights tell the form, since a user's own file may lie in the folder.
+    if family == POLICY and version < 5 and "0/policy/units" in load_arrays(folder):
+        return _policies_from_torch(folder, settings, space)
     return family_classifier(family).load(folder, settings, space)

@@ -3,9 +3,16 @@
 from pathlib import Path
 from typing import ClassVar
 
+from modsift.core.files import read_json
 from modsift.features.settings import FROZEN_ENCODER
-from modsift.models.settings import RunSettings
-from modsift.models.transformer.imported import original
+from modsift.models.settings import IMPORTED, RunSettings
+
+
+def _original(encoder: str) -> str:
+    """Return what an imported bundle was made from, since ONNX cannot be trained. Any other name stays."""
+    manifest = Path(encoder, "bundle.json")
+    stored = read_json(manifest) if manifest.is_file() else {}
+    return stored["settings"]["source"] if stored.get("family") == IMPORTED else encoder
 
 
 class WithEncoder(RunSettings):
@@ -18,4 +25,4 @@ class WithEncoder(RunSettings):
         return self.encoder if Path(self.encoder).is_dir() else None
 
     def hub_models(self) -> list[str]:
-        return [original(self.encoder)]
+        return [_original(self.encoder)]

@@ -1,6 +1,6 @@
 """A network with one hidden layer, as a bundle holds it."""
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,6 @@ from modsift.models.storage import Arrays
 
 if TYPE_CHECKING:
     from torch import nn
-
-    from modsift.encoders.frozen_encoder import FrozenEncoder
 
 
 class Perceptron(NamedTuple):
@@ -33,14 +31,3 @@ class Perceptron(NamedTuple):
         """The sums are in float64, so that their order in a batch moves no score."""
         hidden = np.maximum(inputs.astype(np.float64) @ self.first + self.first_bias, 0)
         return np.asarray(hidden @ self.second + self.second_bias, dtype=np.float64)
-
-
-@runtime_checkable
-class OnVectors(Protocol):
-    """A classifier that is such a network on a frozen encoder's vectors."""
-
-    @property
-    def encoder(self) -> "FrozenEncoder": ...
-
-    @property
-    def network(self) -> Perceptron: ...

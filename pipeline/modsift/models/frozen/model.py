@@ -1,4 +1,7 @@
-"""frozen: a regression on an unchanged encoder's vectors, a prior's scores and n-grams."""
+"""frozen and frozen-mlp: a small model on the vectors of an encoder that is not trained.
+
+frozen's is a regression, which also reads n-grams, form and a prior's scores. frozen-mlp's is a network.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,38 +11,39 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from pydantic import PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.sparse import csr_array, diags_array
 
 from modsift.core.arrays import Floats, Scores
 from modsift.core.files import ONNX
+from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
-from modsift.encoders.frozen_encoder import FrozenEncoder
-from modsift.encoders.hub import UnavailableError, download
-from modsift.encoders.reader import Reader
+from modsift.encoders.encoder import Encoder
+from modsift.encoders.frozen_encoder import frozen_vectors
+from modsift.encoders.pieces import Reader
 from modsift.features.form import form
 from modsift.models.encoder_settings import WithEncoder
+from modsift.models.frozen.regression import as_logits
 from modsift.models.linear.model import Features as Terms
 from modsift.models.linear.model import Settings as TermSettings
-from modsift.models.perceptron import OnVectors, Perceptron
-from modsift.models.protocol import BaseClassifier, Fitted, Member, TrainingData
-from modsift.models.regression import as_logits
+from modsift.models.perceptron import Perceptron
+from modsift.models.protocol import BaseClassifier, Member
 from modsift.models.scores import from_logits, log_odds
-from modsift.models.settings import AUTO
-from modsift.models.storage import load_parts, save_parts
+from modsift.models.settings import AUTO, NeuralSettings
+from modsift.models.storage import Arrays, load_arrays, load_vocabularies, save_arrays, save_vocabularies
 from modsift.text.lexicon import Lexicon
 from modsift.text.names import Lookalikes
 
 TERMS = TermSettings(features="bow", min_count=1)
 _TOKEN = regex.compile(r"\w+|[^\w\s]")
-_MANY_ROWS = 1000
-"""From here on, a term that occurs in only one row adds more size than sense."""
 
 
-class Settings(WithEncoder):
+class _Frozen(WithEncoder):
     reads_text: ClassVar[bool] = True
     slow: ClassVar[bool] = True
 
+
+class Settings(_Frozen):
     prior: str | None = AUTO
     """A bundle whose scores are features too. `auto` is the workspace's general model, if it has one."""
     cross_validate: bool = True
@@ -54,6 +58,18 @@ class Settings(WithEncoder):
         return self.cross_validate
 
 
+class MlpSettings(_Frozen, NeuralSettings):
+    hidden: PositiveInt = 256
+    dropout: Dropout = 0.5
+    batch_size: PositiveInt = 256
+    epochs: PositiveInt = 6
+    patience: NonNegativeInt = 0
+    learning_rate: PositiveFloat = 0.001
+    weight_decay: NonNegativeFloat = 3
+    """So high a value costs little on the training corpora, and gains on other communities and languages."""
+    class_balance: Share = 0
+
+
 def tokens(reader: Reader, texts: Sequence[str]) -> list[list[str]]:
     """The encoder knows a name when it sees one, and n-grams do not."""
     if reader.lexicon:
@@ -65,8 +81,8 @@ class Inputs(NamedTuple):
     dense: NDArray[np.float32]
     counts: csr_array
     """Of words, word pairs and character n-grams."""
-    blocks: NDArray[np.str_]
-    """For each column of `dense`, its kind: vectors, prior or form."""
+    widths: dict[str, int]
+    """How many columns of `dense` are of each kind, in their order: form, vectors and prior."""
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return self._replace(dense=self.dense[rows], counts=self.counts[rows])
@@ -76,29 +92,6 @@ class Inputs(NamedTuple):
         weighted.data = (1 + np.log(weighted.data)) * idf[weighted.indices]
         return (diags_array(1 / np.sqrt(weighted.power(2).sum(axis=1)).clip(1e-12)) @ weighted).astype(
             np.float32
-        )
-
-
-@dataclass(frozen=True)
-class Features:
-    reader: Reader
-    terms: Terms
-    encoder: FrozenEncoder | None
-    """None if it could not be downloaded."""
-    prior: Perceptron | Member | None
-    """A prior that has the same encoder is kept as its network alone, and costs no second pass."""
-
-    def __call__(self, texts: Sequence[str]) -> Inputs:
-        blocks = dict[str, NDArray[np.floating]](form=form(list(map(str.strip, texts))))
-        if self.encoder:
-            blocks["vectors"] = self.encoder(self.reader(texts))
-        if isinstance(self.prior, Perceptron):
-            blocks["prior"] = self.prior(blocks["vectors"])
-        elif self.prior:
-            blocks["prior"] = log_odds(self.prior.whole_scores(texts))
-        names = np.repeat(list(blocks), [each.shape[1] for each in blocks.values()])
-        return Inputs(
-            np.hstack(list(blocks.values()), dtype=np.float32), self.terms(tokens(self.reader, texts)), names
         )
 
 
@@ -113,75 +106,78 @@ class Head(NamedTuple):
         return from_logits(as_logits(sums, space), space)
 
 
-def _shared(prior: Member | None, encoder: FrozenEncoder | None) -> Perceptron | Member | None:
-    theirs = prior.classifier if prior else None
-    if encoder and isinstance(theirs, OnVectors) and theirs.encoder.fingerprint == encoder.fingerprint:
-        return theirs.network
-    return prior
-
-
 @dataclass(frozen=True)
 class Classifier(BaseClassifier):
+    """frozen-mlp has only `network`. frozen has `terms` and `head`, which also reads any prior's scores."""
+
     space: LabelSpace
-    features: Features
-    head: Head
+    reader: Reader
+    encoder: Encoder | None
+    """None if frozen could not download it."""
+    network: Perceptron | None = None
+    """In frozen, this is a prior that has the same encoder, and so costs no second pass."""
+    prior: Member | None = None
+    """Any other prior."""
+    terms: Terms | None = None
+    head: Head | None = None
 
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.models.frozen.training import labelled_rows, train  # scoring does not load scikit-learn
+    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        assert self.encoder
+        return frozen_vectors(self.encoder, self.reader(texts))
 
-        (name,), encoder, problems = settings.hub_models(), None, {}
-        try:
-            download(name)
-            encoder = FrozenEncoder.named(name)
-        except UnavailableError as error:
-            problems["warnings"] = [
-                f"{str(error).rstrip('.')}. So frozen has no encoder, and reads only spelling and form, "
-                "which is much weaker. It trains again on the first `modsift run` that can download it."
-            ]
-        reader, rows = Reader.like(data.tokeniser), labelled_rows(settings, data)
-        kept = TERMS.model_copy(update={"min_count": 1 + (len(rows.texts) >= _MANY_ROWS)})
-        terms = Terms.fit(tokens(reader, list(rows.texts)), kept)
-        features = Features(reader, terms, encoder, _shared(data.prior, encoder))
-        found = train(settings, data, rows, features)
-        classifier = cls(data.space, features, found.head)
-        details = found.details | problems
-        return Fitted(classifier, found.scores, found.held_out, found.labels_read, details, found.own_scores)
+    def inputs(self, texts: Sequence[str]) -> Inputs:
+        """Return what the head reads."""
+        assert self.terms
+        blocks = dict[str, NDArray[np.floating]](form=form(list(map(str.strip, texts))))
+        if self.encoder:
+            blocks["vectors"] = self.vectors(texts)
+        if self.network:
+            blocks["prior"] = self.network(blocks["vectors"])
+        elif self.prior:
+            blocks["prior"] = log_odds(self.prior.whole_scores(texts))
+        dense = np.hstack(list(blocks.values()), dtype=np.float32)
+        widths = {name: each.shape[1] for name, each in blocks.items()}
+        return Inputs(dense, self.terms(tokens(self.reader, texts)), widths)
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:
-        return self.head(self.features(texts), self.space)
+        if self.head:
+            return self.head(self.inputs(texts), self.space)
+        assert self.network
+        return from_logits(self.network(self.vectors(texts)), self.space)
 
     def unread_share(self, texts: Sequence[str]) -> Floats | None:
-        return encoder.stored.pieces.unread_share(texts) if (encoder := self.features.encoder) else None
+        return self.encoder.pieces.unread_share(texts) if self.encoder else None
 
     def as_onnx(self) -> Self:
         return self.with_members([each.exported() for each in self.members()])
 
     def lexicon(self) -> Lexicon | None:
-        return self.features.reader.lexicon
+        return self.reader.lexicon
 
     def members(self) -> Sequence[Member]:
-        prior = self.features.prior
-        return [] if prior is None or isinstance(prior, Perceptron) else [prior]
+        return [self.prior] if self.prior else []
 
     def with_members(self, members: Sequence[Member]) -> Self:
-        return replace(self, features=replace(self.features, prior=members[0])) if members else self
+        return replace(self, prior=members[0]) if members else self
 
     def save(self, folder: Path) -> None:
-        features = self.features
-        features.reader.save(folder)
-        if features.encoder:
-            features.encoder.save(folder)
-        prior = features.prior._asdict() if isinstance(features.prior, Perceptron) else {}
-        save_parts(folder, features.terms.vocabularies, self.head._asdict() | prior)
+        self.reader.save(folder)
+        if self.encoder:
+            self.encoder.save(folder)
+        if self.terms:
+            save_vocabularies(folder, self.terms.vocabularies)
+        arrays: Arrays = {}
+        for part in filter(None, (self.head, self.network)):
+            arrays |= part._asdict()
+        save_arrays(folder, arrays)
 
     @classmethod
-    def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
-        vocabularies, arrays = load_parts(folder)
-        features = Features(
-            Reader.load(folder),
-            Terms(TERMS, vocabularies, {}),
-            FrozenEncoder.load(folder) if (folder / ONNX).is_file() else None,
-            Perceptron.among(arrays) if "first" in arrays else None,
-        )
-        return cls(space, features, Head(*map(arrays.__getitem__, Head._fields)))
+    def load(cls, folder: Path, settings: Settings | MlpSettings, space: LabelSpace) -> Self:
+        arrays = load_arrays(folder)
+        encoder = Encoder.load(folder) if (folder / ONNX).is_file() else None
+        network = Perceptron.among(arrays) if "first" in arrays else None
+        classifier = cls(space, Reader.load(folder), encoder, network)
+        if isinstance(settings, MlpSettings):
+            return classifier
+        head = Head(*(arrays[name] for name in Head._fields))
+        return replace(classifier, terms=Terms(TERMS, load_vocabularies(folder), {}), head=head)

@@ -1,25 +1,31 @@
 """Fitting frozen's regression, choosing its settings on held-out rows, and what fewer labels would give."""
 
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold
 
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
+from modsift.encoders.encoder import Encoder
+from modsift.encoders.frozen_encoder import frozen_encoder
+from modsift.encoders.hub import UnavailableError, download
+from modsift.encoders.pieces import Reader
 from modsift.models.calibration import calibrate, fit_calibration, logarithm
-from modsift.models.frozen.model import Features, Head, Inputs, Settings
-from modsift.models.protocol import Labelled, TrainingData
-from modsift.models.regression import fit_regression
+from modsift.models.folds import assign_folds, held_out
+from modsift.models.frozen.model import TERMS, Classifier, Head, Inputs, Settings, Terms, tokens
+from modsift.models.frozen.regression import fit_regression
+from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.models.scores import mean_auroc
 from modsift.text.vocabulary import smooth_idf
 
 Rows = NDArray[np.intp]
+Folds = list[tuple[Rows, Rows]]
+"""The rows that train, and those that are held out."""
+
 _FOLDS = 5
 _MIN_GAIN = 2
 """The nats by which a change must beat the settings before it. With few labels, most that win are lucky."""
@@ -27,7 +33,8 @@ _CHANGES = {"terms": (4, 4), "vectors": (4, 4), "form": (10,), "prior": (8,)}
 """Each setting is multiplied by these in turn, for as long as that helps, and else divided by the first."""
 _BORROWED = (0.1, 0.5)
 _SHARES, _MIN_ROWS = (1 / 8, 1 / 4, 1 / 2), 8
-Folds = list[tuple[Rows, Rows]]
+_MANY_ROWS = 1000
+"""From here on, a term that occurs in only one row adds more size than sense."""
 
 
 class Mix(NamedTuple):
@@ -53,9 +60,10 @@ class Problem:
         inputs = self.inputs.take(at)
         mean, scale = inputs.dense.mean(axis=0), np.zeros(inputs.dense.shape[1], dtype=np.float32)
         # A measure of form has its scale already, and may not vary at all in a few rows.
-        spread = np.where(inputs.blocks == "form", 1, inputs.dense.std(axis=0).clip(1e-3))
-        for name in set(inputs.blocks):
-            columns = inputs.blocks == name
+        kinds = np.repeat(list(inputs.widths), list(inputs.widths.values()))
+        spread = np.where(kinds == "form", 1, inputs.dense.std(axis=0).clip(1e-3))
+        for name in inputs.widths:
+            columns = kinds == name
             scale[columns] = np.sqrt(getattr(mix, name) / columns.sum()) / spread[columns]
         holding = np.bincount(inputs.counts.indices, minlength=inputs.counts.shape[1])
         idf, stretch = smooth_idf(holding, len(at)) * (holding > 0), np.float32(np.sqrt(mix.terms))
@@ -71,39 +79,27 @@ class Problem:
         terms[used] = found.sparse * stretch
         return Head(dense, terms, found.bias - mean.astype(np.float64) @ dense, idf)
 
-    def scores(self, folds: list[tuple[Rows, Rows]], mix: Mix) -> Scores:
+    def scores(self, folds: Folds, mix: Mix) -> Scores:
         """Return the scores of each fold's second rows, one fold after another, from a fit on its first."""
         return np.vstack([self.fit(at, mix)(self.inputs.take(held), self.space) for at, held in folds])
 
 
-class Result(NamedTuple):
-    head: Head
-    scores: Scores
-    held_out: Labelled
-    labels_read: int
-    details: dict[str, object]
-    own_scores: Scores
-
-
-def labelled_rows(settings: Settings, data: TrainingData) -> Labelled:
+def _labelled_rows(settings: Settings, data: TrainingData) -> Labelled:
     """Return the training rows, with a sample of the borrowed ones, and then the validation rows."""
     borrowed = data.train.marked("borrowed")
-    sample = np.random.default_rng(settings.seed).permutation(np.flatnonzero(borrowed))[
-        : settings.max_borrowed
-    ]
-    return data.train.take(np.union1d(np.flatnonzero(~borrowed), sample)).join(data.validation)
+    order = np.random.default_rng(settings.seed).permutation(np.flatnonzero(borrowed))
+    kept = np.union1d(np.flatnonzero(~borrowed), order[: settings.max_borrowed])
+    return data.train.take(kept).join(data.validation)
 
 
-def _folds(rows: Labelled, seed: int) -> Folds:
+def _folds(rows: Labelled) -> Folds:
     """Borrowed and reviewed rows are no sample of the traffic, so they train in every fold."""
-    (own,) = (~rows.marked("borrowed") & ~rows.marked("reviewed")).nonzero()
-    groups = np.array(rows.groups)[own] if len(rows.groups) else own
-    kinds = np.unique(rows.targets[own], axis=0, return_inverse=True)[1]
-    if (count := min(_FOLDS, len(set(groups)), np.bincount(kinds).max())) < 2:
-        raise ModsiftError("Cross-validation needs two or more rows of one class, in different groups.")
-    with warnings.catch_warnings(action="ignore"):  # of a class with fewer rows than there are folds
-        splits = list(StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(own, kinds, groups))
-    return [(np.setdiff1d(range(len(rows.targets)), own[held]), own[held]) for _, held in splits if len(held)]
+    own = np.flatnonzero(~rows.marked("borrowed") & ~rows.marked("reviewed"))
+    sample, folds = rows.take(own), np.full(len(rows.targets), -1)
+    folds[own] = assign_folds(sample.targets, _FOLDS, sample.groups, sample.keys)
+    if folds.max() < 1:
+        raise ModsiftError("Cross-validation needs two or more rows, in different groups.")
+    return [(np.flatnonzero(~held), np.flatnonzero(held)) for held in held_out(folds)]
 
 
 def _log_likelihood(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
@@ -118,21 +114,24 @@ def _auroc(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
     return mean_auroc(scores, rows.targets, rows.known, space)
 
 
-def _search(problem: Problem, folds: Folds, held_out: Labelled) -> tuple[Mix, Scores]:
+def _search(problem: Problem, folds: Folds, judged: Labelled) -> tuple[Mix, Scores]:
     """Return the settings with the likeliest held-out labels, changing one at a time, and their scores."""
     best, scores = Mix(), problem.scores(folds, Mix())
-    merit = _log_likelihood(scores, held_out, problem.space)
+    merit = _log_likelihood(scores, judged, problem.space)
 
     def improves(**changes: float) -> bool:
         nonlocal best, scores, merit
-        found = problem.scores(folds, mix := best._replace(**changes))
-        if better := (value := _log_likelihood(found, held_out, problem.space)) > merit + _MIN_GAIN:
-            best, scores, merit = mix, found, value
-        return better
+        mix = best._replace(**changes)
+        found = problem.scores(folds, mix)
+        value = _log_likelihood(found, judged, problem.space)
+        if value <= merit + _MIN_GAIN:
+            return False
+        best, scores, merit = mix, found, value
+        return True
 
     for weight in _BORROWED if problem.rows.marked("borrowed").any() else ():
         improves(borrowed=weight)
-    for name in (name for name in _CHANGES if name == "terms" or name in problem.inputs.blocks):
+    for name in (name for name in _CHANGES if name == "terms" or name in problem.inputs.widths):
         start, factors = getattr(best, name), _CHANGES[name]
         for factor in factors:
             if not improves(**{name: getattr(best, name) * factor}):
@@ -147,36 +146,70 @@ def _learning_curve(problem: Problem, folds: Folds, mix: Mix, seed: int) -> Iter
     random, borrowed = np.random.default_rng(seed), problem.rows.marked("borrowed")
     orders = [(random.permutation(at[~borrowed[at]]), at[borrowed[at]], held) for at, held in folds]
     for share in _SHARES:
-        if (count := round(share * (~borrowed).sum())) >= _MIN_ROWS:
-            areas = [
-                _auroc(
-                    problem.scores([(np.append(own[:count], rest), held)], mix),
-                    problem.rows.take(held),
-                    problem.space,
-                )
-                for own, rest, held in orders
-            ]
-            yield count, round(float(np.mean(areas)), 4)
+        count = round(share * (~borrowed).sum())
+        if count < _MIN_ROWS:
+            continue
+        areas = []
+        for own, rest, held in orders:
+            scores = problem.scores([(np.append(own[:count], rest), held)], mix)
+            areas.append(_auroc(scores, problem.rows.take(held), problem.space))
+        yield count, round(float(np.mean(areas)), 4)
 
 
-def train(settings: Settings, data: TrainingData, rows: Labelled, features: Features) -> Result:
-    problem, every = Problem(features(list(rows.texts)), rows, data.space), np.arange(len(rows.targets))
+def _encoder(name: str) -> tuple[Encoder | None, dict[str, object]]:
+    """Return the encoder, or else the warning that bundle.json is to record."""
+    try:
+        download(name)
+        return frozen_encoder(name), {}
+    except UnavailableError as error:
+        warning = (
+            f"{error} So frozen has no encoder, and reads only spelling and form, which is much weaker. "
+            "It trains again on the first `modsift run` that can download it."
+        )
+        return None, {"warnings": [warning]}
+
+
+def _same(one: Encoder | None, other: Encoder | None) -> bool:
+    return bool(one and other and one.fingerprint == other.fingerprint)
+
+
+def _without_head(data: TrainingData, rows: Labelled, encoder: Encoder | None) -> Classifier:
+    reader = Reader.like(data.tokeniser)
+    kept = TERMS.model_copy(update={"min_count": 2 if len(rows.texts) >= _MANY_ROWS else 1})
+    terms = Terms.fit(tokens(reader, list(rows.texts)), kept)
+    theirs = data.prior.classifier if data.prior else None
+    if isinstance(theirs, Classifier) and not theirs.head and _same(theirs.encoder, encoder):
+        return Classifier(data.space, reader, encoder, network=theirs.network, terms=terms)
+    return Classifier(data.space, reader, encoder, prior=data.prior, terms=terms)
+
+
+def _on_borrowing(borrowed: int, weight: float) -> str:
+    if weight:
+        return f"Kept {borrowed:,} borrowed rows, each counting {weight:g} of the dataset's own."
+    return f"Left out {borrowed:,} borrowed rows, which did not help on held-out rows."
+
+
+def fit(settings: Settings, data: TrainingData) -> Fitted:
+    encoder, details = _encoder(*settings.hub_models())
+    rows = _labelled_rows(settings, data)
+    classifier = _without_head(data, rows, encoder)
+    problem = Problem(classifier.inputs(list(rows.texts)), rows, data.space)
+    every = np.arange(len(rows.targets))
     training, validation = np.split(every, [len(every) - len(data.validation.targets)])
-    folds = _folds(rows, settings.seed) if settings.cross_validate else [(training, validation)]
-    held_out = rows.take(held_at := np.concatenate([held for _, held in folds]))
-    mix, scores = _search(problem, folds, held_out)
-    details: dict[str, object] = {"mix": mix._asdict()}
-    if borrowed := int(rows.marked("borrowed").sum()):
-        details["borrowed"] = (
-            f"Kept {borrowed:,} borrowed rows, each counting {mix.borrowed:g} of the dataset's own."
-            if mix.borrowed
-            else f"Left out {borrowed:,} borrowed rows, which did not help on held-out rows."
-        )
+    folds = _folds(rows) if settings.cross_validate else [(training, validation)]
+    judged_at = np.concatenate([held for _, held in folds])
+    judged = rows.take(judged_at)
+    mix, scores = _search(problem, folds, judged)
+
+    details["mix"] = mix._asdict()
+    borrowed = int(rows.marked("borrowed").sum())
+    if borrowed:
+        details["borrowed"] = _on_borrowing(borrowed, mix.borrowed)
     if settings.cross_validate:
-        last = (
-            round(np.mean([len(at) for at, _ in folds])) - borrowed,
-            round(_auroc(scores, held_out, data.space), 4),
-        )
-        details["learning_curve"] = [*_learning_curve(problem, folds, mix, settings.seed), last]
+        labels = round(np.mean([len(at) for at, _ in folds])) - borrowed
+        area = round(_auroc(scores, judged, data.space), 4)
+        details["learning_curve"] = [*_learning_curve(problem, folds, mix, settings.seed), (labels, area)]
+
     head = problem.fit(every if settings.cross_validate else training, mix)
-    return Result(head, scores, held_out, len(every), details, head(problem.inputs.take(held_at), data.space))
+    own_scores = head(problem.inputs.take(judged_at), data.space)
+    return Fitted(replace(classifier, head=head), scores, judged, len(every), details, own_scores)

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
+from modsift.models.frozen.regression import as_logits, fit_regression
 from modsift.models.protocol import Composite, Fitted, TrainingData
-from modsift.models.regression import as_logits, fit_regression
 from modsift.models.scores import from_logits, log_odds
 from modsift.models.settings import RunSettings
 from modsift.models.storage import Arrays, load_arrays, save_arrays
@@ -41,27 +41,6 @@ class Classifier(Composite):
 
     arrays: Arrays
 
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        assert data.prior
-        rows = data.train.take(
-            np.random.default_rng(settings.seed).permutation(len(data.train.docs))[:MAX_ROWS]
-        )
-        odds = log_odds(data.prior.whole_scores(list(rows.texts)))
-        mean, spread = odds.mean(axis=0), odds.std(axis=0).clip(1e-3)
-        nothing = csr_array((len(odds), 0), dtype=np.float32)
-        found = fit_regression(
-            ((odds - mean) / spread).astype(np.float32),
-            nothing,
-            rows.targets,
-            rows.known.astype(np.float64),
-            data.space,
-        )
-        weights = found.dense / spread[:, None]
-        classifier = cls(data.space, [data.prior], {"weights": weights, "bias": found.bias - mean @ weights})
-        held_out, read = data.validation, len(rows.docs) + len(data.validation.docs)
-        return Fitted(classifier, classifier.predict_proba(list(held_out.texts)), held_out, read)
-
     def predict_proba(self, texts: Sequence[str]) -> Scores:
         sums = log_odds(self.models[0].whole_scores(texts)) @ self.arrays["weights"] + self.arrays["bias"]
         return from_logits(as_logits(sums, self.space), self.space)
@@ -75,3 +54,19 @@ class Classifier(Composite):
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
         return cls(space, (), load_arrays(folder))
+
+
+def fit(settings: Settings, data: TrainingData) -> Fitted:
+    assert data.prior
+    order = np.random.default_rng(settings.seed).permutation(len(data.train.docs))
+    rows = data.train.take(order[:MAX_ROWS])
+    odds = log_odds(data.prior.whole_scores(list(rows.texts)))
+    mean, spread = odds.mean(axis=0), odds.std(axis=0).clip(1e-3)
+    standard = ((odds - mean) / spread).astype(np.float32)
+    no_terms = csr_array((len(odds), 0), dtype=np.float32)
+    found = fit_regression(standard, no_terms, rows.targets, rows.known.astype(np.float64), data.space)
+    weights = found.dense / spread[:, None]
+    arrays = {"weights": weights, "bias": found.bias - mean @ weights}
+    classifier = Classifier(data.space, [data.prior], arrays)
+    scores = classifier.predict_proba(list(data.validation.texts))
+    return Fitted(classifier, scores, data.validation, len(rows.docs) + len(data.validation.docs))

@@ -24,6 +24,7 @@ from modsift.text.vocabulary import Docs
 MAX_POOL = 20_000
 """The most texts of the pool that are no seeds. More add time, and little else."""
 _RIDGE, _PRIOR_TEXTS, _TEXTS_PER_ANCHOR = 2, 10, 16
+_MAX_TOKENS = 128
 _VOTE = {"tokens": 1, "vectors": 0.4, "context": 0.6, "anchors": 0}
 """Each view's weight in a pseudo-label, beside 1 for the propagated scores."""
 
@@ -79,9 +80,12 @@ class Pool:
             table = unit(vectors.matrix.astype(np.float64) - vectors.matrix.mean(axis=0)).astype(np.float32)
             arrays["word_vectors"] = table[ids] * (ids >= 0)[:, None]
         if settings.encoder:
-            from modsift.encoders.export import frozen
+            from modsift.encoders.conversion import convert_to_int8
+            from modsift.encoders.networks import LastLayer, open_encoder
 
-            encoded = (encoder := frozen(settings.encoder, docs))(docs)
+            network, pieces = open_encoder(settings.encoder, _MAX_TOKENS)
+            encoder = convert_to_int8(settings.encoder, LastLayer(network), pieces, docs)
+            encoded = encoder.mean(docs)
             arrays["centre"] = encoded.mean(axis=0)
             clusters = MiniBatchKMeans(
                 max(len(set(map(tuple, docs))) // _TEXTS_PER_ANCHOR, 1),

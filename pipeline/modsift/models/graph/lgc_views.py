@@ -12,7 +12,7 @@ from modsift.models.storage import Arrays
 from modsift.text.vocabulary import Docs
 
 if TYPE_CHECKING:
-    from modsift.encoders.stored import StoredEncoder
+    from modsift.encoders.encoder import Encoder
 
 
 WEIGHTS = "view."
@@ -41,7 +41,7 @@ def anchor_edges(context: Floats, anchors: Floats) -> csr_array:
 @dataclass(frozen=True)
 class Views:
     arrays: Arrays
-    encoder: "StoredEncoder | None" = None
+    encoder: "Encoder | None" = None
 
     def inputs(self, counts: csr_array, docs: Docs, encoded: Floats | None = None) -> Inputs:
         """Return the matrix of each view that has what it needs."""
@@ -51,9 +51,9 @@ class Views:
         if "word_vectors" in self.arrays:
             found["vectors"] = unit((present @ self.arrays["word_vectors"]).astype(np.float64))
         if self.encoder:
-            found["context"] = unit(
-                (self.encoder(docs) if encoded is None else encoded) - self.arrays["centre"]
-            )
+            if encoded is None:
+                encoded = self.encoder.mean(docs)
+            found["context"] = unit(encoded - self.arrays["centre"])
             found["anchors"] = anchor_edges(found["context"], self.arrays["anchors"])
         return found
 

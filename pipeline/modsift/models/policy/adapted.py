@@ -86,7 +86,7 @@ class Adapted(NamedTuple):
     @property
     def settings(self) -> Settings:
         rules = [head.rule for head in self.classifier.heads]
-        return Settings(level=self.classifier.encoder.level, rules=rules)
+        return Settings(level=self.classifier.embedder.level, rules=rules)
 
 
 def data_hash(value: object) -> str:
@@ -95,21 +95,20 @@ def data_hash(value: object) -> str:
 
 def combine(parts: Sequence[Adapted]) -> Adapted:
     """Return one multi-label classifier with a label for each policy."""
-    if len({type(part.classifier.encoder) for part in parts}) > 1:  # only some are as ONNX
-        parts = [part._replace(classifier=part.classifier.as_onnx()) for part in parts]
     heads = [head for part in parts for head in part.classifier.heads]
-    if not 1 < len(names := [head.rule.name for head in heads]) == len(set(names)):
+    names = [head.rule.name for head in heads]
+    if not 1 < len(names) == len(set(names)):
         raise ModsiftError("Name two or more different policies, and no other model.")
-    encoder = parts[0].classifier.encoder
-    if other := next((part.classifier for part in parts if part.classifier.encoder is not encoder), None):
-        raise ModsiftError(
-            f"{names[0]} and {other.heads[0].rule.name} have different encoders. Give them the same."
-        )
+    embedder = parts[0].classifier.embedder
+    for other in (part.classifier for part in parts):
+        if other.embedder.encoder.fingerprint != embedder.encoder.fingerprint:
+            raise ModsiftError(
+                f"{names[0]} and {other.heads[0].rule.name} have different encoders. Give them the same."
+            )
+    thresholds = [threshold for part in parts for threshold in part.thresholds.values()]
     return Adapted(
-        Classifier(LabelSpace(task="multilabel", labels=names), encoder, heads),
-        dict(
-            zip(names, (threshold for part in parts for threshold in part.thresholds.values()), strict=True)
-        ),
+        Classifier(LabelSpace(task="multilabel", labels=names), embedder, heads),
+        dict(zip(names, thresholds, strict=True)),
         ",".join(dict.fromkeys(code for part in parts for code in part.language.split(","))),
         data_hash([part.data_sha256 for part in parts]),
         sum(part.labels_read for part in parts),

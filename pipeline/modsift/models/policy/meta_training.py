@@ -1,31 +1,131 @@
-"""The outer loop of meta-learning, in Lightning.
+"""Meta-training: episodes are drawn from tasks' vectors, and Lightning runs the outer loop on them.
 
 An episode is a policy, a few examples to adapt on, and other posts to be judged by.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from modsift.core.cache import remembered
 from modsift.core.errors import ModsiftError
 from modsift.models.nn.training import accelerator, quiet_lightning
-from modsift.models.policy.encoded import EncodedTask
-from modsift.models.policy.learner import Learner, WholeTask, balance, joined
+from modsift.models.policy.features import Embedder, Embeddings, stack
+from modsift.models.policy.learner import Learner, WholeTask, balance, centred, joined, new_learner
+from modsift.models.policy.sentences import policy_sentences
 from modsift.models.policy.settings import MetaInit, TrainingSettings
-from modsift.models.policy.start import new_learner
-from modsift.models.policy.tasks import unrelated
+from modsift.models.policy.tasks import Post, TaskInfo, unrelated
 from modsift.models.settings import Compute
+from modsift.version import __version__
 
+BACKGROUND_FILE = "background.npy"
 SHOTS, QUERIES = (0, 4, 8, 16), 16
 _SCALE_RATE, _LAST_RATE, _STEPS_PER_POINT = 0.03, 0.05, 10
 Curve = list[dict[str, float]]
+
+
+def cached(embedder: Embedder, folder: Path, texts: Sequence[str]) -> Embeddings:
+    """Embed texts through a cache, so that one more task costs only its own posts."""
+    width = embedder([""]).shape[2]
+    # How a post is read before the encoder may change with the release.
+    file = folder / f"{embedder.encoder.fingerprint}-{__version__}.sqlite"
+    found = remembered(file, texts, embedder.encode)
+    return stack([each.reshape(-1, width) for each in found])
+
+
+@dataclass(frozen=True)
+class EncodedTask:
+    """A task as vectors, with no post's text."""
+
+    about: TaskInfo
+    posts: Tensor
+    labels: Tensor
+    test: NDArray[np.bool_]
+    keys: NDArray[np.str_]
+    policies: list[Tensor]
+    """The embeddings of each wording's sentences."""
+    wholes: Tensor
+    """Each wording as one text, for the baseline."""
+
+    @classmethod
+    def of(cls, about: TaskInfo, posts: list[Post], embedder: Embedder, cache: Path) -> Self:
+        texts, keys, labels, test = zip(*posts, strict=True)
+        # A long post is one example, so it is read as far as the encoder reaches.
+        return cls(
+            about,
+            torch.from_numpy(cached(embedder, cache, texts)),
+            torch.tensor(labels, dtype=torch.float32),
+            np.array(test),
+            np.array(keys),
+            [torch.from_numpy(cached(embedder, cache, policy_sentences(each))) for each in about.policies],
+            torch.from_numpy(cached(embedder, cache, about.policies)),
+        )
+
+    def save(self, folder: Path) -> None:
+        np.savez(
+            folder / f"{self.about.name}.npz",
+            *self.policies,
+            allow_pickle=False,
+            about=self.about.model_dump_json(),
+            posts=self.posts.half(),
+            labels=self.labels,
+            test=self.test,
+            keys=self.keys,
+            wholes=self.wholes,
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as arrays:
+
+            def tensor(name: str) -> Tensor:
+                return torch.from_numpy(arrays[name]).float()
+
+            about = TaskInfo.model_validate_json(str(arrays["about"]))
+            policies = [tensor(f"arr_{k}") for k in range(len(about.policies))]
+            posts, labels, wholes = map(tensor, ("posts", "labels", "wholes"))
+            return cls(about, posts, labels, arrays["test"], arrays["keys"], policies, wholes)
+
+    def where(self, rows: NDArray[np.bool_]) -> Self:
+        mask = torch.from_numpy(rows)
+        parts = self.posts[mask], self.labels[mask], self.test[rows], self.keys[rows]
+        return type(self)(self.about, *parts, self.policies, self.wholes)
+
+    def through(self, view: Callable[[Tensor], Tensor]) -> Self:
+        return replace(
+            self, posts=view(self.posts), policies=list(map(view, self.policies)), wholes=view(self.wholes)
+        )
+
+    def centred(self, background: Tensor) -> Self:
+        return self.through(lambda each: centred(each, background))
+
+    def classes(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Return the rows that break the policy, and those that keep it."""
+        return np.flatnonzero(self.labels > 0), np.flatnonzero(self.labels == 0)
+
+
+def load_encoded(folder: Path) -> tuple[list[EncodedTask], Tensor]:
+    """Return the tasks, and the vectors of the background comments."""
+    tasks = list(map(EncodedTask.load, sorted(folder.glob("*.npz"))))
+    return tasks, torch.from_numpy(np.load(folder / BACKGROUND_FILE))
+
+
+def without_group(tasks: list[EncodedTask], group: str) -> list[EncodedTask]:
+    """Leave out a group's tasks, all others from the same sources, and any post that one of its own has."""
+    held = [task for task in tasks if task.about.group == group]
+    sources, keys = {task.about.source for task in held}, np.concatenate([task.keys for task in held])
+    rest = (task.where(~np.isin(task.keys, keys)) for task in tasks if task.about.source not in sources)
+    return [task for task in rest if all(len(rows) > 1 for rows in task.where(~task.test).classes())]
 
 
 class Episode(NamedTuple):
@@ -97,7 +197,8 @@ class Episodes:
 def outer_loss(learner: Learner, episode: Episode) -> tuple[Tensor, dict[str, float]]:
     """Return the loss on the query posts after adapting on the support, and metrics for the curves."""
     policy, support, support_labels, query, labels, learner.held_out = episode
-    logits = learner(state := learner.adapt(policy, support, support_labels), policy, query)
+    state = learner.adapt(policy, support, support_labels)
+    logits = learner(state, policy, query)
     metrics = {"query_accuracy": float((((logits > 0) == labels) * balance(labels)).mean())}
     if len(support_labels):
         with torch.no_grad():

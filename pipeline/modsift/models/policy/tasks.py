@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from modsift.core.errors import ModsiftError, nearest
+from modsift.core.files import atomic
 from modsift.core.settings import Settings
 from modsift.data.catalog import parsers
 from modsift.data.catalog.corpora import CORPORA, Corpus
@@ -94,7 +95,8 @@ def choose_posts(name: str, rows: Iterable[Row], label: str, most: int, harmless
             kind[test].append(Post(copies[0].text, key, label in labels, test))
     chosen = []
     for bad, near, fine in zip(breaking, other, clean, strict=True):
-        if (count := min(most, len(bad), len(near) + len(fine))) < MIN_POSTS:
+        count = min(most, len(bad), len(near) + len(fine))
+        if count < MIN_POSTS:
             raise ModsiftError(
                 f"The task {name} has {sum(map(len, breaking))} posts with the label '{label}' and "
                 f"{sum(map(len, other + clean))} without. It needs about {3 * MIN_POSTS} of each."
@@ -102,3 +104,33 @@ def choose_posts(name: str, rows: Iterable[Row], label: str, most: int, harmless
         near = near[: max(count // 2, count - len(fine))]
         chosen += [*bad[:count], *near, *fine[: count - len(near)]]
     return chosen
+
+
+class TaskInfo(Settings):
+    """A task as it passes between stages, with its posts in one file."""
+
+    name: str
+    group: str
+    language: str
+    source: str
+    """The posts' origin. Tasks with one source often share posts."""
+    terms: str
+    """The data's credit and licence."""
+    policies: list[str]
+    """Wordings of one policy."""
+
+    @classmethod
+    def read(cls, path: Path) -> tuple[Self, list[Post]]:
+        import pyarrow.parquet as pq
+
+        table = pq.read_table(path)
+        about = cls.model_validate_json(table.schema.metadata[b"task"])
+        return about, [Post(**row) for row in table.to_pylist()]
+
+    def write(self, path: Path, posts: list[Post]) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        with atomic(path) as draft:
+            rows = [post._asdict() for post in posts]
+            pq.write_table(pa.Table.from_pylist(rows, metadata={"task": self.model_dump_json()}), draft)

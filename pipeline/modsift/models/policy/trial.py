@@ -9,12 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from modsift.data.split import TEST, VALIDATION
-from modsift.models.policy.encoded import EncodedTask
-from modsift.models.policy.learner import Learner, centred, joined, output_half, pooled
-from modsift.models.policy.meta_training import draw
+from modsift.models.policy.learner import Learner, centred, joined, new_learner, output_half, pooled
+from modsift.models.policy.meta_training import EncodedTask, draw
 from modsift.models.policy.metrics import ALL_LAYERS, CONTRAST, OURS, Record
 from modsift.models.policy.settings import MetaInit, TrialSettings
-from modsift.models.policy.start import new_learner
 from modsift.models.policy.tasks import unrelated
 
 Method = Callable[[int, Tensor, Tensor, Tensor], Tensor]

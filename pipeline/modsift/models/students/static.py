@@ -14,11 +14,10 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from modsift.core.arrays import Floats, Scores
 from modsift.core.settings import Share
 from modsift.data.space import LabelSpace
-from modsift.encoders.pieces import Pieces
-from modsift.encoders.reader import Reader
+from modsift.encoders.pieces import Pieces, Reader
 from modsift.models.encoder_settings import WithEncoder
 from modsift.models.perceptron import Perceptron
-from modsift.models.protocol import BaseClassifier, Fitted, TrainingData
+from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
 from modsift.models.storage import load_arrays, save_arrays
@@ -59,15 +58,6 @@ class Classifier(BaseClassifier):
     table: NDArray[np.float16]
     head: Perceptron
 
-    @classmethod
-    def fit(cls, settings: Settings, data: TrainingData) -> Fitted:
-        from modsift.models.students.static_training import train  # scoring does not load torch
-
-        reader = Reader.like(data.tokeniser)
-        pieces, table, head, summary = train(settings, data, reader)
-        classifier, texts = cls(data.space, reader, pieces, table, head), list(data.validation.texts)
-        return Fitted.supervised(classifier, data, texts, teachers=list(data.others), **summary)
-
     @cached_property
     def _vectors(self) -> NDArray[np.float32]:
         return self.table.astype(np.float32)
@@ -75,7 +65,8 @@ class Classifier(BaseClassifier):
     @cached_property
     def _without_names(self) -> Callable[[Sequence[str]], list[str]]:
         """With no context, a name would score as the rude word that is one of its pieces."""
-        if not (lexicon := self.reader.lexicon):
+        lexicon = self.reader.lexicon
+        if not lexicon:
             return list
         words = list(filter(str.isalpha, lexicon.counts))
         neutral, *scores = self._scores(["", *words])

@@ -14,14 +14,13 @@ from torch import Tensor, nn
 
 from modsift.core.arrays import stretches
 from modsift.core.errors import ModsiftError
-from modsift.encoders.network import open_encoder
-from modsift.encoders.pieces import Pieces
-from modsift.encoders.reader import Reader
+from modsift.encoders.networks import open_encoder
+from modsift.encoders.pieces import Reader
 from modsift.models.nn.batches import Shuffled
-from modsift.models.nn.training import RunSummary, train_network
+from modsift.models.nn.training import train_network
 from modsift.models.perceptron import Perceptron
-from modsift.models.protocol import TrainingData
-from modsift.models.students.static import Settings
+from modsift.models.protocol import Fitted, TrainingData
+from modsift.models.students.static import Classifier, Settings
 
 MIN_STEPS_PER_EPOCH, _MAX_TOKENS = 30, 512
 
@@ -39,20 +38,20 @@ class Network(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """`ids` has one text's pieces after another's."""
-        (pieces, places), texts = ids.unique(return_inverse=True), torch.repeat_interleave(lengths)
+        pieces, places = ids.unique(return_inverse=True)
+        texts = torch.repeat_interleave(lengths)
         vectors = self.vectors(self.embeddings[pieces]).index_select(0, places)
         empty = vectors.new_zeros(len(lengths), vectors.shape[1])
         peaks = empty.scatter_reduce(0, texts[:, None].expand_as(vectors), vectors, "amax")
         return self.head(torch.cat([peaks, empty.index_add(0, texts, vectors) / lengths[:, None]], dim=1))
 
 
-def train(
-    settings: Settings, data: TrainingData, reader: Reader
-) -> tuple[Pieces, NDArray[np.float16], Perceptron, RunSummary]:
+def fit(settings: Settings, data: TrainingData) -> Fitted:
     if not data.others:
         raise ModsiftError("The static model needs a teacher: another model of the same dataset.")
-    encoder, pieces, _ = open_encoder(settings.hub_models()[0], _MAX_TOKENS, layers=1)
-    embeddings = encoder.get_input_embeddings().weight.detach()  # type: ignore[operator]
+    reader = Reader.like(data.tokeniser)
+    encoder, pieces = open_encoder(settings.hub_models()[0], _MAX_TOKENS, layers=1)
+    embeddings = encoder.get_input_embeddings().weight.detach()
     embeddings = nn.functional.normalize(embeddings - embeddings.mean(dim=0)) * embeddings.shape[1] ** 0.5
 
     def batches(texts: list[str], targets: NDArray[np.floating], size: int) -> Shuffled:
@@ -78,4 +77,6 @@ def train(
         planned_steps=settings.epochs * len(training),
     )
     with torch.no_grad():
-        return pieces, network.vectors(embeddings).half().numpy(), Perceptron.of(network.head), summary
+        table = network.vectors(embeddings).half().numpy()
+    classifier = Classifier(data.space, reader, pieces, table, Perceptron.of(network.head))
+    return Fitted.supervised(classifier, data, list(rows.texts), teachers=list(data.others), **summary)

@@ -1,1 +1,1 @@
-"""A pretrained encoder, fine-tuned."""
+"""A pretrained encoder that is fine-tuned here, or that others fine-tuned and is imported."""

@@ -8,12 +8,13 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from modsift.core.arrays import Floats, Scores
-from modsift.core.files import read_json
 from modsift.data.space import LabelSpace
-from modsift.encoders.stored import StoredEncoder
+from modsift.encoders.encoder import Encoder
 from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits
-from modsift.models.settings import IMPORTED, RunSettings
+from modsift.models.settings import RunSettings
+
+Activation = Literal["sigmoid", "softmax"]
 
 
 class Settings(RunSettings):
@@ -26,23 +27,17 @@ class Settings(RunSettings):
     """Of the source's classes, those that call for no action. Several are one label, in the first's place."""
 
 
-def original(encoder: str) -> str:
-    """Return what an imported bundle was made from, since ONNX cannot be trained. Any other name stays."""
-    manifest = Path(encoder, "bundle.json")
-    stored = read_json(manifest) if manifest.is_file() else {}
-    return stored["settings"]["source"] if stored.get("family") == IMPORTED else encoder
-
-
 @dataclass(frozen=True)
 class Classifier(BaseClassifier):
     space: LabelSpace
-    encoder: StoredEncoder
+    encoder: Encoder
     harmless_outputs: Sequence[int] = ()
 
     def scores_of(self, logits: Scores) -> Scores:
         """Return the labels' scores, from the network's outputs."""
         scores = from_logits(logits, self.space)
-        if merged := list(self.harmless_outputs[1:]):
+        merged = list(self.harmless_outputs[1:])
+        if merged:
             scores[:, self.harmless_outputs[0]] += scores[:, merged].sum(axis=1)
         return np.delete(scores, merged, axis=1)
 
@@ -50,7 +45,7 @@ class Classifier(BaseClassifier):
         """A text that the network cannot take at once has each harm's highest score in any part."""
         highest = np.zeros((len(texts), len(self.space.labels)))
         lowest = np.ones_like(highest)
-        for rows, logits, _ in self.encoder.by_part(texts):
+        for (rows, _), logits in self.encoder.by_part(texts):
             scores = self.scores_of(logits)
             np.maximum.at(highest, rows, scores)
             np.minimum.at(lowest, rows, scores)
@@ -66,4 +61,4 @@ class Classifier(BaseClassifier):
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
-        return cls(space, StoredEncoder.load(folder), settings.harmless_outputs)
+        return cls(space, Encoder.load(folder), settings.harmless_outputs)

@@ -4,21 +4,40 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
+from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
-from modsift.encoders.export import check_size, to_onnx
-from modsift.encoders.network import Network, open_encoder
+from modsift.data.space import LabelSpace
+from modsift.encoders.conversion import convert, convert_to_int8
+from modsift.encoders.networks import LastLayer, open_encoder
 from modsift.encoders.pieces import Pieces
+from modsift.features.sequences import Sequences
 from modsift.models.nn.batches import Loader
 from modsift.models.nn.training import RunSummary, accelerator, train_network
-from modsift.models.protocol import TrainingData
+from modsift.models.protocol import Fitted, Labelled, TrainingData
+from modsift.models.scores import macro_f1
 from modsift.models.settings import Compute
-from modsift.models.transformer.model import Settings
+from modsift.models.transformer.model import Classifier, Settings
 
 MIN_STEPS_PER_EPOCH = 50
 """A small training set gets smaller batches: fine-tuning needs a hundred steps or so."""
+
+
+class Padded(nn.Module):
+    """The network for batches of texts of several lengths, as training has them."""
+
+    def __init__(self, network: LastLayer) -> None:
+        super().__init__()
+        self.encoder, self.head = network.encoder, network.head
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """`ids` is steps by texts by 1."""
+        real = torch.arange(len(ids), device=ids.device) < lengths[:, None]
+        states = self.encoder(input_ids=ids[..., 0].T, attention_mask=real.long())[0]
+        return self.head((states * real[..., None]).sum(dim=1) / lengths[:, None])
 
 
 def freeze(encoder: Any, settings: Settings) -> None:
@@ -44,19 +63,55 @@ def with_precision(compute: Compute) -> Compute:
     return compute
 
 
-def train(settings: Settings, data: TrainingData) -> tuple[Network, Pieces, RunSummary]:
+def _loader(pieces: Pieces, rows: Labelled, size: int, shuffle: bool = False) -> Loader:
+    ids, lengths = pieces.flat(rows.docs)
+    return Loader(Sequences(ids[:, None], lengths), rows, size, shuffle=shuffle)
+
+
+def fine_tune(settings: Settings, data: TrainingData) -> tuple[LastLayer, Pieces, RunSummary]:
     torch.manual_seed(settings.seed)
-    encoder, pieces, width = open_encoder(settings.hub_models()[0], settings.max_tokens, settings.layers)
-    check_size(encoder, settings.encoder)
+    encoder, pieces = open_encoder(settings.hub_models()[0], settings.max_tokens, settings.layers)
     freeze(encoder, settings)
     for module in encoder.modules():
         if isinstance(module, nn.Dropout):
             module.p = settings.dropout
-    network = Network(encoder, nn.Linear(width, len(data.space.labels)))
-    to_onnx(network, pieces)  # a design that cannot be exported is refused before its training, not after
-    network.train()
+    network = LastLayer(encoder, nn.Linear(encoder.config.hidden_size, len(data.space.labels)))
+    convert(settings.encoder, network, pieces)  # what cannot be converted is refused before its training
     size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
-    batches = Loader(pieces.starts(data.train.docs), data.train, size, shuffle=True)
-    validation = Loader(pieces.starts(data.validation.docs), data.validation, settings.batch_size)
-    steps, data = settings.epochs * len(batches), replace(data, compute=with_precision(data.compute))
-    return network, pieces, train_network(network, batches, validation, settings, data, planned_steps=steps)
+    batches = _loader(pieces, data.train, size, shuffle=True)
+    summary = train_network(
+        Padded(network).train(),
+        batches,
+        _loader(pieces, data.validation, settings.batch_size),
+        settings,
+        replace(data, compute=with_precision(data.compute)),
+        planned_steps=settings.epochs * len(batches),
+    )
+    return network, pieces, summary
+
+
+def quantisation_loss(exact: Scores, rounded: Scores, rows: Labelled, space: LabelSpace) -> dict[str, float]:
+    """Compare the scores before and after, by the likeliest class or with thresholds of one half."""
+    before, after = (
+        (each >= (each.max(axis=1, keepdims=True) if space.exclusive else 0.5)) & rows.known
+        for each in (exact, rounded)
+    )
+    found = {
+        "float32_macro_f1": macro_f1(rows.targets, before),
+        "int8_macro_f1": macro_f1(rows.targets, after),
+        "same_decisions": (before == after).all(axis=1).mean(),
+        "mean_score_change": np.abs(exact - rounded).mean(),
+    }
+    return {name: round(float(value), 4) for name, value in found.items()}
+
+
+def fit(settings: Settings, data: TrainingData) -> Fitted:
+    network, pieces, summary = fine_tune(settings, data)
+    encoder = convert(settings.encoder, network, pieces)
+    exact = Fitted.supervised(Classifier(data.space, encoder), data, **summary)
+    if settings.weights == "float32":
+        return exact
+    encoder = convert_to_int8(settings.encoder, network, pieces, data.train.docs)
+    rounded = Fitted.supervised(Classifier(data.space, encoder), data, **summary)
+    loss = quantisation_loss(exact.scores, rounded.scores, data.validation, data.space)
+    return replace(rounded, details=rounded.details | {"quantisation": loss})

@@ -15,14 +15,11 @@ from modsift.data.catalog.corpora import corpus
 from modsift.data.rows import Row
 from modsift.data.space import OK
 from modsift.data.split import TEST
-from modsift.encoders.embeddings import NotExportableError
-from modsift.encoders.sentence_encoder import Encoder
 from modsift.models.policy.adapted import evidence
 from modsift.models.policy.examples import read_table
 from modsift.models.policy.metrics import Record, show, summarise
 from modsift.models.policy.sentences import read_policy
-from modsift.models.policy.task_files import TaskInfo
-from modsift.models.policy.tasks import choose_posts, entry
+from modsift.models.policy.tasks import TaskInfo, choose_posts, entry
 from modsift.text.settings import primary_codes
 from modsift.workspace.layout import POLICIES, VECTOR_CACHE, Layout, task_file
 from modsift.workspace.params import Params, look_up
@@ -67,14 +64,17 @@ def task(params: Params, name: str) -> None:
             policies=listed.policies,
         )
     else:
-        (about, rows, harmless), label = _own(params, name, str(task.dataset), str(task.policy)), task.label
-    about.write(task_file(name, task.dataset), posts := choose_posts(name, rows, label, task.posts, harmless))
+        label = task.label
+        about, rows, harmless = _own(params, name, str(task.dataset), str(task.policy))
+    posts = choose_posts(name, rows, label, task.posts, harmless)
+    about.write(task_file(name, task.dataset), posts)
     print(f"{name}: {len(posts):,} posts, half of which break its policy")
 
 
 def encode(params: Params, name: str) -> None:
-    from modsift.models.policy.encoded import BACKGROUND_FILE, EncodedTask
-    from modsift.models.policy.start import background_vectors
+    from modsift.models.policy.adapting import background_vectors
+    from modsift.models.policy.features import Embedder
+    from modsift.models.policy.meta_training import BACKGROUND_FILE, EncodedTask
 
     start = look_up(params.starts, name, "start")
     tasks = [TaskInfo.read(task_file(key, task.dataset)) for key, task in params.tasks.items()]
@@ -84,19 +84,19 @@ def encode(params: Params, name: str) -> None:
         ]
     if not tasks:
         raise ModsiftError(f"{PARAMS}: no task is in starts.{name}.languages.")
-    encoder = Encoder.named(start.encoder)
+    embedder = Embedder.named(start.encoder)
     with atomic(Layout(POLICIES).data("encoded") / name) as draft:
         draft.mkdir()
-        np.save(draft / BACKGROUND_FILE, background_vectors(encoder))
+        np.save(draft / BACKGROUND_FILE, background_vectors(embedder))
         for about, posts in tasks:
-            EncodedTask.of(about, posts, encoder, VECTOR_CACHE).save(draft)
+            EncodedTask.of(about, posts, embedder, VECTOR_CACHE).save(draft)
     print(f"{name}: {sum(len(posts) for _, posts in tasks):,} posts of {len(tasks)} tasks")
 
 
 def meta_train(params: Params, name: str) -> None:
-    from modsift.models.policy.encoded import load_encoded
+    from modsift.models.policy.adapting import StartManifest, save_start
+    from modsift.models.policy.meta_training import load_encoded
     from modsift.models.policy.meta_training import meta_train as learn_start
-    from modsift.models.policy.start import StartManifest, save_start
 
     start, layout = look_up(params.starts, name, "start"), Layout(POLICIES)
     tasks, background = load_encoded(layout.data("encoded") / name)
@@ -119,7 +119,7 @@ def meta_train(params: Params, name: str) -> None:
 
 
 def meta_evaluate(params: Params, name: str) -> None:
-    from modsift.models.policy.encoded import load_encoded, without_group
+    from modsift.models.policy.meta_training import load_encoded, without_group
     from modsift.models.policy.meta_training import meta_train as learn_start
     from modsift.models.policy.trial import compare
 
@@ -137,7 +137,8 @@ def meta_evaluate(params: Params, name: str) -> None:
         for task in (each for each in tasks if each.about.group == group):
             records += compare(learner, start, task, tasks)
     write_json(layout.reports / name / "tasks.json", records, indent=None)
-    write_json(layout.reports / name / "metrics.json", metrics := summarise(records, TEST))
+    metrics = summarise(records, TEST)
+    write_json(layout.reports / name / "metrics.json", metrics)
     print(f"{name}: compared on {len({each['task'] for each in records})} held-out tasks")
     if not os.environ.get(EVENTS):
         show(name, metrics)
@@ -147,21 +148,17 @@ def adapt(params: Params, name: str) -> None:
     settings, layout = look_up(params.policies, name, "policy"), Layout(POLICIES)
     text, table = read_policy(Path(settings.policy)), read_table(settings)
     with needs_extra("policy", "A policy"):
+        from modsift.migrations.policies import load_start
+        from modsift.models.policy.adapting import LoadedStart
         from modsift.models.policy.adapting import adapt as adapt_policy
-        from modsift.models.policy.start import LoadedStart
 
-    start = (
-        LoadedStart.load(layout.start(settings.start))
-        if settings.start
-        else LoadedStart.untrained(settings.encoder)
-    )
+    if settings.start:
+        start = load_start(layout.start(settings.start))
+    else:
+        start = LoadedStart.untrained(settings.encoder)
     adapted = adapt_policy(name, text, table.breaks, start, settings, table.broken)
-    model = policy_model(adapted)
-    try:
-        model = model.exported()
-    except NotExportableError as error:
-        print(f"Warning: {name} stays in torch's form, so scoring it needs modsift[policy]. {error}")
-    model.save(layout.models / name)
-    if listed := [each.title for each in adapted.settings.rules[0].listed]:
+    policy_model(adapted).save(layout.models / name)
+    listed = [each.title for each in adapted.settings.rules[0].listed]
+    if listed:
         print(f"{settings.policy} is a list of {len(listed)} rules:", *listed, sep="\n  ")
     print(f"Wrote {layout.models / name}.", *evidence(adapted.records[name]), sep="\n")

@@ -7,7 +7,9 @@ from huggingface_hub import constants
 
 import modsift
 from helpers import ADD_OPTIONS, OLD_EXPORT, build, small_encoder, write_rows
+from modsift.core.errors import NetworkError
 from modsift.encoders import hub
+from modsift.encoders.networks import open_config
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import stage_settings
 
@@ -39,8 +41,18 @@ def test_a_name_stands_for_one_commit(publish):
     assert list(map(hub.pinned, names)) == [f"team/tiny@{each}" for each in (NEW, OLD, OLD)]
     assert hub.pinned("unitary/toxic-bert").startswith("unitary/toxic-bert@4d6c22e")
     assert hub.pinned(small_encoder()) == small_encoder()
-    with pytest.raises(modsift.ModsiftError, match="team/tiny"):
-        hub.pinned("team/tiny@v2")
+
+
+def test_only_a_hub_that_does_not_answer_is_a_fault_that_may_pass(publish, tmp_path):
+    publish(OLD, "main")
+    for name in ("team/tiny@v2", f"team/tiny@{NEW}"):  # the hub's client is asked, and then transformers
+        with pytest.raises(NetworkError, match="Cannot load the encoder team/tiny"):
+            open_config(name)
+    (tmp_path / "offline connection").mkdir()
+    for name in ("no/such/internet", str(tmp_path / "offline connection")):
+        with pytest.raises(modsift.ModsiftError, match=f"Cannot load the encoder {name}") as raised:
+            open_config(name)
+        assert not isinstance(raised.value, NetworkError)
 
 
 def test_a_command_writes_the_commit_and_dvc_tracks_one_that_it_did_not(cli, workspace, publish, monkeypatch):
