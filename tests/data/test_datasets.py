@@ -13,12 +13,11 @@ from hypothesis import strategies as st
 
 from helpers import SPACES
 from modsift import ModsiftError
-from modsift.core.storage.pinned import MIRROR, PinnedFile
+from modsift.core.storage.web import MIRROR, PinnedFile
 from modsift.data.catalog import corpora as catalog
 from modsift.data.erasure.marks import id_mark, near_copy_mark
-from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
-from modsift.data.split import SplitShares, assign, text_key
+from modsift.data.split import SplitShares, assign, assign_splits, text_key
 from modsift.data.table import Table
 from modsift.models.graph.paper_wordlist import pt_lexicon
 

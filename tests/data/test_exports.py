@@ -15,7 +15,7 @@ from modsift import ModsiftError
 from modsift.data.erasure.marks import id_mark, near_copy_mark
 from modsift.data.ingest import build_table
 from modsift.data.label_inference import infer_settings
-from modsift.data.readers.archives import zstd
+from modsift.data.readers.files import zstd
 from modsift.data.readers.sheet import Reading
 from modsift.data.records import rows_of
 from modsift.data.settings import SourceOptions

@@ -5,8 +5,7 @@ from itertools import permutations
 import pytest
 
 from modsift.data.assemble import assemble
-from modsift.data.decided import Decided
-from modsift.data.reviews import write_reviews
+from modsift.data.decided import Decided, write_reviews
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace

@@ -19,7 +19,7 @@ from helpers import write_rows
 from modsift import ModsiftError
 from modsift.core import limits
 from modsift.data.readers import jsonfile, xlsx
-from modsift.data.readers.archives import COMPRESSIONS, zstd
+from modsift.data.readers.files import COMPRESSIONS, zstd
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import open_source
 

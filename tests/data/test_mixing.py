@@ -10,10 +10,9 @@ import pytest
 from helpers import ADD_OPTIONS, OLD_EXPORT, write_rows
 from modsift.data.catalog import corpora as catalog
 from modsift.data.catalog import general
-from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
-from modsift.data.split import SplitShares
+from modsift.data.split import SplitShares, assign_splits
 from modsift.data.table import Table
 from modsift.workspace.params import load_params
 

@@ -9,10 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modsift.data import store
-from modsift.data.context import resolve_contexts
-from modsift.data.holdout import assign_splits, assign_stored_splits
+from modsift.data.records import resolve_contexts
 from modsift.data.rows import Row
-from modsift.data.split import SplitShares
 
 IDS = st.none() | st.sampled_from("1234")
 ROWS = st.lists(
@@ -65,12 +63,6 @@ def test_rows_that_share_a_code_become_one_in_the_place_of_the_first(rows):
     with patch.object(store, "BATCH_ROWS", 2):
         held.collapse(held.codes("id"), join, np.array([row.line for row in rows]))
     assert list(held) == [join(sorted(each, key=lambda row: row.line)) for each in groups.values()]
-
-
-@given(ROWS)
-def test_a_store_and_a_list_get_the_same_splits(rows):
-    assign_stored_splits(held := stored(rows), SplitShares())
-    assert list(held) == assign_splits(rows, SplitShares())
 
 
 @given(ROWS)

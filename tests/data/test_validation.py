@@ -3,10 +3,9 @@
 import pytest
 
 from helpers import SPACES
-from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.settings import ValidateSettings
-from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
+from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares, assign_splits
 from modsift.data.store import RowStore
 from modsift.data.table import Table
 from modsift.data.validation.facts import Facts, explain, stops

@@ -9,9 +9,8 @@ from modsift.core.errors import ModsiftError
 from modsift.core.storage.local import function_of
 from modsift.core.urls import scheme
 from modsift.data.cells import plain
-from modsift.data.context import context_of, parent_texts
 from modsift.data.readers.sheet import Reading, Rows, Sheet
-from modsift.data.records import anchor_column
+from modsift.data.records import anchor_column, context_of, parent_texts
 from modsift.data.rows import written
 from modsift.data.source import Files, Source, open_files, paths_of, recognise, sheets_of
 from modsift.models.context.inputs import Inputs

@@ -18,7 +18,7 @@ from modsift.batch.scoring import Submit, local_scorers, result_schema, without_
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath, local_path
-from modsift.core.storage.local import local_files
+from modsift.core.storage.fetch import local_files
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import Source
 

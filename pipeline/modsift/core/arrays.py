@@ -28,7 +28,8 @@ def sharing(codes: NDArray[np.integer], rows: Mask) -> Mask:
 
 def thinned(rows: Mask, most: int) -> Mask:
     """Return `rows`, or if they are more than `most`, that many of them at random."""
-    if len(positions := np.flatnonzero(rows)) <= most:
+    positions = np.flatnonzero(rows)
+    if len(positions) <= most:
         return rows
     chosen = np.zeros(len(rows), dtype=bool)
     chosen[np.random.default_rng(0).choice(positions, most, replace=False)] = True

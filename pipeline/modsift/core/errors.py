@@ -58,9 +58,9 @@ def writing(path: Path) -> Iterator[None]:
 
 def message_of(error: ModsiftError | OSError) -> str:
     """Return the error as a user reads it, with the path of a file that could not be read or written."""
-    return (
-        f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-    )
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def require(package: str) -> None:

@@ -1,4 +1,4 @@
-"""Writing outputs so that a reader never sees half of one."""
+"""Reading and writing whole files and folders, so that a reader never sees half of one."""
 
 import hashlib
 import io
@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import ZipFile, ZipInfo
 
 from modsift.core.errors import ModsiftError, writing
@@ -20,9 +20,14 @@ ONNX = "model.onnx"
 """The name of a network's file in a bundle."""
 StrPath = str | os.PathLike[str]
 
-_NOTES = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|dvc)|thumbs\.db|desktop\.ini", re.IGNORECASE)
-
 _DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
+
+
+class Stored(NamedTuple):
+    """A file's bytes, on a disk or in a bucket, with a tag that changes whenever they do."""
+
+    content: bytes
+    tag: str
 
 
 def _scratch(folder: Path) -> TemporaryDirectory[str]:
@@ -61,7 +66,8 @@ def atomic(target: Path) -> Iterator[Path]:
     if is_stream(local_path(target)):
         # It is opened first, so that its reader sees an end even if the block fails.
         with writing(target), target.open("ab") as stream, TemporaryDirectory() as scratch:
-            yield (draft := Path(scratch, "new"))
+            draft = Path(scratch, "new")
+            yield draft
             with draft.open("rb") as finished:
                 shutil.copyfileobj(finished, stream)
         return
@@ -115,19 +121,14 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def is_table(name: str) -> bool:
-    """Hidden files, markers such as _SUCCESS, Excel's lock files and notes are no part of a source."""
-    parts = name.removeprefix("./").split("/")
-    return all(part[:1] not in ("", ".", "_", "~") for part in parts) and not _NOTES.fullmatch(parts[-1])
-
-
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
 def zipped(folder: Path) -> bytes:
     """Return a folder's files as a zip, which is the same whenever they are."""
-    with ZipFile(buffer := io.BytesIO(), "w") as archive:
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w") as archive:
         for path in sorted(filter(Path.is_file, folder.rglob("*"))):
             archive.writestr(ZipInfo(path.relative_to(folder).as_posix()), path.read_bytes())
     return buffer.getvalue()
@@ -142,7 +143,8 @@ def unzipped(archive: bytes) -> Iterator[Path]:
 
 def portable(source: StrPath) -> str:
     """Return a path as params.yaml holds it: relative if it is in the workspace. A URL stays as it is."""
-    if scheme(source := os.fspath(source)):
+    source = os.fspath(source)
+    if scheme(source):
         return source
     path = Path(os.path.abspath(source))  # noqa: PTH100 (resolve() would follow a link that the user moves)
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

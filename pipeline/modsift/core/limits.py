@@ -1,4 +1,6 @@
-"""Limits on input. docs/formats.md states them."""
+"""Limits on input. The manual states them."""
+
+from zipfile import ZipFile
 
 from modsift.core.errors import ModsiftError
 
@@ -32,3 +34,12 @@ def check_unpacked(name: str, packed: int, unpacked: int) -> None:
             f"{name} unpacks to more than {MAX_EXPANSION} times its size, which is the limit. "
             "If you trust it, unpack it yourself."
         )
+
+
+def check_zip(archive: ZipFile, name: str, packed: int) -> None:
+    """The declared sizes are enough: zipfile reads no further than them."""
+    if len(archive.infolist()) > MAX_MEMBERS:
+        raise ModsiftError(
+            f"{name} is over the limit of {MAX_MEMBERS:,} files in an archive. Unpack it first."
+        )
+    check_unpacked(name, packed, sum(member.file_size for member in archive.infolist()))

@@ -69,9 +69,8 @@ class Settings(BaseModel):
             problems = []
             for problem in error.errors():
                 key = ".".join(map(str, problem["loc"]))
-                problems.append(
-                    ": ".join(filter(None, [where, key, problem["msg"].removeprefix("Value error, ")]))
-                )
+                cause = problem["msg"].removeprefix("Value error, ")
+                problems.append(": ".join(filter(None, [where, key, cause])))
             raise ModsiftError("\n".join(problems)) from error
 
 
@@ -107,7 +106,8 @@ def styled(value: Any) -> Any:
     if isinstance(value, dict):
         return CommentedMap({key: styled(each) for key, each in value.items()})
     if isinstance(value, list):
-        (value := CommentedSeq(value)).fa.set_flow_style()
+        value = CommentedSeq(value)
+        value.fa.set_flow_style()
     return value
 
 
@@ -115,7 +115,8 @@ def yaml_bytes(document: object) -> bytes:
     yaml = YAML()
     yaml.width = 4096
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump(document, buffer := io.BytesIO())
+    buffer = io.BytesIO()
+    yaml.dump(document, buffer)
     return buffer.getvalue()
 
 

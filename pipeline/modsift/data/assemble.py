@@ -8,15 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.context import resolve_contexts
-from modsift.data.decided import Decided, add_decided
+from modsift.data.decided import Decided, add_decided, apply_reviews, disagreement, read_reviews
 from modsift.data.erasure.marks import Marks
-from modsift.data.holdout import assign_stored_splits, without_leaks
-from modsift.data.reviews import apply_reviews, disagreement, read_reviews
+from modsift.data.records import resolve_contexts
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace
-from modsift.data.split import VALIDATION, text_key
+from modsift.data.split import VALIDATION, assign_splits_in, held_out_keys, text_key, without_leaks
 from modsift.data.store import RowStore
 from modsift.data.times import hold_out_latest, read_times
 
@@ -89,11 +87,9 @@ class Agreement(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"{self.comments:,} comments have several annotators, and were decided by majority. Two "
-            "of them agree "
-            f"{self.observed:.0%} of the time (Krippendorff's alpha {self.alpha:.2f}). With no "
-            "majority, and so "
-            f"unlabelled: {self.undecided:,}."
+            f"{self.comments:,} comments have several annotators, and were decided by majority. "
+            f"Two of them agree {self.observed:.0%} of the time (Krippendorff's alpha {self.alpha:.2f}). "
+            f"With no majority, and so unlabelled: {self.undecided:,}."
         )
 
 
@@ -133,11 +129,13 @@ def by_majority(rows: RowStore, space: LabelSpace) -> Agreement | None:
     def decide(labels: list[Row]) -> Row:
         nonlocal undecided
         ballot = {row.annotator or number: row for number, row in enumerate(labels)}.values()
-        if len(votes := [row for row in ballot if row.labels is not None]) < 2:
+        votes = [row for row in ballot if row.labels is not None]
+        if len(votes) < 2:
             return max(ballot, key=lambda row: (row.labels is not None, bool(row.unknown_label)))
         unit = Counter[Hashable](frozenset(row.labels or ()) for row in votes)
         units.append(alike.setdefault(frozenset(unit.items()), unit))
-        undecided += (decided := _majority(votes, space)).labels is None
+        decided = _majority(votes, space)
+        undecided += decided.labels is None
         return decided
 
     comments = np.fromiter(map(_comment, rows.read("id", "text")), np.int64)
@@ -187,7 +185,7 @@ def assemble(
         notes.append(
             f"The source has no validation split, so {settings.shares.validation:.0%} of train is used."
         )
-    assign_stored_splits(rows, settings.shares)
+    assign_splits_in(rows, settings.shares)
     if settings.test_weeks:
         before = len(rows)
         start = hold_out_latest(rows, settings.test_weeks, settings.date_order)
@@ -202,16 +200,14 @@ def assemble(
     if mixed:
         kept = [row for row in mixed if erased.keeps(row.id, row.group, row.text)]
         (same,) = rows.among("key", [row.key for row in kept]).nonzero()
-        rows.extend(kept := without_leaks(kept, [*rows.take(same), *kept]))
+        kept = without_leaks(kept, held_out_keys([*rows.take(same), *kept]))
+        rows.extend(kept)
         sources = dict.fromkeys(str(row.file) for row in mixed)
         notes.append(f"Mixed in {len(kept):,} rows of {', '.join(sources)}.")
     erased.remove_traces(rows)
     if reviews := read_reviews(settings.reviews, space):
         used = apply_reviews(rows, reviews, space)
-        rest = (
-            f" Not used, as their rows are gone or held out: {len(reviews) - used:,}."
-            if used < len(reviews)
-            else ""
-        )
-        notes.append(f"Reviewed texts in training: {used:,}.{rest}")
+        notes.append(f"Reviewed texts in training: {used:,}.")
+        if used < len(reviews):
+            notes[-1] += f" Not used, as their rows are gone or held out: {len(reviews) - used:,}."
     return Assembled(rows, notes, warnings + disagreement(settings.reviews, space))

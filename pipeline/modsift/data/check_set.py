@@ -51,11 +51,12 @@ def read_check_set(settings: IngestSettings, given: Iterator[Row] | None = None)
         source, space, harmless = given or read_rows(settings), LabelReader(settings).space, OK
         about = Path(settings.source or "").name
     rows = list(assemble(source, space, settings).rows)
-    for row in (row for row in rows if row.unknown_label and not row.placeholder):
-        raise ModsiftError(
-            f"{settings.source}, {row.place}: {quoted(row.unknown_label or '')} is no label that the check "
-            "lists. Correct it, or name it with --positive or --negative."
-        )
+    for row in rows:
+        if row.unknown_label and not row.placeholder:
+            raise ModsiftError(
+                f"{settings.source}, {row.place}: {quoted(row.unknown_label)} is no label that the check "
+                "lists. Correct it, or name it with --positive or --negative."
+            )
     rows = [
         row
         for row in rows

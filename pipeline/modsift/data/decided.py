@@ -1,4 +1,4 @@
-"""Moderators' decisions from the review queue as a dataset's rows, and what they show of its traffic."""
+"""Moderators' answers, from review sheets and from the queue, as a dataset's rows."""
 
 import hashlib
 import json
@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from modsift.core.arrays import sharing
 from modsift.core.errors import ModsiftError
-from modsift.data.reviews import Reviews, apply_reviews, with_answers
+from modsift.core.files import atomic
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares, assign, text_key
@@ -16,10 +17,93 @@ from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares, assig
 if TYPE_CHECKING:
     from modsift.data.store import RowStore
 
+FORMAT_VERSION = 1
+"""That of a file of reviews, which holds the labels under the hash of each text, without the text."""
+Reviews = dict[str, dict[str, bool]]
+"""For each text's key, whether it has each label that was judged."""
 FILE, ORIGIN = "decisions.jsonl", "the review queue"
 _AUDITED, _FOREIGN = "audited_share", "foreign_labels"
 MIN_AUDITED = 30
 """With this many comments of each kind in the audit sample, its share of harm is known to about a third."""
+
+
+def _name(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:16]}.json"
+
+
+def write_reviews(folder: Path, reviews: Reviews) -> Path:
+    """The name follows from the content, so DVC sees any change in params.yaml."""
+    content = json.dumps({"format_version": FORMAT_VERSION, "labels": reviews}, sort_keys=True).encode()
+    path = folder / _name(content)
+    with atomic(path) as draft:
+        draft.write_bytes(content)
+    return path
+
+
+def _sheets(files: Iterable[str], space: LabelSpace) -> Iterator[Reviews]:
+    for path in map(Path, files):
+        advice = "Restore it, or take it out of ingest.reviews in params.yaml."
+        content = path.read_bytes() if path.is_file() else b""
+        if _name(content) != path.name:
+            raise ModsiftError(f"{path} is missing or has been edited. {advice}")
+        stored = json.loads(content)
+        if stored["format_version"] != FORMAT_VERSION:
+            raise ModsiftError(f"{path} has format {stored['format_version']}. Upgrade modsift.")
+        for answers in stored["labels"].values():
+            if gone := answers.keys() - space.labels:
+                raise ModsiftError(f"{path} has the label '{min(gone)}', and the dataset does not. {advice}")
+        yield stored["labels"]
+
+
+def read_reviews(files: Iterable[str], space: LabelSpace) -> Reviews:
+    reviews: Reviews = {}
+    for sheet in _sheets(files, space):
+        reviews |= {key: reviews.get(key, {}) | answers for key, answers in sheet.items()}
+    return reviews
+
+
+def disagreement(files: Iterable[str], space: LabelSpace) -> list[str]:
+    """Return a warning if two sheets answer differently for one text."""
+    first, shared, disputed = Reviews(), set[str](), set[str]()
+    for sheet in _sheets(files, space):
+        for key, answers in sheet.items():
+            for label in answers.keys() & first.get(key, {}).keys():
+                shared.add(key)
+                if first[key][label] != answers[label]:
+                    disputed.add(key)
+            first[key] = answers | first.get(key, {})
+    if not disputed:
+        return []
+    return [
+        f"Review sheets disagree on {len(disputed):,} of the {len(shared):,} texts that several of them "
+        "answer. The sheet that was imported last counts."
+    ]
+
+
+def with_answers(row: Row, answers: dict[str, bool], space: LabelSpace) -> Row:
+    if not space.exclusive and row.labels is not None:
+        answers = {
+            label: label in row.labels for label in space.labels if label not in (row.missing or [])
+        } | answers
+    missing = [label for label in space.labels if label not in answers] if not space.exclusive else []
+    labels = [label for label in space.labels if answers.get(label)]
+    return row._replace(labels=labels, missing=missing or None, unknown_label=None)
+
+
+def apply_reviews(rows: "RowStore", reviews: Reviews, space: LabelSpace) -> int:
+    """Reviewed rows join the training split, unless that would touch a held-out row, its text or its group.
+
+    They were chosen for being hard, so metrics measured on them would mislead. Return how many texts joined.
+    """
+    answered = rows.among("key", reviews)
+    labelled, training = rows.given("labels"), rows.among("split", [TRAIN])
+    held_out = ~training & (labelled | rows.among("official", [True]))
+    keys = {row.key for row in rows.take((answered & held_out).nonzero()[0], ["key"])}
+    touches = rows.among("key", keys) | sharing(rows.codes("group"), held_out)
+    (free,) = (answered & ((training & labelled) | ~touches)).nonzero()
+    joined = [with_answers(row, reviews[row.key], space) for row in rows.take(free)]
+    rows.put(free, [row._replace(split=TRAIN, reviewed=True) for row in joined])
+    return len({row.key for row in joined})
 
 
 class Decided(NamedTuple):
@@ -63,11 +147,14 @@ def _answers(decided: Decided, space: LabelSpace, harmless: int | None) -> dict[
 
 def _held_out_split(key: str, shares: SplitShares) -> str:
     """The audit sample is all held out. A text that an export would hold out gets the same split here."""
-    if (split := assign(key, None, shares)) != TRAIN:
+    split = assign(key, None, shares)
+    if split != TRAIN:
         return split
     position = int(hashlib.blake2b(f"audit:{key}".encode(), digest_size=8).hexdigest(), 16) / 2**64
     position *= shares.test + shares.gate + shares.validation
-    return TEST if position < shares.test else GATE if position < shares.test + shares.gate else VALIDATION
+    if position < shares.test:
+        return TEST
+    return GATE if position < shares.test + shares.gate else VALIDATION
 
 
 def add_decided(
@@ -89,7 +176,8 @@ def add_decided(
         if each.feedback and key in settled:
             outranked += 1
             continue
-        if not (answers := _answers(each, space, harmless)):
+        answers = _answers(each, space, harmless)
+        if not answers:
             unusable += 1
             continue
         row = Row(line, each.text, None, id=each.id, time=each.time, file=ORIGIN, key=key)
@@ -109,14 +197,13 @@ def add_decided(
 
 def _note(training: int, sample: list[Row], held_out: int, outranked: int) -> str:
     splits = Counter(row.split for row in sample)
-    return (
-        f"From the queue: {training:,} decisions train, and the audit sample gives "
-        + ", ".join(f"{split} {splits[split]:,}" for split in (VALIDATION, GATE, TEST))
-        + "."
-        + f" Not used, as their texts are held out: {held_out:,}." * bool(held_out)
-        + f" Feedback not used, as the export or a moderator labels its text: {outranked:,}."
-        * bool(outranked)
-    )
+    counts = ", ".join(f"{split} {splits[split]:,}" for split in (VALIDATION, GATE, TEST))
+    note = f"From the queue: {training:,} decisions train, and the audit sample gives {counts}."
+    if held_out:
+        note += f" Not used, as their texts are held out: {held_out:,}."
+    if outranked:
+        note += f" Feedback not used, as the export or a moderator labels its text: {outranked:,}."
+    return note
 
 
 def _warnings(decided: Iterable[Decided], unusable: int) -> Iterator[str]:
@@ -131,10 +218,10 @@ def _warnings(decided: Iterable[Decided], unusable: int) -> Iterator[str]:
 
 def standing(decided: Sequence[Decided], foreign: Iterable[str]) -> dict[str, str]:
     """Return the entries for a queue's decisions, and for the labels that only public corpora have."""
-    entries = {_FOREIGN: json.dumps(labels)} if (labels := list(foreign)) else {}
-    harmless, harmful = (
-        [each.weight for each in decided if each.weight and each.harmful == kind] for kind in (False, True)
-    )
+    labels = list(foreign)
+    entries = {_FOREIGN: json.dumps(labels)} if labels else {}
+    harmful = [each.weight for each in decided if each.weight and each.harmful]
+    harmless = [each.weight for each in decided if each.weight and not each.harmful]
     if min(len(harmless), len(harmful)) >= MIN_AUDITED:
         entries[_AUDITED] = f"{sum(harmful) / sum(harmful + harmless):.6g}"
     return entries

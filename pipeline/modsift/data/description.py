@@ -5,12 +5,11 @@ from collections import Counter
 from modsift.data.catalog.corpora import CORPORA, Corpus
 from modsift.data.catalog.mixing import joint_space
 from modsift.data.cells import number
-from modsift.data.formats.known import export_named
 from modsift.data.label_inference import show_counts
 from modsift.data.labels import count_values
 from modsift.data.readers.sheet import Roles
 from modsift.data.settings import IngestSettings
-from modsift.data.source import Sheets
+from modsift.data.source import Sheets, export_named
 from modsift.data.space import LabelSpace
 from modsift.data.split import SPLITS
 from modsift.data.store import RowStore
@@ -29,7 +28,8 @@ def describe_corpus(corpus: Corpus) -> list[str]:
 
 
 def describe_mix(settings: IngestSettings) -> list[str]:
-    if not (mix := settings.mix):
+    mix = settings.mix
+    if not mix:
         return []
     space = joint_space(settings)
     lines = [line for name in mix for line in describe_corpus(CORPORA[name])]
@@ -42,37 +42,41 @@ def _meaning(settings: IngestSettings, space: LabelSpace, harmless: str | None) 
         ", ".join(map(repr, values)) for values in (settings.positive, settings.negative, settings.unlabelled)
     )
     if settings.positive:
-        return f"flagged is {flagged}; ok is {ok}" + f"; unlabelled is {neither}" * bool(neither)
+        line = f"flagged is {flagged}; ok is {ok}"
+        return f"{line}; unlabelled is {neither}" if neither else line
     if settings.multilabel:
-        return "Multi-label: a row has each label that its cell lists" + f"; no label is {ok}" * bool(ok)
+        line = "Multi-label: a row has each label that its cell lists"
+        return f"{line}; no label is {ok}" if ok else line
     if not space.exclusive:
         return f"Multi-label: a row has each label whose column holds {yes}"
     if not settings.classes and settings.combine != "most":
         mean = f"a mean of {0.5 if settings.cutoff is None else settings.cutoff:g} or more"
         return "flagged is " + {None: yes, "any": f"{yes} in any column", "mean": mean}[settings.combine]
-    line = (
-        "No class is harmless, so there is no band"
-        if harmless is None
-        else f"The harmless class is {harmless!r}"
-    )
-    scores = len(space.labels) > 2 and None not in map(number, space.labels)
-    return f"{line}; --harmless changes that." + " If these are votes or scores, add --cutoff." * scores
+    if harmless is None:
+        line = "No class is harmless, so there is no band; --harmless changes that."
+    else:
+        line = f"The harmless class is {harmless!r}; --harmless changes that."
+    if len(space.labels) > 2 and None not in map(number, space.labels):
+        line += " If these are votes or scores, add --cutoff."
+    return line
 
 
 def describe_export(sheets: Sheets, settings: IngestSettings) -> list[str]:
     """Return the files, and for a known export the columns that were taken."""
     names, export = list(sheets), export_named(settings.format)
-    lines = [f"{len(names):,} files: {', '.join(names[:5])}{', …' * bool(names[5:])}"] * bool(names[1:])
-    if export and (columns := settings.columns):
+    lines, columns = [], settings.columns
+    if len(names) > 1:
+        more = ", …" if len(names) > 5 else ""
+        lines.append(f"{len(names):,} files: {', '.join(names[:5])}{more}")
+    if export and columns:
         own = next((sheet.roles for sheet in sheets.values() if sheet.roles and sheet.roles.text), Roles())
         taken = {"text": " + ".join(columns.text), "label": ", ".join(columns.label)} | columns.roles
         lines.append(
             f"Read as {export.title}: " + ", ".join(f"{role} {name!r}" for role, name in taken.items())
         )
         spare = {"thread": own.thread, "author": own.author, "parent": own.parent}
-        if unused := [
-            f"{role} {name!r}" for role, name in spare.items() if name and name not in taken.values()
-        ]:
+        unused = [f"{role} {name!r}" for role, name in spare.items() if name and name not in taken.values()]
+        if unused:
             lines.append(f"For --group or --context, it also has: {', '.join(unused)}")
     return lines
 

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from modsift.core.errors import ModsiftError
 from modsift.data.cells import canonical, is_empty, number, plain
 from modsift.data.formats.export import Verdicts
-from modsift.data.formats.known import export_named
 from modsift.data.labels import MAX_CLASSES, count_values, holds_no_verdict, says_harmless, values_in
 from modsift.data.settings import IngestSettings, SourceOptions
-from modsift.data.source import Sheets
+from modsift.data.source import Sheets, export_named
 
 STRAY_ROWS, STRAY_SHARE = 5, 0.01
 """A value below both, or on one row only, is taken for a slip, not a class."""
@@ -63,13 +62,9 @@ def _check_values(column: str, counts: Counts, named: list[str]) -> None:
 
 
 def _too_few(column: str, counts: Counts, empty: int) -> ModsiftError:
-    undecided = [value for value in counts if holds_no_verdict(value)] + [""] * bool(empty)
-    advice = (
-        f" If {repr(undecided[0]) if undecided[0] else 'an empty cell'} means ok, add "
-        f"--negative={undecided[0]!r}."
-        if undecided
-        else ""
-    )
+    advice = " If an empty cell means ok, add --negative=''." if empty else ""
+    if undecided := next(filter(holds_no_verdict, counts), None):
+        advice = f" If {undecided!r} means ok, add --negative={undecided!r}."
     return ModsiftError(
         f"A model needs several rows of at least two classes, and the column '{column}' holds "
         f"{show_counts(counts)}.{advice}"
@@ -121,7 +116,7 @@ def _label_values(
     _check_values(column, counts, options.positive + options.negative)
     several = any(each[1:] for each in split.values())
     values = _by_export(verdicts, counts, options) if verdicts else _by_counts(counts, several, options)
-    present = {*map(canonical, counts), *[""] * bool(empty)}
+    present = set(map(canonical, counts)) | ({""} if empty else set())
     sides = [present.intersection(map(canonical, values.get(side, ()))) for side in ("positive", "negative")]
     if not (all(sides) or values.get("classes", [])[1:] or values.get("multilabel")):
         raise _too_few(column, counts, empty)
@@ -158,9 +153,9 @@ def infer_settings(sheets: Sheets, options: SourceOptions, source: str) -> Inges
 
 def own_verdicts(sheets: Sheets, options: SourceOptions) -> Verdicts | None:
     """Return what the label's values mean, if it is the column of an export's own verdicts."""
-    export, own = (
-        export_named(options.format),
-        (sheet.roles.label for sheet in sheets.values() if sheet.roles),
-    )
-    label = next(filter(None, own), "") if export and export.verdicts.positive else ""
-    return export.verdicts if export and [plain(label)] == list(map(plain, options.label)) else None
+    export = export_named(options.format)
+    if not (export and export.verdicts.positive):
+        return None
+    own = (sheet.roles.label for sheet in sheets.values() if sheet.roles)
+    label = next(filter(None, own), "")
+    return export.verdicts if [plain(label)] == list(map(plain, options.label)) else None

@@ -40,6 +40,8 @@ _HARMFUL = re.compile(
     rf"( ({_HARM}|speech|language|content|graphic|minors|intent|instructions))*"
 )
 """Every word must be known: 'sexual explicit' is a harm, but 'sexual orientation' and 'counter hate' not."""
+_SPAN = re.compile(r'\["?\d+"?, "?\d+"?, "\D.*\]')
+"""A start, an end and a name mark part of the text, and are not three labels."""
 _NEGATION = re.compile(r"(?:not|non|no|não|nao) ?")
 
 
@@ -62,8 +64,8 @@ def holds_no_verdict(value: str) -> bool:
 
 
 def _leaves(value: object) -> list[str]:
-    if isinstance(value, list) and re.fullmatch(r'\["?\d+"?, "?\d+"?, "\D.*\]', span := json.dumps(value)):
-        return [span]  # a start, an end and a name mark part of the text, and are not three labels
+    if isinstance(value, list) and _SPAN.fullmatch(json.dumps(value)):
+        return [json.dumps(value)]
     if isinstance(value, dict):
         return _leaves(value.get("choices", value.get("taxonomy", json.dumps(value))))
     return [leaf for each in value for leaf in _leaves(each)] if isinstance(value, list) else [as_text(value)]
@@ -105,9 +107,8 @@ class LabelReader:
         else:
             self.space = LabelSpace(task="binary", labels=[OK, FLAGGED])
         pairs = [(name, name) for name in settings.classes + settings.multilabel]
-        pairs += [(value, OK) for value in settings.negative] + [
-            (value, FLAGGED) for value in settings.positive
-        ]
+        pairs += [(value, OK) for value in settings.negative]
+        pairs += [(value, FLAGGED) for value in settings.positive]
         self._unlabelled = set(map(canonical, settings.unlabelled))
         self._names: dict[str, str] = {}
         for value, name in pairs:
@@ -163,8 +164,10 @@ class LabelReader:
             return Verdict(winners if len(winners) == 1 else None)
         if self._settings.combine == "mean":
             return Verdict([FLAGGED if round(fmean(values.values()), 12) >= cutoff else OK])
+        if present:
+            return Verdict([FLAGGED])
         # Where no column says yes, an empty one still might.
-        return Verdict([FLAGGED] if present else None if missing else [OK])
+        return Verdict(None if missing else [OK])
 
 
 def plain_name(name: str) -> str:

@@ -55,12 +55,14 @@ def _words(column: str) -> str:
 
 
 def _filled(records: Sequence[Record], column: str) -> list[str]:
-    return [value for record in records if not is_empty(value := cell(record, column).strip())]
+    values = (cell(record, column).strip() for record in records)
+    return [value for value in values if not is_empty(value)]
 
 
 def _holds(role: str, column: str, records: Sequence[Record]) -> bool:
     """Return whether a plain table's column has this role, by its name or, for dates, its cells."""
-    if _OTHERS.search(words := _words(column)):
+    words = _words(column)
+    if _OTHERS.search(words):
         return False
     named = bool(_NAMES[role].fullmatch(words))
     if role != "time":
@@ -111,7 +113,8 @@ def _listed(parts: Sequence[str], last: str) -> str:
 
 
 def describe_ignored(sheets: Sheets, settings: IngestSettings) -> str | None:
-    if not (found := ignored_columns(sheets, settings)):
+    found = ignored_columns(sheets, settings)
+    if not found:
         return None
     columns = _listed([f"the {role} column {name!r}" for role, name in found.items()], "and")
     flags = [
@@ -148,24 +151,18 @@ def shortcuts(texts: Sequence[str], labels: Sequence[Collection[str]]) -> list[s
         for marker in _markers(text.strip()):
             found["marker", marker].append(row)
     warnings, explained = [], set[int]()
-    frequent = (each for each in found.items() if len(each[1]) >= MIN_ROWS)
-    for (kind, value), rows in sorted(
-        frequent, key=lambda each: (-len(each[1]), each[0][0] != "text", each[0])
-    ):
+    frequent = [each for each in found.items() if len(each[1]) >= MIN_ROWS]
+    frequent.sort(key=lambda each: (-len(each[1]), each[0][0] != "text", each[0]))
+    for (kind, value), rows in frequent:
         for label, count in Counter(label for row in rows for label in labels[row]).most_common(1):
-            telling = count >= MIN_SHARE * sizes[label] and count >= MIN_PURITY * len(rows)
-            if (
-                telling
-                and (sizes[label] / len(texts)) ** count < MAX_CHANCE
-                and not explained.issuperset(rows)
-            ):
+            is_telling = count >= MIN_SHARE * sizes[label] and count >= MIN_PURITY * len(rows)
+            by_chance = (sizes[label] / len(texts)) ** count >= MAX_CHANCE
+            if is_telling and not by_chance and not explained.issuperset(rows):
                 explained.update(rows)
                 warnings.append(
                     f"The {kind} {quoted(value)} gives a class away: it is on {count:,} of the "
-                    f"{sizes[label]:,} "
-                    f"rows that are {label}, and on {len(rows) - count:,} others. If a tool put it "
-                    "there, take "
-                    "it out, or a model will learn it in place of the comments."
+                    f"{sizes[label]:,} rows that are {label}, and on {len(rows) - count:,} others. If a tool "
+                    "put it there, take it out, or a model will learn it in place of the comments."
                 )
     return warnings[:_SHOWN]
 
@@ -174,5 +171,5 @@ def shortcuts_among(
     rows: Mask, read: Callable[[Mask], tuple[Sequence[str], Sequence[Collection[str]]]]
 ) -> list[str]:
     """Return the same for some rows, whose texts and labels `read` gives. Of very many, a sample will do."""
-    sample = f" These counts are of {MAX_ROWS:,} rows drawn at random." * bool(rows.sum() > MAX_ROWS)
+    sample = f" These counts are of {MAX_ROWS:,} rows drawn at random." if rows.sum() > MAX_ROWS else ""
     return [each + sample for each in shortcuts(*read(thinned(rows, MAX_ROWS)))]

@@ -33,7 +33,7 @@ class Row(NamedTuple):
     missing: list[str] | None = None
     """The labels of a multi-label row that nobody has judged."""
     key: str = ""
-    """Empty until `holdout.py` has placed the row. Until then, `split` is the source's own."""
+    """Empty until `assign_splits` has placed the row. Until then, `split` is the source's own."""
     official: bool = False
     """The source gave the split."""
     reviewed: bool = False

@@ -94,7 +94,8 @@ def save_unsampled(folder: Path, table: Table, left: Mask) -> None:
     """Write the keys of all the rows that are `left` out, and the texts and labels of those that train."""
     if left.any():
         table.write(folder / KEYS, _KEY_COLUMNS, left)
-    if (training := _training(table, left)).any():
+    training = _training(table, left)
+    if training.any():
         table.write(folder / TRAINING, _TRAINING_COLUMNS, training, _BLOCK_ROWS)
 
 
@@ -113,9 +114,11 @@ class Unsampled:
 
     @classmethod
     def of(cls, table: Table, left: Mask) -> Self | None:
-        if not (training := _training(table, left)).any():
+        training = _training(table, left)
+        if not training.any():
             return None
-        table.write(sink := pa.BufferOutputStream(), _TRAINING_COLUMNS, training, _BLOCK_ROWS)
+        sink = pa.BufferOutputStream()
+        table.write(sink, _TRAINING_COLUMNS, training, _BLOCK_ROWS)
         return cls(sink.getvalue())
 
     @classmethod
@@ -132,7 +135,8 @@ class Unsampled:
 
     @property
     def parts(self) -> int:
-        blocks = map(self._reader.metadata.row_group, range(count := self._reader.num_row_groups))
+        count = self._reader.num_row_groups
+        blocks = map(self._reader.metadata.row_group, range(count))
         return min(sum(each.total_byte_size for each in blocks) // _PART_CHARACTERS + 1, count)
 
     def digest(self) -> bytes:

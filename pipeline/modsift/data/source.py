@@ -18,18 +18,22 @@ from modsift.core.files import StrPath
 from modsift.core.storage.fetch import fetch
 from modsift.core.storage.local import function_of
 from modsift.core.urls import scheme, split_password
-from modsift.data.cells import plain
+from modsift.data.cells import as_text, plain
 from modsift.data.formats.export import Export, ExportSheet
-from modsift.data.formats.fasttext import FASTTEXT
-from modsift.data.formats.known import EXPORTS, LINES, export_named
+from modsift.data.formats.labelling import FASTTEXT, LABELLING_TOOLS
+from modsift.data.formats.platforms import PLATFORMS
 from modsift.data.readers.files import File, unpacked
-from modsift.data.readers.sheet import Reading, Roles, Sheet
+from modsift.data.readers.sheet import Reading, Roles, Sheet, TypedSheet
 from modsift.data.readers.textfile import CsvFile, LineFile, open_text
 from modsift.data.settings import SourceOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
+LINES = Export("lines", "one comment a line", signatures=[], roles=lambda _: Roles("text"))
+EXPORTS = {each.name: each for each in (*PLATFORMS, *LABELLING_TOOLS, LINES)}
+TABLE = "table"
+"""The format of a file that is read as it stands, even if it looks like an export."""
 Source: TypeAlias = (
     "StrPath | Sequence[StrPath] | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]"
 )
@@ -40,6 +44,33 @@ Sheets = dict[str, Sheet]
 MIN_GROUPS, LARGEST_GROUP = 100, 0.05
 """Threads or authors divide the splits only if there are this many, and none has more than this share."""
 _TRIED_FILES = 20
+
+
+def export_named(name: str | None) -> Export | None:
+    if name is None or name == TABLE:
+        return None
+    if name not in EXPORTS:
+        raise ModsiftError(f"There is no format '{name}'. The formats are {', '.join(EXPORTS)} and {TABLE}.")
+    return EXPORTS[name]
+
+
+def _as_frame(data: object) -> "pd.DataFrame":
+    import pandas as pd
+
+    try:
+        return pd.DataFrame(data)
+    except ValueError as error:
+        raise ModsiftError(f"The data is neither a path nor a table: {error}") from error
+
+
+class FrameSheet(TypedSheet):
+    def __init__(self, frame: "pd.DataFrame", columns: Sequence[str]) -> None:
+        super().__init__("The frame", columns)
+        self.header, self._frame = [as_text(str(name)) for name in frame.columns], frame
+
+    def values(self) -> Iterator[tuple[int, Sequence[Any]]]:
+        values = self._frame.astype(object).where(self._frame.notna(), None)
+        return enumerate(values.itertuples(index=False), start=1)
 
 
 def paths_of(source: Source) -> list[str]:
@@ -58,17 +89,20 @@ def shown_as(paths: Sequence[str]) -> str:
 @contextmanager
 def open_files(source: Source, query: str | None = None) -> Iterator[Files]:
     """Yield the tables of any source. What lies behind a URL or a function is read from a copy."""
-    if not (paths := paths_of(source)):
-        from modsift.data.readers.frame import FrameSheet, as_frame
-
-        frame = as_frame(source)
+    paths = paths_of(source)
+    if not paths:
+        frame = _as_frame(source)
         yield {"": lambda columns, _: FrameSheet(frame, columns)}
         return
     shown = shown_as(paths)
     with TemporaryDirectory() as scratch:
-        if copied := bool(scheme(paths[0]) or (function_of(paths[0]) and not paths[1:])):
-            fetch(paths[0], Path(scratch), Path(scratch, "copy"), query=query)
-        with unpacked([Path(scratch, "copy")], shown) if copied else unpacked(paths) as files:
+        if scheme(paths[0]) or (function_of(paths[0]) and len(paths) == 1):
+            copy = Path(scratch, "copy")
+            fetch(paths[0], Path(scratch), copy, query=query)
+            opened = unpacked([copy], shown)
+        else:
+            opened = unpacked(paths)
+        with opened as files:
             yield files
 
 
@@ -117,9 +151,9 @@ class Recognised:
 
 def _is_lines(sheet: Sheet, names: Sequence[str]) -> bool:
     """Return whether a text file has neither a header that names the comments, nor tabs between columns."""
-    if not isinstance(sheet, CsvFile) or (
-        any(map(sheet.has, names)) and (sheet.header_line == 1 or sheet.header[1:])
-    ):
+    if not isinstance(sheet, CsvFile):
+        return False
+    if any(map(sheet.has, names)) and (sheet.header_line == 1 or len(sheet.header) > 1):
         return False
     with open_text(sheet.path, sheet.name, sheet.encoding) as file:
         return not all("\t" in line for line in islice(file, 5))
@@ -150,7 +184,8 @@ def recognise(files: Files, named: Sequence[str], reading: Reading, lines: bool 
     if not export:
         return Recognised(None, next(iter(files.values()))(named, reading), reading)
     for file in files.values():
-        if (sheet := ExportSheet(file([*named, *export.keys], reading), export, named)).first_keys:
+        sheet = ExportSheet(file([*named, *export.keys], reading), export, named)
+        if sheet.first_keys:
             return Recognised(export, sheet, reading)
     raise ModsiftError(f"{sheet.name} holds no comment, if it is {export.title}. Is that the right --format?")
 
@@ -194,11 +229,10 @@ def open_labelled(
     )
     given = options.model_dump(include={"id", "time", "group", "split", "context", "annotator"})
     known = found.roles._asdict()
-    # An empty name turns off a column that the export would bring.
-    columns = {
-        role: known.get(role) if name is None else found.column(name) if name else None
-        for role, name in given.items()
-    }
+    columns = {role: known.get(role) for role in given}
+    for role, name in given.items():
+        if name is not None:  # an empty name turns off a column that the export would bring
+            columns[role] = found.column(name) if name else None
     others = {"features": list(map(found.column, options.features)), "format": found.reading.format}
     options = options.model_copy(update=columns | _text_and_label(found, options, usual) | others)
     sheets = sheets_of(files, options.columns.names, options.reading)

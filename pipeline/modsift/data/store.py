@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from modsift.core.arrays import Mask
+from modsift.core.arrays import Indices, Mask
 from modsift.data.rows import Row
 
-Positions = NDArray[np.intp]
 BATCH_ROWS = 1 << 15
 """Only this many rows at a time are Python objects."""
 _TYPES = {
@@ -58,7 +57,15 @@ class RowStore:
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self._batches: list[pa.RecordBatch] = []
+        self._schema = SCHEMA
         self.extend(rows)
+
+    @classmethod
+    def reading(cls, table: pa.Table) -> Self:
+        """Return a store for reading, which has only the fields that are columns of `table`."""
+        store = cls()
+        store._batches, store._schema = table.to_batches(BATCH_ROWS), table.schema
+        return store
 
     def __len__(self) -> int:
         return sum(map(len, self._batches))
@@ -74,7 +81,7 @@ class RowStore:
         return chain.from_iterable(_values(batch[field]) for batch in self._batches)
 
     def arrow(self) -> pa.Table:
-        return pa.Table.from_batches(self._batches, SCHEMA)
+        return pa.Table.from_batches(self._batches, self._schema)
 
     def given(self, field: str) -> Mask:
         """Return which rows have a value."""
@@ -100,8 +107,8 @@ class RowStore:
         values = pc.list_flatten(column) if pa.types.is_list(column.type) else column.drop_null()
         return Counter({each["values"]: each["counts"] for each in values.value_counts().to_pylist()})
 
-    def places(self, rows: Mask, most: int) -> list[int | str]:
-        """Return where the first of these rows are: a line, or FILE:LINE if the source has several files."""
+    def places(self, rows: Mask, most: int | None = None) -> list[int | str]:
+        """Return where these rows are, or the first of them: a line, or FILE:LINE among several files."""
         some = self.take(np.flatnonzero(rows)[:most], ["line", "file"])
         return [f"{row.file}:{row.line}" if row.file else row.line for row in some]
 
@@ -116,14 +123,14 @@ class RowStore:
         ends = np.cumsum([0, *map(len, self._batches)]).tolist()
         return ((number, slice(*ends[number : number + 2])) for number in range(len(self._batches)))
 
-    def _located(self, positions: Positions) -> Iterator[tuple[int, Positions, slice]]:
+    def _located(self, positions: Indices) -> Iterator[tuple[int, Indices, slice]]:
         """For rising positions, yield a batch's number, its rows among them, and where they stand in them."""
         for number, span in self._spans():
             first, last = np.searchsorted(positions, [span.start, span.stop])
             if first < last:
                 yield number, positions[first:last] - span.start, slice(first, last)
 
-    def take(self, positions: Positions, fields: Sequence[str] = Row._fields) -> list[Row]:
+    def take(self, positions: Indices, fields: Sequence[str] = Row._fields) -> list[Row]:
         order = np.argsort(positions, kind="stable")
         parts = (self._batches[number].take(rows) for number, rows, _ in self._located(positions[order]))
         rising = [row for part in parts for row in _rows(part, fields)]
@@ -134,11 +141,12 @@ class RowStore:
         while some := list(islice(rows, BATCH_ROWS)):
             self._batches.append(_batch(some))
 
-    def put(self, positions: Positions, rows: Sequence[Row]) -> None:
+    def put(self, positions: Indices, rows: Sequence[Row]) -> None:
         """Replace the rows at these rising positions."""
         for number, within, part in self._located(positions):
-            order = np.arange(size := len(old := self._batches[number]))
-            order[within] = size + np.arange(len(within))
+            old = self._batches[number]
+            order = np.arange(len(old))
+            order[within] = len(old) + np.arange(len(within))
             both = pa.Table.from_batches([old, _batch(rows[part])])
             (self._batches[number],) = both.take(order).combine_chunks().to_batches()
 

@@ -61,6 +61,10 @@ def read_frame(table: pa.Table) -> pd.DataFrame:
     return frame.assign(**{name: pd.Series(values, dtype=object) for name, values in lists.items()})
 
 
+def _arrow(frame: pd.DataFrame, names: Sequence[str]) -> pa.Table:
+    return pa.table({name: pa.array(frame[name], type=COLUMNS[name], from_pandas=True) for name in names})
+
+
 @dataclass(frozen=True)
 class Table:
     frame: pd.DataFrame
@@ -82,8 +86,8 @@ class Table:
     def load(cls, folder: Path) -> Self:
         table = pq.read_table(folder / FILE)
         frame, metadata = read_frame(table), table.schema.metadata
-        # A table of release 0.1.0 lacks these.
-        absent = {"borrowed": False, "placeholder": False, "weight": 1.0, "context": None, "features": None}
+        # An erasure reads a table before the stages have run again, so it may lack a newer column.
+        absent = {name: value for name, value in Row._field_defaults.items() if name in COLUMNS}
         return cls(
             frame.assign(**{name: value for name, value in absent.items() if name not in frame}),
             LabelSpace.model_validate_json(metadata[b"labels"]),
@@ -107,8 +111,11 @@ class Table:
         schema = pa.schema({name: COLUMNS[name] for name in names}, metadata=metadata)
         with pq.ParquetWriter(file, schema) as writer:
             for part in filter(len, self._slices(rows, names)):
-                columns = [pa.array(part[name], type=COLUMNS[name], from_pandas=True) for name in names]
-                writer.write_table(pa.table(columns, schema=schema), group_rows)
+                writer.write_table(_arrow(part, names), group_rows)
+
+    def store(self, fields: Sequence[str]) -> RowStore:
+        """Return some fields of the rows. Their texts are not copied."""
+        return RowStore.reading(_arrow(self.frame, fields))
 
     def save(self, folder: Path) -> None:
         with atomic(folder / FILE) as draft:
@@ -122,18 +129,15 @@ class Table:
     def labelled(self, split: str) -> Self:
         return self.where((self.frame["split"] == split) & self.frame["labels"].notna())
 
-    def places(self, rows: pd.Series | Mask, most: int | None = None) -> list[int | str]:
+    def places(self, rows: pd.Series | Mask) -> list[int | str]:
         """Return where the selected rows are in the source: a line, or FILE:LINE if it has several files."""
-        selected = self.frame[["file", "line"]].iloc[np.flatnonzero(rows)[:most]]
-        several = self.frame["file"].nunique() > 1
-        return [f"{file}:{line}" if several else line for file, line in selected.itertuples(index=False)]
+        return self.store(["line", "file"]).places(np.asarray(rows, bool))
 
     def unlabelled(self) -> Self:
         return self.where(self.frame["labels"].isna())
 
     def _indicators(self, column: str) -> NDArray[np.bool_]:
-        lists = pa.array(self.frame[column].to_numpy(), type=COLUMNS[column], from_pandas=True)
-        return indicators(lists, self.space.labels)
+        return indicators(_arrow(self.frame, [column])[column], self.space.labels)
 
     def targets(self) -> NDArray[np.bool_]:
         """Return the rows-by-labels indicator matrix of labelled rows. An unjudged cell is false."""

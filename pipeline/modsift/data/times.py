@@ -104,7 +104,8 @@ def hold_out_latest(rows: RowStore, weeks: float, date_order: str | None) -> dat
     A group with labelled rows on both sides keeps one side only: the later if its hash is in the test share.
     """
     times, labelled = read_times(rows, date_order), rows.given("labels")
-    if not len(dated := times[labelled & np.isfinite(times)]):
+    dated = times[labelled & np.isfinite(times)]
+    if not len(dated):
         raise ModsiftError("No labelled row has a time, so there are no latest weeks.")
     start = dated.max() - timedelta(weeks=weeks).total_seconds()
     if dated.min() > start:
@@ -115,7 +116,7 @@ def hold_out_latest(rows: RowStore, weeks: float, date_order: str | None) -> dat
     late, groups = times > start, rows.codes("group")
     both = sharing(groups, labelled & late) & sharing(groups, labelled & ~late)
     kept = ~both | (late == rows.among("split", [TEST]))
-    splits = zip(rows.values("split"), late, strict=True)
-    rows.assign("split", (TEST if is_late else TRAIN if own == TEST else own for own, is_late in splits))
+    earlier = (TRAIN if own == TEST else own for own in rows.values("split"))
+    rows.assign("split", (TEST if is_late else split for split, is_late in zip(earlier, late, strict=True)))
     rows.keep(kept)
     return datetime.fromtimestamp(start, UTC)

@@ -47,7 +47,8 @@ class Outcome(NamedTuple):
 
 def change(before: Outcome, after: Outcome, same_labels: bool) -> str | None:
     """Return the weightiest difference, if there is one."""
-    if (knows_harm := None not in (before.flagged, after.flagged)) and before.flagged != after.flagged:
+    knows_harm = None not in (before.flagged, after.flagged)
+    if knows_harm and before.flagged != after.flagged:
         return FLAGGED if after.flagged else CLEARED
     if before.action and after.action and before.action != after.action:
         return "action"
@@ -117,7 +118,8 @@ class HistoryFolder:
             return None
         try:
             document = read_json(folder / SUMMARY)
-            if (found := document["format_version"]) != FORMAT_VERSION:
+            found = document["format_version"]
+            if found != FORMAT_VERSION:
                 raise ModsiftError(
                     f"{folder} has format {found}; this modsift reads {FORMAT_VERSION}. Upgrade modsift."
                 )
@@ -157,7 +159,8 @@ class HistoryFolder:
         except BaseException:
             _clear_files(draft)
             raise
-        if (replaced := self.previous if keep_current else self.current).exists():
+        replaced = self.previous if keep_current else self.current
+        if replaced.exists():
             replaced.rename(discarded)
         if keep_current:
             self.current.rename(self.previous)

@@ -21,7 +21,8 @@ def describe(summary: Summary, scores: Path) -> list[str]:
     lines = [f"{summary.dataset}@{summary.version.number} scored {summary.rows:,} rows into {scores}."]
     if summary.fewer:
         lines.append(f"The history has {summary.fewer:,} rows fewer than the last time.")
-    if knows_harm := counts[0].after.flagged is not None:
+    knows_harm = counts[0].after.flagged is not None
+    if knows_harm:
         lines.append(f"Flagged: {rows(lambda each: each.after.flagged)}")
     if counts[0].after.action:
         totals = (f"{rows(lambda each: each.after.action == action)} {action}" for action in ACTIONS)  # noqa: B023
@@ -38,10 +39,9 @@ def describe(summary: Summary, scores: Path) -> list[str]:
         if not earlier.has_labels(summary.version.labels):
             lines.append("The two versions have different labels, so another label alone is no change.")
     if not all(each.before for each in counts):
-        flagged = f", of which {rows(lambda each: not each.before and each.after.flagged)} are flagged"
-        lines.append(
-            f"New or edited, and so not compared: {rows(lambda each: not each.before)}{flagged * knows_harm}"
-        )
+        lines.append(f"New or edited, and so not compared: {rows(lambda each: not each.before)}")
+        if knows_harm:
+            lines[-1] += f", of which {rows(lambda each: not each.before and each.after.flagged)} are flagged"
     return lines
 
 

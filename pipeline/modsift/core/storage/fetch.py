@@ -1,21 +1,31 @@
-"""Keep a folder equal to a source that DVC cannot watch: a URL, a glob, a function or a query."""
+"""The files that a source stands for: those of its paths and globs, or copies of what lies elsewhere.
 
+DVC can watch only a file or a folder, so `fetch` keeps a folder equal to any other source.
+"""
+
+import glob
+import os
+import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
+from natsort import natsorted
 from tqdm import tqdm
 
 from modsift.core.errors import ModsiftError, needs_extra, writing
-from modsift.core.files import is_table, read_json, write_json
+from modsift.core.files import read_json, write_json
 from modsift.core.limits import check_size
-from modsift.core.storage.local import function_of, function_rows, is_glob, local_files, write_rows
+from modsift.core.storage import web
+from modsift.core.storage.local import function_of, function_rows, query_rows, write_rows
 from modsift.core.urls import is_database, scheme
 
 LISTING = ".listing.json"
 """The file that marks a folder as a fetched copy, with the tag of each download."""
+
+_NOTES = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|dvc)|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
 Tags = dict[str, str | None]
 
@@ -24,6 +34,46 @@ class Fetched(NamedTuple):
     files: int
     downloads: int
     skipped: int = 0
+
+
+def is_table(name: str) -> bool:
+    """Hidden files, markers such as _SUCCESS, Excel's lock files and notes are no part of a source."""
+    parts = name.removeprefix("./").split("/")
+    return all(part[:1] not in ("", ".", "_", "~") for part in parts) and not _NOTES.fullmatch(parts[-1])
+
+
+def is_glob(source: str) -> bool:
+    return any(mark in source for mark in "*?[") and not Path(source).exists()
+
+
+def _files(source: str) -> Iterator[Path]:
+    path = Path(source)
+    if is_glob(source):
+        matches = glob.glob(source, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
+        for match in map(Path, matches):
+            if is_table(match.name):
+                yield from _files(str(match))
+    elif path.is_dir():
+        yield from (
+            each for each in path.rglob("*") if each.is_file() and is_table(each.relative_to(path).as_posix())
+        )
+    else:
+        path.stat()  # which fails if it is missing
+        yield path
+
+
+def local_files(sources: Sequence[str]) -> dict[str, Path]:
+    """Return the files under their names within the source, with export-9 before export-10."""
+    found: dict[Path, Path] = {}
+    for source in sources:
+        files = list(_files(source))
+        if not files:
+            raise ModsiftError(
+                f"No file matches {source}." if is_glob(source) else f"The folder {source} holds no file."
+            )
+        found |= {Path(os.path.normpath(path.absolute())): path for path in files}
+    root = os.path.commonpath([path.parent for path in found])
+    return dict(natsorted((path.relative_to(root).as_posix(), given) for path, given in found.items()))
 
 
 def needs_fetching(sources: Sequence[str]) -> bool:
@@ -53,8 +103,6 @@ def fetch(
 def _from_database(url: str, query: str | None, target: Path) -> Fetched:
     if not query:
         raise ModsiftError("A database needs a query, such as: --query 'select * from comments'")
-    with needs_extra("database", "A source in a database"):
-        from modsift.core.storage.database import query_rows
     write_rows(query_rows(url, query), target / "rows.jsonl")
     return Fetched(1, 1)
 
@@ -94,7 +142,8 @@ def _from_s3(url: str, known: Tags, target: Path) -> Tags:
         path = key.rpartition("/")[2] if key == bucket.prefix else key.removeprefix(bucket.folder)
         if is_table(path):
             # One flat name, so that no key leads out of the folder.
-            tags[name := quote(path, safe=" =")] = tag
+            name = quote(path, safe=" =")
+            tags[name] = tag
             if known.get(name) != tag:
                 bucket.download(key, target / name)
     if not tags:
@@ -103,8 +152,6 @@ def _from_s3(url: str, known: Tags, target: Path) -> Tags:
 
 
 def _from_web(url: str, known: Tags, target: Path) -> Tags:
-    with needs_extra("train", "A source behind a URL"):
-        from modsift.core.storage import web
     suffixes = Path(urlsplit(url).path).suffixes
     packed = url.partition("?")[0].lower().endswith((".gz", ".zst", ".bz2", ".xz"))
     name = "".join(["download", *suffixes[-2 if packed else -1 :]])

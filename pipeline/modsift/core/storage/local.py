@@ -1,53 +1,24 @@
-"""Sources on this machine: paths, globs, and a function of the user's, written as FILE.py:FUNCTION."""
+"""Sources that give rows and not files: a function of the user's, as FILE.py:FUNCTION, and a query."""
 
-import glob
 import json
 import os
 import re
 import runpy
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from natsort import natsorted
 
-from modsift.core.errors import ModsiftError, quoted
-from modsift.core.files import is_table
+from modsift.core.errors import ModsiftError, NetworkError, needs_extra, quoted
+from modsift.core.urls import PASSWORD, split_password
 
+if TYPE_CHECKING:
+    from sqlalchemy import URL
 
-def is_glob(source: str) -> bool:
-    return any(mark in source for mark in "*?[") and not Path(source).exists()
-
-
-def _files(source: str) -> Iterator[Path]:
-    if is_glob(source):
-        matches = glob.glob(source, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
-        for path in map(Path, matches):
-            if is_table(path.name):
-                yield from _files(str(path))
-    elif (path := Path(source)).is_dir():
-        yield from (
-            each for each in path.rglob("*") if each.is_file() and is_table(each.relative_to(path).as_posix())
-        )
-    else:
-        path.stat()
-        yield path
-
-
-def local_files(sources: Sequence[str]) -> dict[str, Path]:
-    """Return the files under their names within the source, with export-9 before export-10."""
-    found: dict[Path, Path] = {}
-    for source in sources:
-        if not (files := list(_files(source))):
-            raise ModsiftError(
-                f"No file matches {source}." if is_glob(source) else f"The folder {source} holds no file."
-            )
-        found |= {Path(os.path.normpath(path.absolute())): path for path in files}
-    root = os.path.commonpath([path.parent for path in found])
-    return dict(natsorted((path.relative_to(root).as_posix(), given) for path, given in found.items()))
+_BATCH_ROWS = 2000
 
 
 def function_of(source: str) -> tuple[Path, str] | None:
@@ -80,7 +51,8 @@ def function_rows(path: Path, name: str) -> Iterator[Mapping[str, object]]:
     path.stat()
     sys.path.insert(0, str(path.parent))  # as for a script, so that it can import its neighbours
     try:
-        if not callable(function := runpy.run_path(str(path)).get(name)):
+        function = runpy.run_path(str(path)).get(name)
+        if not callable(function):
             raise ModsiftError(f"{path} has no function '{name}'.")
         for row in function():
             if not isinstance(row, Mapping):
@@ -99,3 +71,42 @@ def function_rows(path: Path, name: str) -> Iterator[Mapping[str, object]]:
         raise ModsiftError(f"{where}: {type(error).__name__}: {quoted(str(error), 500)}") from error
     finally:
         sys.path.remove(str(path.parent))
+
+
+def _to_connect(address: "URL", password: str | None) -> "URL":
+    if address.get_backend_name() == "sqlite":
+        Path(address.database or "").stat()  # or connecting would create the file
+        return address
+    driver = "postgresql" if address.drivername == "postgres" else address.drivername
+    return address.set(drivername=driver, password=password)
+
+
+def query_rows(url: str, query: str) -> Iterator[dict[str, object]]:
+    """Yield the query's rows, from a transaction that is never committed. No message holds the password."""
+    with needs_extra("database", "A source in a database"):
+        from sqlalchemy import NullPool, create_engine, exc, make_url
+    url, password = split_password(url)
+    password, connected = password or os.environ.get(PASSWORD), False
+    try:
+        with create_engine(_to_connect(make_url(url), password), poolclass=NullPool).connect() as connection:
+            connected = True
+            connection.execution_options(yield_per=_BATCH_ROWS, no_parameters=True, postgresql_readonly=True)
+            result = connection.exec_driver_sql(query)
+            names = list(result.keys())
+            if len(set(names)) < len(names):
+                raise ModsiftError(f"{url}: the query gives two columns one name. Rename one with AS.")
+            yield from (dict(zip(names, row, strict=True)) for row in result)
+    except ImportError as error:
+        raise ModsiftError(
+            f"{url} needs the driver {error.name}. Install it, or name another, as mysql+pymysql:// does."
+        ) from None
+    except (exc.SQLAlchemyError, ValueError) as error:
+        cause = str(error.orig if isinstance(error, exc.DBAPIError) else error).strip().partition("\n")[0]
+        cause = cause.replace(password, "…") if password else cause
+        if connected:
+            raise ModsiftError(f"{url}: the query failed: {quoted(cause, 300)}. Correct --query.") from None
+        refused = any(word in cause for word in ("password", "denied", "does not exist"))
+        kind = NetworkError if isinstance(error, exc.OperationalError) and not refused else ModsiftError
+        raise kind(
+            f"Cannot connect to {url} ({cause}). Check the URL, and the password in ${PASSWORD}."
+        ) from None

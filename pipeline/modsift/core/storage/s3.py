@@ -11,8 +11,8 @@ from botocore import exceptions
 from botocore.config import Config
 
 from modsift.core.errors import ModsiftError, NetworkError
+from modsift.core.files import Stored
 from modsift.core.limits import check_size
-from modsift.core.storage.store import Stored
 
 _TRANSIENT = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError)
 _LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
@@ -41,10 +41,8 @@ class Bucket:
         try:
             yield
         except exceptions.ClientError as error:
-            code, status = (
-                error.response["Error"]["Code"],
-                error.response["ResponseMetadata"]["HTTPStatusCode"],
-            )
+            code = error.response["Error"]["Code"]
+            status = error.response["ResponseMetadata"]["HTTPStatusCode"]
             if status >= 500 or status in (408, 429):
                 raise NetworkError(f"{self.url}: S3 is unavailable ({code}). Try again later.") from error
             action = _ACTIONS.get(error.operation_name) if code == "AccessDenied" else None
@@ -107,5 +105,6 @@ class Bucket:
                 # When a reply is lost, boto3's retry collides with its own first attempt. Without a
                 # retry, equal bytes are another writer's.
                 retried = error.response["ResponseMetadata"]["RetryAttempts"] > 0
-                return retried and (current := self.get(key)) is not None and current.content == content
+                current = self.get(key) if retried else None
+                return current is not None and current.content == content
         return True

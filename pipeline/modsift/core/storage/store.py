@@ -2,18 +2,13 @@
 
 import hashlib
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from filelock import FileLock
 
 from modsift.core.errors import needs_extra
-from modsift.core.files import atomic
+from modsift.core.files import Stored, atomic
 from modsift.core.urls import scheme
-
-
-class Stored(NamedTuple):
-    content: bytes
-    tag: str
 
 
 class Store(Protocol):

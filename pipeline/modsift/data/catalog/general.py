@@ -16,10 +16,17 @@ from typing import NamedTuple
 
 from modsift.data.catalog import parsers
 from modsift.data.catalog.parsers import Read, Rows
-from modsift.data.holdout import assign_splits, without_leaks
 from modsift.data.rows import Row
 from modsift.data.space import FLAGGED
-from modsift.data.split import SPLITS, TRAIN, SplitShares, text_key
+from modsift.data.split import (
+    SPLITS,
+    TRAIN,
+    SplitShares,
+    assign_splits,
+    held_out_keys,
+    text_key,
+    without_leaks,
+)
 from modsift.text.sentences import sentences
 
 _GROUPS = [
@@ -275,8 +282,12 @@ class Recipe:
 
     def _chosen(self) -> Iterator[tuple[Part, Row]]:
         """Each row keeps the split that it has in its own corpus, so their test splits stay unseen."""
-        placed = [assign_splits(part.parse(self.reader(part.corpus)), SplitShares()) for part in self.parts]
-        held_out = [row for rows in placed for row in rows if row.split != TRAIN]
+        sources = dict.fromkeys((part.parse, part.corpus) for part in self.parts)
+        parsed = {
+            (parse, name): assign_splits(parse(self.reader(name)), SplitShares()) for parse, name in sources
+        }
+        placed = [parsed[part.parse, part.corpus] for part in self.parts]
+        held_out = held_out_keys(row for rows in placed for row in rows)
         # A few of the corpora's texts are HateCheck's too, which must stay a test.
         taken = {text_key(row.text) for row in parsers.hatecheck(self.reader("hatecheck"))}
         for part, rows in zip(self.parts, placed, strict=True):

@@ -1,16 +1,22 @@
-"""Several sources as one dataset. Labels of one name are one label; a source's others are missing."""
+"""Other sources' rows under a dataset's labels: those of public corpora, and of other datasets.
 
-from collections.abc import Iterable
+Labels of one name are one label, and a source's others are missing.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from modsift.core.errors import ModsiftError
 from modsift.data.catalog import corpora
-from modsift.data.holdout import assign_splits
 from modsift.data.labels import LabelReader
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.space import OK, LabelSpace
-from modsift.data.split import TRAIN
+from modsift.data.split import TRAIN, assign_splits
+
+if TYPE_CHECKING:
+    from modsift.data.table import Table
 
 
 @dataclass(frozen=True)
@@ -80,3 +86,40 @@ def corpus_rows(settings: IngestSettings, space: LabelSpace) -> list[Row]:
             if row.labels is not None:
                 rows.append(row._replace(id=None, group=None, file=name, borrowed=borrowed))
     return rows
+
+
+def check_borrowable(source: str, theirs: LabelSpace, harmless: int | None, ours: LabelSpace) -> None:
+    if ours.task == "binary":
+        fits = harmless is not None or not theirs.exclusive
+    else:
+        shared = set(ours.labels) & set(theirs.labels)
+        fits = len(shared) == len(theirs.labels) if ours.exclusive else bool(shared)
+    if not fits:
+        raise ModsiftError(
+            f"The labels of {source} ({', '.join(theirs.labels)}) cannot be read as "
+            f"{', '.join(ours.labels)}. Two classes can borrow from any dataset whose harmless class is "
+            "known. Other labels must have the same names."
+        )
+
+
+def lent_rows(
+    source: str, table: "Table", their_harmless: int | None, space: LabelSpace, harmless: int | None
+) -> Iterator[Row]:
+    """Yield some labelled rows with the labels of `space`. The indices are of harmless classes."""
+    check_borrowable(source, table.space, their_harmless, space)
+    names = table.space.labels
+    for row, targets, known in zip(table.frame.itertuples(), table.targets(), table.known(), strict=True):
+        said, missing = [name for name, present in zip(names, targets, strict=True) if present], None
+        if space.task == "binary" and harmless is not None:
+            if not said and not known.all():
+                continue
+            harmful = bool(said) and (their_harmless is None or not targets[their_harmless])
+            labels = [space.labels[1 - harmless if harmful else harmless]]
+        else:
+            labels = [name for name in space.labels if name in said]
+            judged = {name for name, each in zip(names, known, strict=True) if each}
+            if not space.exclusive:
+                missing = [name for name in space.labels if name not in judged] or None
+        yield Row(
+            row.line, row.text, labels, missing=missing, key=row.key, split=TRAIN, file=source, borrowed=True
+        )

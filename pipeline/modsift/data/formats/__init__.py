@@ -1,1 +1,1 @@
-"""The exports that modsift knows: one file each, and one line in known.py."""
+"""The exports that modsift knows. Each is one `Export`."""

@@ -42,9 +42,8 @@ class Export:
     def fits(self, sheet: Sheet) -> bool:
         sample = sheet.sample(self.paths)
         keys = {plain(key) for key in sample} | {plain(key.partition(".")[0]) for key in sample}
-        return any(keys.issuperset(map(plain, each.split())) for each in self.signatures) and self.confirm(
-            sample
-        )
+        has_keys = any(keys.issuperset(map(plain, each.split())) for each in self.signatures)
+        return has_keys and self.confirm(sample)
 
 
 def first_of(sheet: Sheet, *columns: str) -> str | None:

@@ -1,23 +1,38 @@
 """From files, folders, globs and archives to the reader of each file."""
 
+import bz2
+import gzip
+import lzma
 import re
-from collections.abc import Iterator, Sequence
+import shutil
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedIOBase
 from itertools import count
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from zipfile import BadZipFile, ZipFile
 
-from modsift.core.errors import ModsiftError
-from modsift.core.limits import check_size
-from modsift.core.storage.local import local_files
-from modsift.data.readers.archives import COMPRESSIONS, decompress, unzip
+from natsort import natsorted
+
+from modsift.core.errors import ModsiftError, writing
+from modsift.core.limits import check_size, check_unpacked, check_zip
+from modsift.core.storage.fetch import is_table, local_files
 from modsift.data.readers.jsonfile import JsonFile
 from modsift.data.readers.sheet import Reading, Sheet
 from modsift.data.readers.sqlite import SqliteFile
 from modsift.data.readers.textfile import CsvFile, LineFile, open_text
 from modsift.data.readers.xmlfile import XmlFile
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_BLOCK = 1 << 20
 _ENDINGS = {
     "csv": ".csv .tsv",
     "json": ".json",
@@ -37,6 +52,47 @@ _STARTS = {
     "lines": re.compile(r"(?:[^,;\t|\n]*\n(?s:.*?))??(?:[^\n]*?[ \t])??(?<![^\s])__label__\S"),
 }
 """How a file with no telling name starts."""
+_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+"""Reddit's dumps are packed with a window of 2 GiB, which a reader must allow."""
+COMPRESSIONS: dict[str, Callable[[Path], BufferedIOBase]] = {
+    ".gz": gzip.GzipFile,
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+    ".zst": lambda path: zstd.ZstdFile(path, options=_WINDOW),
+}
+
+
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (BadZipFile, OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+        if isinstance(error, OSError) and error.errno:  # the system's, where gzip's and bz2's have no number
+            raise
+        raise ModsiftError(f"{name} is not a whole archive. Download or export it again.") from error
+    except (RuntimeError, NotImplementedError) as error:
+        raise ModsiftError(f"{name} has a password, or an unusual compression. Unpack it first.") from error
+
+
+def _decompress(path: Path, name: str, suffix: str, target: Path, packed: int) -> None:
+    with writing(target), _unpacking(name), COMPRESSIONS[suffix](path) as source, target.open("wb") as file:
+        while block := source.read(_BLOCK):
+            check_unpacked(name, packed, file.tell() + len(block))
+            file.write(block)
+
+
+def _unzip(path: Path, name: str, folder: Path) -> list[tuple[str, Path]]:
+    """Return each table's name in the archive, and its copy. No name from the archive becomes a path."""
+    folder.mkdir()
+    with writing(folder), _unpacking(name), ZipFile(path) as archive:
+        check_zip(archive, name, path.stat().st_size)
+        members = natsorted(
+            (each for each in archive.infolist() if is_table(each.filename)), lambda each: each.filename
+        )
+        for number, member in enumerate(members):
+            with archive.open(member) as source, (folder / str(number)).open("wb") as file:
+                shutil.copyfileobj(source, file, _BLOCK)
+    return [(member.filename, folder / str(number)) for number, member in enumerate(members)]
 
 
 def _suffix(name: str) -> str:
@@ -71,7 +127,8 @@ class File:
 
     def _sheet(self, columns: Sequence[str], reading: Reading) -> Sheet:
         path, name = self.path, self.name
-        match kind := self._kind(reading):
+        kind = self._kind(reading)
+        match kind:
             case "csv":
                 return CsvFile(path, columns, reading.encoding, reading.quotes, name)
             case "json" | "jsonl":
@@ -110,13 +167,15 @@ def unpacked(sources: Sequence[str | Path], shown: str | None = None) -> Iterato
         for name, file in local_files(list(map(str, sources))).items():
             outer, packed = f"{shown} ({name})" if shown else str(file), file.stat().st_size
             check_size(outer, packed)
-            members = unzip(file, outer, next(copies)) if _suffix(name) == ".zip" else [("", file)]
+            members = _unzip(file, outer, next(copies)) if _suffix(name) == ".zip" else [("", file)]
             if not members:
                 raise ModsiftError(f"{outer} holds no table.")
             for member, path in members:
                 inner, within = member or name, f"/{member}" if member else ""
-                if (suffix := _suffix(inner)) in COMPRESSIONS:
-                    decompress(path, outer + within, suffix, path := next(copies), packed // len(members))
-                    inner = inner[: -len(suffix)]
+                suffix = _suffix(inner)
+                if suffix in COMPRESSIONS:
+                    copy = next(copies)
+                    _decompress(path, outer + within, suffix, copy, packed // len(members))
+                    path, inner = copy, inner[: -len(suffix)]
                 files[name + within] = File(path, outer + within, _suffix(inner), bool(member))
         yield files

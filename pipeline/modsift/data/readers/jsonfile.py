@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -57,7 +58,8 @@ class JsonStream:
         return found[0]
 
     def _take(self, allowed: str) -> str:
-        if not (found := self.peek()) or found not in allowed:
+        found = self.peek()
+        if not found or found not in allowed:
             raise self._invalid("Expecting " + " or ".join(map(repr, allowed)))
         self._at += 1
         return found
@@ -80,7 +82,10 @@ class JsonStream:
 
     def value(self) -> Any:
         self.peek()
-        while not (decoded := self._decode())[0]:
+        while True:
+            is_whole, value = self._decode()
+            if is_whole:
+                return value
             size = len(self._text) - self._at
             if size > MAX_LINE or sum(self._text.count(each, self._at) for each in ",[{") > MAX_VALUES:
                 raise ModsiftError(
@@ -88,7 +93,6 @@ class JsonStream:
                     f"or {MAX_VALUES:,} values."
                 )
             self._read(min(max(size, BLOCK), MAX_VALUES))
-        return decoded[1]
 
     def items(self, brackets: str = "[]") -> Iterator[int]:
         """Stop at each item of the next array, which the caller must then take, and yield its index."""
@@ -96,9 +100,10 @@ class JsonStream:
         if self.peek() == brackets[1]:
             self._at += 1
             return
-        yield (index := 0)
-        while self._take("," + brackets[1]) == ",":
-            yield (index := index + 1)
+        for index in count():
+            yield index
+            if self._take("," + brackets[1]) != ",":
+                return
 
     def keys(self) -> Iterator[str]:
         """Stop at each value of the next object, which the caller must then take, and yield its key."""
@@ -111,10 +116,12 @@ class JsonStream:
 
     def outline(self) -> Any:
         """Take the next value. If it is large, return only the start of each array and object in it."""
-        if (opening := self.peek()) not in ("[", "{"):
+        opening = self.peek()
+        if opening not in ("[", "{"):
             return self.value()
-        if (decoded := self._decode())[0]:
-            return decoded[1]
+        is_whole, value = self._decode()
+        if is_whole:
+            return value
         if opening == "[":
             return [item for index in self.items() if (item := self.outline()) is not None and index == 0]
         pairs = ((key, self.outline()) for key in self.keys())
@@ -136,7 +143,8 @@ def _values_at(
     stream: JsonStream, paths: Collection[str], outer: Record
 ) -> Iterator[tuple[int, Any, Record]]:
     """Yield the values at these dotted paths in the next value. An array stands for each of its items."""
-    if (opening := stream.peek()) == "[":
+    opening = stream.peek()
+    if opening == "[":
         for _ in stream.items():
             yield from _values_at(stream, paths, outer)
     elif "" in paths:
@@ -171,7 +179,8 @@ class JsonFile(KeyedSheet):
     def _outline(self) -> tuple[bool, Record]:
         """Whether the file starts with an array, and the outline of its first object."""
         with self._open() as stream:
-            if (array := stream.peek() == "[") and next(stream.items(), None) is None:
+            array = stream.peek() == "["
+            if array and next(stream.items(), None) is None:
                 return array, {}
             return array, stream.outline() if stream.peek() == "{" else {}
 
@@ -197,7 +206,8 @@ class JsonFile(KeyedSheet):
         return self._entries(self._present(paths) or [""])
 
     def sample(self, paths: Collection[str] = ()) -> Record:
-        if not (present := self._present(paths)):
+        present = self._present(paths)
+        if not present:
             return flat(self._outline[1])
         with self._open() as stream:
             first = next((value for _, value, _ in _values_at(stream, present, {})), None)
@@ -224,7 +234,8 @@ class JsonFile(KeyedSheet):
         columns: dict[str, dict[object, Any]] = {}
         with self._open() as stream:
             for key in stream.keys():  # noqa: SIM118 (no mapping)
-                if (opening := stream.peek()) in ("[", "{"):
+                opening = stream.peek()
+                if opening in ("[", "{"):
                     rows = stream.items() if opening == "[" else stream.keys()
                     columns[key] = {row: stream.value() for row in rows}
                 else:

@@ -225,7 +225,8 @@ class KeyedSheet(Sheet):
         for line, record in self.records():
             cells, others = [""] * len(self.header), {}
             for key, value in record.items():
-                if (position := exact[key] if key in exact else alike.get(plain(key))) is None:
+                position = exact[key] if key in exact else alike.get(plain(key))
+                if position is None:
                     others[key] = value
                 else:
                     cells[position] = as_text(value)

@@ -15,9 +15,8 @@ from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.core.limits import EMPTY_PER_FILLED, MAX_EMPTY_CELLS
+from modsift.core.limits import EMPTY_PER_FILLED, MAX_EMPTY_CELLS, check_zip
 from modsift.data.cells import as_text, plain
-from modsift.data.readers.archives import check_zip
 from modsift.data.readers.sheet import HEADER_LINES, Rows, Sheet, header_among
 
 _MAX_COLUMNS = 16_384  # Excel's
@@ -62,7 +61,8 @@ class Workbook(Sheet):
             raise ModsiftError(f"{name} is empty.")
         wanted = set(map(plain, columns))
         absent = {title: len(wanted - set(map(plain, cells))) for title, (_, cells) in headers.items()}
-        if len(whole := [title for title, count in absent.items() if not count]) > 1:
+        whole = [title for title, count in absent.items() if not count]
+        if len(whole) > 1:
             raise ModsiftError(
                 f"{name} has these columns on several sheets: {', '.join(map(quoted, whole))}. "
                 "Name one with --sheet."
@@ -83,8 +83,7 @@ class Workbook(Sheet):
                         if cells > _MAX_COLUMNS or b"<!ENTITY" in block:
                             raise ModsiftError(
                                 f"{self.name} has a row over the limit of {_MAX_COLUMNS:,} cells, or "
-                                "declares "
-                                "XML entities. Save it again, or as CSV."
+                                "declares XML entities. Save it again, or as CSV."
                             )
 
     @contextmanager
@@ -131,8 +130,7 @@ class Workbook(Sheet):
             if spare < 0:
                 raise ModsiftError(
                     f"{self.name}, row {number}: the sheet is over the limit of {MAX_EMPTY_CELLS:,} "
-                    "empty cells. "
-                    "Delete the unused rows and columns, or save it as CSV."
+                    "empty cells. Delete the unused rows and columns, or save it as CSV."
                 )
             row = row[: filled[-1] + 1] if filled else ()
             cells = list(map(_shown, row))

@@ -62,7 +62,8 @@ class _Collector:
         return path[len(self._row_path) + 1 :]
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        self._open.append(path := f"{self._open[-1]}.{tag.rpartition(':')[2]}".removeprefix("."))
+        path = f"{self._open[-1]}.{tag.rpartition(':')[2]}".removeprefix(".")
+        self._open.append(path)
         self._text, self._size, self._leaf = [], 0, True
         if len(self._open) > _MAX_DEPTH:
             raise self._refuse("the file is nested too deeply")
@@ -109,8 +110,7 @@ class XmlFile(KeyedSheet):
             except expat.ExpatError as error:
                 raise ModsiftError(
                     f"{self.name}, line {error.lineno}: this is not valid XML "
-                    f"({expat.ErrorString(error.code)}). "
-                    "Export it again."
+                    f"({expat.ErrorString(error.code)}). Export it again."
                 ) from error
 
     def sample(self, paths: Collection[str] = ()) -> Record:

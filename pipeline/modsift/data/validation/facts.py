@@ -4,17 +4,12 @@
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from modsift.core.arrays import Mask, Targets, sharing
+from modsift.core.arrays import Mask, sharing
 from modsift.core.errors import quoted
 from modsift.data.settings import Columns, ValidateSettings
 from modsift.data.space import LabelSpace
@@ -28,92 +23,62 @@ if TYPE_CHECKING:
 SHOWN_LINES = 20
 NEEDED = (TRAIN, VALIDATION, TEST)
 """The splits without which a run stops."""
+_FIELDS = (
+    *("line", "file", "text", "key", "group", "split", "official"),
+    *("labels", "missing", "unknown_label", "placeholder"),
+)
 
 
-@dataclass(frozen=True)
 class Facts:
     """What validation reads of a dataset. Each array has an item for each row."""
 
-    space: LabelSpace
-    columns: Columns | None
-    keys: NDArray[np.integer]
-    groups: NDArray[np.integer]
-    splits: dict[str, Mask]
-    official: Mask
-    placeholder: Mask
-    written: Mask
-    unknown: Mask
-    has_labels: Mask
-    targets: Targets
-    known: Targets
-    unknown_labels: Counter[str]
-    places: Callable[[Mask, int], list[int | str]]
-
-    @classmethod
-    def of_table(cls, table: "Table") -> Self:
-        rows = table.frame
-        return cls(
-            table.space,
-            table.columns,
-            keys=rows["key"].factorize()[0],
-            groups=rows["group"].factorize()[0],
-            splits={split: (rows["split"] == split).to_numpy() for split in SPLITS},
-            official=rows["official"].to_numpy(),
-            placeholder=rows["placeholder"].to_numpy(),
-            written=~((rows["text"] == "") | rows["text"].str.isspace()).to_numpy(),
-            unknown=rows["unknown_label"].notna().to_numpy(),
-            has_labels=rows["labels"].notna().to_numpy(),
-            targets=table.targets(),
-            known=table.known(),
-            unknown_labels=Counter(rows["unknown_label"].dropna()),
-            places=table.places,
-        )
+    def __init__(self, rows: RowStore, space: LabelSpace, columns: Columns | None) -> None:
+        self.rows, self.space, self.columns = rows, space, columns
+        self.keys = rows.codes("key")
+        self.splits = {split: rows.among("split", [split]) for split in SPLITS}
+        self.targets = indicators(rows.arrow()["labels"], space.labels)
+        self.known = ~indicators(rows.arrow()["missing"], space.labels)
 
     @classmethod
     def of_store(cls, rows: RowStore, space: LabelSpace, columns: Columns | None) -> Self:
-        return cls(
-            space,
-            columns,
-            keys=rows.codes("key"),
-            groups=rows.codes("group"),
-            splits={split: rows.among("split", [split]) for split in SPLITS},
-            official=rows.among("official", [True]),
-            placeholder=rows.among("placeholder", [True]),
-            written=rows.written(),
-            unknown=rows.given("unknown_label"),
-            has_labels=rows.given("labels"),
-            targets=indicators(rows.arrow()["labels"], space.labels),
-            known=~indicators(rows.arrow()["missing"], space.labels),
-            unknown_labels=rows.counts("unknown_label", rows.given("unknown_label")),
-            places=rows.places,
-        )
+        return cls(rows, space, columns)
+
+    @classmethod
+    def of_table(cls, table: "Table") -> Self:
+        return cls(table.store(_FIELDS), table.space, table.columns)
 
     @cached_property
     def found(self) -> dict[str, Mask]:
         """The rows of each finding. Those that are 'kept' go on."""
-        keys, training, official = self.keys, self.splits[TRAIN], self.official
-        found = {"placeholder": self.placeholder}
-        found["no_text"] = ~self.placeholder & ~self.written
-        found["unknown_label"] = ~self.placeholder & self.unknown
+        rows, keys, training = self.rows, self.keys, self.splits[TRAIN]
+        placeholder, official = rows.among("placeholder", [True]), rows.among("official", [True])
+        found = {"placeholder": placeholder}
+        found["no_text"] = ~placeholder & ~rows.written()
+        found["unknown_label"] = ~placeholder & rows.given("unknown_label")
         found["set_aside"] = found["no_text"] | found["unknown_label"]
-        found["usable"] = usable = ~found["set_aside"] & ~self.placeholder
-        found["labelled"] = labelled = usable & self.has_labels
+        found["usable"] = usable = ~found["set_aside"] & ~placeholder
+        found["labelled"] = labelled = usable & rows.given("labels")
         found["leak"] = labelled & ~training & sharing(keys, labelled & training)
 
         # Unlabelled text is fitted on, so it may share neither text nor group with a held-out row.
         scored = labelled & ~training & (official | ~found["leak"])
-        held_out = sharing(keys, scored) | sharing(self.groups, scored)
+        held_out = sharing(keys, scored) | sharing(rows.codes("group"), scored)
         found["unlabelled"] = usable & ~labelled
         joins = found["unlabelled"] & ~held_out & (training | ~official)
         found["kept"] = (labelled & training) | scored | joins
         return found
+
+    @property
+    def comments(self) -> int:
+        """The number of rows that are no placeholders."""
+        return int((~self.found["placeholder"]).sum())
 
     def in_split(self, split: str) -> Mask:
         """Return the labelled rows that go on in this split."""
         return self.found["kept"] & self.found["labelled"] & self.splits[split]
 
     def locate(self, rows: Mask) -> Located:
-        return Located(rows=int(rows.sum()), first_lines=self.places(rows, SHOWN_LINES))
+        return Located(rows=int(rows.sum()), first_lines=self.rows.places(rows, SHOWN_LINES))
 
 
 def fewest_usable(rows: int, settings: ValidateSettings) -> int:
@@ -127,7 +92,7 @@ def stops(facts: Facts, settings: ValidateSettings, splits: Sequence[str] = NEED
     present, judged = facts.targets[train].sum(axis=0), facts.known[train].sum(axis=0)
     unlearnable = (present == 0) | ((present == judged) & (not facts.space.exclusive))
     found = [f"label:{label}" for label in compress(facts.space.labels, unlearnable)]
-    if facts.found["usable"].sum() < fewest_usable(int((~facts.placeholder).sum()), settings):
+    if facts.found["usable"].sum() < fewest_usable(facts.comments, settings):
         found.append("set_aside")
     return found + [f"split:{split}" for split in splits if not facts.in_split(split).any()]
 
@@ -135,7 +100,8 @@ def stops(facts: Facts, settings: ValidateSettings, splits: Sequence[str] = NEED
 def _lines(facts: Facts, rows: Mask) -> str:
     located = facts.locate(rows)
     more = ", …" if located.rows > len(located.first_lines) else ""
-    return "line" + "s" * (located.rows > 1) + " " + ", ".join(map(str, located.first_lines)) + more
+    noun = "lines" if located.rows > 1 else "line"
+    return f"{noun} {', '.join(map(str, located.first_lines))}{more}"
 
 
 def _other_split(facts: Facts) -> str:
@@ -176,9 +142,10 @@ def _set_aside(facts: Facts, settings: ValidateSettings) -> str:
     if found["no_text"].any():
         causes.append(f"no text on {_lines(facts, found['no_text'])}")
     if found["unknown_label"].any():
-        values = ", ".join(quoted(value) for value, _ in facts.unknown_labels.most_common(5))
+        counts = facts.rows.counts("unknown_label", found["unknown_label"])
+        values = ", ".join(quoted(value) for value, _ in counts.most_common(5))
         causes.append(f"an unknown label ({values}) on {_lines(facts, found['unknown_label'])}")
-    count, total = found["set_aside"].sum(), (~facts.placeholder).sum()
+    count, total = found["set_aside"].sum(), facts.comments
     return (
         f"{count:,} of {total:,} rows ({count / total:.1%}) were set aside, "
         f"over the limit of {settings.max_set_aside:.1%}: {'; '.join(causes)}. Correct them, say what the "

@@ -41,7 +41,8 @@ def warnings_on(table: Table, found: pd.DataFrame) -> list[str]:
 
 def passed_on(table: Table, found: pd.DataFrame, settings: ValidateSettings) -> tuple[Table, Mask]:
     """Return the rows that go on to training with the report's warnings, and any that a sample leaves out."""
-    sample, left = sampled(table, kept := found["kept"].to_numpy(), settings.sample_characters)
+    kept = found["kept"].to_numpy()
+    sample, left = sampled(table, kept, settings.sample_characters)
     warnings = warnings_on(table, found) + ([describe_sample(table, sample, kept)] if left.any() else [])
     return replace(sample, about=table.about | ({"warnings": "\n".join(warnings)} if warnings else {})), left
 
@@ -78,7 +79,7 @@ def summarise(table: Table, found: pd.DataFrame, warnings: Sequence[str] = ()) -
 def validated(table: Table, needs_validation: bool = True) -> tuple[Table, Unsampled | None]:
     """Return the rows that go on to training, and any beyond their sample, or say why none can go on."""
     facts, settings = Facts.of_table(table), ValidateSettings()
-    if reasons := stops(facts, settings, [TRAIN, *[VALIDATION] * needs_validation]):
+    if reasons := stops(facts, settings, [TRAIN, VALIDATION] if needs_validation else [TRAIN]):
         raise ModsiftError(" ".join(explain(stop, facts, settings) for stop in reasons))
     sample, left = passed_on(table, inspect(table), settings)
     return sample, Unsampled.of(table, left)

@@ -43,7 +43,7 @@ def describe(summary: Summary) -> list[str]:
     """Return the counts. They quote nothing from the data, as the summary's warnings may."""
     splits = ", ".join(f"{split} {each.rows:,}" for split, each in summary.splits.items())
     leak, unlabelled = summary.leak, summary.unlabelled
-    placeholders = f", {summary.placeholder.rows:,} placeholders" * bool(summary.placeholder.rows)
+    placeholders = f", {summary.placeholder.rows:,} placeholders" if summary.placeholder.rows else ""
     return [
         f"Labelled rows: {splits}. Unlabelled: {unlabelled.rows:,} ({unlabelled.used:,} used).",
         f"Set aside: {summary.no_text.rows:,} with no text, {summary.unknown_label.rows:,} with an "
