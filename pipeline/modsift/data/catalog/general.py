@@ -11,6 +11,7 @@ never occur in it.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -112,9 +113,9 @@ _GROUP, _ADJECTIVE = _any_of(_GROUPS), _any_of(_ADJECTIVES)
 
 def with_swearing(text: str) -> str | None:
     """Return a text of praise with a swear word for emphasis, which is profane and harms nobody."""
-    random = Random(text)
     if not _PRAISE.search(text):
         return None
+    random = Random(text)
     if random.random() < 0.3:
         return f"{random.choice(['Holy shit', 'Fuck yeah', 'Damn', 'Hell yes'])}, {text}"
     return _PRAISE.sub(random.choice(["fucking ", "fucking ", "damn ", "bloody "]), text, count=1)
@@ -134,10 +135,11 @@ def about_another_group(text: str) -> str | None:
 
 def about_a_group(text: str) -> str | None:
     """Return a harmless text with a group in place of people in general, if it speaks of any."""
-    random = Random(text)
     if _ANYONE.search(text):
-        return _ANYONE.sub(random.choice(_GROUPS), text, count=1)
-    return _SOMEONE.sub(f"{random.choice(_ADJECTIVES)} ", text, count=1) if _SOMEONE.search(text) else None
+        return _ANYONE.sub(Random(text).choice(_GROUPS), text, count=1)
+    if _SOMEONE.search(text):
+        return _SOMEONE.sub(f"{Random(text).choice(_ADJECTIVES)} ", text, count=1)
+    return None
 
 
 class Part(NamedTuple):
@@ -151,6 +153,8 @@ class Part(NamedTuple):
     """In characters. Short texts teach as much for less of the encoder's time."""
     taught: bool = True
     """Whether the teacher judges its English rows."""
+    change: Callable[[str], str | None] | None = None
+    """Gives the text that stands in a row's place, or None to leave the row out."""
 
 
 def _sentences(read: Read) -> Rows:
@@ -163,20 +167,18 @@ def _sentences(read: Read) -> Rows:
 def _everyday(read: Read) -> Rows:
     """The corpus masks names and religions. Filling them in shows that neither is a sign of abuse."""
     for row in parsers.goemotions(read):
+        if "[" not in row.text:
+            yield row
+            continue
         random = Random(row.text)
-        text = row.text.replace("[NAME]", random.choice(_NAMES)).replace(
-            "[RELIGION]", random.choice(_RELIGIONS)
-        )
-        yield row._replace(text=text)
+        text = row.text.replace("[NAME]", random.choice(_NAMES))
+        yield row._replace(text=text.replace("[RELIGION]", random.choice(_RELIGIONS)))
 
 
-def _changed(parse: Callable[[Read], Rows], change: Callable[[str], str | None]) -> Callable[[Read], Rows]:
+def _changed(rows: list[Row], change: Callable[[str], str | None]) -> list[Row]:
     """A changed text stays in the split of its original."""
-    return lambda read: (
-        row._replace(text=text)
-        for row in assign_splits(parse(read), SplitShares())
-        if (text := change(row.text))
-    )
+    texts = ((row, change(row.text)) for row in rows)
+    return [row._replace(text=text, key=text_key(text), official=True) for row, text in texts if text]
 
 
 def _hate(has: set[str]) -> Verdict:
@@ -211,7 +213,7 @@ def _only_profane(_: set[str]) -> Verdict:
 
 OPEN_PARTS = [
     Part("dynahate", parsers.dynahate, _hate, 9000),
-    Part("dynahate", _changed(parsers.dynahate, about_another_group), _hate, 1500, longest=140),
+    Part("dynahate", parsers.dynahate, _hate, 1500, longest=140, change=about_another_group),
     Part("dynahate", parsers.dynahate, _flagged("identity_attack"), 9000, longest=160, taught=False),
     Part("hatemoji-build", parsers.hatemoji_build, _hate, 1000),
     Part(
@@ -223,8 +225,8 @@ OPEN_PARTS = [
     Part("toxic-spans", _sentences, lambda _: {}, 5000),
     Part("paradetox", parsers.paradetox, lambda has: {"toxicity": True} if FLAGGED in has else {}, 2500),
     Part("goemotions", _everyday, _no_attack, 3000),
-    Part("goemotions", _changed(_everyday, about_a_group), _no_attack, 1200),
-    Part("goemotions", _changed(_everyday, with_swearing), _only_profane, 1000, taught=False),
+    Part("goemotions", _everyday, _no_attack, 1200, change=about_a_group),
+    Part("goemotions", _everyday, _only_profane, 1000, taught=False, change=with_swearing),
     Part("davidson", parsers.davidson_classes, _davidson, 1500),
     Part("edos", parsers.edos_categories, _edos, 2000),
     Part(
@@ -282,24 +284,22 @@ class Recipe:
 
     def _chosen(self) -> Iterator[tuple[Part, Row]]:
         """Each row keeps the split that it has in its own corpus, so their test splits stay unseen."""
-        sources = dict.fromkeys((part.parse, part.corpus) for part in self.parts)
-        parsed = {
-            (parse, name): assign_splits(parse(self.reader(name)), SplitShares()) for parse, name in sources
-        }
-        placed = [parsed[part.parse, part.corpus] for part in self.parts]
+        parsed = cache(lambda parse, corpus: assign_splits(parse(self.reader(corpus)), SplitShares()))
+        placed = []
+        for part in self.parts:
+            rows = parsed(part.parse, part.corpus)
+            placed.append(_changed(rows, part.change) if part.change else rows)
         held_out = held_out_keys(row for rows in placed for row in rows)
         # A few of the corpora's texts are HateCheck's too, which must stay a test.
         taken = {text_key(row.text) for row in parsers.hatecheck(self.reader("hatecheck"))}
         for part, rows in zip(self.parts, placed, strict=True):
             rows = [row for row in without_leaks(rows, held_out) if len(row.text) <= part.longest]
             # The start of a key decides the split, so the end chooses the sample.
-            fresh = sorted(
-                {row.key: row for row in rows if row.key not in taken}.values(), key=lambda row: row.key[::-1]
-            )
+            by_key = {row.key: row for row in rows if row.key not in taken}
+            fresh = sorted(by_key.values(), key=lambda row: row.key[::-1])
             for split in SPLITS:
-                chosen = [row for row in fresh if row.split == split][
-                    : part.rows if split == TRAIN else _HELD_OUT_ROWS
-                ]
+                most = part.rows if split == TRAIN else _HELD_OUT_ROWS
+                chosen = [row for row in fresh if row.split == split][:most]
                 taken.update(row.key for row in chosen)
                 yield from ((part, row) for row in chosen)
 
