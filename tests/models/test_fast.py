@@ -10,13 +10,14 @@ import torch
 import modsift
 from helpers import ADD_OPTIONS, OLD_EXPORT, SPACES, build, fit, toy, toy_data, trained, write_rows
 from modsift.models.scores import from_logits
-from modsift.models.students.fast import Classifier, Features, Settings
+from modsift.models.students.fast import Classifier, Settings
+from modsift.models.students.fast_kernel import Features
 from modsift.models.students.fast_training import Network
 from modsift.workspace.params import load_params
 
 
 @pytest.mark.parametrize("task", SPACES)
-def test_scoring_in_numpy_equals_the_trained_network(task):
+def test_the_kernel_scores_as_does_the_trained_network(task):
     features = Features.fit(toy(task, 200, 0)[0], 4, toy_data(task).tokeniser)
     texts = [
         *toy(task, 20, 1)[0],
@@ -38,7 +39,7 @@ def test_scoring_in_numpy_equals_the_trained_network(task):
             parameter.normal_(std=0.3)
         logits = network(torch.from_numpy(tokens.rows), torch.from_numpy(np.diff(tokens.firsts)))
     np.testing.assert_allclose(
-        Classifier(SPACES[task], features, network.arrays(features)).predict_proba(texts),
+        Classifier(SPACES[task], features.lexicon, network.arrays(features), 4).predict_proba(texts),
         from_logits(logits.numpy(), SPACES[task]),
         atol=1e-5,
     )

@@ -1,4 +1,4 @@
-"""The short path for a few texts gives what the array operations give."""
+"""A text's score depends neither on its batch nor on other threads."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from helpers import SPACES, trained
-from modsift.models.students.fast import PAIR_BITS, Classifier, Features
+from modsift.models.students.fast import Classifier
+from modsift.models.students.fast_kernel import PAIR_BITS, Features
 from modsift.queue.arrivals import judge
 from modsift.text.markup.clues import may_hold_markup
 from modsift.text.respell import KINDS, respell
@@ -88,7 +89,13 @@ def model_of(task):
         "bias": labels,
     }
     arrays = {name: random.normal(0, 0.3, shape).astype(np.float32) for name, shape in shapes.items()}
-    classifier = Classifier(SPACES[task], features, arrays | {"buckets": np.arange(1 << PAIR_BITS)})
+    arrays |= {
+        "buckets": np.arange(1 << PAIR_BITS),
+        "keys": features.keys,
+        "drops_names": True,
+        "leading_names": True,
+    }
+    classifier = Classifier(SPACES[task], features.lexicon, arrays, 4)
     return replace(trained("linear", task), tokeniser=None, classifier=classifier)
 
 

@@ -1,8 +1,8 @@
-"""Reading disguised words, and the array operations under it."""
+"""Reading disguised words, and the kernel's tokens and tables."""
 
 import html
 import re
-from itertools import permutations
+from itertools import pairwise, permutations
 from random import Random
 
 import numpy as np
@@ -14,11 +14,8 @@ from helpers import trained
 from modsift.core.arrays import batches
 from modsift.models.families import FAMILIES
 from modsift.text.characters import unescape
-from modsift.text.keys import KeyTable, word_table
 from modsift.text.lexicon import Lexicon
-from modsift.text.names import without_names
 from modsift.text.respell import KINDS, respell
-from modsift.text.scan import Scan
 
 LEXICON = Lexicon.fit(
     ["you are an idiot", "what a fool", "i like a good soup", "god is a word", "que otário", "a cop"] * 20
@@ -31,7 +28,7 @@ SPELLINGS = [
 
 
 def words(text):
-    return " ".join(Scan(LEXICON.restore([text])).words())
+    return " ".join(LEXICON.kernel.as_written(LEXICON.restore([text])).words())
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -94,22 +91,17 @@ def test_respelling_then_reading_gives_the_text_back(kind, seed):
 @given(st.lists(st.text() | st.text("Iidot01 .*_!\u200b\nі'@😀"), max_size=6))
 def test_a_text_reads_the_same_in_any_batch(texts):
     assert LEXICON.restore(texts) == [LEXICON.restore([text])[0] for text in texts]
-    assert without_names(texts, LEXICON) == [without_names([text], LEXICON)[0] for text in texts]
+    assert LEXICON.without_names(texts) == [LEXICON.without_names([text])[0] for text in texts]
 
 
 @given(st.lists(st.text("abC1 ,.'\n"), max_size=6))
 def test_a_scan_finds_the_words_that_a_regular_expression_does(texts):
-    scan, expected = Scan(texts), [re.findall(r"\w+(?:'\w+)*", text.lower()) for text in texts]
+    expected = [re.findall(r"\w+(?:'\w+)*", text.lower()) for text in texts]
+    known = sorted({word for each in expected for word in each})[::2]
+    scan = Lexicon(dict.fromkeys(known, 2)).kernel.as_written(texts)
     found = scan.words()
-    assert [found[start:end] for start, end in zip(scan.firsts, scan.firsts[1:], strict=False)] == expected
-    known = sorted(set(found))
-    assert word_table(known)(scan.keys).tolist() == [known.index(word) + 1 for word in found]
-
-
-@given(st.lists(st.integers(1, 2**64 - 1), unique=True, max_size=300), st.integers(0, 300))
-def test_a_key_table_is_a_dictionary(keys, size):
-    found = KeyTable(np.array(keys[:size], dtype=np.uint64))(np.array(keys, dtype=np.uint64))
-    assert found.tolist() == [(k + 1) * (k < size) for k in range(len(keys))]
+    assert [found[start:end] for start, end in pairwise(scan.firsts)] == expected
+    assert scan.found()["word"].tolist() == [known.index(word) + 1 if word in known else 0 for word in found]
 
 
 @given(st.lists(st.text(max_size=30), max_size=20))

@@ -1,6 +1,7 @@
 """Correcting typos, and telling a name from a new form of a known word."""
 
 import json
+import re
 from random import Random
 from string import ascii_lowercase
 
@@ -11,8 +12,6 @@ from hypothesis import strategies as st
 import modsift
 from helpers import ROOT, trained
 from modsift.text.lexicon import FILE, Lexicon
-from modsift.text.names import without_names
-from modsift.text.typos import _edit_chance, _shortened
 
 SENTENCES = [
     "what stupid nonsense from that clown",
@@ -32,10 +31,15 @@ def typos(word):
     return (found | {a + c + b[k:] for a, b in cuts for c in ascii_lowercase for k in (0, 1)}) - {word}
 
 
-@given(st.text("abc", min_size=3, max_size=5), st.text("abc", min_size=2, max_size=6))
+@given(st.text("bcd", min_size=3, max_size=5), st.text("bcd", min_size=2, max_size=6))
 def test_a_word_is_a_reading_exactly_if_it_is_one_edit_away(word, written):
-    near = written != word and _shortened(word) & _shortened(written)
-    assert bool(near and _edit_chance(written, word)) == (written in typos(word))
+    lexicon = Lexicon(dict.fromkeys([word, "lovely", "garden"], 10), {})
+    read = lexicon.restore([f"lovelx gardex {written}"])[0].split()
+    assert read[:2] == ["lovely", "garden"]
+    if written in typos(word):
+        assert read[2] == word
+    elif not re.search(r"(.)\1", written):  # or it may be a respelling
+        assert read[2] == written
 
 
 def test_nearly_all_words_come_back_from_a_typo_in_each():
@@ -103,8 +107,8 @@ def test_a_model_scores_a_misspelt_text_as_the_plain_one(family):
 )
 def test_a_leading_name_is_dropped_and_a_form_of_known_words_is_not(before, word, kept):
     texts = [f"{before}{word} wrote this"]
-    assert (word in without_names(texts, LEXICON, leading=True)[0]) == kept
-    assert without_names(texts, LEXICON) == texts
+    assert (word in LEXICON.without_names(texts, leading=True)[0]) == kept
+    assert LEXICON.without_names(texts) == texts
 
 
 @pytest.mark.parametrize("family", ["linear", "ensemble", "fast"])

@@ -9,14 +9,13 @@ import numpy as np
 
 from modsift.core.arrays import Floats
 from modsift.models.protocol import BaseClassifier
-from modsift.text.characters import unescape
+from modsift.text.characters import plain_form, unescape
 from modsift.text.languages import (
     LATIN,
     Languages,
     Scripts,
     common_words,
     learned,
-    plain,
     scripts_of,
     without_addresses,
 )
@@ -89,8 +88,8 @@ def unread_measure(
     if members and not has_encoder:
         return partial(_by_members, members)
     counts = _word_counts(classifier, lexicon)
-    scripts, familiar = scripts_of(counts), set(map(plain, islice(counts, _FAMILIAR)))
-    languages = learned(lambda words: [plain(word) in familiar for word in words], _LEARNED_WORDS)
+    scripts, familiar = scripts_of(counts), set(map(plain_form, islice(counts, _FAMILIAR)))
+    languages = learned(lambda words: [plain_form(word) in familiar for word in words], _LEARNED_WORDS)
     by_script: Measure = Scripts(scripts, lexicon).unread_share
     if has_encoder:
         encoder = cast(Measure, classifier.unread_share)

@@ -7,12 +7,14 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
+
+Codes = NDArray[np.uint32]
+"""Code points."""
 
 _ENTITY = re.compile(r"(&#?\w{1,32};)")
 _APART = "\0"
@@ -84,14 +86,6 @@ class Memo(dict[int, str]):
     def __missing__(self, code: int) -> str:
         return self.setdefault(code, self.rule(chr(code)))
 
-    @cached_property
-    def _ascii(self) -> bytes:
-        return bytes(ord(self[code]) for code in range(128)).ljust(256)
-
-    def apply(self, text: str) -> str:
-        """Translate a text, if each ASCII character becomes one. Bytes are several times as quick."""
-        return text.encode().translate(self._ascii).decode() if text.isascii() else text.translate(self)
-
 
 def _bare(char: str) -> str:
     """Return the character without its accents or its style. One that stands for several stays as it is."""
@@ -114,39 +108,56 @@ def _readings(char: str) -> str:
 
 
 PLAIN, READINGS = Memo(_plain), Memo(_readings)
-SHAPES = Memo(lambda char: _readings(char)[:1].replace("l", "i"))
-"""The same for all characters that may be confused: '1' may be an i or an l, so these two have one shape."""
 
 
-class Table:
-    """The same facts as arrays, indexed by code point."""
-
-    def __init__(self) -> None:
-        self.kind, self.marks = np.zeros((2, 0x110000), dtype=np.uint8)
-        self.plain, self.shape = np.zeros((2, 0x110000), dtype=np.uint32)
-        self.capital = np.zeros(0x110000, dtype=bool)
-        self.kinds(np.array([ord(" ")]))
-
-    def kinds(self, codes: NDArray[Any]) -> NDArray[np.uint8]:
-        """Look characters up. The other arrays then hold them too."""
-        kinds = self.kind.take(codes)
-        if kinds.all():
-            return kinds
-        for code in set(codes[kinds == 0].tolist()):
-            plain, first = PLAIN[code], READINGS[code][:1]
-            self.plain[code], self.shape[code] = ord(plain or " "), ord(SHAPES[code] or " ")
-            self.capital[code] = chr(code).isupper()
-            stand_in = STAND_IN * (first != plain or plain in ("*", "_"))
-            self.marks[code] = LATIN if "a" <= plain <= "z" else DIGIT if "0" <= plain <= "9" else stand_in
-            # Written last, so that another thread never finds half an entry.
-            letter = "a" <= first <= "z" and unicodedata.category(plain) == "So"
-            self.kind[code] = (
-                WORD if letter else next(k for k, each in _KINDS.items() if each.match(plain or chr(code)))
-            )
-        return self.kind[codes]
+def plain_form(text: str) -> str:
+    """Return a text as a lexicon has its words: in small letters, and without accents."""
+    return text.lower() if text.isascii() else text.translate(PLAIN)
 
 
-TABLE = Table()
+def code_points(text: str) -> Codes:
+    return np.frombuffer(np.array(text), np.uint32, len(text))
+
+
+_FACTS = [
+    ("plain", np.uint32),
+    ("shape", np.uint32),  # the same for all that may be confused, such as 1, i and l
+    ("readings", np.uint32),  # a bit for each letter from a to z that it can stand for
+    ("marks", np.uint8),
+    ("capital", np.bool_),
+    ("titled", np.bool_),
+    ("small", np.bool_),
+    ("alphabetic", np.bool_),
+    ("kind", np.uint8),
+]
+CHARACTERS = np.zeros(0x110000, np.dtype(_FACTS, align=True))
+"""What the kernel knows of each code point. The kind is 0 until `learn` has met it."""
+
+
+def _describe(char: str) -> None:
+    plain, readings = PLAIN[ord(char)], READINGS[ord(char)]
+    if plain not in ("", char) and not CHARACTERS["kind"][ord(plain)]:
+        _describe(plain)
+    first = readings[:1]
+    stand_in = STAND_IN * (first != plain or plain in ("*", "_"))
+    entry = CHARACTERS[ord(char)]
+    entry["plain"], entry["shape"] = ord(plain or " "), ord(first.replace("l", "i") or " ")
+    entry["readings"] = sum(1 << ord(each) - ord("a") for each in readings if "a" <= each <= "z")
+    entry["marks"] = LATIN if "a" <= plain <= "z" else DIGIT if "0" <= plain <= "9" else stand_in
+    entry["capital"], entry["titled"], entry["small"] = char.isupper(), char.istitle(), char.islower()
+    entry["alphabetic"] = char.isalpha()
+    # Written last, so that another thread never finds half an entry.
+    if "a" <= first <= "z" and unicodedata.category(plain) == "So":
+        entry["kind"] = WORD
+    else:
+        entry["kind"] = next(kind for kind, each in _KINDS.items() if each.match(plain or char))
+
+
+def learn(codes: Codes) -> None:
+    """Put these characters in CHARACTERS. To describe all of Unicode would take a minute."""
+    kinds = CHARACTERS["kind"]
+    for code in set(codes[kinds[codes] == 0].tolist()):
+        _describe(chr(code))
 
 
 def blank_rows(texts: Sequence[str]) -> list[int]:

@@ -1,54 +1,93 @@
-"""Whether an unknown word is made from known ones, as 'clownish' is and 'Clownsville' is not."""
+"""Telling a name from a new form of known words: 'Clownsville' from 'Clownish'.
+
+Models guess at an unknown word from its pieces, which would make a town rude for how it starts. A capital
+inside a sentence marks a name. At the start of a sentence any word has a capital, so there a name is a word
+that is not made from known ones.
+"""
 
 from collections import Counter, defaultdict
-from functools import cached_property, lru_cache
+from collections.abc import Iterable
 from itertools import islice, permutations
 
+from modsift.text.characters import WORD, Codes
+from modsift.text.compiled import Keys, Records, Table, compiled, find, joined, key_of, keys_of, part
+from modsift.text.scan import AT, BLANK, HASH, Scan, after, before
+
+NO_NAME, INNER_NAME, LEADING_NAME = range(3)
 _SHORTEST_STEM, _LONGEST_ENDING, _LONGEST = 4, 4, 24
 _MAX_WORDS, _ENDINGS, _MIN_STEMS = 10_000, 40, 2
+_APOSTROPHE = ord("'")
 
 
-class WordForms:
-    def __init__(self, counts: dict[str, int]) -> None:
-        """`counts` has the commonest words first."""
-        self._counts = counts
-        self.explains = lru_cache(1 << 14)(self._explains)
+@part
+def _first_cut(length: int) -> int:
+    """Return the first place at which a word's ending may start. The last is its end."""
+    return max(length - _LONGEST_ENDING, _SHORTEST_STEM)
 
-    def prepare(self) -> None:
-        _ = self._swaps
 
-    @cached_property
-    def _swaps(self) -> dict[str, list[str]]:
-        """For each of the language's endings, those that most often stand in its place, as 'y' for 'ies'."""
-        endings = defaultdict(list)
-        for word in filter(str.isalpha, islice(self._counts, _MAX_WORDS)):
-            for cut in _cuts(word):
-                endings[word[:cut]].append(word[cut:])
-        # Two endings that start alike are counted at the longer stem.
-        seen = Counter(
-            (a, b) for each in endings.values() for a, b in permutations(each, 2) if a[:1] != b[:1]
-        )
-        swaps = defaultdict(list)
-        for (ending, other), stems in seen.most_common(2 * _ENDINGS):
-            if stems >= _MIN_STEMS:
-                swaps[ending].append(other)
-        return swaps
+def swapped_endings(words: Iterable[str]) -> Keys:
+    """Return the keys of the pairs of endings that most often stand for each other, as 'ies' and 'y' do."""
+    endings = defaultdict(list)
+    for word in filter(str.isalpha, islice(words, _MAX_WORDS)):
+        for cut in range(_first_cut(len(word)), len(word) + 1):
+            endings[word[:cut]].append(word[cut:])
+    # Two endings that start alike are counted at the longer stem.
+    seen = Counter((a, b) for each in endings.values() for a, b in permutations(each, 2) if a[:1] != b[:1])
+    pairs = [pair for pair, stems in seen.most_common(2 * _ENDINGS) if stems >= _MIN_STEMS]
+    return keys_of([ending for pair in pairs for ending in pair]).reshape(-1, 2)
 
-    def _explains(self, word: str) -> bool:
-        """Return whether a plain word is a known one with another ending, or two known ones joined."""
-        if len(word) > _LONGEST or not word.replace("'", "").isalpha():
-            return True  # nobody is called that
-        known, (word, *clitic) = self._counts, word.split("'")
-        if clitic and word in known:
+
+@part
+def _is_form(characters: Records, numbers: Table, swaps: Keys, word: Codes) -> bool:
+    """Return whether a word is a known one with another ending, or two known ones joined."""
+    if len(word) > _LONGEST:
+        return True  # nobody is called that
+    size = len(word)  # without any clitic, such as 's
+    for at in range(len(word)):
+        if word[at] == _APOSTROPHE:
+            size = min(size, at)
+        elif not characters[word[at]].alphabetic:
             return True
-        for cut in _cuts(word):
-            others = self._swaps.get(word[cut:])
-            if others and not known.keys().isdisjoint(map(word[:cut].__add__, others)):
+    if size < len(word) and find(numbers, key_of(word[:size])):
+        return True
+    for cut in range(_first_cut(size), size + 1):
+        ending = key_of(word[cut:size])
+        for swap in range(len(swaps)):
+            if swaps[swap, 0] == ending and find(numbers, joined(word[:cut], swaps[swap, 1])):
                 return True
-        joints = range(_SHORTEST_STEM, len(word) - _SHORTEST_STEM + 1)
-        return any(word[:cut] in known and word[cut:] in known for cut in joints)
+    for cut in range(_SHORTEST_STEM, size - _SHORTEST_STEM + 1):
+        if find(numbers, key_of(word[:cut])) and find(numbers, key_of(word[cut:size])):
+            return True
+    return False
 
 
-def _cuts(word: str) -> range:
-    """Return where the word's ending may start. It may be empty."""
-    return range(max(len(word) - _LONGEST_ENDING, _SHORTEST_STEM), len(word) + 1)
+@compiled
+def is_form(characters: Records, numbers: Table, swaps: Keys, word: Codes) -> bool:
+    return _is_form(characters, numbers, swaps, word)
+
+
+@part
+def starts_as_name(characters: Records, codes: Codes, start: int) -> bool:
+    """Return whether there is a capital here, and none after it."""
+    return characters[codes[start]].capital and not characters[codes[after(characters, codes, start)]].capital
+
+
+@part
+def name_kind(scan: Scan, numbers: Table, swaps: Keys, tokens: Records, k: int) -> int:
+    """Return which kind of name a text's unknown token is."""
+    characters, codes, token = scan.characters, scan.codes, tokens[k]
+    start = int(token.start)
+    if not starts_as_name(characters, codes, start):
+        return NO_NAME
+    if characters[codes[before(characters, codes, int(token.end))]].capital:
+        return NO_NAME
+    gap = before(characters, codes, start)
+    follows_word = (
+        k > 0 and codes[gap] == BLANK and characters[codes[before(characters, codes, gap)]].kind == WORD
+    )
+    if follows_word and scan.letters[tokens[k - 1].start] != AT:
+        return INNER_NAME
+    # A hashtag's capitals part its words.
+    if codes[gap] == HASH or _is_form(characters, numbers, swaps, scan.letters[start : start + token.length]):
+        return NO_NAME
+    return LEADING_NAME

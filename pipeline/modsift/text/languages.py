@@ -16,8 +16,7 @@ from statistics import fmean
 import numpy as np
 
 from modsift.core.arrays import BATCH_CHARACTERS, Floats, Mask, lengths_of
-from modsift.text.characters import PLAIN, Memo, unescape
-from modsift.text.keys import code_points
+from modsift.text.characters import PLAIN, Memo, code_points, plain_form, unescape
 from modsift.text.lexicon import Lexicon
 
 _MIN_WORDS, _MIN_SCRIPT_SHARE, _ENOUGH_TOKENS, _MAIN_SHARE = 50, 0.01, 10_000, 0.25
@@ -152,18 +151,13 @@ def common_words() -> dict[str, list[str]]:
     return {language: words for language, *words in map(str.split, lines)}
 
 
-def plain(text: str) -> str:
-    """Return a text as a lexicon has its words: in small letters, and without accents."""
-    return text.lower() if text.isascii() else text.translate(PLAIN)
-
-
 def learned(knows: Callable[[list[str]], Iterable[bool]], least: float) -> set[str]:
     """Return a model's best language, and each other of which it knows `least` times as large a share.
 
     `knows` says which of some words the model has. One that the best language shares counts for no other.
     """
     known = {
-        language: dict(zip(map(plain, words), knows(words), strict=True))
+        language: dict(zip(map(plain_form, words), knows(words), strict=True))
         for language, words in common_words().items()
     }
     best = max(known.values(), key=lambda words: fmean(words.values()))
@@ -183,19 +177,19 @@ class Languages:
         """
         listed = common_words()
         read = read or listed.keys()
-        self._own = {*familiar, *(plain(word) for language in read for word in listed[language])}
+        self._own = {*familiar, *(plain_form(word) for language in read for word in listed[language])}
         if "en" in read:
             self._own.update(_ALSO_ENGLISH.split())
         self._others: dict[str, set[str]] = defaultdict(set)
         self._signs: set[str] = set()
         for language in listed.keys() - set(read):
             for word in listed[language]:
-                self._others[plain(word)].add(language)
-                if plain(word) not in self._own:
-                    self._signs |= {word, plain(word)}
+                self._others[plain_form(word)].add(language)
+                if plain_form(word) not in self._own:
+                    self._signs |= {word, plain_form(word)}
 
     def _is_other(self, text: str) -> bool:
-        words = _WORD.findall(plain(without_addresses(unescape([text])[0])))
+        words = _WORD.findall(plain_form(without_addresses(unescape([text])[0])))
         signs = Counter(each for word in self._signs.intersection(words) for each in self._others[word])
         for language, count in signs.items():
             if count >= _MIN_SIGNS:

@@ -1,90 +1,189 @@
-"""Cutting many texts into words at once, with array operations on all their characters."""
+"""Cutting a text into words and symbols, whatever their case, accents and style, and finding the known ones.
+
+Punctuation and invisible characters are left out, and a link is its first word.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from modsift.core.arrays import Indices, lengths_of, stretches
-from modsift.text.characters import APOSTROPHE, BAR, HIDDEN, SPACE, SYMBOL, TABLE, WORD
-from modsift.text.keys import Hasher, code_points
+from modsift.core.arrays import Indices, lengths_of
+from modsift.text.characters import (
+    APOSTROPHE,
+    BAR,
+    CHARACTERS,
+    HIDDEN,
+    SPACE,
+    SYMBOL,
+    WORD,
+    Codes,
+    code_points,
+    learn,
+)
+from modsift.text.compiled import Records, Table, find, key_of, key_table, keys_of, part
 
-_PAD = "\n\n\n\n"
-"""Between texts. It is wider than any gap inside a spelled-out word."""
+BLANK, AT, HASH, _DOT, _SLASH = map(ord, " @#./")
+_HTTP, _HTTPS, _WWW = keys_of(["http", "https", "www"])
+_ASCII = np.arange(128, dtype=np.uint32)
+
+TOKEN = np.dtype(
+    [
+        ("key", np.uint64),
+        ("start", np.int32),
+        ("end", np.int32),  # past any invisible characters in it and after it
+        ("length", np.int32),  # of its plain form
+        ("word", np.int32),  # the number of the known word that it is, or 0
+        ("meant", np.int32),  # the same for the word that it stands for
+        ("doubt", np.uint8),  # what the speller has still to read
+        ("name", np.uint8),
+    ],
+    align=True,
+)
+_WORD = np.dtype([("start", np.int64), ("end", np.int64), ("count", np.int64), ("rank", np.int64)])
 
 
-_HTTP, _HTTPS, _WWW = Hasher(code_points("httpswww"))(np.array([0, 0, 5]), np.array([4, 5, 8]))
+class Scan(NamedTuple):
+    """Some texts, and room for what the kernel finds in them. Positions count in all the texts together."""
+
+    characters: Records
+    codes: Codes
+    """The texts as written. Line feeds stand around each, so that a look at a neighbour stays inside."""
+    lengths: Indices
+    letters: Codes
+    """From where each token starts, its plain form."""
+    tokens: Records
+    firsts: Indices
+    """Each text's first token, and the number of tokens."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        codes = code_points("\n".join(["", *texts, "\n"]))
+        tokens, firsts = np.empty(len(codes), TOKEN), np.empty(len(texts) + 1, np.intp)
+        return cls(CHARACTERS, codes, lengths_of(texts), codes.copy(), tokens, firsts)
+
+    def found(self) -> Records:
+        return self.tokens[: self.firsts[-1]]
+
+    def words(self) -> list[str]:
+        """Return the tokens in their plain form."""
+        letters, tokens = self.letters.astype("<u4").tobytes().decode("utf-32-le"), self.found()
+        starts, ends = tokens["start"].tolist(), (tokens["start"] + tokens["length"]).tolist()
+        return [letters[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-class Scan:
-    """The words and symbols of some texts, whatever their case, accents and style.
+class Known(NamedTuple):
+    """The words of a lexicon, numbered from 1, the commonest first."""
 
-    Punctuation and invisible characters are left out, and a link is its first word. Positions count the
-    visible characters of all the texts together.
-    """
+    numbers: Table
+    words: Records
+    """By number: where its letters are, its count, and its rank in the alphabet."""
+    letters: Codes
+    total: int
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts, self.text = texts, _PAD.join(["", *texts, ""])
-        self.offsets = (lengths_of(["", *texts]) + len(_PAD)).cumsum()
-        """Where each text starts in `text`, and where one more would."""
-        self.codes = code_points(self.text)
-        self.kinds = TABLE.kinds(self.codes)
-        (hidden,) = (self.kinds == HIDDEN).nonzero()
-        self._hidden = hidden - np.arange(len(hidden))
-        if len(hidden):
-            visible = self.kinds != HIDDEN
-            self.codes, self.kinds = self.codes[visible], self.kinds[visible]
-        self.plain = TABLE.plain.take(self.codes)
-        self.hash = Hasher(self.plain)
-        self.starts, self.ends = self._tokens()
-        self.keys = self.hash(self.starts, self.ends)
-        self._shorten_links()
-        self.firsts = self.starts.searchsorted(self.offsets - hidden.searchsorted(self.offsets))
-        """Each text's first token, and the number of tokens."""
+    @classmethod
+    def of(cls, counts: dict[str, int]) -> Self:
+        spellings = ["", *counts]
+        words, lengths = np.zeros(len(spellings), _WORD), lengths_of(spellings)
+        words["end"] = lengths.cumsum()
+        words["start"] = words["end"] - lengths
+        words["count"][1:] = list(counts.values())
+        words["rank"][sorted(range(len(spellings)), key=spellings.__getitem__)] = range(len(spellings))
+        letters = code_points("".join(counts))
+        learn(np.append(letters, _ASCII))
+        return cls(key_table(keys_of(spellings[1:])), words, letters, max(sum(counts.values()), 1))
 
-    def _tokens(self) -> tuple[Indices, Indices]:
-        kinds = self.kinds
-        word, symbol = kinds == WORD, kinds == SYMBOL
-        word[1:-1] |= word[2:] & ((kinds[1:-1] == BAR) | (kinds[1:-1] == APOSTROPHE) & word[:-2])
-        apart, token = ~(word[:-1] & word[1:]), word | symbol
-        return (token[1:] & apart).nonzero()[0] + 1, (token[:-1] & apart).nonzero()[0] + 1
 
-    def _shorten_links(self) -> None:
-        (links,) = ((self.keys == _HTTP) | (self.keys == _HTTPS) | (self.keys == _WWW)).nonzero()
-        if not len(links):
-            return
-        ends, web = self.ends[links], self.keys[links] == _WWW
-        links = links[np.where(web, self.plain[ends] == ord("."), self.plain[ends + 1] == ord("/"))]
-        (spaces,) = (self.kinds == SPACE).nonzero()
-        after = self.starts.searchsorted(spaces[spaces.searchsorted(self.ends[links])])
-        # A link inside another adds nothing, and would make this quadratic.
-        outer, kept = np.ones(len(links), dtype=bool), np.ones(len(self.keys), dtype=bool)
-        outer[1:] = after[1:] != after[:-1]
-        links, after = links[outer], after[outer]
-        kept[stretches(links + 1, after - links - 1)] = False
-        (tokens,) = kept.nonzero()
-        self.starts, self.ends = self.starts.take(tokens), self.ends.take(tokens)
-        self.keys = self.keys.take(tokens)
+@part
+def after(characters: Records, codes: Codes, at: int) -> int:
+    """Return the position of the next visible character."""
+    at += 1
+    while characters[codes[at]].kind == HIDDEN:
+        at += 1
+    return at
 
-    def characters(self, tokens: Indices) -> NDArray[np.uint32]:
-        """Return these tokens' code points, with a space after each token."""
-        lengths = self.ends[tokens] - self.starts[tokens] + 1
-        codes = self.codes.take(stretches(self.starts[tokens], lengths))
-        codes[lengths.cumsum() - 1] = ord(" ")
-        return codes
 
-    def words(self, tokens: Indices | None = None) -> list[str]:
-        """Return these tokens, or all, in their plain form."""
-        codes = TABLE.plain[self.characters(np.arange(len(self.keys)) if tokens is None else tokens)]
-        return codes.astype("<u4").tobytes().decode("utf-32-le").split(" ")[:-1]
+@part
+def before(characters: Records, codes: Codes, at: int) -> int:
+    at -= 1
+    while characters[codes[at]].kind == HIDDEN:
+        at -= 1
+    return at
 
-    def places(self, tokens: Indices) -> tuple[list[int], list[int]]:
-        """Return where these tokens start and end in `text`."""
-        starts, ends = self.starts[tokens], self.ends[tokens]
-        if len(self._hidden):
-            starts, ends = (each + self._hidden.searchsorted(each, "right") for each in (starts, ends))
-        return starts.tolist(), ends.tolist()
 
-    def span(self, row: int) -> tuple[int, int]:
-        """Return where a text starts and ends in `text`."""
-        return self.offsets[row], self.offsets[row + 1] - len(_PAD)
+@part
+def letter_at(letters: Codes, at: int) -> int:
+    """Return a word's letter, or a space beyond its ends."""
+    return np.int64(letters[at]) if 0 <= at < len(letters) else BLANK  # type: ignore[return-value]
+
+
+@part
+def are_letters(characters: Records, letters: Codes) -> bool:
+    count = 0
+    for at in range(len(letters)):
+        count += characters[letters[at]].alphabetic
+    return count == len(letters)
+
+
+@part
+def _leans_on_word(characters: Records, codes: Codes, at: int) -> bool:
+    """Return whether an apostrophe is inside a word, or a bar before one, and so a part of it."""
+    kind = characters[codes[at]].kind
+    if kind != BAR and kind != APOSTROPHE:
+        return False
+    if characters[codes[after(characters, codes, at)]].kind != WORD:
+        return False
+    return kind == BAR or characters[codes[before(characters, codes, at)]].kind == WORD
+
+
+@part
+def _read_word(characters: Records, codes: Codes, letters: Codes, start: int) -> tuple[int, int]:
+    """Write a word's plain form into `letters`. Return where the word ends, and the length of that form."""
+    at, length = start, 0
+    while True:
+        character = characters[codes[at]]
+        if character.kind == WORD or _leans_on_word(characters, codes, at):
+            letters[start + length] = character.plain
+            length += 1
+        elif character.kind != HIDDEN:
+            return at, length
+        at += 1
+
+
+@part
+def _past_link(characters: Records, codes: Codes, token: Records) -> int:
+    """Return where the link ends that the token starts, or where the token ends if it starts none."""
+    at = np.int64(token.end)
+    if token.key == _WWW:
+        is_link = characters[codes[at]].plain == _DOT
+    elif token.key == _HTTP or token.key == _HTTPS:
+        is_link = characters[codes[after(characters, codes, at)]].plain == _SLASH
+    else:
+        return at
+    while is_link and characters[codes[at]].kind != SPACE:
+        at += 1
+    return at
+
+
+@part
+def cut(scan: Scan, numbers: Table, at: int, end: int, tokens: Records) -> int:
+    """Write the tokens of the text from `at` to `end`, and return how many there are."""
+    characters, codes, letters, count = scan.characters, scan.codes, scan.letters, 0
+    while at < end:
+        character = characters[codes[at]]
+        if character.kind == WORD or _leans_on_word(characters, codes, at):
+            stop, length = _read_word(characters, codes, letters, at)
+        elif character.kind == SYMBOL:
+            letters[at] = character.plain
+            stop, length = after(characters, codes, at), 1
+        else:
+            at += 1
+            continue
+        token = tokens[count]
+        token.start, token.end, token.length = at, stop, length
+        token.key = key_of(letters[at : at + length])
+        token.word = token.meant = find(numbers, token.key)
+        token.doubt = token.name = 0
+        count += 1
+        at = _past_link(characters, codes, token)
+    return count

@@ -17,7 +17,6 @@ import regex
 from modsift.core.errors import ModsiftError
 from modsift.text.characters import INVISIBLE, UNSPACED, unescape
 from modsift.text.lexicon import Lexicon
-from modsift.text.names import marks_names, without_names
 from modsift.text.remembering import LONGEST
 from modsift.text.settings import TextSettings, primary_code, primary_codes
 
@@ -53,6 +52,8 @@ ABBREVIATIONS = {
         "vdd": "verdade",
     },
 }  # fmt: skip
+_CAPITAL_NOUNS = {"de", "lb"}
+"""In these languages a capital marks no name."""
 Step = Callable[[str], str]
 _WORD = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]*+"
 _TAG = r"</?(?:url|user|hashtag|allcaps|censored|repeated)>"
@@ -165,7 +166,7 @@ class Tokeniser:
     def __init__(self, settings: TextSettings, language: str, lexicon: Lexicon | None = None) -> None:
         """`lexicon` has the known words, for `undo_respelling` and `drop_names`."""
         self.settings, self.language, self.lexicon = settings, language, lexicon
-        self.drops_names = settings.drop_names and marks_names(language)
+        self.drops_names = settings.drop_names and _CAPITAL_NOUNS.isdisjoint(primary_codes(language))
         self._steps = list(_steps(settings, language))
         self._abbreviations = abbreviations(language) if settings.expand_abbreviations else {}
         self._stop_words = stop_words(language) if settings.drop_stop_words else frozenset()
@@ -210,7 +211,7 @@ class Tokeniser:
         if self.lexicon and self.settings.undo_respelling:
             texts = self.lexicon.restore(texts)
         if self.lexicon and self.drops_names:
-            texts = without_names(texts, self.lexicon, self.settings.drop_leading_names)
+            texts = self.lexicon.without_names(texts, self.settings.drop_leading_names)
         for step in self._steps:
             texts = list(map(step, texts))
         return list(map(self._tokens, texts))

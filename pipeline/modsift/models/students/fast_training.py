@@ -11,11 +11,12 @@ from torch.nn import functional
 
 from modsift.core.arrays import Indices
 from modsift.models.nn.batches import Batches, Shuffled, Spilled
-from modsift.models.nn.training import RunSummary, checks_every, train_network
-from modsift.models.protocol import Labelled, Stream, TrainingData
+from modsift.models.nn.training import checks_every, train_network
+from modsift.models.protocol import Fitted, Labelled, Stream, TrainingData
 from modsift.models.storage import Arrays
 from modsift.models.students.distillation import distillation_set
-from modsift.models.students.fast import PAIR_BITS, Features, Settings, Tokens
+from modsift.models.students.fast import Classifier, Settings
+from modsift.models.students.fast_kernel import PAIR_BITS, Features, Tokens
 from modsift.text.lexicon import MIN_COUNT
 
 MIN_STEPS_PER_EPOCH = 30
@@ -64,7 +65,7 @@ class Network(nn.Module):
         """Return the tables, with each known word's affixes added in, so scoring need not look them up."""
         state = {name: value.numpy() for name, value in self.state_dict().items()}
         words = state["words"].copy()
-        words[1:] += state["affixes"][features.word_affixes()].sum(axis=0)
+        words[1:] += state["affixes"][features.word_affixes()[1:]].sum(axis=1)
         return {
             "words": words,
             "affixes": state["affixes"],
@@ -91,7 +92,7 @@ def _streamed(
     return Spilled(stream, len(targets), encode, seed)
 
 
-def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, RunSummary]:
+def fit(settings: Settings, data: TrainingData) -> Fitted:
     texts = [*data.train.texts, *data.unlabelled_texts]
     features = Features.fit(texts, settings.stem, data.tokeniser)
     originals, (texts, targets) = len(texts), distillation_set(settings, data, texts)
@@ -114,4 +115,7 @@ def train(settings: Settings, data: TrainingData) -> tuple[Features, Arrays, Run
     # The network is too small to gain from a GPU.
     data = replace(data, compute=data.compute.on_one_device("cpu"))
     summary = train_network(network, batches, validation, settings, data, every, average_over=every)
-    return features, network.arrays(features), summary
+    classifier = Classifier(data.space, features.lexicon, network.arrays(features), settings.stem)
+    return Fitted.supervised(
+        classifier, data, list(data.validation.texts), teachers=list(data.others), **summary
+    )
