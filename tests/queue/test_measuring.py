@@ -59,7 +59,7 @@ def acted(scores):
 def sampled(scores, harmful, decided=True, rate=0.02, age=0):
     scored = np.arange(len(scores)), time.time() - age, "", acted(scores), scores >= 0.5, rate
     columns = np.broadcast_arrays(*scored, np.where(decided, harmful, None), np.logical_not(decided))
-    return [Drawn(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
+    return list(map(Drawn, *(each.tolist() for each in columns)))
 
 
 def by_score(held, harm, _):

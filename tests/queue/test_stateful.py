@@ -31,8 +31,14 @@ SEVERITY = ["allow", "review", "remove"]
 SCORES = {"a kind word": 0.1, "a doubtful word": 0.4, "a sharp word": 0.6, "a rude word": 0.95}
 # Only one of the two sites numbers its edits.
 NUMBERS_EDITS = {"forum": False, "games": True}
+ITEMS = select(schema.items).order_by(schema.items.c.seq)
+MESSAGES = select(schema.outbox.c.body).order_by(schema.outbox.c.seq)
 communities = st.sampled_from(list(NUMBERS_EDITS))
 ids, moderators, picks = st.sampled_from(["7", "77"]), st.sampled_from("ab"), st.integers(0, 7)
+
+
+def states(items):
+    return {each.decision_id: (each.outcome, each.state) for each in items}
 
 
 class Request(NamedTuple):
@@ -55,18 +61,14 @@ class Sites(RuleBasedStateMachine):
             connection.execute(delete(schema.items))
             connection.execute(delete(schema.outbox))
         self.database, self.moderation = database, Moderation(database)
+        self.before = []  # the items, as the last step left them
         self.texts = {}  # what each comment says on its site
         self.views = {}  # what its site does with it, from replies and webhooks alone
         self.requests, self.screens, self.undoable, self.steps, self.times = [], [], [], [], [time.time()]
 
     def items(self):
         with self.database.reading() as connection:
-            return whole(
-                connection, connection.execute(select(schema.items).order_by(schema.items.c.seq)).all()
-            )
-
-    def states(self):
-        return {each.decision_id: (each.outcome, each.state) for each in self.items()}
+            return whole(connection, connection.execute(ITEMS).all())
 
     def score(self, request, audited=False):
         community, comment = request
@@ -91,7 +93,7 @@ class Sites(RuleBasedStateMachine):
     @precondition(lambda self: self.requests)
     @rule(number=picks)
     def repeat_a_request(self, number):
-        waited = {each.decision_id for each in self.items() if each.waiting}
+        waited = {each.decision_id for each in self.before if each.waiting}
         assert self.score(pick(self.requests, number)).repeat
         assert waited <= {each.decision_id for each in self.items() if each.waiting}
 
@@ -101,15 +103,15 @@ class Sites(RuleBasedStateMachine):
 
     @rule()
     def search(self):
-        self.screens += [each for each in self.items() if each.text]
+        self.screens += [each for each in self.before if each.text]
 
     def change(self, step, seen):
         """Only the items that the answer names have changed, and none whose state was not the one seen."""
-        before, changes = self.states(), step()
-        after = self.states()
+        before, changes = states(self.before), step()
+        after = states(self.items())
         changed = {id for id, state in after.items() if state != before[id]}
         assert changed == {id for id in changes.done if before[id][1] == seen[id]}
-        assert (step(), self.states()) == (changes, after)
+        assert (step(), states(self.items())) == (changes, after)
         self.steps.append((step, seen))
         return changes
 
@@ -146,10 +148,9 @@ class Sites(RuleBasedStateMachine):
 
     @rule(community=communities, number=picks)
     def expire(self, community, number):
-        before = self.items()
         upkeep.expire(self.database, [community], pick(self.times, number))
         left = {each.decision_id for each in self.items()}
-        for item in (each for each in before if each.decision_id not in left):
+        for item in (each for each in self.before if each.decision_id not in left):
             assert (item.community, item.waiting) == (community, False)
             self.texts.pop((community, item.id), None)
         self.requests = [each for each in self.requests if (each.community, each.comment.id) in self.texts]
@@ -160,10 +161,10 @@ class Sites(RuleBasedStateMachine):
     @precondition(lambda self: self.texts)
     @rule(number=picks)
     def erase(self, number):
-        (community, id), before = pick(list(self.texts), number), self.items()
+        community, id = pick(list(self.texts), number)
         with suppress(ModsiftError):  # the queue may have kept nothing of it
             erase_comments(self.database.url, [id], [], [], lambda _: True, community=community)
-        for old, new in zip(before, self.items(), strict=True):
+        for old, new in zip(self.before, self.items(), strict=True):
             assert new.text is None if (new.community, new.id) == (community, id) else new == old
 
     @rule(community=communities, is_acknowledged=st.booleans())
@@ -185,10 +186,10 @@ class Sites(RuleBasedStateMachine):
     @invariant()
     def each_site_agrees_with_the_queue_once_it_has_its_messages(self):
         with self.database.reading() as connection:
-            bodies = connection.execute(select(schema.outbox.c.body).order_by(schema.outbox.c.seq)).scalars()
+            bodies = connection.execute(MESSAGES).scalars()
             pending = [json.loads(each)["data"] for each in bodies]
         views = self.views | {(each["community"], each["id"]): each["action"] for each in pending}
-        items = self.items()
+        items = self.before = self.items()
         for key, decision_id in self.texts.items():
             current = [each for each in items if (each.community, each.id) == key and not each.edited]
             assert views[key] == max(map(action_of, current), key=SEVERITY.index)

@@ -32,8 +32,8 @@ class QueueErasure:
 
     def apply(self, request: Request) -> erasing.Found:
         """Search again, since edits and replies may have come while the user was asked."""
-        found = self.find(request)
         with Database(self.url) as database:
+            found = erasing.find(database, request, self.communities, self.texts_anywhere)
             erasing.erase(database, found)
         return found
 
@@ -67,7 +67,7 @@ def describe(found: erasing.Found) -> list[str]:
 def _only_community(url: str, request: Request) -> list[str]:
     with Database(url) as database:
         found = erasing.communities_of(database, request)
-    if found[1:]:
+    if len(found) > 1:
         raise ModsiftError(
             f"That names comments of several communities: {', '.join(map(repr, found))}. "
             "Choose one with --community. Nothing was erased."

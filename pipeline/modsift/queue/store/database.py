@@ -6,6 +6,7 @@ import threading
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
@@ -30,13 +31,26 @@ _LASTING = ("password", "denied", "does not exist", "not a database", "malformed
 """Words of the errors that waiting does not cure."""
 
 
+def _alembic_config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "modsift:migrations/queue")
+    return config
+
+
+@cache
+def _formats() -> list[str]:
+    """Return the queue's formats, today's first."""
+    return [each.revision for each in ScriptDirectory.from_config(_alembic_config()).walk_revisions()]
+
+
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 
 def _sqlite(address: URL, create: bool) -> Engine:
-    if not (path := Path(address.database or "")).is_file():
+    path = Path(address.database or "")
+    if not path.is_file():
         if not create:
             raise ModsiftError(f"There is no queue at {path}. `modsift serve --queue` makes one.")
         path.touch(0o600)
@@ -116,15 +130,13 @@ class Database:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             cause = cause.replace(self._password, "…") if self._password else cause
             if not self._ready and any(words in cause for words in _LASTING):
-                advice = "Check the URL" + f", and the password in ${PASSWORD}" * (not self.is_sqlite)
+                advice = "Check the URL" + ("" if self.is_sqlite else f", and the password in ${PASSWORD}")
                 raise ModsiftError(f"Cannot open the queue {self.url} ({cause}). {advice}.") from None
             raise UnavailableError(f"The queue {self.url} is unavailable ({cause}).") from None
 
     def migrate(self) -> None:
         """Bring the tables to today's format, in one transaction."""
-        config = Config()
-        config.set_main_option("script_location", "modsift:migrations/queue")
-        known = [each.revision for each in ScriptDirectory.from_config(config).walk_revisions()]
+        config, known = _alembic_config(), _formats()
         with _MIGRATING, self._connected() as connection:
             options = {"version_table": VERSION_TABLE}
             found = MigrationContext.configure(connection, opts=options).get_current_revision()

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Select,
     Table,
     and_,
+    bindparam,
     case,
     func,
     literal_column,
@@ -42,6 +43,14 @@ _c = items.c
 IS_WAITING: ColumnElement[Any] = literal_column(WAITING)
 MOST_URGENT = (_c.priority.desc(), _c.seq)
 _STATES = {"waiting": IS_WAITING, "decided": _c.outcome.is_not(None), "all": _c.text.is_not(None)}
+# Nearly every step runs these, and building a statement takes longer than running it.
+_VERSIONS = select(versions).where(versions.c.key.in_(bindparam("keys", expanding=True)))
+_EVENTS = select(events).where(events.c.item.in_(bindparam("seqs", expanding=True))).order_by(events.c.seq)
+_NAMED = _c.id.in_(bindparam("ids", expanding=True))
+_BY_ID = select(items).where(_NAMED)
+_CALLERS = select(_c.caller_id).where(_NAMED, _c.editable)
+_RELATED = _NAMED | (_c.caller_id.in_(bindparam("callers", expanding=True)) & _c.editable)
+_LOCK = select(items).where(_RELATED).order_by(_c.seq).with_for_update()
 KINDS = {
     # The ranges of priority keep the search inside its part of the index.
     "appeal": _c.priority >= APPEAL,
@@ -149,13 +158,13 @@ def among(connection: Connection, query: Select[Any], column: Column[Any], value
 
 
 def read_versions(connection: Connection, keys: Collection[str]) -> dict[str, Version]:
-    found = connection.execute(select(versions).where(versions.c.key.in_(set(keys))))
+    found = connection.execute(_VERSIONS, {"keys": list(set(keys))})
     return {key: Version.model_validate(version) for key, version in found}
 
 
 def histories(connection: Connection, seqs: Collection[int]) -> dict[int, list[Event]]:
     found = defaultdict[int, list[Event]](list)
-    for row in connection.execute(select(events).where(events.c.item.in_(seqs)).order_by(events.c.seq)):
+    for row in connection.execute(_EVENTS, {"seqs": list(seqs)}):
         found[row.item].append(Event.model_validate(row._asdict()))
     return found
 
@@ -191,16 +200,14 @@ def missing(id: str) -> NotFoundError:
 
 def locked(connection: Connection, ids: Sequence[str]) -> list[Row[Any]]:
     """Return the items. For this transaction, nobody else changes them or their comments' other texts."""
-    named = _c.id.in_(possible_ids(ids))
-    callers = connection.execute(select(_c.caller_id).where(named, _c.editable)).scalars().all()
-    related = named | (_c.caller_id.in_(callers) & _c.editable)
-    rows = connection.execute(select(items).where(related).order_by(_c.seq).with_for_update())
+    named = {"ids": possible_ids(ids)}
+    callers = connection.execute(_CALLERS, named).scalars().all()
+    rows = connection.execute(_LOCK, {**named, "callers": callers})
     return [row for row in rows if row.id in ids]
 
 
 def row_named(connection: Connection, id: str, lock: bool = False) -> Row[Any]:
-    query = select(items).where(_c.id.in_(possible_ids([id])))
-    rows = locked(connection, [id]) if lock else connection.execute(query).all()
+    rows = locked(connection, [id]) if lock else connection.execute(_BY_ID, {"ids": possible_ids([id])}).all()
     if not rows:
         raise missing(id)
     return rows[0]

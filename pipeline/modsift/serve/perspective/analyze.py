@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from pydantic import Field
 
 from modsift.bundle.verdicts import Verdict
 from modsift.queue.arrivals import Comment
 from modsift.serve.live import Served
+from modsift.serve.perspective.language import Detector
 from modsift.serve.perspective.messages import (
     LANGUAGE,
     UNKNOWN,
@@ -28,7 +28,6 @@ from modsift.serve.service import Service, queue_fields
 from modsift.text.markup.reading import Located, locate, located_sentences
 from modsift.text.settings import primary_code
 
-_DETECTED_CHARACTERS, _SURE = 300, 0.5
 Spans = Sequence[Sequence[int]]
 """The start and the end of each."""
 
@@ -96,11 +95,7 @@ class _Analyzer:
     def __init__(self, service: Service) -> None:
         self._service, self._refused = service, RefusedAttributes(service.metrics)
         self._languages = set(map(primary_code, service.settings.languages))
-        self._detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-
-    def _detect(self, text: str) -> str | None:
-        language, chance = self._detector.classify(text[:_DETECTED_CHARACTERS])
-        return language if chance >= _SURE and language != "zxx" else None
+        self._detector = Detector()
 
     def _answerers(
         self, request: AnalyzeCommentRequest, served: Served, general: Served | None, languages: list[str]
@@ -168,7 +163,7 @@ class _Analyzer:
             theirs = await service.judge(general, parts)
         (verdict,), about_queue = await service.act(endpoint, served, [comment], ours[:1])
 
-        detected, scores, borrowed, unread = self._detect(comment.text), {}, [], []
+        detected, scores, borrowed, unread = self._detector.detect(comment.text), {}, [], []
         for name, model in answerers.items():
             attribute, verdicts = unversioned(name), ours if model is served else theirs
             if verdicts[0].reason == UNREADABLE:
