@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from standardwebhooks import Webhook
 
 from helpers import STORED_REGISTRY, removing, trained
+from modsift.core.text import well_formed
 from modsift.queue.store.accounts import add_account, remove_account
 from modsift.queue.store.database import Database
 from queues import SECRET, bearer
@@ -129,6 +130,21 @@ def test_every_protocol_queues_and_keeps_no_text_when_told_so(world):
     assert "decision_id" not in score(world, RUDE, trial=True)
     with openai.OpenAI(base_url=f"{world.server.url}/v1", api_key="open-sesame") as client:
         assert read(world, client.moderations.create(input=RUDE).results[0].decision_id)["text"] == RUDE
+
+
+def test_a_comment_that_is_cut_in_the_middle_of_an_emoji_is_scored_and_queued(world):
+    cut, server = f"{RUDE} \ud83d", world.server
+    request = {"comment": {"text": cut}, "requestedAttributes": {"TOXICITY": {}}, "spanAnnotations": True}
+    unstored = score(world, RUDE, do_not_store=True)["decision_id"]
+    server.post(f"/v1/decisions/{unstored}/appeal", {"text": cut}, headers=world.forum)
+    results = [
+        score(world, cut, ids=[cut], authors=[cut], context=[cut]),
+        server.post("/v1/moderations", {"input": cut}, headers=SCORING).json()["results"][0],
+        server.post("/v1alpha1/comments:analyze", request, headers=SCORING).json()["modsift"],
+    ]
+    for id in (unstored, *(each["decision_id"] for each in results)):
+        assert read(world, id)["text"] == well_formed(cut) != cut
+    server.post("/v1/review/decide", {"ids": [unstored], "action": "remove"}, headers=world.one)
 
 
 def test_googles_client_suggests_a_score_for_a_comment_that_was_not_stored(world):

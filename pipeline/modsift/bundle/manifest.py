@@ -57,7 +57,8 @@ class Manifest(Settings):
 
     def context_gain(self) -> str | None:
         """Return a sentence on what the context and the features added, if the model has any."""
-        if not (gain := self.training.get("context")):
+        gain = self.training.get("context")
+        if not gain:
             return None
         names = ", ".join(filter(None, [self.inputs.context, *self.inputs.features]))
         before, after = gain["without"], gain["with"]
@@ -69,7 +70,8 @@ class Manifest(Settings):
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Return the manifest of a bundle of any format up to today's."""
-        if not (source := folder / MANIFEST).is_file():
+        source = folder / MANIFEST
+        if not source.is_file():
             raise ModsiftError(
                 f"{folder} is not a model: it has no {MANIFEST}. `modsift run` writes "
                 "models/<dataset>/<model>."

@@ -74,7 +74,8 @@ class Bounds(NamedTuple):
 
     def estimate(self, tail: float = TAIL) -> Estimate:
         low, high = np.quantile(self.low[1:], tail), np.quantile(self.high[1:], 1 - tail)
-        if np.isnan(value := self.low[0]):
+        value = self.low[0]
+        if np.isnan(value):
             return Estimate(value=None, low=low, high=high)
         return Estimate(value=value, low=min(low, value), high=max(high, value))
 

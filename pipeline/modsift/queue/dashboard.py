@@ -119,7 +119,8 @@ def _fall_in_precision(model: Model, whole: Posterior, tail: float) -> str | Non
         cases.append((recent, " in the last week", on_validation, "the validation data"))
         cases.append((recent, " in the last week", Rates.in_audit(Posterior(earlier, 2)), "the weeks before"))
     for audit, period, rates, basis in cases:
-        if rates and (live := _falls_short(audit, rates, tail)):
+        live = _falls_short(audit, rates, tail)
+        if rates and live:
             expected = np.nanmedian(rates.precision_in(audit)[1:])
             return f"{_measured(live)}{period}. At that share of harm, {basis} gave about {expected:.0%}."
     return None

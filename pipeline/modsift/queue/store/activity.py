@@ -83,7 +83,8 @@ def traffic(connection: Connection, window: Window) -> list[Day]:
     counts, days = select(*(_size(*own, _c.action == action).label(action) for action in ACTIONS)), []
     for day in range(int(window.start // DAY), int(time.time() // DAY) + 1):
         period = {"start": max(window.start, day * DAY), "end": (day + 1) * DAY}
-        if any(found := connection.execute(counts, period).one()):
+        found = connection.execute(counts, period).one()
+        if any(found):
             days.append(Day(day=datetime.fromtimestamp(day * DAY, UTC).date(), **found._asdict()))
     return days
 

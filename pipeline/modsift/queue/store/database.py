@@ -203,7 +203,8 @@ class Database:
         for name, cells in columns.items():
             if convert := CONVERSIONS.get(type(table.c[name].type)):
                 cells[:] = [None if each is None else convert(each) for each in cells]
-        places, ordered = f"({','.join('?' * len(columns))})", zip(*columns.values(), strict=True)
+        places = f"({','.join('?' * len(columns))})"
+        ordered = zip(*columns.values(), strict=True)
         while some := list(islice(ordered, _ROWS)):
             values = f"VALUES {','.join([places] * len(some))}"
             connection.exec_driver_sql(statement.format(values), tuple(chain.from_iterable(some)))

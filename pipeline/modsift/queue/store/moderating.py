@@ -232,7 +232,8 @@ class Moderation:
                 raise ConflictError(_ERASED)
             if row.edited:
                 raise ConflictError("This comment was edited. Appeal the decision on its latest text.")
-            if not (text := row.text or text):
+            text = row.text or text
+            if not text:
                 raise ConflictError(
                     "The queue has no text for this comment. Send it with the appeal, as `text`."
                 )

@@ -17,7 +17,7 @@ CHARACTERS, SURE, NO_LANGUAGE = 300, 0.5, "zxx"
 Arrays = tuple[NDArray[Any], ...]
 
 
-@njit
+@njit(cache=True)
 def _likeliest(text: bytes, automaton: Arrays, model: Arrays, room: Arrays) -> tuple[int, float]:
     """Return a language's position, and its chance."""
     moves, rows, features = automaton

@@ -43,7 +43,8 @@ def match(theirs: Floats, ours: Floats, threshold: float) -> Match:
 
 def _labels(model: Model, attribute: str) -> list[int]:
     """As in `modsift serve`, which takes a label's own name in capitals too."""
-    if constant(attribute) not in (known := Names.of(model, ServeSettings()).attributes):
+    known = Names.of(model, ServeSettings()).attributes
+    if constant(attribute) not in known:
         raise ModsiftError(
             f"The model has no attribute {attribute}. Give --attribute one of {', '.join(known)}."
         )
@@ -51,7 +52,8 @@ def _labels(model: Model, attribute: str) -> list[int]:
 
 
 def _stored(cell: str, column: str) -> float:
-    if (value := number(cell)) is None or not 0 <= value <= 1:
+    value = number(cell)
+    if value is None or not 0 <= value <= 1:
         raise ModsiftError(f"The column '{column}' holds {quoted(cell)}, which is no score from 0 to 1.")
     return value
 
