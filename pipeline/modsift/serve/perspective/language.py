@@ -8,16 +8,17 @@ import unicodedata
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from py3langid.langid import MODEL_DIR, MODEL_FILE
 from py3langid.modelio import load_model
+
+from modsift.text.compiled import compiled
 
 CHARACTERS, SURE, NO_LANGUAGE = 300, 0.5, "zxx"
 Arrays = tuple[NDArray[Any], ...]
 
 
-@njit(cache=True)
+@compiled
 def _likeliest(text: bytes, automaton: Arrays, model: Arrays, room: Arrays) -> tuple[int, float]:
     """Return a language's position, and its chance."""
     moves, rows, features = automaton
