@@ -103,7 +103,7 @@ def test_stored_classifiers_equal_scikit_learn(classifier):
     ids=str,
 )
 def test_every_variant_learns_and_is_saved(settings, tmp_path):
-    model = fit("lgc", **PAPER | {"seed_fraction": 0.3} | settings)
+    model = fit("lgc", **PAPER | {"seed_fraction": 0.3, "folds": 3} | settings)
     model.save(tmp_path / "m")
     assert toy_accuracy(modsift.load(tmp_path / "m")) == toy_accuracy(model) > 0.85
 

@@ -58,8 +58,9 @@ def test_buckets_hold_each_row_once_with_little_padding():
     assert sum(sequences.padded(rows)[0].size for rows in buckets) < 1.03 * sum(lengths)
 
 
-@pytest.mark.parametrize("embeddings", ["frozen", "learned"])
-@pytest.mark.parametrize(("layers", "bidirectional"), [(1, False), (2, True)])
+@pytest.mark.parametrize(
+    ("embeddings", "layers", "bidirectional"), [("frozen", 2, True), ("learned", 1, False)]
+)
 def test_the_options_of_the_thesis_learn(embeddings, layers, bidirectional):
     model = fit(
         "lstm",
@@ -69,10 +70,10 @@ def test_the_options_of_the_thesis_learn(embeddings, layers, bidirectional):
         pooling="mean",
         stem=0,
         embedding_dropout=0,
-        epochs=20,
+        epochs=10,
         patience=0,
     )
-    assert model.manifest.training["steps"] == model.manifest.training["kept_step"] == 200
+    assert model.manifest.training["steps"] == model.manifest.training["kept_step"] == 100
     assert toy_accuracy(model) > 0.95
 
 

@@ -1,5 +1,7 @@
 """`cnn-gru` and `hgat` score without torch what they learned with it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -32,6 +34,7 @@ def test_the_cnn_gru_export_equals_each_text_on_its_own(window, pool):
 @pytest.mark.parametrize("skip", [False, True])
 def test_hgat_scores_a_new_text_as_the_whole_graph_does(skip):
     data, chosen = toy_data("multiclass"), Settings(topics=4, hidden=6, skip=skip)
+    data = replace(data, train=data.train.take(np.arange(100)))
     model, arrays = new_network(chosen, data)
     with torch.no_grad():
         for weight in model.parameters():

@@ -1,12 +1,13 @@
 """Training that is interrupted."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from helpers import OLD_EXPORT, fit, toy, toy_data, write_rows
+from helpers import ADD_OPTIONS, OLD_EXPORT, fit, toy, toy_data, write_rows
 from modsift.models.nn.training import TrainingModule
 from modsift.models.settings import Compute
 from modsift.workspace.editing import editing
@@ -16,7 +17,7 @@ def interrupt(monkeypatch, train):
     step = TrainingModule.training_step
 
     def failing(self, batch):
-        if self.current_epoch == 3:
+        if self.current_epoch == 2:
             raise MemoryError
         return step(self, batch)
 
@@ -33,41 +34,39 @@ def test_a_resumed_run_ends_as_an_unbroken_one(family, steps_per_check, tmp_path
         replace(toy_data(), compute=compute, checkpoint=tmp_path / "a.ckpt"),
         toy("binary", 20, 5)[0],
     )
-    interrupt(monkeypatch, lambda: fit(family, data))
-    resumed = fit(family, data)
+    interrupt(monkeypatch, lambda: fit(family, data, epochs=4))
+    resumed = fit(family, data, epochs=4)
     assert "resuming from the checkpoint" in capsys.readouterr().out
-    np.testing.assert_array_equal(resumed.predict_proba(texts), fit(family).predict_proba(texts))
+    np.testing.assert_array_equal(resumed.predict_proba(texts), fit(family, epochs=4).predict_proba(texts))
 
 
-@pytest.mark.parametrize(
-    ("rows", "rate", "resumes"), [(300, 0.003, True), (299, 0.003, False), (300, 0.004, False)]
-)
-def test_only_a_run_with_the_same_inputs_resumes(workspace, cli, monkeypatch, capsys, rows, rate, resumes):
-    def train(rows, rate):
+def test_only_a_run_with_the_same_inputs_resumes(workspace, cli, monkeypatch, tmp_path):
+    checkpoints = Path(".modsift/checkpoints")
+
+    def prepare(rows):
         write_rows("d.csv", [["text", "label"], *OLD_EXPORT[:rows]])
-        with editing() as document:
-            document["compute"] = {"checkpoint_seconds": 0}
-            settings = {"epochs": 5, "patience": 0, "hidden": 8, "learning_rate": rate}
-            document["datasets"]["d"]["models"] = {"lstm": settings}
         for stage in ("ingest", "validate", "preprocess", "embed"):
             cli("stage", stage, "d")
+
+    def train(rate):
+        with editing() as document:
+            document["compute"] = {"checkpoint_seconds": 0}
+            settings = {"epochs": 3, "patience": 0, "hidden": 8, "learning_rate": rate}
+            document["datasets"]["d"]["models"] = {"lstm": settings}
         return cli("stage", "train", "d-lstm")
 
+    def resumes(rate):
+        shutil.copytree(tmp_path / "interrupted", checkpoints, dirs_exist_ok=True)
+        printed = train(rate)
+        assert not list(checkpoints.rglob("*.ckpt"))
+        return "resuming" in printed
+
     write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
-    cli(
-        "dataset",
-        "add",
-        "d",
-        "d.csv",
-        "--text",
-        "text",
-        "--label",
-        "label",
-        "--positive",
-        "rude",
-        "--models",
-        "lstm",
-    )
-    interrupt(monkeypatch, lambda: train(300, 0.003))
-    assert ("resuming" in train(rows, rate)) == resumes
-    assert not list(Path(".modsift").rglob("*.ckpt"))
+    cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS[:-1], "lstm")
+    prepare(300)
+    interrupt(monkeypatch, lambda: train(0.003))
+    shutil.copytree(checkpoints, tmp_path / "interrupted")
+    assert resumes(0.003)
+    assert not resumes(0.004)
+    prepare(299)
+    assert not resumes(0.003)

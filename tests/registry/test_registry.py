@@ -5,12 +5,14 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 import modsift
 from helpers import (
+    ADD_OPTIONS,
     FIRST,
     NEW_EXPORT,
     OLD_EXPORT,
@@ -43,6 +45,41 @@ def stored(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MODSIFT_REGISTRY", str(shutil.copytree(STORED_REGISTRY, tmp_path / "registry")))
     return ModelRegistry("d")
+
+
+@pytest.fixture(scope="module")
+def kept(tmp_path_factory):
+    return tmp_path_factory.mktemp("outputs")
+
+
+@pytest.fixture
+def train(cli, workspace, kept):
+    """Train on these rows, and return the gate's decision. Stages run only once on the same inputs."""
+    write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
+    cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS)
+
+    def once(stages, outputs, settings):
+        copy = kept / hashlib.sha256(Path("d.csv").read_bytes() + settings.encode()).hexdigest()
+        if not copy.exists():
+            for stage in stages:
+                cli("stage", *stage)
+            for folder in outputs:
+                shutil.copytree(folder, copy / folder)
+        for folder in outputs:
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.copytree(copy / folder, folder)
+
+    def run(rows):
+        write_rows("d.csv", [["text", "label"], *rows])
+        params = load_params()
+        dataset = params.dataset("d")
+        stages = product(["ingest", "validate", "preprocess"], "d")
+        once(stages, ["data/validated/d", "data/tokens/d"], dataset.ingest.model_dump_json())
+        stages = product(["train", "calibrate", "evaluate"], params.runs_of("d"))
+        once(stages, ["models/d", "reports/d/runs"], dataset.model_dump_json(exclude={"gate"}))
+        return submit(params, "d", "abc")
+
+    return run
 
 
 def test_better_data_is_promoted_and_shuffled_labels_are_not(train):
@@ -89,10 +126,11 @@ def test_a_version_that_older_rules_held_is_judged_again_and_once(train):
     assert submit(load_params(), "d", None).action == "promoted"
 
 
-@pytest.mark.parametrize("gate", [0.1, 0])
+@pytest.mark.parametrize("gate", [True, False])
 def test_new_aims_for_the_same_weights_need_no_gain_and_new_weights_do(train, gate):
-    with editing() as document:
-        document["datasets"]["d"]["ingest"]["shares"] = {"gate": gate}
+    if not gate:
+        with editing() as document:
+            document["datasets"]["d"]["ingest"]["shares"] = {"gate": 0}
     train(OLD_EXPORT)
     with editing() as document:
         document["datasets"]["d"]["decisions"] = {"prevalence": 0.03}
