@@ -79,7 +79,7 @@ def test_bad_settings_stop_it_before_any_training(settings, message):
 
 def test_in_a_workspace(cli, workspace):
     write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
-    assert "with fast, transformer, cascade" in cli(
+    assert "with transformer, fast, cascade" in cli(
         "dataset", "add", "e", "d.csv", *ADD_OPTIONS[:-1], "cascade"
     )
     waits_for = plan(load_params())["runs"]["e-cascade"]

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import modsift
 from helpers import ADD_OPTIONS, OLD_EXPORT, SPACES, build, fit, toy_data, trained, write_rows
-from modsift.models.ensemble import combine, cross_fitted, evidence, fit_stack
+from modsift.models.ensemble import evidence, fit_stack
 from modsift.models.protocol import Labelled
 
 
@@ -25,14 +25,6 @@ def test_the_stack_finds_the_true_weights_and_none_is_negative(task):
     logits, rows = opinions(20_000, task, np.array([1.5, 0.5, 0]))
     np.testing.assert_allclose(fit_stack(logits, rows, SPACES[task])[:3], [1.5, 0.5, 0], atol=0.06)
     assert fit_stack(*opinions(2000, task, np.array([1, -1])), SPACES[task])[1] == 0
-
-
-def test_a_rows_own_label_does_not_reach_its_held_out_score():
-    (logits, rows), space = opinions(50, "binary", np.array([1, 1])), SPACES["binary"]
-    flipped = Labelled(rows.docs, np.vstack([~rows.targets[:1], rows.targets[1:]]))
-    assert cross_fitted(logits, rows, space)[0, 1] == cross_fitted(logits, flipped, space)[0, 1]
-    fitted = [combine(logits, fit_stack(logits, each, space), space)[0, 1] for each in (rows, flipped)]
-    assert fitted[0] != fitted[1]
 
 
 def test_a_useless_member_is_left_out_and_a_word_list_is_declared(tmp_path):

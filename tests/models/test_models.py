@@ -52,7 +52,7 @@ def test_learns_each_task_and_scores_the_same_when_loaded(family, task, tmp_path
     )
 )
 def test_a_score_does_not_depend_on_the_batch(family, texts):
-    model = trained(family)
+    model = trained(family, "binary")
     np.testing.assert_allclose(
         model.predict_proba(texts), np.vstack([model.predict_proba([text]) for text in texts]), atol=1e-6
     )
@@ -61,7 +61,9 @@ def test_a_score_does_not_depend_on_the_batch(family, texts):
 @each_family
 def test_training_is_repeatable(family):
     texts = toy("binary", 20, 5)[0]
-    np.testing.assert_array_equal(fit(family).predict_proba(texts), trained(family).predict_proba(texts))
+    np.testing.assert_array_equal(
+        fit(family).predict_proba(texts), trained(family, "binary").predict_proba(texts)
+    )
 
 
 @pytest.mark.parametrize("options", [{"features": "bow"}, {"char_ngrams": 0, "word_ngrams": 1}], ids=str)
@@ -75,7 +77,7 @@ def test_multilabel_predictions_are_joined():
 
 
 def test_arguments():
-    model = trained("linear")
+    model = trained("linear", "binary")
     assert (model.predict([]), model.predict_proba([]).shape) == ([], (0, 2))
     with pytest.raises(TypeError, match="list of texts"):
         model.predict("one text")
