@@ -9,8 +9,10 @@ import pytest
 import modsift
 from helpers import HOSTILE_LABEL, ROOT, SPACES, read_csv, write_rows
 from modsift.batch import predict, scoring
+from modsift.batch.comments import Part
 from modsift.batch.history import report
 from modsift.batch.history.folder import Count, Outcome, change
+from modsift.batch.history.rescoring import row_keys
 from modsift.batch.scoring import results
 from modsift.bundle.band import Band
 from modsift.bundle.rule import DecisionRule
@@ -291,6 +293,15 @@ def test_a_folder_that_cannot_be_used_is_named(rescore):
 def test_a_glob_of_training_data_leaves_out_the_scores(rescore):
     rescore()
     assert [path for path in Path().glob("**/*.csv") if not is_output(path)] == [Path("history/1.csv")]
+
+
+def test_a_row_has_the_key_that_release_0_2_0_stored():
+    texts = ["olá 🙂", "olá 🙂"]
+    part = Part(texts, columns=[["7.0", ""], texts, ["a", "a"]], extra=["7.0", ""])
+    assert [key.hex() for key in row_keys(part, ["id", "Text", "By"])] == [
+        "5dbd0f2163e5c3fc7e0fbfad03f95feb",
+        "4832990b16847c5c67d85518d612c4b3",
+    ]
 
 
 def test_no_stage_reads_the_settings():

@@ -103,7 +103,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.delenv(MIRROR, raising=False)
     (tmp_path / "rows.csv").write_bytes(b"content")
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as httpd:
-        threading.Thread(target=httpd.serve_forever, daemon=True).start()
+        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
         yield f"http://127.0.0.1:{httpd.server_port}"
         httpd.shutdown()
 

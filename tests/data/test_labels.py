@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from modsift import ModsiftError
 from modsift.data.cells import number
+from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader, Verdict, choose_harmless, harmless_class, values_in
-from modsift.data.settings import IngestSettings
+from modsift.data.settings import IngestSettings, SourceOptions
+from modsift.data.source import open_files, open_labelled
 
 OK, FLAGGED, UNLABELLED = Verdict(["ok"]), Verdict(["flagged"]), Verdict()
 
@@ -42,6 +44,13 @@ def test_a_listed_value_is_a_label_even_if_it_looks_empty():
 def test_one_value_cannot_mean_two_classes():
     with pytest.raises(ModsiftError, match="two classes"):
         reader(positive=["yes"], negative=["1"])
+
+
+def test_a_full_stop_after_a_label_changes_neither_side():
+    labels = ["rude"] * 20 + ["ok"] * 20 + ["rude.", "ok."]
+    with open_files({"text": "a comment", "label": labels}) as files:
+        settings = infer_settings(*open_labelled(files, SourceOptions(positive="rude")), "f.csv")
+    assert [LabelReader(settings)([cell]) for cell in ("rude.", "ok.")] == [FLAGGED, OK]
 
 
 def test_numbers():

@@ -3,6 +3,8 @@
 import os
 import re
 from collections import Counter
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -103,10 +105,15 @@ def test_the_general_recipe_is_open_and_trains_on_no_held_out_text(cli):
         shown.extend(texts)
         return [dict.fromkeys(general.LABELS, float("idiot" in text)) for text in texts]
 
-    rows = list(catalog.corpus("general").taught.rows(teacher))
+    def shortened(part):
+        return part._replace(parse=lambda read: islice(part.parse(read), 500))
+
+    recipe, whole = catalog.corpus("general").taught, ("davidson", "dynahate", "gahd", "hatecheck")
+    parts = [part if part.corpus in whole else shortened(part) for part in recipe.parts]
+    rows = list(replace(recipe, parts=parts).rows(teacher))
     held_out = {
         row.key
-        for name in ("davidson", "dynahate", "gahd", "hatecheck")
+        for name in whole
         for row in assign_splits(catalog.corpus(name).rows(), SplitShares())
         if row.split != "train"
     }

@@ -95,6 +95,7 @@ def _by_counts(counts: Counts, several: bool, options: SourceOptions) -> LabelVa
         if count >= least and not holds_no_verdict(value) and canonical(value) not in named
     ]
     if positive or any(negative):
+        others = [each for each in with_variants(others, counts) if canonical(each) not in named]
         return {"positive": positive or others, "negative": negative + (others if positive else [])}
     if not (several or negative):
         return {"classes": others}

@@ -45,7 +45,9 @@ class JsonStream:
         self._text, self._at, self._counted, self._ended = self._text[self._at :] + more, 0, 0, not more
 
     def _invalid(self, cause: str) -> ModsiftError:
-        return ModsiftError(f"{self._name}, line {self.line}: this is not valid JSON ({cause}).")
+        return ModsiftError(
+            f"{self._name}, line {self.line}: this is not valid JSON ({cause}). Correct it, or export again."
+        )
 
     def peek(self) -> str:
         """Move to the next character that is not a space, and return it. At the end, that is ''."""
