@@ -12,7 +12,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from modsift.core.arrays import Floats, Scores
 from modsift.core.files import ONNX
@@ -88,11 +88,13 @@ class Inputs(NamedTuple):
         return self._replace(dense=self.dense[rows], counts=self.counts[rows])
 
     def tf_idf(self, idf: NDArray[np.float32]) -> csr_array:
-        weighted = self.counts.copy()
-        weighted.data = (1 + np.log(weighted.data)) * idf[weighted.indices]
-        return (diags_array(1 / np.sqrt(weighted.power(2).sum(axis=1)).clip(1e-12)) @ weighted).astype(
-            np.float32
-        )
+        """It works on the arrays: for one text, SciPy's operators take half as long as the encoder."""
+        counts = self.counts
+        values = (1 + np.log(counts.data)) * idf[counts.indices]
+        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        lengths = np.sqrt(np.bincount(rows, values**2)).clip(1e-12)
+        values = (values / lengths[rows]).astype(np.float32)
+        return csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
 
 
 class Head(NamedTuple):
