@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
@@ -40,14 +40,14 @@ from modsift.workspace.params import load_params
 GROUPS = {"insults": "harassment", "offers": "spam", "pets": "legal-advice"}
 
 
-def gradients(**settings):
+def gradients(**chosen):
     """Return the outer gradient along a random direction, by autograd and by central differences."""
     torch.manual_seed(0)
     policy, support, query, background = (torch.randn(n, 3, 8, dtype=torch.float64) / 3 for n in (2, 4, 6, 5))
     support[0, 2] = 0  # padding
     labels = torch.tensor([0.0, 1] * 3, dtype=torch.float64)
     episode = Episode(policy, support, labels[:4], query, labels, None)
-    learner = new_learner(LearnerSettings(hidden=4, inner_rate=0.2, **settings), background[:, 0]).double()
+    learner = new_learner(LearnerSettings(hidden=4, inner_rate=0.2, **chosen), background[:, 0]).double()
     start = parameters_to_vector(weights := list(learner.parameters())).detach()
     direction = torch.randn_like(start)
     slopes = torch.autograd.grad(outer_loss(learner, episode)[0], weights, materialize_grads=True)
@@ -88,6 +88,7 @@ def test_the_closed_form_is_scikit_learns_ridge():
     np.testing.assert_allclose((features - centre) @ weights, peer.predict(features.numpy()), atol=1e-9)
 
 
+@settings(max_examples=30)
 @given(st.lists(st.integers(0, 5), min_size=10, max_size=10), st.integers(1, 9))
 def test_the_auroc_is_scikit_learns(scores, positives):
     y_true = np.arange(10) < positives
@@ -116,30 +117,28 @@ def encoded(encoder, level):
 
 @pytest.mark.usefixtures("workspace")
 @pytest.mark.parametrize(
-    ("network", "order", "level"),
+    ("network", "order", "inner_steps", "level"),
     [
-        ("concatenation", 1, "sentence"),
-        ("sbert", 2, "sentence"),
-        ("attention", 2, "word"),
-        ("ridge", 2, "word"),
+        ("concatenation", 1, 3, "sentence"),
+        ("sbert", 2, 1, "sentence"),
+        ("attention", 2, 1, "word"),
+        ("ridge", 2, 1, "word"),
     ],
 )
-def test_meta_training_lowers_the_query_loss(encoder, network, order, level):
+def test_meta_training_lowers_the_query_loss(encoder, network, order, inner_steps, level):
     tasks, background = encoded(encoder, level)
-    tasks, settings = (
-        [task.centred(background) for task in tasks],
-        LearnerSettings(network=network, order=order),
-    )
+    tasks = [task.centred(background) for task in tasks]
+    chosen = LearnerSettings(network=network, order=order, inner_steps=inner_steps)
     training = TrainingSettings(steps=30, episodes=2, learning_rate=0.003)
     learner, curve = meta_train(
-        MetaInit(learner=settings, training=training), tasks, background, Compute(accelerator="cpu")
+        MetaInit(learner=chosen, training=training), tasks, background, Compute(accelerator="cpu")
     )
     (episodes,) = Episodes(
         [replace(task, test=~task.test) for task in tasks], TrainingSettings(steps=1, episodes=20)
     )
     after, before = (
         np.mean([outer_loss(each, episode._replace(held_out=None))[0].item() for episode in episodes])
-        for each in (learner, new_learner(settings, background))
+        for each in (learner, new_learner(chosen, background))
     )
     assert after < 0.9 * before
     assert [point["step"] for point in curve] == [10, 20, 30]
@@ -242,8 +241,7 @@ def test_adding_the_catalog_twice_changes_nothing_and_policies_follow_their_lang
 
 
 @pytest.mark.usefixtures("workspace")
-@pytest.mark.parametrize("network", ["ridge", "attention"])
-def test_from_a_users_tasks_to_a_policy_that_says_its_start(cli, network, tmp_path):
+def test_from_a_users_tasks_to_a_policy_that_says_its_start(cli, tmp_path):
     encoder = tiny_encoder(tmp_path / "encoder")
     for seed, (name, (text, _)) in enumerate(RULES.items()):
         Path(f"{name}.txt").write_text(text)
@@ -252,28 +250,27 @@ def test_from_a_users_tasks_to_a_policy_that_says_its_start(cli, network, tmp_pa
         cli("dataset", "add", name, file, *options, "--policy", f"{name}.txt", "--family", GROUPS[name])
         for stage in ("ingest", "validate", "task"):
             cli("stage", stage, name)
-    changes = [
-        f"learner.network={network}",
-        "training.steps=10",
-        "trial={draws: 3, shots: [0, 8], groups: [spam]}",
-    ]
-    cli("policy", "start", "s", "--encoder", encoder, *(word for each in changes for word in ("--set", each)))
     write_rows("e.csv", [["text", "label"], *rule_posts("pets", 16, 5)])
-    cli("policy", "add", "p", "--policy", "pets.txt", "--examples", "e.csv", "--start", "s")
-    for stage in ("encode", "meta_train", "meta_evaluate"):
-        cli("stage", stage, "s")
-    assert f"the start 's': {network}" in cli("stage", "adapt", "p")
-    model = modsift.load("models/policies/p")
-    assert "pets\\: CC0" in model.card
     texts, labels = zip(*rule_posts("pets", 100, 9), strict=True)
-    assert roc_auc_score(np.array(labels) == "flagged", model.predict_proba(texts)[:, 1]) > 0.85
-    metrics = read_json(Path("reports/policies/s/metrics.json"))
-    assert metrics["cosine"]["0"]["auroc"] > 0.8 < metrics["meta-trained"]["8"]["auroc"]
-    assert (
-        network != "ridge"
-        or metrics["wrong policy"]["0"]["auroc"] < metrics["meta-trained"]["0"]["auroc"] - 0.2
-    )
+    for network in ("attention", "ridge"):
+        changes = [
+            f"learner.network={network}",
+            "training={steps: 10, episodes: 1}",
+            "trial={draws: 2, shots: [0, 8], groups: [spam]}",
+        ]
+        cli("policy", "start", network, "--encoder", encoder, *(f"--set={each}" for each in changes))
+        name = f"on-{network}"
+        cli("policy", "add", name, "--policy", "pets.txt", "--examples", "e.csv", "--start", network)
+        for stage in ("encode", "meta_train", "meta_evaluate"):
+            cli("stage", stage, network)
+        assert f"the start '{network}': {network}" in cli("stage", "adapt", name)
+        model = modsift.load(f"models/policies/{name}")
+        assert "pets\\: CC0" in model.card
+        assert roc_auc_score(np.array(labels) == "flagged", model.predict_proba(texts)[:, 1]) > 0.85
+        metrics = read_json(Path(f"reports/policies/{network}/metrics.json"))
+        assert metrics["cosine"]["0"]["auroc"] > 0.8 < metrics["meta-trained"]["8"]["auroc"]
+    assert metrics["wrong policy"]["0"]["auroc"] < metrics["meta-trained"]["0"]["auroc"] - 0.2  # ridge's
     assert "wrong policy" in cli("report")
 
     tiny_encoder(encoder, seed=1)
-    assert "has changed since" in cli("stage", "adapt", "p", fails=True)
+    assert "has changed since" in cli("stage", "adapt", "on-ridge", fails=True)

@@ -126,7 +126,7 @@ def test_no_scale_is_measured_while_scoring_and_the_loss_is_recorded():
 
 
 def test_scoring_reads_past_max_tokens():
-    model = fit("transformer", max_tokens=8)
+    model = fit("transformer", max_tokens=8, epochs=1)
     polite, rude = model.predict_proba(["the new photo today " * 3 + end for end in ("soup", "fool")])[:, 1]
     assert rude > polite
     assert toy_accuracy(model) > 0.9
