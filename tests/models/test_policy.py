@@ -151,7 +151,8 @@ def test_a_stored_bundle_with_every_learner_scores_as_it_did(release, cli):
 
 def test_the_stored_params_name_the_stored_policies():
     folder = ROOT / "tests/stored/format-3/policies"
-    assert list(load_params(folder / "params.yaml").policies) == modsift.load(folder / "combined").labels
+    labels = read_json(folder / "combined/bundle.json")["space"]["labels"]
+    assert list(load_params(folder / "params.yaml").policies) == labels
 
 
 def test_the_base_install_scores_and_combines_policies_and_says_how_to_convert_an_old_one(policy):

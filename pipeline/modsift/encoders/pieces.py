@@ -42,7 +42,8 @@ class Reader:
     @classmethod
     def like(cls, tokeniser: Tokeniser) -> Self:
         """Return a reader that undoes respellings if the dataset's text path does."""
-        if not (lexicon := tokeniser.lexicon) or not tokeniser.settings.undo_respelling:
+        lexicon = tokeniser.lexicon
+        if not lexicon or not tokeniser.settings.undo_respelling:
             return cls()
         return cls(lexicon if len(lexicon.counts) >= _MIN_WORDS_FOR_TYPOS else Lexicon(lexicon.counts))
 

@@ -30,7 +30,7 @@ from modsift.models.perceptron import Perceptron
 from modsift.models.protocol import BaseClassifier, Member
 from modsift.models.scores import from_logits, log_odds
 from modsift.models.settings import AUTO, NeuralSettings
-from modsift.models.storage import Arrays, load_arrays, load_vocabularies, save_arrays, save_vocabularies
+from modsift.models.storage import load_arrays, load_vocabularies, save_arrays, save_vocabularies
 from modsift.text.lexicon import Lexicon
 from modsift.text.names import Lookalikes
 
@@ -168,10 +168,9 @@ class Classifier(BaseClassifier):
             self.encoder.save(folder)
         if self.terms:
             save_vocabularies(folder, self.terms.vocabularies)
-        arrays: Arrays = {}
-        for part in filter(None, (self.head, self.network)):
-            arrays |= part._asdict()
-        save_arrays(folder, arrays)
+        head = self.head._asdict() if self.head else {}
+        network = self.network._asdict() if self.network else {}
+        save_arrays(folder, head | network)
 
     @classmethod
     def load(cls, folder: Path, settings: Settings | MlpSettings, space: LabelSpace) -> Self:

@@ -16,8 +16,9 @@ from modsift.encoders.hub import UnavailableError, download
 from modsift.encoders.pieces import Reader
 from modsift.models.calibration import calibrate, fit_calibration, logarithm
 from modsift.models.folds import assign_folds, held_out
-from modsift.models.frozen.model import TERMS, Classifier, Head, Inputs, Settings, Terms, tokens
+from modsift.models.frozen.model import TERMS, Classifier, Head, Inputs, Settings, tokens
 from modsift.models.frozen.regression import fit_regression
+from modsift.models.linear.model import Features as Terms
 from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.models.scores import mean_auroc
 from modsift.text.vocabulary import smooth_idf

@@ -53,7 +53,8 @@ def _rules_to_name(settings: Policy) -> list[ListedRule]:
         raise ModsiftError(
             f"The column of rules, '{settings.rule}', needs a table. Name one with --examples."
         )
-    if not (rules := listed_rules(read_policy(Path(settings.policy)))):
+    rules = listed_rules(read_policy(Path(settings.policy)))
+    if not rules:
         raise ModsiftError(
             f"{settings.policy} is not a list of 2 to {MAX_RULES} rules, so an example cannot name one. "
             "Number the rules, or leave out --rule."
@@ -62,7 +63,8 @@ def _rules_to_name(settings: Policy) -> list[ListedRule]:
 
 
 def _named(cell: str, rules: list[ListedRule], where: str) -> list[int]:
-    if not (found := find_rules(cell, rules)):
+    found = find_rules(cell, rules)
+    if not found:
         closest = nearest(cell, [each.name for each in rules])
         numbers = ", ".join(each.number for each in rules if each.number)
         raise ModsiftError(
@@ -106,7 +108,7 @@ def read_examples(settings: Policy) -> tuple[dict[str, bool], int]:
 def with_both_classes(settings: Policy) -> Policy:
     """Return the settings with every value that is not named positive listed as negative."""
     rows = list(example_rows(settings))
-    if not any(row.labels and row.labels != ["ok"] for row in rows):
+    if not any(row.labels and row.labels != [OK] for row in rows):
         raise ModsiftError(f"No row of {settings.examples} has the label {' or '.join(settings.positive)}.")
     others = {canonical(row.unknown_label) for row in rows if row.unknown_label}
     positive = with_variants(settings.positive, sorted(others))

@@ -147,7 +147,8 @@ def read_lines(text: str) -> list[Node]:
     lines, after_blank = list[Node](), False
     for line, following in pairwise([*raw, ""]):
         is_header = line.lstrip().startswith("|") and "-" in following and _DIVIDER.fullmatch(following)
-        if not (blank := bool(is_header or _DIVIDER.fullmatch(line))):
+        blank = bool(is_header or _DIVIDER.fullmatch(line))
+        if not blank:
             lines.append(_node(line, following, after_blank))
         after_blank = blank
     joined = list[Node]()
@@ -290,14 +291,19 @@ def _name(rule: Node, sentences: list[str]) -> str:
 
 def listed_rules(text: str) -> list[ListedRule]:
     """Return the rules of a list. A single rule, or a document of prose, has none."""
-    if text.count("\n") > 4 * _MAX_SENTENCES or (size := len(all_sentences(text))) > _MAX_SENTENCES:
+    if text.count("\n") > 4 * _MAX_SENTENCES:
+        return []
+    size = len(all_sentences(text))
+    if size > _MAX_SENTENCES:
         return []
     outside, lines = list[Node](), read_lines(text)
     marked = [each for each in lines if each.kind]
-    if len(rules := list(_marked(nested(deepcopy(lines)), outside))) > 1:
+    rules = list(_marked(nested(deepcopy(lines)), outside))
+    if len(rules) > 1:
         outside += _without_closing(rules)
     elif len(marked) <= 1 and not any(_COMMANDS.match(each.text) for each in marked):
-        rules = _unmarked(lines, outside := [])
+        outside = []
+        rules = _unmarked(lines, outside)
     rules = [rule for rule in rules if split(rule.text)]
     if size > _LONG:
         rules = [rule for rule in rules if any(_reads_as_rule(each.text) for each in rule.walk())]
@@ -312,7 +318,8 @@ def listed_rules(text: str) -> list[ListedRule]:
     rules += [Node(each) for each in strays if _STRAY_RULE.search(each) and not _FRAME.search(each)]
     found = dict[str, ListedRule]()
     for place, rule in enumerate(rules):
-        name = _name(rule, sentences := _sentences(rule))
+        sentences = _sentences(rule)
+        name = _name(rule, sentences)
         name = next(each for each in (name, sentences[0], f"{name} ({place + 1})") if each not in found)
         number = numbers[place] if place < len(numbers) else ""
         found[name] = ListedRule(number=number, name=name, sentences=sentences)
@@ -338,6 +345,7 @@ def find_rules(cell: str, rules: list[ListedRule]) -> list[int]:
         return places.get(_key(part), places.get(_key(bare)))
 
     for parts in ([cell], regex.split(r"[|;,]", cell)):
-        if None not in (found := list(map(find, parts))):
+        found = list(map(find, parts))
+        if None not in found:
             return sorted({each for each in found if each is not None})
     return []

@@ -64,6 +64,7 @@ def read_policy(path: Path) -> str:
         raise ModsiftError(advice) from error
     if "\0" in text or text.lstrip().lower().startswith(("%pdf", "{\\rtf", "<!doctype", "<html")):
         raise ModsiftError(advice)
-    if not 0 < (count := len(all_sentences(text))) <= MAX_SENTENCES:
+    count = len(all_sentences(text))
+    if not 0 < count <= MAX_SENTENCES:
         raise ModsiftError(f"{path} has {count:,} sentences, and a policy takes 1 to {MAX_SENTENCES:,}.")
     return text

@@ -31,7 +31,8 @@ def _own(params: Params, name: str, source: str, policy: str) -> tuple[TaskInfo,
 
     task = params.tasks[name]
     table, dataset = Table.load(Layout(source).data("validated")), params.dataset(source)
-    if task.label not in (labels := table.space.labels):
+    labels = table.space.labels
+    if task.label not in labels:
         raise ModsiftError(f"{PARAMS}: set tasks.{name}.label to one of {', '.join(labels)}.")
     about = TaskInfo(
         name=name,
@@ -126,11 +127,13 @@ def meta_evaluate(params: Params, name: str) -> None:
     start, layout, records = look_up(params.starts, name, "start"), Layout(POLICIES), list[Record]()
     tasks, background = load_encoded(layout.data("encoded") / name)
     groups = sorted({task.about.group for task in tasks})
-    if unknown := set(start.trial.groups) - set(groups):
+    unknown = set(start.trial.groups) - set(groups)
+    if unknown:
         raise ModsiftError(f"{PARAMS}: starts.{name}.trial.groups: no task is of the group '{min(unknown)}'.")
     centred = [task.centred(background) for task in tasks]
     for group in tqdm(start.trial.groups or groups, desc="held out", leave=False, disable=None):
-        if not (rest := without_group(centred, group)):
+        rest = without_group(centred, group)
+        if not rest:
             print(f"The group {group} cannot be held out: no task from another source would be left.")
             continue
         learner, _ = learn_start(start, rest, background, params.compute)
