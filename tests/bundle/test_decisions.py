@@ -1,6 +1,7 @@
 """Calibration, thresholds, prevalence and the band, on scores whose true probabilities are known."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ from modsift.models.families import FAMILIES
 from modsift.models.protocol import Labelled
 
 
+@cache
 def sample(task, share, seed, rows=40_000):
     """Return overconfident scores, and y_true in which each harmful label has this share."""
     random = np.random.default_rng(seed)
@@ -194,7 +196,8 @@ def test_a_review_threshold_set_by_hand_may_allow_what_is_flagged_even_in_a_quot
 @pytest.mark.parametrize("task", SPACES)
 @pytest.mark.parametrize("share", [0.01, 0.3])
 def test_with_no_prevalence_people_get_just_what_is_flagged(task, share):
-    rule, scores, _ = tuned(task, share, harmless="ok" if task == "multiclass" else None)
+    rule, _ = chosen(task, *sample(task, share, 0, 4000))
+    scores = sample(task, share, 1)[0]
     assert ((rule.severity(scores) > 0) == rule.flags(scores)).all()
 
 
@@ -229,13 +232,18 @@ def test_thresholds_set_by_hand_are_the_ones_that_decide(task):
     assert (rule.severity(scores) == np.digitize(harm.max(axis=1), [0.4, 0.6])).all()
 
 
+@pytest.fixture(scope="module")
+def calibrated_rows():
+    _, scores, y_true = tuned("multilabel", 0.2)
+    return scores[:3000], y_true[:3000]
+
+
 @pytest.mark.parametrize(
     "manual",
     [{"flag": 0}, {"flag": 1}, {"review": 1}, {"remove": 0}, {"remove": "never"}, {"flag": {"spam": 1}}],
 )
-def test_the_thresholds_that_are_left_to_the_aims_stay_in_order(manual):
-    _, scores, y_true = tuned("multilabel", 0.2)
-    rule, _ = chosen("multilabel", scores[:3000], y_true[:3000], manual, prevalence=0.36)
+def test_the_thresholds_that_are_left_to_the_aims_stay_in_order(manual, calibrated_rows):
+    rule, _ = chosen("multilabel", *calibrated_rows, manual, prevalence=0.36)
     assert (np.maximum(rule.flag_thresholds(), rule.band.review) <= rule.band.removal).all()
     assert "review" in manual or (np.array(rule.band.review) <= rule.flag_thresholds()).all()
     unreachable = manual in ({"remove": "never"}, {"flag": 1}, {"review": 1})  # no row there can prove it

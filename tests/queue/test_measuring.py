@@ -92,16 +92,21 @@ BACKLOGS = {
 }
 
 
-@pytest.mark.parametrize("backlog", BACKLOGS)
-def test_the_intervals_cover_the_truth_with_any_backlog(backlog):
-    random, runs, covered, errors = np.random.default_rng(0), 150, Counter(), []
-    scores, harmful = corpus(random, 1_000_000, 0.1)
-    truth = {
+@pytest.fixture(scope="module")
+def truth():
+    scores, harmful = corpus(np.random.default_rng(1), 1_000_000, 0.1)
+    return {
         "precision": harmful[scores >= 0.5].mean(),
         "recall": (scores[harmful] >= 0.5).mean(),
         "removal_precision": harmful[scores >= 0.9].mean(),
         "caught": (scores[harmful] >= 0.3).mean(),
     }
+
+
+@pytest.mark.parametrize("backlog", BACKLOGS)
+def test_the_intervals_cover_the_truth_with_any_backlog(backlog, truth, monkeypatch):
+    monkeypatch.setattr("modsift.queue.audit.DRAWS", 2000)  # only the far tails of alerts need more
+    random, runs, covered, errors = np.random.default_rng(0), 150, Counter(), []
     for _ in range(runs):
         scores, harmful = corpus(random, 2000, 0.1)
         decided = BACKLOGS[backlog](scores, harmful, random.random(2000))
@@ -225,11 +230,12 @@ def test_scores_like_a_few_validation_rows_have_no_index_to_speak_of():
 
 def alerted(model, scores, harmful, looks=20):
     """Return the kinds of alert that any look finds, as the traffic comes in and half of it is decided."""
-    kinds, validation, sample = set(), Validation.of(model), sampled(scores, harmful)
+    kinds, validation = set(), Validation.of(model)
+    decided, waiting = sampled(scores, harmful), sampled(scores, harmful, False)
     for end in np.geomspace(10, len(scores), looks).astype(int):
-        waiting = [each._replace(harmful=None, waiting=True) for each in sample[end // 2 : end]]
+        audit = Posterior(decided[: end // 2] + waiting[end // 2 : end])
         drift = score_drift(scores[:end][::-1], validation)
-        kinds |= dict(find_concerns("m", model, Posterior(sample[: end // 2] + waiting), drift)).keys()
+        kinds |= dict(find_concerns("m", model, audit, drift)).keys()
     return kinds
 
 

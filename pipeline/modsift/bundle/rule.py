@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from math import inf
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,11 @@ _Values = TypeVar("_Values", Scores, Targets)
 
 def _log_odds(chances: Floats) -> Floats:
     return logarithm(chances) - logarithm(1 - chances)
+
+
+def highest(columns: NDArray[Any]) -> NDArray[Any]:
+    """Return each row's maximum. Most models have one harm column, and NumPy is slow to reduce that."""
+    return columns[:, 0] if columns.shape[1] == 1 else columns.max(axis=1)
 
 
 def with_share(weights: Floats, present: Mask, share: float) -> Floats:
@@ -128,7 +133,7 @@ class DecisionRule:
         return columns.sum(axis=1, keepdims=True).astype(values.dtype)
 
     def is_harmful(self, targets: Targets) -> Mask:
-        return np.logical_or.reduce(targets.take(self.harmful, axis=1), axis=1)
+        return highest(targets.take(self.harmful, axis=1))
 
     def any_of(self, scores: Scores, labels: list[int]) -> Floats:
         """Return one score for having any of these labels."""
@@ -167,7 +172,7 @@ class DecisionRule:
     def severity(self, scores: Scores, held: Mask | None = None) -> NDArray[np.intp]:
         """Return each row's position in ACTIONS. Those that are `held` go to people whatever their scores."""
         (review, removal), harm = self._band_cuts, self.harm(scores)
-        severity = np.add(harm >= review, harm >= removal, dtype=np.intp).max(axis=1)
+        severity = highest(np.add(harm >= review, harm >= removal, dtype=np.intp))
         if self.band and self.band.holds_flagged:
             severity = np.maximum(severity, self.flags(scores))
         if held is not None:

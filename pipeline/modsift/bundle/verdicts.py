@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from modsift.bundle.rule import ACTIONS, DecisionRule
+from modsift.bundle.rule import ACTIONS, DecisionRule, highest
 from modsift.core.arrays import Mask, Scores
 
 Reason = Literal["quote", "unreadable", "parts"]
@@ -65,7 +65,7 @@ class Verdicts:
             decisions.tolist(),
             rule.name(decisions),
             rule.is_harmful(decisions).tolist(),
-            rule.harm(scores).max(axis=1).tolist(),
+            highest(rule.harm(scores)).tolist(),
             [ACTIONS[k] for k in severity.tolist()],
             self.reasons(),
         )

@@ -83,6 +83,6 @@ def route(service: Service) -> Route:
         comments = list(map(Comment, texts))
         verdicts = await service.judge(served, comments)
         verdicts, about_queue = await service.act(endpoint, served, comments, verdicts)
-        return await service.prepared(texts, lambda: _reply(served, verdicts, about_queue))
+        return await service.written(texts, lambda: _reply(served, verdicts, about_queue))
 
     return Route(OPENAI, "OpenAI", ModerationRequest, moderations)

@@ -175,7 +175,7 @@ def route(service: Service) -> Route:
                     result[name] = values[position]
                 yield result | queue_fields(verdict) if about_queue else result
 
-        listed = await service.prepared(request.texts, lambda: list(results()))
+        listed = await service.written(request.texts, lambda: list(results()))
         return {"model": served.name, "results": listed, **about_queue}
 
     async def score(request: ScoreRequest, call: Call) -> Reply:
@@ -193,13 +193,13 @@ def route(service: Service) -> Route:
             endpoint = service.choose(call.model or request.model)
             served = endpoint.live.current
             found = await answer(request, endpoint, served, request.read_context([served], has_queue))
-            return await service.prepared(texts, lambda: Reply(found, model=served.name))
+            return await service.written(texts, lambda: Reply(found, model=served.name))
         chosen = {name: service.named(name).live.current for name in request.models}
         context = request.read_context(list(chosen.values()), has_queue)
         answers = {
             name: await answer(request, service.named(name), served, served.readable(context))
             for name, served in chosen.items()
         }
-        return await service.prepared(texts, lambda: Reply({"models": answers}))
+        return await service.written(texts, lambda: Reply({"models": answers}))
 
     return Route("/v1/score", "modsift", ScoreRequest, score, ScoreResponse | SeveralResponse)

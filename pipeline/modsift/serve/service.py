@@ -9,7 +9,7 @@ from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError, needs_extra, quoted
 from modsift.models.context.inputs import Context
 from modsift.queue.arrivals import Comment, arrivals
-from modsift.serve.batcher import MicroBatcher, is_large
+from modsift.serve.batcher import SHORT_TEXTS, MicroBatcher, is_large
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.live import Live, Served, check_given
 from modsift.serve.metrics import Metrics
@@ -108,6 +108,10 @@ class Service:
     async def prepared(self, texts: list[str], work: Callable[[], T]) -> T:
         """Do work that grows with the texts, off the event loop if they are large."""
         return await self.batcher.beside(texts, work) if is_large(texts) else work()
+
+    async def written(self, texts: list[str], work: Callable[[], T]) -> T:
+        """Write the results, off the event loop if they are many. A long text's is as short as any."""
+        return await self.batcher.beside(texts, work) if len(texts) > SHORT_TEXTS else work()
 
     async def judge(
         self, served: Served, comments: Sequence[Comment], context: Context | None = None
