@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from modsift import ModsiftError
-from modsift.core.text import well_formed
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import open_source
 
@@ -58,8 +57,8 @@ def test_a_function_must_give_utf_8():
         texts(function([{"text": row["text"]} for row in ROWS]))
 
 
-def test_half_an_emoji_is_replaced_in_any_source():
+def test_half_an_emoji_becomes_the_character_that_stored_hashes_were_made_of():
     cut = "so nice \ud83d"
     Path("a.jsonl").write_text('{"text": "so nice \\ud83d"}')
     for source in ("a.jsonl", function([{"text": cut}]), pd.DataFrame({"text": [cut]}, dtype=object)):
-        assert texts(source) == [well_formed(cut)] != [cut]
+        assert texts(source) == ["so nice \ufffd"]

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from modsift.core.text import well_formed
-
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+"""What is left of an emoji that an export cut in two. It becomes U+FFFD, and that is frozen: a row's split,
+its reviews, its erasure and its place in a history are all stored under hashes of its text."""
 ID = re.compile(r"(?=.*\d)[\w/-]+")
 """A cell that names a row, and is no text."""
 _BOOLEANS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -32,7 +33,7 @@ def as_text(value: Any) -> str:
     """Return a value of a file or a table as it would be typed. Bytes must be UTF-8."""
     match value:
         case str():
-            return well_formed(value)
+            return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
         case None:
             return ""
         case bool():

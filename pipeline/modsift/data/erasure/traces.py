@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from modsift.core.errors import ModsiftError
-from modsift.core.text import well_formed
+from modsift.data.cells import as_text
 from modsift.text.markup.reading import locate, read_markup
 
 GAP = "[erased]"
@@ -230,9 +230,7 @@ class Request:
     def of(cls, ids: Collection[str], authors: Collection[str], texts: Collection[str]) -> Self:
         if not all(each.strip() for each in (*ids, *authors, *texts)):
             raise ModsiftError("--id, --text and --group cannot be empty. Nothing was erased.")
-        return cls(
-            list(map(well_formed, ids)), list(map(well_formed, authors)), list(map(well_formed, texts))
-        )
+        return cls(list(map(as_text, ids)), list(map(as_text, authors)), list(map(as_text, texts)))
 
     @property
     def all_ids(self) -> set[str]:
