@@ -92,21 +92,17 @@ BACKLOGS = {
 }
 
 
-@pytest.fixture(scope="module")
-def truth():
-    scores, harmful = corpus(np.random.default_rng(1), 1_000_000, 0.1)
-    return {
+@pytest.mark.parametrize("backlog", BACKLOGS)
+def test_the_intervals_cover_the_truth_with_any_backlog(backlog, monkeypatch):
+    monkeypatch.setattr("modsift.queue.audit.DRAWS", 2000)  # only the far tails of alerts need more
+    random, runs, covered, errors = np.random.default_rng(0), 150, Counter(), []
+    scores, harmful = corpus(random, 1_000_000, 0.1)
+    truth = {
         "precision": harmful[scores >= 0.5].mean(),
         "recall": (scores[harmful] >= 0.5).mean(),
         "removal_precision": harmful[scores >= 0.9].mean(),
         "caught": (scores[harmful] >= 0.3).mean(),
     }
-
-
-@pytest.mark.parametrize("backlog", BACKLOGS)
-def test_the_intervals_cover_the_truth_with_any_backlog(backlog, truth, monkeypatch):
-    monkeypatch.setattr("modsift.queue.audit.DRAWS", 2000)  # only the far tails of alerts need more
-    random, runs, covered, errors = np.random.default_rng(0), 150, Counter(), []
     for _ in range(runs):
         scores, harmful = corpus(random, 2000, 0.1)
         decided = BACKLOGS[backlog](scores, harmful, random.random(2000))
