@@ -63,8 +63,8 @@ def as_binary(model: Model, scores: Scores, harmful: Mask, flagged: Sequence[str
             f"Which of the model's classes {', '.join(rule.labels)} count? Name them as `flagged`."
         )
     columns = list(map(rule.labels.index, flagged)) or rule.harmful
-    harm, y_pred = rule.any_of(scores, columns), rule.decide(scores)[:, columns].any(axis=1)
-    return Predictions.harmful_or_not(harmful, harm, y_pred)
+    y_pred = np.asarray(rule.decide(scores)[:, columns].any(axis=1))
+    return Predictions.harmful_or_not(harmful, rule.any_of(scores, columns), y_pred)
 
 
 def run_check(

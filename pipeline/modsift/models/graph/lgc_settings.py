@@ -1,4 +1,4 @@
-"""The settings of lgc, with those that choose the paper's variants."""
+"""The settings of lgc, with those that choose the variants in lgc_paper.py."""
 
 from pathlib import Path
 from typing import ClassVar, Literal, Self

@@ -23,7 +23,9 @@ from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.remembering import remembering
 from modsift.text.vocabulary import Docs, Vocabulary, char_ngrams, ngrams, smooth_idf
 
-_TEXTS_PER_COUNT, _TEXTS_PER_MATRIX = 20_000, 1000
+_TEXTS_PER_COUNT = 20_000
+_TEXTS_PER_MATRIX = 256
+"""The terms of this many short texts stay in the processor's cache."""
 
 
 class Settings(RunSettings):
