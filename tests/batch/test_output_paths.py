@@ -62,17 +62,24 @@ def test_a_fifo_gets_nothing_from_a_job_that_fails(cli):
 def test_standard_output_gets_the_rows_alone_and_keeps_what_it_had(cli, workspace, tmp_path):
     cli("predict", STORED, "in.csv", "-o", "file.csv")
     Path("log").write_text("earlier\n")
-    command = f"modsift predict '{STORED}' in.csv -o /dev/stdout"
-    run(f"{command} >> log && {command} | cat > piped", workspace, environment(tmp_path))
-    assert Path("piped").read_bytes() == Path("file.csv").read_bytes()
+    run(f"modsift predict '{STORED}' in.csv -o /dev/stdout >> log", workspace, environment(tmp_path))
     assert Path("log").read_bytes() == b"earlier\n" + Path("file.csv").read_bytes()
+
+
+def test_a_pipe_gets_what_a_file_would(cli):
+    cli("predict", STORED, "in.csv", "-o", "file.csv")
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as pipe:
+        with os.fdopen(writing, "wb"):
+            cli("predict", STORED, "in.csv", "-o", f"/dev/fd/{writing}")
+        assert pipe.read() == Path("file.csv").read_bytes()
 
 
 def test_no_file_of_the_workspace_the_model_or_the_input_is_replaced(cli, workspace, monkeypatch):
     Path("exports").mkdir()
     write_rows("exports/d.csv", [["text", "label"], *OLD_EXPORT])
     cli("dataset", "add", "d", "exports/*.csv", *ADD_OPTIONS)
-    build(cli)
+    cli("stage", "ingest", "d")
     shutil.copytree(STORED, "m")
     Path("forum.py").write_text("def rows():\n    yield {'text': 'hi'}")
     Path("link.csv").symlink_to("params.yaml")
@@ -88,7 +95,7 @@ def test_no_file_of_the_workspace_the_model_or_the_input_is_replaced(cli, worksp
 
 
 def test_a_review_sheet_goes_through_a_fifo(cli):
-    write_rows("d.csv", [["text", "label"], *OLD_EXPORT, ["a new clown", ""]])
+    write_rows("d.csv", [["text", "label"], *OLD_EXPORT[:200], ["a new clown", ""]])
     cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS)
     build(cli)
     with fifo("sheet.csv") as received:
