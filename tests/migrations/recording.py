@@ -31,19 +31,19 @@ def bundles(release):
     return sorted(path.relative_to(TESTS).as_posix() for path in found)
 
 
-def results(model, name):
+def results(model, name, texts=TEXTS, context=CONTEXT):
     """Return arrays with a row for each text."""
-    verdicts = model.judge(TEXTS)
+    verdicts = model.judge(texts)
     found = {
         "scores": verdicts.scores,
-        "labels": np.array(model.predict(TEXTS)),
+        "labels": np.array(model.name(model.decide(verdicts.scores))),
         "reasons": np.array([each or "" for each in verdicts.reasons()]),
     }
     if name.endswith("/context"):
-        found["with_context"] = model.judge(TEXTS, **CONTEXT).scores
+        found["with_context"] = model.judge(texts, **context).scores
     if "polic" in name:
-        found["rule_scores"] = np.column_stack(list(model.rule_scores(TEXTS).values()))
-        found["match"] = np.array(model.match(TEXTS))
+        found["rule_scores"] = np.column_stack(list(model.rule_scores(texts).values()))
+        found["match"] = np.array(model.match(texts))
     return found
 
 

@@ -1,16 +1,20 @@
 """Every stored bundle scores the hard texts as its record says."""
 
+import re
 from functools import cache
 
 import numpy as np
 import pytest
-from recording import KINDS, STORED, TESTS, TEXTS, bundles, results
+from recording import CONTEXT, KINDS, STORED, TESTS, TEXTS, bundles, results
 
 import modsift
 
 RELEASES = {name: folder.name for folder in sorted(STORED.glob("format-*")) for name in bundles(folder.name)}
 each_bundle = pytest.mark.parametrize("name", RELEASES)
 
+WITH_SURROGATES = [
+    row for row, text in enumerate(TEXTS) if re.search("[\ud800-\udfff]", text + CONTEXT["context"][row])
+]
 PORTUGUESE = {
     "Você é um palhaço inútil.",
     "VOCÊ É UM PALHAÇO",
@@ -30,6 +34,11 @@ QUOTES = {
 def recorded(name):
     with np.load(STORED / RELEASES[name] / "recorded.npz") as arrays:
         record = {key.partition(":")[2]: arrays[key] for key in arrays if key.startswith(f"{name}:")}
+    # A lone surrogate is now a question mark, so those rows score as that release scored them with one.
+    with np.load(STORED / RELEASES[name] / "with-question-marks.npz") as arrays:
+        for key, values in record.items():
+            record[key] = values.astype(np.promote_types(values.dtype, arrays[f"{name}:{key}"].dtype))
+            record[key][WITH_SURROGATES] = arrays[f"{name}:{key}"]
     if name == "stored/format-4/cascade":
         # The one score that is not release 0.2.0's. A cascade hands what its first model cannot read to its
         # second, and since format 5 that includes a language that the first does not know.
@@ -65,9 +74,14 @@ def test_the_record_holds_exactly_the_stored_bundles(release):
         assert {key.partition(":")[0] for key in arrays} == set(bundles(release))
 
 
+@cache
+def loaded(name):
+    return modsift.load(TESTS / name)
+
+
 @each_bundle
 def test_a_batch_scores_as_recorded(name):
-    found = results(modsift.load(TESTS / name), name)
+    found = results(loaded(name), name)
     assert found.keys() == recorded(name).keys()
     changed = {key: differences(found[key], recorded(name)[key]) for key in found}
     changed["reasons"] = [each for each in changed["reasons"] if not is_newer_reason(name, *each)]
@@ -76,7 +90,7 @@ def test_a_batch_scores_as_recorded(name):
 
 @each_bundle
 def test_one_text_at_a_time_scores_as_recorded(name):
-    model, expected = modsift.load(TESTS / name), recorded(name)
+    model, expected = loaded(name), recorded(name)
     # `fast` is quick enough for all the texts. Each other bundle takes its own share of them.
     rows = slice(None) if "fast" in name else slice(list(RELEASES).index(name) % 20, None, 20)
     texts = TEXTS[rows]
@@ -88,6 +102,6 @@ def test_one_text_at_a_time_scores_as_recorded(name):
 
 @pytest.mark.parametrize("name", [name for name in RELEASES if "/more/" in name])
 def test_an_exported_copy_scores_as_recorded(name, tmp_path):
-    modsift.load(TESTS / name).exported().save(tmp_path / "copy")
+    loaded(name).exported().save(tmp_path / "copy")
     scores = modsift.load(tmp_path / "copy").predict_proba(TEXTS)
     assert differences(scores, recorded(name)["scores"]) == []

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, runtime_checkable
 
 from modsift.core.errors import ModsiftError, quoted
+from modsift.core.text import well_formed
 from modsift.data.cells import ID, as_text, plain
 from modsift.models.context.inputs import Context, Inputs
 
@@ -20,23 +21,24 @@ class Frame(Protocol):
 
 Comments = Iterable[str] | Mapping[str, Iterable[object]] | Frame
 """Texts; or a DataFrame or a dict of columns, with the columns that the model was trained on."""
+_NO_CONTEXT = Context()
 
 
 def as_strings(texts: Iterable[Any]) -> list[str]:
     if isinstance(texts, str):
         raise TypeError("Pass a list of texts, such as [text], not one string.")
     texts = list(texts)
-    if set(map(type, texts)) - {str}:
-        for position, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise TypeError(f"texts[{position}] is {text!r}, not a string.")
-    return texts
+    try:
+        return [text if str.isascii(text) else well_formed(text) for text in texts]
+    except TypeError:
+        position = [isinstance(text, str) for text in texts].index(False)
+        raise TypeError(f"texts[{position}] is {texts[position]!r}, not a string.") from None
 
 
 def _cells(values: object, name: str) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"'{name}' must be a list with one value for each text, such as [{values!r}].")
-    return list(map(as_text, values))
+    return [well_formed(as_text(value)) for value in values]
 
 
 def _from_table(table: Mapping[str, Any] | Frame, inputs: Inputs) -> tuple[list[str], Context]:
@@ -71,7 +73,7 @@ def read_comments(
 ) -> tuple[list[str], Context]:
     """Return the texts and their context, having checked that they are what the model reads."""
     if isinstance(comments, list) and context is None and not features:
-        return as_strings(comments), Context()  # the usual call, for which testing the protocol is too slow
+        return as_strings(comments), _NO_CONTEXT  # the usual call, for which testing the protocol is too slow
     texts, found = (
         _from_table(comments, inputs)
         if isinstance(comments, Mapping | Frame)

@@ -31,7 +31,7 @@ _KINDS = {
     kind: regex.compile(pattern)
     for kind, pattern in {
         HIDDEN: _HIDDEN.pattern,
-        SPACE: r"[\s\p{Cc}\p{Cs}\u2800]",
+        SPACE: r"[\s\p{Cc}\u2800]",
         APOSTROPHE: "'",
         BAR: r"[!|¡]",
         WORD: rf"(?V1)[[\p{{L}}\p{{M}}\p{{N}}@$€£¢*_]--[{UNSPACED}]]",
