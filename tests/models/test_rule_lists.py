@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 import modsift
 from helpers import RULES, read_csv, rule_posts, write_rows
-from modsift.bundle.policies import policy_model, rule_scores
+from modsift.bundle.policies import policy_model
 from modsift.features.settings import EncoderSettings
 from modsift.migrations.policies import load_start
 from modsift.models.policy.adapting import LoadedStart, adapt, save_start
@@ -226,12 +226,12 @@ def test_the_broken_rule_is_named_and_has_the_policys_score(start, network):
         LoadedStart(manifest, start.embedder, new_learner(chosen, start.learner.background)), LIST
     )
     texts = [*TEXTS, "A new photo today. " * 40 + TEXTS[1], f"> {TEXTS[0]}\n\nthat photo", ""]
-    scores = rule_scores(model, texts)
+    scores = model.rule_scores(texts)
     table = np.column_stack(list(scores.values()))
     assert model.match(texts)[:3] == list(scores) == ["Insults", "Offers", "Pets"]
     assert model.match(texts)[:5] == [list(scores)[k] for k in table[:5].argmax(axis=1)]
     np.testing.assert_allclose(table.max(axis=1), model.predict_proba(texts)[:, 1], atol=1e-9)
-    assert [each.shape for each in rule_scores(model, []).values()] == [(0,)] * 3
+    assert [each.shape for each in model.rule_scores([]).values()] == [(0,)] * 3
 
 
 def test_more_rules_do_not_dilute_the_broken_one(start):
@@ -332,9 +332,9 @@ def test_from_a_list_and_its_examples_to_named_rules(cli, encoder):
     cli("policy", "add", "pets", "--policy", "pets.txt", "--encoder", encoder)
     cli("stage", "adapt", "pets")
     cli("policy", "combine", "-o", "both")
-    forum, both = modsift.load("models/policies/forum"), rule_scores(modsift.load("both"), TEXTS)
+    forum, both = modsift.load("models/policies/forum"), modsift.load("both").rule_scores(TEXTS)
     assert list(both) == ["forum: Insults", "forum: Offers", "forum: Pets", "pets"]
-    np.testing.assert_allclose(both["forum: Offers"], rule_scores(forum, TEXTS)["Offers"], atol=1e-6)
+    np.testing.assert_allclose(both["forum: Offers"], forum.rule_scores(TEXTS)["Offers"], atol=1e-6)
     assert "Offers**\n>   - " in forum.card
 
 

@@ -38,7 +38,7 @@ def as_strings(texts: Iterable[Any]) -> list[str]:
 def _cells(values: object, name: str) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"'{name}' must be a list with one value for each text, such as [{values!r}].")
-    return [well_formed(as_text(value)) for value in values]
+    return [well_formed(value) if isinstance(value, str) else as_text(value) for value in values]
 
 
 def _from_table(table: Mapping[str, Any] | Frame, inputs: Inputs) -> tuple[list[str], Context]:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
-from itertools import chain, count, islice, takewhile
+from itertools import compress, count, groupby, takewhile
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from modsift.core.arrays import Floats, Mask, Scores, Targets, batches
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import ONNX, StrPath, read_json, sha256, unzipped, write_folder, write_json, zipped
 from modsift.migrations.classifiers import load_classifier
-from modsift.models.calibration import calibrate, slopes
+from modsift.models.calibration import Calibration, slopes
 from modsift.models.context.inputs import Context, Inputs
 from modsift.models.context.model import FILE as CONTEXT
 from modsift.models.context.model import ContextModel, shifted
@@ -47,6 +47,24 @@ def _bundle_files(folder: Path) -> list[str]:
         return [MANIFEST, *(name for name in Manifest.read(folder).files if name == Path(name).name)]
     except ModsiftError:
         return []
+
+
+def _by_rule(
+    policies: Any, scores: Scores, posts: list[str], pieces: list[str], rows: list[int]
+) -> dict[str, Scores]:
+    """Share the policies' `scores` of the posts among their rules. `rows` has each piece's post."""
+    from scipy.special import expit, logit  # fast scores without SciPy
+
+    chances, found = policies.rule_chances(pieces, [posts[row] for row in rows]), dict[str, Scores]()
+    for head, each, score in zip(policies.heads, chances, scores.T[-len(chances) :], strict=True):
+        worst = np.full((len(posts), each.shape[1]), -np.inf)
+        np.maximum.at(worst, np.array(rows, np.intp), logit(each.clip(1e-12, 1 - 1e-12)))
+        # A policy's score is lowered for many windows and for a quote, and its rules' scores go with it.
+        lowered = expit(logit(score)[:, None] + worst - worst.max(axis=1, keepdims=True))
+        prefix = f"{head.rule.name}: " * (len(chances) > 1)
+        names = [prefix + rule.name for rule in head.rule.listed] or [head.rule.name]
+        found.update(zip(names, lowered.T, strict=True))
+    return found
 
 
 @dataclass(frozen=True, repr=False)
@@ -168,7 +186,10 @@ class Model:
         Also return the harm columns on which each may be removed.
         """
         rule, readings = self.rule, self._read(texts)
-        scores, in_quote, parts = self._scored(readings, evidence, bool(rule.band and rule.band.removes))
+        scores, blamed, parts = self._scored(readings, evidence, bool(rule.band and rule.band.removes))
+        in_quote = np.zeros(len(scores), dtype=bool)
+        if blamed:
+            in_quote[blamed] = True
         unreadable = self.unread(readings.authored())
         grounds, by_parts = rule.harm(scores), np.zeros(len(scores), dtype=bool)
         if parts and rule.band:
@@ -204,39 +225,52 @@ class Model:
 
     def _scored(
         self, readings: Readings, evidence: Floats | None, cuts_all: bool = False
-    ) -> tuple[Scores, Mask, Parts | None]:
-        """Return the scores, for which comments the harm lies in a quote, and any windows that were read."""
-        (whole, own), size, space = readings, len(readings.whole), self.manifest.space
-        rows, every = list(own), [*whole, *own.values()] if own else whole
-        scores, in_quote, found = np.empty((len(every), len(space.labels))), np.zeros(size, dtype=bool), []
-        for batch in batches(every, _BATCH_CHARACTERS):
-            scores[batch], some = self._windowed(every[batch], cuts_all)
-            if some:
-                found.append(some._replace(owners=some.owners + batch.start))
-        parts = Parts.joined(found) if found else None
+    ) -> tuple[Scores, list[int], Parts | None]:
+        """Return the scores, the comments whose harm lies in a quote, and any windows that were read."""
+        whole, own = readings
+        every = [*whole, *own.values()] if own else whole
+        scores, parts = self._windowed(every, cuts_all)
         if evidence is not None:
-            evidence = np.vstack([evidence, evidence[rows]])
+            space, evidence = self.manifest.space, np.vstack([evidence, evidence[list(own)]])
             scores = shifted(scores, evidence, space)
             parts = parts and parts._replace(scores=shifted(parts.scores, evidence[parts.owners], space))
         # A model's score for no evidence may be high. It must not count against a blank comment, nor against
         # the author of one that is only a quote.
-        if blank := blank_rows(every):
+        blank = blank_rows(every)
+        if blank:
             if self.manifest.allows_blank:
                 scores[blank] = self.rule.cleared(scores[blank])
-            scores[[row for row in blank if row >= size]] = self.rule.no_harm
+            scores[[row for row in blank if row >= len(whole)]] = self.rule.no_harm
             if parts:
                 parts.scores[np.isin(parts.owners, blank)] = self.rule.no_harm
-        if own:
-            scores[rows], in_quote[rows] = self.rule.with_quote(scores[size:], scores[rows])
-        return scores[:size], in_quote, parts
+        if not own:
+            return scores, [], parts
+        rows = list(own)
+        scores[rows], in_quote = self.rule.with_quote(scores[len(whole) :], scores[rows])
+        return scores[: len(whole)], list(compress(rows, in_quote)), parts
 
     @cached_property
     def _window_rule(self) -> DecisionRule:
         return replace(self.rule, thresholds=self.manifest.windows.thresholds or self.rule.thresholds)
 
     def _windowed(self, texts: list[str], cuts_all: bool) -> tuple[Scores, Parts | None]:
+        """Return the texts' scores, each read whole or in windows, and any windows that were read."""
+        if not texts:
+            return np.empty((0, len(self.labels))), None
+        if len(texts) == 1:
+            return self._windowed_batch(texts, cuts_all)
+        scores, found = [], []
+        for batch in batches(texts, _BATCH_CHARACTERS):
+            some, parts = self._windowed_batch(texts[batch], cuts_all)
+            scores.append(some)
+            if parts:
+                found.append(parts._replace(owners=parts.owners + batch.start))
+        return np.concatenate(scores), Parts.joined(found) if found else None
+
+    def _windowed_batch(self, texts: list[str], cuts_all: bool) -> tuple[Scores, Parts | None]:
         windows = self.manifest.windows
-        if not (cuts := windows.cuts(texts, cuts_all)):
+        cuts = windows.cuts(texts, cuts_all)
+        if not cuts:
             return self.whole_scores(texts), None
         short, pieces = texts.copy(), [window for cut in cuts.values() for window in cut.windows]
         for row, cut in cuts.items():
@@ -252,9 +286,13 @@ class Model:
             of_pieces = scores[[places[piece] for piece in pieces]]
         return windows.combined(scores[: len(texts)], cuts, of_pieces, self._window_rule)
 
+    @cached_property
+    def _calibration(self) -> Calibration:
+        return Calibration(self.manifest.calibration, self.manifest.space)
+
     def whole_scores(self, texts: Sequence[str]) -> Scores:
         """Return the probabilities of each text read as it is and in one piece, however long."""
-        return calibrate(self.raw_scores(texts), self.manifest.calibration, self.manifest.space)
+        return self._calibration(self.raw_scores(texts))
 
     def raw_scores(self, texts: Sequence[str]) -> Scores:
         """Return the classifier's own scores, before calibration."""
@@ -292,19 +330,24 @@ class Model:
 
     def match(self, texts: Comments) -> list[str]:
         """Return each text's likeliest rule of a list, or closest sentence, whether or not it is flagged."""
-        texts, windows = self._read(read_comments(texts, self.inputs)[0]).whole, self.manifest.windows
-        long = set(windows.too_long(texts))
-        parts = [list(windows.cut(text)) if row in long else [text] for row, text in enumerate(texts)]
-        wholes = [text for text, cut in zip(texts, parts, strict=True) for _ in cut]
-        found = iter(self.classifier.match(list(chain.from_iterable(parts)), wholes))
-        return [max(islice(found, len(each)))[1] for each in parts]
+        posts = self._read(read_comments(texts, self.inputs)[0]).whole
+        pieces, rows = self.manifest.windows.pieces(posts)
+        found = zip(rows, self.classifier.match(pieces, [posts[row] for row in rows]), strict=True)
+        return [max(each)[1][1] for _, each in groupby(found, itemgetter(0))]
 
     def rule_scores(self, texts: Comments) -> dict[str, Scores]:
-        """Return the texts' scores for each rule of a policy, by the rule's name."""
+        """Return the texts' scores for each rule of a policy, by the rule's name.
+
+        The highest of a policy's rules has its score. A policy that is no list is one rule, with the policy's
+        name. In a combined model, a rule's name follows its policy's, as in "forum: No spam".
+        """
         if not self.is_policy:
             raise ModsiftError("Only a policy's model has rules to score.")
-        # That module imports this one.
-        return import_module("modsift.bundle.policies").rule_scores(self, texts)
+        texts = read_comments(texts, self.inputs)[0]
+        posts = self._read(texts).whole
+        return _by_rule(
+            self.classifier, self.predict_proba(texts), posts, *self.manifest.windows.pieces(posts)
+        )
 
     def exported(self) -> Self:
         """Return the model with its network, if it has one, as ONNX."""
@@ -356,6 +399,8 @@ class Model:
             tokeniser = Tokeniser(manifest.text, manifest.language, lexicon)
         context = ContextModel(**read_json(folder / CONTEXT)) if CONTEXT in manifest.files else None
         out_of_fold = OutOfFold.load(folder) if OUT_OF_FOLD in manifest.files else None
+        if manifest.text.markup:
+            read_markup([])  # It loads compiled code, which no comment should wait for.
         return cls(manifest, tokeniser, classifier.with_members(members), card, context, out_of_fold)
 
     @classmethod

@@ -77,7 +77,10 @@ def _by_members(members: Sequence[Measure], texts: Sequence[str]) -> Floats:
 
 def _with_language(by_script: Measure, languages: Languages, texts: Sequence[str]) -> Floats:
     """All of a text in another language is unread."""
-    return np.maximum(by_script(texts), languages.unread(texts))
+    shares, rows = by_script(texts), languages.unread(texts)
+    if rows:
+        shares[rows] = 1
+    return shares
 
 
 def unread_measure(

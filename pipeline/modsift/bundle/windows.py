@@ -8,7 +8,7 @@ only raise the score.
 
 import re
 from collections.abc import Sequence
-from itertools import cycle
+from itertools import chain, cycle
 from math import inf
 from typing import NamedTuple, Self
 
@@ -20,7 +20,7 @@ from modsift.bundle.band import or_never
 from modsift.bundle.rule import ALLOW, REMOVE, DecisionRule
 from modsift.core.arrays import Floats, Mask, Scores, lengths_of
 from modsift.core.settings import Settings
-from modsift.text.sentences import windows
+from modsift.text.sentences import may_have_parts, windows
 
 Rows = NDArray[np.intp]
 _MIN_LONGEST, _WIDTHS = 250, (40, 400)
@@ -56,7 +56,9 @@ class Parts(NamedTuple):
 
     def texts(self) -> tuple[Rows, Rows]:
         """Return the texts' positions, and where each one's windows start."""
-        return np.unique(self.owners, return_index=True)
+        is_first = np.ones(len(self.owners), dtype=bool)
+        is_first[1:] = self.owners[1:] != self.owners[:-1]
+        return self.owners[is_first], is_first.nonzero()[0]
 
     def highest(self, rule: DecisionRule, harm: Scores) -> Scores:
         """Return the texts' `harm`, with that of its worst window in place of each text's that has any."""
@@ -178,30 +180,34 @@ class Windows(Settings):
             width=int(np.clip(typical, *_WIDTHS)),
         )
 
-    def too_long(self, texts: Sequence[str]) -> list[int]:
-        """Return the positions of the texts that only their windows can score."""
-        longest = self.longest
-        return [
-            row
-            for row, text in enumerate(texts)
-            if len(text) > longest
-            and (len(text) > _MAX_PADDING * longest or len(_NO_LETTER.sub("", text)) > longest)
-        ]
+    def is_long(self, text: str) -> bool:
+        """Return whether only a text's windows can score it."""
+        if len(text) <= self.longest:
+            return False
+        return len(text) > _MAX_PADDING * self.longest or len(_NO_LETTER.sub("", text)) > self.longest
 
     def cut(self, text: str) -> dict[str, int]:
         return windows(text, self.width)
 
+    def pieces(self, texts: Sequence[str]) -> tuple[list[str], list[int]]:
+        """Return the texts with each long one's windows in its place, and for each the text's position."""
+        parts = [list(self.cut(text)) if self.is_long(text) else [text] for text in texts]
+        return list(chain.from_iterable(parts)), [row for row, each in enumerate(parts) for _ in each]
+
     def cuts(self, texts: Sequence[str], of_all: bool) -> dict[int, Cut]:
         """Return, by position, the texts whose windows can move their scores, or all that have several."""
-        found = {row: Cut(self.cut(texts[row]), True, True) for row in self.too_long(texts)}
-        if not (of_all or self.shortest):
-            return found
-        shortest = self.shortest or inf
-        least = 0 if of_all else shortest
-        for row in [row for row, text in enumerate(texts) if len(text) > least]:
-            if row not in found and len(cut := self.cut(texts[row])) > 1:
-                found[row] = Cut(cut, False, len(texts[row]) > shortest)
-        return dict(sorted(found.items()))
+        shortest, found = self.shortest or inf, {}
+        least = 0 if of_all else min(self.shortest or self.longest, self.longest)
+        for row, text in enumerate(texts):
+            if len(text) <= least:
+                continue
+            if self.is_long(text):
+                found[row] = Cut(self.cut(text), True, True)
+            elif (of_all or len(text) > shortest) and may_have_parts(text, self.width):
+                cut = self.cut(text)
+                if len(cut) > 1:
+                    found[row] = Cut(cut, False, len(text) > shortest)
+        return found
 
     def samples(self, harmless: Sequence[str]) -> tuple[list[str], list[str]]:
         """Return the texts on which chance is measured: some held-out ones, and the windows of them all."""
@@ -220,12 +226,18 @@ class Windows(Settings):
         self, wholes: Scores, cuts: dict[int, Cut], scores: Scores, rule: DecisionRule
     ) -> tuple[Scores, Parts]:
         """Return the texts' scores and their parts, given the `scores` of the windows of all `cuts`."""
-        sizes = [len(cut.windows) for cut in cuts.values()]
-        counts = np.array([count for cut in cuts.values() for count in cut.windows.values()])
-        long, counted = np.repeat([(cut.long, cut.scores) for cut in cuts.values()], sizes, axis=0).T
-        parts = Parts(np.repeat(list(cuts), sizes), counts, long, scores)
-        if rows := [row for row, cut in cuts.items() if cut.scores]:
-            wholes[rows] = self._worst(wholes[rows], parts.where(counted), rule)
+        columns = [
+            (row, count, cut.long, cut.scores) for row, cut in cuts.items() for count in cut.windows.values()
+        ]
+        owners, counts, long, counted = np.array(columns).T
+        parts, rows = (
+            Parts(owners, counts, long > 0, scores),
+            [row for row, cut in cuts.items() if cut.scores],
+        )
+        if rows:
+            wholes[rows] = self._worst(
+                wholes[rows], parts if len(rows) == len(cuts) else parts.where(counted > 0), rule
+            )
         return wholes, parts
 
     def _worst(self, whole: Scores, parts: Parts, rule: DecisionRule) -> Scores:

@@ -9,7 +9,7 @@ def escape_markdown(text: str) -> str:
 
 
 def well_formed(text: str) -> str:
-    """Return the text with a question mark for each half of a surrogate pair, which nothing can encode or store.
+    """Return the text with a question mark for each lone surrogate, which nothing can encode or store.
 
     A client that cuts a text in the middle of an emoji leaves one. This is called where texts come in: from a
     file, from a request, and from a program. Nothing further on needs to allow for them.

@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from modsift.core.arrays import Floats, Scores, Targets
 from modsift.core.settings import Settings
 from modsift.data.space import LabelSpace
-from modsift.models.scores import softmax
 
+_LEAST = np.array(1e-15)
 _SLOPES = (0.01, 100)
 _PRIOR_VARIANCE = 100
 """The prior variance of the shifts. It only keeps them finite for a class that no row has."""
 
 
 def logarithm(scores: Scores) -> Scores:
-    return np.log(np.maximum(scores, 1e-15))
+    return np.log(np.maximum(scores, _LEAST))
 
 
 def logits_of(scores: Scores, space: LabelSpace) -> Floats:
@@ -36,9 +36,6 @@ class Scaling(Settings):
 
     slope: float
     shifts: list[float]
-
-    def __call__(self, scores: Scores) -> Scores:
-        return softmax(self.slope * logarithm(scores) + self.shifts)
 
     @classmethod
     def fit(cls, scores: Scores, y_true: Targets, weights: Floats, sampling: Floats) -> Self:
@@ -85,14 +82,29 @@ def fit_calibration(
     ]
 
 
+class Calibration:
+    """A model's scalings, ready to apply. As powers they take a third of the array operations."""
+
+    def __init__(self, scalings: list[Scaling], space: LabelSpace) -> None:
+        self._scales, self._exclusive, self._slopes = bool(scalings), space.exclusive, slopes(scalings)
+        if space.exclusive:
+            self._slopes = self._slopes.squeeze()
+        self._factors = np.exp([np.subtract(each.shifts, max(each.shifts)) for each in scalings])
+        self._summing = np.ones((len(space.labels), len(space.labels)))
+
+    def __call__(self, scores: Scores) -> Scores:
+        if not self._scales:  # a bundle of format 1
+            return scores
+        powers = np.maximum(scores, _LEAST) ** self._slopes
+        if self._exclusive:
+            powers *= self._factors
+            return powers / powers.dot(self._summing)
+        powers *= self._factors[:, 1]
+        return powers / (powers + np.maximum(1 - scores, _LEAST) ** self._slopes * self._factors[:, 0])
+
+
 def calibrate(scores: Scores, scalings: list[Scaling], space: LabelSpace) -> Scores:
-    if not scalings:  # a bundle of format 1
-        return scores
-    if space.exclusive:
-        return scalings[0](scores)
-    return np.column_stack(
-        [scale(_both(column))[:, 1] for scale, column in zip(scalings, scores.T, strict=True)]
-    )
+    return Calibration(scalings, space)(scores)
 
 
 def slopes(scalings: list[Scaling]) -> Floats:

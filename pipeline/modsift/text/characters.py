@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 Codes = NDArray[np.uint32]
 """Code points."""
 
+_CODE = np.dtype(np.uint32)
 _ENTITY = re.compile(r"(&#?\w{1,32};)")
 _APART = "\0"
 _character = lru_cache(1 << 12)(html.unescape)
@@ -51,8 +52,8 @@ _LOOK_ALIKES = {
     "t": "7тТτΤᎢ", "u": "υμµսՍ", "v": "νѵѴᏙ", "w": "ԝԜѡωաᎳ", "x": "хХχΧ", "y": "уУүҮγΥ", "z": "2ΖᏃ",
 }  # fmt: skip
 _BLANK = regex.compile(rf"[\s\p{{Cc}}\p{{M}}\u2800{INVISIBLE}]*+")
-_VISIBLE = frozenset(map(chr, range(ord("!"), ord("~") + 1))) - {"&"}
-"""A text that starts with one of these needs no second look."""
+_VISIBLE = frozenset(map(chr, range(ord("!"), ord("~") + 1))) - {"&", ";"}
+"""A text that starts or ends with one of these is not blank."""
 
 
 def _unescape(text: str) -> str:
@@ -64,16 +65,16 @@ def _unescape(text: str) -> str:
 def unescape(texts: Iterable[str]) -> list[str]:
     """Only an entity with its semicolon is replaced, so '&copy=1' in a link stays."""
     texts = list(texts)
-    if len(texts) == 1:
-        return [_unescape(texts[0])] if "&" in texts[0] else texts
-    if rows := [row for row, text in enumerate(texts) if "&" in text]:
-        marked = list(map(texts.__getitem__, rows))
-        # One pass over them all is much quicker, and serves unless a text holds the separator.
-        together = _unescape(_APART.join(marked)).split(_APART)
-        for row, text in zip(
-            rows, together if len(together) == len(rows) else map(_unescape, marked), strict=True
-        ):
-            texts[row] = text
+    rows = [row for row, text in enumerate(texts) if "&" in text]
+    if not rows:
+        return texts
+    marked = [texts[row] for row in rows]
+    # One pass over them all is much quicker, and serves unless a text holds the separator.
+    plain = _unescape(_APART.join(marked)).split(_APART)
+    if len(plain) != len(rows):
+        plain = list(map(_unescape, marked))
+    for row, text in zip(rows, plain, strict=True):
+        texts[row] = text
     return texts
 
 
@@ -116,7 +117,7 @@ def plain_form(text: str) -> str:
 
 
 def code_points(text: str) -> Codes:
-    return np.frombuffer(np.array(text), np.uint32, len(text))
+    return np.frombuffer(bytearray(text, "utf-32"), _CODE, -1, _CODE.itemsize)  # past the byte order mark
 
 
 _FACTS = [
@@ -154,7 +155,7 @@ def _describe(char: str) -> None:
 
 
 def learn(codes: Codes) -> None:
-    """Put these characters in CHARACTERS. To describe all of Unicode would take a minute."""
+    """Put these characters in CHARACTERS. To describe all of Unicode at once would be slow."""
     kinds = CHARACTERS["kind"]
     for code in set(codes[kinds[codes] == 0].tolist()):
         _describe(chr(code))
@@ -162,7 +163,8 @@ def learn(codes: Codes) -> None:
 
 def blank_rows(texts: Sequence[str]) -> list[int]:
     """Return the positions of the texts that hold only white space and invisible characters, or nothing."""
-    if not (rows := [row for row, text in enumerate(texts) if text[:1] not in _VISIBLE]):
+    rows = [row for row, text in enumerate(texts) if text[:1] not in _VISIBLE and text[-1:] not in _VISIBLE]
+    if not rows:
         return rows
     plain = unescape(map(texts.__getitem__, rows))
     return [row for row, text in zip(rows, plain, strict=True) if _BLANK.fullmatch(text)]

@@ -1,15 +1,17 @@
 """What the kernel is built with: Numba's compiler, and hash tables that compiled code can read.
 
-Only the kernel's modules import this one, and they are imported when a lexicon is made: Numba takes longer to
-import than most commands take to run.
+Numba takes longer to import than most commands take to run. So the modules that use this one are imported
+only when a lexicon is made, or markup is first read.
 
 Compiled code allocates nothing. Python hands it every array, so it counts no references, which would take
 most of its time. Nor does it check an index: whoever makes the arrays answers for their sizes.
 """
 
 import hashlib
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,28 +33,42 @@ Table = NDArray[Any]
 EMPTY = Key(0)
 """The key of no letters."""
 MIX = Key(0xD6E8FEB86659FD93)
-_BASE = Key(0x9E3779B97F4A7C15)
+BASE = Key(0x9E3779B97F4A7C15)
 _SLOT = np.dtype([("key", np.uint64), ("value", np.int64)])
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+}
 
 
-def _edition() -> str:
-    """Return a name for this folder's source, and for whether indices are checked."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return hashlib.sha256(repr([numba.config.BOUNDSCHECK, sources]).encode()).hexdigest()[:12]
-
-
-_EDITION = _edition()
+@cache
+def _edition(file: str) -> str:
+    """Return a name for the source of this file and this folder, and for whether indices are checked."""
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    for path in [Path(file), *sorted(Path(__file__).parent.glob("*.py"))]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
 
 
 def compiled(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and its machine code is kept on disk."""
-    # Numba's cache watches only the function's own file, and would go on running the old parts of others.
-    function.__qualname__ += f"_{_EDITION}"
+    # Numba's cache goes by this name and the function's own file. It would run the old parts of other files.
+    function.__qualname__ += f"_{_edition(inspect.getfile(function))}"
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder can be written, so each process compiles for itself.
         dispatcher.enable_caching()
     return dispatcher
+
+
+def bound(function: F, *example: Any) -> F:
+    """Return a compiled function's machine code for arguments of these types, which it then never checks.
+
+    Finding out the types of a call's arguments takes several times as long as reading a text.
+    """
+    dispatcher: Any = function
+    return dispatcher.compile(tuple(map(numba.typeof, example)))
 
 
 def part(function: F) -> F:
@@ -60,10 +76,15 @@ def part(function: F) -> F:
     return register_jitable(**_OPTIONS)(function)
 
 
+def inlined(function: F) -> F:
+    """Compile a part that runs for every token, and for which a call would cost more than its work."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
 @part
 def prefixed(letter: int, key: Key) -> Key:
     """Return the key of a word with one more letter before it (Karp and Rabin 1987). Bundles store keys."""
-    return (key + Key(letter)) * _BASE
+    return (key + Key(letter)) * BASE
 
 
 @part
@@ -79,7 +100,7 @@ def key_of(letters: Codes) -> Key:
     return joined(letters, EMPTY)
 
 
-@part
+@inlined
 def next_slot(table: Table, key: Key, slot: int) -> int:
     """Return the first slot after this one that has the key or is empty."""
     while True:
@@ -93,12 +114,12 @@ def _home(key: Key) -> int:
     return np.int64(key * MIX >> Key(32))  # type: ignore[return-value]
 
 
-@part
+@inlined
 def first_slot(table: Table, key: Key) -> int:
     return next_slot(table, key, _home(key))
 
 
-@part
+@inlined
 def find(table: Table, key: Key) -> int:
     """Return the key's first number, or 0 if it has none."""
     return table[first_slot(table, key)].value

@@ -22,6 +22,7 @@ from modsift.text.compiled import (
     compiled,
     find,
     first_slot,
+    inlined,
     joined,
     key_of,
     key_table,
@@ -271,21 +272,21 @@ def read_disguise(scan: Scan, known: Known, likenesses: Likenesses, token: Recor
     altered = marks != DIGIT and (marks > LATIN or size < len(plain))
     if not (mixed or (altered and find(likenesses.skeletons, skeleton)) or find(likenesses.slips, token.key)):
         return
-    if _is_ascii(written) and are_letters(characters, written):
+    token.doubt = LONE
+    if _is_ascii(written):
         spelled, slip = _readings(characters, known, likenesses, written, plain, False)
-        token.meant = spelled or slip
-    else:
-        token.doubt = LONE
+        if are_letters(characters, written) or (plain[0] == AT and not spelled):
+            token.meant, token.doubt = spelled or slip, NO_DOUBT
 
 
-@part
+@inlined
 def _is_marked(characters: Records, codes: Codes, one: Records, two: Records) -> bool:
     """Return whether one mark of punctuation is all that parts two tokens."""
     end = int(one.end)
     return characters[codes[end]].kind == PUNCTUATION and after(characters, codes, end) == two.start
 
 
-@part
+@inlined
 def _are_pieces(characters: Records, codes: Codes, one: Records, two: Records) -> bool:
     """Return whether two words are single letters close together, or scraps with one mark between them."""
     if one.length == 1 and two.length == 1:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from itertools import islice, permutations
 
 from modsift.text.characters import WORD, Codes
-from modsift.text.compiled import Keys, Records, Table, compiled, find, joined, key_of, keys_of, part
+from modsift.text.compiled import Keys, Records, Table, compiled, find, inlined, joined, key_of, keys_of, part
 from modsift.text.scan import AT, BLANK, HASH, Scan, after, before
 
 NO_NAME, INNER_NAME, LEADING_NAME = range(3)
@@ -66,7 +66,7 @@ def is_form(characters: Records, numbers: Table, swaps: Keys, word: Codes) -> bo
     return _is_form(characters, numbers, swaps, word)
 
 
-@part
+@inlined
 def starts_as_name(characters: Records, codes: Codes, start: int) -> bool:
     """Return whether there is a capital here, and none after it."""
     return characters[codes[start]].capital and not characters[codes[after(characters, codes, start)]].capital

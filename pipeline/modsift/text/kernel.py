@@ -4,31 +4,33 @@ It serves one text and a million, in training and in scoring, for every family t
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, starmap
 from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
+
 from modsift.core.arrays import Indices
 from modsift.text.characters import CHARACTERS, code_points, learn, plain_form
-from modsift.text.compiled import Keys, Records, compiled
+from modsift.text.compiled import Keys, bound, compiled
 from modsift.text.disguises import FIRST_PIECE, LATER_PIECE, Likenesses, mark_runs, read_disguise
-from modsift.text.forms import INNER_NAME, is_form, name_kind, swapped_endings
+from modsift.text.forms import INNER_NAME, LEADING_NAME, NO_NAME, is_form, name_kind, swapped_endings
 from modsift.text.scan import Known, Scan, cut
 from modsift.text.speller import Speller, is_foreign
-from modsift.text.typos import Typos, correct, has_many_unknown, room_for_readings
+from modsift.text.typos import Typos, correct, has_many_unknown
 
 AS_WRITTEN, RESPELLED, CORRECTED = range(3)
 """How far a text is read: not beyond its letters, through disguises, or through typos too."""
 _NEW_CHARACTER = -1
+_CHANGED, _DOUBTED = LEADING_NAME + 1, LEADING_NAME + 2
+"""Beside the kinds of name: the tokens that stand for something else, or those of only the texts in doubt."""
 
 Edit = tuple[int, int, str]
 """The start and end of a stretch of a text, and what replaces it."""
 
 
 @compiled
-def _read(
-    scan: Scan, known: Known, likenesses: Likenesses, typos: Typos, swaps: Keys, room: Records, depth: int
-) -> int:
+def _read(scan: Scan, known: Known, likenesses: Likenesses, typos: Typos, swaps: Keys, depth: int) -> int:
     """Fill the scan with its texts' tokens. Return how many are in doubt, or _NEW_CHARACTER."""
     for at in range(len(scan.codes)):
         if not scan.characters[scan.codes[at]].kind:
@@ -47,11 +49,31 @@ def _read(
                     read_disguise(scan, known, likenesses, tokens[k])
             doubts += tokens[k].doubt > 0
         if depth >= CORRECTED and has_many_unknown(scan, tokens):
-            correct(scan, known, typos, tokens, room)
+            correct(scan, known, typos, tokens)
         scan.firsts[text] = first
         start, first = end + 1, first + count
     scan.firsts[-1] = first
     return doubts
+
+
+@compiled
+def _list(scan: Scan, wanted: int, rows: Indices) -> int:
+    """Write a `_Marked` for each of the `wanted` tokens, and return how many there are."""
+    count, start = 0, 1
+    for text in range(len(scan.lengths)):
+        first, has_doubt = count, False
+        for k in range(scan.firsts[text], scan.firsts[text + 1]):
+            token = scan.tokens[k]
+            is_changed = token.doubt > 0 or token.meant != token.word
+            if is_changed if wanted >= _CHANGED else NO_NAME < token.name <= wanted:
+                row = rows[count]
+                row[0], row[1], row[2], row[3] = text, k, token.start - start, token.end - start
+                row[4], row[5] = token.meant, token.doubt
+                count, has_doubt = count + 1, has_doubt or token.doubt > 0
+        if wanted == _DOUBTED and not has_doubt:
+            count = first
+        start += scan.lengths[text] + 1
+    return count
 
 
 class _Marked(NamedTuple):
@@ -65,22 +87,6 @@ class _Marked(NamedTuple):
     doubt: int
 
 
-def _by_text(scan: Scan, chosen: Indices) -> Iterator[tuple[int, list[_Marked]]]:
-    """Yield the position of each text that has some of these tokens, and those."""
-    tokens, rows = scan.tokens.take(chosen), scan.firsts.searchsorted(chosen, "right") - 1
-    offsets = ((scan.lengths + 1).cumsum() - scan.lengths).take(rows)
-    columns = (
-        rows,
-        chosen,
-        tokens["start"] - offsets,
-        tokens["end"] - offsets,
-        tokens["meant"],
-        tokens["doubt"],
-    )
-    for row, marked in groupby(map(_Marked, *[each.tolist() for each in columns]), itemgetter(0)):
-        yield row, list(marked)
-
-
 def _edited(text: str, edits: list[Edit]) -> str:
     parts, at = [], 0
     for start, end, new in sorted(edits):
@@ -91,7 +97,8 @@ def _edited(text: str, edits: list[Edit]) -> str:
 
 def _suspects(marked: list[_Marked]) -> list[list[_Marked]]:
     """Return the runs of pieces among a text's tokens, and then each other token alone."""
-    runs, lone = list[list[_Marked]](), []
+    runs: list[list[_Marked]] = []
+    lone: list[list[_Marked]] = []
     for token in marked:
         if token.doubt == LATER_PIECE:
             runs[-1].append(token)
@@ -111,20 +118,28 @@ class Kernel:
         self._depth = RESPELLED if following is None else CORRECTED
         typos = Typos.of({} if following is None else counts, self.known, following or {})
         self._tables = self.known, speller.likenesses, typos, self._swaps
-        # This compiles the kernel, or loads it from the cache, so that no later text waits for that.
-        self.restored(["a*a"])
-        self.is_form("a")
+        # These are compiled now, or loaded from the cache, so that no text waits for that.
+        self._read = bound(_read, Scan.of([]), *self._tables, AS_WRITTEN)
+        self._list = bound(_list, Scan.of([]), _CHANGED, np.empty((1, 1), np.intp))
+        self._is_form = bound(is_form, CHARACTERS, self.known.numbers, self._swaps, code_points(""))
 
     def _scan(self, texts: Sequence[str], depth: int) -> tuple[Scan, int]:
-        scan, room = Scan.of(texts), room_for_readings()
-        doubts = _read(scan, *self._tables, room, depth)
+        scan = Scan.of(texts)
+        doubts = self._read(scan, *self._tables, depth)
         if doubts == _NEW_CHARACTER:
             learn(scan.codes)
-            doubts = _read(scan, *self._tables, room, depth)
+            doubts = self._read(scan, *self._tables, depth)
         return scan, doubts
 
     def as_written(self, texts: Sequence[str]) -> Scan:
         return self._scan(texts, AS_WRITTEN)[0]
+
+    def _by_text(self, scan: Scan, wanted: int) -> Iterator[tuple[int, list[_Marked]]]:
+        """Yield the position of each text that has some `wanted` tokens, and those."""
+        rows = np.empty((scan.firsts[-1], len(_Marked._fields)), np.intp)
+        listed = rows[: self._list(scan, wanted, rows)].tolist()
+        for row, marked in groupby(starmap(_Marked, listed), itemgetter(0)):
+            yield row, list(marked)
 
     def _edits(self, text: str, marked: list[_Marked]) -> Iterator[tuple[list[_Marked], Edit]]:
         """Yield the tokens of a text that stand for something else, and what puts that in their place."""
@@ -148,9 +163,7 @@ class Kernel:
     def restored(self, texts: Sequence[str]) -> list[str]:
         """Return the texts with each respelled or misspelt word in its plain form."""
         scan, restored = self._scan(texts, self._depth)[0], list(texts)
-        tokens = scan.found()
-        (changed,) = ((tokens["meant"] != tokens["word"]) | tokens["doubt"]).nonzero()
-        for row, marked in _by_text(scan, changed) if len(changed) else ():
+        for row, marked in self._by_text(scan, _CHANGED):
             restored[row] = _edited(texts[row], [edit for _, edit in self._edits(texts[row], marked)])
         return restored
 
@@ -160,15 +173,12 @@ class Kernel:
         Also return, by position, the plain form of the few texts whose tokens are not words one for one.
         Those need a scan of their own.
         """
-        (scan, doubts), recut = self._scan(texts, self._depth), dict[int, str]()
+        scan, doubts = self._scan(texts, self._depth)
+        recut: dict[int, str] = {}
         if not doubts:
             return scan, recut
-        tokens = scan.found()
-        (changed,) = ((tokens["meant"] != tokens["word"]) | tokens["doubt"]).nonzero()
-        meant = tokens["meant"]
-        for row, marked in _by_text(scan, changed):
-            if not any(each.doubt for each in marked):
-                continue
+        meant = scan.tokens["meant"]
+        for row, marked in self._by_text(scan, _DOUBTED):
             edits = list(self._edits(texts[row], marked))
             for pieces, (_, _, read) in edits:
                 if len(pieces) > 1 or read not in self._numbers:
@@ -180,9 +190,7 @@ class Kernel:
     def without_names(self, texts: Sequence[str], leading: bool) -> list[str]:
         """Return the texts with spaces for their names. Without `leading`, a name follows a plain word."""
         scan, kept = self.as_written(texts), list(texts)
-        kinds = scan.found()["name"]
-        (names,) = (kinds if leading else kinds == INNER_NAME).nonzero()
-        for row, marked in _by_text(scan, names) if len(names) else ():
+        for row, marked in self._by_text(scan, LEADING_NAME if leading else INNER_NAME):
             kept[row] = _edited(
                 texts[row], [(each.start, each.end, " " * (each.end - each.start)) for each in marked]
             )
@@ -192,4 +200,4 @@ class Kernel:
         """Return whether a word is a known one with another ending, or two known ones joined."""
         letters = code_points(word)
         learn(letters)
-        return is_form(CHARACTERS, self.known.numbers, self._swaps, letters)
+        return self._is_form(CHARACTERS, self.known.numbers, self._swaps, letters)

@@ -15,7 +15,7 @@ from statistics import fmean
 
 import numpy as np
 
-from modsift.core.arrays import BATCH_CHARACTERS, Floats, Mask, lengths_of
+from modsift.core.arrays import BATCH_CHARACTERS, Floats, lengths_of
 from modsift.text.characters import PLAIN, Memo, code_points, plain_form, unescape
 from modsift.text.lexicon import Lexicon
 
@@ -98,16 +98,13 @@ class Scripts:
 
     def _with_other_letters(self, texts: list[str]) -> list[int]:
         codes = code_points("".join(texts))
-        if not (kinds := self._kinds.take(codes)).all():
-            for code in set(codes[kinds == _UNSEEN].tolist()):
-                self._kinds[code] = _UNREAD if _SCRIPTS[code] and _SCRIPTS[code] not in self.read else _READ
-            kinds = self._kinds.take(codes)
-        (places,) = (kinds == _UNREAD).nonzero()
-        return (
-            np.unique(lengths_of(texts).cumsum().searchsorted(places, "right")).tolist()
-            if len(places)
-            else []
-        )
+        kinds = self._kinds.take(codes)
+        if not np.count_nonzero(kinds != _READ):
+            return []
+        for code in set(codes[kinds == _UNSEEN].tolist()):
+            self._kinds[code] = _UNREAD if _SCRIPTS[code] and _SCRIPTS[code] not in self.read else _READ
+        (places,) = (self._kinds.take(codes) == _UNREAD).nonzero()
+        return np.unique(lengths_of(texts).cumsum().searchsorted(places, "right")).tolist()
 
     def _letters(self, text: str) -> tuple[int, int]:
         """Return how many are unread, and how many there are."""
@@ -131,9 +128,9 @@ class Scripts:
         if not (rows and self.read):
             return shares
         plain = unescape(map(texts.__getitem__, rows))
-        owners, pieces = list[int](), list[str]()
+        owners, pieces = [], []
         for k in self._with_other_letters(plain):
-            # Undoing respellings takes 200 bytes for each character of a piece.
+            # Undoing respellings takes memory for each character of a piece.
             for start in range(0, len(plain[k]), BATCH_CHARACTERS):
                 owners.append(rows[k])
                 pieces.append(plain[k][start : start + BATCH_CHARACTERS])
@@ -190,7 +187,10 @@ class Languages:
 
     def _is_other(self, text: str) -> bool:
         words = _WORD.findall(plain_form(without_addresses(unescape([text])[0])))
-        signs = Counter(each for word in self._signs.intersection(words) for each in self._others[word])
+        found = self._signs.intersection(words)
+        if len(found) < _MIN_SIGNS:
+            return False
+        signs = Counter(language for word in found for language in self._others[word])
         for language, count in signs.items():
             if count >= _MIN_SIGNS:
                 rest = [word for word in words if language not in self._others.get(word, ())]
@@ -199,8 +199,8 @@ class Languages:
                     return True
         return False
 
-    def unread(self, texts: Sequence[str]) -> Mask:
-        """Return which texts have more of another language's commonest words than of the model's own."""
+    def unread(self, texts: Sequence[str]) -> list[int]:
+        """Return the positions of the texts with more of another language's commonest words than its own."""
         has_no_sign = self._signs.isdisjoint  # most texts need no closer look
-        found = [not has_no_sign(text.lower().split()) and self._is_other(text) for text in texts]
-        return np.array(found, dtype=bool)
+        signed = [row for row, text in enumerate(texts) if not has_no_sign(text.lower().split())]
+        return [row for row in signed if self._is_other(texts[row])]

@@ -3,12 +3,14 @@
 Punctuation and invisible characters are left out, and a link is its first word.
 """
 
+import threading
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from modsift.core.arrays import Indices, lengths_of
+from modsift.core.arrays import BATCH_CHARACTERS, Indices, lengths_of, stretches
 from modsift.text.characters import (
     APOSTROPHE,
     BAR,
@@ -21,7 +23,19 @@ from modsift.text.characters import (
     code_points,
     learn,
 )
-from modsift.text.compiled import Records, Table, find, key_of, key_table, keys_of, part
+from modsift.text.compiled import (
+    BASE,
+    EMPTY,
+    Key,
+    Records,
+    Table,
+    find,
+    inlined,
+    key_table,
+    keys_of,
+    part,
+    prefixed,
+)
 
 BLANK, AT, HASH, _DOT, _SLASH = map(ord, " @#./")
 _HTTP, _HTTPS, _WWW = keys_of(["http", "https", "www"])
@@ -40,36 +54,54 @@ TOKEN = np.dtype(
     ],
     align=True,
 )
+_READINGS = 6
+_READING = np.dtype([("word", np.int64), ("chance", np.float64)])
 _WORD = np.dtype([("start", np.int64), ("end", np.int64), ("count", np.int64), ("rank", np.int64)])
 
 
+class _Room(threading.local):
+    """The arrays that one thread's scans use in turn. To make new ones would take as long as to fill them."""
+
+    def __init__(self, size: int) -> None:
+        self.arrays = np.empty(size, np.uint32), np.empty(size, TOKEN), np.empty((3, _READINGS), _READING)
+
+
+_ROOM_SIZE = 2 * BATCH_CHARACTERS
+_ROOM = _Room(_ROOM_SIZE)
+
+
 class Scan(NamedTuple):
-    """Some texts, and room for what the kernel finds in them. Positions count in all the texts together."""
+    """Some texts, and what the kernel finds in them, which holds until the thread makes its next scan.
+
+    Positions count in all the texts together.
+    """
 
     characters: Records
     codes: Codes
     """The texts as written. Line feeds stand around each, so that a look at a neighbour stays inside."""
     lengths: Indices
+    firsts: Indices
+    """Each text's first token, and the number of tokens."""
     letters: Codes
     """From where each token starts, its plain form."""
     tokens: Records
-    firsts: Indices
-    """Each text's first token, and the number of tokens."""
+    readings: Records
+    """For three neighbouring tokens of a misspelt text, the words that each may be. The first is its own."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
         codes = code_points("\n".join(["", *texts, "\n"]))
-        tokens, firsts = np.empty(len(codes), TOKEN), np.empty(len(texts) + 1, np.intp)
-        return cls(CHARACTERS, codes, lengths_of(texts), codes.copy(), tokens, firsts)
+        room = _ROOM if len(codes) <= _ROOM_SIZE else _Room(len(codes))
+        return cls(CHARACTERS, codes, lengths_of(texts), np.empty(len(texts) + 1, np.intp), *room.arrays)
 
     def found(self) -> Records:
         return self.tokens[: self.firsts[-1]]
 
     def words(self) -> list[str]:
         """Return the tokens in their plain form."""
-        letters, tokens = self.letters.astype("<u4").tobytes().decode("utf-32-le"), self.found()
-        starts, ends = tokens["start"].tolist(), (tokens["start"] + tokens["length"]).tolist()
-        return [letters[start:end] for start, end in zip(starts, ends, strict=True)]
+        starts, lengths = self.found()["start"], self.found()["length"]
+        letters = self.letters[stretches(starts, lengths)].astype("<u4").tobytes().decode("utf-32-le")
+        return [letters[start:end] for start, end in pairwise([0, *lengths.cumsum().tolist()])]
 
 
 class Known(NamedTuple):
@@ -125,7 +157,7 @@ def are_letters(characters: Records, letters: Codes) -> bool:
     return count == len(letters)
 
 
-@part
+@inlined
 def _leans_on_word(characters: Records, codes: Codes, at: int) -> bool:
     """Return whether an apostrophe is inside a word, or a bar before one, and so a part of it."""
     kind = characters[codes[at]].kind
@@ -136,21 +168,21 @@ def _leans_on_word(characters: Records, codes: Codes, at: int) -> bool:
     return kind == BAR or characters[codes[before(characters, codes, at)]].kind == WORD
 
 
-@part
-def _read_word(characters: Records, codes: Codes, letters: Codes, start: int) -> tuple[int, int]:
-    """Write a word's plain form into `letters`. Return where the word ends, and the length of that form."""
-    at, length = start, 0
+@inlined
+def _read_word(characters: Records, codes: Codes, letters: Codes, start: int) -> tuple[int, int, Key]:
+    """Write a word's plain form into `letters`. Return its end, and that form's length and key."""
+    at, length, key, power = start, 0, EMPTY, BASE
     while True:
         character = characters[codes[at]]
         if character.kind == WORD or _leans_on_word(characters, codes, at):
             letters[start + length] = character.plain
-            length += 1
+            length, key, power = length + 1, key + character.plain * power, power * BASE
         elif character.kind != HIDDEN:
-            return at, length
+            return at, length, key
         at += 1
 
 
-@part
+@inlined
 def _past_link(characters: Records, codes: Codes, token: Records) -> int:
     """Return where the link ends that the token starts, or where the token ends if it starts none."""
     at = np.int64(token.end)
@@ -172,17 +204,16 @@ def cut(scan: Scan, numbers: Table, at: int, end: int, tokens: Records) -> int:
     while at < end:
         character = characters[codes[at]]
         if character.kind == WORD or _leans_on_word(characters, codes, at):
-            stop, length = _read_word(characters, codes, letters, at)
+            stop, length, key = _read_word(characters, codes, letters, at)
         elif character.kind == SYMBOL:
             letters[at] = character.plain
-            stop, length = after(characters, codes, at), 1
+            stop, length, key = after(characters, codes, at), 1, prefixed(character.plain, EMPTY)
         else:
             at += 1
             continue
         token = tokens[count]
-        token.start, token.end, token.length = at, stop, length
-        token.key = key_of(letters[at : at + length])
-        token.word = token.meant = find(numbers, token.key)
+        token.start, token.end, token.length, token.key = at, stop, length, key
+        token.word = token.meant = find(numbers, key)
         token.doubt = token.name = 0
         count += 1
         at = _past_link(characters, codes, token)

@@ -1,15 +1,22 @@
 """Sentences, and the windows in which a long text is scored."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 
 import regex
 
-# A full stop after a lone letter is an initial, or part of a word that is spelled out.
+# A full stop or a line break after a lone letter is an initial's, or in a word that is spelled out. The mark
+# comes before the looks behind it, which makes the search several times as quick.
 _BREAK = regex.compile(
-    r"""(?:[!?…؟।]|(?<!(?<![\w'’])\w)\.)["'”’)\]]{0,3}(?=\s)|[。！？]++|(?<!\s\w|^\w)(?=[\r\n])"""
+    r"""[!?…؟।.。！？\r\n](?:(?<=[。！？])[。！？]*+
+    |(?<=[\r\n])(?<!(?:\s|^)\w[\r\n])
+    |(?<=[!?…؟।.])(?<!(?<![\w'’])\w\.)["'”’)\]]{0,3}(?=\s))""",
+    regex.VERBOSE,
 )
+_ANY_BREAK = re.compile(r"[!?…؟।.。！？\r\n](?:[^a-zA-Z0-9]|(?<=[。！？\r\n]))", re.S)
 _CONTENT = regex.compile(r"[\p{L}\p{So}]")
+_LEEWAY = 1.5
+"""A sentence of up to so many widths is one window."""
 
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:
@@ -24,7 +31,7 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
 def _slide(sentence: str, width: int) -> Iterator[str]:
     """Each window starts in the middle of the last. They end at spaces, where there are any."""
     start = 0
-    while len(sentence) - start > width * 1.5:
+    while len(sentence) - start > width * _LEEWAY:
         end = sentence.rfind(" ", start + width * 3 // 4, start + width * 5 // 4)
         yield sentence[start : end if end > 0 else start + width]
         start = sentence.find(" ", start + width // 3, start + width * 2 // 3) + 1 or start + width // 2
@@ -33,12 +40,16 @@ def _slide(sentence: str, width: int) -> Iterator[str]:
         yield sentence[sentence.find(" ", -width // 2, -width // 4) + 1 or -width // 2 :]
 
 
+def may_have_parts(text: str, width: int) -> bool:
+    """Return whether a text may have several windows, which is much quicker to tell than what they are."""
+    return len(text) > width * _LEEWAY or _ANY_BREAK.search(text) is not None
+
+
 def windows(text: str, width: int) -> dict[str, int]:
     """Return the different windows of a text, at least one, and how often each occurs."""
-    found: Counter[str] = Counter()
-    for sentence, count in Counter(" ".join(text[a:b].split()) for a, b in sentences(text)).items():
-        for window in _slide(sentence, width):
-            found[window] += count
-    return {each: count for each, count in found.items() if _CONTENT.search(each)} or {
-        next(iter(found), ""): 1
-    }
+    found: dict[str, int] = {}
+    for start, end in sentences(text):
+        for window in _slide(" ".join(text[start:end].split()), width):
+            found[window] = found.get(window, 0) + 1
+    with_content = {window: count for window, count in found.items() if _CONTENT.search(window)}
+    return with_content or {next(iter(found), ""): 1}

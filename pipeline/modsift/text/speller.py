@@ -14,6 +14,7 @@ import numpy as np
 import regex
 
 from modsift.text.characters import CHARACTERS, READINGS, Codes, code_points, learn, plain_form
+from modsift.text.compiled import bound
 from modsift.text.disguises import Likenesses, readings
 from modsift.text.remembering import remembering
 from modsift.text.scan import Known
@@ -61,6 +62,8 @@ class Speller:
         self.known = Known.of(counts)
         self.likenesses = Likenesses.of(counts, self.known)
         self._total, self._by_length = math.log(self.known.total), _by_length(counts)
+        self._tables = CHARACTERS, self.known, self.likenesses
+        self._readings = bound(readings, *self._tables, code_points(""), code_points(""), False)
         self.word = remembering(self._word, 1 << 14)
         self.join = remembering(self._join, 1 << 10)
         self._found = remembering(self._look_up, 1 << 14)
@@ -72,7 +75,7 @@ class Speller:
             learn(written)
         letters = written if plain == token else code_points(plain)
         own_script = foreign and not _LATIN.search(token)
-        alike, spelled, slip = readings(CHARACTERS, self.known, self.likenesses, written, letters, own_script)
+        alike, spelled, slip = self._readings(*self._tables, written, letters, own_script)
         if plain in self.counts:
             return _Found(plain, "", alike)
         if spelled and _NUMBER.fullmatch(plain):

@@ -4,17 +4,19 @@ Saved bundles score through this code, so a step's behaviour is part of the bund
 add a new switch rather than change what an existing one does.
 """
 
+import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 from typing import Self
 
 import regex
 
-from modsift.core.errors import ModsiftError
+from modsift.core.errors import ModsiftError, needs_extra
 from modsift.text.characters import INVISIBLE, UNSPACED, unescape
 from modsift.text.lexicon import Lexicon
 from modsift.text.remembering import LONGEST
@@ -54,6 +56,7 @@ ABBREVIATIONS = {
 }  # fmt: skip
 _CAPITAL_NOUNS = {"de", "lb"}
 """In these languages a capital marks no name."""
+_ENELVO_LONGEST = 30
 Step = Callable[[str], str]
 _WORD = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]*+"
 _TAG = r"</?(?:url|user|hashtag|allcaps|censored|repeated)>"
@@ -150,14 +153,46 @@ def _steps(settings: TextSettings, language: str) -> Iterator[Step]:
         yield _replace(r"[\p{L}\p{M}*]+|([^\w\s<>])\1{2,}", _tag_repeats)
 
 
+@cache
+def _load_enelvo() -> Step:
+    """Return Enelvo (Bertaglia and Nunes 2016), which corrects Portuguese abbreviations and misspellings."""
+    from enelvo.normaliser import Normaliser
+    from rapidfuzz import process
+    from rapidfuzz.distance import Levenshtein
+
+    # Enelvo logs each word that it cannot correct, and comments do not belong in a log.
+    normaliser = Normaliser(logger=logging.Logger(__name__, logging.CRITICAL))
+    words, in_use = list(normaliser.main_lex), Lock()
+
+    @lru_cache(1 << 17)  # It corrects each word on its own, so each different one is looked up once.
+    def normalise(token: str) -> str:
+        word = token.lower()
+        if (
+            not token.isalpha()
+            or len(token) > _ENELVO_LONGEST
+            or max(token) > "ÿ"
+            or word in normaliser.ok_lex
+        ):
+            return token
+        with in_use:
+            if word not in normaliser.in_lex and word not in normaliser.norm_lex:
+                # Its own search for near words is a Python loop over the whole lexicon. This finds the same.
+                near = process.extract(
+                    word, words, scorer=Levenshtein.distance, score_cutoff=normaliser.threshold, limit=None
+                )
+                normaliser.main_lex = dict.fromkeys(each[0] for each in near)
+            return normaliser.normalise(word)
+
+    return normalise
+
+
 def _enelvo(language: str) -> Step:
     if primary_codes(language) != {"pt"}:
         raise ModsiftError(
             f"preprocess.enelvo turns unknown words into Portuguese ones, but the language is {language}."
         )
-    from modsift.text.enelvo import normalise
-
-    return normalise
+    with needs_extra("enelvo", "The enelvo step"):
+        return _load_enelvo()
 
 
 class Tokeniser:

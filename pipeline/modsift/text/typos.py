@@ -34,7 +34,7 @@ from modsift.text.disguises import FIRST_PIECE, NO_DOUBT, run_key
 from modsift.text.forms import starts_as_name
 from modsift.text.scan import AT, HASH, Known, Scan, are_letters, before, letter_at
 
-_SHORTEST, _LONGEST, _MAX_WORDS, _MAX_READINGS = 3, 24, 30_000, 5
+_SHORTEST, _LONGEST, _MAX_WORDS = 3, 24, 30_000
 _MIN_UNKNOWN = 0.4
 """The share of a text's words that must be unknown for a closer look. Names and hashtags do not count."""
 _LOW_RATE, _HIGH_RATE, _MIN_EVIDENCE = 0.3, 0.9, 6
@@ -49,7 +49,6 @@ _FLATTER, _RARE = 0.3, 10
 _AS_WRITTEN, _MIN_CHANCE = 2.5, 0.5
 """The odds in favour of leaving a word, and how likely another must be to replace it."""
 _DISCOUNT = 0.75
-_READING = np.dtype([("word", np.int64), ("chance", np.float64)])
 
 
 class Typos(NamedTuple):
@@ -87,11 +86,6 @@ class Typos(NamedTuple):
             spare[numbers[first]] -= (sum(after.values()) - _DISCOUNT * len(after)) / counts[first]
         near, seen = key_table(forms[:size], owners), key_table(np.fromiter(pairs, Key), pairs.values())
         return cls(near, word_table(letter_runs), new, seen, spare)
-
-
-def room_for_readings() -> Records:
-    """Return room for the readings of three neighbouring tokens. A token's first reading is itself."""
-    return np.empty((3, 1 + _MAX_READINGS), _READING)
 
 
 @part
@@ -281,8 +275,9 @@ def _meant(known: Known, typos: Typos, room: Records, k: int, count: int) -> int
 
 
 @part
-def correct(scan: Scan, known: Known, typos: Typos, tokens: Records, room: Records) -> None:
+def correct(scan: Scan, known: Known, typos: Typos, tokens: Records) -> None:
     """Give the misspelt tokens of a text the words that were meant. Pieces of a run are the speller's."""
+    room = scan.readings
     rate = _rate(scan, known, typos, tokens, room[0])
     if not rate:
         return

@@ -10,7 +10,6 @@ from modsift.core.arrays import Scores
 from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
 from modsift.models.protocol import BaseClassifier
-from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
 from modsift.models.storage import Arrays, load_arrays, save_arrays
 from modsift.text.lexicon import Lexicon
@@ -52,10 +51,10 @@ class Classifier(BaseClassifier):
 
         self.space, self._lexicon, self.arrays = space, lexicon, arrays
         names = bool(arrays["drops_names"]), bool(arrays.get("leading_names", False))  # from format 4
-        self._scorer = Scorer(Features(lexicon, arrays["keys"], stem, *names), arrays, len(space.labels))
+        self._scorer = Scorer(Features(lexicon, arrays["keys"], stem, *names), arrays, space)
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:
-        return from_logits(self._scorer.logits(texts), self.space)
+        return self._scorer(texts)
 
     def lexicon(self) -> Lexicon:
         return self._lexicon

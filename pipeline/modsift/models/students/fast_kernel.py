@@ -9,9 +9,23 @@ from numpy.typing import NDArray
 
 from modsift.core.arrays import Floats, Indices, Scores, batches, stretches
 from modsift.core.errors import ModsiftError
+from modsift.data.space import LabelSpace
 from modsift.models.storage import Arrays
 from modsift.text.characters import Codes, unescape
-from modsift.text.compiled import MIX, Key, Keys, Records, Table, compiled, find, key_of, key_table, part
+from modsift.text.compiled import (
+    MIX,
+    Key,
+    Keys,
+    Records,
+    Table,
+    bound,
+    compiled,
+    find,
+    inlined,
+    key_of,
+    key_table,
+    part,
+)
 from modsift.text.forms import INNER_NAME, LEADING_NAME, NO_NAME
 from modsift.text.lexicon import MIN_COUNT, Lexicon
 from modsift.text.scan import AT, Scan
@@ -19,8 +33,6 @@ from modsift.text.tokeniser import Tokeniser
 
 MAX_AFFIXES, PAIR_BITS = 100_000, 19
 _PAIR_SHIFT, _SUFFIX = Key(64 - PAIR_BITS), Key(1)
-_NO_WORD = -1
-"""What stands before a text's first token."""
 
 
 class Affixes(NamedTuple):
@@ -41,6 +53,7 @@ class Weights(NamedTuple):
     """The votes of each bucket of pairs."""
     head: Floats
     """From the vectors to the labels, with the bias as its last row."""
+    exclusive: bool
 
 
 @part
@@ -51,53 +64,79 @@ def _affix_keys(word: Codes, stem: int) -> tuple[Key, Key]:
     return key_of(word[:stem]), key_of(word[-stem:]) + _SUFFIX
 
 
+@inlined
+def _bucket(tokens: Records, k: int) -> Key:
+    """Return the bucket of a text's token together with the one before it."""
+    previous = tokens[k - 1].meant + 1 if k else 0
+    return (Key(previous) * MIX + Key(tokens[k].meant)) * MIX >> _PAIR_SHIFT
+
+
 @part
-def _features(affixes: Affixes, letters: Codes, token: Records, previous: int) -> tuple[int, int, int]:
-    """Return the numbers of an unknown token's start and end, and the bucket of any token's pair."""
-    pair = int((Key(previous + 1) * MIX + Key(token.meant)) * MIX >> _PAIR_SHIFT)
-    if token.meant or NO_NAME < token.name <= affixes.dropped:
-        return 0, 0, np.int64(pair)
+def _affixes_of(affixes: Affixes, letters: Codes, token: Records) -> tuple[int, int]:
+    """Return the numbers of an unknown token's start and end."""
+    if NO_NAME < token.name <= affixes.dropped:
+        return 0, 0
     start, end = _affix_keys(letters[token.start : token.start + token.length], affixes.stem)
-    return find(affixes.numbers, start), find(affixes.numbers, end), np.int64(pair)
+    return find(affixes.numbers, start), find(affixes.numbers, end)
+
+
+@inlined
+def _pool(affixes: Affixes, weights: Weights, letters: Codes, tokens: Records, pooled: Floats) -> None:
+    """Leave in `pooled` the highest of a text's vectors, or 0, and then the sums of its votes."""
+    size, words, parts = len(weights.head) - 1, weights.words, weights.affixes
+    for column in range(len(pooled)):
+        pooled[column] = 0
+    for k in range(len(tokens)):
+        word = tokens[k].meant
+        start, end = (0, 0) if word else _affixes_of(affixes, letters, tokens[k])
+        for column in range(len(pooled)):
+            value = words[word, column]
+            if not word:
+                value += parts[start, column] + parts[end, column]
+            pooled[column] = max(pooled[column], value) if column < size else pooled[column] + value
+    # In a loop of their own, the reads of this large table need not wait for each other.
+    for label in range(len(pooled) - size):
+        for k in range(len(tokens)):
+            pooled[size + label] += weights.pairs[_bucket(tokens, k), label]
+
+
+@part
+def _to_chances(logits: Floats, exclusive: bool) -> None:
+    """Replace a text's logits with their softmax, or each with its sigmoid."""
+    highest, total = -math.inf, 0.0
+    for label in range(len(logits)):
+        highest = max(highest, logits[label])
+    for label in range(len(logits)):
+        logits[label] = math.exp(logits[label] - highest) if exclusive else 1 / (1 + math.exp(-logits[label]))
+        total += logits[label]
+    for label in range(len(logits) if exclusive else 0):
+        logits[label] /= total
 
 
 @compiled
-def _score(
-    affixes: Affixes, weights: Weights, letters: Codes, tokens: Records, firsts: Indices, pooled: Floats
-) -> None:
-    """Pool each text's tokens as `fast_training.Network` does. The last columns get the logits."""
-    words, head = weights.words, weights.head
-    size, labels = len(head) - 1, head.shape[1]
-    for text in range(len(pooled)):
-        row, previous = pooled[text], _NO_WORD
-        for k in range(firsts[text], firsts[text + 1]):
-            start, end, pair = _features(affixes, letters, tokens[k], previous)
-            previous = word = tokens[k].meant
-            for column in range(size + labels):
-                value = words[word, column]
-                if not word:
-                    value = value + weights.affixes[start, column] + weights.affixes[end, column]
-                if column < size:
-                    row[column] = max(row[column], value)
-                else:
-                    row[column] += value + weights.pairs[pair, column - size]
-        root = math.sqrt(max(firsts[text + 1] - firsts[text], 1))
-        for label in range(labels):
-            logit = row[size + label] / root + head[size, label]
+def _score(affixes: Affixes, weights: Weights, scan: Scan, pooled: Floats, scores: Scores) -> None:
+    """Score each text of a scan as `fast_training.Network` does."""
+    head, size = weights.head, len(weights.head) - 1
+    for text in range(len(scores)):
+        tokens = scan.tokens[scan.firsts[text] : scan.firsts[text + 1]]
+        _pool(affixes, weights, scan.letters, tokens, pooled)
+        for label in range(scores.shape[1]):
+            logit = pooled[size + label] / math.sqrt(max(len(tokens), 1)) + head[size, label]
             for column in range(size):
-                logit += row[column] * head[column, label]
-            row[size + label] = logit
+                logit += pooled[column] * head[column, label]
+            scores[text, label] = logit
+        _to_chances(scores[text], weights.exclusive)
 
 
 @compiled
-def _encode(
-    affixes: Affixes, letters: Codes, tokens: Records, firsts: Indices, rows: NDArray[np.int32]
-) -> None:
-    for text in range(len(firsts) - 1):
-        previous = _NO_WORD
-        for k in range(firsts[text], firsts[text + 1]):
-            rows[k, 1], rows[k, 2], rows[k, 3] = _features(affixes, letters, tokens[k], previous)
-            rows[k, 0] = previous = tokens[k].meant
+def _encode(affixes: Affixes, scan: Scan, rows: NDArray[np.int32]) -> None:
+    for text in range(len(scan.lengths)):
+        first = scan.firsts[text]
+        tokens = scan.tokens[first : scan.firsts[text + 1]]
+        for k in range(len(tokens)):
+            row = rows[first + k]
+            row[0], row[3] = tokens[k].meant, _bucket(tokens, k)
+            row[1], row[2] = (0, 0) if row[0] else _affixes_of(affixes, scan.letters, tokens[k])
 
 
 @compiled
@@ -166,46 +205,47 @@ class Features:
         for batch in batches(texts):
             scan = self.lexicon.kernel.as_written(self.lexicon.restore(texts[batch]))
             rows = np.empty((scan.firsts[-1], 4), np.int32)
-            _encode(self.affixes, scan.letters, scan.tokens, scan.firsts, rows)
+            _encode(self.affixes, scan, rows)
             rows[:, 1:3] += of_words[rows[:, 0]]
             parts.append(rows)
             lengths.append(np.diff(scan.firsts))
         return Tokens(np.vstack(parts), np.concatenate([[0], *lengths]).cumsum())
 
 
+def _weights(features: Features, arrays: Arrays, space: LabelSpace) -> Weights:
+    size, labels, buckets = len(arrays["weights"]), len(space.labels), arrays["buckets"]
+    shapes = {
+        "words": (len(features.lexicon.counts) + 1, size + labels),
+        "affixes": (len(features.keys) + 1, size + labels),
+        "pairs": (len(buckets), labels),
+        "weights": (size, labels),
+        "bias": (labels,),
+    }
+    # Compiled code would read past the end of an array that is too small.
+    if any(arrays[name].shape != shape for name, shape in shapes.items()) or np.any(buckets >> PAIR_BITS):
+        raise ModsiftError("The fast model's weights do not fit its words and labels. Retrain it.")
+    pairs = np.zeros((1 << PAIR_BITS, labels), np.float32)
+    pairs[buckets] = arrays["pairs"]
+    words, affixes = (np.array(arrays[name], np.float32, order="C") for name in ("words", "affixes"))
+    head = np.array([*arrays["weights"], arrays["bias"]], np.float64)
+    return Weights(words, affixes, pairs, head, space.exclusive)
+
+
 class Scorer:
-    def __init__(self, features: Features, arrays: Arrays, labels: int) -> None:
-        self._kernel, self._affixes, self._size = (
-            features.lexicon.kernel,
-            features.affixes,
-            len(arrays["weights"]),
-        )
-        self._width, buckets = self._size + labels, arrays["buckets"]
-        shapes = {
-            "words": (len(features.lexicon.counts) + 1, self._width),
-            "affixes": (len(features.keys) + 1, self._width),
-            "pairs": (len(buckets), labels),
-            "weights": (self._size, labels),
-            "bias": (labels,),
-        }
-        # Compiled code would read past the end of an array that is too small.
-        if any(arrays[name].shape != shape for name, shape in shapes.items()) or np.any(buckets >> PAIR_BITS):
-            raise ModsiftError("The fast model's weights do not fit its words and labels. Retrain it.")
-        pairs = np.zeros((1 << PAIR_BITS, labels), np.float32)
-        pairs[buckets] = arrays["pairs"]
-        words, affixes = (np.array(arrays[name], np.float32, order="C") for name in ("words", "affixes"))
-        head = np.array([*arrays["weights"], arrays["bias"]], np.float64)
-        self._weights = Weights(words, affixes, pairs, head)
-        self.logits([""])  # so that no later text waits for the compiler
+    def __init__(self, features: Features, arrays: Arrays, space: LabelSpace) -> None:
+        self._kernel, self._affixes = features.lexicon.kernel, features.affixes
+        self._weights, self._labels = _weights(features, arrays, space), len(space.labels)
+        self._width = arrays["words"].shape[1]
+        self._score = bound(_score, self._affixes, self._weights, Scan.of([]), np.empty(1), np.empty((1, 1)))
 
-    def _pooled(self, scan: Scan) -> Scores:
-        pooled = np.zeros((len(scan.lengths), self._width))
-        _score(self._affixes, self._weights, scan.letters, scan.tokens, scan.firsts, pooled)
-        return pooled[:, self._size :]
+    def _scores(self, scan: Scan) -> Scores:
+        scores = np.empty((len(scan.lengths), self._labels))
+        self._score(self._affixes, self._weights, scan, np.empty(self._width), scores)
+        return scores
 
-    def logits(self, texts: Sequence[str]) -> Scores:
+    def __call__(self, texts: Sequence[str]) -> Scores:
         scan, recut = self._kernel.as_meant(unescape(texts))
-        logits = self._pooled(scan)
+        scores = self._scores(scan)
         if recut:
-            logits[list(recut)] = self._pooled(self._kernel.as_written(list(recut.values())))
-        return logits
+            scores[list(recut)] = self._scores(self._kernel.as_written(list(recut.values())))
+        return scores

@@ -1,4 +1,4 @@
-"""Finding the few texts of a batch that may hold markup, with array operations on all their characters."""
+"""Finding the few texts of a batch that may hold markup, with a compiled loop over their characters."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.core.arrays import lengths_of
+from modsift.core.arrays import Indices, Mask, lengths_of
+from modsift.text.compiled import bound, compiled
 
 # A character, and what must stand before and after it. A line feed stands around each text, and a question
 # mark for all that is not ASCII.
@@ -29,37 +30,42 @@ _CLUES = {
 }
 
 
-def _allowed(side: int) -> NDArray[np.bool_]:
-    table = np.zeros((128, 128), dtype=bool)
-    for character, sides in _CLUES.items():
-        table[ord(character), [*map(ord, re.findall(sides[side], "".join(map(chr, range(128))), re.S))]] = (
-            True
-        )
+def _allowed() -> Mask:
+    """Return, by clue and then by side, which characters may stand there."""
+    table, every = np.zeros((128, 2, 128), dtype=bool), "".join(map(chr, range(128)))
+    for clue, sides in _CLUES.items():
+        for side, pattern in enumerate(sides):
+            table[ord(clue), side, [ord(each) for each in re.findall(pattern, every, re.S)]] = True
     return table
 
 
-_BEFORE, _AFTER = _allowed(0), _allowed(1)
-_IS_CLUE = bytes(chr(code) in _CLUES for code in range(256))
-_ANY_CLUE = re.compile(
-    "|".join(f"{re.escape(clue)}(?<={before}.){after}" for clue, (before, after) in _CLUES.items()).encode(),
-    re.S,
-)
-_FEW = 8
+@compiled
+def _mark(is_clue: Mask, allowed: Mask, joined: NDArray[np.uint8], lengths: Indices, rows: Indices) -> int:
+    """Write the positions of the texts that have a clue, and return how many there are."""
+    start, count = 2, 0
+    for row in range(len(lengths)):
+        end = start + lengths[row] + 1
+        for at in range(start - 1, end - 1):  # from the line feed before the text
+            clue = joined[at]
+            if is_clue[clue] and allowed[clue, 0, joined[at - 1]] and allowed[clue, 1, joined[at + 1]]:
+                rows[count] = row
+                count += 1
+                break
+        start = end
+    return count
 
 
-def has_clue(text: str) -> bool:
-    return _ANY_CLUE.search(f" \n{text}\n".encode("ascii", "replace")) is not None
+def _joined(texts: Sequence[str]) -> NDArray[np.uint8]:
+    return np.frombuffer("\n".join([" ", *texts, ""]).encode("ascii", "replace"), _BYTE)
+
+
+_BYTE, _ALLOWED = np.dtype(np.uint8), _allowed()
+_IS_CLUE = _ALLOWED.any(axis=(1, 2))
+_find = bound(_mark, _IS_CLUE, _ALLOWED, _joined([]), lengths_of([]), lengths_of([]))
 
 
 def may_hold_markup(texts: Sequence[str]) -> list[int]:
     """Return the positions of the texts that are worth parsing."""
-    if len(texts) <= _FEW:
-        return [row for row, text in enumerate(texts) if has_clue(text)]
-    joined = "\n".join([" ", *texts, " "]).encode("ascii", "replace")
-    (places,) = np.frombuffer(joined.translate(_IS_CLUE), dtype=bool)[:-2].nonzero()
-    codes = np.frombuffer(joined, dtype=np.uint8)
-    found = codes[places]
-    places = places[_BEFORE[found, codes[places - 1]] & _AFTER[found, codes[places + 1]]]
-    if not len(places):
-        return []
-    return np.unique((lengths_of(texts) + 1).cumsum().searchsorted(places)).tolist()
+    rows = np.empty(len(texts), np.intp)
+    count = _find(_IS_CLUE, _ALLOWED, _joined(texts), lengths_of(texts), rows)
+    return rows[:count].tolist() if count else []

@@ -3,6 +3,7 @@
 A link in any markup reads as its label, and then its bare address.
 """
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,11 +13,15 @@ import regex
 
 from modsift.text.markup.draft import QUOTE, UNQUOTE, Draft, Piece
 
-_ANY_MARK = regex.compile(r"[*_~|`\\:!]")
+# Each pass has a quick pattern, without which it would change nothing.
+_ANY_MARK = re.compile(
+    r"[*_~|`\\:!](?:(?<=([*_~|`])).*?\1|(?<=\\)|(?<=upload:)|(?<=:)[a-z0-9_+-]{1,40}:|(?<=!)[<&])", re.S
+)
+_ANY_LINE = re.compile(r"\n[ \t]*+(?:[`~>&*+#-]|..?[.)] )")
 _MARK = regex.compile(
     r"""(?P<upload>upload)://|(?:https?://|www\.)\S*[^\s*_~|`]|@\w*[^\W_]|¯\\*+_\(ツ\)_
     |(?P<escape>\\)[!-/:-@\[-`{-~]
-    |(?<![^\W_]):(?P<emoji>[a-z0-9_+-]{1,40}):(?:t[2-6]:)?(?![^\W_])
+    |:(?<![^\W_]:)(?P<emoji>[a-z0-9_+-]{1,40}):(?:t[2-6]:)?(?![^\W_])
     |(?P<spoiler>(?:>|&gt;)!)|(?P<unspoiler>!(?:<|&lt;))
     |(?P<run>\*++|_++|~++|\|++|`++)""",
     regex.VERBOSE,
@@ -47,7 +52,7 @@ _ATTRIBUTION = regex.compile(
     \ (?:wrote|said|writes|escreveu|disse):(?=\s{{1,8}}(?:{QUOTE}|{_ANGLE}))""",
     regex.VERBOSE,
 )
-_ATTRIBUTING = regex.compile(r"(?:wrote|said|writes|escreveu|disse):")
+_ATTRIBUTING = re.compile(r":(?:(?<=wrote:|disse:)|(?<=said:)|(?<=writes:)|(?<=escreveu:))")
 _ADDRESS = regex.compile(r"(?i)(?:<[^<>]*+>|[\s*_]){0,4}+(?:https?://|www\.)")
 _NAME = regex.compile(r"(?:<[^<>]*+>){0,4}+(?:[@#]|/?[ru]/)")
 _DEFINITION = regex.compile(r"(?m)^ {0,3}\[\d{1,3}\]: ")
@@ -148,7 +153,7 @@ def read_inline(draft: Draft) -> None:
 
 def read_attributions(draft: Draft) -> None:
     """Count a line such as "Sam wrote:" as part of the quote that follows it."""
-    if ":" in draft.source and _ATTRIBUTING.search(draft.source):
+    if _ATTRIBUTING.search(draft.source):
         for line in _ATTRIBUTION.finditer(draft.source):
             draft.replace(line.start(), line.start(), QUOTE)
             draft.replace(line.end(), line.end(), UNQUOTE)
@@ -156,6 +161,8 @@ def read_attributions(draft: Draft) -> None:
 
 def read_lines(draft: Draft) -> None:
     text, in_code = draft.source, False
+    if not _ANY_LINE.search("\n" + text):
+        return
     marks = list(_LINE.finditer(text))
     is_list = sum(bool(mark["item"]) for mark in marks) > 1
     for mark, following in zip_longest(marks, marks[1:]):

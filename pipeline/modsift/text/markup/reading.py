@@ -4,10 +4,10 @@ Saved bundles score through this code, so its behaviour is part of the bundle fo
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from modsift.text.markup.clues import may_hold_markup
 from modsift.text.markup.draft import QUOTE, UNQUOTE, Draft, Piece
 from modsift.text.markup.markdown import read_attributions, read_inline, read_lines, read_links
 from modsift.text.markup.tags import read_tags
@@ -51,15 +51,23 @@ class Located(NamedTuple):
         return self.starts[start], max(self.ends[start:end])
 
 
+@cache
+def _sieve() -> Callable[[Sequence[str]], list[int]]:
+    """Return what finds the texts that may hold markup. It loads Numba, which most commands do without."""
+    from modsift.text.markup.clues import may_hold_markup
+
+    return may_hold_markup
+
+
 def _rewritten(text: str) -> tuple[str, list[list[Piece]]]:
     """Return the text with no markup but the bounds of quotes, and what each pass made of it."""
-    changes = []
+    changes, draft = [], Draft(text)
     for read in _PASSES:
-        read(draft := Draft(text))
+        read(draft)
         if pieces := draft.pieces():
-            text = "".join([piece[0] for piece in pieces])
+            draft = Draft("".join([piece[0] for piece in pieces]))
             changes.append(pieces)
-    return text, changes
+    return draft.source, changes
 
 
 def _tidy(text: str) -> str:
@@ -82,7 +90,7 @@ def _own(text: str) -> str | None:
 def read_markup(texts: Sequence[str]) -> Readings:
     """Return the readings of these texts. One with no markup comes back unchanged."""
     readings = Readings(list(texts), {})
-    for row in may_hold_markup(readings.whole):
+    for row in _sieve()(readings.whole):
         text, changes = _rewritten(readings.whole[row])
         if changes:
             readings.whole[row] = _tidy(text)
@@ -94,7 +102,7 @@ def read_markup(texts: Sequence[str]) -> Readings:
 def locate(text: str) -> Located:
     """Return the whole reading of one text, with the way back to it."""
     located = Located.as_written(text)
-    marked, changes = _rewritten(text) if may_hold_markup([text]) else (text, [])
+    marked, changes = _rewritten(text) if _sieve()([text]) else (text, [])
     if not changes:
         return located
     lines = [each for line in _SEEN.finditer(marked) for each in (("\n", 0, 0), (line[0], *line.span()))]
