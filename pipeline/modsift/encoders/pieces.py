@@ -73,10 +73,10 @@ def _letters(text: str) -> int:
 
 
 def _text(doc: str | Sequence[str]) -> str:
-    if not isinstance(doc, str):
-        words = chain.from_iterable([_TAGS[token]] if token in _TAGS else run for token, run in groupby(doc))
-        doc = " ".join(["", *words])  # a byte-level tokeniser knows a word by the space before it
-    return doc.encode("utf-8", "replace").decode()  # no tokeniser takes half an emoji
+    if isinstance(doc, str):
+        return doc
+    words = chain.from_iterable([_TAGS[token]] if token in _TAGS else run for token, run in groupby(doc))
+    return " ".join(["", *words])  # a byte-level tokeniser knows a word by the space before it
 
 
 class Pieces:

@@ -71,7 +71,6 @@ class Embedder:
         return cls(encoder, own_words(encoder.pieces.commonest(LEXICON_PIECES)), settings.level)._shared()
 
     def encode(self, texts: Sequence[str]) -> list[Dense]:
-        texts = [text.encode("utf-8", "replace").decode() for text in texts]
         plain = self.lexicon.restore(unescape(texts))
         # A view would keep its whole batch in memory.
         return [each[:MAX_WORDS].copy() for each in self.encoder.first(plain)]
@@ -100,7 +99,7 @@ class Embedder:
 
 def _hashed(word: str) -> list[int]:
     """The n-grams are hashed, so that a bundle holds no piece of an example."""
-    return [crc32(each.encode("utf-8", "replace")) % _BUCKETS for each in char_ngrams(word, 2, 5)]
+    return [crc32(each.encode()) % _BUCKETS for each in char_ngrams(word, 2, 5)]
 
 
 _buckets = remembering(_hashed, 1 << 14)
