@@ -25,7 +25,6 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import modsift
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
-from modsift.queue.arrivals import judge
 from modsift.workspace.layout import Layout
 from workspace import CORPORA, bundle_macro_f1, labelled, trained
 
@@ -100,6 +99,10 @@ def per_text(score: Scorer, texts: list[str], size: int | None = None) -> float:
     return seconds(deque, map(score, calls), 0) / len(texts)
 
 
+def _served(model: modsift.Model, texts: list[str]) -> list[Any]:
+    return list(model.judge(texts))
+
+
 def cold_start(code: str) -> float:
     return median(seconds(subprocess.check_call, [sys.executable, "-c", code]) for _ in range(SLOW_ROUNDS))
 
@@ -112,17 +115,17 @@ def compare(corpus: str, split: str) -> None:
     batch, single, served = (defaultdict[Any, list[float]](list) for _ in range(3))
     for turn in range(ROUNDS):
         # Loaded anew for each figure, so that it has not met these texts.
-        batch["fast"].append(per_text(modsift.load(folder).predict, texts))
+        batch["fast"].append(per_text(modsift.load(folder).predict_proba, texts))
         for name, score in peers.items():
             batch[name].append(per_text(score, texts))
-        single["fast"].append(per_text(modsift.load(folder).predict, texts, 1))
+        single["fast"].append(per_text(modsift.load(folder).predict_proba, texts, 1))
         single["fastText"].append(per_text(peers["fastText"], texts, 1))
         single["alt-profanity-check"].append(per_text(profanity_check.predict, some, 1))
         if turn < SLOW_ROUNDS:
             batch["BERT-base"].append(per_text(forward, some))
             loading.append(seconds(modsift.load, folder))
             for size in SERVED_SIZES:
-                served[size].append(size * per_text(partial(judge, modsift.load(folder)), texts, size))
+                served[size].append(size * per_text(partial(_served, modsift.load(folder)), texts, size))
 
     def ratio(slower: list[float], quicker: list[float]) -> float:
         return median(a / b for a, b in zip(slower, quicker, strict=False))

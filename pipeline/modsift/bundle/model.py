@@ -297,9 +297,9 @@ class Model:
     def raw_scores(self, texts: Sequence[str]) -> Scores:
         """Return the classifier's own scores, before calibration."""
         # One long text may have 50,000 windows, whose tokens and features must not all be held at once.
-        if len(texts) > 1 and len(parts := list(batches(texts))) > 1:
-            return np.vstack([self._classified(texts[part]) for part in parts])
-        return self._classified(texts)
+        if len(texts) < 2:
+            return self._classified(texts)
+        return np.concatenate([self._classified(texts[part]) for part in batches(texts)])
 
     def _classified(self, texts: Sequence[str]) -> Scores:
         return self.classifier.predict_proba(self.tokeniser.docs(texts) if self.tokeniser else texts)

@@ -9,6 +9,7 @@ most of its time. Nor does it check an index: whoever makes the arrays answers f
 
 import hashlib
 import inspect
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -26,6 +27,8 @@ from modsift.text.characters import Codes, code_points
 F = TypeVar("F", bound=Callable[..., Any])
 Key = np.uint64
 Keys = NDArray[np.uint64]
+Record = Any
+"""An element of a structured array. In compiled code its fields are attributes."""
 Records = NDArray[Any]
 Table = NDArray[Any]
 """From keys to numbers other than 0, by open addressing. A key may have several numbers."""
@@ -46,7 +49,7 @@ _OPTIONS: dict[str, Any] = {
 @cache
 def _edition(file: str) -> str:
     """Return a name for the source of this file and this folder, and for whether indices are checked."""
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    digest = hashlib.sha256(str(os.environ.get("NUMBA_BOUNDSCHECK")).encode())
     for path in [Path(file), *sorted(Path(__file__).parent.glob("*.py"))]:
         digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

@@ -17,6 +17,7 @@ from modsift.text.compiled import (
     EMPTY,
     Key,
     Keys,
+    Record,
     Records,
     Table,
     compiled,
@@ -120,8 +121,8 @@ def _is_among(letter: int, letters: int) -> bool:
 
 
 @part
-def _can_be(character: Records, letter: int) -> bool:
-    return character.plain == letter or _is_among(letter, int(character.readings))
+def _can_be(character: Record, letter: int) -> bool:
+    return character.plain == letter or _is_among(letter, character.readings)
 
 
 @part
@@ -260,17 +261,18 @@ def readings(
 
 
 @part
-def read_disguise(scan: Scan, known: Known, likenesses: Likenesses, token: Records) -> None:
+def read_disguise(scan: Scan, known: Known, likenesses: Likenesses, token: Record) -> None:
     """Read an unknown token that may spell a word, or that mixes letters with stand-ins."""
     characters, codes = scan.characters, scan.codes
     written, plain = codes[token.start : token.end], scan.letters[token.start : token.start + token.length]
     skeleton, size, marks = _skeleton(characters, written)
     mixed = marks & LATIN > 0 and marks > LATIN and plain[0] != AT
     if mixed and marks == LATIN | DIGIT:  # A digit at the edge of a word, as in 'mp3', is most often a digit.
-        last = codes[before(characters, codes, int(token.end))]
+        last = codes[before(characters, codes, token.end)]
         mixed = characters[written[0]].marks & characters[last].marks == LATIN
     altered = marks != DIGIT and (marks > LATIN or size < len(plain))
-    if not (mixed or (altered and find(likenesses.skeletons, skeleton)) or find(likenesses.slips, token.key)):
+    is_slip = plain[0] != AT and find(likenesses.slips, token.key) > 0
+    if not (mixed or (altered and find(likenesses.skeletons, skeleton)) or is_slip):
         return
     token.doubt = LONE
     if _is_ascii(written):
@@ -280,17 +282,17 @@ def read_disguise(scan: Scan, known: Known, likenesses: Likenesses, token: Recor
 
 
 @inlined
-def _is_marked(characters: Records, codes: Codes, one: Records, two: Records) -> bool:
+def _is_marked(characters: Records, codes: Codes, one: Record, two: Record) -> bool:
     """Return whether one mark of punctuation is all that parts two tokens."""
-    end = int(one.end)
+    end = one.end
     return characters[codes[end]].kind == PUNCTUATION and after(characters, codes, end) == two.start
 
 
 @inlined
-def _are_pieces(characters: Records, codes: Codes, one: Records, two: Records) -> bool:
+def _are_pieces(characters: Records, codes: Codes, one: Record, two: Record) -> bool:
     """Return whether two words are single letters close together, or scraps with one mark between them."""
-    if one.length == 1 and two.length == 1:
-        at = int(one.end)
+    if one.length + two.length == 2:
+        at = one.end
         for _ in range(_MAX_GAP):
             if at < two.start:
                 at = after(characters, codes, at)
@@ -301,7 +303,7 @@ def _are_pieces(characters: Records, codes: Codes, one: Records, two: Records) -
 
 
 @part
-def _spell_one_word(scan: Scan, known: Known, one: Records, two: Records) -> bool:
+def _spell_one_word(scan: Scan, known: Known, one: Record, two: Record) -> bool:
     """Two pieces alone must spell a word exactly, and not be two everyday words."""
     rarer = min(known.words[one.word].count, known.words[two.word].count)
     if rarer > _EVERYDAY_SHARE * known.total and not _is_marked(scan.characters, scan.codes, one, two):

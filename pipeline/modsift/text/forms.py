@@ -10,7 +10,18 @@ from collections.abc import Iterable
 from itertools import islice, permutations
 
 from modsift.text.characters import WORD, Codes
-from modsift.text.compiled import Keys, Records, Table, compiled, find, inlined, joined, key_of, keys_of, part
+from modsift.text.compiled import (
+    Keys,
+    Records,
+    Table,
+    compiled,
+    find,
+    inlined,
+    joined,
+    key_of,
+    keys_of,
+    part,
+)
 from modsift.text.scan import AT, BLANK, HASH, Scan, after, before
 
 NO_NAME, INNER_NAME, LEADING_NAME = range(3)
@@ -76,10 +87,10 @@ def starts_as_name(characters: Records, codes: Codes, start: int) -> bool:
 def name_kind(scan: Scan, numbers: Table, swaps: Keys, tokens: Records, k: int) -> int:
     """Return which kind of name a text's unknown token is."""
     characters, codes, token = scan.characters, scan.codes, tokens[k]
-    start = int(token.start)
+    start = token.start
     if not starts_as_name(characters, codes, start):
         return NO_NAME
-    if characters[codes[before(characters, codes, int(token.end))]].capital:
+    if characters[codes[before(characters, codes, token.end)]].capital:
         return NO_NAME
     gap = before(characters, codes, start)
     follows_word = (

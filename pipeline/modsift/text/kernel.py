@@ -1,6 +1,7 @@
 """The kernel: one compiled loop from texts to tokens and the words that they stand for.
 
-It serves one text and a million, in training and in scoring, for every family that has a lexicon.
+It serves one text and a million, in training and in scoring, for every family that has a lexicon. Its steps
+are in scan.py, disguises.py, forms.py and typos.py. The few tokens that it leaves in doubt go to speller.py.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,7 @@ AS_WRITTEN, RESPELLED, CORRECTED = range(3)
 """How far a text is read: not beyond its letters, through disguises, or through typos too."""
 _NEW_CHARACTER = -1
 _CHANGED, _DOUBTED = LEADING_NAME + 1, LEADING_NAME + 2
-"""Beside the kinds of name: the tokens that stand for something else, or those of only the texts in doubt."""
+"""What can be listed beside names: the tokens that stand for something else, in all texts or doubted ones."""
 
 Edit = tuple[int, int, str]
 """The start and end of a stretch of a text, and what replaces it."""
@@ -65,7 +66,8 @@ def _list(scan: Scan, wanted: int, rows: Indices) -> int:
         for k in range(scan.firsts[text], scan.firsts[text + 1]):
             token = scan.tokens[k]
             is_changed = token.doubt > 0 or token.meant != token.word
-            if is_changed if wanted >= _CHANGED else NO_NAME < token.name <= wanted:
+            is_wanted = is_changed if wanted >= _CHANGED else NO_NAME < token.name <= wanted
+            if is_wanted:
                 row = rows[count]
                 row[0], row[1], row[2], row[3] = text, k, token.start - start, token.end - start
                 row[4], row[5] = token.meant, token.doubt
@@ -191,9 +193,8 @@ class Kernel:
         """Return the texts with spaces for their names. Without `leading`, a name follows a plain word."""
         scan, kept = self.as_written(texts), list(texts)
         for row, marked in self._by_text(scan, LEADING_NAME if leading else INNER_NAME):
-            kept[row] = _edited(
-                texts[row], [(each.start, each.end, " " * (each.end - each.start)) for each in marked]
-            )
+            blanks = [(name.start, name.end, " " * (name.end - name.start)) for name in marked]
+            kept[row] = _edited(texts[row], blanks)
         return kept
 
     def is_form(self, word: str) -> bool:

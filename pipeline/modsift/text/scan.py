@@ -27,6 +27,7 @@ from modsift.text.compiled import (
     BASE,
     EMPTY,
     Key,
+    Record,
     Records,
     Table,
     find,
@@ -183,9 +184,9 @@ def _read_word(characters: Records, codes: Codes, letters: Codes, start: int) ->
 
 
 @inlined
-def _past_link(characters: Records, codes: Codes, token: Records) -> int:
+def _past_link(characters: Records, codes: Codes, token: Record) -> int:
     """Return where the link ends that the token starts, or where the token ends if it starts none."""
-    at = np.int64(token.end)
+    at = token.end
     if token.key == _WWW:
         is_link = characters[codes[at]].plain == _DOT
     elif token.key == _HTTP or token.key == _HTTPS:

@@ -18,6 +18,7 @@ from modsift.text.characters import Codes
 from modsift.text.compiled import (
     Key,
     Keys,
+    Record,
     Records,
     Table,
     compiled,
@@ -179,13 +180,13 @@ def _own_count(known: Known, typos: Typos, written: Codes, number: int) -> float
 
 
 @part
-def _may_be_typo(scan: Scan, token: Records) -> bool:
+def _may_be_typo(scan: Scan, token: Record) -> bool:
     written = scan.letters[token.start : token.start + token.length]
     return 1 < len(written) <= _LONGEST and are_letters(scan.characters, written)
 
 
 @part
-def _weigh(scan: Scan, known: Known, typos: Typos, token: Records, rate: float, readings: Records) -> float:
+def _weigh(scan: Scan, known: Known, typos: Typos, token: Record, rate: float, readings: Records) -> float:
     """Write the chance of each reading of a token, without its neighbours, if this `rate` of words has typos.
 
     Return how much likelier the token is as a typo than as a word of its own.
@@ -197,7 +198,7 @@ def _weigh(scan: Scan, known: Known, typos: Typos, token: Records, rate: float, 
         return 0.0
     written = scan.letters[token.start : token.start + token.length]
     as_typo = _find_near(known, typos.near, written, readings[1:])
-    as_written = _own_count(known, typos, written, int(token.word))
+    as_written = _own_count(known, typos, written, token.word)
     if token.word and len(written) >= _SHORTEST:
         readings[0].chance = 1 - rate
     total = readings[0].chance
@@ -217,7 +218,7 @@ def has_many_unknown(scan: Scan, tokens: Records) -> bool:
     """Return whether a text calls for a closer look. It spares the others all further work."""
     characters, codes, unknown, every = scan.characters, scan.codes, 0, 0
     for k in range(len(tokens)):
-        start = int(tokens[k].start)
+        start = tokens[k].start
         if tokens[k].length < _SHORTEST or scan.letters[start] <= AT:
             continue
         if tokens[k].word:

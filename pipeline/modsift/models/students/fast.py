@@ -1,4 +1,4 @@
-"""fast: word vectors and votes, pooled over a text."""
+"""fast: word vectors and votes, pooled over a text. Its settings, and what it stores."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -16,6 +16,7 @@ from modsift.text.compiled import (
     MIX,
     Key,
     Keys,
+    Record,
     Records,
     Table,
     bound,
@@ -72,7 +73,7 @@ def _bucket(tokens: Records, k: int) -> Key:
 
 
 @part
-def _affixes_of(affixes: Affixes, letters: Codes, token: Records) -> tuple[int, int]:
+def _affixes_of(affixes: Affixes, letters: Codes, token: Record) -> tuple[int, int]:
     """Return the numbers of an unknown token's start and end."""
     if NO_NAME < token.name <= affixes.dropped:
         return 0, 0

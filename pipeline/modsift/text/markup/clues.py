@@ -60,7 +60,7 @@ def _joined(texts: Sequence[str]) -> NDArray[np.uint8]:
 
 
 _BYTE, _ALLOWED = np.dtype(np.uint8), _allowed()
-_IS_CLUE = _ALLOWED.any(axis=(1, 2))
+_IS_CLUE = np.array([chr(code) in _CLUES for code in range(128)])
 _find = bound(_mark, _IS_CLUE, _ALLOWED, _joined([]), lengths_of([]), lengths_of([]))
 
 

@@ -11,7 +11,6 @@ import pytest
 from helpers import SPACES, trained
 from modsift.models.students.fast import Classifier
 from modsift.models.students.fast_kernel import PAIR_BITS, Features
-from modsift.queue.arrivals import judge
 from modsift.text.markup.clues import may_hold_markup
 from modsift.text.respell import KINDS, respell
 from modsift.text.settings import TextSettings
@@ -103,7 +102,7 @@ def model_of(task):
 def test_a_text_scores_alone_as_in_a_large_batch(task, count):
     model, texts = model_of(task), hard_texts(count)
     together = model.judge(texts)
-    alone = [judge(model, [text])[0] for text in texts]
+    alone = [verdict for text in texts for verdict in model.judge([text])]
     np.testing.assert_allclose([each.scores for each in alone], together.scores, rtol=0, atol=1e-12)
     assert [each.prediction for each in alone] == together.labels
     assert not model.rule.band or [each.action for each in alone] == together.actions()
