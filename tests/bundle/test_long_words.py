@@ -21,8 +21,8 @@ def word(alphabet, size):
 
 
 @pytest.mark.parametrize(("family", "alphabet"), [("linear", "latin"), ("fast", "han"), ("gcn", "han")])
-def test_a_word_of_half_a_million_letters_takes_little_memory(family, alphabet):
-    model, text = modsift.load(STORED / family), word(alphabet, 500_000)
+def test_a_word_of_200_000_letters_takes_little_memory(family, alphabet):
+    model, text = modsift.load(STORED / family), word(alphabet, 200_000)
     model.judge(["a first text"])
     tracemalloc.start()
     try:
@@ -31,8 +31,8 @@ def test_a_word_of_half_a_million_letters_takes_little_memory(family, alphabet):
         kept, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < 80e6
-    assert kept < 25e6
+    assert peak < 32e6
+    assert kept < 3e6
 
 
 @pytest.mark.parametrize("family", ["linear", "fast", "ensemble"])

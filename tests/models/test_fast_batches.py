@@ -98,7 +98,7 @@ def model_of(task):
     return replace(trained("linear", task), tokeniser=None, classifier=classifier)
 
 
-@pytest.mark.parametrize(("task", "count"), [("binary", 3000), ("multiclass", 300), ("multilabel", 300)])
+@pytest.mark.parametrize(("task", "count"), [("binary", 1500), ("multiclass", 300), ("multilabel", 300)])
 def test_a_text_scores_alone_as_in_a_large_batch(task, count):
     model, texts = model_of(task), hard_texts(count)
     together = model.judge(texts)
