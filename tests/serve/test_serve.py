@@ -13,7 +13,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from helpers import FIRST, PROBE, SECOND, STORED_REGISTRY, trained
-from modsift.core.text import well_formed
 from modsift.registry.models import ModelRegistry
 from modsift.serve.batcher import MicroBatcher
 from modsift.serve.protocol import Refusal
@@ -49,7 +48,6 @@ def server(tmp_path_factory):
 )
 def test_scores_are_the_librarys(server, texts):
     model, results = trained("fast"), server.post(SCORE, {"texts": texts}, headers=KEY).json()["results"]
-    texts = list(map(well_formed, texts))
     assert [each["prediction"] for each in results] == model.predict(texts)
     assert [each["action"] for each in results] == model.actions(texts)
     assert [each["scores"]["flagged"] for each in results] == pytest.approx(model.predict_proba(texts)[:, 1])
