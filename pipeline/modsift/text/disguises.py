@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from modsift.core.arrays import Indices, Mask
 from modsift.text.characters import CHARACTERS, DIGIT, HIDDEN, LATIN, PUNCTUATION, SYMBOL, Codes
 from modsift.text.compiled import (
     EMPTY,
@@ -254,10 +255,21 @@ def _readings(
 @compiled
 def readings(
     characters: Records, known: Known, likenesses: Likenesses, written: Codes, plain: Codes, own_script: bool
-) -> tuple[bool, int, int]:
-    """Return whether any word has a token's skeleton, and then its `_readings`."""
-    spelled, slip = _readings(characters, known, likenesses, written, plain, own_script)
-    return find(likenesses.skeletons, _skeleton(characters, written)[0]) > 0, spelled, slip
+) -> tuple[int, int]:
+    """`_readings`, for the speller."""
+    return _readings(characters, known, likenesses, written, plain, own_script)
+
+
+@compiled
+def find_alike(characters: Records, skeletons: Table, written: Codes, lengths: Indices, alike: Mask) -> None:
+    """Mark, by first piece and by how many follow it, which pieces joined have a word's skeleton."""
+    start = 0
+    for first in range(len(lengths)):
+        end = start
+        for more in range(min(alike.shape[1], len(lengths) - first)):
+            end += lengths[first + more]
+            alike[first, more] = find(skeletons, _skeleton(characters, written[start:end])[0]) > 0
+        start += lengths[first]
 
 
 @part

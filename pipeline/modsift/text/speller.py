@@ -8,14 +8,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 import regex
 
+from modsift.core.arrays import Mask, lengths_of
 from modsift.text.characters import CHARACTERS, READINGS, Codes, code_points, learn, plain_form
 from modsift.text.compiled import bound
-from modsift.text.disguises import Likenesses, readings
+from modsift.text.disguises import Likenesses, find_alike, readings
 from modsift.text.remembering import remembering
 from modsift.text.scan import Known
 
@@ -48,13 +48,6 @@ def _by_length(words: Iterable[str]) -> list[Codes]:
     return [code_points("".join(each)).reshape(len(each), size).T.copy() for size, each in enumerate(groups)]
 
 
-class _Found(NamedTuple):
-    word: str
-    """The known word that a token is or spells, or else nothing."""
-    slip: str
-    has_likeness: bool
-
-
 class Speller:
     def __init__(self, counts: dict[str, int]) -> None:
         """`counts` has plain words, the commonest first."""
@@ -62,25 +55,27 @@ class Speller:
         self.known = Known.of(counts)
         self.likenesses = Likenesses.of(counts, self.known)
         self._total, self._by_length = math.log(self.known.total), _by_length(counts)
-        self._tables = CHARACTERS, self.known, self.likenesses
-        self._readings = bound(readings, *self._tables, code_points(""), code_points(""), False)
+        self._tables, nothing = (CHARACTERS, self.known, self.likenesses), code_points("")
+        self._readings = bound(readings, *self._tables, nothing, nothing, False)
+        skeletons, marks = self.likenesses.skeletons, np.zeros((1, 1), bool)
+        self._find_alike = bound(find_alike, CHARACTERS, skeletons, nothing, lengths_of([]), marks)
         self.word = remembering(self._word, 1 << 14)
         self.join = remembering(self._join, 1 << 10)
-        self._found = remembering(self._look_up, 1 << 14)
+        self._known = remembering(self._look_up, 1 << 14)
 
-    def _look_up(self, token: str, foreign: bool) -> _Found:
+    def _look_up(self, token: str, foreign: bool, or_slip: bool = False) -> str:
+        """Return the known word that a token is or spells, or else nothing."""
         plain = plain_form(token)
+        if plain in self.counts:
+            return plain
+        if _NUMBER.fullmatch(plain):
+            return ""
         written = code_points(token)
         if not token.isascii():
             learn(written)
         letters = written if plain == token else code_points(plain)
-        own_script = foreign and not _LATIN.search(token)
-        alike, spelled, slip = self._readings(*self._tables, written, letters, own_script)
-        if plain in self.counts:
-            return _Found(plain, "", alike)
-        if spelled and _NUMBER.fullmatch(plain):
-            return _Found("", "", alike)
-        return _Found(self.spellings[spelled], self.spellings[slip], alike)
+        spelled, slip = self._readings(*self._tables, written, letters, foreign and not _LATIN.search(token))
+        return self.spellings[spelled or (slip if or_slip else 0)]
 
     def _unmask(self, plain: str) -> str:
         """Return the commonest word with these letters in these places, or else nothing."""
@@ -93,19 +88,19 @@ class Speller:
 
     def _word(self, token: str, foreign: bool) -> str:
         """Return the word that a token stands for, or else the token."""
-        found, plain = self._look_up(token, foreign), plain_form(token)
-        if found.word or found.slip:
-            return found.word or found.slip
+        if known := self._look_up(token, foreign, or_slip=True):
+            return known
+        plain = plain_form(token)
         if (token.isascii() and token.isalpha()) or plain.startswith("@") or _NUMBER.fullmatch(plain):
             return token
         parts = list(filter(None, _PARTS.split(token)))
-        if len(parts) == 1 and parts != [token] and (known := self._found(parts[0], foreign).word):
+        if len(parts) == 1 and parts != [token] and (known := self._known(parts[0], foreign)):
             return known
         if len(parts) > 2 and len(parts) == len("".join(parts)) and "**" not in plain:
             return self.word("".join(parts), foreign)
         if "*" in plain and (known := self._unmask(plain)):
             return known
-        if len(parts) > 1 and (known := self._found("".join(parts), foreign).word):
+        if len(parts) > 1 and (known := self._known("".join(parts), foreign)):
             return known
         if parts != [token]:
             masked = "*" in plain.strip("*") or (plain.endswith("**") and plain[0] != "*")
@@ -114,11 +109,19 @@ class Speller:
             token = "".join(char if char.isascii() else READINGS[ord(char)][:1] for char in token)
         return _INNER_SIGNS.sub(lambda signs: "".join(READINGS[ord(each)][0] for each in signs[0]), token)
 
-    def _read(self, token: str, pieces: int, foreign: bool) -> tuple[float, str]:
+    def _alike(self, pieces: tuple[str, ...]) -> Mask:
+        """Return, by first piece and by how many follow it, which pieces joined look like a known word."""
+        alike, written = (
+            np.zeros((len(pieces), min(len(pieces), _MAX_LETTERS)), bool),
+            code_points("".join(pieces)),
+        )
+        self._find_alike(CHARACTERS, self.likenesses.skeletons, written, lengths_of(pieces), alike)
+        return alike
+
+    def _read(self, token: str, pieces: int, is_alike: bool, foreign: bool) -> tuple[float, str]:
         """Return the cost of reading joined pieces as one word, and the word."""
         joining = _JOIN * (pieces > 1)
-        word, _, has_likeness = self._found(token, foreign)
-        if word and has_likeness and not (joining and token.isdigit()):
+        if is_alike and not (joining and token.isdigit()) and (word := self._known(token, foreign)):
             extra = _EXTRA_LETTER * max(pieces - len(word), 0)
             return self._total - math.log(self.counts[word]) + joining + extra, word
         if pieces == 1 or (pieces == len(token) > 3 and token.isalpha() and not foreign):
@@ -132,11 +135,12 @@ class Speller:
         wide = [gap != usual and any(map(str.isspace, gap)) for gap in gaps]
         inner = [not (each or gap.isspace()) for each, gap in zip(wide, gaps, strict=True)] + [False]
         best: list[tuple[float, int, str]] = [(0, 0, ""), *[(math.inf, 0, "")] * len(pieces)]
+        table = self._alike(pieces)
         for start in range(len(pieces)):
-            token, so_far = "", best[start][0]
+            token, so_far, alike = "", best[start][0], table[start].tolist()
             for end in range(start, min(start + _MAX_LETTERS, len(pieces))):
                 token += pieces[end]
-                cost, word = self._read(token, end + 1 - start, foreign)
+                cost, word = self._read(token, end + 1 - start, alike[end - start], foreign)
                 total = so_far + cost + _ODD_GAP * inner[end]
                 if total < best[end + 1][0]:
                     best[end + 1] = total, start, word

@@ -55,7 +55,7 @@ _ATTRIBUTION = regex.compile(
 _ATTRIBUTING = re.compile(r":(?:(?<=wrote:|disse:)|(?<=said:)|(?<=writes:)|(?<=escreveu:))")
 _ADDRESS = regex.compile(r"(?i)(?:<[^<>]*+>|[\s*_]){0,4}+(?:https?://|www\.)")
 _NAME = regex.compile(r"(?:<[^<>]*+>){0,4}+(?:[@#]|/?[ru]/)")
-_DEFINITION = regex.compile(r"(?m)^ {0,3}\[\d{1,3}\]: ")
+_DEFINITION = regex.compile(r"\[(?<=(?<![^\n]) {0,3}\[)\d{1,3}\]: ")
 _BRACKET = regex.compile(
     r"""\\.|(?P<definition>(?<![^\n])\ {0,3}\[\d{1,3}\]:\ )|(?P<open>!?\[)
     |(?:\|\d{1,5}x\d{1,5}(?:,\ ?\d{1,3}%)?)?\]
