@@ -54,7 +54,8 @@ def _from_table(table: Mapping[str, Any] | Frame, inputs: Inputs) -> tuple[list[
         return _cells(table[name if name in found.values() else found[plain(name)]], name)
 
     parents = column(inputs.context) if inputs.context else None
-    if any(given := [cell for cell in parents or () if cell]) and all(map(ID.fullmatch, given)):
+    given = [cell for cell in parents or () if cell]
+    if given and all(map(ID.fullmatch, given)):
         raise ModsiftError(
             f"The column '{inputs.context}' holds ids. Put each parent's text there, or score the export "
             "with `modsift predict`, which looks them up."

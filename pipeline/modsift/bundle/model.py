@@ -108,10 +108,11 @@ class Model:
     @property
     def aimed(self) -> Self:
         """The same model with the thresholds that its aims chose, in place of any that were set by hand."""
-        if not (thresholds := self.manifest.training.get("aimed_thresholds")):
+        thresholds, stored = self.manifest.training.get("aimed_thresholds"), self.out_of_fold
+        if not thresholds:
             return self
         aimed = replace(self, manifest=self.manifest.model_copy(update={"thresholds": thresholds}))
-        if stored := self.out_of_fold:
+        if stored:
             return replace(aimed, out_of_fold=stored._replace(decisions=stored.aimed_decisions))
         return aimed
 
@@ -379,7 +380,8 @@ class Model:
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Open the bundle in the folder `path`."""
-        manifest = Manifest.read(folder := Path(path))
+        folder = Path(path)
+        manifest = Manifest.read(folder)
         for name, digest in manifest.files.items():
             # The card is for people, who may add to it.
             if name != CARD and (not (folder / name).is_file() or sha256(folder / name) != digest):
@@ -411,5 +413,6 @@ class Model:
 
 def _as_zip(model: Member) -> bytes:
     with TemporaryDirectory() as scratch:
-        model.save(folder := Path(scratch, "model"))
+        folder = Path(scratch, "model")
+        model.save(folder)
         return zipped(folder)

@@ -49,6 +49,5 @@ def _adapted(model: Model) -> Adapted:
 
 def combine_policies(models: Sequence[Model]) -> Model:
     """Return one model with a label for each policy, which encodes a text once."""
-    return policy_model(
-        combine(list(map(_adapted, models))), all(each.manifest.text.markup for each in models)
-    )
+    markup = all(each.manifest.text.markup for each in models)
+    return policy_model(combine(list(map(_adapted, models))), markup)

@@ -101,7 +101,8 @@ def _plain(char: str) -> str:
 
 def _readings(char: str) -> str:
     """Return the letters that a character can stand for, the likeliest first, and then itself."""
-    if not (plain := _plain(char)):
+    plain = _plain(char)
+    if not plain:
         return ""
     styled, forms = _STYLED.fullmatch(unicodedata.name(char, "")), {char, _bare(char)}
     alike = "".join(letter for letter, others in _LOOK_ALIKES.items() if not forms.isdisjoint(others))

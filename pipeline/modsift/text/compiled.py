@@ -75,7 +75,7 @@ def bound(function: F, *example: Any) -> F:
 
 
 def part(function: F) -> F:
-    """Compile a function that only compiled code calls."""
+    """Compile a function into the compiled ones that call it. It gets no cache of its own."""
     return register_jitable(**_OPTIONS)(function)
 
 

@@ -56,7 +56,8 @@ def scripts_of(counts: Mapping[str, int]) -> frozenset[str]:
     """Return the scripts that have a large share of these words' uses, or enough words to learn from."""
     words, uses = Counter[str](), Counter[str]()
     for word, count in counts.items():
-        if script := _SCRIPTS[ord(word[0])] if word else "":
+        script = _SCRIPTS[ord(word[0])] if word else ""
+        if script:
             words[script] += 1
             uses[script] += count
     total = uses.total()

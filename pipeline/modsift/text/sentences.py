@@ -23,7 +23,9 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
     """Yield where each sentence starts and ends, without the white space around it."""
     start = 0
     for end in [*(each.end() for each in _BREAK.finditer(text)), len(text)]:
-        if words := (sentence := text[start:end].lstrip()).rstrip():
+        sentence = text[start:end].lstrip()
+        words = sentence.rstrip()
+        if words:
             yield end - len(sentence), end - len(sentence) + len(words)
         start = end
 

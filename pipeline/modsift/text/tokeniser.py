@@ -135,7 +135,8 @@ def _steps(settings: TextSettings, language: str) -> Iterator[Step]:
     if settings.drop_retweet:
         yield _replace(r"(?i)\brt\b(?=:? ?@)", " ", "[tT]:? ?@")
     for name, (pattern, tag, clue) in _ENTITIES.items():
-        if (action := getattr(settings, name)) != "keep":
+        action = getattr(settings, name)
+        if action != "keep":
             yield _replace(pattern, f" {tag} " if action == "tag" else " ", clue)
     if settings.drop_dates:
         yield _replace(_DATE_OR_TIME, " ")

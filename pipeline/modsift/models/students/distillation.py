@@ -31,7 +31,8 @@ def _variant(texts: Sequence[str], random: Random) -> str:
     def part() -> list[str]:
         words = random.choice(texts).split()
         length = random.randint(0, len(words))
-        return words[(start := random.randint(0, len(words) - length)) : start + length]
+        start = random.randint(0, len(words) - length)
+        return words[start : start + length]
 
     match random.randrange(3):
         case 0:
@@ -77,7 +78,8 @@ def distillation_set(settings: Settings, data: TrainingData, texts: list[str]) -
     targets[: len(rows.targets)] += (
         settings.label_weight * rows.known * (rows.targets - targets[: len(rows.targets)])
     )
-    if (harm := next(iter(data.others.values())).highest_harm(targets)) is not None:
+    harm = next(iter(data.others.values())).highest_harm(targets)
+    if harm is not None:
         padded, sources = _padded(texts + variants, harm, round(_PADDED * len(variants)), random)
         variants, targets = variants + padded, np.vstack([targets, targets[sources]])
     # The teacher has read the plain text, so the student learns what a respelling stands for.

@@ -110,8 +110,9 @@ def _to_chances(logits: Floats, exclusive: bool) -> None:
     for label in range(len(logits)):
         logits[label] = math.exp(logits[label] - highest) if exclusive else 1 / (1 + math.exp(-logits[label]))
         total += logits[label]
-    for label in range(len(logits) if exclusive else 0):
-        logits[label] /= total
+    if exclusive:
+        for label in range(len(logits)):
+            logits[label] /= total
 
 
 @compiled
@@ -169,12 +170,8 @@ class Features:
         self, lexicon: Lexicon, keys: Keys, stem: int, drops_names: bool, leading_names: bool
     ) -> None:
         """`keys` are those of the affixes."""
-        self.lexicon, self.keys, self.drops_names, self.leading_names = (
-            lexicon,
-            keys,
-            drops_names,
-            leading_names,
-        )
+        self.lexicon, self.keys = lexicon, keys
+        self.drops_names, self.leading_names = drops_names, leading_names
         dropped = LEADING_NAME if leading_names else INNER_NAME
         self.affixes = Affixes(key_table(keys), stem, dropped if drops_names else NO_NAME)
 
@@ -197,9 +194,8 @@ class Features:
         known = self.lexicon.kernel.known
         keys = _keys_of_affixes(known.letters, known.words["start"], known.words["end"], self.affixes.stem)
         numbers = {key: number for number, key in enumerate(self.keys.tolist(), start=1)}
-        return np.array(
-            [(0, 0), *[(numbers.get(start, 0), numbers.get(end, 0)) for start, end in keys[1:].tolist()]]
-        )
+        found = [(numbers.get(start, 0), numbers.get(end, 0)) for start, end in keys[1:].tolist()]
+        return np.array([(0, 0), *found])
 
     def encode(self, texts: Sequence[str]) -> Tokens:
         texts, of_words, parts, lengths = unescape(texts), self.word_affixes(), [], []
@@ -233,6 +229,8 @@ def _weights(features: Features, arrays: Arrays, space: LabelSpace) -> Weights:
 
 
 class Scorer:
+    """From raw texts to probabilities."""
+
     def __init__(self, features: Features, arrays: Arrays, space: LabelSpace) -> None:
         self._kernel, self._affixes = features.lexicon.kernel, features.affixes
         self._weights, self._labels = _weights(features, arrays, space), len(space.labels)
