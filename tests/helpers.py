@@ -156,8 +156,12 @@ def shuffle_training_labels(rows):
     ]
 
 
-@cache
 def toy_data(task="binary"):
+    return _toy_data(task)
+
+
+@cache
+def _toy_data(task):
     tokeniser = Tokeniser.fit(TextSettings(), "en", toy(task, 600, 0)[0])
     train, validation, unlabelled = (
         Labelled(tokeniser.docs(texts), targets, texts=texts)
@@ -205,7 +209,11 @@ def fit(family, data=None, decisions=None, **settings):
         trained("linear", data.space.task).save(source := Path(_SCRATCH.name, f"linear-{data.space.task}"))
         settings = {"source": str(source)} | settings
     if family == "ensemble" and not data.others:
-        data = replace(data, others={each: fit(each, data) for each in ("linear", "gcn")})
+        is_toy = data is toy_data(data.space.task)
+        members = {
+            each: trained(each, data.space.task) if is_toy else fit(each, data) for each in ("linear", "gcn")
+        }
+        data = replace(data, others=members)
     if family in ("fast", "static") and not data.others:
         data = replace(data, others={"linear": trained("linear", data.space.task)})
     if family == "cascade" and not data.others:
@@ -220,8 +228,12 @@ def fit(family, data=None, decisions=None, **settings):
 
 
 @cache
-def trained(family, task="binary"):
+def _trained(family, task):
     return fit(family, toy_data(task))
+
+
+def trained(family, task="binary"):
+    return _trained(family, task)
 
 
 @cache
