@@ -21,7 +21,7 @@ from helpers import (
     toy,
     write_rows,
 )
-from modsift.encoders.frozen_encoder import FrozenEncoder
+from modsift.encoders.frozen_encoder import frozen_encoder
 from modsift.models.families import default_model
 
 FRAME = pd.DataFrame(OLD_EXPORT, columns=["body", "verdict"])
@@ -34,7 +34,7 @@ def model():
 
 
 def test_it_needs_no_workspace_and_writes_nothing(tmp_path):
-    FrozenEncoder.named(small_encoder())  # converting it takes torch, once on a machine
+    frozen_encoder(small_encoder())  # converting it takes torch, once on a machine
     code = f"""
 import sys, modsift
 model = modsift.train({str(SAMPLE)!r}, positive="rude")

@@ -19,7 +19,7 @@ from modsift.data.erasure.marks import id_mark, near_copy_mark
 from modsift.data.rows import Row
 from modsift.data.split import SplitShares, assign, assign_splits, text_key
 from modsift.data.table import Table
-from modsift.models.graph.paper_wordlist import pt_lexicon
+from modsift.models.graph.lgc_paper_training import pt_lexicon
 
 SHARES = SplitShares()
 mirrored = pytest.mark.skipif(not Path(os.environ.get(MIRROR, "/none")).is_dir(), reason=f"needs {MIRROR}")

@@ -9,8 +9,8 @@ from helpers import SPACES, macro_f1, toy
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.evaluation.metrics import EvaluateSettings, Metrics, measure
-from modsift.evaluation.plots import plot_data
 from modsift.evaluation.predictions import Predictions
+from modsift.evaluation.report.details import plot_data
 
 QUICK = EvaluateSettings(bootstrap_samples=2, false_positive_rate=0.1)
 

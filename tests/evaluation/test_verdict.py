@@ -15,8 +15,7 @@ from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.metrics import EvaluateSettings, measure
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.report.terminal import show_results
-from modsift.evaluation.run import RunMetrics, best_model
-from modsift.evaluation.verdict import Answers, lead_of, verdict
+from modsift.evaluation.run import Answers, RunMetrics, best_model, lead_of, verdict
 
 SETTINGS = EvaluateSettings(bootstrap_samples=300)
 TRUTH = np.arange(600) % 3 == 0

@@ -34,8 +34,8 @@ QUOTES = {
 def recorded(name):
     with np.load(STORED / RELEASES[name] / "recorded.npz") as arrays:
         record = {key.partition(":")[2]: arrays[key] for key in arrays if key.startswith(f"{name}:")}
-    # A lone surrogate is now a question mark, so those rows score as that release scored them with one.
-    with np.load(STORED / RELEASES[name] / "with-question-marks.npz") as arrays:
+    # A lone surrogate is read as U+FFFD, so those rows score as that release scored them with that character.
+    with np.load(STORED / RELEASES[name] / "replaced-surrogates.npz") as arrays:
         for key, values in record.items():
             record[key] = values.astype(np.promote_types(values.dtype, arrays[f"{name}:{key}"].dtype))
             record[key][WITH_SURROGATES] = arrays[f"{name}:{key}"]

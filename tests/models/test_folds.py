@@ -12,7 +12,7 @@ from helpers import SPACES, toy_data
 from modsift.features.graph import TextGraph
 from modsift.features.settings import GraphSettings
 from modsift.models import ensemble
-from modsift.models.context.inputs import Context
+from modsift.models.context.model import Context
 from modsift.models.context.training import fit_context
 from modsift.models.folds import assign_folds, held_out
 from modsift.models.graph import lgc_training

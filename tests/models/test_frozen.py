@@ -18,8 +18,7 @@ from modsift.encoders.frozen_encoder import frozen_encoder, frozen_vectors, vect
 from modsift.evaluation.report.details import LearningCurve
 from modsift.models.frozen.regression import as_logits, fit_regression
 from modsift.models.scores import from_logits
-from modsift.text.lexicon import Lexicon
-from modsift.text.names import Lookalikes
+from modsift.text.lexicon import Lexicon, Lookalikes
 
 
 def frame(rows, seed=0):

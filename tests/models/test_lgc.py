@@ -18,9 +18,9 @@ from modsift.features.graph import TextGraph, adjacency
 from modsift.features.settings import GraphSettings
 from modsift.models.graph import lgc_training
 from modsift.models.graph.lgc import method_for, probability
+from modsift.models.graph.lgc_method import propagate, text_scores, token_messages
 from modsift.models.graph.lgc_paper import harmonic_messages
 from modsift.models.graph.lgc_paper_training import new_estimator
-from modsift.models.graph.lgc_propagation import propagate, text_scores, token_messages
 from modsift.models.graph.lgc_settings import Settings
 from modsift.models.graph.lgc_training import draw_seeds, fit_balanced, fit_head
 from modsift.models.protocol import Labelled

@@ -7,12 +7,11 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from helpers import fit, toy_accuracy, toy_data
 from modsift import ModsiftError
-from modsift.features.sequences import MAX_BATCH_TOKENS, Sequences
 from modsift.models.nn.training import MovingAverage, TrainingModule
 from modsift.models.recurrent.model import LstmSettings
 from modsift.models.recurrent.networks import Embedding, LstmNetwork, max_over_time
 from modsift.models.settings import Compute
-from modsift.text.vocabulary import Vocabulary
+from modsift.text.vocabulary import MAX_BATCH_TOKENS, Sequences, Vocabulary
 
 
 def test_the_network_equals_a_packed_bidirectional_lstm():

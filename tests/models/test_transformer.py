@@ -10,10 +10,10 @@ from modsift import ModsiftError
 from modsift.encoders.conversion import convert, convert_to_int8
 from modsift.encoders.frozen_encoder import frozen_encoder
 from modsift.encoders.networks import LastLayer, open_encoder
-from modsift.features.sequences import Sequences
 from modsift.models.settings import Compute
 from modsift.models.transformer.model import Settings
 from modsift.models.transformer.training import Padded, fine_tune, with_precision
+from modsift.text.vocabulary import Sequences
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan
 

@@ -10,7 +10,7 @@ import pytest
 import modsift
 from compatibility.released import WORKSPACE
 from helpers import ADD_OPTIONS, build, write_rows
-from modsift.bundle.out_of_fold import OutOfFold
+from modsift.bundle.verdicts import OutOfFold
 from modsift.data.table import Table
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import FILE, Profile, hashes

@@ -6,10 +6,10 @@ import numpy as np
 
 from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.model import Model
-from modsift.bundle.out_of_fold import OutOfFold
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.thresholds import Measured, choose_thresholds
 from modsift.bundle.tuning import Trained
+from modsift.bundle.verdicts import OutOfFold
 from modsift.core.arrays import Indices, Targets
 from modsift.evaluation.card import model_card
 from modsift.evaluation.predictions import Predictions

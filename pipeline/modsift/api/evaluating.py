@@ -21,8 +21,7 @@ from modsift.evaluation.checks import as_binary
 from modsift.evaluation.metrics import EvaluateSettings, Metrics, measure
 from modsift.evaluation.predictions import Predictions, table_scores, unseen_predictions
 from modsift.evaluation.report.details import Details, details
-from modsift.evaluation.run import RunMetrics
-from modsift.evaluation.verdict import Answers
+from modsift.evaluation.run import Answers, RunMetrics
 from modsift.text.vocabulary import contains_any
 
 _TIMED = 100

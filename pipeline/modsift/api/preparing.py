@@ -13,7 +13,7 @@ from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
-from modsift.models.context.inputs import Context, Inputs
+from modsift.models.context.model import Context, Inputs
 from modsift.models.protocol import Labelled, Stream, TrainingData
 from modsift.models.settings import Compute
 from modsift.text.markup.reading import read_markup

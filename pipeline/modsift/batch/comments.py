@@ -13,7 +13,7 @@ from modsift.data.readers.sheet import Reading, Rows, Sheet
 from modsift.data.records import anchor_column, context_of, parent_texts
 from modsift.data.rows import written
 from modsift.data.source import Files, Source, open_files, paths_of, recognise, sheets_of
-from modsift.models.context.inputs import Inputs
+from modsift.models.context.model import Inputs
 
 
 def local_sources(source: Source) -> list[str]:

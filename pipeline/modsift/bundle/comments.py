@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.text import well_formed
 from modsift.data.cells import ID, as_text, plain
-from modsift.models.context.inputs import Context, Inputs
+from modsift.models.context.model import Context, Inputs
 
 
 @runtime_checkable
@@ -38,7 +38,7 @@ def as_strings(texts: Iterable[Any]) -> list[str]:
 def _cells(values: object, name: str) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"'{name}' must be a list with one value for each text, such as [{values!r}].")
-    return [well_formed(value) if isinstance(value, str) else as_text(value) for value in values]
+    return list(map(as_text, values))
 
 
 def _from_table(table: Mapping[str, Any] | Frame, inputs: Inputs) -> tuple[list[str], Context]:

@@ -13,7 +13,7 @@ from modsift.core.settings import Settings
 from modsift.data.space import LabelSpace
 from modsift.migrations.bundles import upgrade_manifest
 from modsift.models.calibration import Scaling
-from modsift.models.context.inputs import Inputs
+from modsift.models.context.model import Inputs
 from modsift.text.settings import TextSettings
 from modsift.version import __version__
 

@@ -7,26 +7,23 @@ from itertools import compress, count, groupby, takewhile
 from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
-from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
-from modsift.bundle.out_of_fold import OutOfFold
 from modsift.bundle.rule import ACTIONS, DecisionRule
 from modsift.bundle.unread import MAX_UNREAD, Measure, unread_measure
-from modsift.bundle.verdicts import Verdicts
+from modsift.bundle.verdicts import OUT_OF_FOLD, OutOfFold, Verdicts
 from modsift.bundle.windows import Parts, contradicted
 from modsift.core.arrays import Floats, Mask, Scores, Targets, batches
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import ONNX, StrPath, read_json, sha256, unzipped, write_folder, write_json, zipped
 from modsift.migrations.classifiers import load_classifier
 from modsift.models.calibration import Calibration, slopes
-from modsift.models.context.inputs import Context, Inputs
 from modsift.models.context.model import FILE as CONTEXT
-from modsift.models.context.model import ContextModel, shifted
+from modsift.models.context.model import Context, ContextModel, Inputs, shifted
 from modsift.models.families import stored_settings
 from modsift.models.protocol import BaseClassifier, Member, WordList
 from modsift.models.settings import IMPORTED, POLICY
@@ -47,24 +44,6 @@ def _bundle_files(folder: Path) -> list[str]:
         return [MANIFEST, *(name for name in Manifest.read(folder).files if name == Path(name).name)]
     except ModsiftError:
         return []
-
-
-def _by_rule(
-    policies: Any, scores: Scores, posts: list[str], pieces: list[str], rows: list[int]
-) -> dict[str, Scores]:
-    """Share the policies' `scores` of the posts among their rules. `rows` has each piece's post."""
-    from scipy.special import expit, logit  # fast scores without SciPy
-
-    chances, found = policies.rule_chances(pieces, [posts[row] for row in rows]), dict[str, Scores]()
-    for head, each, score in zip(policies.heads, chances, scores.T[-len(chances) :], strict=True):
-        worst = np.full((len(posts), each.shape[1]), -np.inf)
-        np.maximum.at(worst, np.array(rows, np.intp), logit(each.clip(1e-12, 1 - 1e-12)))
-        # A policy's score is lowered for many windows and for a quote, and its rules' scores go with it.
-        lowered = expit(logit(score)[:, None] + worst - worst.max(axis=1, keepdims=True))
-        prefix = f"{head.rule.name}: " * (len(chances) > 1)
-        names = [prefix + rule.name for rule in head.rule.listed] or [head.rule.name]
-        found.update(zip(names, lowered.T, strict=True))
-    return found
 
 
 @dataclass(frozen=True, repr=False)
@@ -295,6 +274,10 @@ class Model:
         """Return the probabilities of each text read as it is and in one piece, however long."""
         return self._calibration(self.raw_scores(texts))
 
+    def token_scores(self, docs: Docs) -> Scores:
+        """Return `whole_scores` of texts that the model's tokeniser has read already."""
+        return self._calibration(self.classifier.predict_proba(docs))
+
     def raw_scores(self, texts: Sequence[str]) -> Scores:
         """Return the classifier's own scores, before calibration."""
         # One long text may have 50,000 windows, whose tokens and features must not all be held at once.
@@ -342,13 +325,10 @@ class Model:
         The highest of a policy's rules has its score. A policy that is no list is one rule, with the policy's
         name. In a combined model, a rule's name follows its policy's, as in "forum: No spam".
         """
-        if not self.is_policy:
-            raise ModsiftError("Only a policy's model has rules to score.")
         texts = read_comments(texts, self.inputs)[0]
         posts = self._read(texts).whole
-        return _by_rule(
-            self.classifier, self.predict_proba(texts), posts, *self.manifest.windows.pieces(posts)
-        )
+        pieces, rows = self.manifest.windows.pieces(posts)
+        return self.classifier.by_rule(self.predict_proba(texts), posts, pieces, rows)
 
     def exported(self) -> Self:
         """Return the model with its network, if it has one, as ONNX."""

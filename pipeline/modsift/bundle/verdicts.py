@@ -1,13 +1,20 @@
-"""What a model makes of some comments."""
+"""What a model makes of some comments, and what it would have made of those that it trained on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
+from modsift.bundle.manifest import Manifest
 from modsift.bundle.rule import ACTIONS, DecisionRule, highest
-from modsift.core.arrays import Mask, Scores
+from modsift.core.arrays import Mask, Scores, Targets
+from modsift.migrations.bundles import upgrade_out_of_fold
 
 Reason = Literal["quote", "unreadable", "parts"]
+OUT_OF_FOLD = "out_of_fold.npz"
 
 
 class Verdict(NamedTuple):
@@ -91,3 +98,32 @@ class Verdicts:
             "unreadable" if unreadable else "quote" if in_quote else "parts" if by_parts else None
             for unreadable, in_quote, by_parts in marks
         ]
+
+
+class OutOfFold(NamedTuple):
+    """A cross-validated model has trained on the gate and test rows too, so only these can measure it."""
+
+    keys: NDArray[np.str_]
+    """The hashes of the rows' texts."""
+    scores: Scores
+    decisions: Targets
+    """Each is by thresholds that were chosen without its row."""
+    aimed_decisions: Targets
+    """The same, with no threshold set by hand."""
+    held: Mask
+    """The rows that go to people whatever their scores."""
+
+    def find(self, keys: Sequence[str]) -> tuple[Mask, NDArray[np.intp]]:
+        """Return which of these rows the model trained on, and their positions here."""
+        positions = {key: position for position, key in enumerate(self.keys.tolist())}
+        found = np.array([positions.get(key, -1) for key in keys], dtype=np.intp)
+        return found >= 0, found[found >= 0]
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / OUT_OF_FOLD, allow_pickle=False, **self._asdict())
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        version = Manifest.read(folder).format_version
+        with np.load(folder / OUT_OF_FOLD, allow_pickle=False) as arrays:
+            return cls(**upgrade_out_of_fold(dict(arrays), version))

@@ -17,7 +17,6 @@ from modsift.cli.options import (
     settings_of,
     workspace,
 )
-from modsift.core.errors import needs_extra
 from modsift.data.space import FLAGGED
 
 app = typer.Typer(no_args_is_help=True, help="Enforce a rule from its text.", rich_markup_mode=None)
@@ -123,7 +122,6 @@ def combine(
     check_unused(output)
     folders = [(each, Path("models/policies", each)) for each in names or workspace().params.policies]
     models = [modsift.load(path if path.is_dir() else each) for each, path in folders]
-    with needs_extra("policy", "Combining a policy in torch's form with others"):
-        model = combine_policies(models)
+    model = combine_policies(models)
     model.save(output)
     print(f"Wrote {output}, with the labels {', '.join(model.labels)}.")

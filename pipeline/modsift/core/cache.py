@@ -1,11 +1,13 @@
-"""Results that take long to compute, kept between runs."""
+"""Results that take long to compute: remembered in bounded memory, or kept between runs."""
 
 import hashlib
 import os
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,9 @@ from tqdm import tqdm
 
 CACHE = "MODSIFT_CACHE"
 _CHUNK = 256
+T = TypeVar("T")
+LONGEST = 24
+"""Longer words seldom recur, and each would keep a result in proportion to its length."""
 
 
 def cache_folder() -> Path:
@@ -49,3 +54,13 @@ def remembered(
                     "REPLACE INTO vectors VALUES (?, ?)", zip(map(text_digest, some), values, strict=True)
                 )
         return [np.frombuffer(stored(text)[0][0], "<f2") for text in texts]
+
+
+def remembering(function: Callable[..., T], most: int) -> Callable[..., T]:
+    """Return the function, with a cache of `most` results for first arguments that are short."""
+    cached = lru_cache(most)(function)
+
+    def answer(word: str | tuple[str, ...], *others: Any) -> T:
+        return cached(word, *others) if len(word) <= LONGEST else function(word, *others)
+
+    return answer

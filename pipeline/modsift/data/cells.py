@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+from modsift.core.text import well_formed
+
 """What is left of an emoji that an export cut in two. It becomes U+FFFD, and that is frozen: a row's split,
 its reviews, its erasure and its place in a history are all stored under hashes of its text."""
 ID = re.compile(r"(?=.*\d)[\w/-]+")
@@ -33,7 +34,7 @@ def as_text(value: Any) -> str:
     """Return a value of a file or a table as it would be typed. Bytes must be UTF-8."""
     match value:
         case str():
-            return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
+            return well_formed(value)
         case None:
             return ""
         case bool():

@@ -90,9 +90,3 @@ def frozen_vectors(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32
         return encoder.mean(texts).astype(np.float16).astype(np.float32)
     found = remembered(cache / f"{encoder.fingerprint}.sqlite", texts, lambda some: list(encoder.mean(some)))
     return np.array(found, dtype=np.float32)
-
-
-class FrozenEncoder:
-    """The name under which tests/api/test_train.py calls `frozen_encoder`."""
-
-    named = staticmethod(frozen_encoder)

@@ -1,1 +1,1 @@
-"""What models are built on: word vectors, graphs, sequences and measures of form."""
+"""What models are built on: word vectors, graphs and measures of form."""

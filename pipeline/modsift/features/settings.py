@@ -1,9 +1,9 @@
 """Settings of word vectors, graphs and pretrained encoders."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import NonNegativeInt, PositiveInt
 
 from modsift.core.settings import Seed, Settings
 
@@ -35,14 +35,6 @@ class EncoderSettings(Settings):
     name: str = ENCODERS["english"]
     """A model on the Hugging Face hub, or a folder."""
     level: Literal["sentence", "word"] = "sentence"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_watch(cls, values: Any) -> Any:
-        """Drop the key under which a start or a params.yaml of release 0.1.0 repeats the encoder's folder."""
-        if not isinstance(values, dict):
-            return values
-        return {key: value for key, value in values.items() if key != "watch"}
 
     @property
     def folder(self) -> str | None:

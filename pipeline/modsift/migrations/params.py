@@ -38,6 +38,8 @@ def _convert(values: dict[str, Any]) -> None:
         task.update(
             group=task.pop("family", None), dataset=None if task.get("catalog") else task.get("dataset")
         )
+    for entry in (*values.get("starts", {}).values(), *values.get("policies", {}).values()):
+        entry.get("encoder", {}).pop("watch", None)  # it repeats the encoder's folder
     for start in values.get("starts", {}).values():
         if "families" in start.get("trial", {}):
             start["trial"]["groups"] = start["trial"].pop("families")

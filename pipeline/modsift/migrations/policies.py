@@ -17,7 +17,7 @@ from modsift.models.policy.features import LEXICON_PIECES, Dense, Embedder, own_
 from modsift.models.policy.learner import restored
 from modsift.models.policy.model import Classifier
 from modsift.models.policy.settings import Rule, Settings
-from modsift.models.storage import Arrays, arrays_under, load_arrays
+from modsift.models.protocol import Arrays, arrays_under, load_arrays
 
 
 def load_start(folder: Path) -> LoadedStart:

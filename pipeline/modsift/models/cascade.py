@@ -13,9 +13,17 @@ from modsift.core.errors import ModsiftError
 from modsift.core.settings import Share
 from modsift.data.space import LabelSpace
 from modsift.models.ensemble import combine, evidence, fit_stack
-from modsift.models.protocol import Composite, Fitted, Member, TrainingData, labels_read, word_list_of
+from modsift.models.protocol import (
+    Composite,
+    Fitted,
+    Member,
+    TrainingData,
+    labels_read,
+    load_arrays,
+    save_arrays,
+    word_list_of,
+)
 from modsift.models.settings import Needs, RunSettings
-from modsift.models.storage import load_arrays, save_arrays
 
 _DRAWS, _RISK = 50, 0.1
 """The validation rows are resampled, and the band may be too narrow for this share of the draws."""

@@ -14,10 +14,18 @@ from modsift.core.settings import Share
 from modsift.data.space import LabelSpace
 from modsift.models.calibration import logarithm, logits_of
 from modsift.models.folds import assign_folds, held_out
-from modsift.models.protocol import Composite, Fitted, Labelled, TrainingData, labels_read, word_list_of
+from modsift.models.protocol import (
+    Composite,
+    Fitted,
+    Labelled,
+    TrainingData,
+    labels_read,
+    load_arrays,
+    save_arrays,
+    word_list_of,
+)
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, RunSettings
-from modsift.models.storage import load_arrays, save_arrays
 
 _PULL = 10
 """The pull towards equal weights, from which a few dozen validation rows should barely move them."""
@@ -82,8 +90,13 @@ class Classifier(Composite):
     values: Floats
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:
-        logits = evidence([each.whole_scores(texts) for each in self.models], self.space)
-        return combine(logits, self.values, self.space)
+        # The members are of one dataset, so those that read tokens all have its tokeniser.
+        tokenisers = [each.tokeniser for each in self.models if each.tokeniser]
+        docs = tokenisers[0].docs(texts) if tokenisers else []
+        scores = [
+            each.token_scores(docs) if each.tokeniser else each.whole_scores(texts) for each in self.models
+        ]
+        return combine(evidence(scores, self.space), self.values, self.space)
 
     def save(self, folder: Path) -> None:
         save_arrays(folder, {"values": self.values})

@@ -30,7 +30,7 @@ HOMES = {
     "cnn-gru": Home("recurrent.model", "recurrent.training", "CnnGruSettings"),
     "transformer": Home("transformer.model", "transformer.training"),
     "frozen": Home("frozen.model", "frozen.training"),
-    "frozen-mlp": Home("frozen.mlp", "frozen.mlp_training"),
+    "frozen-mlp": Home("frozen.model", "frozen.mlp_training", "MlpSettings"),
     "transfer": Home("frozen.transfer", "frozen.transfer"),
     "ensemble": Home("ensemble", "ensemble"),
     "fast": Home("students.fast", "students.fast_training"),
@@ -93,7 +93,7 @@ def family_classifier(family: str) -> type[BaseClassifier]:
 
 def family_training(family: str) -> Callable[[Any, TrainingData], Fitted]:
     """Return the function that trains a family, from its settings and the data."""
-    return getattr(_imported(family, _home(family).training), "fit", family_classifier(family).fit)
+    return _imported(family, _home(family).training).fit
 
 
 def default_settings(family: str) -> dict[str, object]:

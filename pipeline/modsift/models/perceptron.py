@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modsift.core.arrays import Floats
-from modsift.models.storage import Arrays
+from modsift.models.protocol import Arrays
 
 if TYPE_CHECKING:
     from torch import nn

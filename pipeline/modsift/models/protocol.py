@@ -1,4 +1,4 @@
-"""What a model family is given, and what it provides."""
+"""What a model family is given, what it provides, and the files in which it keeps what it learned."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,17 +11,19 @@ from numpy.typing import NDArray
 
 from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.errors import ModsiftError
-from modsift.core.files import StrPath
+from modsift.core.files import StrPath, read_json, write_json
 from modsift.data.space import LabelSpace
-from modsift.models.context.inputs import Context, Inputs
+from modsift.models.context.model import Context, Inputs
 from modsift.models.settings import Compute
 from modsift.text.lexicon import Lexicon
 from modsift.text.tokeniser import Tokeniser
-from modsift.text.vocabulary import Docs
+from modsift.text.vocabulary import Docs, Vocabulary
 
 if TYPE_CHECKING:
     from modsift.features.graph import TextGraph
     from modsift.features.vectors import Vectors
+
+Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -195,7 +197,12 @@ class Member(Protocol):
     @property
     def lexicon(self) -> Lexicon | None: ...
 
+    @property
+    def tokeniser(self) -> Tokeniser | None: ...
+
     def predict_proba(self, texts: Iterable[str]) -> Scores: ...
+
+    def token_scores(self, docs: Docs) -> Scores: ...
 
     def whole_scores(self, texts: Sequence[str]) -> Scores: ...
 
@@ -211,11 +218,7 @@ class Member(Protocol):
 
 
 class BaseClassifier(ABC):
-    """What a family provides: training, scoring and storing. The other methods are optional."""
-
-    @classmethod
-    def fit(cls, settings: Any, data: TrainingData) -> Fitted:
-        raise NotImplementedError
+    """What a family provides for scoring and storing. The other methods are optional."""
 
     @abstractmethod
     def predict_proba(self, docs: Any, /) -> Scores:
@@ -239,6 +242,12 @@ class BaseClassifier(ABC):
     def match(self, texts: Sequence[str], wholes: Sequence[str] | None = None) -> list[tuple[float, str]]:
         """Return each text's highest chance of breaking a policy, and its rule or sentence."""
         raise ModsiftError("Only a policy's model has sentences to match.")
+
+    def by_rule(
+        self, scores: Scores, posts: list[str], pieces: list[str], rows: list[int]
+    ) -> dict[str, Scores]:
+        """Share the policies' `scores` of the posts among their rules. `rows` has each piece's post."""
+        raise ModsiftError("Only a policy's model has rules to score.")
 
     def lexicon(self) -> Lexicon | None:
         """Return the known words with which a classifier of raw text undoes respellings."""
@@ -285,3 +294,36 @@ class Composite(BaseClassifier):
 
     def with_members(self, members: Sequence[Member]) -> Self:
         return replace(self, models=members)
+
+
+def save_vocabularies(folder: Path, vocabularies: dict[str, Vocabulary]) -> None:
+    write_json(
+        folder / "vocabulary.json", {name: each.tokens for name, each in vocabularies.items()}, indent=None
+    )
+
+
+def load_vocabularies(folder: Path) -> dict[str, Vocabulary]:
+    return {name: Vocabulary(tokens) for name, tokens in read_json(folder / "vocabulary.json").items()}
+
+
+def save_arrays(folder: Path, arrays: Arrays) -> None:
+    np.savez(folder / "weights.npz", allow_pickle=False, **arrays)
+
+
+def load_arrays(folder: Path) -> Arrays:
+    with np.load(folder / "weights.npz", allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
+def arrays_under(part: str, arrays: Arrays) -> Arrays:
+    """Return the arrays that are named PART/NAME, by NAME."""
+    return {name.partition("/")[2]: value for name, value in arrays.items() if name.startswith(f"{part}/")}
+
+
+def save_parts(folder: Path, vocabularies: dict[str, Vocabulary], arrays: Arrays) -> None:
+    save_vocabularies(folder, vocabularies)
+    save_arrays(folder, arrays)
+
+
+def load_parts(folder: Path) -> tuple[dict[str, Vocabulary], Arrays]:
+    return load_vocabularies(folder), load_arrays(folder)

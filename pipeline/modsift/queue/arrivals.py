@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from modsift.bundle.model import Model
 from modsift.bundle.verdicts import Verdict
-from modsift.models.context.inputs import Context
+from modsift.models.context.model import Context
 from modsift.queue.records import Version, priority
 from modsift.text.characters import unescape
 from modsift.text.markup.reading import read_markup

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from modsift.bundle.manifest import CARD, Manifest, digest_of
 from modsift.bundle.model import Model
-from modsift.bundle.out_of_fold import FILE as OUT_OF_FOLD
+from modsift.bundle.verdicts import OUT_OF_FOLD
 from modsift.core.files import sha256
 from modsift.data.sampling import every_key
 from modsift.data.split import GATE, VALIDATION

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from modsift.bundle.verdicts import Verdict
-from modsift.models.context.inputs import Context
+from modsift.models.context.model import Context
 from modsift.queue.budget import ReviewBudget
 from modsift.serve.live import Live, Served, log
 from modsift.serve.metrics import Metrics

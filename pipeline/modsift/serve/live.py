@@ -15,7 +15,7 @@ from modsift.bundle.model import Model
 from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError
 from modsift.data.space import ATTRIBUTES, constant
-from modsift.models.context.inputs import Context
+from modsift.models.context.model import Context
 from modsift.queue.arrivals import judge
 from modsift.queue.records import Version
 from modsift.registry.models import locate, reference

@@ -9,7 +9,7 @@ from modsift.bundle.comments import read_comments
 from modsift.bundle.explain import Explanation
 from modsift.bundle.model import Model
 from modsift.bundle.verdicts import Reason, Verdict
-from modsift.models.context.inputs import Context, Inputs
+from modsift.models.context.model import Context, Inputs
 from modsift.queue.arrivals import MAX_ID, Comment
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.live import Served

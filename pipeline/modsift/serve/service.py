@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError, needs_extra, quoted
-from modsift.models.context.inputs import Context
+from modsift.models.context.model import Context
 from modsift.queue.arrivals import Comment, arrivals
 from modsift.serve.batcher import SHORT_TEXTS, MicroBatcher, is_large
 from modsift.serve.endpoint import Endpoint

@@ -1,7 +1,7 @@
 """What the kernel is built with: Numba's compiler, and hash tables that compiled code can read.
 
 Numba takes longer to import than most commands take to run. So the modules that use this one are imported
-only when a lexicon is made, or markup is first read.
+only when they are first needed, as when a lexicon is made.
 
 Compiled code allocates nothing. Python hands it every array, so it counts no references, which would take
 most of its time. Nor does it check an index: whoever makes the arrays answers for their sizes.

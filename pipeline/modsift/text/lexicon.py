@@ -1,15 +1,20 @@
 """The words of the training text, by which respellings are undone, typos corrected and names told.
 
 The kernel does the reading. It is imported only when a lexicon is made, since it loads Numba.
+
+
+The kernel does the reading. It is imported only when a lexicon is made, since it loads Numba.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import regex
 
 from modsift.core.arrays import batches
 from modsift.core.files import read_json, write_json
@@ -18,9 +23,10 @@ FILE = "lexicon.json"
 MAX_WORDS, MAX_PAIRS, MIN_COUNT = 100_000, 100_000, 2
 _MIN_RIVAL = 10
 _IRREGULAR = re.compile(r"[\d$€£¢*_!|¡@]|(.)\1\1|[a-z][^a-z']|[^a-z'][a-z]")
-
 Following = dict[str, dict[str, int]]
 """For a word, how often each other one comes next."""
+_TITLED = regex.compile(r"(?<![#@\w])\p{Lu}\p{Ll}{4,24}\b")
+_SHORTEST = 3
 
 
 class Lexicon:
@@ -82,3 +88,20 @@ class Lexicon:
         # Where the counts stand alone, "counts" may be one of their words.
         has_pairs = isinstance(stored.get("counts"), dict)
         return cls(stored["counts"], stored["pairs"]) if has_pairs else cls(stored)
+
+
+class Lookalikes:
+    """Leaves out each capitalised, unknown word that holds one of `words`, but is no form of it."""
+
+    def __init__(self, lexicon: Lexicon, words: Container[str]) -> None:
+        self.lexicon, self.words = lexicon, words
+        self._kept = lru_cache(1 << 14)(self._keep)
+
+    def _keep(self, written: str) -> str:
+        word = written.lower()
+        parts = (word[start:end] for end in range(len(word) + 1) for start in range(end - _SHORTEST + 1))
+        holds = word not in self.lexicon.counts and any(part in self.words for part in parts)
+        return "" if holds and not self.lexicon.kernel.is_form(word) else written
+
+    def __call__(self, texts: Sequence[str]) -> list[str]:
+        return [_TITLED.sub(lambda found: self._kept(found[0]), text) for text in texts]

@@ -13,10 +13,10 @@ import numpy as np
 import regex
 
 from modsift.core.arrays import Mask, lengths_of
+from modsift.core.cache import remembering
 from modsift.text.characters import CHARACTERS, READINGS, Codes, code_points, learn, plain_form
 from modsift.text.compiled import bound
 from modsift.text.disguises import Likenesses, find_alike, readings
-from modsift.text.remembering import remembering
 from modsift.text.scan import Known
 
 _MAX_LETTERS = 24

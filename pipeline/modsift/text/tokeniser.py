@@ -16,10 +16,10 @@ from typing import Self
 
 import regex
 
+from modsift.core.cache import LONGEST
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.text.characters import INVISIBLE, UNSPACED, unescape
 from modsift.text.lexicon import Lexicon
-from modsift.text.remembering import LONGEST
 from modsift.text.settings import TextSettings, primary_code, primary_codes
 
 # Tried in order: the irregular forms come before the endings.

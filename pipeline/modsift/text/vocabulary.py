@@ -1,7 +1,7 @@
-"""Tokens as numbers."""
+"""Tokens as numbers: counted, or padded in batches of texts of like length."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Self
 
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 Docs = Sequence[Sequence[str]]
 """Tokenised texts."""
+UNKNOWN = 0
+"""The id of an unknown token. Padding has it too, and is masked by length."""
+MAX_BATCH_TOKENS = 1 << 15
+"""The most tokens of a batch, which bounds memory: long texts go in smaller batches."""
 
 
 def ngrams(tokens: Sequence[str], n: int) -> list[str]:
@@ -96,3 +100,38 @@ def contains_any(docs: Iterable[Sequence[str]], entries: Iterable[str]) -> NDArr
     wanted = set(entries)
     sizes = {entry.count(" ") + 1 for entry in wanted}
     return np.array([any(not wanted.isdisjoint(ngrams(doc, n)) for n in sizes) for doc in docs], dtype=bool)
+
+
+class Sequences:
+    def __init__(self, ids: NDArray[np.int64], lengths: NDArray[np.int64]) -> None:
+        """`ids` has a row for each token of each text, and a column for each part of a token."""
+        self.ids, self.lengths, self.starts = ids, lengths, np.cumsum(lengths) - lengths
+
+    @classmethod
+    def of_words(cls, docs: Docs, vocabulary: Vocabulary, stem_length: int) -> Self:
+        # An empty text is read as one unknown token.
+        docs = [doc or [""] for doc in docs]
+        # Each different token is looked up, and cut to its stem, only once.
+        present = Vocabulary(dict.fromkeys(chain.from_iterable(docs)))
+        stems = [[stem(token, stem_length) for token in present.tokens]] if stem_length else []
+        table = vocabulary.encode([present.tokens, *stems])[0].reshape(1 + len(stems), -1).T
+        places, rows, texts = present.encode(docs)
+        return cls(table.astype(np.int64)[places] + 1, np.bincount(rows, minlength=texts))
+
+    def buckets(self, size: int, random: np.random.Generator | None = None) -> Iterator[NDArray[np.intp]]:
+        """Yield the rows of each batch, longest first. `random` shuffles rows of equal length."""
+        ties = random.random(len(self.lengths)) if random else np.zeros(len(self.lengths))
+        order = np.lexsort((ties, -self.lengths))
+        while len(order):
+            count = np.clip(MAX_BATCH_TOKENS // self.lengths[order[0]], 1, size)
+            yield order[:count]
+            order = order[count:]
+
+    def padded(self, rows: NDArray[np.intp]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return the network's arguments for these rows."""
+        lengths = self.lengths[rows]
+        step = np.arange(lengths.max())[:, None]
+        ids = np.where(
+            (step < lengths)[..., None], self.ids.take(self.starts[rows] + step, axis=0, mode="clip"), UNKNOWN
+        )
+        return ids, lengths

@@ -18,15 +18,38 @@ from ruamel.yaml.error import YAMLError
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath, atomic
 from modsift.core.settings import PARAMS, styled, write_yaml
+from modsift.data.catalog.corpora import CORPORA
+from modsift.encoders.hub import download, is_at_hand, pinned
 from modsift.models.families import HOMES
 from modsift.models.settings import IMPORTED
 from modsift.workspace.code import stage_code
 from modsift.workspace.layout import NO_FILE, PLAN, POLICIES, STAGE_SETTINGS, Layout, bundle_folder, task_file
-from modsift.workspace.params import Params, Run
-from modsift.workspace.pretrained import download_models, revisions, teacher_of
+from modsift.workspace.params import Dataset, Params, Run
 
 _READS = ("reads", "also_reads", "and_reads")
 """DVC takes no list of dependencies, so a train stage has as many places as any family needs."""
+
+
+def teacher_of(dataset: Dataset) -> str | None:
+    """Return the model whose scores are a catalog corpus's labels, if one's are."""
+    corpus = CORPORA.get(dataset.ingest.catalog or "")
+    return corpus.taught.teacher if corpus and corpus.taught else None
+
+
+def download_models(params: Params) -> None:
+    """Fetch them before DVC looks at any stage. A stage that needs one which failed says why."""
+    names = [name for run in params.runs.values() for name in run.settings.hub_models()]
+    names += filter(None, map(teacher_of, params.datasets.values()))
+    names += [each.encoder.name for each in params.starts.values()]
+    names += [each.encoder.name for each in params.policies.values() if not each.start]
+    for name in dict.fromkeys(names):
+        with suppress(ModsiftError):
+            download(name)
+
+
+def revisions(names: Iterable[str]) -> list[str | None]:
+    """Return each model's commit for DVC to track, or None if it is missing: its arrival reruns the stage."""
+    return [pinned(name) if is_at_hand(name) else None for name in names]
 
 
 def _run_files(params: Params, run: Run) -> dict[str, str]:

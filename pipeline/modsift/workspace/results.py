@@ -8,8 +8,7 @@ from modsift.core.files import read_json
 from modsift.data.leaks import IGNORED
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.report.terminal import show_checks, show_results
-from modsift.evaluation.run import Results, RunMetrics, best_model
-from modsift.evaluation.verdict import Answers, Verdict, verdict
+from modsift.evaluation.run import Answers, Results, RunMetrics, Verdict, best_model, verdict
 from modsift.models.policy import metrics as trials
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params

@@ -10,8 +10,7 @@ from markupsafe import Markup
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.metrics import format_interval, format_metric
 from modsift.evaluation.report.details import Details
-from modsift.evaluation.run import Results, best_model, ranking
-from modsift.evaluation.verdict import Verdict
+from modsift.evaluation.run import Results, Verdict, best_model, ranking
 from modsift.version import __version__
 
 _FOLDER = Path(__file__).with_name("templates")

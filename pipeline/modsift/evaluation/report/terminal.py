@@ -9,8 +9,7 @@ from rich.table import Table
 
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.metrics import Metrics, format_interval, format_metric
-from modsift.evaluation.run import BASELINE, Results, best_model, ranking
-from modsift.evaluation.verdict import Verdict
+from modsift.evaluation.run import BASELINE, Results, Verdict, best_model, ranking
 
 
 def _print(*parts: str | Table) -> None:

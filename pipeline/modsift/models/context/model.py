@@ -1,10 +1,10 @@
-"""A regression on a row's context, whose evidence is added to the log-odds that the text gives."""
+"""A comment's parent and other columns, whose evidence is added to the log-odds that its text gives."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from modsift.core.arrays import Floats, Scores
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import write_json
+from modsift.core.settings import Settings
 from modsift.data.cells import canonical, is_empty, number
 from modsift.data.space import LabelSpace
 from modsift.models.calibration import logits_of
@@ -26,6 +27,30 @@ _PARENT_WEIGHT = 3
 """The length of a parent's vector. A column's terms have length 1 each."""
 _MOSTLY = 0.9
 FILE = "context.json"
+
+
+class Inputs(Settings):
+    """The names of the columns that a model was trained on."""
+
+    text: list[str] = ["text"]
+    context: str | None = None
+    """The column of the comment that each one answers."""
+    features: list[str] = []
+    """The numeric and categorical columns."""
+
+
+class Context(NamedTuple):
+    """The values of those other columns for some rows. None stands for what the caller does not have."""
+
+    parents: Sequence[str] | None = None
+    features: Mapping[str, Sequence[str]] | None = None
+
+    def take(self, rows: Iterable[int]) -> "Context":
+        rows = list(rows)
+        return Context(
+            None if self.parents is None else [self.parents[row] for row in rows],
+            self.features and {name: [cells[row] for row in rows] for name, cells in self.features.items()},
+        )
 
 
 class Terms(BaseModel):

@@ -27,12 +27,17 @@ from modsift.models.frozen.regression import as_logits
 from modsift.models.linear.model import Features as Terms
 from modsift.models.linear.model import Settings as TermSettings
 from modsift.models.perceptron import Perceptron
-from modsift.models.protocol import BaseClassifier, Member
+from modsift.models.protocol import (
+    BaseClassifier,
+    Member,
+    load_arrays,
+    load_vocabularies,
+    save_arrays,
+    save_vocabularies,
+)
 from modsift.models.scores import from_logits, log_odds
 from modsift.models.settings import AUTO, NeuralSettings
-from modsift.models.storage import load_arrays, load_vocabularies, save_arrays, save_vocabularies
-from modsift.text.lexicon import Lexicon
-from modsift.text.names import Lookalikes
+from modsift.text.lexicon import Lexicon, Lookalikes
 
 TERMS = TermSettings(features="bow", min_count=1)
 _TOKEN = regex.compile(r"\w+|[^\w\s]")

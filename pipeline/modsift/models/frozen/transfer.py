@@ -11,10 +11,9 @@ from scipy.sparse import csr_array
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
 from modsift.models.frozen.regression import as_logits, fit_regression
-from modsift.models.protocol import Composite, Fitted, TrainingData
+from modsift.models.protocol import Arrays, Composite, Fitted, TrainingData, load_arrays, save_arrays
 from modsift.models.scores import from_logits, log_odds
 from modsift.models.settings import RunSettings
-from modsift.models.storage import Arrays, load_arrays, save_arrays
 
 MAX_ROWS = 1000
 """The training rows that are read. A weight for each pair of labels needs no more."""

@@ -14,8 +14,7 @@ from torch_geometric.nn import MessagePassing
 from modsift.features.graph import TextGraph, adjacency
 from modsift.models.graph.gcn import Classifier, Settings, incoming, text_edges, token_weights
 from modsift.models.nn.training import train_on_graph
-from modsift.models.protocol import Fitted, TrainingData
-from modsift.models.storage import Arrays
+from modsift.models.protocol import Arrays, Fitted, TrainingData
 from modsift.text.vocabulary import with_stems
 
 

@@ -14,10 +14,9 @@ from modsift.core.arrays import Scores
 from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
 from modsift.features.graph import inverse_root
-from modsift.models.protocol import BaseClassifier
+from modsift.models.protocol import Arrays, BaseClassifier, load_parts, save_parts
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
-from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.vocabulary import Docs, Vocabulary
 
 TEXT, TOPIC, ENTITY = KINDS = (0, 1, 2)

@@ -16,8 +16,7 @@ from torch_geometric.utils import scatter, softmax
 
 from modsift.models.graph.hgat import ENTITY, KINDS, SLOPE, TEXT, TOPIC, Classifier, Links, Settings, link
 from modsift.models.nn.training import train_on_graph
-from modsift.models.protocol import Fitted, TrainingData
-from modsift.models.storage import Arrays
+from modsift.models.protocol import Arrays, Fitted, TrainingData
 from modsift.text.vocabulary import idf
 
 MIN_ENTITY_TEXTS, MAX_ENTITIES, MAX_SIMILAR = 5, 10_000, 5

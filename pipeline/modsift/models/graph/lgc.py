@@ -2,22 +2,83 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from modsift.core.arrays import Floats, Scores
 from modsift.data.space import LabelSpace
-from modsift.models.graph.lgc_method import Method
-from modsift.models.graph.lgc_nodes import Nodes
+from modsift.features.graph import inverse_root, with_weights
+from modsift.models.graph.lgc_method import Method, Nodes
 from modsift.models.graph.lgc_paper import PaperMethod, paper_probability
 from modsift.models.graph.lgc_settings import Settings
-from modsift.models.graph.lgc_views import Views
-from modsift.models.protocol import BaseClassifier
+from modsift.models.protocol import Arrays, BaseClassifier, load_parts, save_parts
 from modsift.models.scores import from_one_vs_rest
-from modsift.models.storage import Arrays, load_parts, save_parts
 from modsift.text.vocabulary import Docs, Vocabulary
+
+if TYPE_CHECKING:
+    from modsift.encoders.encoder import Encoder
+
+WEIGHTS = "view."
+"""The prefix of a view's name among a bundle's arrays."""
+Inputs = dict[str, Floats | csr_array]
+"""Each view's matrix of texts by features."""
+_SHARPNESS, _ANCHORS_PER_TEXT = 10, 16
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors * inverse_root((vectors**2).sum(axis=1))[:, None]
+
+
+def anchor_edges(context: Floats, anchors: Floats) -> csr_array:
+    """Join each text to its nearest anchors, by weights that add up to 1 (Liu, He and Chang 2010).
+
+    The farthest of them gets no weight, so a rounding error that swaps it for the next changes nothing.
+    """
+    nearness = np.exp(_SHARPNESS * context @ anchors.T)
+    if len(anchors) > _ANCHORS_PER_TEXT:
+        farthest = np.partition(nearness, -_ANCHORS_PER_TEXT, axis=1)[:, [-_ANCHORS_PER_TEXT]]
+        nearness = np.maximum(nearness - farthest, 0)
+    return csr_array(nearness / nearness.sum(axis=1, keepdims=True).clip(1e-12))
+
+
+def _with_intercept(present: csr_array) -> csr_array:
+    """Add a last column of ones. SciPy's `hstack` would take most of a short text's time."""
+    texts, tokens = present.shape
+    columns = np.insert(present.indices, present.indptr[1:], tokens)
+    starts = present.indptr + np.arange(texts + 1)
+    return csr_array((np.ones(len(columns)), columns, starts), (texts, tokens + 1))
+
+
+@dataclass(frozen=True)
+class Views:
+    """Other views of a text, beside the propagated scores. The seeds give each one's features weights."""
+
+    arrays: Arrays
+    encoder: "Encoder | None" = None
+
+    def inputs(self, counts: csr_array, docs: Docs, encoded: Floats | None = None) -> Inputs:
+        """Return the matrix of each view that has what it needs."""
+        present = with_weights(counts, np.ones(counts.nnz, dtype=np.float32))
+        tokens = _with_intercept(present)
+        found = {"tokens": tokens, "taught": tokens}
+        if "word_vectors" in self.arrays:
+            found["vectors"] = unit((present @ self.arrays["word_vectors"]).astype(np.float64))
+        if self.encoder:
+            if encoded is None:
+                encoded = self.encoder.mean(docs)
+            found["context"] = unit(encoded - self.arrays["centre"])
+            found["anchors"] = anchor_edges(found["context"], self.arrays["anchors"])
+        return found
+
+    def __call__(self, counts: csr_array, docs: Docs) -> list[Floats]:
+        weights = {
+            key.removeprefix(WEIGHTS): each for key, each in self.arrays.items() if key.startswith(WEIGHTS)
+        }
+        inputs = self.inputs(counts, docs) if weights else {}
+        return [inputs[name] @ weights[name] for name in sorted(weights)]
 
 
 def method_for(settings: Settings) -> Method:
@@ -84,7 +145,7 @@ class Classifier(BaseClassifier):
         nodes = Nodes(vocabularies["tokens"], settings.ngram, stem, vocabularies["listed"].tokens)
         encoder = None
         if settings.encoder:
-            from modsift.encoders.stored import StoredEncoder
+            from modsift.encoders.encoder import Encoder
 
-            encoder = StoredEncoder.load(folder)
+            encoder = Encoder.load(folder)
         return cls(settings, space, Features(method_for(settings), nodes, Views(arrays, encoder)), heads)

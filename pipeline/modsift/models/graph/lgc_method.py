@@ -1,19 +1,78 @@
-"""How lgc spreads labels: the graph, its edge weights and the propagation over it."""
+"""How lgc spreads labels over texts and tokens: local and global consistency (Zhou et al. 2004)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
 
 from modsift.core.arrays import Floats, Targets
-from modsift.features.graph import TextGraph, with_weights
-from modsift.models.graph.lgc_nodes import Nodes
-from modsift.models.graph.lgc_propagation import text_scores, token_messages
+from modsift.features.graph import TextGraph, inverse_root, with_weights
 from modsift.models.graph.lgc_settings import Settings
 from modsift.models.protocol import TrainingData
+from modsift.text.vocabulary import Docs, Vocabulary, contains_any, ngrams, with_stems
 
 PRIOR_TEXTS = 30
 """A token's log-ratio is shrunk as if it also occurred in this many texts of the usual class mix."""
+
+
+@dataclass(frozen=True)
+class Nodes:
+    vocabulary: Vocabulary
+    ngram: int
+    stem: int
+    listed: list[str]
+    """The entries of a word list. If there are any, a last node stands for all of them."""
+
+    def counts(self, docs: Docs) -> csr_array:
+        terms = docs if self.ngram == 1 else (ngrams(doc, self.ngram) for doc in docs)
+        counts = self.vocabulary.counts(with_stems(doc, self.stem) for doc in terms)
+        return self.with_list_node(counts, docs)
+
+    def with_list_node(self, counts: csr_array, docs: Docs) -> csr_array:
+        if not self.listed:
+            return counts
+        holds_entry = contains_any(docs, self.listed)[:, None].astype(np.float32)
+        return hstack([counts, csr_array(holds_entry)], format="csr")
+
+
+def _token_scale(text_token: csr_array, token_token: csr_array | None) -> NDArray[np.floating]:
+    between = 0 if token_token is None else token_token.sum(axis=0)
+    return inverse_root(text_token.sum(axis=0) + between)[:, None]
+
+
+def propagate(
+    text_token: csr_array, token_token: csr_array | None, seeds: Floats, alpha: float, tolerance: float = 1e-6
+) -> tuple[Floats, Floats]:
+    """Return the limit of F ← αSF + (1−α)Y, with S = D^-1/2 W D^-1/2: the texts' rows, and the tokens'.
+
+    Tokens and texts are updated in turn, so W is never built.
+    """
+    text_scale = inverse_root(text_token.sum(axis=1))[:, None]
+    token_scale = _token_scale(text_token, token_token)
+    texts = start = (1 - alpha) * seeds
+    tokens = np.zeros((text_token.shape[1], seeds.shape[1]))
+    # S has norm at most 1, so each step along the edges shrinks the error by α. A round takes two steps
+    # if there are no edges between tokens.
+    shrink = alpha**2 if token_token is None else alpha
+    for _ in range(math.ceil(math.log(tolerance) / math.log(shrink))):
+        between = 0 if token_token is None else token_token @ (token_scale * tokens)
+        tokens = alpha * token_scale * (text_token.T @ (text_scale * texts) + between)
+        texts = alpha * text_scale * (text_token @ (token_scale * tokens)) + start
+    return texts, tokens
+
+
+def token_messages(
+    text_token: csr_array, token_token: csr_array | None, seeds: Floats, alpha: float
+) -> Floats:
+    """Propagate the texts' `seeds`, and return what each token passes along an edge of weight 1."""
+    return alpha * _token_scale(text_token, token_token) * propagate(text_token, token_token, seeds, alpha)[1]
+
+
+def text_scores(text_token: csr_array, messages: Floats) -> Floats:
+    """Return F for texts that are not seeds. The same step scores a text that is not in the graph."""
+    return inverse_root(text_token.sum(axis=1))[:, None] * (text_token @ messages)
 
 
 def log_ratio(inside: Floats, texts: Floats, share: Floats | float, prior: float) -> Floats:

@@ -9,12 +9,9 @@ from scipy.special import expit
 from modsift.core.arrays import Floats, Targets
 from modsift.core.errors import ModsiftError
 from modsift.features.graph import TextGraph, inverse_root, with_weights
-from modsift.models.graph.lgc_method import Method, token_counts
-from modsift.models.graph.lgc_nodes import Nodes
-from modsift.models.graph.lgc_propagation import token_messages
+from modsift.models.graph.lgc_method import Method, Nodes, token_counts, token_messages
 from modsift.models.graph.lgc_settings import Settings
-from modsift.models.protocol import TrainingData
-from modsift.models.storage import Arrays
+from modsift.models.protocol import Arrays, TrainingData
 from modsift.text.vocabulary import contains_any, idf, ngrams
 
 

@@ -15,12 +15,11 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import expit
 
 from modsift.core.arrays import Scores, stretches
+from modsift.core.cache import remembering
 from modsift.data.space import LabelSpace
-from modsift.models.protocol import BaseClassifier
+from modsift.models.protocol import Arrays, BaseClassifier, load_parts, save_parts
 from modsift.models.scores import from_one_vs_rest
 from modsift.models.settings import RunSettings
-from modsift.models.storage import Arrays, load_parts, save_parts
-from modsift.text.remembering import remembering
 from modsift.text.vocabulary import Docs, Vocabulary, char_ngrams, ngrams, smooth_idf
 
 _TEXTS_PER_COUNT = 20_000

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from torch import distributed
 from tqdm import tqdm
 
-from modsift.features.sequences import Sequences
 from modsift.models.nn.training import Batch
 from modsift.models.protocol import Labelled, Stream
+from modsift.text.vocabulary import Sequences
 
 
 class Loader:

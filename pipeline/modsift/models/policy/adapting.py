@@ -38,7 +38,7 @@ from modsift.models.policy.model import Classifier, Head, flattened
 from modsift.models.policy.rule_list import listed_rules
 from modsift.models.policy.sentences import policy_sentences
 from modsift.models.policy.settings import LearnerSettings, Policy, Rule
-from modsift.models.storage import load_arrays, save_arrays
+from modsift.models.protocol import load_arrays, save_arrays
 from modsift.text.markup.reading import read_markup
 
 START_FILE, FORMAT_VERSION = "start.json", 2

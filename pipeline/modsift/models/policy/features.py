@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.core.cache import text_digest
+from modsift.core.cache import remembering, text_digest
 from modsift.encoders.encoder import Encoder
 from modsift.encoders.frozen_encoder import sentence_encoder
 from modsift.encoders.pieces import SPACES
@@ -19,7 +19,6 @@ from modsift.features.form import MEASURES, form
 from modsift.features.settings import EncoderSettings
 from modsift.text.characters import unescape
 from modsift.text.lexicon import Lexicon
-from modsift.text.remembering import remembering
 from modsift.text.vocabulary import char_ngrams, smooth_idf
 
 MAX_WORDS = 64

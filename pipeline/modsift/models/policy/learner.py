@@ -17,7 +17,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from modsift.models.policy.features import scales
 from modsift.models.policy.settings import LearnerSettings
-from modsift.models.storage import Arrays
+from modsift.models.protocol import Arrays
 
 BACKGROUND = "everyday"
 """The key of the background comments' vectors in stored starts and bundles."""

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit, logit
 
 from modsift.core.arrays import Scores
 from modsift.core.onnx import OnnxNetwork
 from modsift.data.space import LabelSpace
 from modsift.models.policy.features import MAX_WORDS, Dense, Embedder, Embeddings, surface
 from modsift.models.policy.settings import Rule, Settings
-from modsift.models.protocol import BaseClassifier
+from modsift.models.protocol import BaseClassifier, load_arrays, save_arrays
 from modsift.models.scores import from_one_vs_rest
-from modsift.models.storage import load_arrays, save_arrays
 
 IDF, _FILE = "{}/surface/idf", "policy-{}.onnx"
 _BATCH = 256
@@ -78,6 +78,20 @@ class Classifier(BaseClassifier):
         for batch in self._read(texts, wholes):
             for chances, head in zip(found, self.heads, strict=True):
                 chances[batch.rows] = head.judge(batch)[0]
+        return found
+
+    def by_rule(
+        self, scores: Scores, posts: list[str], pieces: list[str], rows: list[int]
+    ) -> dict[str, Scores]:
+        chances, found = self.rule_chances(pieces, [posts[row] for row in rows]), dict[str, Scores]()
+        for head, each, score in zip(self.heads, chances, scores.T[-len(chances) :], strict=True):
+            worst = np.full((len(posts), each.shape[1]), -np.inf)
+            np.maximum.at(worst, np.array(rows, np.intp), logit(each.clip(1e-12, 1 - 1e-12)))
+            # A policy's score is lowered for many windows and for a quote, and its rules' scores go with it.
+            lowered = expit(logit(score)[:, None] + worst - worst.max(axis=1, keepdims=True))
+            prefix = f"{head.rule.name}: " if len(chances) > 1 else ""
+            names = [prefix + rule.name for rule in head.rule.listed] or [head.rule.name]
+            found.update(zip(names, lowered.T, strict=True))
         return found
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:

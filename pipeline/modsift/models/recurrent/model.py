@@ -11,12 +11,10 @@ from modsift.core.arrays import Scores
 from modsift.core.onnx import OnnxNetwork
 from modsift.core.settings import Dropout
 from modsift.data.space import LabelSpace
-from modsift.features.sequences import Sequences
-from modsift.models.protocol import BaseClassifier
+from modsift.models.protocol import BaseClassifier, load_vocabularies, save_vocabularies
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
-from modsift.models.storage import load_vocabularies, save_vocabularies
-from modsift.text.vocabulary import Docs, Vocabulary
+from modsift.text.vocabulary import Docs, Sequences, Vocabulary
 
 
 class WordSettings(NeuralSettings):

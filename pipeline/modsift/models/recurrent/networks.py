@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from modsift.core.onnx import OnnxNetwork
-from modsift.features.sequences import UNKNOWN
 from modsift.models.recurrent.model import CnnGruSettings, LstmSettings, WordSettings
+from modsift.text.vocabulary import UNKNOWN
 
 
 class Embedding(nn.Embedding):

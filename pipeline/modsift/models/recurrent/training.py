@@ -8,13 +8,12 @@ import torch
 from numpy.typing import NDArray
 
 from modsift.core.arrays import batches
-from modsift.features.sequences import UNKNOWN, Sequences
 from modsift.models.nn.batches import Batches, Loader, Spilled
 from modsift.models.nn.training import checks_every, train_network
 from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.models.recurrent.model import Classifier, WordSettings
 from modsift.models.recurrent.networks import WordNetwork, network_for
-from modsift.text.vocabulary import Vocabulary, stem
+from modsift.text.vocabulary import UNKNOWN, Sequences, Vocabulary, stem
 
 MIN_STEPS_PER_EPOCH = 10
 """A small training set gets smaller batches, or it would run out of epochs before it is learned."""

@@ -9,9 +9,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from modsift.core.arrays import Scores
 from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
-from modsift.models.protocol import BaseClassifier
+from modsift.models.protocol import Arrays, BaseClassifier, load_arrays, save_arrays
 from modsift.models.settings import Needs, NeuralSettings
-from modsift.models.storage import Arrays, load_arrays, save_arrays
 from modsift.text.lexicon import Lexicon
 
 
@@ -50,7 +49,7 @@ class Classifier(BaseClassifier):
         from modsift.models.students.fast_kernel import Features, Scorer
 
         self.space, self._lexicon, self.arrays = space, lexicon, arrays
-        names = bool(arrays["drops_names"]), bool(arrays.get("leading_names", False))  # from format 4
+        names = bool(arrays["drops_names"]), bool(arrays["leading_names"])
         self._scorer = Scorer(Features(lexicon, arrays["keys"], stem, *names), arrays, space)
 
     def predict_proba(self, texts: Sequence[str]) -> Scores:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from modsift.core.arrays import Floats, Indices, Scores, batches, stretches
 from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
-from modsift.models.storage import Arrays
+from modsift.models.protocol import Arrays
 from modsift.text.characters import Codes, unescape
 from modsift.text.compiled import (
     MIX,

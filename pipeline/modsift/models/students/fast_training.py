@@ -12,8 +12,7 @@ from torch.nn import functional
 from modsift.core.arrays import Indices
 from modsift.models.nn.batches import Batches, Shuffled, Spilled
 from modsift.models.nn.training import checks_every, train_network
-from modsift.models.protocol import Fitted, Labelled, Stream, TrainingData
-from modsift.models.storage import Arrays
+from modsift.models.protocol import Arrays, Fitted, Labelled, Stream, TrainingData
 from modsift.models.students.distillation import distillation_set
 from modsift.models.students.fast import Classifier, Settings
 from modsift.models.students.fast_kernel import PAIR_BITS, Features, Tokens

@@ -17,12 +17,10 @@ from modsift.data.space import LabelSpace
 from modsift.encoders.pieces import Pieces, Reader
 from modsift.models.encoder_settings import WithEncoder
 from modsift.models.perceptron import Perceptron
-from modsift.models.protocol import BaseClassifier
+from modsift.models.protocol import BaseClassifier, load_arrays, save_arrays
 from modsift.models.scores import from_logits
 from modsift.models.settings import Needs, NeuralSettings
-from modsift.models.storage import load_arrays, save_arrays
-from modsift.text.lexicon import Lexicon
-from modsift.text.names import Lookalikes
+from modsift.text.lexicon import Lexicon, Lookalikes
 
 _STRONG = 0.6
 """By how much a word alone must move a score for the names that hold it to be left out."""

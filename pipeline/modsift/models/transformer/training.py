@@ -14,13 +14,13 @@ from modsift.data.space import LabelSpace
 from modsift.encoders.conversion import convert, convert_to_int8
 from modsift.encoders.networks import LastLayer, open_encoder
 from modsift.encoders.pieces import Pieces
-from modsift.features.sequences import Sequences
 from modsift.models.nn.batches import Loader
 from modsift.models.nn.training import RunSummary, accelerator, train_network
 from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.models.scores import macro_f1
 from modsift.models.settings import Compute
 from modsift.models.transformer.model import Classifier, Settings
+from modsift.text.vocabulary import Sequences
 
 MIN_STEPS_PER_EPOCH = 50
 """A small training set gets smaller batches: fine-tuning needs a hundred steps or so."""

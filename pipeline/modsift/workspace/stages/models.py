@@ -27,8 +27,7 @@ from modsift.encoders.frozen_encoder import vector_cache
 from modsift.evaluation.checks import CheckMetrics, run_check
 from modsift.evaluation.metrics import format_metric
 from modsift.evaluation.report.terminal import show_results
-from modsift.evaluation.run import best_model, headline
-from modsift.evaluation.verdict import choice
+from modsift.evaluation.run import best_model, choice, headline
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
 from modsift.models.protocol import TrainingData
@@ -121,7 +120,7 @@ def calibrate(params: Params, key: str) -> None:
 def evaluate(params: Params, key: str) -> None:
     # scikit-learn takes a second to import, which the other stages need not wait for.
     from modsift.api.evaluating import evaluate_run
-    from modsift.evaluation.plots import plot_data
+    from modsift.evaluation.report.details import plot_data
 
     spec = params.run(key)
     layout, folder = Layout(spec.dataset), Layout(spec.dataset).run_report(spec.model)

@@ -1,0 +1,1 @@
+"""Every reader of an older format, chosen by its version number."""
