@@ -20,9 +20,8 @@ from modsift.bundle.model import Model
 from modsift.bundle.settings import BandSettings, DecisionSettings
 from modsift.data.catalog import corpora as catalog
 from modsift.data.decided import add_decided
-from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
-from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
+from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares, assign_splits
 from modsift.data.store import RowStore
 from modsift.data.table import Table
 from modsift.queue.arrivals import Comment, arrivals, judge

@@ -16,8 +16,7 @@ from modsift.api.preparing import tokenise, training_data
 from modsift.bundle.model import Model
 from modsift.bundle.settings import DecisionSettings
 from modsift.data.catalog import corpora as catalog
-from modsift.data.holdout import assign_splits
-from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares
+from modsift.data.split import TEST, TRAIN, VALIDATION, SplitShares, assign_splits
 from modsift.data.table import Table
 from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings

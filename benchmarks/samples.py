@@ -9,10 +9,9 @@ import pandas as pd
 
 from modsift.core.arrays import Mask
 from modsift.data.catalog.corpora import CORPORA
-from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.space import FLAGGED, OK
-from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares
+from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares, assign_splits
 
 ENGLISH, OTHER_LANGUAGES = ("olid", "ethos", "ucc"), ("told-br", "spanish-gold", "korean-hate")
 """Neither the general model nor its teacher trained on these."""

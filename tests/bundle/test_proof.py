@@ -125,7 +125,7 @@ def test_the_general_model_never_removes_however_well_it_scores_its_corpora():
 
 
 def test_a_label_that_only_a_corpus_taught_is_foreign(monkeypatch):
-    monkeypatch.setattr("modsift.data.catalog.mixing.corpus_rows", lambda *_: [])
+    monkeypatch.setattr("modsift.data.mixing.corpus_rows", lambda *_: [])
     settings = IngestSettings(catalog="olid", mix={"sms-spam": "spam"})
     assert foreign_labels(build_table("d", settings, rows_for(SPACES["binary"], 50))[0].about) == ["spam"]
 

@@ -6,7 +6,7 @@ import pytest
 from botocore.stub import Stubber
 
 from modsift.core.errors import ModsiftError
-from modsift.core.storage.s3 import Bucket
+from modsift.core.s3 import Bucket
 
 
 @pytest.fixture

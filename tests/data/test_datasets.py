@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from helpers import SPACES
 from modsift import ModsiftError
-from modsift.core.storage.web import MIRROR, PinnedFile
+from modsift.core.web import MIRROR, PinnedFile
 from modsift.data.catalog import corpora as catalog
 from modsift.data.erasure.marks import id_mark, near_copy_mark
 from modsift.data.rows import Row

@@ -49,7 +49,7 @@ CASES = {
 def test_the_suite_agrees_with_the_plain_checks_and_quotes_no_comment(tmp_path, task, rows, expected):
     store, settings = RowStore(assign_splits(rows, SplitShares())), ValidateSettings()
     table = Table.from_rows(store, SPACES[task], {})
-    of_run, of_add = Facts.of_table(table), Facts.of_store(store, SPACES[task], None)
+    of_run, of_add = Facts.of_table(table), Facts(store, SPACES[task], None)
     assert sorted(stops(of_run, settings)) == sorted(stops(of_add, settings)) == expected
     for stop in expected:
         assert explain(stop, of_add, settings) == explain(stop, of_run, settings)

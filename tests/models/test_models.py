@@ -12,7 +12,7 @@ import modsift
 from helpers import ROOT, SPACES, fit, macro_f1, toy, toy_accuracy, trained
 from modsift.bundle.manifest import FORMAT_VERSION
 from modsift.bundle.thresholds import ThresholdCurve
-from modsift.data.reviews import read_reviews
+from modsift.data.decided import read_reviews
 from modsift.data.split import text_key
 from modsift.models.families import FAMILIES
 from modsift.workspace.params import load_params

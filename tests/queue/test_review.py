@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, SPACES, build, read_csv, write_rows
 from modsift import ModsiftError
 from modsift.bundle.rule import DecisionRule
+from modsift.data.decided import apply_reviews, read_reviews, write_reviews
 from modsift.data.readers.sheet import Reading
-from modsift.data.reviews import apply_reviews, read_reviews, write_reviews
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.space import LabelSpace

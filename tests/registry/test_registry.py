@@ -27,7 +27,7 @@ from helpers import (
     write_rows,
 )
 from modsift.core.files import sha256
-from modsift.core.storage.store import Folder
+from modsift.core.store import Folder
 from modsift.data.table import Table
 from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry

@@ -10,7 +10,7 @@ import pytest
 import modsift
 from helpers import OLD_EXPORT, ROOT, read_csv
 from modsift.core.errors import NetworkError
-from modsift.core.storage.local import query_rows
+from modsift.core.rows import query_rows
 from modsift.core.urls import PASSWORD
 from modsift.data.table import Table
 from services import PostgreSQL, environment, run

@@ -11,7 +11,7 @@ import pytest
 import modsift
 from helpers import ADD_OPTIONS, FIRST, NEW_EXPORT, OLD_EXPORT, PROBE, SECOND, STORED_REGISTRY, as_csv
 from modsift.core.errors import NetworkError
-from modsift.core.storage.s3 import Bucket
+from modsift.core.s3 import Bucket
 from modsift.data.table import Table
 from modsift.registry.models import ModelRegistry
 from modsift.workspace.params import load_params

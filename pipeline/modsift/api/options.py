@@ -2,8 +2,8 @@
 
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.settings import Percent
-from modsift.data.catalog.mixing import label_space
 from modsift.data.labels import choose_harmless
+from modsift.data.mixing import label_space
 from modsift.data.settings import IngestSettings, SourceOptions
 
 

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import compress
 from typing import NamedTuple, Self
 
 from modsift.core.errors import ModsiftError
-from modsift.core.storage.local import function_of
+from modsift.core.rows import function_of
 from modsift.core.urls import scheme
 from modsift.data.cells import plain
 from modsift.data.readers.sheet import Reading, Rows, Sheet
@@ -49,22 +50,17 @@ class Part(NamedTuple):
         """Return only what a model reads, to be sent to another process."""
         return self._replace(columns=(), extra=())
 
-    @staticmethod
-    def of(
-        chunk: Sequence["Comment"], inputs: Inputs
-    ) -> tuple[list[str], list[str] | None, dict[str, list[str]] | None]:
-        context = [(each.part.context or [])[each.row] for each in chunk] if inputs.context else None
-        features = {
-            name: [(each.part.features or {})[name][each.row] for each in chunk] for name in inputs.features
-        }
-        return [each.text for each in chunk], context, features or None
+    def where(self, rows: Sequence[bool]) -> "Part":
+        def chosen(cells: Sequence[str]) -> list[str]:
+            return list(compress(cells, rows))
 
-
-class Comment(NamedTuple):
-    text: str
-    extra: str
-    part: Part
-    row: int
+        return Part(
+            texts=chosen(self.texts),
+            context=self.context and chosen(self.context),
+            features=self.features and {name: chosen(cells) for name, cells in self.features.items()},
+            columns=list(map(chosen, self.columns)),
+            extra=chosen(self.extra),
+        )
 
 
 def _chunks(rows: Rows, most_rows: int, most_characters: int) -> Iterator[list[list[str]]]:

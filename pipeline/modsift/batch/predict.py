@@ -12,13 +12,13 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from modsift.batch.checkpoint import Checkpoint, checkpointed
-from modsift.batch.comments import Comment, Comments, Part, local_sources, open_sources
+from modsift.batch.comments import Comments, Part, local_sources, open_sources
 from modsift.batch.outputs import Output
 from modsift.batch.scoring import Submit, local_scorers, result_schema, without_removals
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.fetch import local_files
 from modsift.core.files import StrPath, local_path
-from modsift.core.storage.fetch import local_files
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import Source
 
@@ -82,11 +82,6 @@ def _progress() -> tqdm:
 
 def parts_of(comments: Comments) -> Iterator[Part]:
     return comments.parts(CHUNK_ROWS, CHUNK_CHARACTERS)
-
-
-def chunks(comments: Comments) -> Iterator[list[Comment]]:
-    for part in parts_of(comments):
-        yield [Comment(text, part.extra[row], part, row) for row, text in enumerate(part.texts)]
 
 
 def _scorers(

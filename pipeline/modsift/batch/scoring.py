@@ -15,7 +15,7 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from modsift.batch.checkpoint import Checkpoint
-from modsift.batch.comments import Part as Part
+from modsift.batch.comments import Part
 from modsift.batch.outputs import DECIMALS
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError

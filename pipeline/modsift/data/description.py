@@ -3,10 +3,10 @@
 from collections import Counter
 
 from modsift.data.catalog.corpora import CORPORA, Corpus
-from modsift.data.catalog.mixing import joint_space
 from modsift.data.cells import number
 from modsift.data.label_inference import show_counts
 from modsift.data.labels import count_values
+from modsift.data.mixing import joint_space
 from modsift.data.readers.sheet import Roles
 from modsift.data.settings import IngestSettings
 from modsift.data.source import Sheets, export_named

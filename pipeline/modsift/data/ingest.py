@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from modsift.data import mixing
 from modsift.data.assemble import assemble
-from modsift.data.catalog import corpora, mixing
+from modsift.data.catalog import corpora
 from modsift.data.decided import ORIGIN, Decided, standing
 from modsift.data.labels import LabelReader
 from modsift.data.records import read_rows

@@ -14,9 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from modsift.core.errors import ModsiftError
+from modsift.core.fetch import fetch
 from modsift.core.files import StrPath
-from modsift.core.storage.fetch import fetch
-from modsift.core.storage.local import function_of
+from modsift.core.rows import function_of
 from modsift.core.urls import scheme, split_password
 from modsift.data.cells import as_text, plain
 from modsift.data.formats.export import Export, ExportSheet

@@ -16,8 +16,8 @@ from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import atomic
 from modsift.data.cells import canonical, is_empty, number
 from modsift.data.csv_writer import escaped, write_csv
+from modsift.data.decided import Reviews
 from modsift.data.readers.sheet import Reading
-from modsift.data.reviews import Reviews
 from modsift.data.settings import IngestSettings
 from modsift.data.source import open_source
 from modsift.data.space import FLAGGED, OK, LabelSpace

@@ -19,7 +19,7 @@ from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
 from modsift.core.settings import check_name
-from modsift.core.storage.store import open_store
+from modsift.core.store import open_store
 from modsift.registry.index import FORMAT_VERSION, Decision, Index, Version
 from modsift.registry.settings import registry_location
 

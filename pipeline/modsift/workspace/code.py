@@ -17,7 +17,7 @@ from modsift.workspace.layout import CODE, NO_FILE, STAGES
 PACKAGE = Path(__file__).resolve().parents[1]
 _SUFFIXES = (".py", ".txt", ".toml", ".html", ".css", ".js")
 
-_SOURCES = ("core", "core/storage")
+_SOURCES = ("core",)
 _ROWS = ("core", "data/space.py", "data/split.py", "data/settings.py", "data/store.py", "data/table.py")
 _READING = (*_SOURCES, "data", "data/catalog", "data/erasure", "data/formats", "data/readers")
 _TEXT = ("text", "text/markup")

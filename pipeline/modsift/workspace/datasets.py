@@ -10,16 +10,15 @@ from modsift.core.errors import ModsiftError
 from modsift.core.settings import Share
 from modsift.core.urls import PASSWORD, split_password
 from modsift.data.assemble import assemble
-from modsift.data.borrowed import check_borrowable
 from modsift.data.catalog import corpora
 from modsift.data.catalog.corpora import CORPORA
-from modsift.data.catalog.mixing import joint_space, label_space
 from modsift.data.decided import Decided
 from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
 from modsift.data.erasure.marks import PORTABLE
 from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader
 from modsift.data.leaks import describe_ignored, shortcuts_among
+from modsift.data.mixing import check_borrowable, joint_space, label_space
 from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings, ValidateSettings, Values
 from modsift.data.source import open_labelled

@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 
 from modsift.core.errors import ModsiftError, needs_extra, quoted
 from modsift.data import decided, table
-from modsift.data.context import resolve_contexts
 from modsift.data.erasure import marks
-from modsift.data.erasure.search import Holdings, Search, comment_marks
+from modsift.data.erasure.marks import Holdings, Search, comment_marks
 from modsift.data.erasure.traces import Request, Written, describe_alike, is_distinctive, spaced
-from modsift.data.records import read_rows, rows_of
+from modsift.data.records import read_rows, resolve_contexts, rows_of
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
 from modsift.data.source import open_source

@@ -9,7 +9,7 @@ from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.rule import DecisionRule
 from modsift.core.errors import ModsiftError
 from modsift.core.settings import check_name, styled, yaml_bytes
-from modsift.data.catalog.mixing import label_space
+from modsift.data.mixing import label_space
 from modsift.encoders.hub import pinned
 from modsift.models.families import DEFAULT_FAMILIES, family_settings
 from modsift.workspace.document import model_entry, models_entry

@@ -8,9 +8,9 @@ from pathlib import Path
 from modsift.batch.history.folder import INDEX, SUMMARY
 from modsift.bundle.manifest import MANIFEST
 from modsift.core.errors import ModsiftError
+from modsift.core.fetch import LISTING
 from modsift.core.files import read_json
 from modsift.core.settings import PARAMS, read_yaml
-from modsift.core.storage.fetch import LISTING
 from modsift.core.urls import SQLITE
 from modsift.workspace.layout import KINDS, POLICIES, STAGE_SETTINGS, Layout
 

@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.fetch import LISTING
 from modsift.core.files import atomic, portable, write_json
-from modsift.core.storage.fetch import LISTING
-from modsift.core.storage.local import write_rows
+from modsift.core.rows import write_rows
 from modsift.core.urls import SQLITE, split_password
 from modsift.data.decided import FILE, Decided
 from modsift.data.space import FLAGGED, OK

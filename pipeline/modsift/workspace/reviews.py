@@ -8,8 +8,8 @@ from pathlib import Path
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import is_stream, local_path
+from modsift.data.decided import disagreement, read_reviews, write_reviews
 from modsift.data.readers.sheet import Reading
-from modsift.data.reviews import disagreement, read_reviews, write_reviews
 from modsift.data.table import Table
 from modsift.evaluation.run import best_model
 from modsift.queue.arrivals import Comment

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ruamel.yaml.comments import CommentedMap
 
+from modsift.core.fetch import fetch, needs_fetching
 from modsift.core.files import atomic, portable
 from modsift.core.settings import styled
-from modsift.core.storage.fetch import fetch, needs_fetching
 from modsift.core.urls import PASSWORD, split_password
 from modsift.data.readers.files import unpacked
 from modsift.data.source import Files, shown_as

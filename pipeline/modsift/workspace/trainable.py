@@ -5,8 +5,8 @@ from itertools import compress
 
 from modsift.core.arrays import Mask, thinned
 from modsift.core.errors import ModsiftError
-from modsift.data.catalog.mixing import Names
 from modsift.data.cells import number
+from modsift.data.mixing import Names
 from modsift.data.settings import IngestSettings, ValidateSettings
 from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.data.split import TRAIN, VALIDATION
@@ -94,7 +94,7 @@ def obstacles(
     lenders: Sequence[LabelSpace],
 ) -> list[str]:
     """Return each reason why a run could not train on a dataset's own rows, with its fix."""
-    facts, waived = Facts.of_store(rows, space, ingest.columns), _waived(ingest, space, lenders)
+    facts, waived = Facts(rows, space, ingest.columns), _waived(ingest, space, lenders)
     if found := [stop for stop in stops(facts, settings) if stop not in waived]:
         reasons = [explain(stop, facts, settings) for stop in found]
         return reasons if found == ["set_aside"] else [*reasons, _with_too_few(ingest)]

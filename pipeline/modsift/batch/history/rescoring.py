@@ -32,8 +32,8 @@ from modsift.batch.outputs import Output, distinct
 from modsift.batch.predict import Watch, score_files
 from modsift.bundle.rule import DecisionRule
 from modsift.core.errors import ModsiftError
+from modsift.core.fetch import local_files
 from modsift.core.files import write_json
-from modsift.core.storage.fetch import local_files
 from modsift.data.cells import plain
 from modsift.data.records import as_id
 from modsift.registry.models import ModelRegistry

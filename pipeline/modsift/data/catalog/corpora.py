@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from modsift.core.errors import ModsiftError
-from modsift.core.storage.web import PinnedFile
+from modsift.core.web import PinnedFile
 from modsift.data.catalog import general, parsers
 from modsift.data.space import FLAGGED, OK, LabelSpace
 

@@ -19,8 +19,8 @@ from zipfile import BadZipFile, ZipFile
 from natsort import natsorted
 
 from modsift.core.errors import ModsiftError, writing
+from modsift.core.fetch import is_table, local_files
 from modsift.core.limits import check_size, check_unpacked, check_zip
-from modsift.core.storage.fetch import is_table, local_files
 from modsift.data.readers.jsonfile import JsonFile
 from modsift.data.readers.sheet import Reading, Sheet
 from modsift.data.readers.sqlite import SqliteFile

@@ -40,10 +40,6 @@ class Facts:
         self.known = ~indicators(rows.arrow()["missing"], space.labels)
 
     @classmethod
-    def of_store(cls, rows: RowStore, space: LabelSpace, columns: Columns | None) -> Self:
-        return cls(rows, space, columns)
-
-    @classmethod
     def of_table(cls, table: "Table") -> Self:
         return cls(table.store(_FIELDS), table.space, table.columns)
 

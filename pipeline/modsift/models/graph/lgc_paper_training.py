@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError
-from modsift.core.storage.pinned import PinnedFile
+from modsift.core.web import PinnedFile
 from modsift.models.graph.lgc_settings import PT_LEXICON, Settings
 from modsift.models.protocol import Arrays, WordList
 from modsift.text.tokeniser import Tokeniser

@@ -12,10 +12,9 @@ from modsift.core.files import atomic
 from modsift.core.settings import Settings
 from modsift.data.catalog import parsers
 from modsift.data.catalog.corpora import CORPORA, Corpus
-from modsift.data.holdout import assign_splits
 from modsift.data.rows import Row
 from modsift.data.space import FLAGGED, OK
-from modsift.data.split import GATE, TEST, SplitShares
+from modsift.data.split import GATE, TEST, SplitShares, assign_splits
 
 MIN_POSTS = 20
 """The fewest posts of each class, for training and for the test."""

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modsift.batch.comments import Comments
-from modsift.batch.predict import chunks
-from modsift.batch.scoring import Part
+from modsift.batch.predict import parts_of
 from modsift.bundle.model import Model
 from modsift.core.arrays import Floats
 from modsift.core.errors import ModsiftError, quoted
@@ -64,11 +63,12 @@ def both_scores(
     """Return Perspective's scores and the model's, and how many rows lack a readable text or a score."""
     labels, theirs, ours, rows = _labels(model, attribute), list[float](), list[float](), 0
     with open_files(source, reading.query) as files:
-        for chunk in chunks(Comments(files, model.inputs, text, reading, column)):
-            rows += len(chunk)
-            scored = [each for each in chunk if each.text.strip() and not is_empty(each.extra)]
-            stored = np.array([_stored(each.extra, column) for each in scored])
-            verdicts = model.judge(*Part.of(scored, model.inputs))
+        for part in parts_of(Comments(files, model.inputs, text, reading, column)):
+            rows += len(part.texts)
+            pairs = zip(part.texts, part.extra, strict=True)
+            scored = part.where([bool(comment.strip()) and not is_empty(cell) for comment, cell in pairs])
+            stored = np.array([_stored(cell, column) for cell in scored.extra])
+            verdicts = model.judge(scored.texts, scored.context, scored.features)
             theirs += stored[~verdicts.unreadable].tolist()
             ours += verdicts.scores[~verdicts.unreadable].astype(float)[:, labels].sum(axis=1).tolist()
     if not theirs:

@@ -8,13 +8,12 @@ from functools import partial
 from modsift.api.preparing import tokenise
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic, write_json
-from modsift.data.borrowed import lent_rows
 from modsift.data.catalog.corpora import CORPORA
-from modsift.data.catalog.mixing import label_space
 from modsift.data.csv_writer import write_csv
 from modsift.data.decided import read_decided
 from modsift.data.ingest import build_table
 from modsift.data.leaks import IGNORED, describe_ignored
+from modsift.data.mixing import label_space, lent_rows
 from modsift.data.records import rows_of
 from modsift.data.rows import Row
 from modsift.data.sampling import TRAINING, save_unsampled

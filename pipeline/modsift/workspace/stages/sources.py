@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from modsift.core.fetch import fetch as copy_source
 from modsift.core.files import atomic
-from modsift.core.storage.fetch import fetch as copy_source
 from modsift.core.urls import scheme
 from modsift.workspace.layout import Layout
 from modsift.workspace.outputs import check_free, is_output

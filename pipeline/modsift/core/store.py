@@ -44,5 +44,5 @@ def open_store(location: str) -> Store:
     if scheme(location) is None:
         return Folder(Path(location).expanduser())
     with needs_extra("s3", "A registry on S3"):
-        from modsift.core.storage.s3 import Bucket
+        from modsift.core.s3 import Bucket
     return Bucket(location)

@@ -15,11 +15,11 @@ from urllib.parse import quote, urlsplit
 from natsort import natsorted
 from tqdm import tqdm
 
+from modsift.core import web
 from modsift.core.errors import ModsiftError, needs_extra, writing
 from modsift.core.files import read_json, write_json
 from modsift.core.limits import check_size
-from modsift.core.storage import web
-from modsift.core.storage.local import function_of, function_rows, query_rows, write_rows
+from modsift.core.rows import function_of, function_rows, query_rows, write_rows
 from modsift.core.urls import is_database, scheme
 
 LISTING = ".listing.json"
@@ -136,7 +136,7 @@ def _from_here(sources: list[str], target: Path, skip: Callable[[Path], bool]) -
 
 def _from_s3(url: str, known: Tags, target: Path) -> Tags:
     with needs_extra("s3", "A source on S3"):
-        from modsift.core.storage.s3 import Bucket
+        from modsift.core.s3 import Bucket
     bucket, tags = Bucket(url), Tags()
     for key, tag in tqdm(bucket.listing().items(), desc="fetch", unit=" files", leave=False, disable=None):
         path = key.rpartition("/")[2] if key == bucket.prefix else key.removeprefix(bucket.folder)

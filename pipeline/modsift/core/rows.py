@@ -18,6 +18,7 @@ from modsift.core.urls import PASSWORD, split_password
 if TYPE_CHECKING:
     from sqlalchemy import URL
 
+
 _BATCH_ROWS = 2000
 
 

@@ -12,6 +12,7 @@ from modsift.core.errors import ModsiftError, NetworkError, needs_extra
 if TYPE_CHECKING:
     from requests import Response
 
+
 MIRROR = "MODSIFT_MIRROR"
 TIMEOUT = (5, 20)
 """Seconds to connect, and to wait for the next bytes."""

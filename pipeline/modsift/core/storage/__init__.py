@@ -1,1 +1,0 @@
-"""Files in a folder, on S3 or behind a URL."""
