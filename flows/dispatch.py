@@ -47,7 +47,8 @@ def _wait(client: SyncPrefectClient, run: FlowRun, patience: float) -> FlowRun:
             )
         time.sleep(POLL_SECONDS)
         run = client.read_flow_run(run.id)
-        if (signs := _signs_of_life(client, run)) != seen:
+        signs = _signs_of_life(client, run)
+        if signs != seen:
             seen, since = signs, time.monotonic()
     return run
 
@@ -55,7 +56,8 @@ def _wait(client: SyncPrefectClient, run: FlowRun, patience: float) -> FlowRun:
 def _give_up(client: SyncPrefectClient, run: UUID) -> None:
     cancel(client, run)
     for _ in range(STOP_SECONDS // POLL_SECONDS):
-        if (state := client.read_flow_run(run).state) and state.is_final():
+        state = client.read_flow_run(run).state
+        if state and state.is_final():
             return
         time.sleep(POLL_SECONDS)
     # A dead worker's run would keep its place in the deployment's concurrency limit.

@@ -86,8 +86,9 @@ def end_dead_runs(deployment: UUID) -> None:
     with get_client(sync_client=True) as client:
         for run in client.read_flow_runs(flow_run_filter=started):
             _end_dead(run.id, _recorded().get(str(run.id), False))
+        limit = client.read_deployment(deployment).global_concurrency_limit
         # A server that fails between deleting a lease and saving that would keep the slot for ever.
-        if (limit := client.read_deployment(deployment).global_concurrency_limit) and limit.active_slots:
+        if limit and limit.active_slots:
             client.update_global_concurrency_limit(limit.name, GlobalConcurrencyLimitUpdate(active_slots=0))
 
 

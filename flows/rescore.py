@@ -36,7 +36,8 @@ def _recorded(in_retraining: bool) -> Iterator[None]:
             if end_run(UUID(path.stem), Crashed(message="It was killed.")) and path.suffix == ".alone":
                 report_failure("The previous rescoring never ended: it was killed.")
             path.unlink(missing_ok=True)
-    with FileLock(own := RUNS / f"{flow_run.id}.{'inner' if in_retraining else 'alone'}"):
+    own = RUNS / f"{flow_run.id}.{'inner' if in_retraining else 'alone'}"
+    with FileLock(own):
         try:
             yield
         finally:
@@ -51,7 +52,8 @@ def _rescore(params: Params, dataset: str, again: bool) -> str | None:
         rescore_privately(dataset, again)
     elif history.summary():
         log()("Up to date.")
-    if not (summary := history.summary()):
+    summary = history.summary()
+    if not summary:
         log()("No version is live yet.")
         return None
     log()("\n".join(report.describe(summary, history.scores)))
@@ -107,7 +109,8 @@ def main(dataset: str, again: str) -> None:
     try:
         state = rescore(dataset, again == "True", return_state=True)
     except RuntimeError as error:  # how Prefect reports a server that it cannot reach or start
-        report_failure(message := f"{error}. Check PREFECT_API_URL, or rescore with --no-prefect.")
+        message = f"{error}. Check PREFECT_API_URL, or rescore with --no-prefect."
+        report_failure(message)
         sys.exit(f"error: {message}")
     sys.exit(None if state.is_completed() else f"error: rescoring failed.\n{state.message}")
 

@@ -139,7 +139,8 @@ def retrain() -> State[Any]:
         load_params()
         SCRATCH.mkdir(exist_ok=True)
         with FileLock(SCRATCH / "retrain.lock", blocking=False), sole_run():
-            errors = _retrain(params := prepare(), Alerts())
+            params = prepare()
+            errors = _retrain(params, Alerts())
             lines = [f"{name}: {message}" for name, message in errors.items()]
             # Whatever this run decided: a promotion may have been by hand, or its rescoring cut short.
             if with_history(params):

@@ -9,6 +9,7 @@ import published
 from cells import NOT_RUN, PARAMS, Seeds, f1_pair, table
 from modsift.core.files import read_json
 from modsift.evaluation.metrics import Metrics
+from modsift.version import __version__
 from modsift.workspace.results import read_checks
 
 MODELS = ("linear", "lstm", "cnn-gru", "gcn", "hgat", "fast", "ensemble", "transformer", "full-ensemble")
@@ -21,7 +22,8 @@ def all_labels() -> Iterator[str]:
     yield (
         "`ensemble` joins `linear`, `lstm` and `gcn`; `full-ensemble` adds `transformer`, and "
         "`roberta-ensemble` adds to that `roberta`, a `transformer` on RoBERTa-base. "
-        "The best on validation data is in bold. ECE is the [calibration error](decisions.md#probabilities)."
+        "The best on validation data is in bold. "
+        "ECE is the [calibration error](../../docs/decisions.md#the-report)."
     )
     for dataset, best in published.BEST.items():
         runs = {name: each for name in MODELS + LARGER if (each := Seeds(dataset, name)).reports}
@@ -54,7 +56,7 @@ def few_labels() -> Iterator[str]:
         "lgc-no-guesses": "+ token weights and word vectors",
         "lgc": "+ self-training: the default",
         "lgc-encoder": "+ contextual vectors",
-        "lgc-list": "The default, with the [flattering](models.md#lgc) word list",
+        "lgc-list": "The default, with the [flattering](README.md#lgc) word list",
     }
     runs = [("told-br", title, Seeds("told-br", name)) for name, title in rows.items()]
     runs += [(dataset, "The default", Seeds(dataset, "lgc")) for dataset in ("davidson", "olid")]
@@ -150,7 +152,7 @@ def graph_paper() -> Iterator[str]:
         (row(*texts, "graph", name) for name, texts in published.GRAPH_PAPER.items()),
     )
     yield table(["Model", *header], (row(*each) for each in published.GRAPH_RIVALS))
-    yield "LGC as the paper describes it, and as its code runs it. The list [flatters](models.md#lgc) it."
+    yield "LGC as the paper describes it, and as its code runs it. The list [flatters](README.md#lgc) it."
     ways = {
         "boosting-10": "As described: 10% seeds, 5 trees, α = 0.5",
         "alpha-high": "The same with α = 0.99",
@@ -241,7 +243,8 @@ def other_data() -> Iterator[str]:
 def main() -> None:
     parts = [
         "# Results",
-        "`make papers` writes this page. [The method, and every substitution](papers.md). Figures are on "
+        f"Release {__version__} measured these figures.",
+        "`make papers` writes this page. [The method, and every substitution](README.md). Figures are on "
         "test splits, with 95% intervals in brackets.",
         *(
             part

@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import count
-from operator import ne
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import is_stream
 from modsift.core.limits import MAX_LINE
-from modsift.data.csv_writer import MAY_HOLD_FORMULA, OTHER_FORMATS, escaped, separator_for
+from modsift.data.csv_writer import MAY_HOLD_FORMULA, OTHER_FORMATS, CsvWriter, separator_for
 
 DECIMALS = 6
 """Of a score."""
@@ -45,6 +43,21 @@ def _holds_scores(path: Path) -> bool:
         return b",prediction,score_" in file.readline(MAX_LINE).replace(b'"', b"")
 
 
+def _as_texts(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_string(column.type):
+        return column
+    return column.cast(pa.decimal128(DECIMALS + 1, DECIMALS)).cast(pa.string())
+
+
+def _suspects(rows: pa.Table) -> list[int]:
+    """Return the positions of the rows that may hold a formula."""
+    found = set[int]()
+    for column in rows.columns:
+        if pa.types.is_string(column.type):
+            found.update(pc.indices_nonzero(pc.match_substring_regex(column, MAY_HOLD_FORMULA)).to_pylist())
+    return sorted(found)
+
+
 @dataclass
 class Output:
     """A file whose suffix gives its format. Making one checks that it can be written, and writes nothing."""
@@ -72,33 +85,18 @@ class Output:
         """Yield what adds rows to `draft`. Each column of the schema holds texts or scores."""
         return self._open(draft, schema)
 
-    def _without_formulas(self, texts: pa.Array) -> pa.Array:
-        if self.verbatim:
-            return texts
-        suspect = pc.match_substring_regex(texts, MAY_HOLD_FORMULA)
-        if not suspect.true_count:
-            return texts
-        cells, separator = texts.filter(suspect).to_pylist(), separator_for(self.path)
-        safe = [escaped(cell, separator) for cell in cells]
-        self.escaped += sum(map(ne, safe, cells))
-        return pc.replace_with_mask(texts, suspect, pa.array(safe))
-
-    def _as_csv(self, rows: pa.Table, names: list[str]) -> pa.Table:
-        columns = [
-            self._without_formulas(column.combine_chunks())
-            if pa.types.is_string(column.type)
-            else column.cast(pa.decimal128(DECIMALS + 1, DECIMALS))
-            for column in rows.columns
-        ]
-        return pa.table(columns, names)
-
     @contextmanager
     def _csv(self, draft: Path, schema: pa.Schema) -> Iterator[Write]:
-        names = self._without_formulas(pa.array(schema.names)).to_pylist()
-        shown = self._as_csv(schema.empty_table(), names).schema
-        options = pyarrow.csv.WriteOptions(delimiter=separator_for(self.path))
-        with draft.open("wb") as file, pyarrow.csv.CSVWriter(file, shown, write_options=options) as writer:
-            yield lambda rows: writer.write_table(self._as_csv(rows, names))
+        def write(rows: pa.Table) -> None:
+            columns = list(map(_as_texts, rows.columns))
+            cells = list(zip(*(column.to_pylist() for column in columns), strict=True))
+            writer.write_rows(cells, _suspects(rows))
+
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            writer = CsvWriter(file, separator_for(self.path), self.verbatim)
+            writer.write(schema.names)
+            yield write
+        self.escaped += writer.escaped
 
     @contextmanager
     def _json_lines(self, draft: Path, schema: pa.Schema) -> Iterator[Write]:

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import ne
 from pathlib import Path
 from typing import TextIO
 
@@ -44,13 +45,26 @@ class CsvWriter:
         self._writer = csv.writer(file, delimiter=separator)
         self._quoting = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
         self._separator, self._verbatim = separator, verbatim
+        self.escaped = 0
+        """The cells that a spreadsheet would have run as formulas."""
 
     def write(self, cells: Sequence[str]) -> None:
         safe = [escaped(cell, self._separator) for cell in cells]
-        if self._verbatim or safe == list(cells):
+        changed = sum(map(ne, safe, cells))
+        if self._verbatim or not changed:
             self._writer.writerow(cells)
         else:
             self._quoting.writerow(safe)
+            self.escaped += changed
+
+    def write_rows(self, rows: Sequence[Sequence[str]], suspects: Iterable[int]) -> None:
+        """Write many rows, of which only those at these positions, in order, match MAY_HOLD_FORMULA."""
+        start = 0
+        for suspect in suspects:
+            self._writer.writerows(rows[start:suspect])
+            self.write(rows[suspect])
+            start = suspect + 1
+        self._writer.writerows(rows[start:])
 
 
 def separator_for(path: Path) -> str:

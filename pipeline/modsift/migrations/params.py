@@ -18,8 +18,9 @@ def _given(value: Any) -> Any:
 def _convert(values: dict[str, Any]) -> None:
     for dataset in values.get("datasets", {}).values():
         dataset["models"] = {}
+        band = dataset.get("decisions", {}).get("band", {})
         # Every default was written out, and this one sent most traffic to people.
-        if (band := dataset.get("decisions", {}).get("band", {})).get("recall") == 0.95:
+        if band.get("recall") == 0.95:
             del band["recall"]
     for run in values.pop("runs", {}).values():
         family = {"family": run["family"]} if run["family"] != run["model"] else {}

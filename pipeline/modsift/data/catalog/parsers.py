@@ -146,7 +146,8 @@ def sms_spam(read: Read) -> Rows:
 
 def youtube_spam(read: Read) -> Rows:
     for number, video in enumerate(("Psy", "KatyPerry", "LMFAO", "Eminem", "Shakira"), start=1):
-        for line, record in records(read(name := f"Youtube0{number}-{video}.csv")):
+        name = f"Youtube0{number}-{video}.csv"
+        for line, record in records(read(name)):
             yield Row(
                 line, record["CONTENT"], _flag(record["CLASS"] == "1"), id=record["COMMENT_ID"], file=name
             )
@@ -199,14 +200,16 @@ def dynahate(read: Read) -> Rows:
     seen = set[str]()
     for name in ("test_2000.csv", "dev_500.csv", *(f"train_20000_rs{seed}.csv" for seed in (5, 8, 10))):
         for line, record in records(read(name).replace(b"\r\n", b"\n").replace(b"\r", b" ")):
-            if (text := record["text"]) not in seen:
+            text = record["text"]
+            if text not in seen:
                 seen.add(text)
                 yield Row(line, text, _flag(record["label"] == "1"), split=_split(record["split"]), file=name)
 
 
 def hatemoji_build(read: Read) -> Rows:
     for split in (TRAIN, VALIDATION, TEST):
-        for line, record in records(read(name := f"{split}.csv")):
+        name = f"{split}.csv"
+        for line, record in records(read(name)):
             labels = _flag(record["label_gold"] == "1")
             yield Row(line, record["text"], labels, id=record["entry_id"], split=split, file=name)
 
@@ -264,7 +267,8 @@ def gahd(read: Read) -> Rows:
 
 def cold(read: Read) -> Rows:
     for split in (TRAIN, TEST):
-        for line, record in records(read(name := f"{split}.csv")):
+        name = f"{split}.csv"
+        for line, record in records(read(name)):
             yield Row(line, record["TEXT"], _flag(record["label"] == "1"), split=split, file=name)
 
 
@@ -274,7 +278,8 @@ def mlma(language: str) -> Callable[[Read], Rows]:
     def parse(read: Read) -> Rows:
         archive = ZipFile(io.BytesIO(read("hate_speech_mlma.zip")))
         for line, record in records(archive.read(f"hate_speech_mlma/{language}_dataset.csv")):
-            if (said := record["sentiment"].split("_")) == ["normal"] or "normal" not in said:
+            said = record["sentiment"].split("_")
+            if said == ["normal"] or "normal" not in said:
                 yield Row(line, record["tweet"], _flag(said != ["normal"]), id=record["HITId"])
 
     return parse

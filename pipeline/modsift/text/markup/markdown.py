@@ -116,7 +116,8 @@ class _Emphasis:
                     waiting.pop()
             if run.start > start:
                 return
-        if (earlier := self._in_word.pop(form, None)) and earlier.end - earlier.start == len(form):
+        earlier = self._in_word.pop(form, None)
+        if earlier and earlier.end - earlier.start == len(form):
             self._pair(earlier, run)
         elif not after.isspace():
             if form not in ("_", "*"):

@@ -121,7 +121,8 @@ class _Reader:
         at = 0
         while tag := _TAG.search(self.text, at):
             at = tag.end()
-            if not (name := (tag["html"] or tag["bbcode"] or "").lower()):
+            name = (tag["html"] or tag["bbcode"] or "").lower()
+            if not name:
                 self._other(tag)
             elif tag["html"] and self._is_html(tag, name, found := self._attributes(tag)):
                 self._html(tag, name, found)
