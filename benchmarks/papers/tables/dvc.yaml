@@ -9,7 +9,7 @@ stages:
       - data/tokens/thesis
       - data/vectors/thesis
       - pipeline/modsift/models/nn
-      - pipeline/modsift/models/lstm
+      - pipeline/modsift/models/recurrent
     outs:
       - tables/thesis.json
 

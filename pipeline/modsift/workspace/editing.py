@@ -12,7 +12,7 @@ from modsift.workspace.document import SECTIONS, split_comments, write_with_comm
 from modsift.workspace.outputs import check_free
 from modsift.workspace.params import Params
 from modsift.workspace.plan import output_folders, write_plan
-from modsift.workspace.upgrade import check_current, current_params
+from modsift.workspace.upgrade import check_stages, current_params
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def editing() -> Iterator[CommentedMap]:
         document[section] = document.get(section) or CommentedMap()
     yield document
     params = Params.of(document)
-    check_current(params)
+    check_stages(params)
     check_free(output_folders(params) - output_folders(before))
     for section in sections:
         if not document[section]:

@@ -14,35 +14,38 @@ from modsift.migrations.params import from_format_1
 from modsift.workspace.code import link_code
 from modsift.workspace.document import SECTIONS, copy_remarks, entry, model_entry, without_defaults
 from modsift.workspace.layout import CODE, NO_FILE, PLAN, STAGE_SETTINGS, STAGES_FILE
-from modsift.workspace.params import PARAMS_VERSION, Params, load_params, read_document
+from modsift.workspace.params import PARAMS_VERSION, Params, read_document
 from modsift.workspace.plan import plan, write_plan
 from modsift.workspace.template import TEMPLATE, managed_files, new_document
+
+_OUTDATED = (
+    "This workspace has the files of an older modsift. To bring them up to date, with backups and with your "
+    "settings, labels, models and registry kept, run: modsift upgrade"
+)
 
 
 def _reads_plan(folder: Path) -> bool:
     return PLAN.name in (folder / STAGES_FILE).read_text(encoding="utf-8")
 
 
-def check_current(params: Params) -> None:
-    """Refuse a workspace whose files an older release wrote, if they cannot run these settings."""
-    needed = {PLAN.name}
+def current_params() -> Params:
+    """Return the settings of a workspace that is to be run or changed."""
+    document = read_document()
+    if document["version"] < PARAMS_VERSION or not _reads_plan(Path()):
+        raise ModsiftError(_OUTDATED)
+    return Params.of(document)
+
+
+def check_stages(params: Params) -> None:
+    """Refuse settings for which an older dvc.yaml lacks a stage, or would overlook a file."""
+    needed = set[str]()
     for group, entries in plan(params).items():
         for paths in entries.values():
             needed.add(f"plan.{group}")
             needed.update(f"item.{name}" for name, path in paths.items() if path != NO_FILE)
     stages = STAGES_FILE.read_text(encoding="utf-8")
-    if read_document()["version"] < PARAMS_VERSION or not all(each in stages for each in needed):
-        raise ModsiftError(
-            "This workspace has the files of an older modsift. To bring them up to date, with backups and "
-            "with your settings, labels, models and registry kept, run: modsift upgrade"
-        )
-
-
-def current_params() -> Params:
-    """Return the settings of a workspace that is to be run or changed."""
-    params = load_params()
-    check_current(params)
-    return params
+    if not all(each in stages for each in needed):
+        raise ModsiftError(_OUTDATED)
 
 
 def as_format_2(old: CommentedMap) -> CommentedMap:

@@ -8,12 +8,13 @@ from modsift.workspace.params import Params
 from modsift.workspace.plan import write_plan, write_stage_settings
 from modsift.workspace.runner.dvc import Dvc, read_lock
 from modsift.workspace.runner.events import Event
-from modsift.workspace.upgrade import current_params
+from modsift.workspace.upgrade import check_stages, current_params
 
 
 def prepare() -> Params:
     """Write what DVC reads of params.yaml, so that a stage that was added by hand is seen at once."""
     params = current_params()
+    check_stages(params)
     link_code()
     write_plan(params)
     write_stage_settings(params)

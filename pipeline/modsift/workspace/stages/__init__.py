@@ -12,12 +12,13 @@ from modsift.workspace.code import check_code
 from modsift.workspace.layout import PLAN, STAGES
 from modsift.workspace.plan import check_stage_settings, write_plan, write_stage_settings
 from modsift.workspace.runner.events import CACHED_ONLY, NotCachedError, reporting
-from modsift.workspace.upgrade import current_params
+from modsift.workspace.upgrade import check_stages, current_params
 
 
 def configure() -> None:
     with reporting("configure"):
         params = current_params()
+        check_stages(params)
         write_stage_settings(params)
         if write_plan(params):
             raise ModsiftError(
