@@ -1,5 +1,6 @@
 """Texts in which a model finds nothing to read: blank ones, and those in another script or language."""
 
+import unicodedata
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -98,6 +99,11 @@ def unread(texts, trained_on=(), encoder_of=()):
 
 def sample(language):
     return [row["text"] for row in read_csv(SAMPLE) if row["language"] == language]
+
+
+def test_a_language_is_told_however_its_accents_are_stored():
+    forms = [unicodedata.normalize(form, "Você não está") for form in ("NFC", "NFD")]
+    assert trained("linear").unread(forms).tolist() == [True, True]
 
 
 def test_a_model_reads_each_language_of_its_training_text():

@@ -184,7 +184,7 @@ class Languages:
             for word in listed[language]:
                 self._others[plain_form(word)].add(language)
                 if plain_form(word) not in self._own:
-                    self._signs |= {word, plain_form(word)}
+                    self._signs.add(plain_form(word))
 
     def _is_other(self, text: str) -> bool:
         words = _WORD.findall(plain_form(without_addresses(unescape([text])[0])))
@@ -203,5 +203,5 @@ class Languages:
     def unread(self, texts: Sequence[str]) -> list[int]:
         """Return the positions of the texts with more of another language's commonest words than its own."""
         has_no_sign = self._signs.isdisjoint  # most texts need no closer look
-        signed = [row for row, text in enumerate(texts) if not has_no_sign(text.lower().split())]
+        signed = [row for row, text in enumerate(texts) if not has_no_sign(plain_form(text).split())]
         return [row for row in signed if self._is_other(texts[row])]

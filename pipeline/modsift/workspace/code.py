@@ -17,26 +17,19 @@ from modsift.workspace.layout import CODE, NO_FILE, STAGES
 PACKAGE = Path(__file__).resolve().parents[1]
 _SUFFIXES = (".py", ".txt", ".toml", ".html", ".css", ".js")
 
-_SOURCES = ("core",)
-_ROWS = ("core", "data/space.py", "data/split.py", "data/settings.py", "data/store.py", "data/table.py")
-_READING = (*_SOURCES, "data", "data/catalog", "data/erasure", "data/formats", "data/readers")
-_TEXT = ("text", "text/markup")
-_SCORING = (
-    *_ROWS,
-    "data/decided.py",
-    "data/sampling.py",
-    *_TEXT,
-    "models",
-    "models/context",
-    "migrations",
-    "bundle",
+_ROWS = (
+    *("core", "data/rows.py", "data/space.py", "data/split.py", "data/settings.py", "data/store.py"),
+    *("data/table.py", "data/sampling.py", "data/decided.py"),
 )
+_READING = ("core", "data", "data/catalog", "data/erasure", "data/formats", "data/readers")
+_TEXT = ("text", "text/markup")
+_SCORING = (*_ROWS, *_TEXT, "models", "models/context", "migrations", "bundle")
 _MEASURING = (*_SCORING, "evaluation")
 _ENCODING = ("encoders", "features")
 _POLICIES = (*_ROWS, *_TEXT, *_ENCODING, "models", "models/nn", "models/policy")
 STAGE_CODE = {
-    "fetch": _SOURCES,
-    "collect": (*_SOURCES, "queue/store"),
+    "fetch": ("core",),
+    "collect": ("core", "queue/store"),
     "lend": _ROWS,
     "ingest": _READING,
     "validate": ("core", "data", "data/validation"),
@@ -52,7 +45,7 @@ STAGE_CODE = {
     ),
     "calibrate": (*_MEASURING, "api/calibrating.py"),
     "evaluate": (*_MEASURING, "evaluation/report", "api/evaluating.py", "encoders/frozen_encoder.py"),
-    "resolve": (*_SOURCES, "registry"),
+    "resolve": ("core", "registry"),
     "check": (*_MEASURING, *_READING, "registry"),
     "report": (*_MEASURING, "evaluation/report", "workspace/results.py"),
     "task": (*_READING, "models/policy"),
