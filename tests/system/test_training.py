@@ -82,6 +82,8 @@ def test_an_upgraded_workspace_retrains(tmp_path):
     folder = copy_workspace(tmp_path / "ws")
     shell("modsift upgrade")
     shell("modsift dataset remove sample && modsift model remove forum fast")
+    with chdir(folder), editing() as params:
+        params["datasets"]["market"]["gate"] = {"min_rows": 20}  # it has 24
     printed = shell("modsift retrain 2>&1")
     assert ran(printed) >= {"train@forum-linear", "report@market", "meta_train@tiny", "adapt@pets"}
     assert "forum@3 held: macro-F1" in printed
