@@ -34,9 +34,9 @@ def upgrade(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -
     """Rewrite the files of an older workspace, with backups. Its labels, models and registry stay."""
     from modsift.workspace.upgrade import upgrade
 
-    print(
-        *upgrade(folder), f"{folder} uses the installed modsift. Its settings and outputs are kept.", sep="\n"
-    )
+    for line in upgrade(folder):
+        print(line)
+    print(f"{folder.resolve()} uses the installed modsift. Its settings and outputs are kept.")
 
 
 def run(
