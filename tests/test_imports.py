@@ -140,10 +140,7 @@ print(modsift.load("{ROOT}/tests/stored/format-3/fast").predict(["you fool"]))
     assert without(heavy, code).stdout == "['flagged']\n"
 
 
-def test_no_stage_imports_torch_before_it_needs_it():
-    assert (
-        without(
-            ["torch"], "\n".join(f"import modsift.workspace.stages.{stage}" for stage in set(STAGES.values()))
-        ).returncode
-        == 0
-    )
+def test_no_stage_imports_torch_or_the_queue_before_it_needs_them():
+    code = "\n".join(f"import modsift.workspace.stages.{module}" for module in set(STAGES.values()))
+    result = without(["torch", "sqlalchemy", "alembic", "fastapi"], code)
+    assert result.returncode == 0, result.stderr

@@ -8,7 +8,6 @@ from modsift.core.urls import scheme
 from modsift.workspace.layout import Layout
 from modsift.workspace.outputs import check_free, is_output
 from modsift.workspace.params import Params, look_up
-from modsift.workspace.queues import collect as copy_decisions
 
 
 def fetch(params: Params, name: str) -> None:
@@ -27,6 +26,8 @@ def fetch(params: Params, name: str) -> None:
 
 
 def collect(params: Params, name: str) -> None:
+    from modsift.workspace import queues  # it needs the queue extra, which `fetch` does not
+
     settings = params.dataset(name).ingest
     assert settings.queue
-    print(f"{name}: {copy_decisions(settings.queue, name, settings.community):,} decisions in the queue")
+    print(f"{name}: {queues.collect(settings.queue, name, settings.community):,} decisions in the queue")
