@@ -380,7 +380,9 @@ class Model:
             lexicon = Lexicon.load(folder) if LEXICON in manifest.files else None
             tokeniser = Tokeniser(manifest.text, manifest.language, lexicon)
         context = ContextModel(**read_json(folder / CONTEXT)) if CONTEXT in manifest.files else None
-        out_of_fold = OutOfFold.load(folder) if OUT_OF_FOLD in manifest.files else None
+        out_of_fold = (
+            OutOfFold.load(folder, manifest.format_version) if OUT_OF_FOLD in manifest.files else None
+        )
         if manifest.text.markup:
             read_markup([])  # It loads compiled code, which no comment should wait for.
         return cls(manifest, tokeniser, classifier.with_members(members), card, context, out_of_fold)

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from modsift.bundle.manifest import Manifest
 from modsift.bundle.rule import ACTIONS, DecisionRule, highest
 from modsift.core.arrays import Mask, Scores, Targets
 from modsift.migrations.bundles import upgrade_out_of_fold
@@ -123,7 +122,7 @@ class OutOfFold(NamedTuple):
         np.savez(folder / OUT_OF_FOLD, allow_pickle=False, **self._asdict())
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        version = Manifest.read(folder).format_version
+    def load(cls, folder: Path, version: int) -> Self:
+        """`version` is the bundle's format."""
         with np.load(folder / OUT_OF_FOLD, allow_pickle=False) as arrays:
             return cls(**upgrade_out_of_fold(dict(arrays), version))
