@@ -26,7 +26,7 @@ from modsift.data.catalog.corpora import CORPORA
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.encoders.frozen_encoder import vector_cache
 from modsift.features.settings import ENCODERS
-from modsift.models.students.distillation import respell
+from modsift.text.respelling import respell
 from robustness import TYPOS, filled
 from samples import ENGLISH, OTHER_LANGUAGES, Sample, balanced, held_out, rows_of
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 import modsift
 from modsift.models.families import DEFAULT_FAMILIES
-from modsift.models.students.distillation import KINDS, Kind, respell
+from modsift.text.respelling import KINDS, Kind, respell
 from modsift.workspace.layout import Layout
 from modsift.workspace.template import TEMPLATE
 from workspace import CORPORA, labelled, trained

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from helpers import SPACES, trained
-from modsift.models.students.distillation import KINDS, respell
 from modsift.models.students.fast import Classifier
 from modsift.models.students.fast_kernel import PAIR_BITS, Features
 from modsift.text.markup.clues import may_hold_markup
+from modsift.text.respelling import KINDS, respell
 from modsift.text.settings import TextSettings
 from modsift.text.tokeniser import Tokeniser
 

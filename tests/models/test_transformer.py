@@ -49,7 +49,7 @@ def as_in_training(network, pieces, docs):
 
 def test_the_export_equals_the_padded_network(deep):
     encoder, pieces = open_encoder(deep, 64, layers=2)
-    network = LastLayer(encoder, torch.nn.Linear(16, 3))
+    network = WithHead(encoder, 3)
     expected = as_in_training(network, pieces, DOCS)
     np.testing.assert_allclose(convert(deep, network, pieces).mean(DOCS), expected, atol=1e-5)
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from helpers import trained
 from modsift.core.arrays import batches
 from modsift.models.families import FAMILIES
-from modsift.models.students.distillation import KINDS, respell
 from modsift.text.characters import unescape
 from modsift.text.lexicon import Lexicon
+from modsift.text.respelling import KINDS, respell
 
 LEXICON = Lexicon.fit(
     ["you are an idiot", "what a fool", "i like a good soup", "god is a word", "que otário", "a cop"] * 20

@@ -79,6 +79,7 @@ def _labelled(table: Table, split: str, settings: TextSettings) -> Labelled:
         groups=frame["group"].fillna(frame["key"]).array,
         borrowed=frame["borrowed"].to_numpy(),
         weights=frame["weight"].to_numpy(dtype=float),
+        chances=rows.chances(),
     )
 
 

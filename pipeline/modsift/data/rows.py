@@ -51,6 +51,8 @@ class Row(NamedTuple):
     """What a reply calls this row."""
     weight: float = 1.0
     """How much of real traffic the row stands for, beside the others."""
+    chances: dict[str, float] | None = None
+    """For a multi-label row, how likely some labels are. Networks train on these in place of yes and no."""
 
     @property
     def place(self) -> str:

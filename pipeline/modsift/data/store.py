@@ -19,6 +19,7 @@ _TYPES = {
     "line": pa.int64(),
     "weight": pa.float64(),
     "features": pa.map_(pa.string(), pa.string()),
+    "chances": pa.map_(pa.string(), pa.float32()),
     **dict.fromkeys(["labels", "missing"], pa.list_(pa.string())),
     **dict.fromkeys(["official", "reviewed", "borrowed", "placeholder"], pa.bool_()),
 }

@@ -147,6 +147,14 @@ class Table:
         """Return which cells of `targets` someone has judged."""
         return ~self._indicators("missing")
 
+    def chances(self) -> NDArray[np.float32] | None:
+        """Return the soft targets as rows by labels, with NaN where there is none. Most tables have none."""
+        if self.frame["chances"].isna().all():
+            return None
+        cells = pa.array(self.frame["chances"], COLUMNS["chances"])
+        columns = [pc.map_lookup(cells, pa.scalar(label), "first") for label in self.space.labels]
+        return np.column_stack([each.to_numpy(zero_copy_only=False) for each in columns])
+
     def weights(self) -> NDArray[np.float64]:
         """Return the rows' sampling weights, scaled to a mean of 1. They differ only in an audit sample."""
         weights = self.frame["weight"].to_numpy(dtype=np.float64)

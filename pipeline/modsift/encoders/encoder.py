@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from modsift.core.arrays import Floats
 from modsift.core.onnx import OnnxNetwork
+from modsift.encoders.embeddings import Embeddings
 from modsift.encoders.pieces import Pieces
 from modsift.text.vocabulary import Docs
 
@@ -40,8 +41,12 @@ def unpadded_batches(parts: Iterable[tuple[int, list[int]]]) -> Iterator[Batch]:
 class Encoder:
     """The outputs are whatever the network was converted with: vectors, or the logits of a head on them."""
 
-    def __init__(self, pieces: Pieces, network: OnnxNetwork) -> None:
-        self.pieces, self.network = pieces, network
+    def __init__(self, pieces: Pieces, network: OnnxNetwork, embeddings: Embeddings | None = None) -> None:
+        """With `embeddings`, the network has no table, and takes the pieces' vectors beside their ids."""
+        self.pieces, self.network, self.embeddings = pieces, network, embeddings
+
+    def __call__(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
+        return self.network(ids, self.embeddings(ids)) if self.embeddings else self.network(ids)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -52,12 +57,12 @@ class Encoder:
 
     @cached_property
     def width(self) -> int:
-        return self.network(np.zeros((1, 1), dtype=np.int64)).shape[-1]
+        return self(np.zeros((1, 1), dtype=np.int64)).shape[-1]
 
     def by_part(self, docs: Docs) -> Iterator[tuple[Batch, Floats]]:
         """Cut the texts into parts that the network takes, and yield batches of them with their outputs."""
         for batch in unpadded_batches(self.pieces.parts(docs)):
-            yield batch, self.network(batch.ids).astype(np.float64)
+            yield batch, self(batch.ids).astype(np.float64)
 
     def mean(self, docs: Docs) -> Floats:
         """Return each text's outputs as the mean of its parts', weighted by their lengths."""
@@ -71,13 +76,15 @@ class Encoder:
         """Return the outputs for each text's first part, which may have a row for each of its pieces."""
         found: dict[int, NDArray[np.float32]] = {}
         for rows, ids in unpadded_batches(enumerate(self.pieces.first_parts(texts))):
-            found.update(zip(rows, self.network(ids), strict=True))
+            found.update(zip(rows, self(ids), strict=True))
         return [found[row] for row in range(len(texts))]
 
     def save(self, folder: Path) -> None:
         self.pieces.save(folder)
         self.network.save(folder)
+        if self.embeddings:
+            self.embeddings.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Pieces.load(folder), OnnxNetwork.load(folder))
+        return cls(Pieces.load(folder), OnnxNetwork.load(folder), Embeddings.load(folder))

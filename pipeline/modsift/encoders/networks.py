@@ -4,6 +4,7 @@ Each wrapper takes the ids of texts of one length, as texts by tokens, and so ne
 """
 
 import warnings
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -101,28 +102,58 @@ def open_encoder(name: str, max_tokens: int, layers: int | None = None) -> tuple
 
 
 class LastLayer(nn.Module):
-    """The mean of an encoder's last layer, and any head on it."""
-
-    def __init__(self, encoder: nn.Module, head: nn.Module | None = None) -> None:
-        super().__init__()
-        self.encoder = encoder
-        self.head = head or nn.Identity()
-
-    def forward(self, ids: Tensor) -> Tensor:
-        return self.head(self.encoder(input_ids=ids)[0].mean(dim=1))
-
-
-class SeveralLayers(nn.Module):
-    """The means of four layers. The last keeps a text's topic, and earlier ones its tone and wording."""
+    """The mean of an encoder's last layer."""
 
     def __init__(self, encoder: nn.Module) -> None:
         super().__init__()
         self.encoder = encoder
 
     def forward(self, ids: Tensor) -> Tensor:
-        states = self.encoder(input_ids=ids, output_hidden_states=True).hidden_states
-        layers = [states[(len(states) - 1) * each // 6] for each in _SIXTHS]
-        return torch.cat([each.mean(dim=1) for each in layers], dim=1)
+        return self.encoder(input_ids=ids)[0].mean(dim=1)
+
+
+def _layer_means(states: Sequence[Tensor]) -> Tensor:
+    """Return four layers' means. The last keeps a text's topic, and earlier ones its tone and wording."""
+    return torch.cat([states[(len(states) - 1) * each // 6].mean(dim=1) for each in _SIXTHS], dim=1)
+
+
+class SeveralLayers(nn.Module):
+    def __init__(self, encoder: nn.Module) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return _layer_means(self.encoder(input_ids=ids, output_hidden_states=True).hidden_states)
+
+
+class WithHead(nn.Module):
+    """An encoder with a head on the mean and the maximum of its last layer.
+
+    Its outputs are the labels' logits, and then the vector of `SeveralLayers`, for other models to build on.
+    """
+
+    def __init__(self, encoder: Any, labels: int, within: Mapping[int, int] | None = None) -> None:
+        """`within` has, for a label that implies another, that other one."""
+        super().__init__()
+        self.encoder, self.head = encoder, nn.Linear(2 * encoder.config.hidden_size, labels)
+        self.within = dict(within or {})
+
+    def logits(self, mean: Tensor, maximum: Tensor) -> Tensor:
+        """The head gives an inner label's chance given the outer one, and its own is the product of the two.
+
+        So it follows the outer label in a language whose rows judge only that.
+        """
+        own = self.head(torch.cat([mean, maximum], dim=1)).float()
+        columns = list(own.unbind(dim=1))
+        for inner, outer in self.within.items():
+            odds_against = [-own[:, inner], -own[:, outer], -own[:, inner] - own[:, outer]]
+            columns[inner] = -torch.stack(odds_against, dim=1).logsumexp(dim=1)
+        return torch.stack(columns, dim=1) if self.within else own
+
+    def forward(self, ids: Tensor) -> Tensor:
+        found = self.encoder(input_ids=ids, output_hidden_states=True)
+        logits = self.logits(found[0].mean(dim=1), found[0].amax(dim=1))
+        return torch.cat([logits, _layer_means(found.hidden_states)], dim=1)
 
 
 class Logits(nn.Module):

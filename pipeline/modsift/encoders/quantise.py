@@ -145,3 +145,17 @@ def quantise(
     model = _rewritten(model, look_up)
     ranges = _ranges(model, sorted({node.input[0] for node in model.graph.node if multiplies(node)}), samples)
     return _rewritten(model, product).SerializeToString()
+
+
+def without_table(content: bytes) -> bytes:
+    """Return a quantised network that takes the pieces' embeddings as a second input, and has no table."""
+    model = onnx.load_from_string(content)
+    gather = next(node for node in model.graph.node if node.op_type == "Gather" and node.input[1] == "ids")
+    embedded = gather.output[0].removesuffix(".bytes")
+
+    def dropped(node: Any) -> tuple[list[Any], _Constants] | None:
+        return ([], {}) if f"{node.output[0]}.".startswith(f"{embedded}.") else None
+
+    shape = ["texts", "tokens", "width"]
+    model.graph.input.append(onnx.helper.make_tensor_value_info(embedded, TensorProto.FLOAT, shape))
+    return _rewritten(model, dropped).SerializeToString()

@@ -29,6 +29,7 @@ HOMES = {
     "hgat": Home("graph.hgat", "graph.hgat_training"),
     "cnn-gru": Home("recurrent.model", "recurrent.training", "CnnGruSettings"),
     "transformer": Home("transformer.model", "transformer.training"),
+    "compact": Home("transformer.model", "transformer.training", "CompactSettings"),
     "frozen": Home("frozen.model", "frozen.training"),
     "frozen-mlp": Home("frozen.model", "frozen.mlp_training", "MlpSettings"),
     "transfer": Home("frozen.transfer", "frozen.transfer"),

@@ -48,6 +48,8 @@ class Labelled:
     """The rows of another community."""
     weights: Floats | None = None
     """How much of real traffic each row stands for, on a scale that all of a dataset's splits share."""
+    chances: NDArray[np.float32] | None = None
+    """Soft targets, with NaN where there is none."""
 
     @property
     def known(self) -> Targets:
@@ -63,8 +65,12 @@ class Labelled:
         return weights / weights.mean() if len(weights) else weights
 
     def with_gaps(self) -> NDArray[np.float32]:
-        """Return the targets as numbers, with NaN where they are missing."""
-        return np.where(self.known, self.targets, np.nan).astype(np.float32)
+        """Return the targets as numbers, with NaN where they are missing. A review overrules a chance."""
+        hard = np.where(self.known, self.targets, np.nan).astype(np.float32)
+        if self.chances is None:
+            return hard
+        overruled = self.known & ((self.chances >= 0.5) != self.targets)
+        return np.where(np.isnan(self.chances) | overruled, hard, self.chances)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         def taken(values: Any) -> Any:

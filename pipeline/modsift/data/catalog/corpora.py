@@ -8,6 +8,7 @@ from typing import Any
 from modsift.core.errors import ModsiftError
 from modsift.core.web import PinnedFile
 from modsift.data.catalog import general, parsers
+from modsift.data.catalog.phrases import WORD_LISTS
 from modsift.data.space import FLAGGED, OK, LabelSpace
 
 _BINARY = LabelSpace(task="binary", labels=[OK, FLAGGED])
@@ -297,6 +298,101 @@ CORPORA = {
         "The comments are on entertainment news, and most targets are celebrities.",
         language="ko",
     ),
+    "hatexplain": Corpus(
+        "hatexplain",
+        parsers.binary(parsers.hatexplain),
+        "18,705 English posts from Twitter and Gab; hateful or offensive ones are flagged",
+        "Mathew, Saha, Yimam, Biemann, Goyal and Mukherjee (2021)",
+        "MIT (a third party's copy)",
+        f"{_KEYWORDS} The texts are in lower case, with no punctuation, and many that are ok hold a slur.",
+    ),
+    "gab-hate": Corpus(
+        "gab-hate",
+        parsers.binary(parsers.gab_hate),
+        "5,163 English posts from Gab; dehumanising, violent or vulgar ones are flagged",
+        "Kennedy et al. (2022), the Gab Hate Corpus",
+        "MIT",
+        "Most of the posts are on American politics, and on its far right.",
+    ),
+    "fox-news": Corpus(
+        "fox-news",
+        parsers.fox_news,
+        "1,528 English news comments; hateful ones are flagged",
+        "Gao and Huang (2017)",
+        "MIT",
+        "The comments are on only ten articles, and were judged with context that the model does not see.",
+    ),
+    "github-incivility": Corpus(
+        "github-incivility",
+        parsers.binary(parsers.github_incivility),
+        "5,969 English comments on locked GitHub issues; uncivil ones are flagged",
+        "Ehsani, Imran, Zita, Damevski and Chatterjee (2024)",
+        "MIT",
+        "Most of the incivility is frustration or impatience, and not abuse.",
+    ),
+    "offenseval-tr": Corpus(
+        "offenseval-tr",
+        parsers.offenseval_tr,
+        "35,284 Turkish tweets in their official split; offensive ones are flagged",
+        "Çöltekin (2020)",
+        "CC BY 2.0 (a third party's copy)",
+        "Swearing that is aimed at nobody counts as offensive.",
+        language="tr",
+    ),
+    "ro-offense": Corpus(
+        "ro-offense",
+        parsers.binary(parsers.ro_offense),
+        "12,445 Romanian sports comments in their official split; profanity, insults and abuse are flagged",
+        "ReaderBench, RO-Offense",
+        "Apache 2.0",
+        "The comments are from one site, and most are flagged.",
+        language="ro",
+    ),
+    "news-ro-offense": Corpus(
+        "news-ro-offense",
+        parsers.binary(parsers.news_ro_offense),
+        "4,053 Romanian news comments; insults and hate are flagged",
+        "Cojocaru, Paraschiv and Dascalu (2022)",
+        "Apache 2.0",
+        "The comments are from one local site.",
+        language="ro",
+    ),
+    "roman-urdu": Corpus(
+        "roman-urdu",
+        parsers.binary(parsers.roman_urdu),
+        "9,212 Urdu tweets in Latin letters, in their official split; abuse, hate and swearing are flagged",
+        "Rizwan, Shakeel and Karim (2020)",
+        "MIT",
+        _KEYWORDS,
+        language="ur",
+    ),
+    "korean-curse": Corpus(
+        "korean-curse",
+        parsers.korean_curse,
+        "5,825 Korean forum comments; abusive ones are flagged",
+        "2runo (2020)",
+        "MIT",
+        "Swearing for emphasis is labelled ok.",
+        language="ko",
+    ),
+    "mpold": Corpus(
+        "mpold",
+        parsers.binary(parsers.mpold),
+        "4,000 Arabic news comments from three platforms; offensive ones are flagged",
+        "Chowdhury, Mubarak, Abdelali, Jung, Jansen and Salminen (2020)",
+        "Apache 2.0",
+        "Most of the comments are on politics.",
+        language="ar",
+    ),
+    "toxifrench": Corpus(
+        "toxifrench",
+        parsers.toxifrench,
+        "1,388 French forum posts, half of them toxic and flagged",
+        "Delaval, Yang, Wang, Qiu and Lu (2025)",
+        "MIT",
+        "It is a benchmark's split of a corpus that is mostly model-labelled, and from one forum.",
+        language="fr",
+    ),
 }
 
 
@@ -308,25 +404,33 @@ def terms(names: Collection[str]) -> dict[str, str]:
     }
 
 
+def _pinned_reader(name: str) -> parsers.Read:
+    files = pinned(CORPORA[name].folder if name in CORPORA else name)
+    return lambda file: files[file].read()
+
+
 def _general(parts: list[general.Part], summary: str) -> Corpus:
-    recipe = general.Recipe(parts, lambda name: CORPORA[name].read)
+    recipe = general.Recipe(parts, _pinned_reader)
     names = tuple(dict.fromkeys(part.corpus for part in parts))
     return Corpus(
         "general",
         lambda _: recipe.rows(),
         summary,
-        f"{terms(names)['credit']}; the teacher {recipe.teacher}: Hanu and Unitary (2020)",
-        f"{terms(names)['licence']}; {recipe.teacher}: Apache 2.0",
-        "Its corpora define their labels differently, and none is your community's. Insults, threats, "
-        "profanity and severe toxicity are model-labelled, by the teacher and in English only, so in other "
-        "languages they rest on the encoder alone. Abuse is oversampled, so scores run high on everyday "
-        "traffic.",
+        f"{terms(names)['credit']}; the word lists {WORD_LISTS}: Shutterstock; "
+        f"the teacher {recipe.teacher}: Hanu and Unitary (2020)",
+        f"{terms(names)['licence']}; {WORD_LISTS}: CC BY 4.0; {recipe.teacher}: Apache 2.0",
+        "Its corpora define their labels differently, and none is your community's. In English, most labels "
+        "for insults, threats, profanity and severe toxicity are model-labelled, by the teacher. Some rows "
+        "are model-written and model-labelled. In other languages, few rows have those four labels.",
         language=",".join(dict.fromkeys(part.language for part in parts)),
         space=LabelSpace(task="multilabel", labels=general.LABELS),
         # At the sample's own share, three in ten of dynahate's harmless validation texts are flagged.
         prevalence={"identity_attack": 0.15},
         parts=names,
-        models={"transformer": {"family": "frozen-mlp"}, "fast": {"family": "static"}},
+        models={
+            "transformer": {"family": "compact", "within": general.WITHIN},
+            "fast": {"family": "static", "encoder": general.ENCODER},
+        },
         # The lexicon knows few of the languages that the encoder reads, and would take their words for typos.
         preprocess={"correct_typos": False},
         taught=recipe,
@@ -335,7 +439,7 @@ def _general(parts: list[general.Part], summary: str) -> Corpus:
 
 CORPORA["general"] = _general(
     general.OPEN_PARTS,
-    "Comments in six languages, with Perspective's six attributes, from corpora that allow commercial use",
+    "Comments in ten languages, with Perspective's six attributes, from corpora that allow commercial use",
 )
 CORPORA["general-all"] = _general(
     general.OPEN_PARTS + general.OTHER_PARTS,

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import re
 import zlib
 from collections import defaultdict
@@ -214,14 +215,18 @@ def hatemoji_build(read: Read) -> Rows:
             yield Row(line, record["text"], labels, id=record["entry_id"], split=split, file=name)
 
 
-def toxic_spans(read: Read) -> Rows:
-    """All were sampled from toxic comments, so those that most raters found not toxic are left out."""
+def toxic_spans_rated(read: Read) -> Rows:
+    """All were sampled from toxic comments, but most of the later raters found some of them not toxic."""
     doubts = defaultdict(list)
     for _, record in records(read("annotations.csv")):
         doubts[record["comment_id"]].append(record["not toxic"] == "True")
     for line, record in records(read("comments.csv")):
-        if fmean(doubts[record["comment_id"]] or [1]) <= 0.5:
-            yield Row(line, record["comment_text"], [FLAGGED], id=record["comment_id"])
+        doubted = fmean(doubts[record["comment_id"]] or [1]) > 0.5
+        yield Row(line, record["comment_text"], ["doubted" if doubted else FLAGGED], id=record["comment_id"])
+
+
+def toxic_spans(read: Read) -> Rows:
+    return (row for row in toxic_spans_rated(read) if row.labels == [FLAGGED])
 
 
 def _plainly_written(text: str) -> str:
@@ -251,12 +256,16 @@ def identity_templates(read: Read) -> Rows:
             yield Row(line, record["phrase"], _flag(record["toxicity"] == "toxic"), id=str(line))
 
 
-def goemotions(read: Read) -> Rows:
-    """It has no label for toxicity. Comments of anger, annoyance, disapproval or disgust are left out."""
+def goemotions_moods(read: Read) -> Rows:
+    """It has no label for toxicity. A comment of anger, annoyance, disapproval or disgust is cross."""
     for line, content in _lines(read("train.tsv")):
         text, emotions, id = content.split("\t")
-        if {"2", "3", "10", "11"}.isdisjoint(emotions.split(",")):
-            yield Row(line, text, [OK], id=id)
+        calm = {"2", "3", "10", "11"}.isdisjoint(emotions.split(","))
+        yield Row(line, text, [OK if calm else "cross"], id=id)
+
+
+def goemotions(read: Read) -> Rows:
+    return (row for row in goemotions_moods(read) if row.labels == [OK])
 
 
 def gahd(read: Read) -> Rows:
@@ -340,3 +349,95 @@ def convabuse_kinds(read: Read) -> Rows:
         votes.setdefault(record["user"], []).append(any(record[name] == "1" for name in names))
     for row in convabuse(read):
         yield row._replace(labels=[*(row.labels or []), *["identity"] * (fmean(votes[row.text]) >= 0.5)])
+
+
+def binary(parse: Callable[[Read], Rows]) -> Callable[[Read], Rows]:
+    """Return a parser that flags every row to which `parse` gives another label than ok."""
+    return lambda read: (row._replace(labels=_flag(row.labels != [OK])) for row in parse(read))
+
+
+def hatexplain(read: Read) -> Rows:
+    """The files are not the official split."""
+    kinds = {"hatespeech": "hate", "offensive": "offensive", "normal": OK}
+    for name in ("train.csv", "valid.csv", "test.csv"):
+        for line, content in list(_lines(read(name)))[1:]:
+            label, text = content.split("\t", 1)
+            text = text.replace("<user>", "@user").replace("<number>", "20")
+            yield Row(line, text, [kinds[label]], file=name)
+
+
+def gab_hate(read: Read) -> Rows:
+    kinds = {"hd": "hate", "cv": "violence", "vo": "vulgar"}
+    for name in ("dev.jsonl", "test.jsonl"):
+        for line, content in _lines(read(name)):
+            record = json.loads(content)
+            labels = [kind for column, kind in kinds.items() if record[column]]
+            yield Row(line, record["Text"], labels or [OK], id=str(record["text_id"]), file=name)
+
+
+def fox_news(read: Read) -> Rows:
+    for line, content in _lines(read("fox-news-comments.json")):
+        record = json.loads(content)
+        yield Row(line, record["text"], _flag(record["label"] == 1), id=str(line))
+
+
+def github_incivility(read: Read) -> Rows:
+    kinds = {"None": OK, "Insulting": "insult", "Mocking": "mocking", "Vulgarity": "vulgar"}
+    for line, record in records(read("annotated_comment_level.csv")):
+        said = record["tbdf"]
+        kind = "insult" if said.startswith("Identity") else kinds.get(said, "cross")
+        yield Row(line, record["comment_body"], [kind], id=record["id"], group=record["issue_id"])
+
+
+def offenseval_tr(read: Read) -> Rows:
+    for line, content in _lines(read("offenseval-tr-training-v1.tsv")):
+        id, text, label = content.split("\t")
+        yield Row(line, text, _flag(label == "OFF"), id=id, split=TRAIN)
+    labels = dict(content.split(",") for _, content in _lines(read("offenseval-tr-labela-v1.tsv")))
+    for line, content in _lines(read("offenseval-tr-testset-v1.tsv")):
+        id, text = content.split("\t")
+        yield Row(line, text, _flag(labels[id] == "OFF"), id=id, split=TEST)
+
+
+def ro_offense(read: Read) -> Rows:
+    for split in (TRAIN, TEST):
+        name = f"{split}.csv"
+        for line, record in records(read(name)):
+            kind = OK if record["label"] == "OTHER" else record["label"].lower()
+            yield Row(line, record["text"], [kind], id=record["id"], split=split, file=name)
+
+
+def news_ro_offense(read: Read) -> Rows:
+    for line, record in records(read("comments.csv")):
+        kind = {"0": OK, "1": "insult"}.get(record["LABEL"], "hate")
+        yield Row(line, record["comment_text"], [kind], id=str(line), group=record["content_id"])
+
+
+def roman_urdu(read: Read) -> Rows:
+    kinds = ["insult", OK, "hate", "hate", "vulgar"]
+    for split in (TRAIN, TEST):
+        name = f"task_2_{split}.tsv"
+        for line, content in _lines(read(name)):
+            text, _, label = content.rpartition("\t")
+            yield Row(line, text, [kinds[int(label)]], split=split, file=name)
+
+
+def korean_curse(read: Read) -> Rows:
+    for line, content in _lines(read("dataset.txt")):
+        text, _, label = content.rpartition("|")
+        yield Row(line, text, _flag(label == "1"), id=str(line))
+
+
+def mpold(read: Read) -> Rows:
+    from openpyxl import load_workbook  # the catalog is listed without it
+
+    content = read("Arabic_offensive_comment_detection_annotation_4000_selected.xlsx")
+    sheet = load_workbook(io.BytesIO(content)).worksheets[0]
+    for line, (_, _, text, label, *_, kind) in enumerate(sheet.iter_rows(2, values_only=True), start=2):
+        offence = {"HS": "hate", "V": "vulgar"}.get(str(kind), FLAGGED)
+        yield Row(line, str(text), [offence if label == "Offensive" else OK], id=str(line))
+
+
+def toxifrench(read: Read) -> Rows:
+    for line, record in records(read("ToxiFrenchBalanced.csv")):
+        yield Row(line, record["content"], _flag(record["label"] == "1"), id=record["msg_id"])

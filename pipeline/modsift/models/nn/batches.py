@@ -17,6 +17,8 @@ from modsift.models.nn.training import Batch
 from modsift.models.protocol import Labelled, Stream
 from modsift.text.vocabulary import Sequences
 
+ROUND_STEPS = 100
+
 
 class Loader:
     """Batches of texts of like length. With `shuffle`, each epoch draws anew from torch's random state."""
@@ -30,14 +32,36 @@ class Loader:
         return self._length
 
     def __iter__(self) -> Iterator[Batch]:
-        random = np.random.default_rng(int(torch.randint(2**31, ())) if self.shuffle else 0)
+        yield from self.drawn(np.random.default_rng(int(torch.randint(2**31, ())) if self.shuffle else 0))
+
+    def drawn(self, random: np.random.Generator, part: slice = slice(None)) -> Iterator[Batch]:
         buckets = list(self.sequences.buckets(self.size, random))
-        for position in random.permutation(len(buckets)):
+        for position in random.permutation(len(buckets))[part]:
             rows = buckets[position]
             if distributed.is_initialized():
                 # Every process draws the same batches, so together they take the steps that one would.
                 rows = rows[distributed.get_rank() % len(rows) :: distributed.get_world_size()]
             yield tuple(map(torch.from_numpy, self.sequences.padded(rows))), self.targets[rows]
+
+
+class Rounds:
+    """A loader's epochs, cut into rounds. Lightning takes each for an epoch, and so can resume after any."""
+
+    def __init__(self, loader: Loader, seed: int) -> None:
+        self.loader, self.seed, self.number = loader, seed, 0
+        self.per_epoch = math.ceil(len(loader) / ROUND_STEPS)
+        self.sampler = self  # Lightning tells a loader's sampler which epoch begins
+
+    def set_epoch(self, number: int) -> None:
+        self.number = number
+
+    def __len__(self) -> int:
+        return len(self.loader) // self.per_epoch
+
+    def __iter__(self) -> Iterator[Batch]:
+        epoch, place = divmod(self.number, self.per_epoch)
+        part = slice(place * len(self), (place + 1) * len(self))
+        yield from self.loader.drawn(np.random.default_rng([self.seed, epoch]), part)
 
 
 @dataclass(frozen=True)

@@ -247,12 +247,13 @@ def train_network(
     check_every: int | None = None,
     average_over: int = 1,
     planned_steps: int | None = None,
+    epochs_per_check: int = 1,
 ) -> RunSummary:
     """Fit `network` in place, leave it on the CPU ready to score, and return a summary of the run.
 
-    Validation runs every `check_every` steps, or else after each epoch. The weights that are validated
-    and kept are a moving average of about `average_over` steps. With `planned_steps`, the learning rate
-    rises over the first few of them, then falls to zero.
+    Validation runs every `check_every` steps, or else every `epochs_per_check`. The weights that are
+    validated and kept are a moving average of about `average_over` steps. With `planned_steps`, the learning
+    rate rises over the first few of them, then falls to zero.
     """
     compute = data.compute
     module = TrainingModule(network, settings, data, average_over, planned_steps)
@@ -272,6 +273,7 @@ def train_network(
         use_distributed_sampler=False,  # a loader takes its own share of each batch
         max_epochs=settings.epochs,
         val_check_interval=check_every,
+        check_val_every_n_epoch=epochs_per_check,
         callbacks=callbacks,
         enable_progress_bar=False,
         num_sanity_val_steps=0,

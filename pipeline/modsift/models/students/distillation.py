@@ -1,7 +1,6 @@
 """The texts that a student learns from, some shortened, padded or respelled, and their targets."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -13,44 +12,12 @@ from modsift.core.errors import ModsiftError
 from modsift.models.calibration import calibrate, fit_calibration
 from modsift.models.protocol import TrainingData
 from modsift.models.students.fast import Settings
+from modsift.text.respelling import KINDS, respell
 
-Kind = Callable[[str, Random], str]
-_DIGITS = str.maketrans("aeiost", "431057")
-_WORD = re.compile(r"https?://\S+|[@&]#?\w+|([^\W\d_]{3,})")
 MAX_VARIANTS = 200_000
 """The most variants in all. A dataset that is large enough to reach this gains little from more."""
 _RESPELLED_TEXTS, _RESPELLED_WORDS = 0.3, 0.3
 _PADDED, _MOST_PADDING = 0.2, 6
-
-
-def _digits(word: str, random: Random) -> str:
-    return "".join(letter.translate(_DIGITS) if random.random() < 0.7 else letter for letter in word)
-
-
-def _repeated(word: str, random: Random) -> str:
-    at = random.randrange(len(word))
-    return word[:at] + word[at] * random.randint(2, 4) + word[at:]
-
-
-def _typo(word: str, random: Random) -> str:
-    """Swap two letters, or leave one out."""
-    at = random.randrange(1, len(word) - 1)
-    return word[:at] + word[at + 1] + word[at] * random.randrange(2) + word[at + 2 :]
-
-
-KINDS: dict[str, Kind] = {
-    "digits": _digits,
-    "spaced": lambda word, _: " ".join(word),
-    "repeated": _repeated,
-    "typos": _typo,
-}
-
-
-def respell(text: str, kind: Kind, share: float, random: Random) -> str:
-    """Change this share of the words of three letters or more. Links and mentions stay."""
-    return _WORD.sub(
-        lambda word: kind(word[0], random) if word[1] and random.random() < share else word[0], text
-    )
 
 
 class DistillationSet(NamedTuple):

@@ -7,6 +7,7 @@ import hashlib
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -260,7 +261,9 @@ def import_classifier(name: str, stated: Stated, exact: bool = False) -> Convert
 def teacher_scores(name: str, texts: Sequence[str]) -> list[dict[str, float]]:
     """Return each text's score for each label. They are cached, so the texts must be public ones."""
     source = pinned(name)
-    classifier = import_classifier(source, Stated()).classifier
+    config, _ = open_config(source)
+    labels = as_attributes([config.id2label[k] for k in range(config.num_labels)])
+    teacher = cache(lambda: import_classifier(source, Stated()).classifier)
     file = cache_folder() / "scores" / f"{hashlib.sha256(source.encode()).hexdigest()[:16]}.sqlite"
-    found = remembered(file, Reader()(texts), lambda some: list(classifier.predict_proba(some)))
-    return [dict(zip(classifier.space.labels, each.tolist(), strict=True)) for each in found]
+    found = remembered(file, Reader()(texts), lambda some: list(teacher().predict_proba(some)))
+    return [dict(zip(labels, each.tolist(), strict=True)) for each in found]

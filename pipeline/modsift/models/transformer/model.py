@@ -1,16 +1,20 @@
-"""transformer: a fine-tuned encoder, scored as ONNX."""
+"""transformer and compact: a fine-tuned encoder, scored as ONNX.
+
+compact is the design of the built-in model. It reads raw text, and takes a third of the room.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self, cast
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from modsift.core.arrays import Floats, Scores
-from modsift.core.settings import Dropout
+from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
 from modsift.encoders.encoder import Encoder
+from modsift.encoders.pieces import Reader
 from modsift.features.settings import ENCODERS
 from modsift.models.encoder_settings import WithEncoder
 from modsift.models.protocol import BaseClassifier
@@ -31,19 +35,48 @@ class Settings(WithEncoder, NeuralSettings):
     weights: Literal["int8", "float32"] = "int8"
     dropout: Dropout = 0
     batch_size: PositiveInt = 32
-    epochs: PositiveInt = 2
+    epochs: PositiveFloat = 2  # type: ignore[assignment]
     patience: NonNegativeInt = 0
     learning_rate: PositiveFloat = 0.0001
     weight_decay: NonNegativeFloat = 0.01
+    within: dict[str, str] = {}
+    """For a label that only texts with another label have, that other one."""
+
+
+class CompactSettings(Settings):
+    reads_text: ClassVar[bool] = True
+    slow: ClassVar[bool] = True
+    parts_from: ClassVar[int] = 98
+
+    layers: PositiveInt | None = 9
+    """Multilingual MiniLM's last three serve its paraphrases, and tell no more of abuse."""
+    frozen_layers: NonNegativeInt = 2
+    tune_embeddings: Literal[False] = False
+    weights: Literal["int8"] = "int8"
+    pieces: int = Field(190_000, ge=100)
+    """The most that the tokeniser keeps."""
+    scripts: list[str] = [
+        *("LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "GEORGIAN", "ARABIC", "HEBREW", "DEVANAGARI", "GUJARATI"),
+        *("THAI", "MYANMAR", "CJK", "HIRAGANA", "KATAKANA", "HANGUL"),
+    ]
+    """Those whose pieces it keeps. These are the scripts of multilingual MiniLM's languages."""
+    batch_size: PositiveInt = 48
+    epochs: PositiveFloat = 1.5
+    learning_rate: PositiveFloat = 0.00012
+    class_balance: Share = 0
 
 
 @dataclass(frozen=True)
 class Classifier(BaseClassifier):
     space: LabelSpace
     encoder: Encoder
+    """Its first outputs are the labels' logits."""
+    reader: Reader | None = None
+    """For raw texts. Without one, it takes the dataset's tokens."""
 
     def predict_proba(self, docs: Docs) -> Scores:
-        return from_logits(self.encoder.mean(docs), self.space)
+        outputs = self.encoder.mean(self.reader(cast(Sequence[str], docs)) if self.reader else docs)
+        return from_logits(outputs[:, : len(self.space.labels)], self.space)
 
     def unread_share(self, texts: Sequence[str]) -> Floats:
         return self.encoder.pieces.unread_share(texts)
@@ -53,4 +86,4 @@ class Classifier(BaseClassifier):
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace) -> Self:
-        return cls(space, Encoder.load(folder))
+        return cls(space, Encoder.load(folder), Reader() if settings.reads_text else None)

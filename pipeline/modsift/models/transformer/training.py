@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,17 +10,22 @@ from torch import Tensor, nn
 
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
+from modsift.core.onnx import OnnxNetwork
 from modsift.data.space import LabelSpace
 from modsift.encoders.conversion import convert, convert_to_int8
-from modsift.encoders.networks import LastLayer, open_encoder
-from modsift.encoders.pieces import Pieces
-from modsift.models.nn.batches import Loader
+from modsift.encoders.embeddings import Embeddings
+from modsift.encoders.encoder import Encoder
+from modsift.encoders.networks import WithHead, open_encoder
+from modsift.encoders.pieces import Pieces, Reader
+from modsift.encoders.pruning import prune
+from modsift.encoders.quantise import without_table
+from modsift.models.nn.batches import Loader, Rounds
 from modsift.models.nn.training import RunSummary, accelerator, train_network
 from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.models.scores import macro_f1
 from modsift.models.settings import Compute
-from modsift.models.transformer.model import Classifier, Settings
-from modsift.text.vocabulary import Sequences
+from modsift.models.transformer.model import Classifier, CompactSettings, Settings
+from modsift.text.vocabulary import Docs, Sequences
 
 MIN_STEPS_PER_EPOCH = 50
 """A small training set gets smaller batches: fine-tuning needs a hundred steps or so."""
@@ -29,15 +34,24 @@ MIN_STEPS_PER_EPOCH = 50
 class Padded(nn.Module):
     """The network for batches of texts of several lengths, as training has them."""
 
-    def __init__(self, network: LastLayer) -> None:
+    def __init__(self, network: WithHead) -> None:
         super().__init__()
-        self.encoder, self.head = network.encoder, network.head
+        self.network = network
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """`ids` is steps by texts by 1."""
-        real = torch.arange(len(ids), device=ids.device) < lengths[:, None]
-        states = self.encoder(input_ids=ids[..., 0].T, attention_mask=real.long())[0]
-        return self.head((states * real[..., None]).sum(dim=1) / lengths[:, None])
+        real = (torch.arange(len(ids), device=ids.device) < lengths[:, None])[..., None]
+        states = self.network.encoder(input_ids=ids[..., 0].T, attention_mask=real[..., 0].long())[0]
+        mean = (states * real).sum(dim=1) / lengths[:, None]
+        return self.network.logits(mean, states.masked_fill(~real, -math.inf).amax(dim=1))
+
+
+class Tuned(NamedTuple):
+    network: WithHead
+    pieces: Pieces
+    embeddings: Embeddings | None
+    """The table as it is stored, if that is apart from the network."""
+    summary: RunSummary
 
 
 def freeze(encoder: Any, settings: Settings) -> None:
@@ -63,31 +77,50 @@ def with_precision(compute: Compute) -> Compute:
     return compute
 
 
-def _loader(pieces: Pieces, rows: Labelled, size: int, shuffle: bool = False) -> Loader:
-    ids, lengths = pieces.flat(rows.docs)
-    return Loader(Sequences(ids[:, None], lengths), rows, size, shuffle=shuffle)
+def _inputs(settings: Settings, rows: Labelled) -> Docs:
+    return Reader()(list(rows.texts)) if settings.reads_text else rows.docs
 
 
-def fine_tune(settings: Settings, data: TrainingData) -> tuple[LastLayer, Pieces, RunSummary]:
+def _loader(settings: Settings, pieces: Pieces, rows: Labelled, size: int) -> Loader:
+    ids, lengths = pieces.flat(_inputs(settings, rows))
+    return Loader(Sequences(ids[:, None], lengths), rows, size)
+
+
+def _within(settings: Settings, space: LabelSpace) -> dict[int, int]:
+    if settings.within and (
+        space.exclusive or not {*settings.within, *settings.within.values()} <= {*space.labels}
+    ):
+        raise ModsiftError(
+            f"within takes labels that do not exclude each other, of {', '.join(space.labels)}."
+        )
+    return {space.labels.index(inner): space.labels.index(outer) for inner, outer in settings.within.items()}
+
+
+def fine_tune(settings: Settings, data: TrainingData) -> Tuned:
     torch.manual_seed(settings.seed)
     encoder, pieces = open_encoder(settings.hub_models()[0], settings.max_tokens, settings.layers)
+    embeddings = None
+    if isinstance(settings, CompactSettings):
+        pieces, embeddings = prune(encoder, pieces, settings.pieces, settings.scripts)
     freeze(encoder, settings)
     for module in encoder.modules():
         if isinstance(module, nn.Dropout):
             module.p = settings.dropout
-    network = LastLayer(encoder, nn.Linear(encoder.config.hidden_size, len(data.space.labels)))
+    network = WithHead(encoder, len(data.space.labels), _within(settings, data.space))
     convert(settings.encoder, network, pieces)  # what cannot be converted is refused before its training
     size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
-    batches = _loader(pieces, data.train, size, shuffle=True)
+    batches = Rounds(_loader(settings, pieces, data.train, size), settings.seed)
+    rounds = math.ceil(settings.epochs * batches.per_epoch)
     summary = train_network(
         Padded(network).train(),
         batches,
-        _loader(pieces, data.validation, settings.batch_size),
-        settings,
+        _loader(settings, pieces, data.validation, settings.batch_size),
+        settings.model_copy(update={"epochs": rounds}),
         replace(data, compute=with_precision(data.compute)),
-        planned_steps=settings.epochs * len(batches),
+        planned_steps=rounds * len(batches),
+        epochs_per_check=min(batches.per_epoch, rounds),
     )
-    return network, pieces, summary
+    return Tuned(network, pieces, embeddings, summary)
 
 
 def quantisation_loss(exact: Scores, rounded: Scores, rows: Labelled, space: LabelSpace) -> dict[str, float]:
@@ -106,12 +139,19 @@ def quantisation_loss(exact: Scores, rounded: Scores, rows: Labelled, space: Lab
 
 
 def fit(settings: Settings, data: TrainingData) -> Fitted:
-    network, pieces, summary = fine_tune(settings, data)
-    encoder = convert(settings.encoder, network, pieces)
-    exact = Fitted.supervised(Classifier(data.space, encoder), data, **summary)
+    network, pieces, embeddings, summary = fine_tune(settings, data)
+
+    def fitted(encoder: Encoder) -> Fitted:
+        classifier = Classifier(data.space, encoder, Reader() if settings.reads_text else None)
+        inputs = list(data.validation.texts) if settings.reads_text else None
+        return Fitted.supervised(classifier, data, inputs, **summary)
+
+    exact = fitted(convert(settings.encoder, network, pieces))
     if settings.weights == "float32":
         return exact
-    encoder = convert_to_int8(settings.encoder, network, pieces, data.train.docs)
-    rounded = Fitted.supervised(Classifier(data.space, encoder), data, **summary)
+    encoder = convert_to_int8(settings.encoder, network, pieces, _inputs(settings, data.train))
+    if embeddings:
+        encoder = Encoder(pieces, OnnxNetwork(without_table(encoder.network.content)), embeddings)
+    rounded = fitted(encoder)
     loss = quantisation_loss(exact.scores, rounded.scores, data.validation, data.space)
     return replace(rounded, details=rounded.details | {"quantisation": loss})
