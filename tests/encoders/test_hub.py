@@ -7,6 +7,7 @@ from huggingface_hub import constants
 
 import modsift
 from helpers import ADD_OPTIONS, OLD_EXPORT, build, small_encoder, write_rows
+from modsift.core.builtin import bundle_path
 from modsift.core.errors import NetworkError
 from modsift.encoders import hub
 from modsift.encoders.networks import open_config
@@ -41,6 +42,14 @@ def test_a_name_stands_for_one_commit(publish):
     assert list(map(hub.pinned, names)) == [f"team/tiny@{each}" for each in (NEW, OLD, OLD)]
     assert hub.pinned("unitary/toxic-bert").startswith("unitary/toxic-bert@4d6c22e")
     assert hub.pinned(small_encoder()) == small_encoder()
+
+
+def test_the_built_in_model_needs_no_hub_and_names_what_it_started_from(publish):
+    hub.download("builtin")
+    assert hub.is_at_hand("builtin")
+    assert hub.located("builtin") == (str(bundle_path("builtin")), None)
+    assert hub.origins("builtin") == ["builtin", *modsift.load(bundle_path("builtin")).started_from]
+    assert hub.origins(small_encoder()) == [small_encoder()]
 
 
 def test_only_a_hub_that_does_not_answer_is_a_fault_that_may_pass(publish, tmp_path):

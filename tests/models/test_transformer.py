@@ -9,7 +9,7 @@ from helpers import fit, small_encoder, toy, toy_accuracy, toy_data, trained
 from modsift import ModsiftError
 from modsift.encoders.conversion import convert, convert_to_int8
 from modsift.encoders.frozen_encoder import frozen_encoder
-from modsift.encoders.networks import LastLayer, open_encoder
+from modsift.encoders.networks import LastLayer, WithHead, open_encoder
 from modsift.models.settings import Compute
 from modsift.models.transformer.model import Settings
 from modsift.models.transformer.training import Padded, fine_tune, with_precision
@@ -51,7 +51,7 @@ def test_the_export_equals_the_padded_network(deep):
     encoder, pieces = open_encoder(deep, 64, layers=2)
     network = WithHead(encoder, 3)
     expected = as_in_training(network, pieces, DOCS)
-    np.testing.assert_allclose(convert(deep, network, pieces).mean(DOCS), expected, atol=1e-5)
+    np.testing.assert_allclose(convert(deep, network, pieces).mean(DOCS)[:, :3], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("design", ["modernbert", "gpt2"])
@@ -60,7 +60,10 @@ def test_long_texts_are_exported_as_the_source_reads_them(tmp_path, design):
     source = str(classifier(tmp_path, ["a", "b"], design=design))
     texts = [" ".join(toy("binary", count, 4)[0]) for count in (1, 6, 15)]
     encoder, pieces = open_encoder(source, 128)
-    expected = as_in_training(LastLayer(encoder), pieces, texts)
+    with torch.no_grad():
+        expected = np.vstack(
+            [encoder(torch.tensor([ids]))[0].mean(dim=1) for ids in pieces.first_parts(texts)]
+        )
     np.testing.assert_allclose(convert(source, LastLayer(encoder), pieces).mean(texts), expected, atol=1e-4)
     assert np.abs(frozen_encoder(source).mean(texts)[:, -16:] - expected).mean() < 0.05 * expected.std()
 

@@ -14,7 +14,7 @@ from modsift.bundle.tuning import HeldOut, Provenance, Trained
 from modsift.bundle.windows import Windows
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
-from modsift.encoders.hub import is_at_hand, pinned
+from modsift.encoders.hub import is_at_hand, origins
 from modsift.models.calibration import logits_of
 from modsift.models.context.model import shifted
 from modsift.models.families import family_training
@@ -77,7 +77,7 @@ def _with_context(alone: Trained, data: TrainingData, fitted: Fitted) -> Trained
 
 def _started_from(settings: RunSettings, data: TrainingData) -> list[str]:
     """Return the pretrained models that a run has read, each with its commit. Their licences bind it."""
-    names = [pinned(name) for name in settings.hub_models() if is_at_hand(name)]
+    names = [each for name in settings.hub_models() if is_at_hand(name) for each in origins(name)]
     names += [
         name for each in filter(None, [data.prior, *data.others.values()]) for name in each.started_from
     ]

@@ -1,12 +1,15 @@
-"""Models on the Hugging Face hub, each pinned to one commit, or in a folder."""
+"""Models on the Hugging Face hub, each pinned to one commit; in a folder; or built in."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
+from modsift.core.builtin import bundle_path
 from modsift.core.errors import ModsiftError, NetworkError, needs_extra
+from modsift.core.files import read_json
 
 _COMMITS = {
     "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
@@ -62,10 +65,21 @@ def _parts(name: str) -> tuple[str, str]:
     return repository, revision or _COMMITS.get(repository, "main")
 
 
+def is_local(name: str) -> bool:
+    """Return whether a name is a folder's, or the built-in model's."""
+    return bundle_path(name).is_dir()
+
+
+def manifest_of(name: str) -> dict[str, Any]:
+    """Return what a bundle records of itself. Any other model gives an empty mapping."""
+    file = bundle_path(name) / "bundle.json"
+    return read_json(file) if file.is_file() else {}
+
+
 def located(name: str) -> tuple[str, str | None]:
     """Return the repository and commit of NAME or NAME@REVISION. A folder has no commit."""
-    if Path(name).is_dir():
-        return name, None
+    if is_local(name):
+        return str(bundle_path(name)), None
     if name.startswith((".", "/", "~")):
         raise ModsiftError(f"There is no folder {name}.")
     repository, revision = _parts(name)
@@ -73,13 +87,18 @@ def located(name: str) -> tuple[str, str | None]:
 
 
 def pinned(name: str) -> str:
-    """Return NAME@COMMIT, or a folder as it is."""
-    return "@".join(filter(None, located(name)))
+    """Return NAME@COMMIT, or a local model's name as it is."""
+    return name if is_local(name) else "@".join(filter(None, located(name)))
+
+
+def origins(name: str) -> list[str]:
+    """Return a model's pinned name and, for a bundle, those of the models that it started from."""
+    return [pinned(name), *manifest_of(name).get("training", {}).get("started_from", [])]
 
 
 def is_at_hand(name: str) -> bool:
     """Return whether a model can be loaded with no network."""
-    if Path(name).is_dir():
+    if is_local(name):
         return True
     with needs_extra("train", "Downloading a model"):
         from huggingface_hub import try_to_load_from_cache

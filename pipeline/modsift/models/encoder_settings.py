@@ -1,17 +1,15 @@
 """The settings of every family that starts from a pretrained encoder."""
 
-from pathlib import Path
 from typing import ClassVar
 
-from modsift.core.files import read_json
+from modsift.encoders.hub import is_local, manifest_of
 from modsift.features.settings import FROZEN_ENCODER
 from modsift.models.settings import IMPORTED, RunSettings
 
 
 def _original(encoder: str) -> str:
     """Return what an imported bundle was made from, since ONNX cannot be trained. Any other name stays."""
-    manifest = Path(encoder, "bundle.json")
-    stored = read_json(manifest) if manifest.is_file() else {}
+    stored = manifest_of(encoder)
     return stored["settings"]["source"] if stored.get("family") == IMPORTED else encoder
 
 
@@ -19,10 +17,10 @@ class WithEncoder(RunSettings):
     parts_from: ClassVar[int] = 75
 
     encoder: str = FROZEN_ENCODER
-    """A model on the Hugging Face hub, a folder that holds one, or an imported bundle."""
+    """builtin, a model on the Hugging Face hub, a folder that holds one, or a compact or imported bundle."""
 
     def watch(self) -> str | None:
-        return self.encoder if Path(self.encoder).is_dir() else None
+        return self.encoder if is_local(self.encoder) else None
 
     def hub_models(self) -> list[str]:
         return [_original(self.encoder)]

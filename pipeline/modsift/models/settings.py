@@ -1,11 +1,11 @@
 """The bases of the families' settings, and the hardware on which training runs."""
 
-from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.core.files import StrPath
+from modsift.core.builtin import BUILTIN as BUILTIN
+from modsift.core.builtin import bundle_path as bundle_path
 from modsift.core.settings import Seed, Settings, Share
 
 Needs = Literal["tokens", "vectors", "graph", "members", "teachers"]
@@ -14,13 +14,6 @@ POLICY = "policy"
 IMPORTED = "imported"
 """The family of the bundles that `modsift import` makes."""
 AUTO = "auto"
-BUILTIN = "builtin"
-"""The name of the model that comes with the package. A folder of that name is ./builtin."""
-
-
-def bundle_path(name: StrPath) -> Path:
-    """Return the folder of the bundle that a user names."""
-    return Path(__file__).parent / "transformer" / BUILTIN if name == BUILTIN else Path(name)
 
 
 class RunSettings(Settings):

@@ -1,11 +1,11 @@
 """The settings of lgc, with those that choose the variants in lgc_paper.py."""
 
-from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
 from modsift.core.settings import Share
+from modsift.encoders.hub import is_local
 from modsift.models.settings import Needs, RunSettings
 
 PT_LEXICON = "pt-lexicon"
@@ -44,7 +44,7 @@ class Settings(RunSettings):
     folds: int = Field(10, ge=2)
 
     def watch(self) -> str | None:
-        return self._own_list or (self.encoder if self.encoder and Path(self.encoder).is_dir() else None)
+        return self._own_list or (self.encoder if self.encoder and is_local(self.encoder) else None)
 
     def hub_models(self) -> list[str]:
         return [self.encoder] if self.encoder else []
@@ -57,7 +57,7 @@ class Settings(RunSettings):
     def _can_be_run(self) -> Self:
         if self.propagation == "harmonic" and self.edge_weight == "pmi":
             raise ValueError("harmonic propagation has no edges between tokens; choose another edge_weight")
-        if self._own_list and self.encoder and Path(self.encoder).is_dir():
+        if self._own_list and self.encoder and is_local(self.encoder):
             raise ValueError(
                 "DVC watches one path of a run; use a word_list file or an encoder folder, not both"
             )
