@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, build, write_rows
 from modsift.models.families import FAMILIES, HOMES
+from modsift.models.settings import BUILTIN, bundle_path
 from modsift.workspace import code, plan
 from modsift.workspace.layout import STAGES
 from modsift.workspace.params import Params
@@ -103,6 +104,36 @@ def test_a_train_stage_depends_on_all_that_it_reads(tmp_path):
     deps = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]["train"]["do"]["deps"]
     read = {runs["d-static"][each.removeprefix("${item.").removesuffix("}")] for each in deps}
     assert read == {"data/tokens/d", "data/trained/d/base", "data/trained/d/ensembles", encoder}
+
+
+def test_whatever_reads_the_built_in_model_watches_its_manifest_through_the_link(workspace):
+    models = {
+        "linear": {},
+        "transfer": {"source": BUILTIN},
+        "mine": {"family": "transfer", "source": f"./{BUILTIN}"},
+    }
+    document = {
+        "version": 2,
+        "datasets": {"d": {"ingest": {"catalog": "ethos"}, "models": models}},
+        "checks": {"c": {"ingest": {"catalog": "olid"}, "models": [BUILTIN]}},
+        "policies": {"p": {"policy": "rule.txt", "encoder": {"name": BUILTIN}}},
+    }
+    found = plan.plan(Params.of(document))
+    (watched,) = {
+        found["runs"]["d-transfer"]["reads"],
+        found["checks"]["bundle-c"]["bundle"],
+        found["policies"]["p"]["start"],
+    }
+    assert not Path(watched).is_absolute()
+    assert Path(watched).samefile(bundle_path(BUILTIN) / "bundle.json")
+    assert watched not in [*found["runs"]["d-linear"].values(), *found["runs"]["d-mine"].values()]
+
+
+def test_the_built_in_model_is_no_stages_code_and_its_readers_watch_only_its_family(stale_after):
+    assert stale_after("models/transformer/builtin") == set()
+    models = {"transfer": {"source": BUILTIN}}
+    assert "train@d-transfer" in stale_after("models/transformer/model.py", models=models)
+    assert "train@d-transfer" not in stale_after("models/recurrent", models=models)
 
 
 def test_every_path_in_the_table_exists():

@@ -26,7 +26,7 @@ from modsift.models.context.model import FILE as CONTEXT
 from modsift.models.context.model import Context, ContextModel, Inputs, shifted
 from modsift.models.families import stored_settings
 from modsift.models.protocol import BaseClassifier, Member, WordList
-from modsift.models.settings import IMPORTED, POLICY
+from modsift.models.settings import IMPORTED, POLICY, bundle_path
 from modsift.text.characters import blank_rows
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
@@ -359,8 +359,8 @@ class Model:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Open the bundle in the folder `path`."""
-        folder = Path(path)
+        """Open the bundle in the folder `path`, or with "builtin", the model that comes with the package."""
+        folder = bundle_path(path)
         manifest = Manifest.read(folder)
         for name, digest in manifest.files.items():
             # The card is for people, who may add to it.

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 
 from modsift.core.errors import ModsiftError
-from modsift.core.files import portable
 from modsift.core.settings import check_name
 from modsift.data.catalog import corpora
 from modsift.data.check_set import read_check_set
@@ -14,10 +12,11 @@ from modsift.data.label_inference import infer_settings
 from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings, SourceOptions
 from modsift.data.source import open_labelled
+from modsift.models.settings import BUILTIN, bundle_path
 from modsift.registry.models import locate
 from modsift.workspace.document import entry
 from modsift.workspace.editing import editing, remove_checks
-from modsift.workspace.layout import POLICIES, is_reference, run_of
+from modsift.workspace.layout import POLICIES, is_reference, portable_model, run_of
 from modsift.workspace.params import Params, free_key, load_params
 from modsift.workspace.sources import watched
 
@@ -25,14 +24,16 @@ from modsift.workspace.sources import watched
 def _bundles(params: Params, given: Sequence[str]) -> list[str]:
     runs = [run.bundle.as_posix() for run in params.runs.values()]
     planned = [*runs, *(f"models/{POLICIES}/{name}" for name in params.policies)]
-    bundles = list(dict.fromkeys(map(portable, given))) or runs
+    bundles = list(dict.fromkeys(map(portable_model, given))) or runs
     for bundle in bundles:
         if is_reference(bundle):
             locate(bundle)  # it names a version that the registry lacks
-        elif bundle not in planned and (run_of(bundle) or not Path(bundle, "bundle.json").is_file()):
+        elif bundle not in planned and (
+            run_of(bundle) or not (bundle_path(bundle) / "bundle.json").is_file()
+        ):
             raise ModsiftError(
                 f"{bundle} is neither a model of this workspace, nor a bundle's folder outside models/, "
-                "nor a version such as forum@live."
+                f"nor a version such as forum@live, nor {BUILTIN}."
             )
     if not bundles:
         raise ModsiftError(

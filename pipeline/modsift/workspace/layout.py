@@ -4,9 +4,14 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from modsift.core.files import portable
+from modsift.models.settings import BUILTIN, bundle_path
+
 STAGES_FILE, PLAN = Path("dvc.yaml"), Path("plan.yaml")
 STAGE_SETTINGS = Path("data/settings.yaml")
 CODE = Path("pipeline/modsift")
+BUILTIN_MANIFEST = CODE / "models/transformer" / BUILTIN / "bundle.json"
+"""What DVC watches for the built-in model. It holds the hashes of the model's other files."""
 NO_FILE = "data/.none"
 """What plan.yaml names for an optional file that is not given: DVC needs every dependency to exist."""
 SCRATCH = Path(".modsift")
@@ -84,4 +89,17 @@ def is_reference(bundle: str) -> bool:
 def bundle_folder(bundle: str) -> Path:
     """Return where a bundle is. The resolve stage copies a registry's version, such as forum@live."""
     dataset, _, version = bundle.partition("@")
-    return Layout(dataset).data("resolved") / version if is_reference(bundle) else Path(bundle)
+    return Layout(dataset).data("resolved") / version if is_reference(bundle) else bundle_path(bundle)
+
+
+def dependency(name: str) -> str:
+    """Return the path that DVC watches for a model or an encoder that a setting names."""
+    return BUILTIN_MANIFEST.as_posix() if name == BUILTIN else name
+
+
+def portable_model(given: str) -> str:
+    """Return a model's name or folder as params.yaml holds it."""
+    if given == BUILTIN:
+        return given
+    path = portable(given)
+    return f"./{path}" if path == BUILTIN else path

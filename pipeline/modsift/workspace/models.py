@@ -12,6 +12,7 @@ from modsift.core.settings import check_name, styled, yaml_bytes
 from modsift.data.mixing import label_space
 from modsift.encoders.hub import pinned
 from modsift.models.families import DEFAULT_FAMILIES, family_settings
+from modsift.models.settings import bundle_path
 from modsift.workspace.document import model_entry, models_entry
 from modsift.workspace.editing import editing, remove_checks
 from modsift.workspace.layout import Layout
@@ -41,10 +42,10 @@ def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]
         )
     settings, params = family_settings(family, values, f"The {family} settings"), load_params()
     for file in settings.own_files():
-        if not (Path(file).exists() or Path(file) in output_folders(params)):
+        if not (bundle_path(file).exists() or Path(file) in output_folders(params)):
             raise ModsiftError(f"There is no file {file}.")
     encoder = values.get("encoder")
-    if isinstance(encoder, str) and not Path(encoder).is_dir():
+    if isinstance(encoder, str) and not bundle_path(encoder).is_dir():
         values = {**values, "encoder": pinned(encoder)}
     with editing() as document:
         _set_models(document, dataset, name, model_entry(name, family, values))

@@ -20,10 +20,20 @@ from modsift.core.files import StrPath, atomic
 from modsift.core.settings import PARAMS, styled, write_yaml
 from modsift.data.catalog.corpora import CORPORA
 from modsift.encoders.hub import download, is_at_hand, pinned
+from modsift.features.settings import EncoderSettings
 from modsift.models.families import HOMES
-from modsift.models.settings import IMPORTED
+from modsift.models.settings import BUILTIN, IMPORTED
 from modsift.workspace.code import stage_code
-from modsift.workspace.layout import NO_FILE, PLAN, POLICIES, STAGE_SETTINGS, Layout, bundle_folder, task_file
+from modsift.workspace.layout import (
+    NO_FILE,
+    PLAN,
+    POLICIES,
+    STAGE_SETTINGS,
+    Layout,
+    bundle_folder,
+    dependency,
+    task_file,
+)
 from modsift.workspace.params import Dataset, Params, Run
 
 _READS = ("reads", "also_reads", "and_reads")
@@ -36,20 +46,24 @@ def teacher_of(dataset: Dataset) -> str | None:
     return corpus.taught.teacher if corpus and corpus.taught else None
 
 
+def _on_the_hub(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name != BUILTIN]
+
+
 def download_models(params: Params) -> None:
     """Fetch them before DVC looks at any stage. A stage that needs one which failed says why."""
     names = [name for run in params.runs.values() for name in run.settings.hub_models()]
     names += filter(None, map(teacher_of, params.datasets.values()))
     names += [each.encoder.name for each in params.starts.values()]
     names += [each.encoder.name for each in params.policies.values() if not each.start]
-    for name in dict.fromkeys(names):
+    for name in _on_the_hub(dict.fromkeys(names)):
         with suppress(ModsiftError):
             download(name)
 
 
 def revisions(names: Iterable[str]) -> list[str | None]:
     """Return each model's commit for DVC to track, or None if it is missing: its arrival reruns the stage."""
-    return [pinned(name) if is_at_hand(name) else None for name in names]
+    return [pinned(name) if is_at_hand(name) else None for name in _on_the_hub(names)]
 
 
 def _run_files(params: Params, run: Run) -> dict[str, str]:
@@ -57,7 +71,7 @@ def _run_files(params: Params, run: Run) -> dict[str, str]:
     reads = sorted({each.trained.parent.as_posix() for each in params.others(run)})
     if needs in ("vectors", "graph"):
         reads.append(layout.data(needs).as_posix())
-    reads += run.settings.own_files()
+    reads += map(dependency, run.settings.own_files())
     reads += [NO_FILE] * (len(_READS) - len(reads))
     return {
         "dataset": run.dataset,
@@ -66,6 +80,10 @@ def _run_files(params: Params, run: Run) -> dict[str, str]:
         "rows": layout.data("validated" if run.tier == "alone" else "tokens").as_posix(),
         **dict(zip(_READS, reads, strict=True)),
     }
+
+
+def _encoder_files(encoder: EncoderSettings) -> str | None:
+    return dependency(BUILTIN) if encoder.name == BUILTIN else encoder.folder
 
 
 def _needing(params: Params, *needs: str) -> list[str]:
@@ -100,7 +118,9 @@ def plan(params: Params) -> dict[str, dict[str, dict[str, str]]]:
         "references": {key: files(folder=bundle_folder(each)) for key, each in params.references.items()},
         "checks": {
             key: files(
-                bundle=bundle_folder(check.bundle), source=check.entry.ingest.source, output=check.output
+                bundle=dependency(BUILTIN) if check.bundle == BUILTIN else bundle_folder(check.bundle),
+                source=check.entry.ingest.source,
+                output=check.output,
             )
             for key, check in params.check_runs.items()
         },
@@ -112,12 +132,14 @@ def plan(params: Params) -> dict[str, dict[str, dict[str, str]]]:
             )
             for name, task in params.tasks.items()
         },
-        "starts": {name: files(encoder=start.encoder.folder) for name, start in params.starts.items()},
+        "starts": {
+            name: files(encoder=_encoder_files(start.encoder)) for name, start in params.starts.items()
+        },
         "policies": {
             name: files(
                 policy=each.policy,
                 examples=each.examples,
-                start=Layout(POLICIES).start(each.start) if each.start else each.encoder.folder,
+                start=Layout(POLICIES).start(each.start) if each.start else _encoder_files(each.encoder),
             )
             for name, each in params.policies.items()
         },
@@ -152,9 +174,11 @@ def write_plan(params: Params, workspace: Path = Path()) -> bool:
 
 def _families(params: Params, run: Run) -> set[str]:
     """Return the families whose code scores for a run: its own, and those of all that it reads."""
-    if run.settings.outside_model():
+    outside = run.settings.outside_model()
+    if outside not in (None, BUILTIN):
         return set(HOMES)  # a bundle from outside may be of any family
-    return {run.family}.union(*(_families(params, other) for other in params.others(run)))
+    own = {run.family, "compact"} if outside else {run.family}
+    return own.union(*(_families(params, other) for other in params.others(run)))
 
 
 def stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dict[str, object]]]:

@@ -16,17 +16,18 @@ from modsift.models.policy.rule_list import listed_rules
 from modsift.models.policy.sentences import all_sentences, policy_sentences, read_policy
 from modsift.models.policy.settings import Policy
 from modsift.models.policy.tasks import entries
+from modsift.models.settings import bundle_path
 from modsift.text.settings import primary_codes
 from modsift.workspace.document import entry
 from modsift.workspace.editing import check_new, editing, remove_checks
-from modsift.workspace.layout import POLICIES, Layout
+from modsift.workspace.layout import POLICIES, Layout, portable_model
 from modsift.workspace.params import free_key, load_params, look_up
 
 
 def _encoder(given: str) -> str:
     name = ENCODERS.get(given, given)
-    if Path(name).is_dir():
-        return portable(name)
+    if bundle_path(name).is_dir():
+        return portable_model(name)
     return name if name in ENCODERS.values() else pinned(name)  # modsift itself pins the defaults
 
 

@@ -17,6 +17,7 @@ from modsift.data.settings import SourceOptions
 from modsift.data.space import FLAGGED
 from modsift.evaluation.metrics import Metrics
 from modsift.evaluation.run import best_model
+from modsift.models.settings import BUILTIN, bundle_path
 from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
 from modsift.registry.settings import registry_location
@@ -45,9 +46,14 @@ def _queue(url: str) -> str:
     return SQLITE + _absolute(url.removeprefix(SQLITE))[0] if url.startswith(SQLITE) else url
 
 
+def _model(given: StrPath) -> str:
+    """Return the built-in model's name as it is, and a bundle's folder as `_absolute` does."""
+    return BUILTIN if given == BUILTIN else _absolute(given)[0]
+
+
 def _encoder(given: StrPath) -> str:
     """Return an encoder's name on the hub as it is, and its folder as `_absolute` does."""
-    return _absolute(given)[0] if Path(given).is_dir() else os.fspath(given)
+    return _model(given) if Path(given).is_dir() else os.fspath(given)
 
 
 class Workspace:
@@ -152,7 +158,7 @@ class Workspace:
             SourceOptions.parse(options, name),
             next(iter(_absolute(source)), None),
             [
-                each if isinstance(each, str) and is_reference(each) else _absolute(each)[0]
+                each if isinstance(each, str) and is_reference(each) else _model(each)
                 for each in ([models] if isinstance(models, str | os.PathLike) else models or [])
             ],
         )
@@ -248,9 +254,9 @@ class Workspace:
         """
         with needs_extra("train", "The gate"):
             from modsift.workspace.promotion import made_live, submit_bundle, submit_if_fresh
-        bundles = _absolute(model)
+        bundle = bundle_path(model).absolute() if model else None
         with chdir(self.folder):
-            decision = submit_bundle(dataset, Path(bundles[0])) if bundles else submit_if_fresh(dataset)
+            decision = submit_bundle(dataset, bundle) if bundle else submit_if_fresh(dataset)
             return decision if promote is None else made_live(dataset, decision, promote)
 
     def export_review(

@@ -31,7 +31,7 @@ from modsift.evaluation.run import best_model, choice, headline
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
 from modsift.models.protocol import TrainingData
-from modsift.models.settings import NeuralSettings
+from modsift.models.settings import NeuralSettings, bundle_path
 from modsift.registry import profile
 from modsift.registry.models import ModelRegistry
 from modsift.text.lexicon import Lexicon
@@ -71,7 +71,7 @@ def _inputs_hash(params: Params, spec: Run) -> str:
     inputs = [
         layout.data("tokens"),
         layout.data(spec.settings.needs),
-        *map(Path, spec.settings.own_files()),
+        *map(bundle_path, spec.settings.own_files()),
     ]
     inputs += [each.trained for each in params.others(spec)]
     files = {path for each in inputs for path in (each, *each.rglob("*")) if path.is_file()}
