@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.venv/seaweedfs/bin:$(CURDIR)/.venv/postgresql/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: run test test-system soak lint docs papers install
+.PHONY: run test test-system soak lint docs papers builtin install
 
 run: install
 	@# A source archive has no repository, and DVC must be told so.
@@ -34,12 +34,20 @@ soak: install
 	cd tests && OMP_NUM_THREADS=1 ../.venv/bin/python -u -m soak $(SOAK)
 
 # About two hours on two cores. It downloads the corpora and three encoders.
-# glibc keeps the memory that each training step frees, which saves up to a fifth of fine-tuning's time.
-papers: export MALLOC_MMAP_MAX_ := 0
-papers: export MALLOC_TRIM_THRESHOLD_ := 8000000000
 papers: install
 	cd benchmarks/papers && dvc repro tables/dvc.yaml
 	cp benchmarks/papers/tables/results.md benchmarks/papers/results.md
+
+# About two hours of one core, and it goes on from where it stopped. It replaces the package's built-in model.
+builtin: install
+	test -d build/builtin || modsift init build/builtin
+	cd build/builtin && { grep -q 'catalog: general' params.yaml || modsift dataset add general; }
+	cd build/builtin && modsift run calibrate@general-transformer
+	python benchmarks/ship_builtin.py build/builtin
+
+# glibc keeps the memory that each training step frees, which saves up to a fifth of fine-tuning's time.
+papers builtin: export MALLOC_MMAP_MAX_ := 0
+papers builtin: export MALLOC_TRIM_THRESHOLD_ := 8000000000
 
 docs: install
 	.venv/bin/mkdocs build --strict

@@ -189,6 +189,7 @@ QUICK = {
     "hgat": {"hidden": 8, "topics": 3, "epochs": 60, "learning_rate": 0.05},
     "cnn-gru": {"filters": 16, "hidden": 8, "epochs": 8, "learning_rate": 0.02, "embedding_dropout": 0.2},
     "transformer": {"learning_rate": 0.01},
+    "compact": {"learning_rate": 0.01, "layers": None, "frozen_layers": 0},
     "frozen-mlp": {"hidden": 32, "learning_rate": 0.01, "weight_decay": 0.1},
     "static": {"dimensions": 8, "hidden": 16, "learning_rate": 0.02},
     "fast": {"epochs": 3, "learning_rate": 0.02},
@@ -201,8 +202,30 @@ def small_encoder():
     return str(tiny_encoder(Path(_SCRATCH.name, "encoder"), width=48))
 
 
+@cache
+def unigram_encoder():
+    """Return the small encoder with a tokeniser like XLM-R's, which has capitals and a second script."""
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+    from transformers import BertModel, PreTrainedTokenizerFast
+
+    words = [*_FILLER, *_RUDE, *_SPAM, "Game", "Lisbon", "ভালো"]
+    pieces = [(each, 0.0) for each in ("<s>", "<pad>", "</s>", "<unk>")]
+    pieces += [(f"▁{word}", -5 - rank / 10) for rank, word in enumerate(words)]
+    pieces += [(char, -12.0) for char in "▁abcdefghijklmnopqrstuvwxyz.,!?ভ"]
+    tokeniser = Tokenizer(models.Unigram(pieces, unk_id=3))
+    tokeniser.normalizer, tokeniser.pre_tokenizer = normalizers.NFKC(), pre_tokenizers.Metaspace()
+    tokeniser.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    folder, network = Path(_SCRATCH.name, "unigram"), BertModel.from_pretrained(small_encoder())
+    PreTrainedTokenizerFast(tokenizer_object=tokeniser, unk_token="<unk>").save_pretrained(folder)
+    network.resize_token_embeddings(len(pieces))
+    network.save_pretrained(folder)
+    return str(folder)
+
+
 def fit(family, data=None, decisions=None, **settings):
     data = data or toy_data()
+    if family == "compact":
+        settings = {"encoder": unigram_encoder()} | settings
     if family in ("transformer", "frozen", "frozen-mlp", "static"):
         settings = {"encoder": small_encoder()} | settings
     if family == "transfer" and "source" not in settings:

@@ -7,7 +7,7 @@ from modsift.workspace.params import load_params
 from modsift.workspace.plan import plan
 
 PAPERS = ROOT / "benchmarks/papers"
-NOT_IN_THE_PAPERS = {"frozen", "frozen-mlp", "transfer", "static", "cascade"}
+NOT_IN_THE_PAPERS = {"frozen", "frozen-mlp", "transfer", "static", "cascade", "compact"}
 
 
 def test_its_settings_are_valid_and_its_plan_is_current():

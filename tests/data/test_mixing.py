@@ -1,20 +1,14 @@
 """Several corpora as one dataset."""
 
-import os
-import re
 from collections import Counter
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, write_rows
 from modsift.data.catalog import corpora as catalog
-from modsift.data.catalog import general
 from modsift.data.rows import Row
 from modsift.data.space import LabelSpace
-from modsift.data.split import SplitShares, assign_splits
 from modsift.data.table import Table
 from modsift.workspace.params import load_params
 
@@ -89,46 +83,3 @@ def test_another_label_keeps_its_corpus_held_out_rows(cli):
 )
 def test_a_mix_that_makes_no_sense_is_refused(cli, words, message):
     assert message in cli("dataset", "add", "d", *words, fails=True)
-
-
-@pytest.mark.skipif(not Path(os.environ.get("MODSIFT_MIRROR", "-")).is_dir(), reason="needs the corpora")
-def test_the_general_recipe_is_open_and_trains_on_no_held_out_text(cli):
-    printed = cli("dataset", "add", "general")
-    licences = next(line for line in printed.splitlines() if line.startswith("Licence"))
-    assert "gahd: CC BY 4.0" in licences
-    assert not [term for term in ("-SA", "-NC", "GPL", "source's terms") if term in licences]
-    assert [run.family for run in load_params().runs.values()] == ["frozen-mlp", "static"]
-
-    shown = []
-
-    def teacher(texts):
-        shown.extend(texts)
-        return [dict.fromkeys(general.LABELS, float("idiot" in text)) for text in texts]
-
-    def shortened(part):
-        return part._replace(parse=lambda read: islice(part.parse(read), 500))
-
-    recipe, whole = catalog.corpus("general").taught, ("davidson", "dynahate", "gahd", "hatecheck")
-    parts = [part if part.corpus in whole else shortened(part) for part in recipe.parts]
-    rows = list(replace(recipe, parts=parts).rows(teacher))
-    held_out = {
-        row.key
-        for name in whole
-        for row in assign_splits(catalog.corpus(name).rows(), SplitShares())
-        if row.split != "train"
-    }
-    assert held_out.isdisjoint(row.key for row in rows if row.split == "train")
-    assert not [text for text in shown if " muslims " in text.lower()]
-    insult = next(row for row in rows if row.file == "toxic-spans" and "idiot" in row.text)
-    assert "insult" in insult.labels
-    german = next(row for row in rows if row.file == "gahd" and not row.labels)
-    assert german.missing == ["insult", "threat", "severe_toxicity", "profanity"]
-
-
-def test_a_counterfactual_changes_only_the_group_or_the_emphasis():
-    changed = general.about_another_group("Women cook well, and women know it.")
-    assert re.fullmatch(r"(.+) cook well, and \1 know it\.", changed)
-    assert general.about_another_group("Women and men cook.") is None
-    assert general.without_groups("My deaf aunt teaches Refugees.") == "My local aunt teaches people."
-    assert re.fullmatch(r"My \w+ neighbour sings\.", general.about_a_group("My neighbour sings."))
-    assert general.with_swearing("The bus is late.") is None

@@ -40,6 +40,16 @@ def test_a_resumed_run_ends_as_an_unbroken_one(family, steps_per_check, tmp_path
     np.testing.assert_array_equal(resumed.predict_proba(texts), fit(family, epochs=4).predict_proba(texts))
 
 
+def test_a_long_epoch_resumes_from_its_last_round(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("modsift.models.nn.batches.ROUND_STEPS", 10)
+    compute, texts = Compute(accelerator="cpu", checkpoint_seconds=0), toy("binary", 20, 5)[0]
+    data = replace(toy_data(), compute=compute, checkpoint=tmp_path / "a.ckpt")
+    interrupt(monkeypatch, lambda: fit("compact", data, epochs=1))
+    resumed = fit("compact", data, epochs=1)
+    assert "resuming from the checkpoint at step 20" in capsys.readouterr().out
+    np.testing.assert_array_equal(resumed.predict_proba(texts), fit("compact", epochs=1).predict_proba(texts))
+
+
 def test_only_a_run_with_the_same_inputs_resumes(workspace, cli, monkeypatch, tmp_path):
     checkpoints = Path(".modsift/checkpoints")
 

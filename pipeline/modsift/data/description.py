@@ -21,9 +21,9 @@ def describe_corpus(corpus: Corpus) -> list[str]:
         f"Credit:  {corpus.credit}",
         f"Licence: {corpus.licence}",
     ]
-    files = [
-        file for each in [corpus, *map(CORPORA.__getitem__, corpus.parts)] for file in each.files.values()
-    ]
+    if corpus.parts:
+        return [*lines, "Each file comes from a pinned URL, and is checked against its SHA-256."]
+    files = corpus.files.values()
     return lines + [line for file in files for line in (f"URL:     {file.url}", f"SHA-256: {file.sha256}")]
 
 

@@ -4,6 +4,7 @@ It is product quantisation (Jégou et al. 2011) with one codebook: each row is s
 triples, and a triple is stored as the number of the nearest of 256.
 """
 
+import warnings
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -33,7 +34,8 @@ class Embeddings(NamedTuple):
         triples = np.pad(standard / sizes, ((0, 0), (0, -len(mean) % _TRIPLE))).reshape(-1, _TRIPLE)
         random = np.random.default_rng(0)
         sample = triples[random.permutation(len(triples))[:_SAMPLE]]
-        codebook, _ = kmeans2(sample, min(_CODES, len(sample)), iter=30, minit="points", rng=random)
+        with warnings.catch_warnings(action="ignore"):  # of a code that no triple has
+            codebook, _ = kmeans2(sample, min(_CODES, len(sample)), iter=30, minit="points", rng=random)
         codes = vq(triples, codebook)[0].astype(np.uint8).reshape(len(table), -1)
         return cls(codes, codebook, sizes.astype(np.float16), mean, spread)
 

@@ -337,22 +337,18 @@ class Recipe:
     def _languages(self) -> dict[str, Language]:
         return Language.read_all(self.reader(WORD_LISTS))
 
-    @cached_property
-    def _hatecheck(self) -> frozenset[str]:
-        """A few of the corpora's texts are HateCheck's too, which must stay a test."""
-        return frozenset(text_key(row.text) for row in parsers.hatecheck(self.reader("hatecheck")))
-
-    def _chosen(self) -> Iterator[tuple[Part, Row]]:
-        """Each row keeps the split that it has in its own corpus, so their test splits stay unseen."""
+    def _placed(self) -> list[list[Row]]:
+        """Return each part's rows, in the splits of their own corpus, whose test rows so stay unseen."""
         parsed = cache(lambda parse, corpus: assign_splits(parse(self.reader(corpus)), SplitShares()))
-        placed = []
-        for part in self.parts:
-            rows = [
-                row for row in parsed(part.parse, part.corpus) if not part.says.keys().isdisjoint(row.labels)
-            ]
-            placed.append(_changed(rows, part.change) if part.change else rows)
-        held_out, taken = held_out_keys(row for rows in placed for row in rows), set(self._hatecheck)
+        placed = [parsed(part.parse, part.corpus) for part in self.parts]
+        pairs = zip(self.parts, placed, strict=True)
+        return [_changed(rows, part.change) if part.change else rows for part, rows in pairs]
+
+    def _chosen(
+        self, placed: list[list[Row]], held_out: set[str], taken: set[str]
+    ) -> Iterator[tuple[Part, Row]]:
         for part, rows in zip(self.parts, placed, strict=True):
+            rows = [row for row in rows if not part.says.keys().isdisjoint(row.labels or ())]
             rows = [row for row in without_leaks(rows, held_out) if 0 < len(row.text.strip()) <= part.longest]
             counts = Counter[object]()
             # The start of a key decides the split, so the end chooses the sample.
@@ -373,13 +369,16 @@ class Recipe:
                     text = " ".join(random.sample([text, random.choice(neighbours)], 2))
                 if random.random() < 0.3:
                     text = text.rstrip(".。")
-                if text_key(text) not in self._hatecheck:
-                    rows.append(_judged(Row(line, text, None, split=TRAIN), WRITTEN, _OF_PHRASES[kind]))
+                rows.append(_judged(Row(line, text, None, split=TRAIN), WRITTEN, _OF_PHRASES[kind]))
             yield from _augmented(list({row.text: row for row in rows}.values()), language, padded=0)
 
     def rows(self, scorer: Scorer | None = None) -> Rows:
         """Yield the rows. With no `scorer` for the teacher, they have only what people have judged."""
-        chosen = list(self._chosen())
+        placed = self._placed()
+        # A few of the corpora's texts are HateCheck's too, which must stay a test.
+        hatecheck = {text_key(row.text) for row in parsers.hatecheck(self.reader("hatecheck"))}
+        held_out = hatecheck | held_out_keys(row for rows in placed for row in rows)
+        chosen = list(self._chosen(placed, held_out, taken=hatecheck))
         english = [row.text for part, row in chosen if part.language == "en" and part.taught]
         shown = list(map(augmentation.as_meant, english))
         scores = dict(zip(english, scorer(shown), strict=True)) if scorer else {}
@@ -394,7 +393,6 @@ class Recipe:
                 verdict, guesses = _with_word_list(verdict, swears)
             if verdict:
                 by_corpus[part.corpus, part.language].append(_judged(row, part.corpus, verdict, guesses))
-        held_out = held_out_keys(row for rows in by_corpus.values() for row in rows)
         everyday = [
             row.text
             for row in by_corpus.get(("goemotions", "en"), [])
