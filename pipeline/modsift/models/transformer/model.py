@@ -61,7 +61,7 @@ class CompactSettings(Settings):
     ]
     """Those whose pieces it keeps. These are the scripts of multilingual MiniLM's languages."""
     batch_size: PositiveInt = 48
-    epochs: PositiveFloat = 1.5
+    epochs: PositiveFloat = 1.25
     learning_rate: PositiveFloat = 0.00012
     class_balance: Share = 0
 
