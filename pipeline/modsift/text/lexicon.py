@@ -78,13 +78,13 @@ class Lexicon:
         """Return the texts without the names that the training text lacks, even `leading` a sentence."""
         return [text for batch in batches(texts) for text in self.kernel.without_names(texts[batch], leading)]
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, name: str = FILE) -> None:
         stored = self.counts if self.following is None else {"counts": self.counts, "pairs": self.following}
-        write_json(folder / FILE, stored, indent=None)
+        write_json(folder / name, stored, indent=None)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        stored = read_json(folder / FILE)
+    def load(cls, folder: Path, name: str = FILE) -> Self:
+        stored = read_json(folder / name)
         # Where the counts stand alone, "counts" may be one of their words.
         has_pairs = isinstance(stored.get("counts"), dict)
         return cls(stored["counts"], stored["pairs"]) if has_pairs else cls(stored)
