@@ -45,7 +45,7 @@ def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]
         if not (bundle_path(file).exists() or Path(file) in output_folders(params)):
             raise ModsiftError(f"There is no file {file}.")
     encoder = values.get("encoder")
-    if isinstance(encoder, str) and not bundle_path(encoder).is_dir():
+    if isinstance(encoder, str) and encoder != settings.watch():
         values = {**values, "encoder": pinned(encoder)}
     with editing() as document:
         _set_models(document, dataset, name, model_entry(name, family, values))

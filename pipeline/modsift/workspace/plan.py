@@ -214,7 +214,9 @@ def stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dict
             "family": run.family,
             "settings": run.settings,
             "others": [other.model for other in others],
-            "revisions": revisions(run.settings.hub_models()),
+            "revisions": revisions(
+                name for name in run.settings.hub_models() if name != run.settings.watch()
+            ),
         }
         text = {"language": each.language, "preprocess": each.preprocess, "harmless": each.decisions.harmless}
         yield "train", key, families, {**settings, **text}
