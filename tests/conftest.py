@@ -29,11 +29,17 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_download(tmp_path_factory):
-    """The default encoder is a tiny one, and what is made of it stays out of the user's cache."""
+    """frozen has a tiny encoder and no prior, and what is made of it stays out of the user's cache."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MODSIFT_ENCODER", small_encoder())
         patch.setenv("MODSIFT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def by_default(monkeypatch):
+    """frozen has the built-in model, as it has for users."""
+    monkeypatch.delenv("MODSIFT_ENCODER")
 
 
 @pytest.fixture(scope="session")

@@ -190,6 +190,7 @@ QUICK = {
     "cnn-gru": {"filters": 16, "hidden": 8, "epochs": 8, "learning_rate": 0.02, "embedding_dropout": 0.2},
     "transformer": {"learning_rate": 0.01},
     "compact": {"learning_rate": 0.01, "layers": None, "frozen_layers": 0},
+    "frozen": {"prior": None},
     "frozen-mlp": {"hidden": 32, "learning_rate": 0.01, "weight_decay": 0.1},
     "static": {"dimensions": 8, "hidden": 16, "learning_rate": 0.02},
     "fast": {"epochs": 3, "learning_rate": 0.02},

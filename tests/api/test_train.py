@@ -17,11 +17,9 @@ from helpers import (
     SAMPLE,
     build,
     export,
-    small_encoder,
     toy,
     write_rows,
 )
-from modsift.encoders.frozen_encoder import frozen_encoder
 from modsift.models.families import default_model
 
 FRAME = pd.DataFrame(OLD_EXPORT, columns=["body", "verdict"])
@@ -33,8 +31,7 @@ def model():
     return modsift.train(FRAME, model="linear", **COLUMNS)
 
 
-def test_it_needs_no_workspace_and_writes_nothing(tmp_path):
-    frozen_encoder(small_encoder())  # converting it takes torch, once on a machine
+def test_it_needs_no_workspace_no_torch_and_writes_nothing(tmp_path, by_default):
     code = f"""
 import sys, modsift
 model = modsift.train({str(SAMPLE)!r}, positive="rude")

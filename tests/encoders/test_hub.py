@@ -6,13 +6,14 @@ import pytest
 from huggingface_hub import constants
 
 import modsift
-from helpers import ADD_OPTIONS, OLD_EXPORT, build, small_encoder, write_rows
+from helpers import ADD_OPTIONS, OLD_EXPORT, small_encoder, write_rows
 from modsift.core.builtin import bundle_path
 from modsift.core.errors import NetworkError
 from modsift.encoders import hub
 from modsift.encoders.networks import open_config
 from modsift.workspace.params import load_params
 from modsift.workspace.plan import stage_settings
+from modsift.workspace.stages.models import train
 
 OLD, NEW = "a" * 40, "b" * 40
 
@@ -77,16 +78,16 @@ def test_a_command_writes_the_commit_and_dvc_tracks_one_that_it_did_not(cli, wor
     assert tracked() == {"d-frozen": [f"team/tiny@{NEW}"], "d-transformer": [f"team/tiny@{OLD}"]}
 
 
-def test_with_no_encoder_the_run_says_so_finishes_and_is_stale_once_it_arrives(
+def test_an_encoder_that_is_missing_stops_its_stage_which_is_stale_once_it_arrives(
     cli, workspace, publish, monkeypatch
 ):
     monkeypatch.setenv("MODSIFT_ENCODER", f"team/tiny@{OLD}")
     write_rows("d.csv", [["text", "label"], *OLD_EXPORT])
     cli("dataset", "add", "d", "d.csv", *ADD_OPTIONS[:-1], "frozen,linear")
-    build(cli)
-    assert "frozen has no encoder" in cli("stage", "train", "d-frozen")
-    assert "frozen has no encoder" in (workspace / "reports/d/report.html").read_text()
-    assert modsift.load("models/d/best").predict(["you fool"]) == ["flagged"]
+    for stage in ("ingest", "validate"):
+        cli("stage", stage, "d")
+    with pytest.raises(NetworkError, match="Cannot load the encoder team/tiny"):
+        train(load_params(), "d-frozen")
     before = stage_settings(load_params())["train"]
     publish(OLD)
     after = stage_settings(load_params())["train"]

@@ -6,16 +6,17 @@ import numpy as np
 import pytest
 
 import modsift
-from helpers import ADD_OPTIONS, RULES, SPACES, build, export, toy_data, trained, write_rows
+from helpers import ADD_OPTIONS, RULES, SPACES, build, export, small_encoder, toy_data, trained, write_rows
 from modsift.bundle.rule import DecisionRule
+from modsift.data.catalog.corpora import CORPORA
 from modsift.data.table import Table
 from modsift.evaluation.metrics import EvaluateSettings, measure
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.run import RunMetrics, best_model
 from modsift.models.families import default_models
-from modsift.workspace.layout import Layout
-from modsift.workspace.params import load_params
-from modsift.workspace.plan import plan
+from modsift.workspace.layout import BUILTIN_MANIFEST, NO_FILE, Layout
+from modsift.workspace.params import Params, load_params
+from modsift.workspace.plan import plan, stage_settings
 from modsift.workspace.promotion import submit
 
 COLUMNS = ADD_OPTIONS[:-2]
@@ -88,18 +89,48 @@ def test_a_model_may_be_called_best(cli):
     assert plan(load_params())["datasets"]["d"]["best"] == "models/d/best_"
 
 
-def test_the_general_model_is_the_prior_of_your_own_data_only(cli):
+def test_a_run_depends_on_the_models_that_it_reads(cli, by_default):
     add(cli, "d", export(100, ["fool"]), "--models", "frozen")
-    assert load_params().run("d-frozen").settings.outside_model() is None
     cli("dataset", "add", "general")
-    cli("dataset", "add", "edos", "--models", "frozen")
-    cli("model", "add", "d", "frozen", "--name", "alone", "--set", "prior=null")
-    runs = plan(load_params())["runs"]
-    reads = {
-        key: "models/general/transformer" in runs[key].values()
-        for key in ("d-frozen", "d-alone", "edos-frozen")
-    }
-    assert reads == {"d-frozen": True, "d-alone": False, "edos-frozen": False}
+    general, builtin, tiny = "models/general/transformer", BUILTIN_MANIFEST.as_posix(), small_encoder()
+    for name, settings in {
+        "general": [f"encoder={general}"],
+        "tiny": [f"encoder={tiny}"],
+        "alone": [f"encoder={tiny}", "prior=null"],
+        "taught": [f"prior={general}"],
+    }.items():
+        cli("model", "add", "d", "frozen", "--name", name, *(f"--set={each}" for each in settings))
+    params = load_params()
+    reads = {key: {run["reads"], run["also_reads"]} - {NO_FILE} for key, run in plan(params)["runs"].items()}
+    assert [reads[f"d-{name}"] for name in ("frozen", "general", "tiny", "alone", "taught")] == [
+        {builtin},
+        {general},
+        {tiny, builtin},
+        {tiny},
+        {builtin, general},
+    ]
+    # It must not change when the general model arrives, in the middle of a run.
+    assert stage_settings(params, "train@d-general")["train"]["d-general"]["revisions"] == []
+
+
+def frozen_of(ingest, **settings):
+    datasets = {"d": {"ingest": ingest, "models": {"frozen": settings}}}
+    return Params.of({"version": 2, "datasets": datasets}).run("d-frozen").settings
+
+
+def test_no_row_that_the_built_in_model_trained_on_is_held_out():
+    own = {"source": "d.csv", "columns": {"text": "text", "label": ["label"]}, "classes": ["ok", "rude"]}
+    seen = [{"catalog": name} for name in (*CORPORA["general"].parts, "davidson-classes", "general")]
+    for ingest in [*seen, own | {"mix": {"clickbait": "bait"}}]:
+        assert (frozen_of(ingest).encoder, frozen_of(ingest).cross_validate) == ("builtin", False)
+    for ingest in (own, {"catalog": "ethos"}):
+        assert (frozen_of(ingest).encoder, frozen_of(ingest).cross_validate) == ("builtin", True)
+
+    larger = {"catalog": "convabuse", "shares": {"test": 0.3}}
+    for settings in (frozen_of(larger), frozen_of({"catalog": "convabuse"}, cross_validate=True)):
+        assert (settings.own_files(), settings.cross_validate) == ([], True)
+    with pytest.raises(modsift.ModsiftError, match="builtin trained on this corpus"):
+        frozen_of(larger, prior="builtin")
 
 
 def test_a_sister_forum_is_kept_and_a_contrary_one_is_left_out(cli):

@@ -11,13 +11,16 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from modsift.core.builtin import bundle_path
 from modsift.core.cache import cache_folder, remembered
-from modsift.core.errors import needs_extra
+from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import atomic, sha256
 from modsift.encoders.encoder import Encoder
-from modsift.encoders.hub import located
+from modsift.encoders.hub import loading, located, manifest_of
 from modsift.features.settings import EncoderSettings
 
+TUNED = ("compact", "transformer")
+"""The families whose network gives its labels' logits, and then the vector of a frozen encoder."""
 _MAX_TOKENS = 128
 _CONVERSION = ("conversion.py", "frozen_encoder.py", "networks.py", "quantise.py", "typical.txt")
 """The files that decide what a model is converted to."""
@@ -25,7 +28,8 @@ _CACHE: ContextVar[Path | None] = ContextVar("vector_cache", default=None)
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path) -> Encoder:
+def _loaded(folder: Path, *hashes: str) -> Encoder:
+    """`hashes` tell a bundle from an earlier one in the same folder."""
     return Encoder.load(folder)
 
 
@@ -47,8 +51,30 @@ def _converted_once(name: str, kind: str, convert: Callable[[], Encoder]) -> Enc
     return _loaded(folder)
 
 
+def scored_labels(name: str) -> list[str]:
+    """Return the labels whose logits are an encoder's first outputs. Only a bundle has any."""
+    return manifest_of(name).get("space", {}).get("labels", [])
+
+
+def _of_bundle(name: str) -> Encoder:
+    folder, manifest = bundle_path(name), manifest_of(name)
+    if manifest["family"] not in TUNED:
+        raise ModsiftError(
+            f"{name} is a {manifest['family']} model, and an encoder must be {' or '.join(TUNED)}. "
+            "To read its scores, name it as the prior."
+        )
+    with loading(name):
+        encoder = _loaded(folder.resolve(), *manifest["files"].values())
+        has_vectors = encoder.width > len(scored_labels(name))
+    if not has_vectors:
+        raise ModsiftError(f"{name} gives scores, but no vectors. Train it again, or name it as the prior.")
+    return encoder
+
+
 def frozen_encoder(name: str) -> Encoder:
-    """Return a model of the hub, or of a folder, in int8, with the means of several layers as its output."""
+    """Return a model in int8, with the means of several layers as its output, after any logits of its own."""
+    if manifest_of(name):
+        return _of_bundle(name)
 
     def convert() -> Encoder:
         from modsift.encoders.conversion import convert_to_int8

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from modsift.core.arrays import Floats
-from modsift.text.characters import unescape
-from modsift.text.languages import common_words, is_spelled_out
+from modsift.text.characters import plain_form, unescape
+from modsift.text.languages import common_words, is_spelled_out, without_addresses
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon
 from modsift.text.tokeniser import Tokeniser, drop_invisible
@@ -28,6 +28,9 @@ _MENTIONS = regex.compile(r"(?i)(?:\brt:? ?)?(?:(?<!\w)@\w+:?\s*)+")
 _REPEATS = regex.compile(r"([^\d\s])\1{3,}")
 _MIN_WORDS_FOR_TYPOS = 2000
 """A smaller lexicon lacks most words that the encoder knows, and would take them for typos."""
+_ENGLISH = "english.json"
+_WORD, _MIN_KNOWN = regex.compile(r"\p{L}{3,}"), 0.75
+"""With fewer known words after its correction, a text is jargon or in another language, and not misspelt."""
 _TAGS = {"<user>": "@", "<url>": "http"}
 """The stand-ins for tags, which an encoder would cut into three pieces."""
 _UNKNOWN = ("[UNK]", "<unk>")
@@ -35,9 +38,16 @@ SPACES = ("▁", "Ġ")
 """The marks with which a piece begins a word."""
 
 
+def _is_known(text: str, lexicon: Lexicon) -> bool:
+    words = _WORD.findall(plain_form(without_addresses(text)))
+    return sum(word in lexicon.counts for word in words) >= _MIN_KNOWN * len(words)
+
+
 @dataclass(frozen=True)
 class Reader:
     lexicon: Lexicon | None = None
+    english: Lexicon | None = None
+    """A larger lexicon, which takes the other's place for each text that it can explain."""
 
     @classmethod
     def like(cls, tokeniser: Tokeniser) -> Self:
@@ -47,20 +57,31 @@ class Reader:
             return cls()
         return cls(lexicon if len(lexicon.counts) >= _MIN_WORDS_FOR_TYPOS else Lexicon(lexicon.counts))
 
+    def _restored(self, texts: list[str]) -> list[str]:
+        restored = self.lexicon.restore(texts) if self.lexicon else texts
+        if not self.english:
+            return restored
+        pairs = zip(self.english.restore(texts), restored, strict=True)
+        return [new if new == old or _is_known(new, self.english) else old for new, old in pairs]
+
     def __call__(self, texts: Sequence[str]) -> list[str]:
         """Links' addresses, users' names and capitals go too, since they only add odd pieces."""
-        texts = self.lexicon.restore(unescape(texts)) if self.lexicon else unescape(texts)
-        plain = (unicodedata.normalize("NFKC", drop_invisible(text)) for text in texts)
+        plain = (
+            unicodedata.normalize("NFKC", drop_invisible(text)) for text in self._restored(unescape(texts))
+        )
         tagged = (_MENTIONS.sub("@ ", _LINK.sub("http", text)) for text in plain)
         return [" ".join(_REPEATS.sub(r"\1\1\1", text).lower().split()) for text in tagged]
 
     def save(self, folder: Path) -> None:
         if self.lexicon:
             self.lexicon.save(folder)
+        if self.english:
+            self.english.save(folder, _ENGLISH)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Lexicon.load(folder) if (folder / LEXICON).is_file() else None)
+        names = (LEXICON, _ENGLISH)
+        return cls(*(Lexicon.load(folder, name) if (folder / name).is_file() else None for name in names))
 
 
 @cache

@@ -45,7 +45,7 @@ FAMILIES = tuple(family for family, home in HOMES.items() if home.training)
 DEFAULT_FAMILIES = ("linear", "lstm", "gcn", "lgc", "ensemble", "fast")
 ENCODER = "MODSIFT_ENCODER"
 FROZEN_LABELS = 10_000
-"""Below this, frozen is a default. It takes about half a minute for each thousand short texts."""
+"""Below this, frozen is a default. It takes about a quarter of a minute for each thousand short texts."""
 GRAPH_LABELS = 200_000
 """From here on, gcn and lgc are no defaults. They are for few labels, and each step reads the whole graph."""
 MANY_LABELS = 1_000_000
@@ -98,7 +98,9 @@ def family_training(family: str) -> Callable[[Any, TrainingData], Fitted]:
 
 
 def default_settings(family: str) -> dict[str, object]:
-    return {"encoder": os.environ[ENCODER]} if family == "frozen" and os.environ.get(ENCODER) else {}
+    """An encoder that the environment names takes the place of the built-in model, scores and all."""
+    encoder = os.environ.get(ENCODER)
+    return {"encoder": encoder, "prior": None} if family == "frozen" and encoder else {}
 
 
 def default_models(labels: int) -> Models:

@@ -1,7 +1,7 @@
 """params.yaml, which holds what the user has decided."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -21,14 +21,17 @@ from ruamel.yaml.comments import CommentedMap
 from modsift.batch.history.settings import HistorySettings
 from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.settings import DecisionSettings
+from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError, nearest
 from modsift.core.files import StrPath
 from modsift.core.settings import PARAMS, Name, Settings, read_yaml
 from modsift.core.urls import check_fetched
+from modsift.data.catalog.corpora import CORPORA
 from modsift.data.settings import IngestSettings, ValidateSettings
+from modsift.data.split import SplitShares
 from modsift.evaluation.metrics import EvaluateSettings
 from modsift.evaluation.run import BASELINE
-from modsift.features.settings import EmbedSettings, GraphSettings
+from modsift.features.settings import FROZEN_ENCODER, EmbedSettings, GraphSettings
 from modsift.migrations.params import from_format_1
 from modsift.models.families import DEFAULT_FAMILIES, FAMILIES
 from modsift.models.learning import Planned, sources
@@ -140,6 +143,35 @@ def free_key(taken: Container[str], key: str) -> str:
     return key
 
 
+def _taught_builtin(ingest: IngestSettings) -> bool:
+    """Return whether a dataset has rows of a corpus on whose train split the built-in model trained."""
+    general = CORPORA["general"]
+    folders = {general.folder, *(CORPORA[name].folder for name in general.parts)}
+    return any(name in CORPORA and CORPORA[name].folder in folders for name in [ingest.catalog, *ingest.mix])
+
+
+def _without_leaks(run: Run, shares: SplitShares) -> Run:
+    """No row that the built-in model trained on may measure or tune a model that reads it.
+
+    So frozen does not cross-validate. Settings that would still hold such rows out get another encoder.
+    """
+    values = dict(run.values)
+    holds_out_more = sum(dict(shares).values()) > sum(dict(SplitShares()).values())
+    if not (holds_out_more or values.get("cross_validate")):
+        return replace(run, values=values | {"cross_validate": False}) if run.family == "frozen" else run
+    if run.family in ("frozen", "frozen-mlp"):
+        values.setdefault("encoder", FROZEN_ENCODER)
+    if run.family == "frozen" and values.get("prior", AUTO) == AUTO:
+        values["prior"] = None
+    run = replace(run, values=values)
+    if BUILTIN in run.settings.own_files():
+        raise ModsiftError(
+            f"{run.where}: {BUILTIN} trained on this corpus's train split, so those rows cannot be held out. "
+            "Leave ingest.shares and cross_validate unset, or name another model."
+        )
+    return run
+
+
 class Params(Settings):
     version: int
     compute: Compute = Compute()
@@ -203,18 +235,10 @@ class Params(Settings):
                 key = free_key(runs, f"{name}-{model}")
                 settings = {key: value for key, value in values.items() if key != "family"}
                 family = str(values.get("family", model))
-                if family == "frozen" and settings.get("prior", AUTO) == AUTO:
-                    settings["prior"] = self._general_model(dataset)
-                runs[key] = Run(family, settings, f"{PARAMS}: datasets.{name}.models.{model}", name, model)
+                run = Run(family, settings, f"{PARAMS}: datasets.{name}.models.{model}", name, model)
+                is_known = _taught_builtin(dataset.ingest)
+                runs[key] = _without_leaks(run, dataset.ingest.shares) if is_known else run
         return runs
-
-    def _general_model(self, dataset: Dataset) -> str | None:
-        """Return the prior for a user's own data. The general model may have seen a corpus of the catalog."""
-        for name, each in self.datasets.items():
-            general = (each.ingest.catalog or "").startswith("general") and "transformer" in each.models
-            if general and (dataset.ingest.source or dataset.ingest.queue):
-                return (Layout(name).models / "transformer").as_posix()
-        return None
 
     @cached_property
     def loans(self) -> dict[str, tuple[str, str]]:

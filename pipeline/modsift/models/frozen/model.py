@@ -15,11 +15,13 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from scipy.sparse import csr_array
 
 from modsift.core.arrays import Floats, Scores
+from modsift.core.builtin import BUILTIN
 from modsift.core.files import ONNX
 from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
 from modsift.encoders.encoder import Encoder
-from modsift.encoders.frozen_encoder import frozen_vectors
+from modsift.encoders.frozen_encoder import TUNED, frozen_vectors
+from modsift.encoders.hub import manifest_of
 from modsift.encoders.pieces import Reader
 from modsift.features.form import form
 from modsift.models.encoder_settings import WithEncoder
@@ -41,23 +43,39 @@ from modsift.text.lexicon import Lexicon, Lookalikes
 
 TERMS = TermSettings(features="bow", min_count=1)
 _TOKEN = regex.compile(r"\w+|[^\w\s]")
+_OF_A_WORKSPACE = regex.compile(r"models/[^/]+/[^/]+")
 
 
 class _Frozen(WithEncoder):
     reads_text: ClassVar[bool] = True
     slow: ClassVar[bool] = True
 
+    encoder: str = BUILTIN
+    """A compact or transformer bundle, or else as for any other family."""
+
+    def watch(self) -> str | None:
+        """A workspace's model may be yet to train."""
+        return self.encoder if _OF_A_WORKSPACE.fullmatch(self.encoder) else super().watch()
+
 
 class Settings(_Frozen):
     prior: str | None = AUTO
-    """A bundle whose scores are features too. `auto` is the workspace's general model, if it has one."""
+    """A bundle whose scores are features too. `auto` is the encoder if that has scores, or else builtin."""
     cross_validate: bool = True
     """Whether every label trains. If not, only the train split does, and other models can learn from this."""
     max_borrowed: PositiveInt = 2000
     """The most rows of other communities that are read. Each costs a pass through the encoder."""
 
+    @property
+    def reads_own_scores(self) -> bool:
+        """Whether the encoder is the prior too, so that one pass gives the vectors and the scores."""
+        is_tuned = _OF_A_WORKSPACE.fullmatch(self.encoder) or manifest_of(self.encoder).get("family") in TUNED
+        return self.prior in (AUTO, self.encoder) and bool(is_tuned)
+
     def outside_model(self) -> str | None:
-        return None if self.prior == AUTO else self.prior
+        if self.reads_own_scores:
+            return None
+        return BUILTIN if self.prior == AUTO else self.prior
 
     def cross_validates(self) -> bool:
         return self.cross_validate
@@ -87,7 +105,17 @@ class Inputs(NamedTuple):
     counts: csr_array
     """Of words, word pairs and character n-grams."""
     widths: dict[str, int]
-    """How many columns of `dense` are of each kind, in their order: form, vectors and prior."""
+    """How many columns of `dense` are of each kind, in their order. The kinds are form, vectors and prior."""
+
+    def with_own_scores(self, count: int) -> Self:
+        """Return the same columns, of which the encoder's first few count as the prior's."""
+        widths = {"form": self.widths["form"], "prior": count, "vectors": self.widths["vectors"] - count}
+        return self._replace(widths=widths)
+
+    @property
+    def kinds(self) -> NDArray[np.str_]:
+        """The kind of each column of `dense`."""
+        return np.repeat(list(self.widths), list(self.widths.values()))
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return self._replace(dense=self.dense[rows], counts=self.counts[rows])
@@ -120,7 +148,7 @@ class Classifier(BaseClassifier):
     space: LabelSpace
     reader: Reader
     encoder: Encoder | None
-    """None if frozen could not download it."""
+    """None in a stored bundle that was trained without one."""
     network: Perceptron | None = None
     """In frozen, this is a prior that has the same encoder, and so costs no second pass."""
     prior: Member | None = None

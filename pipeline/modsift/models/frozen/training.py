@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modsift.core.arrays import Scores
+from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError
 from modsift.data.space import LabelSpace
 from modsift.encoders.encoder import Encoder
-from modsift.encoders.frozen_encoder import frozen_encoder
-from modsift.encoders.hub import UnavailableError, download
+from modsift.encoders.frozen_encoder import frozen_encoder, scored_labels
 from modsift.encoders.pieces import Reader
 from modsift.models.calibration import calibrate, fit_calibration, logarithm
 from modsift.models.folds import assign_folds, held_out
+from modsift.models.frozen.english import english_lexicon
 from modsift.models.frozen.model import TERMS, Classifier, Head, Inputs, Settings, tokens
 from modsift.models.frozen.regression import fit_regression
 from modsift.models.linear.model import Features as Terms
@@ -61,7 +62,7 @@ class Problem:
         inputs = self.inputs.take(at)
         mean, scale = inputs.dense.mean(axis=0), np.zeros(inputs.dense.shape[1], dtype=np.float32)
         # A measure of form has its scale already, and may not vary at all in a few rows.
-        kinds = np.repeat(list(inputs.widths), list(inputs.widths.values()))
+        kinds = inputs.kinds
         spread = np.where(kinds == "form", 1, inputs.dense.std(axis=0).clip(1e-3))
         for name in inputs.widths:
             columns = kinds == name
@@ -157,25 +158,14 @@ def _learning_curve(problem: Problem, folds: Folds, mix: Mix, seed: int) -> Iter
         yield count, round(float(np.mean(areas)), 4)
 
 
-def _encoder(name: str) -> tuple[Encoder | None, dict[str, object]]:
-    """Return the encoder, or else the warning that bundle.json is to record."""
-    try:
-        download(name)
-        return frozen_encoder(name), {}
-    except UnavailableError as error:
-        warning = (
-            f"{error} So frozen has no encoder, and reads only spelling and form, which is much weaker. "
-            "It trains again on the first `modsift run` that can download it."
-        )
-        return None, {"warnings": [warning]}
+def _same(one: Encoder | None, other: Encoder) -> bool:
+    return bool(one and one.fingerprint == other.fingerprint)
 
 
-def _same(one: Encoder | None, other: Encoder | None) -> bool:
-    return bool(one and other and one.fingerprint == other.fingerprint)
-
-
-def _without_head(data: TrainingData, rows: Labelled, encoder: Encoder | None) -> Classifier:
-    reader = Reader.like(data.tokeniser)
+def _without_head(settings: Settings, data: TrainingData, rows: Labelled) -> Classifier:
+    encoder, reader = frozen_encoder(*settings.hub_models()), Reader.like(data.tokeniser)
+    if BUILTIN in settings.own_files():
+        reader = replace(reader, english=english_lexicon(data.tokeniser))
     kept = TERMS.model_copy(update={"min_count": 2 if len(rows.texts) >= _MANY_ROWS else 1})
     terms = Terms.fit(tokens(reader, list(rows.texts)), kept)
     theirs = data.prior.classifier if data.prior else None
@@ -191,10 +181,12 @@ def _on_borrowing(borrowed: int, weight: float) -> str:
 
 
 def fit(settings: Settings, data: TrainingData) -> Fitted:
-    encoder, details = _encoder(*settings.hub_models())
     rows = _labelled_rows(settings, data)
-    classifier = _without_head(data, rows, encoder)
-    problem = Problem(classifier.inputs(list(rows.texts)), rows, data.space)
+    classifier = _without_head(settings, data, rows)
+    inputs = classifier.inputs(list(rows.texts))
+    if settings.reads_own_scores:
+        inputs = inputs.with_own_scores(len(scored_labels(settings.encoder)))
+    problem = Problem(inputs, rows, data.space)
     every = np.arange(len(rows.targets))
     training, validation = np.split(every, [len(every) - len(data.validation.targets)])
     folds = _folds(rows) if settings.cross_validate else [(training, validation)]
@@ -202,7 +194,7 @@ def fit(settings: Settings, data: TrainingData) -> Fitted:
     judged = rows.take(judged_at)
     mix, scores = _search(problem, folds, judged)
 
-    details["mix"] = mix._asdict()
+    details: dict[str, object] = {"mix": mix._asdict()}
     borrowed = int(rows.marked("borrowed").sum())
     if borrowed:
         details["borrowed"] = _on_borrowing(borrowed, mix.borrowed)
