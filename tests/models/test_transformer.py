@@ -117,7 +117,7 @@ def test_no_scale_is_measured_while_scoring_and_the_loss_is_recorded():
     model = trained("transformer")
     graph = onnx.load_from_string(model.classifier.encoder.network.content).graph
     operators = {node.op_type for node in graph.node}
-    assert "MatMulInteger" in operators
+    assert {"MatMulIntegerToFloat", "MultiHeadAttention"} <= operators
     assert "DynamicQuantizeLinear" not in operators
     exact = fit("transformer", weights="float32")
     docs, loss = toy_data().validation.docs, model.manifest.training["quantisation"]
@@ -126,6 +126,17 @@ def test_no_scale_is_measured_while_scoring_and_the_loss_is_recorded():
     assert loss["mean_score_change"] == pytest.approx(change, abs=1e-4)
     assert f"{loss['same_decisions']:.1%} of the decisions" in model.card
     assert "quantisation" not in exact.manifest.training
+
+
+@pytest.mark.parametrize("per_token", [False, True])
+def test_fused_operators_give_a_text_the_same_outputs_in_any_batch(deep, per_token):
+    encoder, pieces = open_encoder(deep, 64)
+    rounded = convert_to_int8(deep, LastLayer(encoder), pieces, DOCS, per_token)
+    operators = [node.op_type for node in onnx.load_from_string(rounded.network.content).graph.node]
+    counts = [operators.count(each) for each in ("MultiHeadAttention", "QuantizeLinear", "Softmax")]
+    assert counts == [3, 3 * 4, 0]
+    singly = np.vstack([rounded.mean([doc]) for doc in DOCS])
+    np.testing.assert_allclose(rounded.mean(DOCS), singly, rtol=0, atol=1e-6)
 
 
 def test_scoring_reads_past_max_tokens():

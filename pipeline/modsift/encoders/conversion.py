@@ -16,6 +16,7 @@ from modsift.encoders.hub import first_line
 from modsift.encoders.networks import SentenceVectors
 from modsift.encoders.pieces import Pieces
 from modsift.encoders.quantise import quantise
+from modsift.encoders.rewriting import with_fused_attention
 from modsift.text.vocabulary import Docs
 
 MAX_BYTES = 2 * 10**9
@@ -55,11 +56,11 @@ def _agree(found: NDArray[np.float32], own: NDArray[np.float32]) -> bool:
     return found.shape == own.shape and np.abs(found - own).max() <= _TOLERANCE * max(np.abs(own).max(), 1)
 
 
-def _traced(name: str, network: nn.Module, ids: Tensor) -> OnnxNetwork:
+def _traced(name: str, network: nn.Module, ids: Tensor, heads: int = 0) -> OnnxNetwork:
     """A trace fixes each choice that the network makes in Python.
 
     ModernBERT, for one, skips its sliding window for a short text. So the trace is of the longest input,
-    `ids`, and is then compared at other lengths.
+    `ids`, and is then compared at other lengths. With the number of `heads`, its attention is fused first.
     """
     if 4 * sum(each.numel() for each in network.parameters()) > MAX_BYTES:
         raise ModsiftError(
@@ -71,6 +72,8 @@ def _traced(name: str, network: nn.Module, ids: Tensor) -> OnnxNetwork:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
             expected = [network.eval()(each).numpy() for each in probes]
             exported = OnnxNetwork.traced(network, {"ids": example}, output="outputs")
+        if heads:
+            exported = OnnxNetwork(with_fused_attention(exported.content, heads))
         found = [exported(each.numpy()) for each in probes]
     except Exception as error:  # the errors of the tracer and of the runtime have no other base in common
         raise ConversionError(name, first_line(error)) from error
@@ -99,7 +102,7 @@ def convert_to_int8(
     rows, ids = _longest_input(pieces).unique(return_inverse=True)
     words.weight, words.padding_idx = nn.Parameter(table.detach()[rows]), None
     try:
-        exported = _traced(name, network, ids)
+        exported = _traced(name, network, ids, getattr(model.config, "num_attention_heads", 0))
     finally:
         words.weight, words.padding_idx = table, padding
     whole = {path: table.detach().numpy() for path, each in network.named_parameters() if each is table}

@@ -22,7 +22,14 @@ from modsift.features.settings import EncoderSettings
 TUNED = ("compact", "transformer")
 """The families whose network gives its labels' logits, and then the vector of a frozen encoder."""
 _MAX_TOKENS = 128
-_CONVERSION = ("conversion.py", "frozen_encoder.py", "networks.py", "quantise.py", "typical.txt")
+_CONVERSION = (
+    "conversion.py",
+    "frozen_encoder.py",
+    "networks.py",
+    "quantise.py",
+    "rewriting.py",
+    "typical.txt",
+)
 """The files that decide what a model is converted to."""
 _CACHE: ContextVar[Path | None] = ContextVar("vector_cache", default=None)
 

@@ -7,9 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from modsift.core.builtin import bundle_path
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.core.errors import ModsiftError, NetworkError, needs_extra
 from modsift.core.files import read_json
+from modsift.encoders.embeddings import FILE as EMBEDDINGS
 
 _COMMITS = {
     "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
@@ -74,6 +75,21 @@ def manifest_of(name: str) -> dict[str, Any]:
     """Return what a bundle records of itself. Any other model gives an empty mapping."""
     file = bundle_path(name) / "bundle.json"
     return read_json(file) if file.is_file() else {}
+
+
+def is_compact(name: str) -> bool:
+    """Return whether a name is that of a fine-tuned bundle whose embeddings are in a file of their own."""
+    stored = manifest_of(name)
+    return stored.get("family") in ("compact", "transformer") and EMBEDDINGS in stored.get("files", {})
+
+
+def refuse_bundle(name: str) -> None:
+    """Raise if a name that is to be loaded as a pretrained model is a bundle's."""
+    if stored := manifest_of(name):
+        raise ModsiftError(
+            f"{name} is a bundle of the family {stored.get('family')}, which cannot be the encoder here. "
+            f"Name {BUILTIN}, a bundle of the family compact, or a model on the Hugging Face hub."
+        )
 
 
 def located(name: str) -> tuple[str, str | None]:

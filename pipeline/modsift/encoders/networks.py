@@ -3,6 +3,7 @@
 Each wrapper takes the ids of texts of one length, as texts by tokens, and so needs no mask.
 """
 
+import json
 import warnings
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -16,8 +17,10 @@ from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
+from modsift.core.builtin import bundle_path
 from modsift.core.errors import ModsiftError
-from modsift.encoders.hub import loading, located
+from modsift.encoders.compact import Restored
+from modsift.encoders.hub import is_compact, loading, located, refuse_bundle
 from modsift.encoders.pieces import Pieces
 
 _SIXTHS = (2, 4, 5, 6)
@@ -58,14 +61,18 @@ def _pieces(tokeniser: Any, longest: int) -> Pieces:
     return Pieces(backend.to_str())
 
 
-def as_pieces(tokeniser: Any, network: Any, max_tokens: int) -> Pieces:
-    """Return the tokeniser as a bundle has it, which cuts a text into parts that the network takes."""
+def _longest(network: Any, max_tokens: int) -> int:
     positions = getattr(network.config, "max_position_embeddings", -1)  # XLNet has no limit, and says -1
     for name, table in network.named_modules():
         # RoBERTa's positions start after that of its padding.
         if name.endswith("position_embeddings") and getattr(table, "padding_idx", None) is not None:
             positions = table.num_embeddings - table.padding_idx - 1
-    return _pieces(tokeniser, min(max_tokens, positions) if positions > 0 else max_tokens)
+    return min(max_tokens, positions) if positions > 0 else max_tokens
+
+
+def as_pieces(tokeniser: Any, network: Any, max_tokens: int) -> Pieces:
+    """Return the tokeniser as a bundle has it, which cuts a text into parts that the network takes."""
+    return _pieces(tokeniser, _longest(network, max_tokens))
 
 
 def open_weights(kind: Any, name: str, config: Any) -> tuple[Any, list[str]]:
@@ -85,13 +92,30 @@ def open_weights(kind: Any, name: str, config: Any) -> tuple[Any, list[str]]:
     return network.eval(), sorted(found["missing_keys"])
 
 
-def open_encoder(name: str, max_tokens: int, layers: int | None = None) -> tuple[Any, Pieces]:
-    """Return the encoder with only its first `layers`, and its tokeniser."""
-    config, tokeniser = open_config(name)
+def _keep_layers(config: Any, layers: int | None, name: str) -> None:
     if layers:
         if layers > config.num_hidden_layers:
             raise ModsiftError(f"layers is {layers}, but {name} has {config.num_hidden_layers}.")
         config.num_hidden_layers = layers
+
+
+def open_compact(name: str, max_tokens: int, layers: int | None = None) -> tuple[Any, Pieces, Restored]:
+    """Return what `open_encoder` does, and the rest of what a compact bundle holds."""
+    with loading(name):
+        stored = Restored.load(bundle_path(name))
+        _keep_layers(stored.config, layers, name)
+        encoder, tokeniser = stored.encoder(), json.loads(Pieces.load(bundle_path(name)).content)
+    tokeniser["truncation"]["max_length"] = _longest(encoder, max_tokens)
+    return encoder, Pieces(json.dumps(tokeniser, ensure_ascii=False, separators=(",", ":"))), stored
+
+
+def open_encoder(name: str, max_tokens: int, layers: int | None = None) -> tuple[Any, Pieces]:
+    """Return the encoder with only its first `layers`, and its tokeniser."""
+    if is_compact(name):
+        return open_compact(name, max_tokens, layers)[:2]
+    refuse_bundle(name)
+    config, tokeniser = open_config(name)
+    _keep_layers(config, layers, name)
     encoder, missing = open_weights(AutoModel, name, config)
     missing = [each for each in missing if not each.startswith("pooler.")]
     if missing:

@@ -41,8 +41,13 @@ def _kept(vocabulary: list[list[Any]], most: int, scripts: Collection[str]) -> d
     return {id: found[id] for id in sorted(by_use[:most])}
 
 
-def prune(encoder: Any, pieces: Pieces, most: int, scripts: Collection[str]) -> tuple[Pieces, Embeddings]:
-    """Keep the commonest pieces of these scripts. The encoder gets the table that its bundle will have."""
+def prune(
+    encoder: Any, pieces: Pieces, most: int, scripts: Collection[str], stored: Embeddings | None = None
+) -> tuple[Pieces, Embeddings]:
+    """Keep the commonest pieces of these scripts. The encoder gets the table that its bundle will have.
+
+    A table that was `stored` before is not rounded again.
+    """
     tokeniser = json.loads(pieces.content)
     if tokeniser["model"]["type"] != "Unigram" or tokeniser["model"]["unk_id"] >= _SPECIAL:
         raise ModsiftError("A compact model needs an encoder with the tokeniser of XLM-R, as MiniLM has.")
@@ -51,7 +56,11 @@ def prune(encoder: Any, pieces: Pieces, most: int, scripts: Collection[str]) -> 
     tokeniser["added_tokens"] = [each for each in tokeniser["added_tokens"] if each["id"] < _SPECIAL]
     normalisers = [*filter(None, [tokeniser["normalizer"]]), {"type": "Lowercase"}]
     tokeniser["normalizer"] = {"type": "Sequence", "normalizers": normalisers}
-    embeddings = Embeddings.of(encoder.get_input_embeddings().weight.detach().numpy()[np.array(list(kept))])
+    rows = np.array(list(kept))
+    if stored:
+        embeddings = stored._replace(codes=stored.codes[rows], sizes=stored.sizes[rows])
+    else:
+        embeddings = Embeddings.of(encoder.get_input_embeddings().weight.detach().numpy()[rows])
     encoder.set_input_embeddings(torch.nn.Embedding.from_pretrained(torch.from_numpy(embeddings.table())))
     encoder.config.vocab_size = len(kept)
     return Pieces(json.dumps(tokeniser, ensure_ascii=False, separators=(",", ":"))), embeddings

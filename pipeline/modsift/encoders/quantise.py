@@ -5,22 +5,24 @@ for all, the rest would round to nothing. So each channel's size is shared with 
 (SmoothQuant, Xiao et al. 2023).
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from onnx import TensorProto, numpy_helper
 from onnx.helper import make_empty_tensor_value_info, make_node
 
+from modsift.encoders.rewriting import RUNTIME, Constants, Replacement, makers, rewritten
+
 _Float32s = NDArray[np.float32]
-_Constants = dict[str, ArrayLike]
 
 _WEIGHT_LEVELS = 63
 """The weights have seven bits: with eight, sums overflow on processors that lack the VNNI instructions."""
 _SMOOTHING, _PER_TOKEN_SMOOTHING, _TINY = 0.8, 0.5, 1e-5
+_PRODUCT = "MatMulIntegerToFloat"
 
 
 def _ranges(model: Any, names: list[str], samples: Iterable[NDArray[np.int64]]) -> dict[str, _Float32s]:
@@ -45,46 +47,48 @@ def _rounded(values: _Float32s, axis: int, levels: int) -> tuple[NDArray[np.int8
     return np.rint(values / scale).astype(np.int8), scale
 
 
-def _product(
-    node: Any, weights: _Float32s, ranges: _Float32s, per_token: bool
-) -> tuple[list[Any], _Constants]:
-    """Return the nodes and constants that replace a MatMul."""
-    sizes, reach = np.abs(ranges).max(axis=0).clip(_TINY), np.abs(weights).max(axis=1).clip(_TINY)
+def _as_bytes(
+    source: str, ranges: _Float32s, reach: _Float32s, per_token: bool
+) -> tuple[list[Any], Constants]:
+    """Return the nodes and constants that round an activation. `reach` has each channel's largest weight."""
     smoothing = _PER_TOKEN_SMOOTHING if per_token else _SMOOTHING
-    moved = sizes**smoothing / reach ** (1 - smoothing)
+    moved = np.abs(ranges).max(axis=0).clip(_TINY) ** smoothing / reach.clip(_TINY) ** (1 - smoothing)
     low, high = (-128 / 127, 1) if per_token else ((ranges[0] / moved).min(), (ranges[1] / moved).max())
     step = max(high - low, _TINY) / 255
-    whole, scale = _rounded(weights * moved[:, None], 0, _WEIGHT_LEVELS)
-    constants: _Constants = {
-        "smooth": 1 / moved,
-        "step": np.float32(step),
-        "zero": np.uint8(round(-low / step)),
-        "whole": whole,
-        "scale": (step * scale[0]).astype(np.float32),
+    at = f"{source}.{{}}".format
+    constants: Constants = {
+        at("smooth"): (1 / moved).astype(np.float32),
+        at("step"): np.float32(step),
+        at("zero"): np.uint8(round(-low / step)),
     }
-    at = f"{node.output[0]}.{{}}".format
-    source, result = (at("unit"), at("product")) if per_token else (at("even"), node.output[0])
-    nodes = [
-        make_node("QuantizeLinear", [source, at("step"), at("zero")], [at("bytes")]),
-        make_node("MatMulInteger", [at("bytes"), at("whole"), at("zero")], [at("sums")]),
-        make_node("Cast", [at("sums")], [at("floats")], to=TensorProto.FLOAT),
-        make_node("Mul", [at("floats"), at("scale")], [result]),
-    ]
+    nodes = [make_node("Mul", [source, at("smooth")], [at("even")])]
     if per_token:
-        constants["tiny"] = np.float32(_TINY)
-        nodes = [
+        constants[at("tiny")] = np.float32(_TINY)
+        nodes += [
             make_node("Abs", [at("even")], [at("sizes")]),
             make_node("ReduceMax", [at("sizes")], [at("largest")], axes=[-1]),
             make_node("Max", [at("largest"), at("tiny")], [at("size")]),
-            make_node("Div", [at("even"), at("size")], [source]),
-            *nodes,
-            make_node("Mul", [result, at("size")], node.output),
+            make_node("Div", [at("even"), at("size")], [at("unit")]),
         ]
-    smoothed = make_node("Mul", [node.input[0], at("smooth")], [at("even")])
-    return [smoothed, *nodes], {at(name): value for name, value in constants.items()}
+    nodes.append(make_node("QuantizeLinear", [*nodes[-1].output, at("step"), at("zero")], [at("bytes")]))
+    return nodes, constants
 
 
-def _look_up(node: Any, table: _Float32s) -> tuple[list[Any], _Constants]:
+def _product(
+    node: Any, weights: _Float32s, ranges: _Float32s, reach: _Float32s, per_token: bool
+) -> tuple[list[Any], Constants]:
+    """Return the nodes and constants that replace a MatMul."""
+    source, at = f"{node.input[0]}.{{}}".format, f"{node.output[0]}.{{}}".format
+    nodes, constants = _as_bytes(node.input[0], ranges, reach, per_token)
+    whole, scale = _rounded(weights / np.asarray(constants[source("smooth")])[:, None], 0, _WEIGHT_LEVELS)
+    inputs = [source("bytes"), at("whole"), source("step"), at("scale"), source("zero")]
+    nodes.append(make_node(_PRODUCT, inputs, [at("product")] if per_token else node.output, domain=RUNTIME))
+    if per_token:
+        nodes.append(make_node("Mul", [at("product"), source("size")], node.output))
+    return nodes, constants | {at("whole"): whole, at("scale"): scale[0]}
+
+
+def _look_up(node: Any, table: _Float32s) -> tuple[list[Any], Constants]:
     """Return the nodes and constants that replace a Gather of embeddings."""
     at, (whole, scale) = f"{node.output[0]}.{{}}".format, _rounded(table, 1, 127)
     return [
@@ -95,20 +99,19 @@ def _look_up(node: Any, table: _Float32s) -> tuple[list[Any], _Constants]:
     ], {at("whole"): whole, at("scale"): scale}
 
 
-def _rewritten(model: Any, replacement: Callable[[Any], tuple[list[Any], _Constants] | None]) -> Any:
-    """Return the model with some nodes replaced, and without the weights that this leaves unused."""
-    graph, nodes, constants = model.graph, [], _Constants()
-    for node in graph.node:
-        new, values = replacement(node) or ([node], {})
-        nodes += new
-        constants |= values
-    used = {name for node in nodes for name in node.input}
-    kept = [each for each in graph.initializer if each.name in used]
-    kept += [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()]
-    result = onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, kept)
-    return onnx.helper.make_model(
-        result, opset_imports=model.opset_import, ir_version=model.ir_version, producer_name="modsift"
-    )
+def _with_fused_biases(model: Any) -> Any:
+    """Return the model with each bias added by its product, which saves a pass over the outputs."""
+    made_by, shapes = makers(model), {each.name: each.dims for each in model.graph.initializer}
+
+    def fused(node: Any) -> Replacement:
+        product = made_by.get(node.input[1]) if node.op_type == "Add" else None
+        if not (product and product.op_type == _PRODUCT):
+            return None
+        if shapes.get(node.input[0]) != shapes[product.input[3]]:
+            return None
+        return [make_node(_PRODUCT, [*product.input, "", node.input[0]], node.output, domain=RUNTIME)], {}
+
+    return rewritten(model, fused)
 
 
 def quantise(
@@ -130,32 +133,38 @@ def quantise(
         if len(each.dims) == 2 and each.data_type == TensorProto.FLOAT
     } | dict(whole)
 
-    def look_up(node: Any) -> tuple[list[Any], _Constants] | None:
+    def look_up(node: Any) -> Replacement:
         found = node.op_type == "Gather" and node.input[0] in tables
         return _look_up(node, tables[node.input[0]]) if found else None
 
     def multiplies(node: Any) -> bool:
         return node.op_type == "MatMul" and node.input[1] in tables
 
-    def product(node: Any) -> tuple[list[Any], _Constants] | None:
+    def product(node: Any) -> Replacement:
         if not multiplies(node):
             return None
-        return _product(node, tables[node.input[1]], ranges[node.input[0]], per_token)
+        source = node.input[0]
+        return _product(node, tables[node.input[1]], ranges[source], reach[source], per_token)
 
-    model = _rewritten(model, look_up)
-    ranges = _ranges(model, sorted({node.input[0] for node in model.graph.node if multiplies(node)}), samples)
-    return _rewritten(model, product).SerializeToString()
+    model = rewritten(model, look_up)
+    reach: dict[str, _Float32s] = {}  # query, key and value read one activation, which is rounded once
+    for node in filter(multiplies, model.graph.node):
+        largest = np.abs(tables[node.input[1]]).max(axis=1)
+        reach[node.input[0]] = np.maximum(largest, reach.get(node.input[0], 0))
+    ranges = _ranges(model, list(reach), samples)
+    return _with_fused_biases(rewritten(model, product)).SerializeToString()
 
 
-def without_table(content: bytes) -> bytes:
-    """Return a quantised network that takes the pieces' embeddings as a second input, and has no table."""
-    model = onnx.load_from_string(content)
-    gather = next(node for node in model.graph.node if node.op_type == "Gather" and node.input[1] == "ids")
-    embedded = gather.output[0].removesuffix(".bytes")
-
-    def dropped(node: Any) -> tuple[list[Any], _Constants] | None:
-        return ([], {}) if f"{node.output[0]}.".startswith(f"{embedded}.") else None
-
-    shape = ["texts", "tokens", "width"]
-    model.graph.input.append(onnx.helper.make_tensor_value_info(embedded, TensorProto.FLOAT, shape))
-    return _rewritten(model, dropped).SerializeToString()
+def dequantised(model: Any) -> dict[str, _Float32s]:
+    """Return a quantised network's weights by their names in torch. A node is named after its module."""
+    stored = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
+    weights = {name: values for name, values in stored.items() if "/" not in name}
+    for node in model.graph.node:
+        if node.op_type == "Identity" and node.input[0] in stored:  # equal weights are stored once
+            weights[node.output[0]] = stored[node.input[0]]
+        for whole in (name for name in node.input if name.endswith(".whole")):
+            values = stored[whole] * stored[whole.removesuffix("whole") + "scale"]
+            if node.op_type == _PRODUCT:
+                values = values.T * stored[node.input[0].removesuffix("bytes") + "smooth"]
+            weights[".".join([*whole.split("/")[1:-1], "weight"])] = values
+    return weights

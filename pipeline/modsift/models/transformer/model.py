@@ -6,14 +6,15 @@ compact is the design of the built-in model. It reads raw text, and takes a thir
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal, Self, cast
+from typing import Any, ClassVar, Literal, Self, cast
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from modsift.core.arrays import Floats, Scores
 from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
 from modsift.encoders.encoder import Encoder
+from modsift.encoders.hub import is_compact
 from modsift.encoders.pieces import Reader
 from modsift.features.settings import ENCODERS
 from modsift.models.encoder_settings import WithEncoder
@@ -41,10 +42,23 @@ class Settings(WithEncoder, NeuralSettings):
     weight_decay: NonNegativeFloat = 0.01
     within: dict[str, str] = {}
     """For a label that only texts with another label have, that other one."""
+    raw_text: bool = False
+    """Whether it reads texts, and not the dataset's tokens. By default, it does if its encoder did."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _reads_as_its_encoder(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        encoder = str(values.get("encoder", cls.model_fields["encoder"].default))
+        return {"raw_text": True} | values if is_compact(encoder) else values
+
+    @property
+    def reads_text(self) -> bool:  # type: ignore[override]
+        return self.raw_text
 
 
 class CompactSettings(Settings):
-    reads_text: ClassVar[bool] = True
     slow: ClassVar[bool] = True
     parts_from: ClassVar[int] = 98
 
@@ -53,6 +67,7 @@ class CompactSettings(Settings):
     frozen_layers: NonNegativeInt = 2
     tune_embeddings: Literal[False] = False
     weights: Literal["int8"] = "int8"
+    raw_text: Literal[True] = True
     pieces: int = Field(190_000, ge=100)
     """The most that the tokeniser keeps."""
     scripts: list[str] = [

@@ -6,19 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 from modsift.core.arrays import Scores
 from modsift.core.errors import ModsiftError
-from modsift.core.onnx import OnnxNetwork
 from modsift.data.space import LabelSpace
+from modsift.encoders.compact import compacted
 from modsift.encoders.conversion import convert, convert_to_int8
 from modsift.encoders.embeddings import Embeddings
 from modsift.encoders.encoder import Encoder
-from modsift.encoders.networks import WithHead, open_encoder
+from modsift.encoders.hub import is_compact
+from modsift.encoders.networks import WithHead, open_compact, open_encoder
 from modsift.encoders.pieces import Pieces, Reader
 from modsift.encoders.pruning import prune
-from modsift.encoders.quantise import without_table
 from modsift.models.nn.batches import Loader, Rounds
 from modsift.models.nn.training import RunSummary, accelerator, train_network
 from modsift.models.protocol import Fitted, Labelled, TrainingData
@@ -29,6 +30,7 @@ from modsift.text.vocabulary import Docs, Sequences
 
 MIN_STEPS_PER_EPOCH = 50
 """A small training set gets smaller batches: fine-tuning needs a hundred steps or so."""
+_HEAD_ROWS = 400
 
 
 class Padded(nn.Module):
@@ -40,10 +42,13 @@ class Padded(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """`ids` is steps by texts by 1."""
+        return self.network.logits(*self.pooled(ids, lengths))
+
+    def pooled(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         real = (torch.arange(len(ids), device=ids.device) < lengths[:, None])[..., None]
         states = self.network.encoder(input_ids=ids[..., 0].T, attention_mask=real[..., 0].long())[0]
         mean = (states * real).sum(dim=1) / lengths[:, None]
-        return self.network.logits(mean, states.masked_fill(~real, -math.inf).amax(dim=1))
+        return mean, states.masked_fill(~real, -math.inf).amax(dim=1)
 
 
 class Tuned(NamedTuple):
@@ -96,20 +101,47 @@ def _within(settings: Settings, space: LabelSpace) -> dict[int, int]:
     return {space.labels.index(inner): space.labels.index(outer) for inner, outer in settings.within.items()}
 
 
+@torch.no_grad()
+def start_head(network: WithHead, weight: Tensor, bias: Tensor, loader: Loader, space: LabelSpace) -> None:
+    """Begin each label with the mix of an earlier head's outputs that best fits some training rows.
+
+    So no label's name matters, and a label that has nothing to do with the earlier ones begins near zero.
+    """
+    batches = list(loader.drawn(np.random.default_rng(0), slice(math.ceil(_HEAD_ROWS / loader.size))))
+    pooled = torch.cat([torch.cat(Padded(network).pooled(*inputs), dim=1) for inputs, _ in batches])
+    earlier, targets = (pooled @ weight.T + bias).numpy(), torch.cat([each for _, each in batches]).numpy()
+    mix, shift = torch.zeros(len(space.labels), len(weight)), torch.zeros(len(space.labels))
+    for label in space.decided:
+        known = np.isfinite(targets[:, label])
+        present = targets[known, label] >= 0.5
+        if present.any() and not present.all():
+            found = LogisticRegression(C=0.1, max_iter=1000).fit(earlier[known], present)
+            mix[label], shift[label] = torch.from_numpy(found.coef_[0]), float(found.intercept_[0])
+    network.head.weight.copy_(mix @ weight)
+    network.head.bias.copy_(mix @ bias + shift)
+
+
 def fine_tune(settings: Settings, data: TrainingData) -> Tuned:
     torch.manual_seed(settings.seed)
-    encoder, pieces = open_encoder(settings.hub_models()[0], settings.max_tokens, settings.layers)
-    embeddings = None
+    name, start = settings.hub_models()[0], None
+    if is_compact(name):
+        encoder, pieces, start = open_compact(name, settings.max_tokens, settings.layers)
+    else:
+        encoder, pieces = open_encoder(name, settings.max_tokens, settings.layers)
+    embeddings = start.embeddings if start and not settings.tune_embeddings else None
     if isinstance(settings, CompactSettings):
-        pieces, embeddings = prune(encoder, pieces, settings.pieces, settings.scripts)
+        pieces, embeddings = prune(encoder, pieces, settings.pieces, settings.scripts, embeddings)
     freeze(encoder, settings)
     for module in encoder.modules():
         if isinstance(module, nn.Dropout):
             module.p = settings.dropout
     network = WithHead(encoder, len(data.space.labels), _within(settings, data.space))
-    convert(settings.encoder, network, pieces)  # what cannot be converted is refused before its training
+    if not start:
+        convert(settings.encoder, network, pieces)  # what cannot be converted is refused before its training
     size = min(settings.batch_size, math.ceil(len(data.train.docs) / MIN_STEPS_PER_EPOCH))
     batches = Rounds(_loader(settings, pieces, data.train, size), settings.seed)
+    if start:
+        start_head(network, *start.head(), batches.loader, data.space)
     rounds = math.ceil(settings.epochs * batches.per_epoch)
     summary = train_network(
         Padded(network).train(),
@@ -151,7 +183,7 @@ def fit(settings: Settings, data: TrainingData) -> Fitted:
         return exact
     encoder = convert_to_int8(settings.encoder, network, pieces, _inputs(settings, data.train))
     if embeddings:
-        encoder = Encoder(pieces, OnnxNetwork(without_table(encoder.network.content)), embeddings)
+        encoder = compacted(encoder, embeddings, network.encoder.config)
     rounded = fitted(encoder)
     loss = quantisation_loss(exact.scores, rounded.scores, data.validation, data.space)
     return replace(rounded, details=rounded.details | {"quantisation": loss})
