@@ -25,8 +25,8 @@ from modsift.features.graph import TextGraph
 from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
 from modsift.models.families import FAMILIES, default_model, default_settings
-from modsift.models.learning import Planned, sources, with_sources
-from modsift.models.settings import Compute
+from modsift.models.learning import FITTED_BUILTIN, Planned, sources, with_sources
+from modsift.models.settings import BUILTIN, Compute
 from modsift.text.settings import TextSettings
 
 _USUAL = ("linear", "lstm", "gcn", "lgc")
@@ -43,6 +43,8 @@ def _planned(model: str, settings: Mapping[str, object]) -> dict[str, Planned]:
     chosen = Planned(model, default_settings(model) | own, f"The {model} settings")
 
     def source(family: str) -> Planned:
+        if family == BUILTIN:
+            return Planned(FITTED_BUILTIN["family"], {"source": BUILTIN}, f"The {family} settings")
         values = given.pop(family, {})
         if not isinstance(values, Mapping):
             raise ModsiftError(f"The settings under '{family}' must be a dict.")
@@ -83,12 +85,12 @@ def fit_table(
     data = training_data(rows, tokeniser, vectors, graph, Compute(), unsampled)
 
     trained: dict[str, Trained] = {}
-    for family, planned in models.items():
-        given = replace(data, others={name: trained[name].model for name in sources(planned, models)})
+    for name, planned in models.items():
+        given = replace(data, others={each: trained[each].model for each in sources(planned, models)})
         if planned.settings.cross_validates():
             every = every_label(table, TextSettings(), language, keeps_test)
             given = training_data(*every, vectors, graph, Compute(), unsampled)
-        trained[family] = fit(family, planned.settings, given, harmless)
+        trained[name] = fit(planned.family, planned.settings, given, harmless)
     result = trained[model]
     for line in result.model.manifest.training.get("warnings", []):
         warnings.warn(line, stacklevel=3)

@@ -7,7 +7,10 @@ from graphlib import CycleError, TopologicalSorter
 
 from modsift.core.errors import ModsiftError
 from modsift.models.families import family_settings
-from modsift.models.settings import RunSettings
+from modsift.models.settings import BUILTIN, RunSettings
+
+FITTED_BUILTIN = {"family": "transfer", "source": BUILTIN}
+"""What `builtin` stands for as a teacher or a member: its scores, fitted to the dataset's own labels."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class Planned:
     def is_base(self) -> bool:
         """Whether it learns from the rows alone, and leaves out those that tune and test the others."""
         return not self.learns_from_others and not self.settings.cross_validates()
+
+
+def names_builtin(values: Mapping[str, object]) -> bool:
+    """Return whether a model's settings have the built-in model among its teachers or members."""
+    named = values.get("teachers") or values.get("members")
+    return isinstance(named, list) and BUILTIN in named
 
 
 def sources(model: Planned, models: Mapping[str, Planned]) -> list[str]:

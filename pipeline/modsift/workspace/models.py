@@ -17,7 +17,7 @@ from modsift.workspace.document import model_entry, models_entry
 from modsift.workspace.editing import editing, remove_checks
 from modsift.workspace.layout import Layout
 from modsift.workspace.outputs import delete_outputs
-from modsift.workspace.params import load_params, look_up
+from modsift.workspace.params import Params, load_params, look_up
 from modsift.workspace.plan import output_folders
 
 
@@ -55,14 +55,20 @@ def remove_model(dataset: str, name: str) -> None:
     models = load_params().dataset(dataset).models
     if name not in models:
         raise ModsiftError(f"The dataset {dataset} has no model '{name}'; it has {', '.join(models)}.")
-    if len(models) == 1:
-        raise ModsiftError(
-            f"{name} is the only model of {dataset}. Add another first, or remove the dataset."
-        )
     with editing() as document:
+        listed = document["datasets"][dataset].get("models", DEFAULT_FAMILIES)
+        if name not in listed:
+            raise ModsiftError(f"{name} is a teacher or a member of another model. Remove that one.")
+        if len(listed) == 1:
+            raise ModsiftError(
+                f"{name} is the only model of {dataset}. Add another first, or remove the dataset."
+            )
         _set_models(document, dataset, name, None)
-        remove_checks(document, lambda _, bundle: bundle == f"models/{dataset}/{name}")
-    delete_outputs(Layout(dataset).run_report(name))
+        # The built-in model goes with the last model that learned from it.
+        gone = {name, *models.keys() - Params.of(document).dataset(dataset).models.keys()}
+        remove_checks(document, lambda _, bundle: bundle in {f"models/{dataset}/{each}" for each in gone})
+    for each in gone:
+        delete_outputs(Layout(dataset).run_report(each))
 
 
 def set_thresholds(dataset: str, model: str, scores: Mapping[str, object]) -> None:

@@ -34,9 +34,9 @@ from modsift.evaluation.run import BASELINE
 from modsift.features.settings import FROZEN_ENCODER, EmbedSettings, GraphSettings
 from modsift.migrations.params import from_format_1
 from modsift.models.families import DEFAULT_FAMILIES, FAMILIES
-from modsift.models.learning import Planned, sources
+from modsift.models.learning import FITTED_BUILTIN, Planned, names_builtin, sources
 from modsift.models.policy.settings import MetaInit, Policy, Task
-from modsift.models.settings import AUTO, Compute
+from modsift.models.settings import AUTO, BUILTIN, Compute
 from modsift.registry.settings import GateSettings, RegistrySettings
 from modsift.text.settings import TextSettings
 from modsift.workspace.layout import POLICIES, Layout, is_reference, run_of
@@ -61,6 +61,12 @@ def _by_name(models: Any) -> Any:
     return {name: values or {} for name, values in models.items()} if isinstance(models, dict) else models
 
 
+def _with_builtin(models: dict[str, dict[str, object]]) -> dict[str, dict[str, object]]:
+    if BUILTIN in models or not any(map(names_builtin, models.values())):
+        return models
+    return {BUILTIN: dict(FITTED_BUILTIN), **models}
+
+
 class Dataset(Settings):
     """A dataset's settings, with a section for each stage."""
 
@@ -72,9 +78,9 @@ class Dataset(Settings):
     preprocess: TextSettings = TextSettings()
     embed: EmbedSettings = EmbedSettings()
     graph: GraphSettings = GraphSettings()
-    models: Annotated[dict[Name, dict[str, object]], BeforeValidator(_by_name)] = _by_name(
-        [*DEFAULT_FAMILIES]
-    )
+    models: Annotated[
+        dict[Name, dict[str, object]], BeforeValidator(_by_name), AfterValidator(_with_builtin)
+    ] = _by_name([*DEFAULT_FAMILIES])
     """Families, or names with their settings. A model that is not named after its family sets `family`."""
     decisions: DecisionSettings = DecisionSettings()
     thresholds: ManualThresholds | None = None

@@ -21,7 +21,7 @@ class Settings(NeuralSettings):
     streams: ClassVar[bool] = True
 
     teachers: list[str] = []
-    """Models of the same dataset, whose scores are averaged. An ensemble may be one.
+    """Models of the same dataset, whose scores are averaged. An ensemble may be one, or `builtin`.
 
     With none named, the teacher is the best on validation data of those that learn from no other model.
     """
