@@ -319,7 +319,8 @@ class Server:
 
 @contextmanager
 def serving(model, folder, options="", **variables):
-    command, log = f"modsift serve '{model}' --port 0 --reload-seconds 0.05 {options}", folder / "server.log"
+    named = f"'{model}'" if model else ""
+    command, log = f"modsift serve {named} --port 0 --reload-seconds 0.05 {options}", folder / "server.log"
     log.unlink(missing_ok=True)
     key = re.search(r"--api-key (\S+)", options)
     with background(command, folder, environment(folder, **variables), log) as process:

@@ -140,6 +140,20 @@ print(modsift.load("{ROOT}/tests/stored/format-3/fast").predict(["you fool"]))
     assert without(heavy, code).stdout == "['flagged']\n"
 
 
+def test_the_built_in_model_and_its_server_wait_for_no_compiler():
+    heavy = [*TRAINING_STACK[:-1], "numba", "pyarrow", "scipy", "sklearn"]
+    code = """
+import modsift, modsift.cli
+from modsift.serve.app import create_app
+from modsift.serve.service import Service
+from modsift.serve.settings import ServeSettings
+create_app(Service({"": "builtin"}, ServeSettings()))
+print(modsift.load("builtin").judge(["> You are an idiot.\\n\\nPlease be **kind** to each other."]).reasons())
+"""
+    result = without(heavy, code)
+    assert result.stdout == "['quote']\n", result.stderr
+
+
 def test_no_stage_imports_torch_or_the_queue_before_it_needs_them():
     code = "\n".join(f"import modsift.workspace.stages.{module}" for module in set(STAGES.values()))
     result = without(["torch", "sqlalchemy", "alembic", "fastapi"], code)

@@ -61,6 +61,7 @@ def __getattr__(name: str) -> object:
 def load(path: StrPath, *, registry: StrPath | None = None) -> Model:
     """Open the bundle in the folder `path`, or the reference `<dataset>@live` or `<dataset>@<version>`.
 
+    "builtin" is the model that comes with the package. A folder of that name is "./builtin".
     A reference is looked up in `registry`, or else in $MODSIFT_REGISTRY, or else in the current workspace's.
     """
     from modsift.registry.models import load_model

@@ -11,7 +11,7 @@ import pytest
 from helpers import SPACES, trained
 from modsift.models.students.fast import Classifier
 from modsift.models.students.fast_kernel import PAIR_BITS, Features
-from modsift.text.markup.clues import may_hold_markup
+from modsift.text.markup import clues, clues_kernel
 from modsift.text.respelling import KINDS, respell
 from modsift.text.settings import TextSettings
 from modsift.text.tokeniser import Tokeniser
@@ -117,9 +117,10 @@ def test_threads_that_share_a_model_get_their_own_scores():
     np.testing.assert_allclose(np.vstack(scores), model.predict_proba(texts), rtol=0, atol=1e-12)
 
 
-def test_markup_is_suspected_alone_as_in_a_large_batch():
+def test_markup_is_suspected_alone_as_in_a_large_batch_and_as_without_the_compiler():
     random = Random(0)
     texts = [
         "".join(random.choices("<[]*`~|_\\:>&;#\n -pga1é(", k=random.randint(0, 4))) for _ in range(3000)
     ]
-    assert [row for row, text in enumerate(texts) if may_hold_markup([text])] == may_hold_markup(texts)
+    alone = [row for row, text in enumerate(texts) if clues_kernel.may_hold_markup([text])]
+    assert alone == clues_kernel.may_hold_markup(texts) == clues.may_hold_markup(texts)

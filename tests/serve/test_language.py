@@ -1,3 +1,4 @@
+import pytest
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from helpers import SAMPLE, read_csv
@@ -14,10 +15,11 @@ OTHERS = [
 ]
 
 
-def test_the_compiled_loop_finds_the_languages_that_py3langid_does():
-    texts, detector = [row["text"] for row in read_csv(SAMPLE)] + OTHERS, Detector()
+@pytest.mark.parametrize("compiled", [True, False])
+def test_either_loop_finds_the_languages_that_py3langid_does(compiled):
+    texts, detector = [row["text"] for row in read_csv(SAMPLE)] + OTHERS, Detector(compiled)
     library = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     guesses = [library.classify(text[:300]) for text in texts]
     expected = [language if chance >= 0.5 and language != "zxx" else None for language, chance in guesses]
-    assert list(map(detector.detect, texts)) == expected
+    assert [detector.detect(text).code for text in texts] == expected
     assert {None, "en", "pt", "de", "sr"} <= set(expected)

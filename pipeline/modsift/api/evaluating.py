@@ -120,7 +120,7 @@ def evaluate(
     """Return a model's metrics on all the labelled rows of `data`, which it should not have trained on.
 
     Args:
-        model: A model, or the folder of one.
+        model: A model, the folder of one, or "builtin".
         data: A DataFrame, or any source that `modsift dataset add` takes.
         text: The column of comments, or several to join. By default, a known export's own, or "text".
         label: The column of labels, or several columns of 0 and 1. By default, as for `text`, "label".

@@ -74,7 +74,7 @@ class Manifest(Settings):
         if not source.is_file():
             raise ModsiftError(
                 f"{folder} is not a model: it has no {MANIFEST}. `modsift run` writes "
-                "models/<dataset>/<model>."
+                "models/<dataset>/<model>. The model that needs no training is called builtin."
             )
         try:
             stored = read_json(source)

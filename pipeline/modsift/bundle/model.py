@@ -14,7 +14,7 @@ import numpy as np
 from modsift.bundle.comments import Comments, read_comments
 from modsift.bundle.manifest import CARD, FORMAT_VERSION, MANIFEST, Manifest
 from modsift.bundle.rule import ACTIONS, DecisionRule
-from modsift.bundle.unread import MAX_UNREAD, Measure, unread_measure
+from modsift.bundle.unread import MAX_UNREAD, Measure, Repertoire, unread_measure
 from modsift.bundle.verdicts import OUT_OF_FOLD, OutOfFold, Verdicts
 from modsift.bundle.windows import Parts, contradicted
 from modsift.core.arrays import Floats, Mask, Scores, Targets, batches
@@ -131,7 +131,9 @@ class Model:
         return tokeniser.docs(self._read(texts).whole)
 
     def _read(self, texts: Sequence[str]) -> Readings:
-        return read_markup(texts) if self.manifest.text.markup else Readings(list(texts), {})
+        if not self.manifest.text.markup:
+            return Readings(list(texts), {})
+        return read_markup(texts, compiled=self.lexicon is not None)  # a lexicon has loaded Numba already
 
     @property
     def inputs(self) -> Inputs:
@@ -195,7 +197,12 @@ class Model:
     @cached_property
     def _unread(self) -> Measure:
         members = [each._unread for each in self.classifier.members() if isinstance(each, Model)]
-        return unread_measure(self.classifier, self.lexicon, members)
+        return unread_measure(self.classifier, self.lexicon, members, self.repertoire)
+
+    @cached_property
+    def repertoire(self) -> Repertoire | None:
+        """The languages and scripts that it reads, if it is the built-in model or has that one's encoder."""
+        return Repertoire.of(self.manifest, self.classifier, self.lexicon)
 
     def _context_evidence(self, given: Context) -> Floats | None:
         if not self.context_model or (given.parents is None and not given.features):
@@ -383,9 +390,9 @@ class Model:
         out_of_fold = (
             OutOfFold.load(folder, manifest.format_version) if OUT_OF_FOLD in manifest.files else None
         )
-        if manifest.text.markup:
-            read_markup([])  # It loads compiled code, which no comment should wait for.
-        return cls(manifest, tokeniser, classifier.with_members(members), card, context, out_of_fold)
+        model = cls(manifest, tokeniser, classifier.with_members(members), card, context, out_of_fold)
+        model._read([])  # It may load compiled code, which no comment should wait for.
+        return model
 
     @classmethod
     def _from_zip(cls, archive: bytes) -> Self:

@@ -3,23 +3,29 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
-from typing import Protocol, cast, runtime_checkable
+from typing import NamedTuple, Protocol, Self, cast, runtime_checkable
 
 import numpy as np
 
+from modsift.bundle.manifest import Manifest
 from modsift.core.arrays import Floats
 from modsift.models.protocol import BaseClassifier
+from modsift.models.settings import BUILTIN
+from modsift.text import multilingual
 from modsift.text.characters import plain_form, unescape
 from modsift.text.languages import (
     LATIN,
     Languages,
     Scripts,
+    WordLists,
     common_words,
     learned,
+    more_words,
     scripts_of,
     without_addresses,
 )
 from modsift.text.lexicon import Lexicon
+from modsift.text.settings import primary_code, primary_codes
 from modsift.text.vocabulary import Vocabulary
 
 MAX_UNREAD = 0.5
@@ -51,9 +57,49 @@ def _word_counts(classifier: BaseClassifier, lexicon: Lexicon | None) -> dict[st
     return {token: len(tokens) // rank for rank, token in enumerate(tokens, start=1)}
 
 
+def _familiar(counts: dict[str, int]) -> set[str]:
+    return set(map(plain_form, islice(counts, _FAMILIAR)))
+
+
+def _trained_on(familiar: set[str], listed: WordLists) -> set[str]:
+    return learned(lambda words: [plain_form(word) in familiar for word in words], _LEARNED_WORDS, listed)
+
+
+class Repertoire(NamedTuple):
+    """What a model reads whose encoder is known. Its tokeniser has pieces for more languages than that."""
+
+    languages: frozenset[str]
+    scripts: frozenset[str]
+    has_own_words: bool
+    """If so, it may also have learned a language that modsift has no list of words for."""
+
+    @classmethod
+    def of(cls, manifest: Manifest, classifier: BaseClassifier, lexicon: Lexicon | None) -> Self | None:
+        """A model records its own encoder first, and then what its prior or its teachers started from."""
+        names = [each.partition("@")[0] for each in manifest.training.get("started_from", [])]
+        is_akin = names and (manifest.family == "compact" or BUILTIN in names)
+        if not is_akin or names[0] not in (BUILTIN, multilingual.MINILM) or not _has_encoder(classifier):
+            return None
+        familiar = _familiar(_word_counts(classifier, lexicon))
+        own = primary_codes(manifest.language) | (_trained_on(familiar, more_words()) if familiar else set())
+        kept = manifest.settings.get("scripts", multilingual.SCRIPTS)
+        return cls(multilingual.LANGUAGES | own, frozenset(multilingual.SCRIPTS) & set(kept), bool(familiar))
+
+    def lacks(self, language: str) -> bool:
+        """Return whether the model is known not to read the language that has this code."""
+        code = primary_code(language)
+        return code not in self.languages and (code in more_words() or not self.has_own_words)
+
+
+def _has_encoder(classifier: BaseClassifier) -> bool:
+    return classifier.unread_share(["a"]) is not None
+
+
 def _languages_of(encoder: Measure) -> set[str]:
     # A byte-level tokeniser knows a word by the space before it.
-    found = learned(lambda words: encoder([f" {word}" for word in words]) == 0, _LEARNED_PIECES)
+    found = learned(
+        lambda words: encoder([f" {word}" for word in words]) == 0, _LEARNED_PIECES, common_words()
+    )
     return set(common_words()) if len(found) >= _MULTILINGUAL else found
 
 
@@ -84,18 +130,25 @@ def _with_language(by_script: Measure, languages: Languages, texts: Sequence[str
 
 
 def unread_measure(
-    classifier: BaseClassifier, lexicon: Lexicon | None, members: Sequence[Measure]
+    classifier: BaseClassifier,
+    lexicon: Lexicon | None,
+    members: Sequence[Measure],
+    known: Repertoire | None = None,
 ) -> Measure:
     """Return the test that suits a model. One with no words of its own is taken to read any text."""
-    has_encoder = classifier.unread_share(["a"]) is not None
+    has_encoder = _has_encoder(classifier)
     if members and not has_encoder:
         return partial(_by_members, members)
     counts = _word_counts(classifier, lexicon)
-    scripts, familiar = scripts_of(counts), set(map(plain_form, islice(counts, _FAMILIAR)))
-    languages = learned(lambda words: [plain_form(word) in familiar for word in words], _LEARNED_WORDS)
-    by_script: Measure = Scripts(scripts, lexicon).unread_share
-    if has_encoder:
-        encoder = cast(Measure, classifier.unread_share)
-        languages |= _languages_of(encoder)
+    scripts, familiar = scripts_of(counts), _familiar(counts)
+    encoder, listed = cast(Measure, classifier.unread_share), more_words() if known else common_words()
+    by_script: Measure
+    if known:
+        languages = {code for code in listed if not known.lacks(code)}
+        by_script = partial(_by_encoder, encoder, Scripts(scripts | known.scripts, lexicon))
+    elif has_encoder:
+        languages = _trained_on(familiar, listed) | _languages_of(encoder)
         by_script = partial(_by_encoder, encoder, Scripts(scripts | {LATIN}, lexicon))
-    return partial(_with_language, by_script, Languages(languages, familiar))
+    else:
+        languages, by_script = _trained_on(familiar, listed), Scripts(scripts, lexicon).unread_share
+    return partial(_with_language, by_script, Languages(languages, familiar, listed))

@@ -28,7 +28,8 @@ def add(
         str | None, typer.Argument(help="Labelled comments, as `dataset add` takes them.")
     ] = None,
     model: Annotated[
-        list[str] | None, option("MODEL", "A bundle, or forum@live. Default: every dataset's models.")
+        list[str] | None,
+        option("MODEL", "builtin, a bundle, or forum@live. Default: every dataset's models."),
     ] = None,
     flagged: Annotated[
         list[str] | None, option("LABEL", "A label of the model that counts. Default: all harmful ones.")

@@ -17,6 +17,7 @@ from modsift.cli.options import (
 )
 from modsift.core.errors import ModsiftError
 from modsift.models.families import FAMILIES
+from modsift.models.settings import BUILTIN
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -109,4 +110,5 @@ def import_(
     check_unused(output)
     model = import_model(source, exact=exact, harmless=harmless, harmful=harmful or (), activation=activation)
     model.save(output)
-    print(*describe_import(model.manifest), f"Wrote {output}. Next: modsift serve {output}", sep="\n")
+    folder = f"./{output}" if str(output) == BUILTIN else output
+    print(*describe_import(model.manifest), f"Wrote {folder}. Next: modsift serve {folder}", sep="\n")

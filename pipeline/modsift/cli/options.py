@@ -19,7 +19,9 @@ def local(path: Path | None) -> Path | None:
     return path and local_path(path)
 
 
-ModelName = Annotated[str, typer.Argument(help="A bundle's folder, <dataset>@live or <dataset>@<version>.")]
+ModelName = Annotated[
+    str, typer.Argument(help="builtin, a bundle's folder, <dataset>@live or <dataset>@<version>.")
+]
 Encoding = Annotated[
     str, typer.Option(metavar="NAME", help="The input's encoding, such as cp1252 or utf-16.")
 ]

@@ -27,7 +27,7 @@ def submit(
     dataset: str,
     model: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="A bundle to register under that name, as an imported one."),
+        typer.Option(metavar="MODEL", help="builtin, or a bundle's folder, to register under that name."),
     ] = None,
     promote: Annotated[
         str | None,

@@ -36,7 +36,10 @@ def review(
         int, typer.Option(min=0, max=MAX_ROWS, help="Training labels to offer for checking.")
     ] = 50,
     model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Whose doubts count. Default: the best on validation.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Whose doubts count: a model's name, or builtin. Default: the best."
+        ),
     ] = None,
     completed: Annotated[
         Path | None, typer.Option("--import", metavar="SHEET", help="Read a completed sheet.")

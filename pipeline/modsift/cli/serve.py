@@ -10,6 +10,7 @@ import typer
 from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName, given, local, option
 from modsift.core.errors import ModsiftError, needs_extra, require
 from modsift.data.readers.sheet import Reading
+from modsift.models.settings import BUILTIN
 from modsift.serve.settings import ALERT_WEBHOOK, SECRETS, ServeSettings, named_sources
 
 _DEFAULTS = ServeSettings()
@@ -25,7 +26,7 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
 
 
 def serve(
-    model: ModelName,
+    model: ModelName = BUILTIN,
     more: Annotated[
         list[str] | None, typer.Argument(help="For several models, give each as NAME=MODEL.")
     ] = None,
@@ -45,7 +46,7 @@ def serve(
         list[str] | None, option("CODE", "Refuse Perspective requests that name any other.")
     ] = None,
     general: Annotated[
-        str | None, option("MODEL", "Answers the Perspective attributes that a model lacks.")
+        str | None, option("MODEL", "Answers the Perspective attributes that a model lacks, as builtin can.")
     ] = None,
     cors_origin: Annotated[
         list[str] | None, option("ORIGIN", "Let pages from https://HOST call the server, or * for all.")
@@ -87,7 +88,7 @@ def serve(
         float, option("S", "How often to look for alerts and expired items.")
     ] = _DEFAULTS.check_seconds,
 ) -> None:
-    """Score over HTTP, for clients of Perspective and OpenAI too."""
+    """Score over HTTP, for clients of Perspective and OpenAI too. The built-in model needs no training."""
     with needs_extra("serve", "Serving"):
         from modsift.serve.access import listening_address
         from modsift.serve.process import run, start_logging

@@ -40,6 +40,8 @@ class CheckMetrics(Metrics):
     """The model's labels that counted as flagged."""
     left_out: int
     """The rows that the model had trained on."""
+    caveat: str | None = None
+    """Why the figures may flatter the model."""
     right: Accuracies
     parts: dict[str, dict[str, Accuracies]]
 

@@ -9,6 +9,7 @@ import json
 import os
 import random
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
 from modsift.core.settings import check_name
 from modsift.core.store import open_store
+from modsift.models.settings import BUILTIN, bundle_path
 from modsift.registry.index import FORMAT_VERSION, Decision, Index, Version
 from modsift.registry.settings import registry_location
 
@@ -176,9 +178,12 @@ class Located(NamedTuple):
 def locate(model: StrPath, registry: StrPath | None = None) -> Located:
     parts = reference(model)
     if not parts:
-        folder = Path(model)
+        if model == BUILTIN and Path(BUILTIN, MANIFEST).is_file():
+            warnings.warn(f"This is the built-in model. For your folder, write ./{BUILTIN}.", stacklevel=2)
+        folder = bundle_path(model)
+        title = BUILTIN if model == BUILTIN else folder.resolve().name
         digest = digest_of(folder) if (folder / MANIFEST).is_file() else ""
-        return Located(f"{folder.resolve().name}-{digest[:8]}", digest, lambda: Model.load(folder))
+        return Located(f"{title}-{digest[:8]}", digest, lambda: Model.load(folder))
     dataset, name = parts
     versions = ModelRegistry(dataset, registry)
     index = versions.index()
@@ -188,5 +193,5 @@ def locate(model: StrPath, registry: StrPath | None = None) -> Located:
 
 
 def load_model(model: StrPath, registry: StrPath | None = None) -> Model:
-    """Open a bundle's folder, or a reference to the registry."""
+    """Open the built-in model, a bundle's folder, or a reference to the registry."""
     return locate(model, registry).load()

@@ -16,6 +16,7 @@ from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError
 from modsift.data.space import ATTRIBUTES, constant
 from modsift.models.context.model import Context
+from modsift.models.families import settings_class
 from modsift.queue.arrivals import judge
 from modsift.queue.records import Version
 from modsift.registry.models import locate, reference
@@ -124,6 +125,8 @@ class Served:
 
 
 def _scores_at_once(model: Model) -> bool:
+    if settings_class(model.manifest.family).slow:
+        return False
     for _ in range(3):
         start = time.perf_counter()
         model.predict_proba(_TIMED)

@@ -1,7 +1,8 @@
 """The scripts and languages that a model has learned, and how much of a text is in others.
 
 A word that a model lacks proves little, since a model of few labels lacks most words of its own language. So
-a text is told by the commonest words of other languages. common_words.txt lists those, and is model-written.
+a text is told by the commonest words of other languages. common_words.txt lists those. more_words.txt adds
+the languages that matter only to a model which reads nearly all of the first. Both are model-written.
 """
 
 import re
@@ -19,6 +20,8 @@ from modsift.core.arrays import BATCH_CHARACTERS, Floats, lengths_of
 from modsift.text.characters import PLAIN, Memo, code_points, plain_form, unescape
 from modsift.text.lexicon import Lexicon
 
+WordLists = dict[str, list[str]]
+"""Each language's commonest words, by its code."""
 _MIN_WORDS, _MIN_SCRIPT_SHARE, _ENOUGH_TOKENS, _MAIN_SHARE = 50, 0.01, 10_000, 0.25
 LATIN = "LATIN"
 _SYLLABIC = {"CJK": 3, "HANGUL": 3, "HIRAGANA": 2, "KATAKANA": 2}
@@ -143,20 +146,29 @@ class Scripts:
         return unread / np.maximum(letters, 1)
 
 
-@cache
-def common_words() -> dict[str, list[str]]:
-    lines = Path(__file__).with_name("common_words.txt").read_text(encoding="utf-8").splitlines()
+def _word_lists(name: str) -> WordLists:
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
     return {language: words for language, *words in map(str.split, lines)}
 
 
-def learned(knows: Callable[[list[str]], Iterable[bool]], least: float) -> set[str]:
+@cache
+def common_words() -> WordLists:
+    return _word_lists("common_words.txt")
+
+
+@cache
+def more_words() -> WordLists:
+    return common_words() | _word_lists("more_words.txt")
+
+
+def learned(knows: Callable[[list[str]], Iterable[bool]], least: float, listed: WordLists) -> set[str]:
     """Return a model's best language, and each other of which it knows `least` times as large a share.
 
     `knows` says which of some words the model has. One that the best language shares counts for no other.
     """
     known = {
         language: dict(zip(map(plain_form, words), knows(words), strict=True))
-        for language, words in common_words().items()
+        for language, words in listed.items()
     }
     best = max(known.values(), key=lambda words: fmean(words.values()))
     return {
@@ -168,12 +180,11 @@ def learned(knows: Callable[[list[str]], Iterable[bool]], least: float) -> set[s
 
 
 class Languages:
-    def __init__(self, read: Collection[str], familiar: Iterable[str]) -> None:
+    def __init__(self, read: Collection[str], familiar: Iterable[str], listed: WordLists) -> None:
         """`familiar` has the commonest words of the training text, which are no sign of another language.
 
         A model with no word of any listed language is taken to read them all.
         """
-        listed = common_words()
         read = read or listed.keys()
         self._own = {*familiar, *(plain_form(word) for language in read for word in listed[language])}
         if "en" in read:

@@ -12,6 +12,7 @@ from modsift.data.decided import disagreement, read_reviews, write_reviews
 from modsift.data.readers.sheet import Reading
 from modsift.data.table import Table
 from modsift.evaluation.run import best_model
+from modsift.models.settings import BUILTIN
 from modsift.queue.arrivals import Comment
 from modsift.queue.choice import SUSPECT, UNCERTAIN, sheet_rows
 from modsift.queue.records import Version
@@ -19,7 +20,7 @@ from modsift.queue.sheet import SUFFIXES, answer_columns, read_sheet, write_shee
 from modsift.registry.models import locate
 from modsift.workspace.editing import editing
 from modsift.workspace.layout import Layout
-from modsift.workspace.params import load_params
+from modsift.workspace.params import Params, load_params
 from modsift.workspace.results import evaluated
 
 
@@ -30,16 +31,24 @@ def _built(dataset: str, kind: str) -> Path:
     return folder
 
 
-def _open_rows(dataset: str, model: str | None, asked: Collection[str] = ()) -> tuple[Table, str]:
-    """Return the rows to choose from, without those whose keys were `asked`, and the model that chooses."""
-    params = load_params()
-    params.dataset(dataset)
-    table, reports = Table.load(_built(dataset, "tokens")), evaluated(params, dataset)
+def _chooser(params: Params, dataset: str, model: str | None) -> str:
+    """Return the bundle of one of the dataset's models, or else the built-in model's name."""
+    if model == BUILTIN and model not in params.dataset(dataset).models:
+        return model
+    reports = evaluated(params, dataset)
     model = model or best_model(reports)
     if model not in reports:
         raise ModsiftError(
             f"The dataset {dataset} has no evaluated model '{model}'; it has {', '.join(reports)}."
         )
+    return str(Layout(dataset).models / model)
+
+
+def _open_rows(dataset: str, model: str | None, asked: Collection[str] = ()) -> tuple[Table, str]:
+    """Return the rows to choose from, without those whose keys were `asked`, and the bundle that chooses."""
+    params = load_params()
+    params.dataset(dataset)
+    table, chooser = Table.load(_built(dataset, "tokens")), _chooser(params, dataset, model)
     # What was imported since the last `modsift run` should not be asked again.
     answered = table.frame["key"].isin(
         {*asked, *read_reviews(params.dataset(dataset).ingest.reviews, table.space)}
@@ -49,7 +58,7 @@ def _open_rows(dataset: str, model: str | None, asked: Collection[str] = ()) -> 
         | table.frame["reviewed"]
         | (table.frame["labels"].notna() & (table.frame["split"] != "train"))
     )
-    return table, model
+    return table, chooser
 
 
 def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspects: int) -> list[str]:
@@ -57,8 +66,9 @@ def export_sheet(dataset: str, model: str | None, path: Path, rows: int, suspect
         raise ModsiftError(f"Give the sheet a name that ends in {', '.join(SUFFIXES)}.")
     if local_path(path).exists() and not is_stream(path):
         raise ModsiftError(f"{path} exists, and may hold answers. Delete it, or give another name with -o.")
-    table, model = _open_rows(dataset, model)
-    header, *lines = sheet_rows(table, Model.load(Layout(dataset).models / model), rows, suspects)
+    table, bundle = _open_rows(dataset, model)
+    model = Path(bundle).name
+    header, *lines = sheet_rows(table, Model.load(bundle), rows, suspects)
     if not lines:
         return [f"There is nothing to review: {dataset} has no unlabelled row, and no label looks wrong."]
     write_sheet(path, [header, *lines], table.space)
@@ -81,9 +91,9 @@ def offer_rows(dataset: str, model: str | None, url: str, rows: int, suspects: i
     if own not in (None, stored_url(url)):
         raise ModsiftError(f"{dataset} reads the queue {own}, and a dataset reads only one. Give that URL.")
     with Database(url, create=True) as database:
-        table, model = _open_rows(dataset, model, offered_keys(database, dataset))
-        name, digest, load = locate(Layout(dataset).models / model)
-        chooser = load()
+        table, bundle = _open_rows(dataset, model, offered_keys(database, dataset))
+        name, digest, load = locate(bundle)
+        model, chooser = Path(bundle).name, load()
         _, *lines = sheet_rows(table, chooser, rows, suspects)
         parents = dict(zip(table.texts(), table.contexts(), strict=True))
         comments = [
@@ -93,9 +103,7 @@ def offer_rows(dataset: str, model: str | None, url: str, rows: int, suspects: i
     if not own:
         with editing() as document:
             document["datasets"][dataset]["ingest"]["queue"] = stored_url(url)
-    command = shlex.join(
-        ["modsift", "serve", str(Layout(dataset).models / model), "--queue", stored_url(url)]
-    )
+    command = shlex.join(["modsift", "serve", bundle, "--queue", stored_url(url)])
     return [
         f"Queued {count:,} rows that {model} would learn most from. Label them at /review, with: {command}",
         "Then: modsift run",

@@ -93,5 +93,11 @@ def show_checks(checks: dict[str, dict[str, CheckMetrics]]) -> None:
         for name, each in found.items()
         if each.gap()
     ]
+    caveats = [
+        f"{bundle.removeprefix('models/')} on {name}: {each.caveat}"
+        for bundle, found in checks.items()
+        for name, each in found.items()
+        if each.caveat
+    ]
     if checks:
-        _print("Macro-F1 on other data", table, *gaps)
+        _print("Macro-F1 on other data", table, *gaps, *caveats)

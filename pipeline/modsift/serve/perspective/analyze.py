@@ -9,7 +9,7 @@ from pydantic import Field
 from modsift.bundle.verdicts import Verdict
 from modsift.queue.arrivals import Comment
 from modsift.serve.live import Served
-from modsift.serve.perspective.language import Detector
+from modsift.serve.perspective.language import Detected, Detector
 from modsift.serve.perspective.messages import (
     LANGUAGE,
     UNKNOWN,
@@ -95,7 +95,7 @@ class _Analyzer:
     def __init__(self, service: Service) -> None:
         self._service, self._refused = service, RefusedAttributes(service.metrics)
         self._languages = set(map(primary_code, service.settings.languages))
-        self._detector = Detector()
+        self._detector = Detector(any(each.live.current.is_light for each in service.endpoints.values()))
 
     def _answerers(
         self, request: AnalyzeCommentRequest, served: Served, general: Served | None, languages: list[str]
@@ -108,7 +108,7 @@ class _Analyzer:
         ]
         answerers, refusal = {}, None
         for name in request.requested_attributes:
-            attribute = unversioned(name)
+            attribute = unversioned(name, served.names.attributes)
             model = served if attribute in served.names.attributes else general
             if not model or attribute not in model.names.attributes:
                 self._refused.note(attribute, UNKNOWN)
@@ -136,7 +136,32 @@ class _Analyzer:
             message = f"With spanAnnotations, a comment may have at most {limit:,} sentences."
             raise Refusal(400, message, errorType="COMMENT_TOO_LONG")
         parts = [Comment(sentence) for sentence, _, _ in sentences]
+        if not comment.html and [each.text for each in parts] == [text]:
+            parts = []  # the comment's own scores serve
         return [comment, *parts], _in_utf16(text, [(start, end) for _, start, end in sentences])
+
+    def _lacking(self, served: Served, languages: list[str]) -> list[str]:
+        """Return the languages that a model is known not to read. Those of --language are taken on trust."""
+        known = served.model.repertoire
+        if not known:
+            return []
+        return [each for each in languages if known.lacks(each) and primary_code(each) not in self._languages]
+
+    async def _judge(self, served: Served, parts: list[Comment], languages: list[str]) -> list[Verdict]:
+        """A comment that is in one of these `languages` may be unreadable though its words do not show it."""
+        verdicts = await self._service.judge(served, parts)
+        if not self._lacking(served, languages):
+            return verdicts
+        return [each._replace(action="review", reason="unreadable") for each in verdicts]
+
+    def _usual_languages(self, served: Served, detected: Detected) -> list[str]:
+        """Return the languages of the reply to a request that names none."""
+        if self._service.settings.languages:
+            return self._service.settings.languages
+        trained, known = served.model.manifest.language.split(","), served.model.repertoire
+        if not known:
+            return trained
+        return [detected.code] if detected.code and not known.lacks(detected.code) else trained[:1]
 
     async def analyze(self, request: AnalyzeCommentRequest, call: Call) -> Reply:
         """Score a comment for the requested attributes, and on request each of its sentences."""
@@ -153,19 +178,20 @@ class _Analyzer:
         if request.is_html:
             comment = await service.from_html(comment)
         parts, spans = await self._parts(request, comment, served)
+        attributes = {name: unversioned(name, served.names.attributes) for name in answerers}
+        detected = self._detector.detect(comment.text)
+        written_in = languages or ([detected.code] if detected.code and detected.is_sure else [])
 
-        ours = theirs = await service.judge(served, parts)
+        ours = theirs = await self._judge(served, parts, written_in)
         if general and ours[0].reason == UNREADABLE:
-            answerers |= {
-                name: general for name in answerers if unversioned(name) in general.names.attributes
-            }
+            answerers |= {name: general for name in answerers if attributes[name] in general.names.attributes}
         if general and any(model is general for model in answerers.values()):
-            theirs = await service.judge(general, parts)
+            theirs = await self._judge(general, parts, written_in)
         (verdict,), about_queue = await service.act(endpoint, served, [comment], ours[:1])
 
-        detected, scores, borrowed, unread = self._detector.detect(comment.text), {}, [], []
+        scores, borrowed, unread = {}, [], []
         for name, model in answerers.items():
-            attribute, verdicts = unversioned(name), ours if model is served else theirs
+            attribute, verdicts = attributes[name], ours if model is served else theirs
             if verdicts[0].reason == UNREADABLE:
                 self._refused.note(attribute, UNREADABLE)
                 unread.append(name)
@@ -177,13 +203,13 @@ class _Analyzer:
                 scores[name] = found
         # The queue has the comment by now, so a person reads it whatever the client does with the error.
         if unread and not request.drop_unsupported_attributes:
-            raise _unserved_language(unread[0], [detected or "und"], "detectedLanguages")
+            if named := self._lacking(answerers[unread[0]], languages):
+                raise _unserved_language(unread[0], named)
+            raise _unserved_language(unread[0], [detected.code or "und"], "detectedLanguages")
 
         reply: dict[str, Any] = {"attributeScores": scores} if scores else {}
-        reply["languages"] = (
-            languages or service.settings.languages or served.model.manifest.language.split(",")
-        )
-        reply["detectedLanguages"] = [detected or primary_code(reply["languages"][0])]
+        reply["languages"] = languages or self._usual_languages(served, detected)
+        reply["detectedLanguages"] = [detected.code or primary_code(reply["languages"][0])]
         if request.client_token:
             reply["clientToken"] = request.client_token
         if about_queue:

@@ -49,11 +49,12 @@ def route(service: Service) -> Route:
             raise Refusal(400, "Comment must be non-empty.", errorType="COMMENT_EMPTY")
         if not request.attribute_scores:
             raise Refusal(400, "Missing attribute_scores.", errorType="MISSING_ATTRIBUTES")
-        scores = {
-            unversioned(name): each.summary_score.value for name, each in request.attribute_scores.items()
-        }
         own, version = served.names.attributes, served.version
         known = own | (service.general.current.names.attributes if service.general else {})
+        scores = {
+            unversioned(name, known): each.summary_score.value
+            for name, each in request.attribute_scores.items()
+        }
         for name in scores:
             if name not in (*known, _APPROVED, *_REMOVED):
                 raise unknown_attribute(name, known)

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -21,9 +21,9 @@ LOG_SECONDS, MAX_NAMES, MAX_FIELDS = 60, 50, 1000
 Paths = list[list[str]]
 UNKNOWN, LANGUAGE, UNREADABLE = "unknown", "language", "unreadable"
 _ADVICE = {
-    UNKNOWN: "no model has it. Add --general MODEL, or --attribute NAME=LABEL",
+    UNKNOWN: "no model has it. Add --general builtin, or --attribute NAME=LABEL",
     LANGUAGE: "the request's language is not one of --language",
-    UNREADABLE: "no model reads the comment's language. Add a multilingual --general MODEL, or a --queue",
+    UNREADABLE: "no model reads the comment's language. Add a --general MODEL that does, or a --queue",
 }
 
 
@@ -73,10 +73,14 @@ def method(name: str, request: type[CommentRequest], answer: Any) -> Route:
     return Route(f"/{VERSION}/comments:{name}", TAG, request, answer, decode=_decode)
 
 
-def unversioned(attribute: str) -> str:
-    """TOXICITY@6 is a version of Google's model, which means nothing here."""
+def unversioned(attribute: str, own: Container[str]) -> str:
+    """TOXICITY@6 and TOXICITY_EXPERIMENTAL are versions of Google's model, which mean nothing here.
+
+    A model's `own` attribute keeps its name.
+    """
     name, _, version = attribute.partition("@")
-    return name if version.isdecimal() else attribute
+    name = name if version.isdecimal() else attribute
+    return name if name in own else name.removesuffix("_EXPERIMENTAL").removesuffix("_FAST")
 
 
 def unknown_attribute(name: str, known: Iterable[str]) -> Refusal:

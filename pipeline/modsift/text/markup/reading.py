@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from modsift.text.markup.clues import may_hold_markup
 from modsift.text.markup.draft import QUOTE, UNQUOTE, Draft, Piece
 from modsift.text.markup.markdown import read_attributions, read_inline, read_lines, read_links
 from modsift.text.markup.tags import read_tags
@@ -52,11 +53,10 @@ class Located(NamedTuple):
 
 
 @cache
-def _sieve() -> Callable[[Sequence[str]], list[int]]:
-    """Return what finds the texts that may hold markup. It loads Numba, which most commands do without."""
-    from modsift.text.markup.clues import may_hold_markup
+def _compiled_sieve() -> Callable[[Sequence[str]], list[int]]:
+    from modsift.text.markup import clues_kernel
 
-    return may_hold_markup
+    return clues_kernel.may_hold_markup
 
 
 def _rewritten(text: str) -> tuple[str, list[list[Piece]]]:
@@ -87,10 +87,13 @@ def _own(text: str) -> str | None:
     return _tidy("\n".join(kept)) if has_quote else None
 
 
-def read_markup(texts: Sequence[str]) -> Readings:
-    """Return the readings of these texts. One with no markup comes back unchanged."""
-    readings = Readings(list(texts), {})
-    for row in _sieve()(readings.whole):
+def read_markup(texts: Sequence[str], compiled: bool = False) -> Readings:
+    """Return the readings of these texts. One with no markup comes back unchanged.
+
+    The `compiled` search finds the same texts sooner, but loads Numba.
+    """
+    readings, sieve = Readings(list(texts), {}), _compiled_sieve() if compiled else may_hold_markup
+    for row in sieve(readings.whole):
         text, changes = _rewritten(readings.whole[row])
         if changes:
             readings.whole[row] = _tidy(text)
@@ -102,7 +105,7 @@ def read_markup(texts: Sequence[str]) -> Readings:
 def locate(text: str) -> Located:
     """Return the whole reading of one text, with the way back to it."""
     located = Located.as_written(text)
-    marked, changes = _rewritten(text) if _sieve()([text]) else (text, [])
+    marked, changes = _rewritten(text) if may_hold_markup([text]) else (text, [])
     if not changes:
         return located
     lines = [each for line in _SEEN.finditer(marked) for each in (("\n", 0, 0), (line[0], *line.span()))]

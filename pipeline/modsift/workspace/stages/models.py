@@ -15,10 +15,12 @@ import numpy as np
 from modsift.api.calibrating import calibrated
 from modsift.api.fitting import fit
 from modsift.api.preparing import every_label, training_data
+from modsift.bundle.manifest import digest_of
 from modsift.bundle.model import Model
 from modsift.bundle.tuning import Trained
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic, read_json, sha256, write_json
+from modsift.data.catalog.corpora import CORPORA
 from modsift.data.check_set import read_check_set
 from modsift.data.sampling import Unsampled, every_key
 from modsift.data.split import TRAIN
@@ -31,7 +33,7 @@ from modsift.evaluation.run import best_model, choice, headline
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
 from modsift.models.protocol import TrainingData
-from modsift.models.settings import NeuralSettings, bundle_path
+from modsift.models.settings import BUILTIN, NeuralSettings, bundle_path
 from modsift.registry import profile
 from modsift.registry.models import ModelRegistry
 from modsift.text.lexicon import Lexicon
@@ -149,6 +151,17 @@ def resolve(params: Params, key: str) -> None:
     print(f"{reference} is {dataset}@{number}")
 
 
+def _taught_builtin(catalog: str | None) -> bool:
+    """Return whether the built-in model learned from a corpus. It never reads a corpus's test split."""
+    general = CORPORA["general"]
+    folders = {general.folder, *(corpus.folder for name, corpus in CORPORA.items() if name in general.parts)}
+    return catalog is not None and CORPORA[catalog].folder in folders
+
+
+def _holds_builtin(model: Model, folder: Path) -> bool:
+    return BUILTIN in model.started_from or digest_of(folder) == digest_of(bundle_path(BUILTIN))
+
+
 def check(params: Params, key: str) -> None:
     check, seen = look_up(params.check_runs, key, "check"), set[str]()
     trained = run_of(check.bundle)
@@ -163,8 +176,14 @@ def check(params: Params, key: str) -> None:
         seen = set(compress(keys, np.isin(profile.hashes(keys), fitted)))
     seen |= set(model.out_of_fold.keys.tolist() if model.out_of_fold else ())
     metrics = run_check(model, data, seen, check.entry.flagged, params.evaluate)
+    if _taught_builtin(check.entry.ingest.catalog) and _holds_builtin(model, folder):
+        metrics.caveat = (
+            "The built-in model trained on other rows of this corpus, so new data may score lower."
+        )
     write_json(Path(check.output), metrics.model_dump())
     print(f"{check.bundle}: scored {metrics.rows:,} rows of {check.name}")
+    if metrics.caveat:
+        print(f"Warning: {metrics.caveat}")
 
 
 def report(params: Params, name: str) -> None:
