@@ -88,12 +88,19 @@ def train(cli, workspace):
 
 
 @pytest.fixture(scope="session")
-def built(tmp_path_factory):
+def wheel(tmp_path_factory):
+    """It is built from the sdist, so it has only what that has too."""
+    folder = tmp_path_factory.mktemp("dist")
+    Workspace(folder).run(f"python -m build --no-isolation --outdir . '{ROOT}'", folder)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="session")
+def built(wheel, tmp_path_factory):
     base = tmp_path_factory.mktemp("built")
     workspace = Workspace(base)
-    workspace.run(f"python -m build --no-isolation --outdir dist '{ROOT}'", base)
     workspace.run(
-        "pip install --no-deps --no-index --target site dist/*.whl && modsift init ws --sample", base
+        f"pip install --no-deps --no-index --target site '{wheel}' && modsift init ws --sample", base
     )
     (base / "first-run.txt").write_text(workspace.run("modsift run"))
     workspace.run("git add -A && git -c user.name=test -c user.email=test@localhost commit -m trained")

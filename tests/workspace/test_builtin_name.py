@@ -9,8 +9,8 @@ import pytest
 import modsift
 from helpers import ADD_OPTIONS, build, export, read_csv, trained, write_rows
 from languages import READ, UNREAD
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.data.catalog.corpora import CORPORA
-from modsift.models.settings import BUILTIN, bundle_path
 from modsift.workspace.params import load_params
 from modsift.workspace.promotion import submit
 from modsift.workspace.stages import models as stages
@@ -102,6 +102,21 @@ def test_it_teaches_a_student_the_datasets_labels_and_chooses_rows_to_review(cli
     cli("model", "remove", "d", "fast")
     assert list(load_params().runs) == ["d-linear"]
     assert not Path("reports/d/runs", BUILTIN).exists()
+
+
+@pytest.mark.usefixtures("by_default")
+def test_frozen_reads_the_same_languages_and_its_own_communitys_too():
+    def frozen(words):
+        rows = [[f"{text} {words}", label] for text, label in export(40, ["idiot"])]
+        write_rows("d.csv", [["text", "label"], *rows])
+        return modsift.train("d.csv", positive=["rude"], model="frozen")
+
+    english, welsh = frozen(READ["en"]), frozen(UNREAD["cy"])
+    assert english.unread([*READ.values(), *UNREAD.values()]).tolist() == [False] * len(READ) + [True] * len(
+        UNREAD
+    )
+    assert welsh.unread([UNREAD["cy"], UNREAD["sw"]]).tolist() == [False, True]
+    assert [each.repertoire.lacks("cy") for each in (english, welsh)] == [True, False]
 
 
 def test_it_is_a_member_in_python_too():

@@ -10,8 +10,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from helpers import ADD_OPTIONS, OLD_EXPORT, ROOT, build, write_rows
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.models.families import FAMILIES, HOMES
-from modsift.models.settings import BUILTIN, bundle_path
 from modsift.workspace import code, plan
 from modsift.workspace.layout import STAGES
 from modsift.workspace.params import Params

@@ -12,6 +12,7 @@ from modsift.api.options import DatasetOptions
 from modsift.api.preparing import every_label, tokenise, training_data
 from modsift.bundle.model import Model
 from modsift.bundle.tuning import Trained
+from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError
 from modsift.core.urls import split_password
 from modsift.data.ingest import build_table
@@ -26,7 +27,7 @@ from modsift.features.settings import EmbedSettings, GraphSettings
 from modsift.features.vectors import Vectors
 from modsift.models.families import FAMILIES, default_model, default_settings
 from modsift.models.learning import FITTED_BUILTIN, Planned, sources, with_sources
-from modsift.models.settings import BUILTIN, Compute
+from modsift.models.settings import Compute
 from modsift.text.settings import TextSettings
 
 _USUAL = ("linear", "lstm", "gcn", "lgc")

@@ -18,6 +18,7 @@ from modsift.bundle.unread import MAX_UNREAD, Measure, Repertoire, unread_measur
 from modsift.bundle.verdicts import OUT_OF_FOLD, OutOfFold, Verdicts
 from modsift.bundle.windows import Parts, contradicted
 from modsift.core.arrays import Floats, Mask, Scores, Targets, batches
+from modsift.core.builtin import bundle_path
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import ONNX, StrPath, read_json, sha256, unzipped, write_folder, write_json, zipped
 from modsift.migrations.classifiers import load_classifier
@@ -26,7 +27,7 @@ from modsift.models.context.model import FILE as CONTEXT
 from modsift.models.context.model import Context, ContextModel, Inputs, shifted
 from modsift.models.families import stored_settings
 from modsift.models.protocol import BaseClassifier, Member, WordList
-from modsift.models.settings import IMPORTED, POLICY, bundle_path
+from modsift.models.settings import IMPORTED, POLICY
 from modsift.text.characters import blank_rows
 from modsift.text.lexicon import FILE as LEXICON
 from modsift.text.lexicon import Lexicon

@@ -9,8 +9,8 @@ import numpy as np
 
 from modsift.bundle.manifest import Manifest
 from modsift.core.arrays import Floats
+from modsift.core.builtin import BUILTIN
 from modsift.models.protocol import BaseClassifier
-from modsift.models.settings import BUILTIN
 from modsift.text import multilingual
 from modsift.text.characters import plain_form, unescape
 from modsift.text.languages import (

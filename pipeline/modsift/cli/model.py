@@ -15,9 +15,9 @@ from modsift.cli.options import (
     settings_of,
     workspace,
 )
+from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError
 from modsift.models.families import FAMILIES
-from modsift.models.settings import BUILTIN
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName, given, local, option
+from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError, needs_extra, require
 from modsift.data.readers.sheet import Reading
-from modsift.models.settings import BUILTIN
 from modsift.serve.settings import ALERT_WEBHOOK, SECRETS, ServeSettings, named_sources
 
 _DEFAULTS = ServeSettings()

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
+from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError
 from modsift.models.families import family_settings
-from modsift.models.settings import BUILTIN, RunSettings
+from modsift.models.settings import RunSettings
 
 FITTED_BUILTIN = {"family": "transfer", "source": BUILTIN}
 """What `builtin` stands for as a teacher or a member: its scores, fitted to the dataset's own labels."""

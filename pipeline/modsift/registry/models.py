@@ -17,11 +17,11 @@ from typing import NamedTuple, TypeVar
 
 from modsift.bundle.manifest import MANIFEST, Manifest, digest_of
 from modsift.bundle.model import Model
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath
 from modsift.core.settings import check_name
 from modsift.core.store import open_store
-from modsift.models.settings import BUILTIN, bundle_path
 from modsift.registry.index import FORMAT_VERSION, Decision, Index, Version
 from modsift.registry.settings import registry_location
 

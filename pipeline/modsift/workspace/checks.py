@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.core.errors import ModsiftError
 from modsift.core.settings import check_name
 from modsift.data.catalog import corpora
@@ -12,7 +13,6 @@ from modsift.data.label_inference import infer_settings
 from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings, SourceOptions
 from modsift.data.source import open_labelled
-from modsift.models.settings import BUILTIN, bundle_path
 from modsift.registry.models import locate
 from modsift.workspace.document import entry
 from modsift.workspace.editing import editing, remove_checks

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.core.files import portable
-from modsift.models.settings import BUILTIN, bundle_path
 
 STAGES_FILE, PLAN = Path("dvc.yaml"), Path("plan.yaml")
 STAGE_SETTINGS = Path("data/settings.yaml")

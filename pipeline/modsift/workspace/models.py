@@ -7,12 +7,12 @@ from ruamel.yaml.comments import CommentedMap
 
 from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.rule import DecisionRule
+from modsift.core.builtin import bundle_path
 from modsift.core.errors import ModsiftError
 from modsift.core.settings import check_name, styled, yaml_bytes
 from modsift.data.mixing import label_space
 from modsift.encoders.hub import pinned
 from modsift.models.families import DEFAULT_FAMILIES, family_settings
-from modsift.models.settings import bundle_path
 from modsift.workspace.document import model_entry, models_entry
 from modsift.workspace.editing import editing, remove_checks
 from modsift.workspace.layout import Layout

@@ -36,7 +36,7 @@ from modsift.migrations.params import from_format_1
 from modsift.models.families import DEFAULT_FAMILIES, FAMILIES
 from modsift.models.learning import FITTED_BUILTIN, Planned, names_builtin, sources
 from modsift.models.policy.settings import MetaInit, Policy, Task
-from modsift.models.settings import AUTO, BUILTIN, Compute
+from modsift.models.settings import AUTO, Compute
 from modsift.registry.settings import GateSettings, RegistrySettings
 from modsift.text.settings import TextSettings
 from modsift.workspace.layout import POLICIES, Layout, is_reference, run_of
@@ -149,7 +149,7 @@ def free_key(taken: Container[str], key: str) -> str:
     return key
 
 
-def _taught_builtin(ingest: IngestSettings) -> bool:
+def taught_builtin(ingest: IngestSettings) -> bool:
     """Return whether a dataset has rows of a corpus on whose train split the built-in model trained."""
     general = CORPORA["general"]
     folders = {general.folder, *(CORPORA[name].folder for name in general.parts)}
@@ -242,7 +242,7 @@ class Params(Settings):
                 settings = {key: value for key, value in values.items() if key != "family"}
                 family = str(values.get("family", model))
                 run = Run(family, settings, f"{PARAMS}: datasets.{name}.models.{model}", name, model)
-                is_known = _taught_builtin(dataset.ingest)
+                is_known = taught_builtin(dataset.ingest)
                 runs[key] = _without_leaks(run, dataset.ingest.shares) if is_known else run
         return runs
 

@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath, atomic
 from modsift.core.settings import PARAMS, styled, write_yaml
@@ -22,7 +23,7 @@ from modsift.data.catalog.corpora import CORPORA
 from modsift.encoders.hub import download, is_at_hand, pinned
 from modsift.features.settings import EncoderSettings
 from modsift.models.families import HOMES
-from modsift.models.settings import BUILTIN, IMPORTED
+from modsift.models.settings import IMPORTED
 from modsift.workspace.code import stage_code
 from modsift.workspace.layout import (
     NO_FILE,

@@ -6,6 +6,7 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
 
+from modsift.core.builtin import bundle_path
 from modsift.core.errors import ModsiftError
 from modsift.core.files import portable
 from modsift.core.settings import styled
@@ -16,7 +17,6 @@ from modsift.models.policy.rule_list import listed_rules
 from modsift.models.policy.sentences import all_sentences, policy_sentences, read_policy
 from modsift.models.policy.settings import Policy
 from modsift.models.policy.tasks import entries
-from modsift.models.settings import bundle_path
 from modsift.text.settings import primary_codes
 from modsift.workspace.document import entry
 from modsift.workspace.editing import check_new, editing, remove_checks

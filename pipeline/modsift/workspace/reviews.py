@@ -6,13 +6,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 from modsift.bundle.model import Model
+from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import is_stream, local_path
 from modsift.data.decided import disagreement, read_reviews, write_reviews
 from modsift.data.readers.sheet import Reading
 from modsift.data.table import Table
 from modsift.evaluation.run import best_model
-from modsift.models.settings import BUILTIN
 from modsift.queue.arrivals import Comment
 from modsift.queue.choice import SUSPECT, UNCERTAIN, sheet_rows
 from modsift.queue.records import Version

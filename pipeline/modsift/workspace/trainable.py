@@ -44,7 +44,7 @@ def _with_too_few(ingest: IngestSettings) -> str:
         )
     if ingest.test_weeks:
         return "Lower --test-weeks to leave more rows for training and validation."
-    return "With too few labels, make a model from a rule instead: modsift policy add"
+    return "With too few labels, serve the built-in model, or make one from a rule: modsift policy add"
 
 
 def _tokens(texts: list[str], language: str) -> Docs:

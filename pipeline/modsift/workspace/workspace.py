@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic_core import to_jsonable_python
 
 from modsift.bundle.model import Model
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath, local_path, portable
 from modsift.core.urls import SQLITE, scheme
@@ -17,7 +18,6 @@ from modsift.data.settings import SourceOptions
 from modsift.data.space import FLAGGED
 from modsift.evaluation.metrics import Metrics
 from modsift.evaluation.run import best_model
-from modsift.models.settings import BUILTIN, bundle_path
 from modsift.registry.index import Decision
 from modsift.registry.models import ModelRegistry
 from modsift.registry.settings import registry_location

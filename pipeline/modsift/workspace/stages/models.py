@@ -18,9 +18,9 @@ from modsift.api.preparing import every_label, training_data
 from modsift.bundle.manifest import digest_of
 from modsift.bundle.model import Model
 from modsift.bundle.tuning import Trained
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic, read_json, sha256, write_json
-from modsift.data.catalog.corpora import CORPORA
 from modsift.data.check_set import read_check_set
 from modsift.data.sampling import Unsampled, every_key
 from modsift.data.split import TRAIN
@@ -33,14 +33,14 @@ from modsift.evaluation.run import best_model, choice, headline
 from modsift.features.graph import TextGraph
 from modsift.features.vectors import Vectors
 from modsift.models.protocol import TrainingData
-from modsift.models.settings import BUILTIN, NeuralSettings, bundle_path
+from modsift.models.settings import NeuralSettings
 from modsift.registry import profile
 from modsift.registry.models import ModelRegistry
 from modsift.text.lexicon import Lexicon
 from modsift.text.tokeniser import Tokeniser
 from modsift.workspace.code import stage_code
 from modsift.workspace.layout import SCRATCH, TRAINING_SECONDS, VECTOR_CACHE, Layout, bundle_folder, run_of
-from modsift.workspace.params import Params, Run, look_up
+from modsift.workspace.params import Params, Run, look_up, taught_builtin
 from modsift.workspace.results import evaluated, read_caveats, read_checks, read_verdict
 from modsift.workspace.runner.events import EVENTS
 
@@ -151,13 +151,6 @@ def resolve(params: Params, key: str) -> None:
     print(f"{reference} is {dataset}@{number}")
 
 
-def _taught_builtin(catalog: str | None) -> bool:
-    """Return whether the built-in model learned from a corpus. It never reads a corpus's test split."""
-    general = CORPORA["general"]
-    folders = {general.folder, *(corpus.folder for name, corpus in CORPORA.items() if name in general.parts)}
-    return catalog is not None and CORPORA[catalog].folder in folders
-
-
 def _holds_builtin(model: Model, folder: Path) -> bool:
     return BUILTIN in model.started_from or digest_of(folder) == digest_of(bundle_path(BUILTIN))
 
@@ -176,7 +169,7 @@ def check(params: Params, key: str) -> None:
         seen = set(compress(keys, np.isin(profile.hashes(keys), fitted)))
     seen |= set(model.out_of_fold.keys.tolist() if model.out_of_fold else ())
     metrics = run_check(model, data, seen, check.entry.flagged, params.evaluate)
-    if _taught_builtin(check.entry.ingest.catalog) and _holds_builtin(model, folder):
+    if taught_builtin(check.entry.ingest) and _holds_builtin(model, folder):
         metrics.caveat = (
             "The built-in model trained on other rows of this corpus, so new data may score lower."
         )
