@@ -69,6 +69,30 @@ def test_examples_teach_what_the_text_leaves_out_and_are_not_stored(policy):
     assert not [path for path in Path("models").rglob("*.*") if b"zebra" in path.read_bytes()]
 
 
+def test_the_built_in_encoder_needs_no_download_and_scores_without_torch(policy, monkeypatch):
+    monkeypatch.delattr(SentenceVectors, "__init__")
+    _, model = policy("offers", rule_posts("offers", 16, 0), encoder="builtin")
+    assert accuracy(model, "offers") > 0.8
+    assert "vectors from builtin" in model.card
+    assert sum(each.stat().st_size for each in Path("models/policies/offers").iterdir()) < 50e6
+    halves = model.classifier.embedder(TEXTS).reshape(len(TEXTS), 2, -1)
+    np.testing.assert_allclose(np.linalg.norm(halves, axis=2), 1, atol=1e-5)
+    code = f"import modsift; print(modsift.load('models/policies/offers').predict({TEXTS}))"
+    assert without(TRAINING_STACK, code).stdout == f"{model.predict(TEXTS)}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "level", "message"),
+    [
+        ("builtin", "word", "no vector for a word"),
+        (str(ROOT / "tests/stored/format-4/linear"), "sentence", "family linear, which cannot be"),
+    ],
+)
+def test_a_bundle_that_cannot_give_the_vectors_is_refused(name, level, message):
+    with pytest.raises(modsift.ModsiftError, match=message):
+        Embedder.named(EncoderSettings(name=name, level=level))
+
+
 def test_examples_with_random_labels_are_not_reported_as_learned(policy):
     examples = [
         [text, ["ok", "flagged"][n // 2 % 2]] for n, (text, _) in enumerate(rule_posts("pets", 40, 0))

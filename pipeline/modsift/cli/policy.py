@@ -24,7 +24,7 @@ app = typer.Typer(no_args_is_help=True, help="Enforce a rule from its text.", ri
 PolicyFile = Annotated[
     str, option("FILE", "A rule, a list of rules or terms of service, as text or Markdown.")
 ]
-_ENCODER = option("NAME", "english, multilingual, a name on the Hugging Face hub, or a folder.")
+_ENCODER = option("NAME", "builtin, english, multilingual, a name on the Hugging Face hub, or a folder.")
 
 
 @app.command()

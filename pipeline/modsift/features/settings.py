@@ -33,7 +33,7 @@ FROZEN_ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 
 class EncoderSettings(Settings):
     name: str = ENCODERS["english"]
-    """A model on the Hugging Face hub, or a folder."""
+    """builtin, a model on the Hugging Face hub, or a folder."""
     level: Literal["sentence", "word"] = "sentence"
 
     @property

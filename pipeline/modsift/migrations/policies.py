@@ -33,7 +33,7 @@ class _InTorch(Encoder):
     """It scores in torch, since some of these cannot be converted. Saving or combining it converts it."""
 
     def __init__(self, source: SentenceVectors) -> None:
-        self._source = source
+        self._source, self.embeddings = source, None
         self._tokenising = Lock()  # a tokeniser keeps its settings between calls
 
     @cached_property

@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modsift.core.cache import remembering, text_digest
+from modsift.core.errors import ModsiftError
 from modsift.encoders.encoder import Encoder
-from modsift.encoders.frozen_encoder import sentence_encoder
-from modsift.encoders.pieces import SPACES
+from modsift.encoders.frozen_encoder import frozen_encoder, sentence_encoder
+from modsift.encoders.hub import is_compact, refuse_bundle
+from modsift.encoders.pieces import SPACES, Reader
 from modsift.features.form import MEASURES, form
 from modsift.features.settings import EncoderSettings
 from modsift.text.characters import unescape
@@ -52,6 +54,22 @@ def own_words(pieces: Iterable[str]) -> Lexicon:
     return Lexicon({word: 10**6 // (rank + 30) for rank, word in enumerate(words)})
 
 
+def _open(settings: EncoderSettings) -> Encoder:
+    if not is_compact(settings.name):
+        refuse_bundle(settings.name)
+        return sentence_encoder(settings)
+    if settings.level == "word":
+        raise ModsiftError(f"{settings.name} gives no vector for a word. Set its level to sentence.")
+    return frozen_encoder(settings.name)
+
+
+def _halves(outputs: Dense, width: int) -> Dense:
+    """Return a compact model's means of four layers in the form that `SentenceVectors` gives."""
+    *middle, last = outputs[-4 * width :].reshape(4, width)
+    halves = np.stack([last, np.sum(middle, axis=0)])
+    return (halves / np.linalg.norm(halves, axis=1, keepdims=True)).reshape(1, -1)
+
+
 class Embedder:
     """From posts to embeddings. The lexicon undoes respellings, and the encoder reads each post's start."""
 
@@ -66,11 +84,14 @@ class Embedder:
 
     @classmethod
     def named(cls, settings: EncoderSettings) -> "Embedder":
-        encoder = sentence_encoder(settings)
+        encoder = _open(settings)
         return cls(encoder, own_words(encoder.pieces.commonest(LEXICON_PIECES)), settings.level)._shared()
 
     def encode(self, texts: Sequence[str]) -> list[Dense]:
         plain = self.lexicon.restore(unescape(texts))
+        table = self.encoder.embeddings
+        if table:
+            return [_halves(each, len(table.mean)) for each in self.encoder.first(Reader()(plain))]
         # A view would keep its whole batch in memory.
         return [each[:MAX_WORDS].copy() for each in self.encoder.first(plain)]
 
