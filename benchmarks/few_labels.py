@@ -1,27 +1,23 @@
-"""What `modsift.train` makes of 50 to a few thousand labels, beside plain regressions and SetFit."""
+"""What `modsift.train` makes of 50 to a few thousand labels, beside other methods and none."""
 
 import argparse
 import warnings
 from collections.abc import Callable
-from functools import cache, partial
-from itertools import compress
-from pathlib import Path
+from functools import partial
+from itertools import compress, product
 from random import Random
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from transformers import AutoModel, AutoTokenizer
 
 import modsift
 from modsift.core.arrays import Floats
-from modsift.core.cache import cache_folder, remembered
+from modsift.core.builtin import BUILTIN
+from modsift.core.cache import cache_folder
 from modsift.data.catalog.corpora import CORPORA
 from modsift.data.split import TEST, TRAIN, VALIDATION
 from modsift.encoders.frozen_encoder import vector_cache
@@ -32,39 +28,15 @@ from samples import ENGLISH, OTHER_LANGUAGES, Sample, balanced, held_out, rows_o
 
 FEW = (*ENGLISH, *OTHER_LANGUAGES, "covid-constraint", "youtube-spam")
 THOUSANDS = {"gahd": 3000, "told-br": 3000, "korean-hate": 3000}
+HARD = [("olid", 200), ("told-br", 200), ("told-br", 3000)]
 SIZES, DRAWS, ROWS, SETFIT_STEPS = (50, 200), 5, 400, 32
 PEER, VECTORS = ENCODERS["multilingual"], cache_folder() / "benchmarks"
 
-Method = Callable[[Sample, list[str]], Floats]
+Method = Callable[[Sample, list[str], str], Floats]
+"""From labelled rows, other texts and their language to the scores of those texts."""
 
 
-@cache
-def _peer() -> Callable[[list[str]], list[Floats]]:
-    tokeniser, encoder = AutoTokenizer.from_pretrained(PEER), AutoModel.from_pretrained(PEER)
-
-    def encode(texts: list[str]) -> list[Floats]:
-        inputs = tokeniser(texts, padding=True, truncation=True, max_length=128, return_tensors="pt")
-        with torch.no_grad():
-            layers, mask = encoder(**inputs, output_hidden_states=True).hidden_states, inputs.attention_mask
-        return list(
-            (torch.cat([layers[8], layers[12]], 2) * mask[..., None]).sum(1).div(mask.sum(1)[:, None]).numpy()
-        )
-
-    return lambda texts: [each for at in range(0, len(texts), 16) for each in encode(texts[at : at + 16])]
-
-
-def minilm(sample: Sample, texts: list[str]) -> Floats:
-    """A regression on the last layer and the one at two thirds, with its strength cross-validated."""
-    train, test = (
-        np.array(remembered(VECTORS / "peer.sqlite", each, _peer()), dtype=np.float32)
-        for each in (sample.texts, texts)
-    )
-    steps = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-    search = GridSearchCV(steps, {"logisticregression__C": [0.001, 0.01, 1]}, scoring="roc_auc")
-    return search.fit(train, sample.harmful).predict_proba(test)[:, 1]
-
-
-def tf_idf(sample: Sample, texts: list[str]) -> Floats:
+def tf_idf(sample: Sample, texts: list[str], language: str) -> Floats:
     terms = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
     regression = LogisticRegression(class_weight="balanced", solver="liblinear")
     search = GridSearchCV(regression, {"C": [1, 3, 10]}, scoring="roc_auc")
@@ -73,7 +45,7 @@ def tf_idf(sample: Sample, texts: list[str]) -> Floats:
     )[:, 1]
 
 
-def setfit(sample: Sample, texts: list[str]) -> Floats:
+def setfit(sample: Sample, texts: list[str], language: str) -> Floats:
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
@@ -89,32 +61,38 @@ def setfit(sample: Sample, texts: list[str]) -> Floats:
     return model.predict_proba(texts, as_numpy=True)[:, 1]
 
 
-def trained(sample: Sample, language: str = "en", prior: str | None = None) -> modsift.Model:
+def trained(sample: Sample, language: str) -> modsift.Model:
     with warnings.catch_warnings(action="ignore"):
-        return modsift.train(
-            sample.frame(), positive=["flagged"], language=language, model="frozen", settings={"prior": prior}
-        )
+        return modsift.train(sample.frame(), positive=["flagged"], language=language)
+
+
+def frozen(sample: Sample, texts: list[str], language: str) -> Floats:
+    return trained(sample, language).predict_proba(texts)[:, 1]
 
 
 def few(
     methods: dict[str, Method], split: str, sizes: tuple[int, ...], draws: int, corpora: tuple[str, ...]
 ) -> None:
-    print(f"\n| AUROC | Labels | {' | '.join(methods)} |\n|---|--:|{'--:|' * len(methods)}")
-    for size in sizes:
-        found = []
-        for corpus in corpora:
-            (texts, harmful), samples = (
-                held_out(corpus, split, ROWS),
-                [balanced(corpus, size, k) for k in range(draws)],
-            )
-            found.append(
-                [
-                    np.mean([roc_auc_score(harmful, method(each, texts)) for each in samples])
-                    for method in methods.values()
-                ]
-            )
-            print(f"| {corpus} | {size} | {' | '.join(f'{each:.3f}' for each in found[-1])} |", flush=True)
-        print(f"| **Mean** | {size} | {' | '.join(f'**{each:.3f}**' for each in np.mean(found, axis=0))} |")
+    """Each method's cell has its mean AUROC with each number of labels."""
+    builtin, found = modsift.load(BUILTIN), []
+    labels = " / ".join(map(str, sizes))
+    print(f"\n| AUROC, with {labels} labels | `builtin`, with none | {' | '.join(methods)} |")
+    print(f"|---|--:|{'--:|' * len(methods)}")
+
+    def show(name: str, areas: Floats) -> None:
+        by_method = [areas[:1], *areas[1:].reshape(len(methods), len(sizes))]
+        cells = (" / ".join(f"{each:.3f}" for each in cell) for cell in by_method)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+    for corpus in corpora:
+        (texts, harmful), language = held_out(corpus, split, ROWS), CORPORA[corpus].language
+        areas = [roc_auc_score(harmful, builtin.predict_proba(texts)[:, builtin.labels.index("toxicity")])]
+        for method, size in product(methods.values(), sizes):
+            scores = (method(balanced(corpus, size, draw), texts, language) for draw in range(draws))
+            areas.append(np.mean([roc_auc_score(harmful, each) for each in scores]))
+        found.append(areas)
+        show(corpus, np.array(areas))
+    show("**Mean**", np.mean(found, axis=0))
 
 
 def thousands(split: str) -> None:
@@ -123,16 +101,17 @@ def thousands(split: str) -> None:
     for corpus, size, rows in [*((*each, 1000) for each in THOUSANDS.items()), ("told-br", tenth, 2100)]:
         sample, (texts, harmful) = Sample.of(rows_of(corpus, TRAIN)[:size]), held_out(corpus, split, rows)
         flags = (
-            tf_idf(sample, texts) >= 0.5,
+            tf_idf(sample, texts, CORPORA[corpus].language) >= 0.5,
             np.equal(trained(sample, CORPORA[corpus].language).predict(texts), "flagged"),
         )
         cells = (f"{f1_score(harmful, each, average='macro'):.3f}" for each in flags)
         print(f"| {corpus} | {size:,} | {' | '.join(cells)} |", flush=True)
 
 
-def hard_text(split: str) -> None:
+def hard_text(split: str, cases: list[tuple[str, int]]) -> None:
     print("\n| Corpus | Labels | Recall | With a typo in every word | False positives | In 5 kB |")
-    for corpus, size in (("olid", 200), ("told-br", 200), ("told-br", 3000)):
+    print("|---|--:|--:|--:|--:|--:|")
+    for corpus, size in cases:
         model = trained(Sample.of(rows_of(corpus, TRAIN)[:size]), CORPORA[corpus].language)
         (texts, harmful), random = held_out(corpus, split, ROWS), Random(0)
         bad, fine = list(compress(texts, harmful)), list(compress(texts, ~harmful))
@@ -145,23 +124,25 @@ def hard_text(split: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("table", choices=["few", "thousands", "setfit", "hard-text"])
-    parser.add_argument("--prior", type=Path, help="The general model's folder.")
     parser.add_argument("--split", choices=[TEST, VALIDATION], default=TEST)
+    parser.add_argument("--draws", type=int, default=DRAWS)
     options = parser.parse_args()
-
-    def frozen(prior: Path | None) -> Method:
-        return lambda sample, texts: trained(sample, prior=str(prior) if prior else None).predict_proba(
-            texts
-        )[:, 1]
-
-    ours = {"`frozen`": frozen(None)} | ({"with the prior": frozen(options.prior)} if options.prior else {})
     with vector_cache(VECTORS):
         if options.table == "few":
-            few({"Character TF-IDF": tf_idf, "MiniLM": minilm, **ours}, options.split, SIZES, DRAWS, FEW)
+            few({"Character TF-IDF": tf_idf, "`frozen`": frozen}, options.split, SIZES, options.draws, FEW)
+            hard_text(options.split, HARD[:1])
         elif options.table == "setfit":
-            few({"SetFit": setfit, **ours}, options.split, SIZES[:1], 1, (*ENGLISH, *OTHER_LANGUAGES))
+            few(
+                {"SetFit": setfit, "`frozen`": frozen},
+                options.split,
+                SIZES[:1],
+                1,
+                (*ENGLISH, *OTHER_LANGUAGES),
+            )
+        elif options.table == "thousands":
+            thousands(options.split)
         else:
-            (thousands if options.table == "thousands" else hard_text)(options.split)
+            hard_text(options.split, HARD)
 
 
 if __name__ == "__main__":
