@@ -21,7 +21,8 @@ from modsift.data.space import FLAGGED
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION
 from modsift.data.table import Table
 from modsift.encoders.frozen_encoder import vector_cache
-from samples import held_out, rows_of
+from modsift.models.families import default_model
+from samples import held_out, rows_of, unseen_by
 
 NAMES = ("davidson", "olid", "edos", "told-br", "sms-spam", "clickbait")
 SIZES, SEEDS, POOL, UNSEEN = (200, 3000), 5, 4500, 2000
@@ -48,9 +49,8 @@ def runs(corpus: str, options: argparse.Namespace) -> Iterator[dict[str, object]
     own = float(np.mean([row.labels == [FLAGGED] for row in rows_of(corpus, TRAIN)]))
     shares = {"1%": 0.01, "3%": 0.03, OWN: own}
     for size, seed in product(SIZES, range(SEEDS)):
-        trained = fit_table(
-            export(corpus, size, seed, options.balanced), options.model, {}, CORPORA[corpus].language
-        )
+        family, table = options.model or default_model(size)[0], export(corpus, size, seed, options.balanced)
+        trained = fit_table(table, family, unseen_by(family, corpus), CORPORA[corpus].language)
         unstated = calibrated(trained, DecisionSettings()).judge(texts)
         for name, share in shares.items():
             weights = with_share(np.ones(len(texts)), harmful, share)

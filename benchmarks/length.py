@@ -20,7 +20,7 @@ from modsift.data.split import TEST, VALIDATION
 from modsift.encoders.frozen_encoder import vector_cache
 from modsift.models.families import DEFAULT_FAMILIES
 from modsift.workspace.template import TEMPLATE
-from samples import held_out
+from samples import held_out, unseen_by
 
 LABELS, DRAWS = 4000, 200
 PREVALENCES = {"davidson": 0.83, "olid": None, "told-br": None}
@@ -75,7 +75,9 @@ def main() -> None:
                 warnings.catch_warnings(action="ignore"),
                 vector_cache(cache_folder() / "benchmarks" / corpus),
             ):
-                trained = fit_table(export(corpus, LABELS, 0, False), family, {}, language)
+                trained = fit_table(
+                    export(corpus, LABELS, 0, False), family, unseen_by(family, corpus), language
+                )
                 model = calibrated(trained, DecisionSettings(prevalence=PREVALENCES[corpus]))
                 cells = padding(model, texts, harmful.tolist(), polite), removals(model, texts)
             print(f"| {corpus} | `{family}` | {' | '.join(cells)} |", flush=True)

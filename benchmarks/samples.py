@@ -12,6 +12,7 @@ from modsift.data.catalog.corpora import CORPORA
 from modsift.data.rows import Row
 from modsift.data.space import FLAGGED, OK
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares, assign_splits
+from modsift.features.settings import FROZEN_ENCODER
 
 ENGLISH, OTHER_LANGUAGES = ("olid", "ethos", "ucc"), ("told-br", "spanish-gold", "korean-hate")
 """Neither the general model nor its teacher trained on these."""
@@ -36,6 +37,12 @@ def rows_of(corpus: str, *splits: str) -> list[Row]:
     rows = list({row.key: row for row in placed if row.split in splits}.values())
     Random(0).shuffle(rows)
     return rows
+
+
+def unseen_by(family: str, corpus: str) -> dict[str, object]:
+    """Return settings with which a family may be tuned on a corpus's train split, which builtin may know."""
+    is_known = family == "frozen" and corpus in CORPORA["general"].parts
+    return {"encoder": FROZEN_ENCODER, "prior": None} if is_known else {}
 
 
 def held_out(corpus: str, split: str, most: int) -> Sample:
