@@ -100,6 +100,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
     """Train a model, and score the held-out rows from which any thresholds can then be chosen."""
     rule = DecisionRule(data.space, DecisionSettings(harmless=harmless))
     knows_harm = rule.knows_harm  # a misspelt class should not wait for the training
+    data = replace(data, harmless=rule.harmless)
     if settings.needs == "teachers" and not settings.learns_from() and len(data.others) > 1:
         data = _with_best_teacher(data)
     if outside := settings.outside_model():

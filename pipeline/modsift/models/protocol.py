@@ -140,6 +140,8 @@ class TrainingData:
     """The model from outside the dataset that the settings name."""
     stream: Stream | None = None
     """If `train` is a sample, the other training rows, for a family whose settings have `streams`."""
+    harmless: int | None = None
+    """The position of the class that calls for no action, if the labels have one."""
 
 
 @dataclass(frozen=True)
@@ -190,6 +192,9 @@ class Member(Protocol):
 
     @property
     def classifier(self) -> "BaseClassifier": ...
+
+    @property
+    def labels(self) -> list[str]: ...
 
     @property
     def started_from(self) -> list[str]: ...

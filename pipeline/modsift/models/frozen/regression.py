@@ -29,11 +29,16 @@ def as_logits(sums: NDArray[np.floating], space: LabelSpace) -> Floats:
 
 
 def fit_regression(
-    dense: NDArray[np.float32], sparse: csr_array, y_true: Targets, weights: Floats, space: LabelSpace
+    dense: NDArray[np.float32],
+    sparse: csr_array,
+    y_true: Targets,
+    weights: Floats,
+    space: LabelSpace,
+    offsets: Floats | float = 0,
 ) -> Weights:
     """Return the likeliest weights under a standard normal prior, so a feature's scale is its freedom.
 
-    `weights` says how much each cell of `y_true` counts.
+    `weights` says how much each cell of `y_true` counts. `offsets` are added to the logits.
     """
     targets, weights = y_true[:, space.decided], weights[:, space.decided]
     cut, width = dense.shape[1], dense.shape[1] + sparse.shape[1]
@@ -44,7 +49,7 @@ def fit_regression(
 
     def loss(values: Floats) -> tuple[float, Floats]:
         each = unpacked(values)
-        logits = (dense @ each.dense + sparse @ each.sparse + each.bias).astype(np.float64)
+        logits = (dense @ each.dense + sparse @ each.sparse + each.bias).astype(np.float64) + offsets
         if space.task == "multiclass":
             logs = log_softmax(logits, axis=1)
             cost, scores = -(weights * targets * logs).sum(), np.exp(logs)

@@ -18,6 +18,7 @@ from modsift.models.calibration import calibrate, fit_calibration, logarithm
 from modsift.models.folds import assign_folds, held_out
 from modsift.models.frozen.english import english_lexicon
 from modsift.models.frozen.model import TERMS, Classifier, Head, Inputs, Settings, tokens
+from modsift.models.frozen.offsets import Offsets
 from modsift.models.frozen.regression import fit_regression
 from modsift.models.linear.model import Features as Terms
 from modsift.models.protocol import Fitted, Labelled, TrainingData
@@ -54,6 +55,8 @@ class Problem:
     inputs: Inputs
     rows: Labelled
     space: LabelSpace
+    offsets: Offsets | None = None
+    """None without a prior."""
 
     def fit(self, at: Rows, mix: Mix) -> Head:
         """Fit on some rows. The means, spreads and frequencies are theirs too."""
@@ -70,14 +73,21 @@ class Problem:
         holding = np.bincount(inputs.counts.indices, minlength=inputs.counts.shape[1])
         idf, stretch = smooth_idf(holding, len(at)) * (holding > 0), np.float32(np.sqrt(mix.terms))
         (used,) = holding.nonzero()
+        centred, counted = inputs.dense - mean, np.where(self.rows.known[at], weights[:, None], 0.0)
+        expected = np.zeros((len(mean), len(self.space.decided)), dtype=np.float32)
+        if self.offsets:
+            odds = centred[:, kinds == "prior"]
+            expected[kinds == "prior"] = self.offsets.fit(odds, self.rows.targets[at], counted)
         found = fit_regression(
-            (inputs.dense - mean) * scale,
+            centred * scale,
             inputs.tf_idf(idf)[:, used] * stretch,
             self.rows.targets[at],
-            np.where(self.rows.known[at], weights[:, None], 0.0),
+            counted,
             self.space,
+            (centred @ expected).astype(np.float64),
         )
-        dense, terms = found.dense * scale[:, None], np.zeros((len(idf), len(found.bias)), dtype=np.float32)
+        dense = found.dense * scale[:, None] + expected
+        terms = np.zeros((len(idf), len(found.bias)), dtype=np.float32)
         terms[used] = found.sparse * stretch
         return Head(dense, terms, found.bias - mean.astype(np.float64) @ dense, idf)
 
@@ -184,9 +194,13 @@ def fit(settings: Settings, data: TrainingData) -> Fitted:
     rows = _labelled_rows(settings, data)
     classifier = _without_head(settings, data, rows)
     inputs = classifier.inputs(list(rows.texts))
+    scored = data.prior.labels if data.prior else []
     if settings.reads_own_scores:
-        inputs = inputs.with_own_scores(len(scored_labels(settings.encoder)))
-    problem = Problem(inputs, rows, data.space)
+        scored = scored_labels(settings.encoder)
+        inputs = inputs.with_own_scores(len(scored))
+    problem = Problem(
+        inputs, rows, data.space, Offsets(data.space, data.harmless, scored) if scored else None
+    )
     every = np.arange(len(rows.targets))
     training, validation = np.split(every, [len(every) - len(data.validation.targets)])
     folds = _folds(rows) if settings.cross_validate else [(training, validation)]
