@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
+from typing import NoReturn
 
 import torch
 from sklearn.metrics import roc_auc_score
@@ -35,13 +36,18 @@ TASKS = ["olid", "ethos", "ucc", "youtube-spam", "sms-spam", "covid-constraint",
 TRAINING_ROWS, SCORED_ROWS, POSTS, SHOTS = 600, 500, 60, (0, 8)
 
 
+def unread() -> NoReturn:
+    raise AssertionError("A transformer reads no word vectors and no graph.")
+
+
 def fine_tuned(encoder: str, corpus: str) -> Iterator[float]:
     """Train with the default settings, and score the network before it is rounded."""
     rows = [*rows_of(corpus, TRAIN)[:TRAINING_ROWS], *rows_of(corpus, VALIDATION)[:20]]
     table = Table.from_rows(rows, CORPORA[corpus].space, {})
     table, tokeniser = tokenise(table, TextSettings(), CORPORA[corpus].language)
     settings = Settings(encoder=encoder)
-    network, pieces, *_ = fine_tune(settings, training_data(table, tokeniser, None, None, Compute()))
+    data = training_data(table, tokeniser, unread, unread, Compute())
+    network, pieces, *_ = fine_tune(settings, data)
     texts, harmful = held_out(corpus, VALIDATION, SCORED_ROWS)
     docs = Reader()(texts) if settings.reads_text else tokeniser.docs(texts)
     with torch.no_grad():

@@ -50,7 +50,7 @@ datasets:
     ingest: {catalog: told-br}
     models:
       <<: [*everywhere, *few-labels, *others]
-      transformer-0: &portuguese {family: transformer, dropout: 0.1, tune_embeddings: true}
+      transformer-0: &portuguese {family: transformer, encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2, dropout: 0.1, tune_embeddings: true}
       transformer-1: {<<: *portuguese, seed: 1}
       transformer-2: {<<: *portuguese, seed: 2}
       lgc-encoder-0: &encoder {family: lgc, encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2}

@@ -12,6 +12,7 @@ from modsift import ModsiftError
 from modsift.core.builtin import bundle_path
 from modsift.encoders.encoder import Encoder
 from modsift.encoders.networks import WithHead, open_compact
+from modsift.models.transformer.model import CompactSettings, Settings
 
 TEXTS = toy("binary", 20, 5)[0]
 
@@ -49,6 +50,12 @@ def test_it_reads_and_stores_as_its_start_does_and_outlives_it(start, tmp_path):
     assert loaded.classifier.encoder.pieces.longest == 32
     np.testing.assert_array_equal(loaded.predict_proba(TEXTS), model.predict_proba(TEXTS))
     assert toy_accuracy(loaded) > 0.9
+
+
+def test_a_transformer_starts_from_the_built_in_model_and_a_compact_one_does_not():
+    assert (Settings().watch(), Settings().reads_text) == ("builtin", True)
+    assert not Settings(encoder=unigram_encoder()).reads_text
+    assert CompactSettings().watch() is None
 
 
 def test_the_head_begins_with_what_its_start_knows(start):

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, Self, cast
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from modsift.core.arrays import Floats, Scores
+from modsift.core.builtin import BUILTIN
 from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
 from modsift.encoders.encoder import Encoder
@@ -26,7 +27,7 @@ from modsift.text.vocabulary import Docs
 
 
 class Settings(WithEncoder, NeuralSettings):
-    encoder: str = ENCODERS["multilingual"]
+    encoder: str = BUILTIN
     layers: PositiveInt | None = None
     """Only the first of the encoder's layers are kept, which shortens training and scoring alike."""
     frozen_layers: NonNegativeInt = 0
@@ -43,8 +44,8 @@ class Settings(WithEncoder, NeuralSettings):
     weight_decay: NonNegativeFloat = 0.01
     within: dict[str, str] = {}
     """For a label that only texts with another label have, that other one."""
-    raw_text: bool = False
-    """Whether it reads texts, and not the dataset's tokens. By default, it does if its encoder did."""
+    raw_text: bool | None = None
+    """Whether it reads texts, and not the dataset's tokens. By default, it does if its encoder is compact."""
 
     @model_validator(mode="before")
     @classmethod
@@ -56,13 +57,14 @@ class Settings(WithEncoder, NeuralSettings):
 
     @property
     def reads_text(self) -> bool:  # type: ignore[override]
-        return self.raw_text
+        return bool(self.raw_text)
 
 
 class CompactSettings(Settings):
     slow: ClassVar[bool] = True
     parts_from: ClassVar[int] = 98
 
+    encoder: str = ENCODERS["multilingual"]
     layers: PositiveInt | None = 9
     """Multilingual MiniLM's last three serve its paraphrases, and tell no more of abuse."""
     frozen_layers: NonNegativeInt = 2
