@@ -10,9 +10,9 @@ from sklearn.metrics import roc_auc_score
 
 import modsift
 from builtin import header, line
+from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.data.catalog import general
 from modsift.data.split import TEST
-from modsift.models.settings import BUILTIN, bundle_path
 from modsift.workspace.layout import Layout
 from workspace import labelled
 

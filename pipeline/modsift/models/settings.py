@@ -4,8 +4,6 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from modsift.core.builtin import BUILTIN as BUILTIN
-from modsift.core.builtin import bundle_path as bundle_path
 from modsift.core.settings import Seed, Settings, Share
 
 Needs = Literal["tokens", "vectors", "graph", "members", "teachers"]
