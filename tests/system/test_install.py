@@ -50,11 +50,20 @@ def offline(venv, tmp_path):
     assert list(home.iterdir()) == []
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_serves_loads_and_predicts(source, wheel, venv, offline, tmp_path):
-    if source == "git" and not (ROOT / ".git").exists():
+@pytest.fixture
+def git_url(tmp_path_factory):
+    """What is committed, in a repository of its own: pip's clone of a shallow checkout never ends."""
+    if not (ROOT / ".git").exists():
         pytest.skip("A source archive has no repository.")
-    pip(venv, f"--no-deps --force-reinstall '{wheel if source == 'wheel' else f'git+{ROOT.as_uri()}'}'")
+    folder = tmp_path_factory.mktemp("repository")
+    commit = "git init && git add -A && git -c user.name=test -c user.email=test@localhost commit -m all"
+    run(f"git -C '{ROOT}' archive HEAD | tar -x && {commit}", folder, environment(folder))
+    return f"git+{folder.as_uri()}"
+
+
+@pytest.mark.parametrize("source", ["wheel", "git_url"])
+def test_it_serves_loads_and_predicts(source, request, venv, offline, tmp_path):
+    pip(venv, f"--no-deps --force-reinstall '{request.getfixturevalue(source)}'")
 
     with serving(None, tmp_path, **offline) as server, perspective(server.url) as client:
         body = {"comment": {"text": RUDE}, "requestedAttributes": {name: {} for name in SIX}}
