@@ -1,14 +1,17 @@
 """frozen with its defaults: the built-in model's encoder and scores, and the English lexicon."""
 
+from functools import cache
 from random import Random
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import modsift
 from helpers import ROOT, SAMPLE, fit, toy, trained
 from modsift.encoders.encoder import Encoder
+from modsift.encoders.frozen_encoder import vector_cache
 from modsift.encoders.pieces import Reader
 from modsift.models.frozen.english import english_lexicon, fit_english
 from modsift.text.respelling import KINDS, respell
@@ -32,6 +35,66 @@ def test_one_pass_and_one_copy_of_the_encoder_give_the_vectors_and_the_scores(tm
     monkeypatch.setattr(Encoder, "mean", lambda self, docs: passes.append(docs) or mean(self, docs))
     loaded.predict_proba(texts)
     assert passes == [["you are a complete idiot", "thanks!"]]
+
+
+@pytest.fixture(scope="module")
+def _remembering(tmp_path_factory):
+    """Each text of the sample is encoded once."""
+    with vector_cache(tmp_path_factory.mktemp("vectors")):
+        yield
+
+
+@cache
+def toxicity():
+    return pd.Series(modsift.load("builtin").predict_proba(COMMENTS["text"])[:, 0])
+
+
+def drawn(rude, fine, seed=0):
+    """Return some rows of the sample, and the others."""
+    kinds = {"rude": rude, "ok": fine}
+    rows = pd.concat(COMMENTS[COMMENTS["label"] == k].sample(n, random_state=seed) for k, n in kinds.items())
+    return rows[["text", "label"]], COMMENTS.drop(rows.index)
+
+
+def loss_against_builtin(model, label, rest):
+    """Return by how much the model's AUROC for rude comments is lower."""
+    scores, rude = model.predict_proba(rest["text"])[:, model.labels.index(label)], rest["label"] == "rude"
+    return roc_auc_score(rude, toxicity()[rest.index]) - roc_auc_score(rude, scores)
+
+
+@pytest.mark.usefixtures("_remembering")
+@pytest.mark.parametrize(("rude", "fine", "seed"), [(5, 5, 0), (5, 5, 1), (10, 10, 2), (6, 194, 3)])
+def test_few_labels_do_not_make_it_worse_than_the_built_in_model(rude, fine, seed):
+    rows, rest = drawn(rude, fine, seed)
+    model = modsift.train(rows, positive="rude")
+    assert loss_against_builtin(model, "flagged", rest) < 0.01
+    actions = pd.Series(model.actions(rest["text"]), rest.index)
+    assert "remove" not in set(actions)
+    assert (actions[rest["label"] == "ok"] == "allow").mean() > 0.8
+    assert (actions[rest["label"] == "rude"] == "review").mean() > 0.5
+
+
+@pytest.mark.usefixtures("_remembering")
+def test_the_harmless_class_may_come_second():
+    rows, rest = drawn(5, 5)
+    model = modsift.train(rows.replace({"label": {"rude": "first", "ok": "second"}}), harmless="second")
+    assert model.labels == ["first", "second"]
+    assert loss_against_builtin(model, "first", rest) < 0.01
+
+
+@pytest.mark.usefixtures("_remembering")
+@pytest.mark.filterwarnings("ignore:The marker")
+@pytest.mark.parametrize("options", [{"label": "kind", "harmless": "ok"}, {"label": ["rude", "spam"]}])
+def test_one_label_starts_from_it_while_another_learns_a_rule_that_is_not_about_abuse(options):
+    (rows, rest), offer = drawn(8, 16), " Use my discount code at www.shop.example"
+    rows = rows.assign(rude=rows["label"] == "rude", spam=np.arange(len(rows)) >= 16)
+    rows = rows.assign(kind=rows["label"].mask(rows["spam"], "spam")).drop(columns="label")
+    rows.loc[rows["spam"], "text"] += offer
+    model = modsift.train(rows, **options)
+    assert loss_against_builtin(model, "rude", rest) < 0.01
+    texts = [*rest["text"][:60], *(rest["text"][60:80] + offer)]
+    scores = model.predict_proba(texts)[:, model.labels.index("spam")]
+    assert roc_auc_score(np.arange(80) >= 60, scores) > 0.9
 
 
 def test_another_encoder_has_the_built_in_model_as_its_prior():

@@ -32,8 +32,10 @@ Folds = list[tuple[Rows, Rows]]
 _FOLDS = 5
 _MIN_GAIN = 2
 """The nats by which a change must beat the settings before it. With few labels, most that win are lucky."""
-_CHANGES = {"terms": (4, 4), "vectors": (4, 4), "form": (10,), "prior": (8,)}
+_CHANGES = {"terms": (4, 4), "vectors": (4, 4), "form": (10,), "prior": (12,)}
 """Each setting is multiplied by these in turn, for as long as that helps, and else divided by the first."""
+_TUNED_LAYERS = (0.2, 0.4, 0.6, 2.8)
+"""The relative variance of a fine-tuned encoder's four layers, of which the last tells the most."""
 _BORROWED = (0.1, 0.5)
 _SHARES, _MIN_ROWS = (1 / 8, 1 / 4, 1 / 2), 8
 _MANY_ROWS = 1000
@@ -46,8 +48,13 @@ class Mix(NamedTuple):
     vectors: float = 1.5
     terms: float = 1.5
     form: float = 0.1
-    prior: float = 0.6
+    prior: float = 0.05
+    """Around the offsets."""
     borrowed: float = 0
+
+
+_BESIDE_OFFSETS = Mix(vectors=1, terms=3)
+"""A prior has much of what the vectors say, and nothing of a community's own words."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,8 @@ class Problem:
     space: LabelSpace
     offsets: Offsets | None = None
     """None without a prior."""
+    layers: tuple[float, ...] = (1,)
+    """The relative variance of each equal part of the vectors."""
 
     def fit(self, at: Rows, mix: Mix) -> Head:
         """Fit on some rows. The means, spreads and frequencies are theirs too."""
@@ -70,6 +79,7 @@ class Problem:
         for name in inputs.widths:
             columns = kinds == name
             scale[columns] = np.sqrt(getattr(mix, name) / columns.sum()) / spread[columns]
+        scale[kinds == "vectors"] *= np.sqrt(self.layers).repeat(inputs.widths["vectors"] // len(self.layers))
         holding = np.bincount(inputs.counts.indices, minlength=inputs.counts.shape[1])
         idf, stretch = smooth_idf(holding, len(at)) * (holding > 0), np.float32(np.sqrt(mix.terms))
         (used,) = holding.nonzero()
@@ -128,7 +138,8 @@ def _auroc(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
 
 def _search(problem: Problem, folds: Folds, judged: Labelled) -> tuple[Mix, Scores]:
     """Return the settings with the likeliest held-out labels, changing one at a time, and their scores."""
-    best, scores = Mix(), problem.scores(folds, Mix())
+    best = _BESIDE_OFFSETS if problem.offsets else Mix()
+    scores = problem.scores(folds, best)
     merit = _log_likelihood(scores, judged, problem.space)
 
     def improves(**changes: float) -> bool:
@@ -184,6 +195,15 @@ def _without_head(settings: Settings, data: TrainingData, rows: Labelled) -> Cla
     return Classifier(data.space, reader, encoder, prior=data.prior, terms=terms)
 
 
+def _problem(settings: Settings, data: TrainingData, rows: Labelled, inputs: Inputs) -> Problem:
+    if settings.reads_own_scores:
+        offsets = Offsets(data.space, data.harmless, scored_labels(settings.encoder))
+        return Problem(inputs.with_own_scores(len(offsets.scored)), rows, data.space, offsets, _TUNED_LAYERS)
+    if data.prior:
+        return Problem(inputs, rows, data.space, Offsets(data.space, data.harmless, data.prior.labels))
+    return Problem(inputs, rows, data.space)
+
+
 def _on_borrowing(borrowed: int, weight: float) -> str:
     if weight:
         return f"Kept {borrowed:,} borrowed rows, each counting {weight:g} of the dataset's own."
@@ -193,14 +213,7 @@ def _on_borrowing(borrowed: int, weight: float) -> str:
 def fit(settings: Settings, data: TrainingData) -> Fitted:
     rows = _labelled_rows(settings, data)
     classifier = _without_head(settings, data, rows)
-    inputs = classifier.inputs(list(rows.texts))
-    scored = data.prior.labels if data.prior else []
-    if settings.reads_own_scores:
-        scored = scored_labels(settings.encoder)
-        inputs = inputs.with_own_scores(len(scored))
-    problem = Problem(
-        inputs, rows, data.space, Offsets(data.space, data.harmless, scored) if scored else None
-    )
+    problem = _problem(settings, data, rows, classifier.inputs(list(rows.texts)))
     every = np.arange(len(rows.targets))
     training, validation = np.split(every, [len(every) - len(data.validation.targets)])
     folds = _folds(rows) if settings.cross_validate else [(training, validation)]
