@@ -44,6 +44,7 @@ builtin: install
 	cd build/builtin && { grep -q 'catalog: general' params.yaml || modsift dataset add general; }
 	cd build/builtin && modsift run calibrate@general-transformer
 	python benchmarks/ship_builtin.py build/builtin
+	python -m modsift.models.frozen.english
 
 # glibc keeps the memory that each training step frees, which saves up to a fifth of fine-tuning's time.
 papers builtin: export MALLOC_MMAP_MAX_ := 0

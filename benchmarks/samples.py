@@ -15,7 +15,7 @@ from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares, assig
 from modsift.features.settings import FROZEN_ENCODER
 
 ENGLISH, OTHER_LANGUAGES = ("olid", "ethos", "ucc"), ("told-br", "spanish-gold", "korean-hate")
-"""Neither the general model nor its teacher trained on these."""
+"""Neither the built-in model nor its teacher trained on these."""
 
 
 class Sample(NamedTuple):

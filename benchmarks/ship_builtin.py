@@ -22,7 +22,7 @@ QUALITY = f"""## Quality for each label and language
 Each cell is the AUROC on test rows of the corpora that taught the model, with the number of rows that have
 the label. Expect less on your own comments. A cell is empty where under {FEWEST} rows have the label, or lack
 it. In English, the labels are partly the teacher's, so those figures are partly agreement with it. Of the
-other languages that it reads, only Spanish has been measured. `benchmarks/few-labels.md` has that figure, and
+other languages that it reads, only Spanish has been measured. `benchmarks/builtin.md` has that figure, and
 those for communities that it has not seen.
 """
 LICENCE = """## Licence of the weights

@@ -98,7 +98,7 @@ sys.meta_path.insert(0, Absent())
 
 
 def test_the_base_install_scores_every_family_as_recorded_and_names_its_extras():
-    bundles = [f"format-4/{each}" for each in FAMILIES] + ["format-3/gcn-onnx"]
+    bundles = [f"format-{5 if each == 'compact' else 4}/{each}" for each in FAMILIES] + ["format-3/gcn-onnx"]
     bundles += [f"format-1/{each}" for each in ("linear", "gcn", "lgc")]
     code = f"""
 import json, pathlib, numpy, modsift, modsift.cli
