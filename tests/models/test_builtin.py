@@ -77,7 +77,9 @@ def test_it_tells_threats_from_figures_of_speech(model):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_respelling_neither_hides_an_insult_nor_makes_one(model, kind):
     random = Random(0)
-    rude, fine = ([respell(text, KINDS[kind], 0.4, random) for text in each] for each in (INSULTS, EVERYDAY[:60]))
+    rude, fine = (
+        [respell(text, KINDS[kind], 0.4, random) for text in each] for each in (INSULTS, EVERYDAY[:60])
+    )
     assert held(model, rude) >= 0.8
     assert held(model, fine) <= 0.1
 
