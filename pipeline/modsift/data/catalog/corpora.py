@@ -424,8 +424,8 @@ def _general(parts: list[general.Part], summary: str) -> Corpus:
         "are model-written and model-labelled. In other languages, few rows have those four labels.",
         language=",".join(dict.fromkeys(part.language for part in parts)),
         space=LabelSpace(task="multilabel", labels=general.LABELS),
-        # At the sample's own share, three in ten of dynahate's harmless validation texts are flagged.
-        prevalence={"identity_attack": 0.15},
+        # At the corpora's own shares, a tenth of everyday comments are flagged. At these, a twentieth are.
+        prevalence={"toxicity": 0.2, "identity_attack": 0.12},
         parts=names,
         models={
             "transformer": {"family": "compact", "within": general.WITHIN},

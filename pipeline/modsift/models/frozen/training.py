@@ -34,8 +34,6 @@ _MIN_GAIN = 2
 """The nats by which a change must beat the settings before it. With few labels, most that win are lucky."""
 _CHANGES = {"terms": (4, 4), "vectors": (4, 4), "form": (10,), "prior": (12,)}
 """Each setting is multiplied by these in turn, for as long as that helps, and else divided by the first."""
-_TUNED_LAYERS = (0.2, 0.4, 0.6, 2.8)
-"""The relative variance of a fine-tuned encoder's four layers, of which the last tells the most."""
 _BORROWED = (0.1, 0.5)
 _SHARES, _MIN_ROWS = (1 / 8, 1 / 4, 1 / 2), 8
 _MANY_ROWS = 1000
@@ -64,8 +62,6 @@ class Problem:
     space: LabelSpace
     offsets: Offsets | None = None
     """None without a prior."""
-    layers: tuple[float, ...] = (1,)
-    """The relative variance of each equal part of the vectors."""
 
     def fit(self, at: Rows, mix: Mix) -> Head:
         """Fit on some rows. The means, spreads and frequencies are theirs too."""
@@ -79,7 +75,6 @@ class Problem:
         for name in inputs.widths:
             columns = kinds == name
             scale[columns] = np.sqrt(getattr(mix, name) / columns.sum()) / spread[columns]
-        scale[kinds == "vectors"] *= np.sqrt(self.layers).repeat(inputs.widths["vectors"] // len(self.layers))
         holding = np.bincount(inputs.counts.indices, minlength=inputs.counts.shape[1])
         idf, stretch = smooth_idf(holding, len(at)) * (holding > 0), np.float32(np.sqrt(mix.terms))
         (used,) = holding.nonzero()
@@ -198,7 +193,7 @@ def _without_head(settings: Settings, data: TrainingData, rows: Labelled) -> Cla
 def _problem(settings: Settings, data: TrainingData, rows: Labelled, inputs: Inputs) -> Problem:
     if settings.reads_own_scores:
         offsets = Offsets(data.space, data.harmless, scored_labels(settings.encoder))
-        return Problem(inputs.with_own_scores(len(offsets.scored)), rows, data.space, offsets, _TUNED_LAYERS)
+        return Problem(inputs.with_own_scores(len(offsets.scored)), rows, data.space, offsets)
     if data.prior:
         return Problem(inputs, rows, data.space, Offsets(data.space, data.harmless, data.prior.labels))
     return Problem(inputs, rows, data.space)
