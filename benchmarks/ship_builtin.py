@@ -1,5 +1,6 @@
 """Copy a workspace's general model into the package, and add its quality by language to its card."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import chdir
@@ -52,7 +53,8 @@ def main() -> None:
     with chdir(sys.argv[1]):
         model = modsift.load(Layout("general").models / "transformer")
         table = "\n".join(by_language(model))
-    body = model.card.partition("\n")[2]
+    # Its advice on the workload is for a workspace's own traffic.
+    body = re.sub(r"\*\*The model sends .*\n\n", "", model.card.partition("\n")[2])
     card = f"# Model card: {BUILTIN}\n{body}\n{QUALITY}\n{table}\n\n{LICENCE}"
     replace(model, card=card).save(bundle_path(BUILTIN))
     print(f"{table}\n\nWrote {bundle_path(BUILTIN)}")

@@ -136,7 +136,7 @@ _RESPELLINGS: list[tuple[Kind, float]] = [
     *((_any_typo, share) for share in (0.15, 0.3, 0.5, 1, 1)),
     *((KINDS["digits"], share) for share in (0.15, 0.4)),
     (KINDS["repeated"], 0.25),
-    (KINDS["spaced"], 0.1),
+    *((KINDS["spaced"], share) for share in (0.1, 0.4)),
     (_dotted, 0.07),
     (_starred, 0.07),
 ]

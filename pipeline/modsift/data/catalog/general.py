@@ -55,7 +55,7 @@ _LISTED_PROFANITY = (0.25, 1.0)
 _PEOPLE = 0.6
 """Their share of a chance that the teacher gives too."""
 _HELD_OUT_ROWS = {VALIDATION: 150, GATE: 20, TEST: 300}
-_RESPELLED, _PADDED, _MILD = 0.12, 0.025, 0.12
+_RESPELLED, _PADDED, _MILD = 0.16, 0.025, 0.12
 _UNSPELLED = ("zh", "ja", "ko")
 
 
@@ -236,6 +236,8 @@ OPEN_PARTS = [
         "ur",
         longest=160,
     ),
+    # Without these, most unknown words in Latin letters would be in abuse, and Indian names would be flagged.
+    Part("roman-urdu", parsers.roman_urdu, {OK: _CLEAN}, 2200, "ur", longest=160),
     Part("korean-curse", parsers.korean_curse, {OK: {"toxicity": 0.1}, FLAGGED: _TOXIC}, 3000, "ko", 140),
 ]
 """These allow commercial use, with no share-alike."""
@@ -364,7 +366,7 @@ class Recipe:
         for language in self._languages.values():
             random, rows = Random(language.code), []
             neighbours = everyday if language.code == "en" and everyday else language.plain
-            for line, (text, kind) in enumerate(language.sentences(), start=1):
+            for line, (text, kind) in enumerate(language.sentences(neighbours), start=1):
                 if random.random() < 0.5:
                     text = " ".join(random.sample([text, random.choice(neighbours)], 2))
                 if random.random() < 0.3:

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -32,6 +32,7 @@ _LISTED = (
 )
 """The other lists are mostly of ordinary words, or on sex."""
 _WORD = re.compile(r"\w+")
+_ARTICLE = re.compile(r"^(?:an?|un[eo]?|eine?|ee?n|ett?) ")
 _ENGLISH_SENTENCES, _SENTENCES = 1100, 50
 """Of each kind. English is the language in which the encoder can learn grammar from so few."""
 
@@ -71,14 +72,28 @@ class Language:
         word = word.lower()
         return word in self.swear_words or any(each.lower().split()[-1] == word for each in self.insults)
 
-    def sentences(self) -> Iterator[tuple[str, str]]:
-        """Yield sentences, each with its kind: plain, excused, insult, rude, threat or swearing."""
+    def _addressed(self, remarks: Sequence[str], random: Random) -> Iterator[tuple[str, str]]:
+        """An insult that addresses someone counts whatever comes before it, even the words of an excuse."""
+        excuse = random.choice(self.excused).format(random.choice(self.others))
+        remark = random.choice([excuse, random.choice(remarks or self.plain)]).rstrip(".!?。")
+        form = random.choice(["{0}, {1}.", "{0}, {1}", "{0} {1}", "{1}, {0}"])
+        for names, kind in ((self.insults, "insult"), (self.others, "plain")):
+            nouns = [_ARTICLE.sub("", each) for each in names if _ARTICLE.match(each)]
+            yield form.format(remark, random.choice(nouns or names)), kind
+
+    def sentences(self, remarks: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+        """Yield sentences, each with its kind: plain, excused, insult, rude, threat or swearing.
+
+        `remarks` are real, harmless comments.
+        """
         random, count = Random(self.code), _ENGLISH_SENTENCES if self.code == "en" else _SENTENCES
         for number in range(count):
             call, insult = random.choice(self.calls), random.choice(self.insults)
             yield call.format(insult), "insult"
             yield call.format(random.choice(self.others)), "plain"
             yield random.choice(self.excused).format(insult), "excused"
+            if number % 2 == 0:
+                yield from self._addressed(remarks, random)
             if number % 4 == 0:
                 yield random.choice(self.rude), "rude"
                 yield random.choice(self.threats), "threat"

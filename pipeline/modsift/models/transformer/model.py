@@ -42,6 +42,11 @@ class Settings(WithEncoder, NeuralSettings):
     patience: NonNegativeInt = 0
     learning_rate: PositiveFloat = 0.0001
     weight_decay: NonNegativeFloat = 0.01
+    revert: Share = 0
+    """How far the encoder's weights go back to their start after training (WiSE-FT, Wortsman et al. 2022).
+
+    That restores some of what it knew of languages that the dataset lacks.
+    """
     within: dict[str, str] = {}
     """For a label that only texts with another label have, that other one."""
     raw_text: bool | None = None
@@ -66,8 +71,9 @@ class CompactSettings(Settings):
 
     encoder: str = ENCODERS["multilingual"]
     layers: PositiveInt | None = 9
-    """Multilingual MiniLM's last three serve its paraphrases, and tell no more of abuse."""
+    """With more, it would score under three times as fast as BERT."""
     frozen_layers: NonNegativeInt = 2
+    revert: Share = 0.2
     tune_embeddings: Literal[False] = False
     weights: Literal["int8"] = "int8"
     raw_text: Literal[True] = True

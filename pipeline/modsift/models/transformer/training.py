@@ -142,6 +142,8 @@ def fine_tune(settings: Settings, data: TrainingData) -> Tuned:
     batches = Rounds(_loader(settings, pieces, data.train, size), settings.seed)
     if start:
         start_head(network, *start.head(), batches.loader, data.space)
+    trained = [each for each in encoder.parameters() if each.requires_grad and settings.revert]
+    starts = [each.detach().clone() for each in trained]
     rounds = math.ceil(settings.epochs * batches.per_epoch)
     summary = train_network(
         Padded(network).train(),
@@ -152,6 +154,8 @@ def fine_tune(settings: Settings, data: TrainingData) -> Tuned:
         planned_steps=rounds * len(batches),
         epochs_per_check=min(batches.per_epoch, rounds),
     )
+    for weight, first in zip(trained, starts, strict=True):
+        weight.detach().lerp_(first, settings.revert)
     return Tuned(network, pieces, embeddings, summary)
 
 
