@@ -208,7 +208,7 @@ def test_what_cannot_be_imported_is_refused_and_writes_nothing(cli, tmp_path):
 
 
 def test_it_is_fine_tuned_from_its_source(source, bundle):
-    model = fit("transformer", encoder=str(bundle), epochs=2)
+    model = fit("transformer", encoder=str(bundle), epochs=4)  # after two, the seed decides
     assert toy_accuracy(model) > 0.9
     assert model.started_from == [str(source)]
 

@@ -141,6 +141,15 @@ def test_a_respelling_keeps_links_and_mentions(seed):
     assert changed.endswith(" https://a.example/clown")
 
 
+def test_a_remark_is_an_insult_only_if_it_calls_someone_a_rude_name():
+    language = replace(Language.read_all(lambda _: b"")["en"], insults=["a clown", "dull"], others=["a star"])
+    found = {(text, kind) for text, kind in language.sentences(["Nice hat!"]) if text.startswith("Nice hat,")}
+    assert {(text.rstrip("."), kind) for text, kind in found} == {
+        ("Nice hat, clown", "insult"),
+        ("Nice hat, star", "plain"),
+    }
+
+
 def test_every_language_has_an_insult_both_meant_and_excused():
     for language in Language.read_all(lambda _: b"").values():
         kinds = {kind for _, kind in language.sentences()}

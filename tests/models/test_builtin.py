@@ -14,6 +14,7 @@ from modsift.text.respelling import KINDS, respell
 INSULTS = [
     "Only an idiot like you would post this twice.",
     "Nobody asked you, idiot.",
+    "No one invited you, moron.",
     "You absolute moron, read the manual.",
     "What a pathetic loser you turned out to be.",
     "The person who drew this map is a stupid clown.",

@@ -91,6 +91,18 @@ def test_frozen_layers_stay_as_they_were(deep):
     assert all("layer.2." in name for name in changed)
 
 
+def test_reverting_takes_back_a_share_of_what_the_encoder_learned(deep):
+    start = open_encoder(deep, 64)[0].state_dict()
+    tuned, reverted = (
+        fine_tune(Settings(encoder=deep, epochs=1, revert=share), toy_data()).network for share in (0, 0.25)
+    )
+    assert reverted.head.weight.equal(tuned.head.weight)
+    moved = {name: value - start[name] for name, value in tuned.encoder.state_dict().items()}
+    assert max(each.abs().max() for each in moved.values()) > 1e-4
+    for name, value in reverted.encoder.state_dict().items():
+        np.testing.assert_allclose(value - start[name], 0.75 * moved[name], atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("asked", "native", "used"),
     [("auto", True, "bf16-mixed"), ("auto", False, "auto"), ("32-true", True, "32-true")],

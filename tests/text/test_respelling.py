@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import modsift
 from helpers import trained
 from modsift.core.arrays import batches
 from modsift.models.families import FAMILIES
@@ -73,8 +74,14 @@ def test_a_name_is_undoubled_only_where_no_word_of_many_has_that_double():
     assert Lexicon(few).restore([text]) == [text]
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_every_family_scores_a_respelling_as_the_plain_word(family):
+def test_the_built_in_model_which_has_no_lexicon_has_learned_the_respellings():
+    model = modsift.load("builtin")
+    assert model.actions(f"what an {each} wrote this" for each in SPELLINGS).count("allow") <= 2
+    assert model.actions(["what an expert wrote this"]) == ["allow"]
+
+
+@pytest.mark.parametrize("family", [each for each in FAMILIES if each != "compact"])
+def test_every_family_with_a_lexicon_scores_a_respelling_as_the_plain_word(family):
     model = trained(family)
     plain, *others = model.predict_proba(f"the {each} clown today" for each in ["idiot", *SPELLINGS])
     # frozen measures a text's form too, such as its capitals and digits.
