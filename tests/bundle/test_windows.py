@@ -65,6 +65,14 @@ def test_windows_drop_no_word(words, between):
     assert max(map(len, parts)) <= 90
 
 
+def test_a_family_may_score_longer_texts_whole_than_its_data_has():
+    texts = ["A new photo. " * count for count in range(1, 11)]
+    post = "A new photo. " * 30
+    assert Windows.sized_for(texts, 98, whole_to=1).cuts([post], of_all=False)
+    assert not Windows.sized_for(texts, 98, whole_to=400).cuts([post], of_all=False)
+    assert Windows.sized_for(texts, 98, whole_to=400).cuts([post * 2], of_all=False)
+
+
 def test_sentences():
     text = ' Well. "Is it?" An i.d.i.o.t. here\nnext 好。好'
     assert [text[a:b] for a, b in sentences(text)] == [

@@ -116,7 +116,7 @@ def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | 
         inputs=data.inputs,
         space=data.space,
         thresholds={},
-        windows=Windows.sized_for(data.train.texts, settings.parts_from),
+        windows=Windows.sized_for(data.train.texts, settings.parts_from, settings.whole_to),
         training={"data_sha256": _data_hash(data), "labels_read": fitted.labels_read, **fitted.details},
     )
     if started_from := _started_from(settings, data):

@@ -169,14 +169,17 @@ class Windows(Settings):
     """Those from which the margins are measured, so that moving the model's own changes no score."""
 
     @classmethod
-    def sized_for(cls, texts: Sequence[str], percentile: int) -> Self:
-        """A window is as long as a typical text. They are read from this percentile of the texts' lengths."""
+    def sized_for(cls, texts: Sequence[str], percentile: int, whole_to: int) -> Self:
+        """A window is as long as a typical text. They are read from this percentile of the texts' lengths.
+
+        A text of up to `whole_to` characters is only scored whole.
+        """
         if not len(texts):
             return cls()
         typical, shortest, long = np.percentile(lengths_of(texts), [50, percentile, 99])
         return cls(
-            longest=max(int(long), _MIN_LONGEST),
-            shortest=max(int(shortest), 1),
+            longest=max(int(long), _MIN_LONGEST, whole_to),
+            shortest=max(int(shortest), whole_to),
             width=int(np.clip(typical, *_WIDTHS)),
         )
 

@@ -24,6 +24,8 @@ class RunSettings(Settings):
     """Whether scoring takes so long that training must score no text twice."""
     parts_from: ClassVar[int] = 50
     """The percentile of length beyond which a text's sentences are scored too. Speed is what it costs."""
+    whole_to: ClassVar[int] = 1
+    """The least that this length may be, in characters."""
     streams: ClassVar[bool] = False
     """Whether the family also reads, in parts, the training rows that a large dataset's sample leaves out."""
 

@@ -68,6 +68,8 @@ class Settings(WithEncoder, NeuralSettings):
 class CompactSettings(Settings):
     slow: ClassVar[bool] = True
     parts_from: ClassVar[int] = 98
+    whole_to: ClassVar[int] = 400
+    """The network takes about so much at once, and finds an insult in it as well as in a shorter text."""
 
     encoder: str = ENCODERS["multilingual"]
     layers: PositiveInt | None = 9
