@@ -27,6 +27,7 @@ LAYERS = [
     {"evaluation"},
     {"api"},
     {"registry"},
+    {"rules"},
     {"queue", "batch"},
     {"serve"},
     {"workspace"},

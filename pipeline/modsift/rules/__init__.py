@@ -1,0 +1,1 @@
+"""A community's rules and their matchers. Nothing here needs a database."""
