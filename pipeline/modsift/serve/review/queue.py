@@ -2,9 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
+
+from sqlalchemy import func, select
 
 from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError
@@ -15,8 +17,11 @@ from modsift.queue.store.database import Database
 from modsift.queue.store.intake import add_shadow_verdicts
 from modsift.queue.store.items import store_explanation, unexplained
 from modsift.queue.store.moderating import Moderation
+from modsift.queue.store.rules import Edition, adopt_file, in_force, latest_version
+from modsift.queue.store.schema import items
 from modsift.queue.store.upkeep import SteadyClock
 from modsift.queue.webhook import WebhookSender
+from modsift.rules.book import Rule, RuleBook, Rules
 from modsift.serve.batcher import MicroBatcher
 from modsift.serve.discourse import Discourse
 from modsift.serve.endpoint import Endpoint
@@ -26,6 +31,7 @@ from modsift.serve.review.recorder import Recorder
 from modsift.serve.settings import ServeSettings
 
 _POLL_SECONDS, _YIELDING = 0.5, 50
+_COUNT_SECONDS, _POLICY_RETRY_SECONDS = 2, 30
 
 
 def _repeat(chore: Callable[[threading.Event], object], seconds: float, stop: threading.Event) -> None:
@@ -39,6 +45,68 @@ def _repeat(chore: Callable[[threading.Event], object], seconds: float, stop: th
             log.error("A chore of the queue failed: %s", type(error).__name__)
         if not more:
             stop.wait(seconds)
+
+
+def policy_problems(rules: Rules) -> dict[str, str]:
+    """Return, by the rule's name, why each policy that does not load does not."""
+    problems = {}
+    for rule in filter(lambda rule: rule.policy, rules.rules):
+        try:
+            RuleBook(Rules(rules=[Rule(name=rule.name, policy=rule.policy)]))
+        except Exception as error:  # whatever is wrong with it, the other rules go on
+            problems[rule.name] = str(error) or type(error).__name__
+    return problems
+
+
+def _acting(edition: Edition, without: Collection[str] = ()) -> RuleBook:
+    """Return the rules as they act, `without` the policies of some."""
+    rules = []
+    for rule in edition.rules.rules:
+        # A model that learned a rule before it was renamed has the old name as a label.
+        former = [was for was, now in edition.renames.items() if now == rule.name]
+        changes: dict[str, object] = {"labels": [*rule.labels, *former]} if former else {}
+        if rule.name in without:
+            # Alone, the conditions would catch all that those authors write.
+            changes |= {"policy": None, "author": rule.author if rule.reads_text else None}
+        rules.append(rule.model_copy(update=changes))
+    return RuleBook(edition.rules.model_copy(update={"rules": rules}))
+
+
+class StoredRules:
+    """Keeps one endpoint's rules those that the queue has for its community."""
+
+    def __init__(self, database: Database, endpoint: Endpoint, has_file: bool) -> None:
+        self._database, self.endpoint = database, endpoint
+        self._file = endpoint.rules.rules if has_file else None
+        self._adopted = set[str]()
+        self._followed: tuple[str, int] | None = None
+        self._lock, self._retry_at = threading.Lock(), 0.0
+        self.problems = dict[str, str]()
+        """Why some rules' policies are not applied, by the rule's name."""
+
+    def follow(self) -> None:
+        with self._lock:
+            community = self.endpoint.community
+            if self._file is not None and community not in self._adopted:
+                adopt_file(self._database, community, self._file)
+                self._adopted.add(community)
+            with self._database.reading() as connection:
+                is_current = self._followed == (community, latest_version(connection, community))
+                if is_current and not (self.problems and time.monotonic() > self._retry_at):
+                    return
+                edition = in_force(connection, community)
+            self._apply(edition)
+            self._followed = community, edition.version
+
+    def _apply(self, edition: Edition) -> None:
+        try:
+            self.endpoint.rules, self.problems = _acting(edition), {}
+        except Exception:
+            problems = policy_problems(edition.rules)
+            self.endpoint.rules = _acting(edition, problems)
+            for name, problem in problems.items() - self.problems.items():
+                log.warning("The policy of the rule '%s' is not applied: %s", name, problem)
+            self.problems, self._retry_at = problems, time.monotonic() + _POLICY_RETRY_SECONDS
 
 
 class ReviewQueue:
@@ -70,8 +138,13 @@ class ReviewQueue:
         self.asking = 0
         """How many requests of moderators and sites are under way. Only the event loop changes it."""
         self._clock: SteadyClock | None = None
+        self.rules = [StoredRules(self.database, each, bool(settings.rules)) for each in endpoints]
+        self.seen = 0
+        """About how many comments the queue has had."""
         try:
             self._join()
+            self.follow_rules()
+            self._count()
         except UnavailableError as error:
             self._fail(error)
 
@@ -92,6 +165,15 @@ class ReviewQueue:
     def _fail(self, error: ModsiftError) -> None:
         self._unreachable = True
         self.recorder.note(self.recorder.problem or str(error))
+
+    def follow_rules(self, _: threading.Event | None = None) -> None:
+        """Until the server has joined the queue, it does not know whose rules are its own."""
+        for each in self.rules if self.recorder.is_open else ():
+            each.follow()
+
+    def _count(self, _: threading.Event | None = None) -> None:
+        with self.database.reading() as connection:
+            self.seen = connection.execute(select(func.max(items.c.seq))).scalar() or 0
 
     def add_shadow_verdicts(self, model: str, verdicts: list[Verdict]) -> None:
         add_shadow_verdicts(self.database, model, verdicts)
@@ -172,6 +254,8 @@ class ReviewQueue:
         every = self._settings.check_seconds
         loops = [
             partial(_repeat, self._renew, communities.RENEW_SECONDS),
+            partial(_repeat, self.follow_rules, _POLL_SECONDS),
+            partial(_repeat, self._count, _COUNT_SECONDS),
             partial(_repeat, self._explain_some, _POLL_SECONDS),
             partial(_repeat, self._keep_up, every),
             partial(_repeat, self.monitor.watch, every),
