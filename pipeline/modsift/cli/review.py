@@ -85,12 +85,16 @@ def add(
     queue: Queue,
     site: Annotated[
         bool,
-        typer.Option("--site", help="For your site's code, which only reads decisions and appeals them."),
+        typer.Option("--site", help="For your site's code, which only reads decisions, appeals and reports."),
     ] = False,
+    admin: Annotated[bool, typer.Option("--admin", help="For a moderator who may edit the rules.")] = False,
 ) -> None:
     """Add a moderator, and print the key with which they sign in."""
+    if site and admin:
+        raise ModsiftError("A site's key cannot edit the rules. Give --site or --admin, and not both.")
+    role = "site" if site else "admin" if admin else "moderator"
     with _opened(queue, create=True) as (accounts, database):
-        _show(name, accounts.add_account(database, name, "site" if site else "moderator"))
+        _show(name, accounts.add_account(database, name, role))
 
 
 @app.command()

@@ -8,12 +8,25 @@ from modsift.bundle.rule import ACTIONS
 from modsift.queue.records import Event
 
 STEPS = ("decision", "undo", "appeal", "suggestion", "erasure")
-"""The kinds of event that change an item's state."""
+"""The kinds of event that change an item's state. A report would void a decision under way."""
+REPORTERS_NEEDED = (1, 3)
+"""To make a comment wait: at first, and after a moderator has dismissed its reports. Twice is final."""
 
 
 def _differ(first: Event, second: Event) -> bool:
     named = first.labels is not None and second.labels is not None
     return first.action != second.action or (named and first.labels != second.labels)
+
+
+def standing_decisions(history: Sequence[Event]) -> list[Event]:
+    """Return the moderators' decisions that were not undone, in their order."""
+    decisions = list[Event]()
+    for event in history:
+        if event.kind == "decision":
+            decisions.append(event)
+        elif event.kind == "undo":
+            decisions.pop()
+    return decisions
 
 
 class Standing(NamedTuple):
@@ -24,15 +37,19 @@ class Standing(NamedTuple):
     appeals: list[Event]
     """Those that are waiting for an answer."""
     disputed: bool
+    reports: list[Event]
+    """Those that have come since the decision."""
+    dismissals: int
+    """How often a moderator has allowed the comment in answer to reports."""
 
     @classmethod
     def of(cls, history: Sequence[Event]) -> Self:
-        decisions, latest = list[Event](), {event.kind: event for event in history}
-        for event in history:
-            if event.kind == "decision":
-                decisions.append(event)
-            elif event.kind == "undo":
-                decisions.pop()
+        decisions, latest = standing_decisions(history), {event.kind: event for event in history}
+        reports, dismissals = [event for event in history if event.kind == "report"], 0
+        for decision in decisions:
+            later = [each for each in reports if each.seq > decision.seq]
+            dismissals += decision.action == "allow" and len(later) < len(reports)
+            reports = later
         last = decisions[-1] if decisions else None
         opinions = {event.by: event for event in decisions}.values()
         return cls(
@@ -41,6 +58,8 @@ class Standing(NamedTuple):
             latest.get("suggestion"),
             [event for event in history if event.kind == "appeal" and (not last or event.seq > last.seq)],
             bool(last and any(_differ(each, last) for each in opinions)),
+            reports,
+            dismissals,
         )
 
     @property
@@ -60,9 +79,20 @@ class Standing(NamedTuple):
         """A moderator's word counts before a client's."""
         return self.decision or self.suggestion
 
+    def is_reported(self, action: str) -> bool:
+        """Return whether reports call for a moderator. `action` is the one that the comment got at first."""
+        if (self.verdict.action if self.verdict else action) == "remove":
+            return False
+        return any(len(self.reports) >= needed for needed in REPORTERS_NEEDED[self.dismissals :])
+
+    @property
+    def answer(self) -> Event | None:
+        """The decision, unless an appeal or reports call for a new one."""
+        return None if self.appeals or self.is_reported("allow") else self.decision
+
     def waits(self, action: str, audited: bool) -> bool:
         # A client suggests scores for the comments that it picks, so it cannot answer for a random sample.
-        if self.appeals or (audited and not self.decision):
+        if self.appeals or self.is_reported(action) or (audited and not self.decision):
             return True
         return not self.verdict and action not in ("allow", "remove")
 

@@ -11,7 +11,7 @@ from modsift.core.errors import ModsiftError, quoted
 from modsift.queue.store.database import Database
 from modsift.queue.store.schema import accounts
 
-Role = Literal["moderator", "site"]
+Role = Literal["admin", "moderator", "site"]
 
 
 class Account(NamedTuple):

@@ -1,17 +1,22 @@
 """Adding to an item's history, and telling the site in the same transaction."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select, update
 
-from modsift.queue.records import APPEAL, TO_LABEL, Event
+from modsift.queue.records import APPEAL, REVIEW, TO_LABEL, AuthorRecord, Event, Item
 from modsift.queue.standing import Standing, standing_action, strictest
 from modsift.queue.store import outbox
 from modsift.queue.store.items import histories, read_versions
 from modsift.queue.store.schema import events, items
 
+MAX_EARLIER = 500
+"""An author's record counts this many of their latest comments."""
+REPORTED = REVIEW + 1
+"""A reported comment is on the site for all to read, so it goes before those that are held."""
 _c = items.c
 
 
@@ -32,9 +37,15 @@ def settle(connection: Connection, row: Row[Any], **changes: object) -> Row[Any]
         "waiting": readable and standing.waits(row.action, row.audit_rate is not None),
         "outcome": verdict and verdict.action,
         "labels": verdict and verdict.labels,
+        "decided_rule": verdict and verdict.rule,
         "decided_by": verdict and verdict.by,
         "disputed": standing.disputed,
     }
+    if standing.appeals:
+        state["priority"] = APPEAL
+    # The audit sample keeps its order, or its decided part would lean to what people report.
+    elif standing.is_reported(row.action) and (row.audit_rate is None or standing.decision):
+        state["priority"] = REPORTED + 1 - 1 / (1 + len(standing.reports))
     change = update(items).where(_c.seq == row.seq).values(state | changes)
     return connection.execute(change.returning(items)).one()
 
@@ -44,11 +55,43 @@ def reopen(connection: Connection, row: Row[Any], by: str, reason: str | None, t
     waiting = standing_of(connection, row).appeals
     if not waiting or (reason and reason not in [each.note for each in waiting]):
         append(connection, row, by, "appeal", note=reason)
-    return settle(connection, row, text=text, priority=APPEAL)
+    return settle(connection, row, text=text)
 
 
 def action_of(row: Row[Any]) -> str:
     return standing_action(row.action, row.outcome, row.erased)
+
+
+def rule_of(row: Row[Any]) -> str | None:
+    """Return the rule behind the action that stands. A moderator may have named none."""
+    if action_of(row) == "allow":
+        return None
+    rule: str | None = row.decided_rule if row.outcome else row.rule
+    return None if not row.outcome and action_of(row) != row.action else rule
+
+
+def author_record(connection: Connection, item: Item) -> AuthorRecord | None:
+    """Return what became of the author's other comments in the community, each counted once."""
+    if not item.author:
+        return None
+    columns = _c["id", "caller_id", "editable", "edited", "action", "outcome", "erased", "waiting"]
+    own = select(*columns, _c.rule, _c.decided_rule).where(_c.author == item.author)
+    own = own.where(_c.community == item.community, _c.action != TO_LABEL, _c.id != item.decision_id)
+    comments = dict[str, Row[Any]]()
+    for row in connection.execute(own.order_by(_c.seq.desc()).limit(MAX_EARLIER)):
+        if row.editable and row.caller_id == item.id:
+            continue
+        # An edit does not wipe out a removal, unless a moderator has judged the later text.
+        later = comments.setdefault(key := row.caller_id if row.editable else row.id, row)
+        if action_of(row) == "remove" and not later.outcome and action_of(later) != "remove":
+            comments[key] = row
+    removed = [row for row in comments.values() if action_of(row) == "remove"]
+    return AuthorRecord(
+        removed=len(removed),
+        allowed=sum(row.outcome == "allow" for row in comments.values()),
+        waiting=sum(row.waiting and not row.edited for row in comments.values()),
+        rules=dict(Counter(filter(None, map(rule_of, removed))).most_common()),
+    )
 
 
 def rivals(connection: Connection, row: Row[Any]) -> Sequence[Row[Any]]:
@@ -68,6 +111,7 @@ def announce(
         "id": row.caller_id,
         "community": row.community,
         "labels": row.labels,
+        "rule": rule_of(row),
         "action": action_of(row),
         "previous_action": previous,
         "by": event.by,

@@ -1,20 +1,32 @@
 """The JSON API of the review page, and the routes on which a site answers an appeal."""
 
-from collections.abc import AsyncIterator
 from typing import Annotated, Self
 
-from fastapi import APIRouter, Depends, Query, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from sqlalchemy import Connection, select
 
+from modsift.core.errors import quoted
 from modsift.queue.dashboard import Dashboard
-from modsift.queue.records import Item, Outcome
-from modsift.queue.store import moderating
-from modsift.queue.store.accounts import Account, account_of
+from modsift.queue.records import Item, Learning, Outcome
+from modsift.queue.store import moderating, schema
+from modsift.queue.store.accounts import Account, Role
 from modsift.queue.store.communities import named
-from modsift.queue.store.items import Filter, Matches, State, count_items, find_items, find_matches, get_item
+from modsift.queue.store.history import author_record
+from modsift.queue.store.items import (
+    Filter,
+    Matches,
+    State,
+    count_items,
+    find_items,
+    find_matches,
+    get_item,
+    possible_ids,
+)
 from modsift.queue.store.moderating import MAX_COUNTED, Changes, Seen, Tab
-from modsift.serve.protocol import Refusal, Reply, refusing
+from modsift.queue.store.rules import rules_at
+from modsift.serve.protocol import Refusal, Reply
+from modsift.serve.review.keys import Anyone, Moderator
 from modsift.serve.review.queue import ReviewQueue
 from modsift.serve.service import Service
 
@@ -28,8 +40,6 @@ _Seen = Annotated[
     Field(min_length=1, max_length=MAX_AT_ONCE, description="By decision id, the `state` that you saw."),
 ]
 _Tab = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{0,64}$", description="Tells your windows apart.")]
-_bearer = HTTPBearer(auto_error=False, scheme_name="account", description="A key from `modsift account add`.")
-_Offered = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 
 
 class _Request(BaseModel):
@@ -56,6 +66,7 @@ class DecideRequest(_Chosen):
     labels: Annotated[list[str], Field(fail_fast=True)] | None = Field(
         None, description="For a removal, if the model has several harmful labels."
     )
+    rule: str | None = Field(None, max_length=100, description="For a removal: the rule that it breaks.")
     note: _Note | None = None
     revise: bool = Field(False, description="With `ids`: replace another moderator's decision.")
 
@@ -98,9 +109,10 @@ class Listing(Search):
 
 class Me(BaseModel):
     name: str
-    role: str
+    role: Role
     communities: list[str]
     labels: list[str] = Field(description="The harmful labels of the live models.")
+    learning: Learning | None = Field(description="Where `modsift start` stands, if it runs this server.")
 
 
 class Next(BaseModel):
@@ -127,59 +139,77 @@ def _changes(changes: Changes) -> Reply:
     return _reply(changes)
 
 
-def _shown_to(account: Account, item: Item) -> Reply:
-    return _reply(item if account.role == "moderator" else item.for_site(account.name))
+def _card(queue: ReviewQueue, item: Item) -> Item:
+    with queue.database.reading() as connection:
+        return item.model_copy(update={"author_record": author_record(connection, item)})
 
 
-def _account(request: Request, offered: _Offered) -> Account:
-    with refusing():
-        account = offered and account_of(request.app.state.queue.database, offered.credentials)
-    if not account:
-        raise Refusal(401, "The queue needs your own key, as a bearer token. The scoring key will not do.")
-    return account
+def _shown_to(queue: ReviewQueue, account: Account, item: Item) -> Reply:
+    return _reply(item.for_site(account.name) if account.role == "site" else _card(queue, item))
 
 
-async def _signed_in(
-    request: Request, account: Annotated[Account, Depends(_account)]
-) -> AsyncIterator[Account]:
-    """The route runs inside this, so its errors get their statuses too."""
-    queue: ReviewQueue = request.app.state.queue
-    queue.asking += 1
-    try:
-        with refusing():
-            yield account
-    finally:
-        queue.asking -= 1
+def _learning(queue: ReviewQueue) -> Learning | None:
+    table = schema.communities.c
+    with queue.database.reading() as connection:
+        found = connection.scalar(select(table.learning).where(table.name == queue.endpoints[0].community))
+    return Learning.model_validate(found) if found else None
 
 
-Anyone = Annotated[Account, Depends(_signed_in)]
+def _rule_names(connection: Connection, community: str) -> list[str]:
+    """Return the rules that a comment can break."""
+    return [rule.name for rule in rules_at(connection, community).rules if rule.action != "allow"]
 
 
-async def _moderator(account: Anyone) -> str:
-    if account.role != "moderator":
-        raise Refusal(403, "This is a site's key, which only reads decisions and appeals them.")
-    return account.name
+def _spelled(rule: str, names: list[str]) -> str:
+    for name in names:
+        if name.casefold() == rule.strip().casefold():
+            return name
+    known = f"The rules are: {', '.join(dict.fromkeys(names))}." if names else "Leave out `rule`."
+    raise Refusal(400, f"rule: The community has no rule {quoted(rule)}. {known}", "rule")
 
 
-Moderator = Annotated[str, Depends(_moderator)]
+def _broken_rule(queue: ReviewQueue, request: DecideRequest) -> str | None:
+    """Return the rule as its community spells it. It may be one that only an item names, as a policy's is."""
+    if request.rule is None:
+        return None
+    if request.action != "remove":
+        raise Refusal(400, "rule: A comment that is allowed breaks no rule. Leave out `rule`.", "rule")
+    table = schema.items.c
+    query = select(table.community, table.action, table.rule, table.decided_rule).distinct()
+    rule = request.rule
+    with queue.database.reading() as connection:
+        rows = connection.execute(query.where(table.id.in_(possible_ids(list(request.chosen))))).all()
+        for community in sorted({row.community for row in rows}):
+            own = [row for row in rows if row.community == community]
+            named = [row.rule for row in own if row.action != "allow"] + [row.decided_rule for row in own]
+            rule = _spelled(rule, [*_rule_names(connection, community), *filter(None, named)])
+    return rule
 
 
 def routes(service: Service, queue: ReviewQueue) -> APIRouter:
     router, database, moderation = APIRouter(tags=["review"]), queue.database, queue.moderation
 
     @router.get("/v1/review/me", response_model=Me)
-    def me(name: Moderator) -> Reply:
+    def me(_: Moderator, account: Anyone) -> Reply:
         """Whose key this is."""
         labels = dict.fromkeys(
             label for each in queue.endpoints for label in each.live.current.version.harmful
         )
-        return _reply(Me(name=name, role="moderator", communities=named(database), labels=list(labels)))
+        return _reply(
+            Me(
+                name=account.name,
+                role=account.role,
+                communities=named(database),
+                labels=list(labels),
+                learning=_learning(queue),
+            )
+        )
 
     @router.post("/v1/review/next", response_model=Next)
     def next_item(name: Moderator, request: NextRequest = NextRequest()) -> Reply:  # noqa: B008 (never changed)
         """Take the most urgent item that nobody holds. It is yours for ten minutes, or until the next."""
         item, waiting = moderating.take_next(database, Tab(name, request.tab), request)
-        return _reply(Next(item=item and queue.explained(item), waiting=waiting))
+        return _reply(Next(item=item and _card(queue, queue.explained(item)), waiting=waiting))
 
     @router.post("/v1/review/release", status_code=204)
     def release(name: Moderator, request: ReleaseRequest = ReleaseRequest()) -> None:  # noqa: B008
@@ -203,9 +233,10 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
     @router.post("/v1/review/decide", response_model=Changes)
     def decide(name: Moderator, request: DecideRequest) -> Reply:
         """Allow or remove some comments. The status is 409 if none of them could be decided."""
+        rule = _broken_rule(queue, request)
         return _changes(
             moderation.decide(
-                name, request.chosen, request.action, request.labels, request.note, request.revise
+                name, request.chosen, request.action, request.labels, request.note, request.revise, rule
             )
         )
 
@@ -232,12 +263,13 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
     @router.get("/v1/decisions/{decision_id}", response_model=Item)
     def decision(account: Anyone, decision_id: str) -> Reply:
         """Which model scored a comment, with which scores, thresholds and words, and who decided it."""
-        return _shown_to(account, queue.explained(get_item(database, decision_id)))
+        return _shown_to(queue, account, queue.explained(get_item(database, decision_id)))
 
     @router.post("/v1/decisions/{decision_id}/appeal", response_model=Item)
     def appeal(account: Anyone, decision_id: str, request: AppealRequest = AppealRequest()) -> Reply:  # noqa: B008
         """Reopen an item, ahead of all others."""
         service.check_texts([request.text or ""], "text")
-        return _shown_to(account, moderation.appeal(account.name, decision_id, request.reason, request.text))
+        item = moderation.appeal(account.name, decision_id, request.reason, request.text)
+        return _shown_to(queue, account, item)
 
     return router
