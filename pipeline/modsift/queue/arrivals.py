@@ -36,6 +36,10 @@ class Comment(NamedTuple):
     """A number that grows with each edit."""
     html: str | None = None
     """The text with its tags, if it came as HTML."""
+    trust: int | None = None
+    """The author's level of trust on the site."""
+    age_days: float | None = None
+    """That of the author's account."""
 
     def as_html(self) -> Self:
         """Return the comment, with its text taken for HTML."""
@@ -76,6 +80,7 @@ def arrivals(
     comments: Sequence[Comment],
     verdicts: Iterable[Verdict],
     audit_rate: float = 0,
+    in_order: bool = False,
 ) -> list[Arrival]:
     """The text is kept of what goes to people, of what is removed, and of the audit sample."""
     now, found = time.time(), []
@@ -98,15 +103,18 @@ def arrivals(
             "flagged": verdict.flagged,
             "action": verdict.action,
             "reason": verdict.reason,
+            "rule": verdict.rule,
             "review_from": verdict.review_from,
             "audit_rate": audit_rate if audited else None,
             "text": comment.text if kept else None,
             "parent": comment.parent if kept else None,
             "features": comment.features if kept else None,
             "author": comment.author if kept else None,
+            "trust": comment.trust if kept else None,
+            "age_days": comment.age_days if kept else None,
             "url": comment.url if kept else None,
             "waiting": audited or (kept and held),
-            "priority": priority(held, verdict.harm, audited),
+            "priority": priority(held, verdict.harm, audited, in_order),
         }
         found.append(Arrival(verdict, version, row))
     return found

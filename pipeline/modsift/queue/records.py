@@ -36,8 +36,13 @@ class ConflictError(ModsiftError):
     """The item is not in a state that allows this."""
 
 
-def priority(held: bool, harm: float, audited: bool) -> float:
-    """The audit sample goes by age alone, so that its decided part is a random sample too."""
+def priority(held: bool, harm: float, audited: bool, in_order: bool = False) -> float:
+    """The audit sample goes by age alone, so that its decided part is a random sample too.
+
+    `in_order` mixes it among the held comments, as they came.
+    """
+    if in_order and (held or audited):
+        return HELD_AUDIT
     if held and not audited:
         return REVIEW + harm
     return HELD_AUDIT if held else AUDIT
@@ -107,16 +112,58 @@ class Event(BaseModel):
     seq: int
     time: datetime
     by: str
-    kind: Literal["decision", "undo", "skip", "note", "appeal", "suggestion", "edit", "erasure"]
+    kind: Literal[
+        "decision", "undo", "skip", "note", "appeal", "suggestion", "edit", "erasure", "report", "precedent"
+    ] = Field(description="`precedent` says that the decision which this comment followed has changed.")
     action: Outcome | None
     labels: list[str] | None
+    rule: str | None
     note: str | None
+    along: int | None = Field(
+        None, description="For a comment decided with its wave, the `seq` of the decision on the one read."
+    )
+
+
+class Wave(BaseModel):
+    """A burst of near-identical comments, which one decision covers."""
+
+    size: int
+    authors: int = Field(description="How many different authors the site named.")
+    examples: list[str] = Field(description="The beginnings of some of the other texts.")
+
+
+class Precedent(BaseModel):
+    """The comment with the same text, or nearly, that a moderator had decided."""
+
+    decision_id: str
+    outcome: Outcome | None = Field(description="Null if that decision has been undone.")
 
 
 class ShadowScore(BaseModel):
     model: str
     harm: float
     action: str
+
+
+class AuthorRecord(BaseModel):
+    """What became of an author's other comments, among those whose text the queue kept."""
+
+    removed: int
+    allowed: int = Field(description="By a moderator.")
+    waiting: int
+    rules: dict[str, int] = Field(description="How many of the removals were for each rule.")
+
+
+class Learning(BaseModel):
+    """Where `modsift start` stands, in plain words."""
+
+    live: str
+    learned_from: str
+    waiting_for: str
+    last_attempt: str | None = Field(None, description="What became of the latest retraining.")
+    training: bool = False
+    decisions: int = Field(0, description="How many the latest retraining had.")
+    version: int = Field(0, description="That of the live model.")
 
 
 class Item(BaseModel):
@@ -130,8 +177,12 @@ class Item(BaseModel):
     scores: dict[str, float]
     harm: float = Field(description="The score that the band's thresholds apply to.")
     prediction: str
-    action: str = Field(description="The model's: allow, review or remove, or `label` for a dataset's row.")
+    action: str = Field(description="Automatic: allow, review or remove, or `label` for a dataset's row.")
+    model_action: str | None = Field(description="The model's own, if a rule, a precedent or a wave acted.")
     reason: str | None
+    rule: str | None = Field(description="The rule that a matcher, a precedent or the model named.")
+    precedent: Precedent | None
+    wave: Wave | None
     review_from: float | None = Field(description="The threshold that a review budget had set, if any.")
     audit: bool = Field(description="Whether the comment is in the random audit sample.")
     shadow: ShadowScore | None
@@ -139,6 +190,7 @@ class Item(BaseModel):
     parent: str | None
     features: dict[str, str] | None
     author: str | None
+    author_record: AuthorRecord | None = Field(None, description="On a moderator's card.")
     url: str | None
     explanation: Explanation | None
     waiting: bool
@@ -148,18 +200,22 @@ class Item(BaseModel):
     held_by: str | None
     outcome: Outcome | None = Field(description="The decision that stands.")
     labels: list[str] | None
+    decided_rule: str | None = Field(description="The rule that the decision names.")
     decided_by: str | None
+    decided_along: bool = Field(description="Whether it was decided with its wave, and not read itself.")
+    reports: int = Field(description="How many people have reported it since the latest decision.")
     disputed: bool = Field(description="Whether two moderators decided differently.")
     history: list[Event]
 
     def for_site(self, site: str) -> Self:
-        """Return the item without the names and notes of any account but the site's own."""
+        """Return the item without other comments, and with no account's names and notes but the site's."""
         history = [
             event.model_copy(update={"by": MODERATOR, "note": None})
-            if event.kind in ("decision", "undo", "appeal") and event.by != site
+            if event.kind in ("decision", "undo", "appeal", "precedent") and event.by != site
             else event
             for event in self.history
-            if event.kind not in ("note", "skip")
+            if event.kind not in ("note", "skip", "report")
         ]
         decided_by = self.decided_by if self.decided_by in (None, SUGGESTER) else MODERATOR
-        return self.model_copy(update={"history": history, "decided_by": decided_by, "held_by": None})
+        hidden = dict.fromkeys(["held_by", "precedent", "wave", "author_record"])
+        return self.model_copy(update={"history": history, "decided_by": decided_by} | hidden)

@@ -209,7 +209,7 @@ def find(
 
 def erase(database: Database, found: Found) -> None:
     """Take away all that the comments' authors wrote. Scores and decisions stay, so a repeat adds nothing."""
-    blank = dict.fromkeys(["text", "parent", "features", "author", "url", "explanation"])
+    blank = dict.fromkeys(["text", "parent", "features", "author", "trust", "age_days", "url", "explanation"])
     with database.writing() as connection:
         for seq, note in found.notes.items():
             connection.execute(update(events).where(events.c.seq == seq).values(note=note))

@@ -18,6 +18,7 @@ from sqlalchemy import (
     and_,
     bindparam,
     case,
+    exists,
     func,
     literal_column,
     or_,
@@ -37,6 +38,9 @@ HOLD_SECONDS, MAX_MATCHES = 600, 10_000
 CHUNK = 5000
 """How many items one statement names or reads at a time."""
 State = Literal["waiting", "decided", "all"]
+Kind = Literal[
+    "appeal", "report", "review", "wave", "audit", "dataset", "removed", "overturned", "disputed", "shadow"
+]
 Rows = dict[int, Row[Any]]
 """Items, by their `seq`."""
 _c = items.c
@@ -56,6 +60,8 @@ KINDS = {
     "appeal": _c.priority >= APPEAL,
     "review": and_(_c.priority >= REVIEW, _c.action == "review"),
     "audit": and_(_c.priority >= AUDIT, _c.audit_rate.is_not(None)),
+    "report": exists().where(events.c.item == _c.seq, events.c.kind == "report"),
+    "wave": _c.wave.is_not(None),
     "dataset": and_(_c.priority < AUDIT, _c.action == TO_LABEL),
     "removed": _c.action == "remove",
     "overturned": and_(_c.action == "remove", _c.outcome == "allow"),
@@ -67,9 +73,9 @@ KINDS = {
 class Filter(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    kind: (
-        Literal["appeal", "review", "audit", "dataset", "removed", "overturned", "disputed", "shadow"] | None
-    ) = Field(None, description="`shadow` are the items on which the shadow model would act differently.")
+    kind: Kind | None = Field(
+        None, description="`shadow` are the items on which the shadow model would act differently."
+    )
     community: str | None = Field(None, pattern=r"^[\w-]*$")
     label: str | None = Field(None, description="A label that the model predicted.")
     search: str | None = Field(None, max_length=500, description="Words in any order, an id or an author.")
@@ -173,6 +179,7 @@ def whole(connection: Connection, rows: Sequence[Row[Any]]) -> list[Item]:
     """Return the rows with their model's version and their history."""
     models = read_versions(connection, [row.version for row in rows])
     history = histories(connection, [row.seq for row in rows])
+    standings = {row.seq: Standing.of(history[row.seq]) for row in rows}
     return [
         Item.model_validate(
             row._asdict()
@@ -186,7 +193,8 @@ def whole(connection: Connection, rows: Sequence[Row[Any]]) -> list[Item]:
                 "audit": row.audit_rate is not None,
                 "waiting": row.waiting and not row.edited,
                 "held_by": holder(row),
-                "state": Standing.of(history[row.seq]).state,
+                "state": standings[row.seq].state,
+                "reports": len(standings[row.seq].reports),
                 "history": history[row.seq],
             }
         )

@@ -142,8 +142,8 @@ def _add_note(connection: Connection, row: Row[Any], moderator: str, note: str |
         append(connection, row, moderator, "note", note=note)
 
 
-def _says(decision: Event, outcome: Outcome, labels: list[str] | None) -> bool:
-    return decision.action == outcome and labels in (None, decision.labels)
+def _says(decision: Event, outcome: Outcome, labels: list[str] | None, rule: str | None) -> bool:
+    return decision.action == outcome and labels in (None, decision.labels) and rule in (None, decision.rule)
 
 
 @dataclass(frozen=True)
@@ -158,6 +158,7 @@ class Moderation:
         labels: list[str] | None = None,
         note: str | None = None,
         revise: bool = False,
+        rule: str | None = None,
     ) -> Changes:
         """Decide items. Another moderator's decision is replaced only if it was seen, or with `revise`."""
         changes = Changes()
@@ -166,8 +167,8 @@ class Moderation:
             models = read_versions(connection, [row.version for row, _, _ in found])
             for row, standing, state in found:
                 chosen = models[row.version].labels_for(outcome, labels)
-                last = None if standing.appeals else standing.decision
-                stands = last is not None and _says(last, outcome, chosen)
+                last = standing.answer
+                stands = last is not None and _says(last, outcome, chosen, rule)
                 if stands and standing.follows(state, moderator, "decision") and not row.edited:
                     _add_note(connection, row, moderator, note)
                     changes.add(row.id, standing.state)
@@ -181,9 +182,8 @@ class Moderation:
                     _add_note(connection, row, moderator, note)
                     changes.add(row.id, standing.state, is_changed=False)
                 else:
-                    event = append(
-                        connection, row, moderator, "decision", action=outcome, labels=chosen, note=note
-                    )
+                    details = {"action": outcome, "labels": chosen, "rule": rule, "note": note}
+                    event = append(connection, row, moderator, "decision", **details)
                     tell(connection, "decision.made", row, settle(connection, row, **RELEASED), event)
                     changes.add(row.id, event.seq)
         return changes

@@ -15,6 +15,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -73,7 +74,9 @@ items = Table(
     Column("prediction", AnyText, nullable=False),
     Column("flagged", Boolean, nullable=False),
     Column("action", Text, nullable=False),
+    Column("model_action", Text),  # the model's own, if a rule, a precedent or a wave acted
     Column("reason", Text),
+    Column("rule", AnyText),  # the community's rule that the verdict named
     Column("review_from", Double),  # the threshold that a review budget had set
     Column("audit_rate", Double),  # for a comment of the audit sample, its chance of being drawn
     Column("shadow_model", AnyText),
@@ -84,8 +87,13 @@ items = Table(
     Column("parent", AnyText),
     Column("features", _Json),
     Column("author", AnyText),
+    Column("trust", BigInteger),
+    Column("age_days", Double),
     Column("url", AnyText),
     Column("explanation", _Json),
+    Column("precedent", Text),  # the id of the decided item that it is a copy or a near-copy of
+    Column("follows", Boolean, nullable=False, server_default=text("false")),  # it has that item's outcome
+    Column("wave", Text),
     # Where it stands. The events are the record, and these columns follow from them.
     Column("waiting", Boolean, nullable=False),
     Column("edited", Boolean, nullable=False, server_default=text("false")),
@@ -96,7 +104,9 @@ items = Table(
     Column("held_until", Double),
     Column("outcome", Text),
     Column("labels", _Json),
+    Column("decided_rule", AnyText),
     Column("decided_by", Text),
+    Column("decided_along", Boolean, nullable=False, server_default=text("false")),  # with its wave, unread
     Column("disputed", Boolean, nullable=False, server_default=text("false")),
 )
 
@@ -112,14 +122,18 @@ def _partial(name: str, condition: str, *keys: ColumnElement[Any] | str) -> None
 
 
 _partial("caller", "caller_id IS NOT NULL", "caller_id")
+_partial("author", "author IS NOT NULL", "author")
+_partial("precedent", "precedent IS NOT NULL", "precedent")
+_partial("wave", "wave IS NOT NULL", "wave")
 _partial("held", "held_by IS NOT NULL", "held_by")
 _partial("unexplained", UNEXPLAINED, "seq")
 # These hold every column that the dashboard counts by, so that it need not read a million items.
 _DECISION = "community", "version", "action", "outcome", "decided_by", "shadow_model", "shadow_action"
+_WHOSE = "model_action", "decided_along"
 _WAIT = "time", "audit_rate", "waiting", "edited"
 _partial("waiting", WAITING, items.c.priority.desc(), "seq", "community", *_WAIT)
-_partial("audit", "audit_rate IS NOT NULL", *_WAIT, "seq", "flagged", *_DECISION)
-_partial("decided", "outcome IS NOT NULL", "seq", "time", "disputed", *_DECISION)
+_partial("audit", "audit_rate IS NOT NULL", *_WAIT, "seq", "flagged", *_DECISION, *_WHOSE)
+_partial("decided", "outcome IS NOT NULL", "seq", "time", "disputed", *_DECISION, *_WHOSE)
 _partial("traffic", LIVE_TRAFFIC, "community", "action", "time", "version")
 _PAIR = "community", "version", "action", "shadow_action", "time"
 _partial("shadow", "shadow_model IS NOT NULL", "shadow_model", *_PAIR)
@@ -134,9 +148,49 @@ events = Table(
     Column("kind", Text, nullable=False),
     Column("action", Text),
     Column("labels", _Json),
+    Column("rule", AnyText),
     Column("note", AnyText),
+    Column("reporter", Text),  # a hash that tells one item's reporters apart
+    Column("along", BigInteger),  # the decision on the member of its wave that the moderator read
     sqlite_autoincrement=True,  # a webhook's receiver orders events by this number, so none is used twice
 )
+
+# The hashes of each text that a moderator has read and decided
+precedents = Table(
+    "modsift_precedents",
+    metadata,
+    Column("seq", _Serial, primary_key=True, autoincrement=False),  # that of the decision's event
+    Column("item", ForeignKey(items.c.seq, ondelete="CASCADE"), nullable=False, index=True),
+    Column("exact", BigInteger, nullable=False),
+    Column("sketch", LargeBinary),
+    Column("wave", Text, index=True),
+)
+
+# The hashes of the latest comments, among which a wave may form
+sightings = Table(
+    "modsift_sightings",
+    metadata,
+    Column("seq", _Serial, ForeignKey(items.c.seq, ondelete="CASCADE"), primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("cluster", Text, nullable=False, index=True),  # the id of its first item, and the name of its wave
+    Column("author", BigInteger),
+    Column("exact", BigInteger, nullable=False),
+    Column("sketch", LargeBinary, nullable=False),
+)
+
+
+def _keys_of(table: Table) -> Table:
+    """Return the table that finds the rows of another by their hashes."""
+    return Table(
+        f"{table.name}_keys",
+        metadata,
+        Column("key", BigInteger, primary_key=True),
+        Column("seq", ForeignKey(table.c.seq, ondelete="CASCADE"), primary_key=True, index=True),
+        sqlite_with_rowid=False,
+    )
+
+
+precedent_keys, sighting_keys = _keys_of(precedents), _keys_of(sightings)
 
 accounts = Table(
     "modsift_accounts",
@@ -169,6 +223,18 @@ communities = Table(
     Column("site", Text),  # a hash of the URL that its decisions go to
     Column("targets", _Json, nullable=False),  # those of the outbox that its server delivers to
     Column("served_until", Double, nullable=False),
+    Column("learning", _Json),  # what `modsift start` has learned, and waits for
+)
+
+rulebooks = Table(
+    "modsift_rulebooks",
+    metadata,
+    Column("seq", _Serial, primary_key=True),
+    Column("community", Text, nullable=False, index=True),
+    Column("time", Double, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("note", AnyText),
+    Column("rules", _Json, nullable=False),  # all of them: the latest row is in force
 )
 
 alerts = Table(
