@@ -118,23 +118,36 @@ class _Units(NamedTuple):
 
 
 def prove(
-    scores: Floats, chances: Floats, harmful: Mask, weights: Floats, aim: float
+    scores: Floats,
+    chances: Floats,
+    harmful: Mask,
+    weights: Floats,
+    aim: float,
+    sampling: Floats | None = None,
 ) -> tuple[float | None, Proof | None]:
     """Return the lowest threshold whose removals are proven to have the precision `aim`, and the evidence.
 
     A row with a score of 0 is never removed. `chances` are the probabilities of harm in real traffic, to
     which `weights` move the rows. Rows of only one kind are no evidence.
+
+    The `sampling` weights are part of those. They cost only as many rows as they differ above a threshold,
+    so where moderators have decided every comment above it, each counts in full.
     """
     if harmful.all() or not harmful.any():
         return None, None
-    units, order = _Units.of(harmful, weights), np.argsort(-scores)[: np.count_nonzero(scores)]
+    drawn = np.ones(len(weights)) if sampling is None else sampling
+    units, order = _Units.of(harmful, weights / drawn), np.argsort(-scores)[: np.count_nonzero(scores)]
     ranked = scores[order]
     (ends,) = np.diff(ranked, append=0).nonzero()
 
     def totals(values: Floats) -> Floats:
         return values[order].cumsum()[ends]
 
-    right, wrong = totals(weights * harmful) / units.right, totals(weights * ~harmful) / units.wrong
+    unit = totals(drawn**2) / totals(drawn)
+    right, wrong = (
+        totals(weights * harmful) / units.right / unit,
+        totals(weights * ~harmful) / units.wrong / unit,
+    )
     bounds = units.bound(right, wrong)
     found = Proof(
         proven=False,

@@ -258,12 +258,16 @@ class _BandChoice:
         # Leaving rows out must not change the share of harm.
         share = float(np.average(self.harmful, weights=self.traffic))
         traffic = with_share(self.traffic[counted], self.harmful[counted], share)
+        aim, sampling = (
+            rule.settings.band.precision,
+            None if rows.sampling is None else rows.sampling[counted],
+        )
 
         def proven(harm: Scores) -> tuple[float | None, Proof | None]:
             # One proof for all the labels, since a comment is removed for any of them.
             scores = np.where(judged & (harm >= floors), harm, 0).max(axis=1)[counted]
             chances = _rescaled(scores.clip(0, 1), 1 / self.inflation)
-            return prove(scores, chances, self.harmful[counted], traffic, rule.settings.band.precision)
+            return prove(scores, chances, self.harmful[counted], traffic, aim, sampling)
 
         threshold, proof = proven(rule.harm(rows.scores))
         if threshold is not None and rows.grounds:

@@ -12,7 +12,7 @@ from modsift.bundle.rule import ACTIONS, DecisionRule, highest
 from modsift.core.arrays import Mask, Scores, Targets
 from modsift.migrations.bundles import upgrade_out_of_fold
 
-Reason = Literal["quote", "unreadable", "parts"]
+Reason = Literal["quote", "unreadable", "parts", "rule", "precedent", "wave"]
 OUT_OF_FOLD = "out_of_fold.npz"
 
 
@@ -34,6 +34,15 @@ class Verdict(NamedTuple):
     """The queue's name for the comment, once it has stored it."""
     repeat: bool = False
     """Whether the queue had it already. The action is then the one that stands."""
+    rule: str | None = None
+    """The name of the community's rule that applies."""
+    model_action: str | None = None
+    """The model's own action, once a rule, a precedent or a wave has acted."""
+
+    @property
+    def is_communitys(self) -> bool:
+        """Whether a rule, a precedent or a wave gave the action, and not the model."""
+        return self.reason in ("rule", "precedent", "wave")
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from modsift.version import __version__
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+app.command()(serve.start)
 app.command()(pipeline.init)
 app.command()(pipeline.run)
 app.add_typer(dataset.app, name="dataset")
@@ -32,6 +33,7 @@ app.command()(serve.demo)
 app.command("import")(model.import_)
 app.command()(model.export)
 app.command()(review.review)
+app.command()(review.transparency)
 app.command()(dataset.erase)
 app.command()(retrain.retrain)
 app.command()(retrain.schedule)

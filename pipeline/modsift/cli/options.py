@@ -80,4 +80,7 @@ def workspace() -> "Workspace":
 
 
 def changed(*lines: str) -> None:
-    print(*lines, sep="\n", end=" Next: modsift run\n")
+    from modsift.workspace.runner.pipeline import is_started
+
+    then = "modsift start is running here, and retrains by itself." if is_started() else "Next: modsift run"
+    print(*lines, sep="\n", end=f" {then}\n")

@@ -2,14 +2,17 @@
 
 import os
 import shlex
+from collections.abc import Callable
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName, given, local, option
 from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError, needs_extra, require
+from modsift.core.urls import absolute_queue
 from modsift.data.readers.sheet import Reading
 from modsift.serve.settings import ALERT_WEBHOOK, SECRETS, ServeSettings, named_sources
 
@@ -25,11 +28,25 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
     return {name: label for name, _, label in pairs}
 
 
-def serve(
-    model: ModelName = BUILTIN,
-    more: Annotated[
-        list[str] | None, typer.Argument(help="For several models, give each as NAME=MODEL.")
-    ] = None,
+class Listening(NamedTuple):
+    settings: ServeSettings
+    host: str
+    port: int
+    workers: int
+
+    def serve(self, sources: dict[str, str], started: Callable[[str], object] = lambda _: None) -> None:
+        from modsift.serve.process import run, start_logging
+        from modsift.serve.service import Service
+        from modsift.serve.workers import run_workers
+
+        start_logging()
+        if self.workers > 1:
+            run_workers(sources, self.settings, self.host, self.port, self.workers, started)
+        else:
+            run(Service(sources, self.settings), self.host, self.port, started)
+
+
+def _listening(
     port: Annotated[int, option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
     host: Annotated[
         str, option("ADDRESS", "0.0.0.0 opens it to the network. A queue then needs --api-key.")
@@ -46,7 +63,8 @@ def serve(
         list[str] | None, option("CODE", "Refuse Perspective requests that name any other.")
     ] = None,
     general: Annotated[
-        str | None, option("MODEL", "Answers the Perspective attributes that a model lacks, as builtin can.")
+        str | None,
+        option("MODEL", "Answers the attributes and categories that a model lacks, as builtin can."),
     ] = None,
     cors_origin: Annotated[
         list[str] | None, option("ORIGIN", "Let pages from https://HOST call the server, or * for all.")
@@ -65,6 +83,7 @@ def serve(
     reload_seconds: Annotated[
         float, option("S", "How often to look for a new model.")
     ] = _DEFAULTS.reload_seconds,
+    rules: Annotated[Path | None, option("FILE", "The community's rules, as YAML.")] = None,
     review_budget: Annotated[
         str | None, option("SHARE", "Send at most this share of traffic to people, such as 5%.")
     ] = None,
@@ -87,13 +106,10 @@ def serve(
     check_seconds: Annotated[
         float, option("S", "How often to look for alerts and expired items.")
     ] = _DEFAULTS.check_seconds,
-) -> None:
-    """Score over HTTP, for clients of Perspective and OpenAI too. The built-in model needs no training."""
+) -> Listening:
     with needs_extra("serve", "Serving"):
+        require("fastapi")
         from modsift.serve.access import listening_address
-        from modsift.serve.process import run, start_logging
-        from modsift.serve.service import Service
-        from modsift.serve.workers import run_workers
 
     if api_key is not None and not api_key.strip():
         raise ModsiftError("The API key is empty. Give one, or leave --api-key out.")
@@ -111,47 +127,101 @@ def serve(
         "reload_seconds": reload_seconds,
         "check_seconds": check_seconds,
         **{name: os.environ.get(variable, "").strip() or None for name, variable in SECRETS.items()},
-        **given(max_body=max_body, general=general, discourse=discourse),
+        **given(max_body=max_body, general=general, discourse=discourse, rules=rules),
         **given(review_budget=review_budget, shadow=shadow, queue=queue, audit_rate=audit_rate),
         **given(
             retention_days=retention_days, webhook=webhook, alert_webhook=alert_webhook, on_alert=on_alert
         ),
     }
-    sources, settings = named_sources([model, *(more or [])]), ServeSettings.parse(values, "The options")
-    address = listening_address(host, settings)  # before the queue is made
-    start_logging()
-    if workers > 1:
-        run_workers(sources, settings, address, port, workers)
-    else:
-        run(Service(sources, settings), address, port)
+    settings = ServeSettings.parse(values, "The options")
+    return Listening(settings, listening_address(host, settings), port, workers)  # before the queue is made
+
+
+def _with_server_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the parameters of `_listening` in place of the command's `**options`."""
+    *own, _ = signature(command).parameters.values()
+    parameters = [*own, *signature(_listening).parameters.values()]
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+@_with_server_options
+def serve(
+    model: ModelName = BUILTIN,
+    more: Annotated[
+        list[str] | None, typer.Argument(help="For several models, give each as NAME=MODEL.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Score over HTTP, for clients of Perspective and OpenAI too. The built-in model needs no training."""
+    _listening(**options).serve(named_sources([model, *(more or [])]))
+
+
+def _from_inside(path: str | None) -> str | None:
+    """Return a model's folder as it is called from inside the workspace. Any other name stays."""
+    return str(Path(path).absolute()) if path and path != BUILTIN and Path(path).is_dir() else path
+
+
+def _start(folder: Path, name: str | None, options: dict[str, Any], is_demo: bool = False) -> None:
+    with needs_extra("all", "modsift start"):
+        for package in ("dvc", "prefect", "alembic"):
+            require(package)
+        from modsift.workspace import start
+        from modsift.workspace.learner import Learner
+
+    folder, queue = folder.absolute(), options.get("queue")
+    if is_demo:
+        start.check_demo(folder)
+    options |= {key: _from_inside(options.get(key)) for key in ("general", "shadow")}
+    options["queue"] = queue or start.QUEUE
+    listening = _listening(**options)
+    settings = listening.settings
+    changes = {
+        "general": settings.general or BUILTIN,
+        "rules": settings.rules and settings.rules.absolute(),
+        "audits_more_at_first": "audit_rate" not in settings.model_fields_set,
+    }
+
+    def invite(url: str) -> None:
+        key = start.demo_key(community) if is_demo else start.first_key(community)
+        lines = [f"A lost key is replaced with: modsift account reset NAME --queue {shlex.quote(queue_url)}"]
+        if key:
+            lines = ["", "Open this link, which signs you in. Keep it, as it is not stored:", ""]
+            lines += [f"  {url}/review#key={key}", ""]
+        if is_demo:
+            lines.append(
+                "The sample is model-written and model-labelled. Decide 50 comments, and it retrains."
+            )
+        print(*lines, "Ctrl-C stops the server. The same command starts it again.", sep="\n", flush=True)
+        Learner(community).start()
+
+    with start.started(folder, name, queue and absolute_queue(queue), settings.languages) as community:
+        queue_url = absolute_queue(community.queue)
+        settings = settings.model_copy(update=changes | {"queue": queue_url})
+        listening._replace(settings=settings).serve(community.sources, invite)
+
+
+@_with_server_options
+def start(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="It keeps the queue and the models.", callback=local)
+    ],
+    name: Annotated[
+        str | None, option("NAME", "Of the model, as in NAME@live. Default: the folder's.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Moderate a community: serve a model, keep a queue, and learn from each decision."""
+    _start(folder, name, options)
 
 
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Its workspace.", callback=local)] = FOLDER,
     port: Annotated[int, option("N", "0 takes any free port.", min=0, max=65535)] = 8000,
 ) -> None:
-    """Train on the sample, and start a server whose review queue has comments to decide."""
-    with needs_extra("all", "The demo"):
-        require("dvc")
-        from modsift.serve.process import run, start_logging
-        from modsift.serve.service import Service
-        from modsift.workspace.demo import AUDIT_RATE, MODEL, QUEUE, prepare_demo
-
-    folder = folder.absolute()
-    key = prepare_demo(folder)
-    os.chdir(folder)
-
-    def invite(url: str) -> None:
-        print(
-            f"\nOpen this link, which signs you in, and decide some comments:\n\n  {url}/review#key={key}\n",
-            f"Then teach the model, in another terminal: cd {shlex.quote(str(folder))} && modsift retrain",
-            "The sample is model-written and model-labelled. Ctrl-C stops the server.",
-            sep="\n",
-            flush=True,
-        )
-
-    start_logging()
-    run(Service({"": MODEL}, ServeSettings(queue=QUEUE, audit_rate=AUDIT_RATE)), "127.0.0.1", port, invite)
+    """Do as start does, with the sample's comments in the queue."""
+    _start(folder, "demo", {"port": port}, is_demo=True)
 
 
 def match_thresholds(

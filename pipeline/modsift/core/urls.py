@@ -1,6 +1,7 @@
 """URLs in params.yaml, which is committed and so must hold no credential."""
 
 import re
+from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 _SECRET_NAME = re.compile(
@@ -92,3 +93,8 @@ def check_location(location: str) -> str:
     if scheme(location) not in (None, "s3") or not location.strip():
         raise ValueError("a registry is a folder or an s3:// URL")
     return check_source(location) if scheme(location) else location
+
+
+def absolute_queue(url: str) -> str:
+    """Return a queue's URL that means the same from any folder."""
+    return SQLITE + str(Path(url.removeprefix(SQLITE)).absolute()) if url.startswith(SQLITE) else url

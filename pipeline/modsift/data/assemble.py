@@ -195,7 +195,8 @@ def assemble(
                 f"Left out {before - len(rows):,} rows, so that no group is on both sides of that time."
             )
     if settings.queue:
-        note, doubts = add_decided(rows, erased.left_of(decided), space, harmless, settings.shares)
+        left = erased.left_of(decided)
+        note, doubts = add_decided(rows, left, space, harmless, settings.shares, settings.queue_first)
         notes, warnings = [*notes, note], warnings + doubts
     if mixed:
         kept = [row for row in mixed if erased.keeps(row.id, row.group, row.text)]

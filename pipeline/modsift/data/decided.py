@@ -11,7 +11,7 @@ from modsift.core.arrays import sharing
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
 from modsift.data.rows import Row
-from modsift.data.space import LabelSpace
+from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares, assign, text_key
 
 if TYPE_CHECKING:
@@ -25,6 +25,18 @@ FILE, ORIGIN = "decisions.jsonl", "the review queue"
 _AUDITED, _FOREIGN = "audited_share", "foreign_labels"
 MIN_AUDITED = 30
 """With this many comments of each kind in the audit sample, its share of harm is known to about a third."""
+_MIN_POOLED = 10
+"""A queue that is the main source has no export's share to fall back on, and this many beat a guess."""
+MIN_EXAMPLES = 5
+"""A rule with fewer decisions is learned as plain harm."""
+MIN_SAMPLE = 30
+"""A smaller sample may leave a split empty."""
+SAMPLE = "queue_sample"
+"""In a table's `about`, if a queue is its main source: how many of its decisions are a sample of traffic."""
+_NO_SAMPLE = (
+    "Too little of the audit sample is decided, so these figures are of the comments that moderators read, "
+    "and not of all traffic."
+)
 
 
 def _name(content: bytes) -> str:
@@ -122,6 +134,37 @@ class Decided(NamedTuple):
     disputed: bool
     feedback: bool = False
     """Whether a client suggested it, and no moderator has decided."""
+    rule: str | None = None
+    """The community's rule that the moderator named."""
+    audited: bool = False
+    """Whether it was drawn for the audit sample. It has no weight until moderators have got that far."""
+    pooled: float | None = None
+    """Its weight in the larger sample that has the held comments too."""
+
+    @property
+    def names(self) -> list[str]:
+        """What the moderator said was wrong with it."""
+        if not self.harmful:
+            return []
+        return [self.rule.replace("|", "/")] if self.rule else self.labels or []
+
+
+def with_rules(space: LabelSpace, decided: Sequence[Decided], has_export: bool) -> LabelSpace:
+    """Give each rule that enough decisions name a class of its own, where the labels are ok and flagged."""
+    removed = {text_key(each.text): each.names for each in decided if each.harmful and not each.feedback}
+    counts = Counter(name for names in removed.values() for name in names[:1])
+    common = sorted(name for name in counts.keys() - {OK, FLAGGED} if counts[name] >= MIN_EXAMPLES)
+    if space.labels != [OK, FLAGGED] or not common:
+        return space
+    has_plain_harm = has_export or any(set(each.names).isdisjoint(common) for each in decided if each.harmful)
+    labels = [OK, *common, *[FLAGGED] * has_plain_harm]
+    return LabelSpace(task="multiclass" if labels[2:] else "binary", labels=labels)
+
+
+def _sampled(decided: Sequence[Decided]) -> list[Decided]:
+    """Return the pooled sample, unless it is too small to measure anything."""
+    sample = [each for each in decided if each.pooled]
+    return sample if len(sample) >= MIN_SAMPLE else []
 
 
 def read_decided(folder: Path) -> Iterator[Decided]:
@@ -134,6 +177,8 @@ def read_decided(folder: Path) -> Iterator[Decided]:
 def _answers(decided: Decided, space: LabelSpace, harmless: int | None) -> dict[str, bool]:
     """Return what a decision says of each label. The model that was live may have had other labels."""
     named = [label for label in decided.labels or () if label in space.labels]
+    if decided.rule and space.exclusive and decided.names[0] in space.labels:
+        named = decided.names
     if not space.exclusive:
         if not decided.harmful:
             return dict.fromkeys(space.labels, False)
@@ -142,6 +187,8 @@ def _answers(decided: Decided, space: LabelSpace, harmless: int | None) -> dict[
         }
     if harmless is not None and (space.task == "binary" or not decided.harmful):
         named = [space.labels[1 - harmless if decided.harmful else harmless]]
+    elif decided.harmful and space.labels[0] == OK and (named or FLAGGED in space.labels):
+        named = named[:1] or [FLAGGED]  # a rare rule, or none, is plain harm
     return {label: label in named for label in space.labels} if len(named) == 1 else {}
 
 
@@ -157,14 +204,39 @@ def _held_out_split(key: str, shares: SplitShares) -> str:
     return GATE if position < shares.test + shares.gate else VALIDATION
 
 
+def _as_main_source(decided: Sequence[Decided], is_alone: bool) -> list[Decided]:
+    """Give each decision its weight in the pooled sample. With no sample and no export, each counts once."""
+    if _sampled(decided):
+        return [each._replace(weight=each.pooled) for each in decided]
+    return [each._replace(weight=1 if is_alone else None) for each in decided]
+
+
+def _split_as_an_export(sample: list[Row], shares: SplitShares) -> list[Row]:
+    """A label with very few rows keeps them all for training, which could not start without one."""
+    counts = Counter(label for _, label in {(row.key, label) for row in sample for label in row.labels or ()})
+    rare = {row.key for row in sample if any(counts[label] <= MIN_EXAMPLES for label in row.labels or ())}
+    return [row._replace(split=TRAIN if row.key in rare else assign(row.key, None, shares)) for row in sample]
+
+
 def add_decided(
-    rows: "RowStore", decided: Sequence[Decided], space: LabelSpace, harmless: int | None, shares: SplitShares
+    rows: "RowStore",
+    decided: Sequence[Decided],
+    space: LabelSpace,
+    harmless: int | None,
+    shares: SplitShares,
+    queue_first: bool = False,
 ) -> tuple[str, list[str]]:
-    """Add the decisions to rows that have their splits. Those that the model chose for review only train.
+    """Add the decisions to rows that have their splits. Those that are in no sample only train.
 
     Feedback counts only for a text that neither the rows nor a moderator have labelled.
     Return a note on what was added, and any warnings.
     """
+    doubts = [_NO_SAMPLE] if queue_first and not (rows or _sampled(decided)) else []
+    if queue_first:
+        decided = _as_main_source(decided, not rows)
+    else:
+        # The others would train now, and be held out once moderators have got that far.
+        decided = [each for each in decided if each.weight or not each.audited]
     sample, chosen, reviews = list[Row](), dict[str, Row](), Reviews()
     unusable = outranked = 0
     keys = [text_key(each.text) for each in decided]
@@ -187,18 +259,21 @@ def add_decided(
             sample.append(with_answers(row, answers, space)._replace(split=split, weight=each.weight))
         else:
             chosen[row.key], reviews[row.key] = row, reviews.get(row.key, {}) | answers
+    if queue_first:
+        sample = _split_as_an_export(sample, shares)
     # Beside an export, a row of the sample counts as one of the export's does, on average.
     mean = sum(row.weight for row in sample) / max(len(sample), 1)
     rows.extend(row._replace(weight=row.weight / mean) for row in sample)
     rows.extend(row for key, row in chosen.items() if key not in present)
     training = apply_reviews(rows, reviews, space)
-    return _note(training, sample, len(reviews) - training, outranked), list(_warnings(decided, unusable))
+    note = _note(training, sample, len(reviews) - training, outranked)
+    return note, [*doubts, *_warnings(decided, unusable)]
 
 
 def _note(training: int, sample: list[Row], held_out: int, outranked: int) -> str:
     splits = Counter(row.split for row in sample)
     counts = ", ".join(f"{split} {splits[split]:,}" for split in (VALIDATION, GATE, TEST))
-    note = f"From the queue: {training:,} decisions train, and the audit sample gives {counts}."
+    note = f"From the queue: {training + splits[TRAIN]:,} decisions train, and the sample gives {counts}."
     if held_out:
         note += f" Not used, as their texts are held out: {held_out:,}."
     if outranked:
@@ -216,13 +291,16 @@ def _warnings(decided: Iterable[Decided], unusable: int) -> Iterator[str]:
         yield f"{unusable:,} decisions of the queue name none of this dataset's labels, and teach nothing."
 
 
-def standing(decided: Sequence[Decided], foreign: Iterable[str]) -> dict[str, str]:
+def standing(decided: Sequence[Decided], foreign: Iterable[str], queue_first: bool = False) -> dict[str, str]:
     """Return the entries for a queue's decisions, and for the labels that only public corpora have."""
     labels = list(foreign)
     entries = {_FOREIGN: json.dumps(labels)} if labels else {}
+    if queue_first:
+        decided = [each._replace(weight=each.pooled) for each in _sampled(decided)]
+        entries[SAMPLE] = str(len(decided))
     harmful = [each.weight for each in decided if each.weight and each.harmful]
     harmless = [each.weight for each in decided if each.weight and not each.harmful]
-    if min(len(harmless), len(harmful)) >= MIN_AUDITED:
+    if min(len(harmless), len(harmful)) >= (_MIN_POOLED if queue_first else MIN_AUDITED):
         entries[_AUDITED] = f"{sum(harmful) / sum(harmful + harmless):.6g}"
     return entries
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from modsift.data import mixing
 from modsift.data.assemble import assemble
 from modsift.data.catalog import corpora
-from modsift.data.decided import ORIGIN, Decided, standing
+from modsift.data.decided import ORIGIN, Decided, standing, with_rules
+from modsift.data.erasure.marks import Marks
 from modsift.data.labels import LabelReader
 from modsift.data.records import read_rows
 from modsift.data.rows import Row
@@ -49,7 +50,9 @@ def build_table(
         foreign = foreign + [label for label in space.labels if label not in [OK, *names.of.values()]]
         theirs = corpora.terms(settings.mix) | {"source": ", ".join(settings.mix)}
         about |= {term: "; ".join(filter(None, [about.get(term), each])) for term, each in theirs.items()}
+    elif settings.queue_first:
+        space = with_rules(space, Marks(settings.erased).left_of(decided), bool(rows or borrowed))
     placed, notes, warnings = assemble(rows or (), space, settings, [*mixed, *borrowed], decided, harmless)
     about |= {"warnings": "\n".join(warnings)} if warnings else {}
-    about |= standing(decided, foreign)
+    about |= standing(decided, foreign, settings.queue_first)
     return Table.from_rows(placed, space, about, settings.columns), notes

@@ -67,6 +67,8 @@ class IngestSettings(Settings):
     """A review queue, whose decisions are a source alone or beside another."""
     community: Name | None = None
     """Whose decisions, in the queue of a server with several models. By default, the dataset's name."""
+    queue_first: bool = False
+    """Whether the queue is the main source. Its sample then trains too, and its rules become classes."""
     columns: Columns | None = None
     positive: list[str] = []
     negative: list[str] = []

@@ -22,6 +22,17 @@ _MAX_WAITING = 0.05
 """If more of the reach waits, its decided comments are no random sample, and give only a range."""
 _MAX_STRETCH = 4
 """In training, a decided comment stands for at most this many of the sample."""
+FIRST_RATE, _FIRST_SAMPLE = 0.3, 200
+_FEWEST_UNHELD = 5
+"""The held comments stand for no other, so they are a sample of all traffic only beside so many of those."""
+
+
+def early_rate(seen: int) -> float:
+    """Return the share to audit of a new community's comments, once so many have come.
+
+    However fast they come, the sample then grows only with their logarithm: to 740 of the first 10,000.
+    """
+    return min(FIRST_RATE, _FIRST_SAMPLE / max(seen, 1))
 
 
 class Stratum(NamedTuple):
@@ -158,6 +169,19 @@ def response_weights(sample: Sequence[Drawn]) -> dict[int, float]:
             stretch = _traffic(each for each in own if each.seq < end) / _traffic(decided)
             weights |= {each.seq: stretch / each.rate for each in decided}
     return weights
+
+
+def pooled_weights(sample: Sequence[Drawn], held: Sequence[Drawn]) -> dict[int, float]:
+    """Return the same for a larger sample, of which every held comment is part (Horvitz and Thompson).
+
+    It has most of the harm that moderators see. Where they do not keep up with the held comments, those
+    that they decide are no random part, and the audit sample alone gives more.
+    """
+    others = [each for each in sample if each.action != "review"]
+    certain = [each._replace(rate=1, flagged=True) for each in held]
+    pooled, alone = response_weights(sorted(others + certain)), response_weights(sample)
+    is_covered = sum(each.seq in pooled for each in others) >= _FEWEST_UNHELD
+    return pooled if is_covered and len(pooled) > len(alone) else alone
 
 
 Within = Callable[[Stratum], bool]

@@ -1,6 +1,6 @@
 """Whether a candidate may replace the live model, or be the first."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +21,8 @@ _FAR = 0.05
 """A loss of this much AUROC is worth holding a model."""
 _NO_WORSE = 0.05
 """The loss of macro-F1 that the rows must rule out, for a model that stops wrong removals."""
+_NO_LOSS, _FEWEST = 0.03, 5
+"""The loss of AUROC that a queue's decisions must rule out, and the fewest of each kind that can."""
 
 
 def _harm(rows: Predictions) -> Floats:
@@ -42,34 +44,59 @@ def _p_of_ranks(rows: Predictions) -> float | None:
     return float(np.nan_to_num(p_value, nan=1))
 
 
-def _share_below(scores: Floats, others: Floats) -> Floats:
-    """Return for each score the share of `others` under it. A tie counts as half."""
-    others = np.sort(others)
-    return (
-        (np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")) / 2 / len(others)
-    )
+def _share_below(scores: Floats, others: Floats, weights: Floats) -> Floats:
+    """Return for each score the share of the `others`' weight that is under it. A tie counts as half."""
+    order = np.argsort(others)
+    shares = np.append(0, weights[order].cumsum()) / weights.sum()
+    ranked = others[order]
+    return (shares[ranked.searchsorted(scores, "left")] + shares[ranked.searchsorted(scores, "right")]) / 2
 
 
-def _placements(rows: Predictions, harmful: Mask) -> tuple[Floats, Floats]:
-    """Return how well each harmful row is placed, and each harmless one. The mean of either is the AUROC."""
-    harm = _harm(rows)
-    return _share_below(harm[harmful], harm[~harmful]), 1 - _share_below(harm[~harmful], harm[harmful])
+class Ranking(NamedTuple):
+    """Two models' AUROC on the same rows, and the standard error of the difference (DeLong et al. 1988)."""
+
+    ours: float
+    theirs: float
+    error: float
+
+    @classmethod
+    def of(cls, ours: Floats, theirs: Floats, harmful: Mask, weights: Floats) -> Self:
+        areas, variance = np.zeros(2), 0.0
+        for rows, sign in ((harmful, 1), (~harmful, -1)):
+            # How well each row is placed among those of the other kind. Either kind's mean is the AUROC.
+            placed = np.array(
+                [
+                    _share_below(sign * each[rows], sign * each[~rows], weights[~rows])
+                    for each in (ours, theirs)
+                ]
+            )
+            shares, count = weights[rows] / weights[rows].sum(), rows.sum()
+            areas = placed @ shares
+            spread = placed[0] - placed[1] - (areas[0] - areas[1])
+            variance += (shares**2 @ spread**2) * count / (count - 1)
+        return cls(float(areas[0]), float(areas[1]), float(np.sqrt(variance)))
+
+    def __str__(self) -> str:
+        return f"{self.ours:.3f} against {self.theirs:.3f}"
+
+    @property
+    def gain(self) -> float:
+        return self.ours - self.theirs
+
+    def doubt(self, confidence: float) -> float:
+        from scipy.special import ndtri
+
+        return float(ndtri(confidence) * self.error)
 
 
 def _ranks_far_worse(ours: Predictions, theirs: Predictions, confidence: float) -> str | None:
-    """Say so if the candidate's AUROC is far lower, by the paired test of DeLong et al. (1988)."""
     harmful = ours.rule.is_harmful(ours.y_true)
     if not theirs.rule.knows_harm or min(harmful.sum(), (~harmful).sum()) < 2:
         return None
-    from scipy.special import ndtri
-
-    own, live = _placements(ours, harmful), _placements(theirs, harmful)
-    losses = [before - after for before, after in zip(live, own, strict=True)]
-    error = np.sqrt(sum(each.var(ddof=1) / len(each) for each in losses))
-    if losses[0].mean() <= max(_FAR, ndtri(confidence) * error):
+    ranking = Ranking.of(_harm(ours), _harm(theirs), harmful, np.ones(len(harmful)))
+    if -ranking.gain <= max(_FAR, ranking.doubt(confidence)):
         return None
-    areas = f"{own[0].mean():.3f} against {live[0].mean():.3f}"
-    return f"its scores tell harm far less well, with an AUROC of {areas}"
+    return f"its scores tell harm far less well, with an AUROC of {ranking}"
 
 
 class GateResult(NamedTuple):
@@ -243,6 +270,34 @@ def judge(ours: Predictions, theirs: Predictions, settings: GateSettings) -> Gat
     if worse:
         passed, reason = False, f"{reason}; but {worse}"
     return _if_safe(GateResult(passed, reason, comparison), ours, theirs, settings)
+
+
+def judge_out_of_fold(ours: Predictions, theirs: Predictions, settings: GateSettings) -> GateResult:
+    """Judge a model of a queue's decisions by how it ranks harm, on rows that each stand for some traffic.
+
+    A few hundred decisions hold two dozen harmful comments, too few to prove a small gain. But a model that
+    ranks no worse brings the community's own thresholds with it, so it need only rule out a loss.
+    """
+    if not (ours.rule.knows_harm and theirs.rule.knows_harm):
+        return judge(ours, theirs, settings)
+    harmful = ours.rule.is_harmful(ours.y_true)
+    count = f"{len(harmful):,} decisions, of which {harmful.sum():,} are removals"
+    if len(harmful) < settings.min_rows or min(harmful.sum(), (~harmful).sum()) < _FEWEST:
+        needed = f"{settings.min_rows}, with {_FEWEST} of each kind"
+        return GateResult(False, f"the sample of traffic has only {count}, and a comparison takes {needed}")
+    ranking = Ranking.of(_harm(ours), _harm(theirs), harmful, ours.weights)
+    bound = ranking.gain - ranking.doubt(settings.confidence)
+    figures = f"its AUROC is {ranking}, out of fold on {count}"
+    if ranking.gain <= settings.margin:
+        margin = f" by the margin of {settings.margin:g}" if settings.margin else ""
+        return GateResult(False, f"it does not rank harm better{margin}: {figures}")
+    if bound <= -_NO_LOSS:
+        return GateResult(False, f"it looks better, but more decisions must rule out luck: {figures}")
+    # A live model that says nothing of this community's harm is easy to beat.
+    of_chance = Ranking.of(_harm(ours), np.zeros(len(harmful)), harmful, ours.weights)
+    if of_chance.gain <= of_chance.doubt(settings.confidence):
+        return GateResult(False, f"more decisions must show that it is better than chance: {figures}")
+    return _if_safe(GateResult(True, f"it ranks harm better: {figures}"), ours, theirs, settings)
 
 
 def judge_retuned(ours: Predictions, theirs: Predictions, settings: GateSettings) -> GateResult:

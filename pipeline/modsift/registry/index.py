@@ -9,6 +9,8 @@ from modsift.core.errors import ModsiftError
 
 FORMAT_VERSION = 1
 NOTABLE_PSI, MIN_DRIFT_ROWS = 0.2, 100
+OUTSIDE = "outside"
+"""The `model` of a version that no stage made."""
 
 
 def _now() -> str:

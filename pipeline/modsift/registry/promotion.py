@@ -9,24 +9,24 @@ from modsift.bundle.manifest import CARD, Manifest, digest_of
 from modsift.bundle.model import Model
 from modsift.bundle.verdicts import OUT_OF_FOLD
 from modsift.core.files import sha256
+from modsift.data.decided import ORIGIN, SAMPLE
 from modsift.data.sampling import every_key
-from modsift.data.split import GATE, VALIDATION
+from modsift.data.split import GATE, TEST, VALIDATION
 from modsift.data.table import FILE as ROWS
 from modsift.data.table import Table
 from modsift.evaluation.predictions import unseen_predictions
 from modsift.models.settings import POLICY
 from modsift.registry import profile
-from modsift.registry.gate import GateResult, judge, judge_against_chance, judge_retuned
-from modsift.registry.index import Decision, Index, Version
+from modsift.registry.gate import GateResult, judge, judge_against_chance, judge_out_of_fold, judge_retuned
+from modsift.registry.index import OUTSIDE, Decision, Index, Version
 from modsift.registry.models import ModelRegistry
 from modsift.registry.profile import Profile
 from modsift.registry.safety import floors
 from modsift.registry.settings import GateSettings
 
-_RULES = "rules 2"
+_RULES = "rules 3"
 """Change this with the gate's rules, so that a version that the old ones held is judged again."""
 _LIVE = "the best model has not changed"
-OUTSIDE = "outside"
 _UNGATED = {POLICY: "a policy has no gate split", OUTSIDE: "a model from outside has no gate split"}
 
 
@@ -123,15 +123,39 @@ class _Submission:
             fitted |= seen.fitted_on(gate)
         return gate.where(~fitted), GATE
 
+    def _answered_rows(self, live: Model, seen: Profile | None) -> Table:
+        """Return the rows that both models answer for unseen, but for the test split and any biased ones."""
+        assert self.model.out_of_fold
+        frame = self.table.frame
+        keys, is_sample = frame["key"].tolist(), ~(frame["reviewed"] | frame["borrowed"])
+        if self.table.about[SAMPLE] == "0":
+            is_sample &= frame["file"] != ORIGIN
+        fair = (
+            self.model.out_of_fold.find(keys)[0] & is_sample.to_numpy() & (frame["split"] != TEST).to_numpy()
+        )
+        if seen:
+            answered = live.out_of_fold.find(keys)[0] if live.out_of_fold else False
+            fair &= answered | ~seen.fitted_on(self.table)
+        return self.table.where(fair & frame["labels"].notna().to_numpy())
+
+    def _out_of_fold(self, live: Model, seen: Profile | None) -> GateResult:
+        rows = self._answered_rows(live, seen)
+        if rows.frame.empty:
+            return GateResult(False, "too little of the audit sample is decided to compare the two models")
+        theirs = unseen_predictions(live, replace(rows, space=live.manifest.space))
+        return judge_out_of_fold(unseen_predictions(self.model, rows), theirs, self.settings)
+
     def _against_live(self, live: Model, seen: Profile | None) -> GateResult:
         """A live model that is not of this dataset has no profile of what it has `seen`."""
-        relabelled = live.manifest.space != self.table.space
-        if relabelled and seen:
+        relabelled, of_queue = live.manifest.space != self.table.space, SAMPLE in self.table.about
+        same_weights = _learned(self.model) == _learned(live)
+        if of_queue and self.model.out_of_fold and not same_weights:
+            return self._out_of_fold(live, seen)
+        if relabelled and seen and not of_queue:
             return GateResult(
                 False, "its labels are not the live model's, so only a promotion by hand can choose it"
             )
         rows, split = self._rows(seen)
-        same_weights = _learned(self.model) == _learned(live)
         if split != GATE and not same_weights:
             return GateResult(
                 False, "the dataset has no gate split, so only a promotion by hand can choose it"

@@ -133,9 +133,10 @@ def create_app(service: Service) -> ASGIApp:
     routers = [discovery.routes(), status_routes(service)]
     if service.queue:
         from modsift.serve.review.routes import routes
+        from modsift.serve.review.rules import rule_routes
 
         app.state.queue = service.queue
-        routers.append(routes(service, service.queue))
+        routers += [routes(service, service.queue), rule_routes(service, service.queue)]
     for route in scoring:
         route.describe(app, responses=_ERRORS)
     for router in routers:

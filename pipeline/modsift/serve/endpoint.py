@@ -11,6 +11,7 @@ from typing import NamedTuple
 from modsift.bundle.verdicts import Verdict
 from modsift.models.context.model import Context
 from modsift.queue.budget import ReviewBudget
+from modsift.rules.book import RuleBook, Rules
 from modsift.serve.live import Live, Served, log
 from modsift.serve.metrics import Metrics
 from modsift.serve.settings import ServeSettings
@@ -88,6 +89,8 @@ class Endpoint:
     ) -> None:
         self.name = self.community = name
         self.live, self._share = live, settings.review_budget
+        self.rules = RuleBook(Rules.read(settings.rules) if settings.rules else Rules())
+        """With a queue, it is replaced whenever the community's rules change."""
         self.shadow = Shadow(shadow, settings, metrics) if shadow else None
         self.actions, self._budgets = metrics.actions(name), dict[str, ReviewBudget]()
 

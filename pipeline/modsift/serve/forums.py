@@ -71,6 +71,7 @@ class DiscoursePost(BaseModel):
     version: int | None = Field(None, ge=0, lt=2**63)
     username: str | None = None
     user_id: int | None = None
+    trust_level: int | None = None
     post_type: int = _REGULAR
     post_number: int | None = None
     topic_title: str | None = None
@@ -104,8 +105,9 @@ def discourse_route(service: Service) -> Route:
         served = endpoint.acting()
         service.check_texts([post.text], "post.raw")
         id = forum.caller_id(post.id)
+        url = f"{forum.url}/p/{post.id}"
         comment = Comment(
-            post.text, id, author=post.username, url=f"{forum.url}/p/{post.id}", revision=post.version
+            post.text, id, author=post.username, url=url, revision=post.version, trust=post.trust_level
         )
         verdicts = await service.judge(served, [comment])
         (verdict,), _ = await service.act(endpoint, served, [comment], verdicts)

@@ -21,7 +21,7 @@ from modsift.serve.protocol import JSON, Call, Refusal, Route, read_json
 from modsift.serve.service import Service
 
 _OF_A_MODEL = re.compile(r"(/models/([^/]+))(/.*)", re.DOTALL)
-_OWN_KEYS = ("/v1/review/", "/v1/decisions/", batch.PATH)
+_OWN_KEYS = ("/v1/review/", "/v1/decisions/", "/v1/reports", "/v1/comments/", batch.PATH)
 """These ask for an account's key in place of the scoring key, or check the key of each part."""
 
 

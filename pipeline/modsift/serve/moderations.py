@@ -1,8 +1,8 @@
 """OpenAI's /v1/moderations."""
 
 import secrets
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -10,7 +10,7 @@ from modsift.bundle.verdicts import Verdict
 from modsift.queue.arrivals import Comment
 from modsift.serve.live import Served
 from modsift.serve.protocol import OPENAI, Call, Refusal, Reply, Route
-from modsift.serve.service import Service, queue_fields
+from modsift.serve.service import Service, queue_fields, rule_fields
 
 _UNREADABLE = "unreadable"
 
@@ -49,23 +49,40 @@ def _unreadable(categories: list[str]) -> dict[str, Any]:
     }
 
 
-def _reply(served: Served, verdicts: list[Verdict], about_queue: Mapping[str, object]) -> Reply:
-    """As OpenAI does for a category that it cannot apply to an input, an unjudged one has 0 and no types."""
-    names, unjudged = served.names, served.names.unjudged
-    never, zero = dict.fromkeys(unjudged, False), dict.fromkeys(unjudged, 0.0)
-    types = {name: [] if name in never else ["text"] for name in (*names.categories, *unjudged)}
+class _Answers(NamedTuple):
+    """One model's verdicts, and the column of each category that it answers."""
 
-    def result(verdict: Verdict) -> dict[str, Any]:
+    columns: dict[str, int]
+    verdicts: list[Verdict]
+
+
+def _columns(served: Served, known: Collection[str] = ()) -> dict[str, int]:
+    return {name: k for name, (k,) in served.names.categories.items() if name not in known}
+
+
+def _reply(served: Served, ours: _Answers, theirs: _Answers, about_queue: Mapping[str, object]) -> Reply:
+    """As OpenAI does for a category that it cannot apply to an input, an unjudged one has 0 and no types."""
+    unjudged = [name for name in served.names.unjudged if name not in theirs.columns]
+    never, zero = dict.fromkeys(unjudged, False), dict.fromkeys(unjudged, 0.0)
+    types = {name: [] if name in never else ["text"] for name in (*ours.columns, *theirs.columns, *unjudged)}
+
+    def judged(verdict: Verdict, other: Verdict) -> dict[str, Any]:
         if verdict.reason == _UNREADABLE:
             return _unreadable(list(types))
+        cells = [(name, verdict, k) for name, k in ours.columns.items()]
+        cells += [(name, other, k) for name, k in theirs.columns.items()]
+        by_model = any(verdict.chosen[k] for k in served.names.harmful)
         return {
-            "flagged": any(verdict.chosen[k] for k in names.harmful),
-            "categories": {name: verdict.chosen[k] for name, (k,) in names.categories.items()} | never,
-            "category_scores": {name: verdict.scores[k] for name, (k,) in names.categories.items()} | zero,
+            "flagged": verdict.action != "allow" if verdict.is_communitys else by_model,
+            "categories": {name: each.chosen[k] for name, each, k in cells} | never,
+            "category_scores": {name: each.scores[k] for name, each, k in cells} | zero,
             "category_applied_input_types": types,
         }
 
-    results = [result(each) | queue_fields(each) if about_queue else result(each) for each in verdicts]
+    results = [
+        judged(verdict, other) | rule_fields(verdict) | (queue_fields(verdict) if about_queue else {})
+        for verdict, other in zip(ours.verdicts, theirs.verdicts, strict=True)
+    ]
     reply = {"id": f"modr-{secrets.token_hex(16)}", "model": served.name, "results": results}
     return Reply({**reply, "unjudged_categories": unjudged, **about_queue}, model=served.name)
 
@@ -82,7 +99,13 @@ def route(service: Service) -> Route:
             )
         comments = list(map(Comment, texts))
         verdicts = await service.judge(served, comments)
+        general = service.general.current if service.general else None
+        lacking = _columns(general, served.names.categories) if general else {}
+        theirs = _Answers(
+            lacking, await service.judge(general, comments) if general and lacking else verdicts
+        )
         verdicts, about_queue = await service.act(endpoint, served, comments, verdicts)
-        return await service.written(texts, lambda: _reply(served, verdicts, about_queue))
+        ours = _Answers(_columns(served), verdicts)
+        return await service.written(texts, lambda: _reply(served, ours, theirs, about_queue))
 
     return Route(OPENAI, "OpenAI", ModerationRequest, moderations)

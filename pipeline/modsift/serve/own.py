@@ -14,7 +14,7 @@ from modsift.queue.arrivals import MAX_ID, Comment
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.live import Served
 from modsift.serve.protocol import Call, Refusal, Reply, Route
-from modsift.serve.service import Service, queue_fields
+from modsift.serve.service import Service, queue_fields, rule_fields
 
 MAX_EXPLAINED = 32
 T = TypeVar("T")
@@ -41,7 +41,13 @@ class ScoreRequest(BaseModel):
     revisions: _List[Annotated[StrictInt, Field(ge=0, lt=2**63)] | None] | None = Field(
         None, description="For the queue: a number that grows with each edit of a comment, such as its time."
     )
-    authors: _List[_Name] | None = Field(None, description="For the queue: who wrote each comment.")
+    authors: _List[_Name] | None = Field(None, description="For the queue and the rules: who wrote each.")
+    trust: _List[Annotated[StrictInt, Field(ge=-(2**31), lt=2**31)] | None] | None = Field(
+        None, description="For the rules: each author's level of trust on your site."
+    )
+    account_age_days: _List[Annotated[float, Field(ge=0, allow_inf_nan=False)] | None] | None = Field(
+        None, description="For the rules: how old each author's account is."
+    )
     urls: _List[_Link] | None = Field(
         None, description="For the queue: where a moderator can see each comment."
     )
@@ -58,7 +64,7 @@ class ScoreRequest(BaseModel):
             raise ValueError("give 'model' or 'models', and not both")
         if self.revisions and not self.ids:
             raise ValueError("'revisions' needs 'ids'")
-        for name in ("context", "ids", "revisions", "authors", "urls"):
+        for name in ("context", "ids", "revisions", "authors", "trust", "account_age_days", "urls"):
             values = getattr(self, name)
             if values is not None and len(values) != len(self.texts):
                 raise ValueError(
@@ -79,7 +85,8 @@ class ScoreRequest(BaseModel):
         return read_comments(self.texts, inputs, parents, self.features)[1]
 
     def comments(self, context: Context | None) -> list[Comment]:
-        if not (self.ids or self.context or self.authors or self.urls or context):  # as in most requests
+        of_authors = self.authors or self.trust or self.account_age_days
+        if not (self.ids or self.context or of_authors or self.urls or context):  # as in most requests
             return [Comment(text, store=not self.do_not_store) for text in self.texts]
 
         def cell(values: list[Any] | None, k: int) -> str | None:
@@ -96,6 +103,8 @@ class ScoreRequest(BaseModel):
                 cell(self.urls, k),
                 not self.do_not_store,
                 revision=self.revisions[k] if self.revisions else None,
+                trust=self.trust[k] if self.trust else None,
+                age_days=self.account_age_days[k] if self.account_age_days else None,
             )
             for k, text in enumerate(self.texts)
         ]
@@ -109,8 +118,10 @@ class Result(BaseModel):
         None,
         description="Why a comment goes to review whatever its scores: `quote` if the harm lies in quoted "
         "text, `unreadable` if most of it is in a script or a language that the model cannot read, or "
-        "`parts` if its sentences, judged alone, contradict its score.",
+        "`parts` if its sentences, judged alone, contradict its score. Or what gave the action in the "
+        "model's place: `rule`, `precedent` for a copy of a decided comment, or `wave` for a burst.",
     )
+    rule: str | None = Field(None, description="The name of the community's rule that applies.")
     policy_sentence: str | None = Field(None, description="For a policy: its closest rule or sentence.")
     explanation: Explanation | None = None
     decision_id: str | None = Field(None, description="With a queue. Null if nothing was queued.")
@@ -138,7 +149,9 @@ def _result(model: Model, verdict: Verdict, labels: list[str]) -> dict[str, obje
         "scores": dict(zip(labels, verdict.scores, strict=True)),
         "action": verdict.action if model.rule.band else None,
     }
-    return result | {"reason": verdict.reason} if verdict.reason else result
+    if verdict.reason:
+        result["reason"] = verdict.reason
+    return result | rule_fields(verdict) if verdict.reason or verdict.rule else result
 
 
 def route(service: Service) -> Route:
@@ -165,8 +178,10 @@ def route(service: Service) -> Route:
         about_queue: Mapping[str, object] = {}
         if not request.trial:
             verdicts, about_queue = await service.act(endpoint, served, comments, verdicts, context)
-        elif budget := endpoint.budget(served):
-            verdicts = budget.narrowed(verdicts)
+        else:
+            budget = endpoint.budget(served)
+            verdicts = budget.narrowed(verdicts) if budget else verdicts
+            verdicts = await service.ruled(endpoint, served, comments, verdicts)
 
         def results() -> Iterator[dict[str, object]]:
             for position, verdict in enumerate(verdicts):

@@ -12,6 +12,7 @@ from ipaddress import ip_address
 import uvicorn
 
 from modsift.core.errors import ModsiftError
+from modsift.queue.audit import FIRST_RATE
 from modsift.serve.access import listening_address
 from modsift.serve.app import create_app
 from modsift.serve.connections import Connection, connection_limit
@@ -23,6 +24,8 @@ from modsift.serve.settings import ServeSettings
 IDLE_SECONDS = 7 * 86_400
 """Google's client fails on a connection that the server has closed, however long ago it used it."""
 GRACE_SECONDS, _SWITCH_SECONDS = 30, 0.0002
+Started = Callable[[str], object]
+"""It is given the server's URL, once that listens."""
 
 
 def start_logging() -> None:
@@ -66,6 +69,8 @@ def _about(endpoint: Endpoint, url: str) -> Iterator[str]:
         yield f"{title}: {', '.join(pairs)}"
     if served.names.unjudged:
         yield "OpenAI's other categories are not judged, and score 0. --category NAME=LABEL answers one."
+    if rules := endpoint.rules.rules.rules:
+        yield f"Rules: {len(rules):,}"
     if shadow := endpoint.shadow:
         yield f"Shadow model: {shadow.live.current.name}"
     if served.model.rule.band:
@@ -90,9 +95,12 @@ def introduction(service: Service, url: str) -> str:
             if days
             else "until they are erased; --retention-days limits that"
         )
+        share = f"{100 * settings.audit_rate:g}% of traffic"
+        if settings.audits_more_at_first:
+            share = f"{FIRST_RATE:.0%} of the first comments, and falls to {share}"
         lines += [
             f"Moderators review at {url}/review. Add each with: modsift account add NAME --queue {database}",
-            f"The audit sample is {100 * settings.audit_rate:g}% of traffic. Items are kept {kept}.",
+            f"The audit sample is {share}. Items are kept {kept}.",
         ]
     return "\n".join(lines)
 
@@ -120,8 +128,8 @@ class Server(uvicorn.Server):
         return await super().on_tick(counter)
 
 
-def run(service: Service, host: str, port: int, started: Callable[[str], object] = lambda _: None) -> None:
-    """Serve until stopped. `started` is given the server's URL."""
+def run(service: Service, host: str, port: int, started: Started = lambda _: None) -> None:
+    """Serve until stopped."""
     server = Server(service)
     listener, url = listen(host, port, service.settings)
     print(introduction(service, url), flush=True)

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, TypeVar
 from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError, needs_extra, quoted
 from modsift.models.context.model import Context
-from modsift.queue.arrivals import Comment, arrivals
+from modsift.queue.arrivals import Arrival, Comment, arrivals
+from modsift.queue.audit import early_rate
+from modsift.rules.book import Author
 from modsift.serve.batcher import SHORT_TEXTS, MicroBatcher, is_large
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.live import Live, Served, check_given
@@ -30,6 +32,14 @@ _ABOUT_QUEUE: dict[bool | None, dict[str, object]] = {
     False: {"queued": False, "queue_problem": NOT_QUEUED},
     None: {"queued": None, "queue_problem": _IN_DOUBT},
 }
+
+
+def rule_fields(verdict: Verdict) -> dict[str, object]:
+    """Return what the community's rules and decisions add to one comment's result."""
+    fields: dict[str, object] = {"rule": verdict.rule} if verdict.rule else {}
+    if verdict.is_communitys:
+        fields |= {"action": verdict.action, "reason": verdict.reason}
+    return fields
 
 
 def queue_fields(verdict: Verdict) -> dict[str, object]:
@@ -126,6 +136,28 @@ class Service:
         self.metrics.texts.inc(len(texts))
         return verdicts
 
+    async def ruled(
+        self, endpoint: Endpoint, served: Served, comments: Sequence[Comment], verdicts: list[Verdict]
+    ) -> list[Verdict]:
+        """Return the verdicts as the community's rules leave them."""
+        book, model = endpoint.rules, served.model
+        if not (book.rules.rules or model.is_policy):
+            return verdicts
+        texts = [each.html or each.text for each in comments]
+        authors = [Author(each.author, each.trust, each.age_days) for each in comments]
+        run = self.prepared if book.is_light and not model.is_policy else self.batcher.beside
+        return await run(texts, lambda: book.apply(model, texts, verdicts, authors))
+
+    def _arrivals(
+        self, endpoint: Endpoint, served: Served, comments: Sequence[Comment], verdicts: list[Verdict]
+    ) -> list[Arrival]:
+        rate = self.settings.audit_rate
+        if self.queue and self.settings.audits_more_at_first:
+            rate = max(rate, early_rate(self.queue.seen + len(comments) // 2))
+            self.queue.seen += len(comments)
+        in_order = rate > self.settings.audit_rate
+        return arrivals(endpoint.community, served.version, comments, verdicts, rate, in_order)
+
     async def act(
         self,
         endpoint: Endpoint,
@@ -135,27 +167,28 @@ class Service:
         context: Context | None = None,
         seconds: float | None = None,
     ) -> tuple[list[Verdict], Mapping[str, object]]:
-        """Take the verdicts through the budget and the queue, and hand them to the shadow.
+        """Take the verdicts through the budget, the rules and the queue, and hand them to the shadow.
 
         Return them as they then stand, and the fields of a reply that say whether a queue has the comments.
         """
         if not served.model.rule.knows_harm:
-            return verdicts, {}
+            return await self.ruled(endpoint, served, comments, verdicts), {}
         if budget := endpoint.budget(served):
             verdicts = budget.apply(verdicts)
-        actions = [verdict.action for verdict in verdicts]
-        for action in set(actions):
-            endpoint.actions[action].inc(actions.count(action))
-        standing, about_queue = verdicts, {}
+        standing = ruled = await self.ruled(endpoint, served, comments, verdicts)
+        about_queue: Mapping[str, object] = {}
         if self.queue:
-            new = arrivals(endpoint.community, served.version, comments, verdicts, self.settings.audit_rate)
+            new = self._arrivals(endpoint, served, comments, ruled)
             standing, queued = await self.queue.recorder.add(new, seconds)
             about_queue = _ABOUT_QUEUE[queued]
             if not queued:
                 self.metrics.not_queued.inc(len(new))
+        actions = [(was if now.repeat else now).action for was, now in zip(ruled, standing, strict=True)]
+        for action in set(actions):
+            endpoint.actions[action].inc(actions.count(action))
         if endpoint.shadow:
-            # It is compared with the live model, and not with a decision that stands for a repeat.
-            own = [each._replace(action=action) for each, action in zip(standing, actions, strict=True)]
+            # It is compared with the live model, and not with a rule or a decision that stands.
+            own = [now._replace(action=was.action) for was, now in zip(verdicts, standing, strict=True)]
             endpoint.shadow.offer([comment.text for comment in comments], context, own)
         return standing, about_queue
 

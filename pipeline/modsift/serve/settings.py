@@ -37,10 +37,12 @@ class ServeSettings(Settings):
     max_batch: PositiveInt = 1000
     max_waiting: PositiveInt = 512
     reload_seconds: PositiveFloat = 2
+    rules: Path | None = None
     review_budget: Percent | None = None
     shadow: str | None = None
     queue: str | None = None
     audit_rate: Percent = 0.02
+    audits_more_at_first: bool = False
     retention_days: PositiveFloat | None = None
     webhook: WebUrl | None = None
     alert_webhook: WebUrl | None = None

@@ -24,7 +24,7 @@ from modsift.core.errors import ModsiftError, message_of
 from modsift.serve.connections import Connection
 from modsift.serve.live import log
 from modsift.serve.metrics import SHARED
-from modsift.serve.process import GRACE_SECONDS, Server, introduction, listen, start_logging
+from modsift.serve.process import GRACE_SECONDS, Server, Started, introduction, listen, start_logging
 from modsift.serve.service import Service
 from modsift.serve.settings import ServeSettings
 
@@ -93,8 +93,10 @@ class _Worker:
 
 
 class _Supervisor:
-    def __init__(self, sources: Mapping[str, str], settings: ServeSettings, url: str, count: int) -> None:
-        self._arguments, self._count = (sources, settings, url), count
+    def __init__(
+        self, sources: Mapping[str, str], settings: ServeSettings, url: str, count: int, started: Started
+    ) -> None:
+        self._arguments, self._count, self._started = (sources, settings, url), count, lambda: started(url)
         self._workers: dict[int, _Worker] = {}
         self._due, self._turn, self._announced = dict.fromkeys(range(count), 0.0), 0, False
 
@@ -129,6 +131,7 @@ class _Supervisor:
         if not self._announced and all(each.heard for each in self._workers.values()):
             print(worker.said.decode(), f"{self._count} workers share the port.", sep="\n", flush=True)
             self._announced = True
+            self._started()
 
     def _hand_over(self, listener: socket.socket, alive: list[socket.socket]) -> None:
         free = select.select([], alive, [], QUIET_SECONDS)[1]
@@ -167,7 +170,7 @@ class _Supervisor:
 
 
 def run_workers(
-    sources: Mapping[str, str], settings: ServeSettings, host: str, port: int, count: int
+    sources: Mapping[str, str], settings: ServeSettings, host: str, port: int, count: int, started: Started
 ) -> None:
     """Serve until stopped."""
     listener, url = listen(host, port, settings)
@@ -175,7 +178,7 @@ def run_workers(
     os.environ.setdefault("OMP_NUM_THREADS", str(max(cores // count, 1)))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with TemporaryDirectory(prefix="modsift-metrics-") as os.environ[SHARED], suppress(KeyboardInterrupt):
-        supervisor = _Supervisor(sources, settings, url, count)
+        supervisor = _Supervisor(sources, settings, url, count, started)
         try:
             supervisor.run(listener)
         finally:

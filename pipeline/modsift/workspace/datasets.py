@@ -3,6 +3,8 @@
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from ruamel.yaml.comments import CommentedMap
+
 from modsift.api.options import DatasetOptions
 from modsift.bundle.settings import DecisionSettings
 from modsift.core.arrays import Mask
@@ -12,7 +14,7 @@ from modsift.core.urls import PASSWORD, split_password
 from modsift.data.assemble import assemble
 from modsift.data.catalog import corpora
 from modsift.data.catalog.corpora import CORPORA
-from modsift.data.decided import Decided
+from modsift.data.decided import MIN_EXAMPLES, Decided, with_rules
 from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
 from modsift.data.erasure.marks import PORTABLE
 from modsift.data.label_inference import infer_settings
@@ -22,7 +24,7 @@ from modsift.data.mixing import check_borrowable, joint_space, label_space
 from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings, ValidateSettings, Values
 from modsift.data.source import open_labelled
-from modsift.data.space import FLAGGED, LabelSpace
+from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.data.store import RowStore
 from modsift.data.times import read_times
 from modsift.models.families import DEFAULT_FAMILIES, Models, default_models
@@ -136,14 +138,66 @@ def _from_queue(name: str, options: AddOptions) -> _Own:
     if options.describes_a_file:
         raise ModsiftError("A queue takes no column or label options; those need a FILE.")
     queue, decided, advice = _queue(name, options)
-    labels, harmless, lines = queues.label_settings(options.from_queue, name, options.community, decided)
-    others = options.model_dump(include={"mix", "licence", "credit"})
+    labels, harmless = queues.label_settings(options.from_queue, name, options.community, decided)
+    others = options.model_dump(include={"mix", "licence", "credit"}) | {"queue_first": True}
     ingest = IngestSettings.parse(queue | labels | others | _erased_before(name), "The options")
     decisions = DecisionSettings.parse({"harmless": harmless} | options.aims(), "The aims")
-    space = label_space(ingest)
+    space = label_space(ingest) if ingest.mix else with_rules(label_space(ingest), decided, False)
     rows, notes, warnings = assemble([], space, ingest, (), decided, decisions.harmless_column(space))
-    lines += [f"The labels are {', '.join(space.labels)}.", *notes, *warnings]
-    return _Own(ingest, decisions, lines + advice, rows, space)
+    lines = [f"The labels are {', '.join(space.labels)}."]
+    rare = sorted({name for each in decided for name in each.names}.difference(space.labels))
+    if rare:
+        lines.append(
+            f"Until {MIN_EXAMPLES} decisions name it, each of these is {FLAGGED}: {', '.join(rare)}."
+        )
+    return _Own(ingest, decisions, [*lines, *notes, *warnings, *advice], rows, space)
+
+
+def queue_dataset(name: str, url: str, language: str) -> CommentedMap:
+    """Return the entry of a dataset whose queue may have no decisions yet."""
+    ingest = {"queue": url, "queue_first": True} | _erased_before(name)
+    values = {"language": language, "ingest": ingest, "models": {"frozen": {}}, "decisions": {"harmless": OK}}
+    return entry("datasets", name, values)
+
+
+def _queue_models(name: str) -> Models:
+    """Only a model that cross-validates can be judged on so few decisions. It starts from the live one."""
+    from modsift.workspace import queues
+
+    prior = queues.live_prior(name)
+    return {"frozen": {"prior": prior} if prior else {}}
+
+
+def attach_export(name: str, sources: list[str], options: AddOptions) -> list[str]:
+    """Make an export a further source of a dataset that has only a queue."""
+    dataset = load_params().datasets[name]
+    unused = {"models", "mix", "policy", "family", "from_queue", "community"}
+    if named := options.model_dump(include=unused, exclude_defaults=True):
+        raise ModsiftError(
+            f"The dataset {name} exists already, and an export cannot change its {min(named)}."
+        )
+    kept = dataset.ingest.model_dump(include={"queue_first", "reviews", "shares", "mix"})
+    beside = options.model_copy(
+        update={"from_queue": dataset.ingest.queue, "community": dataset.ingest.community}
+    )
+    validation = ValidateSettings(max_set_aside=options.max_set_aside)
+    with ExitStack() as copies, editing() as document:
+        own = _from_files(name, copies.enter_context(watched(document, name, sources, options.query)), beside)
+        erased = sorted({*own.ingest.erased, *dataset.ingest.erased})
+        ingest = own.ingest.model_dump() | kept | {"erased": erased}
+        _check_trainable(own, validation, options.language or dataset.language, [])
+        harmless = OK if own.space.labels == [OK, FLAGGED] else own.decisions.harmless
+        decisions = dataset.decisions.model_dump() | options.aims() | {"harmless": harmless}
+        values = {"ingest": ingest, "decisions": decisions, "validation": validation}
+        new = entry(
+            "datasets", name, dict(dataset) | values | {"language": options.language or dataset.language}
+        )
+        stored = document["datasets"][name]
+        for key in (*values, "language"):
+            stored.pop(key, None)
+            if key in new:
+                stored[key] = new[key]
+    return [*own.lines, f"{name} now learns from the export too."]
 
 
 def attach_queue(name: str, options: AddOptions) -> list[str]:
@@ -217,6 +271,9 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
         raise ModsiftError("--community chooses among a queue's items, so it needs --from-queue.")
     if options.from_queue and not sources and name in load_params().datasets:
         return attach_queue(name, options)
+    known = load_params().datasets.get(name)
+    if sources and known and known.ingest.queue and not (known.ingest.source or known.ingest.catalog):
+        return attach_export(name, sources, options)
     lenders, is_own = _lenders(options), bool(sources or options.from_queue)
     options = options.model_copy(update={"mix": {k: v for k, v in options.mix.items() if k not in lenders}})
     corpus = None if is_own or (options.mix and name not in CORPORA) else corpora.training_corpus(name)
@@ -244,7 +301,8 @@ def add_dataset(name: str, sources: list[str], options: AddOptions) -> list[str]
                 own = _from_queue(name, options)
             _check_trainable(own, validation, language, lenders)
             ingest, decisions, lines = own.ingest, own.decisions, own.lines
-            suited = default_models(int((own.rows.given("labels") & own.rows.written()).sum()))
+            labels = int((own.rows.given("labels") & own.rows.written()).sum())
+            suited = default_models(labels) if sources or families else _queue_models(name)
         else:
             ingest, decisions, lines = _from_catalog(name if corpus else None, options)
             ingest = ingest.model_copy(update={"erased": load_params().erased.get(name, [])})

@@ -16,6 +16,7 @@ NO_FILE = "data/.none"
 """What plan.yaml names for an optional file that is not given: DVC needs every dependency to exist."""
 SCRATCH = Path(".modsift")
 """Checkpoints, locks and the jobs of a worker. DVC does not track it."""
+STARTED = SCRATCH / "start.lock"
 VECTOR_CACHE = SCRATCH / "vectors"
 TRAINING_SECONDS = SCRATCH / "seconds"
 """Training times are kept out of the bundles, which are equal after equal training."""

@@ -6,9 +6,9 @@ from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError
 from modsift.core.settings import check_name
 from modsift.evaluation.run import best_model
-from modsift.registry.index import Decision
+from modsift.registry.index import OUTSIDE, Decision
 from modsift.registry.models import ModelRegistry
-from modsift.registry.promotion import OUTSIDE, submit_model, submit_ungated
+from modsift.registry.promotion import submit_model, submit_ungated
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params, look_up
 from modsift.workspace.results import evaluated

@@ -39,8 +39,7 @@ def _waived(ingest: IngestSettings, space: LabelSpace, lenders: Sequence[LabelSp
 def _with_too_few(ingest: IngestSettings) -> str:
     if not ingest.columns:
         return (
-            "Only the audit sample can validate and test, and only the other items train. Decide more of "
-            "them, raise the server's --audit-rate, or add an export beside the queue."
+            "Decide more comments, some of each kind, or add an export. Or leave all this to: modsift start"
         )
     if ingest.test_weeks:
         return "Lower --test-weeks to leave more rows for training and validation."

@@ -12,7 +12,7 @@ from modsift.bundle.model import Model
 from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.files import StrPath, local_path, portable
-from modsift.core.urls import SQLITE, scheme
+from modsift.core.urls import absolute_queue, scheme
 from modsift.data.readers.sheet import Reading
 from modsift.data.settings import SourceOptions
 from modsift.data.space import FLAGGED
@@ -39,11 +39,6 @@ def _absolute(paths: _Paths) -> list[str]:
         raise ModsiftError("A workspace reads files. Save the table as CSV or Parquet, and give its path.")
     given = [paths] if isinstance(paths, str | os.PathLike) else paths or []
     return [path if scheme(path) else str(Path(path).absolute()) for path in map(str, given)]
-
-
-def _queue(url: str) -> str:
-    """Return a queue's URL that means the same from inside the workspace."""
-    return SQLITE + _absolute(url.removeprefix(SQLITE))[0] if url.startswith(SQLITE) else url
 
 
 def _model(given: StrPath) -> str:
@@ -101,7 +96,7 @@ class Workspace:
             (options["policy"],) = _absolute(policy)
         queue = options.get("from_queue")
         if isinstance(queue, str):
-            options["from_queue"] = _queue(queue)
+            options["from_queue"] = absolute_queue(queue)
         given, sources = datasets.AddOptions.parse(options, name), _absolute(source)
         with chdir(self.folder):
             return datasets.add_dataset(name, sources, given)
@@ -275,7 +270,7 @@ class Workspace:
         """Offer the rows of `export_review` on the page of the review queue at the URL `queue`."""
         with needs_extra("train", "Reviewing"):
             from modsift.workspace.reviews import offer_rows
-        url = _queue(queue)
+        url = absolute_queue(queue)
         with chdir(self.folder):
             return offer_rows(dataset, model, url, rows, suspects)
 
@@ -310,6 +305,6 @@ class Workspace:
             from modsift.data.erasure.traces import Request
             from modsift.workspace.erasure import erase
         ids, texts, groups = ([each] if isinstance(each, str) else each for each in (ids, texts, groups))
-        url = queue and _queue(queue)
+        url = queue and absolute_queue(queue)
         with chdir(self.folder):
             return erase(dataset, Request.of([*ids], [*groups], [*texts]), gone, confirm, url, community)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit, softmax
 
 from modsift.core.arrays import Floats, Mask, Targets
 from modsift.data.space import LabelSpace, as_attributes
+from modsift.models.frozen.regression import with_slips
 
 _WEIGHTS = {1: 0.45, 0.6: 0.3, 0.3: 0.1, 0: 0.13, -0.6: 0.02}
 """The weights that a score may have, each with its chance before any label is seen."""
@@ -21,14 +22,14 @@ _ON_LIKELIEST = 0.8
 _STEPS, _BIAS_VARIANCE = 10, 100
 
 
-def _log_likelihoods(logits: Floats, present: Mask, weights: Floats) -> Floats:
+def _log_likelihoods(logits: Floats, present: Mask, weights: Floats, slips: float) -> Floats:
     """Return the labels' log-likelihood under each column of logits, with the bias that suits it best."""
-    bias = np.zeros(logits.shape[1])
+    bias, signs = np.zeros(logits.shape[1]), np.where(present, 1, -1)[:, None]
     for _ in range(_STEPS):
-        scores = expit(logits + bias)
-        slope = weights @ (present[:, None] - scores) - bias / _BIAS_VARIANCE
+        scores, (_, meant) = expit(logits + bias), with_slips(log_expit(signs * (logits + bias)), slips)
+        slope = weights @ (meant * (present[:, None] - scores)) - bias / _BIAS_VARIANCE
         bias += (slope / (weights @ (scores * (1 - scores)) + 1 / _BIAS_VARIANCE)).clip(-1, 1)
-    return weights @ (present[:, None] * (logits + bias) - np.logaddexp(0, logits + bias))
+    return weights @ with_slips(log_expit(signs * (logits + bias)), slips)[0]
 
 
 class Offsets(NamedTuple):
@@ -36,6 +37,8 @@ class Offsets(NamedTuple):
     harmless: int | None
     scored: Sequence[str]
     """The prior's labels."""
+    slips: float = 0
+    """The share of labels that are taken to be wrong."""
 
     def _chances(self, label: int) -> Floats:
         """Return for each of the prior's scores the chance that the label follows it."""
@@ -49,7 +52,8 @@ class Offsets(NamedTuple):
     def _posterior_mean(self, label: int, odds: Floats, present: Mask, weights: Floats) -> Floats:
         candidates = np.kron(np.eye(len(self.scored)), list(_WEIGHTS))
         before = np.kron(self._chances(label), list(_WEIGHTS.values()))
-        return candidates @ softmax(np.log(before) + _log_likelihoods(odds @ candidates, present, weights))
+        evidence = _log_likelihoods(odds @ candidates, present, weights, self.slips)
+        return candidates @ softmax(np.log(before) + evidence)
 
     def _reference(self, odds: Floats, y_true: Targets) -> int:
         """Return the class against which the others are measured: the harmless one, or else the mildest."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import expit, log_softmax
+from scipy.special import expit, log_expit, log_softmax
 
 from modsift.core.arrays import Floats, Targets
 from modsift.data.space import LabelSpace
@@ -28,6 +28,19 @@ def as_logits(sums: NDArray[np.floating], space: LabelSpace) -> Floats:
     return np.pad(sums.astype(np.float64), ((0, 0), (len(space.labels) - sums.shape[1], 0)))
 
 
+def with_slips(logs: Floats, slips: float, classes: int = 2) -> tuple[Floats, Floats]:
+    """Return the log-chance of labels of which the share `slips` is wrong, and the chance that each is meant.
+
+    `logs` are their log-chances if none is. A slip is any other class (Patrini et al. 2017).
+    """
+    if not slips:
+        return logs, np.ones_like(logs)
+    stray = slips / (classes - 1)
+    meant = logs + np.log1p(-classes * stray)
+    given = np.logaddexp(meant, np.log(stray))
+    return given, np.exp(meant - given)
+
+
 def fit_regression(
     dense: NDArray[np.float32],
     sparse: csr_array,
@@ -35,6 +48,7 @@ def fit_regression(
     weights: Floats,
     space: LabelSpace,
     offsets: Floats | float = 0,
+    slips: float = 0,
 ) -> Weights:
     """Return the likeliest weights under a standard normal prior, so a feature's scale is its freedom.
 
@@ -52,10 +66,13 @@ def fit_regression(
         logits = (dense @ each.dense + sparse @ each.sparse + each.bias).astype(np.float64) + offsets
         if space.task == "multiclass":
             logs = log_softmax(logits, axis=1)
-            cost, scores = -(weights * targets * logs).sum(), np.exp(logs)
+            scores, own = np.exp(logs), (targets * logs).sum(axis=1, keepdims=True)
+            given, meant = with_slips(own, slips, len(space.labels))
+            cost = -(weights * targets * given).sum()
         else:
-            cost, scores = (weights * (np.logaddexp(0, logits) - targets * logits)).sum(), expit(logits)
-        residual, pull = (weights * (scores - targets)).astype(np.float32), values.copy()
+            given, meant = with_slips(log_expit(np.where(targets, logits, -logits)), slips)
+            cost, scores = -(weights * given).sum(), expit(logits)
+        residual, pull = (weights * meant * (scores - targets)).astype(np.float32), values.copy()
         pull[-targets.shape[1] :] /= _BIAS_VARIANCE
         gradient = np.vstack([(residual.T @ dense).T, sparse.T @ residual, residual.sum(axis=0)])
         return cost + pull @ values / 2, gradient.ravel() + pull

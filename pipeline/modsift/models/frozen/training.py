@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from modsift.core.arrays import Scores
 from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError
+from modsift.data.decided import SAMPLE
 from modsift.data.space import LabelSpace
 from modsift.encoders.encoder import Encoder
 from modsift.encoders.frozen_encoder import frozen_encoder, scored_labels
@@ -49,10 +50,16 @@ class Mix(NamedTuple):
     prior: float = 0.05
     """Around the offsets."""
     borrowed: float = 0
+    slips: float = 0
+    """The share of labels that are taken to be wrong."""
 
 
 _BESIDE_OFFSETS = Mix(vectors=1, terms=3)
 """A prior has much of what the vectors say, and nothing of a community's own words."""
+_AMID_SLIPS = Mix(vectors=0.3, terms=1, slips=0.1)
+"""Where harm is rare, one wrong decision in ten makes most of the removals wrong, and features fit those."""
+_SIGN_OF_SLIPS = (0.04, 0.17)
+"""The share of removals among the mildest half of the comments. Any more is no accident, but a hard rule."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,8 @@ class Problem:
         expected = np.zeros((len(mean), len(self.space.decided)), dtype=np.float32)
         if self.offsets:
             odds = centred[:, kinds == "prior"]
-            expected[kinds == "prior"] = self.offsets.fit(odds, self.rows.targets[at], counted)
+            offsets = self.offsets._replace(slips=mix.slips)
+            expected[kinds == "prior"] = offsets.fit(odds, self.rows.targets[at], counted)
         found = fit_regression(
             centred * scale,
             inputs.tf_idf(idf)[:, used] * stretch,
@@ -90,6 +98,7 @@ class Problem:
             counted,
             self.space,
             (centred @ expected).astype(np.float64),
+            mix.slips,
         )
         dense = found.dense * scale[:, None] + expected
         terms = np.zeros((len(idf), len(found.bias)), dtype=np.float32)
@@ -131,10 +140,18 @@ def _auroc(scores: Scores, rows: Labelled, space: LabelSpace) -> float:
     return mean_auroc(scores, rows.targets, rows.known, space)
 
 
-def _search(problem: Problem, folds: Folds, judged: Labelled) -> tuple[Mix, Scores]:
+def _has_slips(scores: Scores, judged: Labelled, harmless: int) -> bool:
+    mildest = np.argsort(-scores[:, harmless], kind="stable")[: (len(scores) + 1) // 2]
+    return bool(_SIGN_OF_SLIPS[0] <= 1 - judged.targets[mildest, harmless].mean() <= _SIGN_OF_SLIPS[1])
+
+
+def _search(problem: Problem, folds: Folds, judged: Labelled, from_queue: bool) -> tuple[Mix, Scores]:
     """Return the settings with the likeliest held-out labels, changing one at a time, and their scores."""
     best = _BESIDE_OFFSETS if problem.offsets else Mix()
     scores = problem.scores(folds, best)
+    harmless = problem.offsets.harmless if problem.offsets else None
+    if from_queue and harmless is not None and _has_slips(scores, judged, harmless):
+        best, scores = _AMID_SLIPS, problem.scores(folds, _AMID_SLIPS)
     merit = _log_likelihood(scores, judged, problem.space)
 
     def improves(**changes: float) -> bool:
@@ -214,7 +231,7 @@ def fit(settings: Settings, data: TrainingData) -> Fitted:
     folds = _folds(rows) if settings.cross_validate else [(training, validation)]
     judged_at = np.concatenate([held for _, held in folds])
     judged = rows.take(judged_at)
-    mix, scores = _search(problem, folds, judged)
+    mix, scores = _search(problem, folds, judged, SAMPLE in data.about)
 
     details: dict[str, object] = {"mix": mix._asdict()}
     borrowed = int(rows.marked("borrowed").sum())

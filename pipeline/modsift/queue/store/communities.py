@@ -135,3 +135,13 @@ def of_dataset(database: Database, dataset: str, community: str | None) -> list[
     if unnamed and _differ(unnamed.dataset, dataset) and _row(database, dataset):
         return [dataset]
     return [dataset, ""]
+
+
+def learning_of(database: Database, name: str) -> dict[str, Any] | None:
+    row = _row(database, name)
+    return row.learning if row else None
+
+
+def store_learning(database: Database, name: str, learning: dict[str, Any]) -> None:
+    with database.writing() as connection:
+        connection.execute(update(communities).where(_c.name == name).values(learning=learning))

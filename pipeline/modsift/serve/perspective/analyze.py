@@ -24,7 +24,7 @@ from modsift.serve.perspective.messages import (
     unversioned,
 )
 from modsift.serve.protocol import Call, Refusal, Reply, Route
-from modsift.serve.service import Service, queue_fields
+from modsift.serve.service import Service, queue_fields, rule_fields
 from modsift.text.markup.reading import Located, locate, located_sentences
 from modsift.text.settings import primary_code
 
@@ -214,6 +214,8 @@ class _Analyzer:
             reply["clientToken"] = request.client_token
         if about_queue:
             reply["modsift"] = {"model": served.name, **queue_fields(verdict), **about_queue}
+        if about_rules := rule_fields(verdict):
+            reply.setdefault("modsift", {}).update(about_rules)
         if general and borrowed:
             reply.setdefault("modsift", {})["general"] = {"model": general.name, "attributes": borrowed}
         return Reply(selected(reply, fields), model=served.name)

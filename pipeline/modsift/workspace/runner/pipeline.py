@@ -3,12 +3,26 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from filelock import FileLock, Timeout
+
 from modsift.workspace.code import link_code
+from modsift.workspace.layout import STARTED
 from modsift.workspace.params import Params
 from modsift.workspace.plan import write_plan, write_stage_settings
 from modsift.workspace.runner.dvc import Dvc, read_lock
 from modsift.workspace.runner.events import Event
 from modsift.workspace.upgrade import check_stages, current_params
+
+
+def is_started() -> bool:
+    """Return whether `modsift start` is running in this workspace, and so retrains by itself."""
+    if not STARTED.exists():
+        return False
+    try:
+        with FileLock(STARTED, blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 def prepare() -> Params:

@@ -11,9 +11,9 @@ import psutil
 POLL_SECONDS = 0.25
 
 
-def start_watchdog() -> None:
+def start_watchdog() -> subprocess.Popen[bytes]:
     """It watches this process id, so it outlasts an exec."""
-    subprocess.Popen(
+    return subprocess.Popen(
         [sys.executable, "-P", __file__, str(os.getpid())],  # -P, or the modules beside it would hide others
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
