@@ -67,10 +67,11 @@ def test_only_an_account_reads_the_queue_and_only_a_moderator_decides(world):
         for method in methods
         if "review" in methods[method]["tags"]
     ]
-    assert len(calls) == 12
+    assert len(calls) == 15
     for method, path in calls:
         call, path = getattr(server, method), path.replace("{decision_id}", id)
-        assert {call(path, headers=each).status_code for each in ({}, SCORING, gone)} == {401}, path
+        strangers = ({}, gone) if path == "/v1/reports" else ({}, SCORING, gone)
+        assert {call(path, headers=each).status_code for each in strangers} == {401}, path
         assert (call(path, headers=world.forum).status_code == 403) == path.startswith("/v1/review"), path
     assert server.post("/v1/score", {"texts": ["a"]}, headers=world.one).status_code == 401
     server.post("/v1/review/decide", {"ids": [id], "action": "remove"}, headers=world.one)

@@ -1,4 +1,4 @@
-"""`modsift review` and `modsift account`: what moderators label, and who they are."""
+"""`modsift review`, `account` and `transparency`: what moderators label, who they are, and what was done."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ import typer
 
 from modsift.cli.options import Encoding, SheetName, local, option, workspace
 from modsift.core.errors import ModsiftError, needs_extra
+from modsift.core.files import local_path
 
 if TYPE_CHECKING:
     from modsift.queue.store.database import Database
@@ -72,6 +73,38 @@ def _opened(url: str, create: bool = False) -> Iterator[tuple[ModuleType, "Datab
         from modsift.queue.store.database import Database
     with Database(url, create) as database:
         yield accounts, database
+
+
+def transparency(
+    queue: Queue,
+    first: Annotated[
+        str, typer.Option("--from", metavar="DATE", help="The first day, as YYYY-MM-DD in UTC.")
+    ],
+    last: Annotated[str, typer.Option("--to", metavar="DATE", help="The last day, which counts too.")],
+    output: Annotated[
+        list[Path] | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A page (.html) or CSV. Repeat it for both."),
+    ] = None,
+    statements: Annotated[
+        Path | None,
+        option(
+            "FILE.jsonl", "Write each removal in the form of the EU's transparency database.", callback=local
+        ),
+    ] = None,
+    community: Annotated[str | None, option("NAME", "Count one site of a shared queue.")] = None,
+) -> None:
+    """Count what was removed and held in a period: by rule, by who decided, and with appeals and reports."""
+    with needs_extra("queue", "The review queue"):
+        from modsift.queue.transparency import Period, check_outputs, count
+    period, reports = Period.parse(first, last), list(map(local_path, output or []))
+    check_outputs(reports, statements)
+    with _opened(queue) as (_, database):
+        counts = count(database, period, community, statements)
+    for path in reports:
+        counts.write(path)
+    print(*counts.lines(), sep="\n")
+    if written := [*reports, *filter(None, [statements])]:
+        print(f"\nWrote {', '.join(map(str, written))}.")
 
 
 def _show(name: str, key: str) -> None:

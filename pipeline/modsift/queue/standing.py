@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from modsift.bundle.rule import ACTIONS
 from modsift.queue.records import Event
@@ -95,6 +95,79 @@ class Standing(NamedTuple):
         if self.appeals or self.is_reported(action) or (audited and not self.decision):
             return True
         return not self.verdict and action not in ("allow", "remove")
+
+
+Decider = Literal["rule", "precedent", "wave", "model", "moderator", "site"]
+"""`site` is a client's own verdict, sent as Perspective's feedback."""
+_BY_REASON: dict[str | None, Decider] = {"rule": "rule", "precedent": "precedent", "wave": "wave"}
+
+
+def first_decider(reason: str | None) -> Decider:
+    return _BY_REASON.get(reason, "model")
+
+
+class Ruling(NamedTuple):
+    """One step that gave a text an action."""
+
+    time: float
+    by: Decider
+    action: str
+    rule: str | None
+    previous: str | None = None
+    answers_reports: bool = False
+    seq: int = 0
+    """That of its event. The verdict on arrival has none."""
+    with_wave: bool = False
+    """Whether the moderator read another comment of its wave."""
+
+    @property
+    def removes(self) -> bool:
+        """Whether it takes the comment down, and does not just confirm that."""
+        return self.action == "remove" != self.previous
+
+
+def rulings(first: Ruling, history: Sequence[Event]) -> list[Ruling]:
+    """Return the verdict on arrival, and each later one that was not undone."""
+    decisions, found = standing_decisions(history), [first]
+    early = [each for each in history if not decisions or each.seq < decisions[0].seq]
+    reports = [each.seq for each in history if each.kind == "report"]
+    deciders: dict[str, Decider] = {"decision": "moderator", "suggestion": "site", "precedent": first.by}
+    for event in [each for each in early if each.kind in ("suggestion", "precedent")] + decisions:
+        last = found[-1]
+        was_reported = any(last.seq < seq < event.seq for seq in reports)
+        ruling = Ruling(
+            time=event.time.timestamp(),
+            by=deciders[event.kind],
+            action=event.action or "review",
+            rule=event.rule if event.action != "allow" else None,
+            previous=last.action,
+            answers_reports=was_reported and last.action != "remove" and event.kind == "decision",
+            seq=event.seq,
+            with_wave=event.along is not None,
+        )
+        found.append(ruling)
+    return found
+
+
+class Appeal(NamedTuple):
+    """Those that are sent while one waits are one appeal."""
+
+    opened: float
+    closed: float | None = None
+    outcome: Literal["waiting", "granted", "refused", "withdrawn"] = "waiting"
+
+
+def appeals_in(history: Sequence[Event]) -> list[Appeal]:
+    answers, found = {each.seq for each in standing_decisions(history)}, list[Appeal]()
+    for event in history:
+        is_open, time = bool(found) and found[-1].closed is None, event.time.timestamp()
+        if event.kind == "appeal" and not is_open:
+            found.append(Appeal(time))
+        elif is_open and event.seq in answers:
+            found[-1] = Appeal(found[-1].opened, time, "granted" if event.action == "allow" else "refused")
+        elif is_open and event.kind == "erasure":
+            found[-1] = Appeal(found[-1].opened, time, "withdrawn")
+    return found
 
 
 def standing_action(action: str, outcome: str | None, erased: bool) -> str:

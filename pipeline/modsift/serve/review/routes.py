@@ -1,18 +1,29 @@
-"""The JSON API of the review page, and the routes on which a site answers an appeal."""
+"""The JSON API of the review page, and the routes on which a site passes on reports and appeals."""
 
 from typing import Annotated, Self
 
-from fastapi import APIRouter, Query
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 from sqlalchemy import Connection, select
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from modsift.core.errors import quoted
+from modsift.queue.arrivals import MAX_ID, Arrival, Comment, arrivals
 from modsift.queue.dashboard import Dashboard
-from modsift.queue.records import Item, Learning, Outcome
+from modsift.queue.records import Item, Learning, NotFoundError, Outcome
 from modsift.queue.store import moderating, schema
 from modsift.queue.store.accounts import Account, Role
 from modsift.queue.store.communities import named
-from modsift.queue.store.history import author_record
+from modsift.queue.store.history import (
+    Report,
+    Reported,
+    action_of,
+    add_report,
+    author_record,
+    find_comment,
+    scored_text,
+)
 from modsift.queue.store.items import (
     Filter,
     Matches,
@@ -25,8 +36,9 @@ from modsift.queue.store.items import (
 )
 from modsift.queue.store.moderating import MAX_COUNTED, Changes, Seen, Tab
 from modsift.queue.store.rules import rules_at
-from modsift.serve.protocol import Refusal, Reply
-from modsift.serve.review.keys import Anyone, Moderator
+from modsift.queue.store.statements import Statement, statement
+from modsift.serve.protocol import Refusal, Reply, refusing
+from modsift.serve.review.keys import Anyone, Moderator, account_or_scorer
 from modsift.serve.review.queue import ReviewQueue
 from modsift.serve.service import Service
 
@@ -40,6 +52,22 @@ _Seen = Annotated[
     Field(min_length=1, max_length=MAX_AT_ONCE, description="By decision id, the `state` that you saw."),
 ]
 _Tab = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{0,64}$", description="Tells your windows apart.")]
+_Name = Annotated[str, Field(min_length=1, max_length=MAX_ID)] | StrictInt
+_Community = Annotated[
+    str | None,
+    Field(
+        pattern=r"^[\w-]*$", max_length=200, description="By default, the one that /v1/score would choose."
+    ),
+]
+
+
+class _AnyId(PathConvertor):
+    """Starlette's `path` has no line breaks, and so takes an id that ends in one for another."""
+
+    regex = "(?s:.+)"
+
+
+register_url_convertor("any", _AnyId())
 
 
 class _Request(BaseModel):
@@ -96,6 +124,24 @@ class NoteRequest(_Request):
 class AppealRequest(_Request):
     reason: _Note | None = None
     text: str | None = Field(None, description="The comment, if the queue did not keep it.")
+
+
+class CommentAppealRequest(AppealRequest):
+    community: _Community = None
+
+
+class ReportRequest(_Request):
+    id: _Name = Field(description="Your own id of the comment.")
+    reporter: _Name = Field(description="Your own id of the user. Only a hash is stored.")
+    reason: _Note | None = Field(None, description="In the user's words. Only moderators see it.")
+    rule: str | None = Field(None, max_length=100, description="The rule that the user picked.")
+    text: str | None = Field(
+        None, description="The comment, exactly as it was scored. The queue keeps none that it allowed."
+    )
+    author: _Name | None = None
+    context: str | None = Field(None, description="The comment that this one answers.")
+    url: str | None = Field(None, pattern=r"^https?://", max_length=2000)
+    community: _Community = None
 
 
 class Search(Filter):
@@ -186,6 +232,81 @@ def _broken_rule(queue: ReviewQueue, request: DecideRequest) -> str | None:
     return rule
 
 
+def _community(service: Service, call: Request, given: str | None) -> str:
+    """Sites that share a queue have the same ids, so no other community is tried."""
+    return service.choose(call.scope.get("model")).community if given is None else given
+
+
+def _report(queue: ReviewQueue, community: str, request: ReportRequest) -> Report:
+    rule = request.rule
+    if rule is not None:
+        with queue.database.reading() as connection:
+            rule = _spelled(rule, _rule_names(connection, community))
+    author = None if request.author is None else str(request.author)
+    details = {"author": author, "parent": request.context, "url": request.url}
+    return Report(
+        community, str(request.id), str(request.reporter), request.reason, rule, request.text, details
+    )
+
+
+async def _scored(service: Service, report: Report, missing: NotFoundError) -> Arrival:
+    """Score a comment that the queue first hears of in a report. It is no part of the audit sample."""
+    endpoint = next((each for each in service.endpoints.values() if each.community == report.community), None)
+    if not endpoint:
+        raise Refusal(404, f"{missing} This server does not serve that community.")
+    if not (report.text and report.text.strip()):
+        raise Refusal(404, f"{missing} To queue it all the same, send its `text`.")
+    served, comment = endpoint.acting(), Comment(report.text, report.id)
+    (verdict,) = await service.judge(served, [comment])
+    return arrivals(
+        report.community, served.version, [comment], [verdict._replace(action="allow", rule=None)]
+    )[0]
+
+
+def _add_site_routes(router: APIRouter, service: Service, queue: ReviewQueue) -> None:
+    """These name a comment by the site's own id."""
+    database, sender = queue.database, Depends(account_or_scorer(service.settings.api_key))
+
+    @router.post("/v1/reports", response_model=Reported)
+    async def report(by: Annotated[str, sender], call: Request, request: ReportRequest) -> Reply:
+        """Pass on a user's report. It brings the comment to a moderator, and never hides it."""
+        service.check_texts([request.text or ""], "text")
+        service.check_texts([request.context or ""], "context")
+        with refusing():
+            report = await run_in_threadpool(
+                _report, queue, _community(service, call, request.community), request
+            )
+            try:
+                return _reply(await run_in_threadpool(add_report, database, by, report))
+            except NotFoundError as missing:
+                arrival = await _scored(service, report, missing)
+            return _reply(await run_in_threadpool(add_report, database, by, report, arrival))
+
+    @router.get("/v1/comments/{id:any}", response_model=Statement)
+    def comment(_: Anyone, call: Request, id: str, community: Annotated[_Community, Query()] = None) -> Reply:
+        """The action that stands, and a statement of reasons that is fit to show the author."""
+        return _reply(statement(database, _community(service, call, community), id))
+
+    @router.post("/v1/comments/{id:any}/appeal", response_model=Statement)
+    def appeal_comment(
+        account: Anyone,
+        call: Request,
+        id: str,
+        request: CommentAppealRequest = CommentAppealRequest(),  # noqa: B008
+    ) -> Reply:
+        """Reopen a comment that is removed or held, ahead of all others."""
+        service.check_texts([request.text or ""], "text")
+        community = _community(service, call, request.community)
+        with database.reading() as connection:
+            row = find_comment(connection, community, id, request.text)
+        if action_of(row) == "allow":
+            raise Refusal(409, "This comment is allowed, so there is nothing to appeal.")
+        queue.moderation.appeal(
+            account.name, row.id, request.reason, request.text and scored_text(row, id, request.text)
+        )
+        return _reply(statement(database, community, id, request.text))
+
+
 def routes(service: Service, queue: ReviewQueue) -> APIRouter:
     router, database, moderation = APIRouter(tags=["review"]), queue.database, queue.moderation
 
@@ -272,4 +393,5 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
         item = moderation.appeal(account.name, decision_id, request.reason, request.text)
         return _shown_to(queue, account, item)
 
+    _add_site_routes(router, service, queue)
     return router

@@ -1,0 +1,133 @@
+"""The routes that take a site's own ids, and the rule of a decision. `--postgresql` runs them there."""
+
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import pytest
+
+from helpers import removing
+from modsift.queue.store.accounts import add_account
+from modsift.queue.store.database import Database
+from queues import bearer
+from services import serving
+
+SCORING, RUDE = bearer("open-sesame"), "you idiot fool"
+RULES = """
+appeal: Write to appeals@forum.example.
+rules:
+  - {name: No spam, text: Do not post discount codes., words: [coinblast], action: remove}
+  - {name: Be civil, text: Do not insult people.}
+  - {name: Staff, author: {names: [staff]}, action: allow}
+"""
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory, new_queue):
+    folder, url = tmp_path_factory.mktemp("served"), new_queue()
+    removing("fast").save(folder / "m")
+    (folder / "rules.yaml").write_text(RULES)
+    with Database(url, create=True) as database:
+        keys = {role: bearer(add_account(database, role, role)) for role in ("admin", "moderator", "site")}
+        options = f"games=m --queue {url} --audit-rate 0 --rules rules.yaml --api-key open-sesame"
+        with serving("forum=m", folder, options) as server:
+            yield SimpleNamespace(server=server, **keys)
+
+
+def score(world, text, id, **fields):
+    body = {"texts": [text], "ids": [id], **fields}
+    return world.server.post("/v1/score", body, headers=SCORING).json()["results"][0]
+
+
+def look_up(world, id, prefix="", **params):
+    return world.server.get(f"{prefix}/v1/comments/{quote(id, '')}", params=params, headers=world.site)
+
+
+def report(world, key=None, **body):
+    return world.server.post("/v1/reports", {"reporter": "a", **body}, headers=key or world.site)
+
+
+def decide(world, id, action="remove", **fields):
+    body = {"ids": [id], "action": action, **fields}
+    return world.server.post("/v1/review/decide", body, headers=world.moderator)
+
+
+def test_me_has_the_role(world, cli, database):
+    me = world.server.get("/v1/review/me", headers=world.admin).json()
+    assert (me["role"], me["learning"]) == ("admin", None)
+    cli("account", "add", "boss", "--admin", "--queue", database.url)
+    assert cli("account", "list", "--queue", database.url) == "boss  admin\n"
+    assert "not both" in cli("account", "add", "x", "--admin", "--site", "--queue", database.url, fails=True)
+
+
+def test_a_removal_names_one_of_the_communitys_rules(world):
+    id = score(world, RUDE, "named", authors=["writer"])["decision_id"]
+    for action, rule, cause in [
+        ("remove", "Be nice", "no rule 'Be nice'. The rules are: No spam, Be civil."),
+        ("remove", "Staff", "no rule 'Staff'"),
+        ("allow", "Be civil", "breaks no rule"),
+    ]:
+        reply = decide(world, id, action, rule=rule)
+        assert (reply.status_code, cause in reply.json()["error"]["message"]) == (400, True)
+    decide(world, id, rule="be CIVIL").raise_for_status()
+    path = f"/v1/decisions/{score(world, 'coinblast', 'next', authors=['writer'])['decision_id']}"
+    record = world.server.get(path, headers=world.moderator).json()["author_record"]
+    assert (record["removed"], record["rules"]) == (1, {"Be civil": 1})
+    assert world.server.get(path, headers=world.site).json()["author_record"] is None
+
+
+def test_a_report_leads_to_a_removal_with_reasons_and_an_appeal(world):
+    text = "a new photo"
+    id = score(world, text, 41)["decision_id"]
+    assert report(world, id=41).status_code == 409
+    assert report(world, id=41, text=text, rule="Be nice").status_code == 400
+    with ThreadPoolExecutor(4) as pool:
+        fields = {"id": 41, "text": text, "reason": "a reporter's words", "rule": "no spam"}
+        replies = pool.map(lambda key: report(world, key, **fields).json(), [world.site, SCORING] * 2)
+        assert sorted(each["counted"] for each in replies) == [False, False, False, True]
+    card = world.server.post("/v1/review/next", {"kind": "report"}, headers=world.moderator).json()["item"]
+    assert (card["decision_id"], card["reports"], card["history"][0]["rule"]) == (id, 1, "No spam")
+    assert "reporter's" not in world.server.get(f"/v1/decisions/{id}", headers=world.site).text
+    decide(world, id, rule="No spam")
+    found = look_up(world, "41").json()
+    assert (found["action"], found["reported"], found["decided_by"]) == ("remove", True, "moderator")
+    assert found["statement"].endswith("Write to appeals@forum.example.")
+    appeal = world.server.post("/v1/comments/41/appeal", {"reason": "It is mine."}, headers=world.site)
+    assert appeal.json()["appeal"] == "waiting"
+    decide(world, id, "allow")
+    assert look_up(world, "41").json()["appeal"] == "granted"
+    assert world.server.post("/v1/comments/41/appeal", headers=world.site).status_code == 409
+
+
+def test_a_report_of_an_unknown_comment_queues_it_and_removes_nothing(world):
+    missing = report(world, id="unknown")
+    assert (missing.status_code, "send its `text`" in missing.text) == (404, True)
+    assert report(world, id="unknown", text=RUDE, community="elsewhere").status_code == 404
+    reply = report(world, id="unknown", text=f"{RUDE} coinblast", author=7).json()
+    assert (reply["action"], reply["waiting"]) == ("allow", True)
+    item = world.server.get(f"/v1/decisions/{reply['decision_id']}", headers=world.moderator).json()
+    assert (item["audit"], item["author"], item["harm"] > 0.5) == (False, "7", True)
+    assert look_up(world, "unknown").json()["decided_by"] is None
+    decide(world, reply["decision_id"]).raise_for_status()
+    assert look_up(world, "unknown").json()["automated_detection"] is False
+
+
+@pytest.mark.parametrize("id", ["t/5/appeal", "/a//b/", "5\n", "a\nb", "né ?#%2F+", "\0"])
+def test_an_id_may_hold_any_characters(world, id):
+    decision_id = score(world, "coinblast", id)["decision_id"]
+    assert look_up(world, id).json()["decision_id"] == decision_id
+    assert report(world, id=id, text="coinblast").json()["decision_id"] == decision_id
+    appeal = world.server.post(f"/v1/comments/{quote(id, '')}/appeal", headers=world.site).json()
+    assert (appeal["id"], appeal["appeal"]) == (id, "waiting")
+
+
+def test_each_community_has_its_own_ids(world):
+    score(world, "coinblast", "shared", model="games")
+    assert look_up(world, "shared").status_code == 404
+    assert look_up(world, "shared", community="games").json()["rule"] == "No spam"
+    assert look_up(world, "shared", "/models/games").json()["community"] == "games"
+
+
+def test_a_report_needs_a_key(world):
+    assert report(world, bearer("wrong"), id="1", text="a").status_code == 401
+    assert world.server.get("/v1/comments/41", headers=SCORING).status_code == 401
