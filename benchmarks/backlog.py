@@ -25,7 +25,7 @@ DECIDED = 0.1
 
 def lived(new: list[Arrival], progress: float, shadow: str) -> list[Arrival]:
     """Spread the items over 29 days, give each a shadow's score, and decide the oldest."""
-    for _, _, row in new:
+    for _, _, row, *_ in new:
         row["time"] -= 29 * DAY * (1 - progress)
         row |= {"shadow_model": shadow, "shadow_harm": row["harm"], "shadow_action": random.choice(ACTIONS)}
         if 0 < progress <= DECIDED:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from modsift.bundle.model import Model
-from modsift.bundle.verdicts import Verdict
+from modsift.bundle.verdicts import Reason, Verdict
 from modsift.models.context.model import Context
 from modsift.queue.records import Version, priority
 from modsift.text.characters import unescape
@@ -62,6 +62,44 @@ class Arrival(NamedTuple):
     verdict: Verdict
     version: Version
     row: dict[str, Any]
+    comment: Comment
+    in_order: bool
+
+    def linked(self, **links: object) -> Self:
+        """Link the row to other items. That says much of its text, so it needs the leave to store one."""
+        return self._replace(row=self.row | links) if self.comment.store else self
+
+    def overruled(self, action: str, reason: Reason, rule: str | None) -> Self:
+        """Return the arrival with another action than the one that it came with."""
+        own = self.verdict.model_action or self.verdict.action
+        verdict = self.verdict._replace(action=action, reason=reason, rule=rule, model_action=own)
+        acted = _acted(self.comment, verdict, self.row["audit_rate"] is not None, self.in_order)
+        return self._replace(verdict=verdict, row=self.row | acted)
+
+
+def _is_readable(comment: Comment) -> bool:
+    return comment.store and bool(comment.text.strip())
+
+
+def _acted(comment: Comment, verdict: Verdict, audited: bool, in_order: bool) -> dict[str, Any]:
+    """The text is kept of what goes to people, of what is removed, and of the audit sample."""
+    kept = audited or (verdict.action != "allow" and _is_readable(comment))
+    held = verdict.action == "review"
+    return {
+        "action": verdict.action,
+        "model_action": verdict.model_action,
+        "reason": verdict.reason,
+        "rule": verdict.rule,
+        "text": comment.text if kept else None,
+        "parent": comment.parent if kept else None,
+        "features": comment.features if kept else None,
+        "author": comment.author if kept else None,
+        "trust": comment.trust if kept else None,
+        "age_days": comment.age_days if kept else None,
+        "url": comment.url if kept else None,
+        "waiting": audited or (kept and held),
+        "priority": priority(held, verdict.harm, audited, in_order),
+    }
 
 
 def decision_id(community: str, comment: Comment) -> str:
@@ -82,13 +120,10 @@ def arrivals(
     audit_rate: float = 0,
     in_order: bool = False,
 ) -> list[Arrival]:
-    """The text is kept of what goes to people, of what is removed, and of the audit sample."""
+    """Each comment whose text may be kept is drawn for the audit sample by chance."""
     now, found = time.time(), []
     for comment, verdict in zip(comments, verdicts, strict=True):
-        readable = comment.store and bool(comment.text.strip())
-        audited = readable and random.random() < audit_rate
-        kept = audited or (readable and verdict.action != "allow")
-        held = verdict.action == "review"
+        audited = _is_readable(comment) and random.random() < audit_rate
         row = {
             "id": decision_id(community, comment),
             "community": community,
@@ -101,20 +136,12 @@ def arrivals(
             "harm": verdict.harm,
             "prediction": verdict.prediction,
             "flagged": verdict.flagged,
-            "action": verdict.action,
-            "reason": verdict.reason,
-            "rule": verdict.rule,
             "review_from": verdict.review_from,
             "audit_rate": audit_rate if audited else None,
-            "text": comment.text if kept else None,
-            "parent": comment.parent if kept else None,
-            "features": comment.features if kept else None,
-            "author": comment.author if kept else None,
-            "trust": comment.trust if kept else None,
-            "age_days": comment.age_days if kept else None,
-            "url": comment.url if kept else None,
-            "waiting": audited or (kept and held),
-            "priority": priority(held, verdict.harm, audited, in_order),
+            "precedent": None,
+            "follows": False,
+            "wave": None,
+            **_acted(comment, verdict, audited, in_order),
         }
-        found.append(Arrival(verdict, version, row))
+        found.append(Arrival(verdict, version, row, comment, in_order))
     return found

@@ -54,6 +54,8 @@ def describe(found: erasing.Found) -> list[str]:
         lines.append(
             f"The queue has {len(comments):,} such comments, and {len(found.replies):,} replies to them."
         )
+    if hashed := found.sightings - found.items.keys():
+        lines.append(f"The queue has only hashes of {len(hashed):,} such comments, from the last hour.")
     if found.alike:
         lines.append(describe_alike("The queue", len(found.alike)))
     if found.unread:

@@ -27,7 +27,7 @@ def offer(
     """Queue the comments behind all live traffic, in their order. Return how many were new."""
     verdicts = judge(model, [each.text for each in comments])
     new = arrivals(dataset, version, comments, [each._replace(action=TO_LABEL) for each in verdicts])
-    for (verdict, _, row), comment in zip(new, comments, strict=True):
+    for verdict, _, row, comment, _ in new:
         # The server may have another model, so the words are found here.
         words = explanation(model, version.name, comment.text, verdict.scores, model.rule.harmful)
         row |= {"waiting": True, "priority": AUDIT / 2, "explanation": words.model_dump()}

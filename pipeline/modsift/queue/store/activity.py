@@ -117,8 +117,10 @@ def backlog(connection: Connection, community: str) -> Backlog:
 
 
 def decisions(connection: Connection, window: Window) -> Decisions:
-    counts = func.count(), *(_count(KINDS[kind]) for kind in ("removed", "overturned", "disputed"))
-    found = connection.execute(select(*counts).where(window.has, BY_MODERATOR)).one()
+    """A wave is one decision, and what a rule or a precedent removed is not held against the model."""
+    removed = func.coalesce(_c.model_action, _c.action) == "remove"
+    counts = func.count(), *map(_count, (removed, removed & (_c.outcome == "allow"), KINDS["disputed"]))
+    found = connection.execute(select(*counts).where(window.has, BY_MODERATOR, ~_c.decided_along)).one()
     return Decisions(**dict(zip(Decisions.model_fields, found, strict=True)))
 
 

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain, islice
@@ -208,6 +208,19 @@ class Database:
         while some := list(islice(ordered, _ROWS)):
             values = f"VALUES {','.join([places] * len(some))}"
             connection.exec_driver_sql(statement.format(values), tuple(chain.from_iterable(some)))
+
+    def latest_by_key(self, connection: Connection, table: Table, keys: Collection[int]) -> dict[int, int]:
+        """Return the greatest `seq` of each key that the table has, by one step in its index."""
+        if not keys:
+            return {}
+        latest = f"SELECT seq FROM {table.name} t WHERE t.key = k.value ORDER BY t.key DESC, seq DESC LIMIT 1"
+        if self.is_sqlite:
+            statement = f"SELECT k.value, ({latest}) AS seq FROM json_each(?) k WHERE seq IS NOT NULL"
+            given = storable_json(sorted(keys))
+        else:
+            statement = f"SELECT k.value, seq FROM unnest(%s::bigint[]) k(value), LATERAL ({latest}) found"
+            given = f"{{{','.join(map(str, keys))}}}"
+        return dict(connection.exec_driver_sql(statement, (given,)).all())
 
     def scrub(self) -> None:
         """Drop the copies of deleted text that SQLite's write-ahead log still holds."""

@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select, true, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, select, true, update
 
 from modsift.data.erasure.traces import GAP, Request, Traces, Written, borrowed_texts, cut, may_be, spaced
 from modsift.data.split import text_key
 from modsift.queue.arrivals import MAX_ID, Comment, decision_id
 from modsift.queue.records import TO_LABEL
+from modsift.queue.store import precedents
 from modsift.queue.store.database import Database
 from modsift.queue.store.items import CHUNK, Rows, among, chunks, possible_ids
 from modsift.queue.store.moderating import withdraw
 from modsift.queue.store.outbox import DISCOURSE
-from modsift.queue.store.schema import events, items
+from modsift.queue.store.schema import events, items, sightings
+from modsift.queue.store.waves import author_key
+from modsift.text.fingerprints import exact_key
 
 _DISCOURSE = f"{DISCOURSE}:"
 """What the id of a post has before it in the queue, and not in an export."""
@@ -52,6 +55,8 @@ class Found:
     """How many of the texts are unknown, so that not every quote of them can be found."""
     alike: list[str] = field(default_factory=list)
     """The texts of other people's copies and near-copies, which stay."""
+    sightings: set[int] = field(default_factory=set)
+    """The items that have left hashes of one of the texts or authors."""
 
 
 def _stream(connection: Connection, query: Select[Any]) -> Iterator[Row[Any]]:
@@ -191,6 +196,26 @@ def _read_others(
             found.notes[event.seq] = note
 
 
+def _read_sightings(
+    connection: Connection,
+    found: Found,
+    request: Request,
+    communities: Collection[str],
+    scope: ColumnElement[bool],
+) -> None:
+    """For an hour, even an allowed comment has hashes that would confirm its text and its author."""
+    sought = dict[str, dict[int, str]]()
+    query = select(sightings.c.seq, sightings.c.author, sightings.c.exact, _c.community).join(items)
+    for row in _stream(connection, query.where(scope)) if request.texts or request.authors else ():
+        if row.community not in sought:
+            authors = request.authors if row.community in communities else ()
+            sought[row.community] = {exact_key(row.community, text): text for text in request.texts}
+            sought[row.community] |= {author_key(row.community, author): author for author in authors}
+        for key in sought[row.community].keys() & {row.author, row.exact}:
+            found.sightings.add(row.seq)
+            found.names.add(sought[row.community][key])
+
+
 def find(
     database: Database,
     request: Request,
@@ -204,6 +229,7 @@ def find(
         found = _read_comments(connection, scope, request, guesses)
         searched = true() if texts_anywhere and request.texts else scope
         _read_others(connection, found, request, communities, searched)
+        _read_sightings(connection, found, request, communities, searched)
     return found
 
 
@@ -215,10 +241,14 @@ def erase(database: Database, found: Found) -> None:
             connection.execute(update(events).where(events.c.seq == seq).values(note=note))
         for seqs in chunks(sorted(found.items)):
             withdraw(connection, seqs)
+            precedents.forget(connection, seqs)
             connection.execute(update(items).where(_c.seq.in_(seqs)).values(blank))
-            connection.execute(update(events).where(events.c.item.in_(seqs)).values(note=None))
+            connection.execute(update(events).where(events.c.item.in_(seqs)).values(note=None, reporter=None))
         for seq, left in found.replies.items():
             # The server explains the reply anew. Another erasure may have blanked it meanwhile.
             reply = update(items).where(_c.seq == seq, _c.text.is_not(None))
-            connection.execute(reply.values(**left, explanation=None))
+            for row in connection.execute(reply.values(**left, explanation=None).returning(items)).all():
+                precedents.remember(connection, row)
+        for seqs in chunks(sorted({*found.items, *found.replies, *found.sightings})):
+            connection.execute(delete(sightings).where(sightings.c.seq.in_(seqs)))
     database.scrub()

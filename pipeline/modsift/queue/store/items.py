@@ -29,14 +29,15 @@ from sqlalchemy import (
 
 from modsift.bundle.explain import Explanation
 from modsift.core.errors import quoted
-from modsift.queue.records import APPEAL, AUDIT, REVIEW, TO_LABEL, Event, Item, NotFoundError, Version
+from modsift.queue.records import APPEAL, AUDIT, REVIEW, TO_LABEL, Event, Item, NotFoundError, Version, Wave
 from modsift.queue.standing import STEPS, Standing
 from modsift.queue.store.database import Database
-from modsift.queue.store.schema import UNEXPLAINED, WAITING, events, items, versions
+from modsift.queue.store.schema import UNEXPLAINED, WAITING, events, items, sightings, versions
 
 HOLD_SECONDS, MAX_MATCHES = 600, 10_000
 CHUNK = 5000
 """How many items one statement names or reads at a time."""
+_EXAMPLES, _EXAMPLE_LENGTH, _EXAMPLES_AMONG = 5, 300, 200
 State = Literal["waiting", "decided", "all"]
 Kind = Literal[
     "appeal", "report", "review", "wave", "audit", "dataset", "removed", "overturned", "disputed", "shadow"
@@ -155,7 +156,7 @@ def chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
         yield chunk
 
 
-def among(connection: Connection, query: Select[Any], column: Column[Any], values: Iterable[str]) -> Rows:
+def among(connection: Connection, query: Select[Any], column: Column[Any], values: Iterable[object]) -> Rows:
     """Return the rows of the query that have one of the values in the column, however many those are."""
     found = Rows()
     for chunk in chunks(values):
@@ -175,11 +176,38 @@ def histories(connection: Connection, seqs: Collection[int]) -> dict[int, list[E
     return found
 
 
+def _wave(connection: Connection, name: str) -> Wave:
+    members = _c.wave == name, ~_c.edited
+    counts = select(func.count(), func.count(_c.author.distinct())).where(*members)
+    size, kept = connection.execute(counts).one()
+    # Those that were allowed before it was a wave have an author only as a hash, and only for a while.
+    sighted = select(func.count(sightings.c.author.distinct())).where(sightings.c.cluster == name)
+    beginnings = select(func.substr(_c.text, 1, _EXAMPLE_LENGTH)).where(*members, _c.text.is_not(None))
+    texts = connection.execute(beginnings.order_by(_c.seq.desc()).limit(_EXAMPLES_AMONG)).scalars()
+    authors = max(kept, connection.execute(sighted).scalar_one())
+    return Wave(size=size, authors=authors, examples=list(dict.fromkeys(texts)))
+
+
+def _beside(wave: Wave, text: str | None) -> Wave:
+    """Keep a few examples that differ from the text, from all through the wave."""
+    others = [each for each in wave.examples if each != (text or "")[:_EXAMPLE_LENGTH]]
+    step = max(1, len(others) // _EXAMPLES)
+    return wave.model_copy(update={"examples": others[::step][:_EXAMPLES]})
+
+
+def _precedents(connection: Connection, rows: Sequence[Row[Any]]) -> dict[str, dict[str, str | None]]:
+    ids = {row.precedent for row in rows} - {None}
+    found = among(connection, select(_c.seq, _c.id, _c.outcome), _c.id, ids).values()
+    return {row.id: {"decision_id": row.id, "outcome": row.outcome} for row in found}
+
+
 def whole(connection: Connection, rows: Sequence[Row[Any]]) -> list[Item]:
     """Return the rows with their model's version and their history."""
     models = read_versions(connection, [row.version for row in rows])
     history = histories(connection, [row.seq for row in rows])
     standings = {row.seq: Standing.of(history[row.seq]) for row in rows}
+    waves = {name: _wave(connection, name) for name in {row.wave for row in rows} - {None}}
+    precedents = _precedents(connection, rows)
     return [
         Item.model_validate(
             row._asdict()
@@ -190,6 +218,8 @@ def whole(connection: Connection, rows: Sequence[Row[Any]]) -> list[Item]:
                 "scores": dict(zip(models[row.version].space.labels, row.scores, strict=True)),
                 "shadow": row.shadow_model
                 and {"model": row.shadow_model, "harm": row.shadow_harm, "action": row.shadow_action},
+                "precedent": precedents.get(row.precedent),
+                "wave": row.wave and _beside(waves[row.wave], row.text),
                 "audit": row.audit_rate is not None,
                 "waiting": row.waiting and not row.edited,
                 "held_by": holder(row),

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Row, exists, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, or_, select, update
 
-from modsift.queue.records import ERASER, SUGGESTER, ConflictError, Event, Item, Outcome
+from modsift.queue.records import APPEAL, ERASER, SUGGESTER, ConflictError, Event, Item, Outcome
 from modsift.queue.standing import Standing
+from modsift.queue.store import precedents
 from modsift.queue.store.database import Database
 from modsift.queue.store.history import action_of, append, reopen, rivals, settle, standing_of, tell
 from modsift.queue.store.items import (
@@ -20,12 +21,14 @@ from modsift.queue.store.items import (
     IS_WAITING,
     MOST_URGENT,
     Filter,
+    chunks,
     count_waiting,
     histories,
     hold_period,
     holder,
     locked,
     missing,
+    possible_ids,
     read_versions,
     row_named,
     whole,
@@ -66,8 +69,26 @@ def other_holder(row: Row[Any], moderator: str) -> str | None:
     return None if row.held_by == moderator else holder(row)
 
 
+def _on_card(row: Row[Any]) -> ColumnElement[bool]:
+    """Whether an item is this one, or waits on its wave's card. An appeal is heard by itself."""
+    if not row.wave or row.priority >= APPEAL:
+        return _c.seq == row.seq
+    return (_c.wave == row.wave) & (_c.priority < APPEAL)
+
+
+def _first_open(connection: Connection, query: Select[Any], closed: ColumnElement[bool]) -> Row[Any] | None:
+    """A wave that is held or skipped stays so, though more of it has come since."""
+    while row := connection.execute(query.where(~closed)).first():
+        if not (
+            row.wave and connection.execute(select(_c.seq).where(_on_card(row), closed).limit(1)).first()
+        ):
+            return row
+        query = query.where(_c.wave.is_(None) | ~_on_card(row))
+    return None
+
+
 def take_next(database: Database, tab: Tab, only: Filter) -> tuple[Item | None, int]:
-    """Hold the most urgent free item. Count those that wait, up to MAX_COUNTED."""
+    """Hold the most urgent free item, with the rest of its wave. Count those that wait, up to MAX_COUNTED."""
     while True:
         now = time.time()
         skipped = exists().where(
@@ -79,20 +100,24 @@ def take_next(database: Database, tab: Tab, only: Filter) -> tuple[Item | None, 
         own = _c.held_by == tab.moderator
         lapsed = ~_c.held_until.between(*hold_period())
         free = or_(_c.held_by.is_(None), own & (_c.held_in == tab.id), lapsed)
-        first = select(items).where(IS_WAITING, ~skipped, *only.conditions()).order_by(*MOST_URGENT).limit(1)
+        first = select(items).where(IS_WAITING, *only.conditions()).order_by(*MOST_URGENT).limit(1)
         # A search may be slow, and must not keep the server from writing.
         with database.reading() as connection:
-            found = connection.execute(first.where(free)).first()
+            found = _first_open(connection, first, skipped | ~free)
             waiting = count_waiting(connection, only, MAX_COUNTED)
         with database.writing(flush=False) as connection:
+            if found and found.wave:
+                database.take_turns(connection, [found.community])
             values = tab.hold(connection)
             if found:
-                take = update(items).where(_c.seq == found.seq, IS_WAITING, free).values(values)
-                if rows := connection.execute(take.returning(items)).all():
+                take = update(items).where(IS_WAITING, free).values(values)
+                if rows := connection.execute(take.where(_c.seq == found.seq).returning(items)).all():
+                    if found.wave:
+                        connection.execute(take.where(_on_card(found)))
                     return whole(connection, rows)[0], waiting
             else:
                 # The moderator's other tab may have been closed without a word.
-                shared = whole(connection, connection.execute(first.where(own)).all())
+                shared = whole(connection, connection.execute(first.where(own, ~skipped)).all())
                 return (shared[0] if shared else None), waiting
 
 
@@ -106,6 +131,7 @@ class Changes(BaseModel):
     unchanged: list[str] = Field([], description="Those that stood so already.")
     refused: dict[str, str] = Field({}, description="Why each other item was left as it was.")
     states: dict[str, int] = Field({}, description="Of those that were not refused, for an undo.")
+    along: int = Field(0, description="How many other members of their waves changed with them.")
 
     def add(self, id: str, state: int, is_changed: bool = True) -> None:
         (self.done if is_changed else self.unchanged).append(id)
@@ -123,9 +149,12 @@ def _why_closed(row: Row[Any], standing: Standing, seen: int | None) -> str | No
 
 
 def _items(
-    connection: Connection, seen: Seen, changes: Changes
+    database: Database, connection: Connection, seen: Seen, changes: Changes
 ) -> Iterator[tuple[Row[Any], Standing, int | None]]:
     """Yield each item that is stored, locked, with where it stands and the state that was seen."""
+    # A copy that is on its way in must see the change, or be seen by it.
+    named = select(_c.community).distinct().where(_c.id.in_(possible_ids(list(seen))))
+    database.take_turns(connection, connection.execute(named).scalars().all())
     rows = locked(connection, list(seen))
     gone = set(seen).difference(row.id for row in rows)
     if gone and not isinstance(seen, Mapping):
@@ -146,6 +175,87 @@ def _says(decision: Event, outcome: Outcome, labels: list[str] | None, rule: str
     return decision.action == outcome and labels in (None, decision.labels) and rule in (None, decision.rule)
 
 
+def _members(connection: Connection, row: Row[Any], named: Seen) -> Iterator[tuple[Row[Any], Standing]]:
+    """Yield the rest of an item's wave, but for those that were edited or have an appeal to be heard."""
+    others = select(items).where(_c.wave == row.wave, ~_c.edited).order_by(_c.seq).with_for_update()
+    for rows in chunks(connection.execute(others).all() if row.wave else ()):
+        history = histories(connection, [each.seq for each in rows])
+        for member in rows:
+            standing = Standing.of(history[member.seq])
+            if member.id not in named and not standing.appeals:
+                yield member, standing
+
+
+def _wave_holder(connection: Connection, row: Row[Any], moderator: str) -> str | None:
+    if not row.wave:
+        return None
+    in_force = _c.held_by != moderator, _c.held_until.between(*hold_period())
+    return connection.execute(select(_c.held_by).where(_on_card(row), *in_force).limit(1)).scalar()
+
+
+def _step(connection: Connection, row: Row[Any], moderator: str, kind: str, **details: object) -> Event:
+    """Add a decision or an undo, and tell the site."""
+    event = append(connection, row, moderator, kind, **details)
+    if kind == "decision":
+        after = settle(connection, row, decided_along=bool(event.along), **RELEASED)
+    else:
+        decision = standing_of(connection, row).decision
+        after = settle(connection, row, decided_along=bool(decision and decision.along))
+    tell(connection, "decision.made" if kind == "decision" else "decision.undone", row, after, event)
+    if not (event.along and not row.outcome):
+        precedents.remember(connection, after)
+    return event
+
+
+class _Card(NamedTuple):
+    """The item that a moderator has read, where it stood, and the step that they took."""
+
+    row: Row[Any]
+    before: Standing
+    event: Event
+
+    def shared_with(self, standing: Standing) -> bool:
+        """Return whether a member's decision was made along with the one that the card had."""
+        own, theirs = self.before.decision, standing.decision
+        return bool(own and theirs and theirs.along == own.seq)
+
+
+def _decide_wave(connection: Connection, card: _Card, named: Seen, labels: list[str] | None) -> int:
+    """Give the card's decision to the members that have none of their own. Return how many."""
+    event, count = card.event, 0
+    members = list(_members(connection, card.row, named))
+    models = read_versions(connection, [row.version for row, _ in members]) if members else {}
+    for row, standing in members:
+        is_open = not standing.decision or card.shared_with(standing)
+        if not is_open or (event.action == "allow" and not precedents.may_go_with(row, card.row)):
+            continue
+        # The model may have been replaced in the middle of the wave.
+        model = models[row.version]
+        own = [each for each in labels or () if each in model.harmful][: 1 if model.space.exclusive else None]
+        chosen = model.labels_for("allow" if event.action == "allow" else "remove", own)
+        details = {"action": event.action, "labels": chosen, "rule": event.rule, "along": event.seq}
+        _step(connection, row, event.by, "decision", **details)
+        count += 1
+    return count
+
+
+def _undo_wave(connection: Connection, card: _Card, named: Seen) -> int:
+    members = [row for row, standing in _members(connection, card.row, named) if card.shared_with(standing)]
+    for row in members:
+        _step(connection, row, card.event.by, "undo")
+    return len(members)
+
+
+def _hold_again(connection: Connection, row: Row[Any], tab: Tab) -> None:
+    holder = other_holder(row, tab.moderator) or _wave_holder(connection, row, tab.moderator)
+    if row.waiting and not holder:
+        connection.execute(update(items).where(_on_card(row), IS_WAITING).values(tab.hold(connection)))
+
+
+def _release_card(connection: Connection, row: Row[Any], moderator: str) -> None:
+    connection.execute(update(items).where(_on_card(row), _c.held_by == moderator).values(RELEASED))
+
+
 @dataclass(frozen=True)
 class Moderation:
     database: Database
@@ -160,10 +270,13 @@ class Moderation:
         revise: bool = False,
         rule: str | None = None,
     ) -> Changes:
-        """Decide items. Another moderator's decision is replaced only if it was seen, or with `revise`."""
-        changes = Changes()
+        """Decide items, and their waves with them.
+
+        Another moderator's decision is replaced only if it was seen, or with `revise`.
+        """
+        changes, cards, decided = Changes(), dict[str, _Card](), list[Row[Any]]()
         with self.database.writing() as connection:
-            found = list(_items(connection, seen, changes))
+            found = list(_items(self.database, connection, seen, changes))
             models = read_versions(connection, [row.version for row, _, _ in found])
             for row, standing, state in found:
                 chosen = models[row.version].labels_for(outcome, labels)
@@ -174,7 +287,7 @@ class Moderation:
                     changes.add(row.id, standing.state)
                 elif reason := _why_closed(row, standing, state):
                     changes.refused[row.id] = reason
-                elif holder := other_holder(row, moderator):
+                elif holder := other_holder(row, moderator) or _wave_holder(connection, row, moderator):
                     changes.refused[row.id] = f"{holder} is reviewing this comment."
                 elif last and last.by != moderator and state is None and not revise:
                     changes.refused[row.id] = f"{last.by} has decided this comment already."
@@ -182,17 +295,26 @@ class Moderation:
                     _add_note(connection, row, moderator, note)
                     changes.add(row.id, standing.state, is_changed=False)
                 else:
+                    # Of several members that one request names, the first stands for the others.
+                    along = cards[row.wave].event.seq if row.wave in cards and not standing.appeals else None
                     details = {"action": outcome, "labels": chosen, "rule": rule, "note": note}
-                    event = append(connection, row, moderator, "decision", **details)
-                    tell(connection, "decision.made", row, settle(connection, row, **RELEASED), event)
+                    event = _step(connection, row, moderator, "decision", along=along, **details)
+                    if precedents.speaks_for_wave(row, standing):
+                        cards.setdefault(row.wave, _Card(row, standing, event))
+                    decided.append(row)
                     changes.add(row.id, event.seq)
+            for card in cards.values():
+                changes.along += _decide_wave(connection, card, seen, labels)
+                _release_card(connection, card.row, moderator)
+            for row in decided:
+                precedents.carry_over(connection, row, moderator)
         return changes
 
     def undo(self, moderator: str, seen: Seen, tab: str = "") -> Changes:
         """Take back one's own latest decision on each item. A single item is then held for its moderator."""
-        changes = Changes()
+        changes, undone = Changes(), list[Row[Any]]()
         with self.database.writing() as connection:
-            for row, standing, state in _items(connection, seen, changes):
+            for row, standing, state in _items(self.database, connection, seen, changes):
                 if standing.follows(state, moderator, "undo"):
                     changes.add(row.id, standing.state)
                 elif reason := _why_closed(row, standing, state):
@@ -202,13 +324,14 @@ class Moderation:
                 elif not standing.decision or standing.decision.by != moderator:
                     changes.refused[row.id] = "The latest decision on this comment is not yours."
                 else:
-                    is_free = len(seen) == 1 and not other_holder(row, moderator)
-                    event = append(connection, row, moderator, "undo")
-                    after = settle(connection, row)
-                    if is_free and after.waiting:
-                        settle(connection, after, **Tab(moderator, tab).hold(connection))
-                    tell(connection, "decision.undone", row, after, event)
+                    event = _step(connection, row, moderator, "undo")
+                    changes.along += _undo_wave(connection, _Card(row, standing, event), seen)
+                    undone.append(row)
                     changes.add(row.id, event.seq)
+            for row in undone:
+                precedents.carry_over(connection, row, moderator)
+            if undone and len(seen) == 1:
+                _hold_again(connection, row_named(connection, undone[0].id), Tab(moderator, tab))
         return changes
 
     def remark(self, moderator: str, id: str, kind: str, note: str | None) -> Item:
@@ -221,7 +344,8 @@ class Moderation:
                 _add_note(connection, row, moderator, note)
             else:
                 append(connection, row, moderator, kind, note=note)
-                row = settle(connection, row, **(RELEASED if row.held_by == moderator else {}))
+                _release_card(connection, row, moderator)
+                row = settle(connection, row)
             return whole(connection, [row])[0]
 
     def appeal(self, by: str, id: str, reason: str | None, text: str | None) -> Item:

@@ -23,7 +23,12 @@ from sqlalchemy import (
     text,
 )
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
+
+def _bytea(value: bytes) -> str:
+    return f"\\x{value.hex()}"
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, default=_bytea).encode
 
 
 def _storable(value: str) -> str:
@@ -77,6 +82,8 @@ items = Table(
     Column("model_action", Text),  # the model's own, if a rule, a precedent or a wave acted
     Column("reason", Text),
     Column("rule", AnyText),  # the community's rule that the verdict named
+    Column("first_action", Text),  # with the next, what it got on arrival, if its precedent has changed since
+    Column("first_rule", AnyText),
     Column("review_from", Double),  # the threshold that a review budget had set
     Column("audit_rate", Double),  # for a comment of the audit sample, its chance of being drawn
     Column("shadow_model", AnyText),
@@ -171,8 +178,8 @@ sightings = Table(
     "modsift_sightings",
     metadata,
     Column("seq", _Serial, ForeignKey(items.c.seq, ondelete="CASCADE"), primary_key=True),
-    Column("time", Double, nullable=False),
-    Column("cluster", Text, nullable=False, index=True),  # the id of its first item, and the name of its wave
+    Column("time", Double, nullable=False, index=True),
+    Column("cluster", Text, nullable=False, index=True),  # the name that its wave has, or would have
     Column("author", BigInteger),
     Column("exact", BigInteger, nullable=False),
     Column("sketch", LargeBinary, nullable=False),
@@ -223,6 +230,7 @@ communities = Table(
     Column("site", Text),  # a hash of the URL that its decisions go to
     Column("targets", _Json, nullable=False),  # those of the outbox that its server delivers to
     Column("served_until", Double, nullable=False),
+    Column("expired_until", Double),  # retention has deleted comments from before this time
     Column("learning", _Json),  # what `modsift start` has learned, and waits for
 )
 

@@ -4,13 +4,15 @@ import time
 from collections import deque
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, FromClause, and_, delete, exists, select, update
+from sqlalchemy import ColumnElement, FromClause, and_, delete, exists, func, select, update
 
 from modsift.queue.records import AUDIT, OVERDUE_AUDIT
 from modsift.queue.store.database import Database
 from modsift.queue.store.items import IS_WAITING
 from modsift.queue.store.outbox import has_receiver, subject_of
-from modsift.queue.store.schema import events, items, outbox
+from modsift.queue.store.schema import communities as served
+from modsift.queue.store.schema import events, items, outbox, sightings
+from modsift.queue.store.waves import WINDOW_SECONDS
 
 STEADY_SECONDS = 3600
 DAY, _CHUNK = 86_400, 2000
@@ -41,6 +43,17 @@ def raise_overdue_audits(database: Database) -> None:
         connection.execute(overdue.values(priority=OVERDUE_AUDIT))
 
 
+def forget_sightings(database: Database) -> None:
+    """Delete the hashes that can no longer make a wave. One from the future had a clock that was wrong."""
+    now, seen = time.time(), sightings.c
+    for is_old in (seen.time < now - WINDOW_SECONDS, seen.time > now + WINDOW_SECONDS):
+        some = delete(sightings).where(seen.seq.in_(select(seen.seq).where(is_old).limit(_CHUNK)))
+        count = _CHUNK
+        while count == _CHUNK:
+            with database.writing(flush=False) as connection:
+                count = connection.execute(some).rowcount
+
+
 def latest_arrival(database: Database) -> float | None:
     with database.reading() as connection:
         return connection.execute(select(_c.time).order_by(_c.seq.desc()).limit(1)).scalar()
@@ -69,7 +82,11 @@ def expire(database: Database, communities: Collection[str], limit: float) -> in
         if not seqs:
             break
         with database.writing() as connection:
-            count += connection.execute(delete(items).where(_c.seq.in_(seqs), *expired)).rowcount
+            deleted = delete(items).where(_c.seq.in_(seqs), *expired).returning(_c.community)
+            names = connection.execute(deleted).scalars().all()
+            behind = served.c.name.in_(set(names)), func.coalesce(served.c.expired_until, 0) < limit
+            connection.execute(update(served).where(*behind).values(expired_until=limit))
+        count += len(names)
         after = seqs[-1]
     if count:
         unwanted = outbox.c.community.in_(communities), outbox.c.due < limit, ~has_receiver()
