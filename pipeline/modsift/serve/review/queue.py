@@ -21,6 +21,7 @@ from modsift.queue.store.rules import Edition, adopt_file, in_force, latest_vers
 from modsift.queue.store.schema import items
 from modsift.queue.store.upkeep import SteadyClock
 from modsift.queue.webhook import WebhookSender
+from modsift.registry.models import locate
 from modsift.rules.book import Rule, RuleBook, Rules
 from modsift.serve.batcher import MicroBatcher
 from modsift.serve.discourse import Discourse
@@ -30,8 +31,7 @@ from modsift.serve.review.monitor import Gauges, Monitor
 from modsift.serve.review.recorder import Recorder
 from modsift.serve.settings import ServeSettings
 
-_POLL_SECONDS, _YIELDING = 0.5, 50
-_COUNT_SECONDS, _POLICY_RETRY_SECONDS = 2, 30
+_POLL_SECONDS, _COUNT_SECONDS, _YIELDING = 0.5, 2, 50
 
 
 def _repeat(chore: Callable[[threading.Event], object], seconds: float, stop: threading.Event) -> None:
@@ -47,29 +47,35 @@ def _repeat(chore: Callable[[threading.Event], object], seconds: float, stop: th
             stop.wait(seconds)
 
 
-def policy_problems(rules: Rules) -> dict[str, str]:
-    """Return, by the rule's name, why each policy that does not load does not."""
-    problems = {}
-    for rule in filter(lambda rule: rule.policy, rules.rules):
-        try:
-            RuleBook(Rules(rules=[Rule(name=rule.name, policy=rule.policy)]))
-        except Exception as error:  # whatever is wrong with it, the other rules go on
-            problems[rule.name] = str(error) or type(error).__name__
-    return problems
+def _policy_problem(rule: Rule) -> str | None:
+    try:
+        RuleBook(Rules(rules=[Rule(name=rule.name, policy=rule.policy)]))
+    except Exception as error:  # whatever is wrong with it, the other rules go on
+        return str(error) or type(error).__name__
+    return None
 
 
-def _acting(edition: Edition, without: Collection[str] = ()) -> RuleBook:
-    """Return the rules as they act, `without` the policies of some."""
+def _rule_book(edition: Edition, without: Collection[str] = ()) -> RuleBook:
     rules = []
     for rule in edition.rules.rules:
         # A model that learned a rule before it was renamed has the old name as a label.
         former = [was for was, now in edition.renames.items() if now == rule.name]
-        changes: dict[str, object] = {"labels": [*rule.labels, *former]} if former else {}
+        changes: dict[str, object] = {"labels": [*rule.labels, *former]}
         if rule.name in without:
             # Alone, the conditions would catch all that those authors write.
             changes |= {"policy": None, "author": rule.author if rule.reads_text else None}
         rules.append(rule.model_copy(update=changes))
     return RuleBook(edition.rules.model_copy(update={"rules": rules}))
+
+
+def ready(edition: Edition) -> tuple[RuleBook, dict[str, str]]:
+    """Return the rules as they act, and by a rule's name, why its policy does not load and is left out."""
+    try:
+        return _rule_book(edition), {}
+    except Exception:
+        tried = {rule.name: _policy_problem(rule) for rule in edition.rules.rules if rule.policy}
+        problems = {name: problem for name, problem in tried.items() if problem}
+        return _rule_book(edition, problems), problems
 
 
 class StoredRules:
@@ -78,35 +84,45 @@ class StoredRules:
     def __init__(self, database: Database, endpoint: Endpoint, has_file: bool) -> None:
         self._database, self.endpoint = database, endpoint
         self._file = endpoint.rules.rules if has_file else None
-        self._adopted = set[str]()
-        self._followed: tuple[str, int] | None = None
-        self._lock, self._retry_at = threading.Lock(), 0.0
+        self._community: str | None = None
+        self._edition, self._digests, self._lock = Edition(), dict[str, str](), threading.Lock()
         self.problems = dict[str, str]()
-        """Why some rules' policies are not applied, by the rule's name."""
 
     def follow(self) -> None:
         with self._lock:
             community = self.endpoint.community
-            if self._file is not None and community not in self._adopted:
+            is_new = community != self._community
+            if is_new and self._file is not None:
                 adopt_file(self._database, community, self._file)
-                self._adopted.add(community)
             with self._database.reading() as connection:
-                is_current = self._followed == (community, latest_version(connection, community))
-                if is_current and not (self.problems and time.monotonic() > self._retry_at):
+                if not is_new and latest_version(connection, community) == self._edition.version:
                     return
                 edition = in_force(connection, community)
             self._apply(edition)
-            self._followed = community, edition.version
+            self._community = community
+
+    def follow_policies(self, _: threading.Event) -> None:
+        """Load a policy again once it is promoted or repaired. If the registry is down, it stays as it is."""
+        with self._lock:
+            failed = [rule for rule in self._edition.rules.rules if rule.name in self.problems]
+            is_promoted = self._located(self._edition).items() - self._digests.items()
+            if is_promoted or not all(map(_policy_problem, failed)):
+                self._apply(self._edition)
+
+    @staticmethod
+    def _located(edition: Edition) -> dict[str, str]:
+        digests = {}
+        for policy in filter(None, {rule.policy for rule in edition.rules.rules}):
+            with suppress(ModsiftError, OSError):
+                digests[policy] = locate(policy).digest
+        return digests
 
     def _apply(self, edition: Edition) -> None:
-        try:
-            self.endpoint.rules, self.problems = _acting(edition), {}
-        except Exception:
-            problems = policy_problems(edition.rules)
-            self.endpoint.rules = _acting(edition, problems)
-            for name, problem in problems.items() - self.problems.items():
-                log.warning("The policy of the rule '%s' is not applied: %s", name, problem)
-            self.problems, self._retry_at = problems, time.monotonic() + _POLICY_RETRY_SECONDS
+        digests = self._located(edition)  # before they load, so that a change meanwhile is noticed
+        self.endpoint.rules, problems = ready(edition)
+        for name, problem in problems.items() - self.problems.items():
+            log.warning("The policy of the rule '%s' is left out: %s", name, problem)
+        self._edition, self._digests, self.problems = edition, digests, problems
 
 
 class ReviewQueue:
@@ -260,6 +276,8 @@ class ReviewQueue:
             partial(_repeat, self._keep_up, every),
             partial(_repeat, self.monitor.watch, every),
         ]
+        for each in self.rules:
+            loops.append(partial(_repeat, each.follow_policies, self._settings.reload_seconds))
         # A thread for each, so that a receiver that is down holds up no other.
         for target, sender in self._senders.items():
             loops.append(partial(_repeat, partial(self._deliver, target, sender), _POLL_SECONDS))
