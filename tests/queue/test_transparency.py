@@ -161,7 +161,7 @@ def test_a_period_is_counted_and_later_decisions_belong_to_the_next(database, mo
     expected = {
         **{"comments checked": 6, "comments held": 2, "comments removed": 4},
         **{"comments confirmed": 1, "comments restored": 1},
-        **{"rule Be civil removed": 2, "rule No spam removed": 1},
+        **{"rule Be civil removed": 2, "rule No spam removed": 1, "rule No spam confirmed": 1},
         **{f"rule {NO_RULE} removed": 1, f"rule {NO_RULE} held": 2},
         **{
             "decided_by rule removed": 1,
@@ -246,6 +246,7 @@ def test_a_rules_name_stays_text_on_the_page_and_in_a_spreadsheet(database, at, 
     assert [(row["name"][:5], row["measure"], row["count"], row["complete"]) for row in rows] == [
         ("'=SUM", "removed", "1", "yes"),
         ("'=SUM", "held", "0", "yes"),
+        ("'=SUM", "confirmed", "0", "yes"),
     ]
 
 

@@ -99,6 +99,7 @@ class Standing(NamedTuple):
 
 Decider = Literal["rule", "precedent", "wave", "model", "moderator", "site"]
 """`site` is a client's own verdict, sent as Perspective's feedback."""
+PEOPLE = ("moderator", "site")
 _BY_REASON: dict[str | None, Decider] = {"rule": "rule", "precedent": "precedent", "wave": "wave"}
 
 

@@ -23,7 +23,7 @@ from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import atomic
 from modsift.data.csv_writer import write_csv
 from modsift.queue.records import TO_LABEL, Event
-from modsift.queue.standing import Appeal, Ruling, appeals_in, rulings, standing_decisions
+from modsift.queue.standing import PEOPLE, Appeal, Ruling, appeals_in, rulings, standing_decisions
 from modsift.queue.store import schema
 from modsift.queue.store.database import Database
 from modsift.queue.store.history import CARRIED, UNSCORED
@@ -66,13 +66,16 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 44rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { margin-bottom: 0; line-height: 1.2; }
 h2 { margin: 2.2rem 0 0.3rem; font-size: 1.2rem; }
-table { width: 100%; border-spacing: 0; font-variant-numeric: tabular-nums; }
-th, td { padding: 0.4rem 0 0.4rem 0.7rem; text-align: right; border-bottom: 1px solid var(--line); }
-td, thead th { width: 1%; white-space: nowrap; vertical-align: top; }
+table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
+thead, tbody { border-bottom: 1px solid var(--line); }
+th, td { padding: 0.35rem 0 0.35rem min(1.6rem, 2.4vw); text-align: right; vertical-align: top; }
+td, thead th { width: 1%; white-space: nowrap; }
 th:first-child { width: auto; padding-left: 0; text-align: left; overflow-wrap: anywhere; }
+thead th { font-size: 0.8rem; }
 tbody th { font-weight: normal; }
-small, footer { display: block; color: var(--faint); }
-footer { margin: 2rem 0; font-size: 0.9rem; }
+.meaning { width: auto; padding: 0 0 0.35rem; line-height: 1.2; text-align: left; white-space: normal; }
+.meaning, footer { color: var(--faint); font-size: 0.85rem; }
+footer { margin: 2rem 0; }
 .warning { border-left: 4px solid #e69f00; padding: 0.3rem 0.8rem; }
 """
 
@@ -112,6 +115,16 @@ class Table(NamedTuple):
     rows: dict[str, list[int]]
 
 
+def _html_row(table: Table, name: str) -> str:
+    """A meaning has a line of its own, since a phone has no room for it beside the counts."""
+    label, meaning = (name, None) if table.name == "rule" else (name.capitalize(), _MEANINGS.get(name))
+    cells = "".join(f"<td>{count:,}</td>" for count in table.rows[name])
+    row = f'<tr><th scope="row"><bdi>{escape(label)}</bdi></th>{cells}</tr>'
+    if meaning:
+        row += f'<tr><td class="meaning" colspan="{1 + len(table.columns)}">{escape(meaning)}</td></tr>'
+    return f"<tbody>{row}</tbody>"
+
+
 @dataclass
 class Counts:
     period: Period
@@ -137,7 +150,7 @@ class Counts:
     def tables(self) -> list[Table]:
         found = [
             self._table("comments", "Comments", ["checked", "held", "removed", "confirmed", "restored"]),
-            self._table("rule", "By rule", [], ["removed", "held"]),
+            self._table("rule", "By rule", [], ["removed", "held", "confirmed"]),
             self._table("decided_by", "By who decided", _DECIDERS, ["removed", "held", "allowed"]),
             self._table("appeals", "Appeals", ["received", "granted", "refused", "withdrawn", "waiting"]),
             self._table("reports", "Users' reports", ["received", "led to a removal", "dismissed"]),
@@ -167,14 +180,8 @@ class Counts:
         for table in self.tables():
             heads = "".join(f'<th scope="col">{each.capitalize()}</th>' for each in table.columns)
             parts.append(f'<h2>{escape(table.title)}</h2>\n<table id="{table.name}">')
-            parts.append(f"<thead><tr><th></th>{heads}</tr></thead><tbody>")
-            for name, counts in table.rows.items():
-                label = f"<bdi>{escape(name)}</bdi>" if table.name == "rule" else name.capitalize()
-                if table.name != "rule" and name in _MEANINGS:
-                    label += f"<small>{escape(_MEANINGS[name])}</small>"
-                cells = "".join(f"<td>{count:,}</td>" for count in counts)
-                parts.append(f'<tr><th scope="row">{label}</th>{cells}</tr>')
-            parts.append("</tbody></table>")
+            parts.append(f"<thead><tr><th></th>{heads}</tr></thead>")
+            parts += [*(_html_row(table, name) for name in table.rows), "</table>"]
         parts.append(
             "<footer>Each step counts on the day on which it was taken, so a comment that was held and then "
             "removed counts as both. A decision that was undone within the period does not count.</footer>"
@@ -219,19 +226,22 @@ class _Counter:
 
     def _add(self, community: str, ruling: Ruling, count: int = 1) -> None:
         measure, add = _MEASURES[ruling.action], partial(self._counts.add, count=count)
+        # A rule that was renamed within the period is one row.
+        rule = self._rules(community).cite(ruling.rule, self._end).name or NO_RULE
         if ruling.answers_reports:
             add("reports", "led to a removal" if ruling.removes else "dismissed")
         if ruling.previous == "remove" == ruling.action:
             # A precedent's copy changes with its rule, and nobody has looked at it.
-            self._counts.add("comments", "confirmed", count=ruling.by in ("moderator", "site"))
+            if ruling.by in PEOPLE:
+                add("comments", "confirmed")
+                add("rule", rule, "confirmed")
             return
         if ruling.previous == "remove" and ruling.action == "allow":
             add("comments", "restored")
         add("decided_by", ruling.by, measure)
         if ruling.action != "allow":
             add("comments", measure)
-            # A rule that was renamed within the period is one row.
-            add("rule", self._rules(community).cite(ruling.rule, self._end).name or NO_RULE, measure)
+            add("rule", rule, measure)
 
     def _state(self, row: Row[Any], removal: Ruling) -> None:
         if self._statements:

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row, select
 
-from modsift.queue.standing import Appeal, Decider, Ruling, appeals_in, first_decider, rulings
+from modsift.queue.standing import PEOPLE, Appeal, Decider, Ruling, appeals_in, first_decider, rulings
 from modsift.queue.store.database import Database
 from modsift.queue.store.history import UNSCORED, action_of, find_comment
 from modsift.queue.store.items import histories
@@ -19,7 +19,6 @@ from modsift.queue.store.rules import edition, rules_at
 from modsift.queue.store.schema import rulebooks
 
 HOW_TO_APPEAL = "If you think that this is a mistake, you can appeal: write to the site's moderators."
-_PEOPLE = ("moderator", "site")
 _REMOVED_BY: dict[Decider, str] = {
     "rule": "An automated filter for this rule found and removed it. No person has looked at it.",
     "model": "An automated classifier found and removed it. No person has looked at it.",
@@ -79,7 +78,7 @@ def on_arrival(row: Row[Any]) -> Ruling:
 
 def _is_detected(row: Row[Any], ruling: Ruling) -> bool:
     """Return whether software had objected to the comment by the time of a ruling."""
-    return on_arrival(row).action != "allow" or (ruling.by not in _PEOPLE and ruling.action != "allow")
+    return on_arrival(row).action != "allow" or (ruling.by not in PEOPLE and ruling.action != "allow")
 
 
 def _puid(row: Row[Any], removal: Ruling) -> str:
@@ -100,8 +99,8 @@ def _grounds(rule: Cited, verb: str) -> str:
 def _facts(row: Row[Any], removal: Ruling, last: Ruling) -> list[str]:
     """Say how a comment was found, and who decided. `last` is the removal, or what has confirmed it."""
     found = ["It was reported by a user."] if removal.answers_reports else []
-    if last.by in _PEOPLE and _is_detected(row, removal):
-        found.append(f"An automated check had {'flagged' if removal.by in _PEOPLE else 'removed'} it.")
+    if last.by in PEOPLE and _is_detected(row, removal):
+        found.append(f"An automated check had {'flagged' if removal.by in PEOPLE else 'removed'} it.")
     if last.with_wave:
         return [*found, "A moderator made this decision for a group of near-identical comments."]
     return [*found, _REMOVED_BY[last.by]]
@@ -165,7 +164,7 @@ def statement(database: Database, community: str, id: str, text: str | None = No
     fields: dict[str, Any] = {
         "decided_by": None if row.reason == UNSCORED and not last.seq else last.by,
         "decided_at": last.time,
-        "automated_decision": last.by not in _PEOPLE,
+        "automated_decision": last.by not in PEOPLE,
     }
     if row.erased and last.action == "review":
         erasure = next(each for each in history if each.kind == "erasure")
@@ -197,7 +196,7 @@ def _cut(text: str, most: int) -> str:
 
 def for_the_database(row: Row[Any], removal: Ruling, rule: Cited) -> dict[str, object]:
     """Return a removal as the DSA Transparency Database's API takes it."""
-    automated = "PARTIALLY" if removal.with_wave else "NOT_AUTOMATED" if removal.by in _PEOPLE else "FULLY"
+    automated = "PARTIALLY" if removal.with_wave else "NOT_AUTOMATED" if removal.by in PEOPLE else "FULLY"
     return {
         "puid": _puid(row, removal),
         "decision_visibility": ["DECISION_VISIBILITY_CONTENT_REMOVED"],

@@ -374,7 +374,7 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
     @router.post("/v1/review/note", response_model=Item)
     def note(name: Moderator, request: NoteRequest) -> Reply:
         """Add a note to an item's history."""
-        return _reply(moderation.remark(name, request.id, "note", request.note))
+        return _reply(_card(queue, moderation.remark(name, request.id, "note", request.note)))
 
     @router.get("/v1/review/dashboard", response_model=Dashboards)
     def dashboard(_: Moderator) -> Reply:
