@@ -22,8 +22,9 @@ def opened(browser, url, **options):
     return tab
 
 
-def reviewing(browser, world, name="one", **options):
-    return opened(browser, f"{world.server.url}/review#key={add_account(world.database, name)}", **options)
+def reviewing(browser, world, name="one", role="moderator", **options):
+    key = add_account(world.database, name, role)
+    return opened(browser, f"{world.server.url}/review#key={key}", **options)
 
 
 def appealing(world, id):

@@ -136,7 +136,20 @@ export function thresholdsInWords({ thresholds, band }, reviewFrom) {
   return sentences.join(" ");
 }
 
+export const hint = (...words) => element("p", { className: "hint" }, ...words);
+export const number = (value) => value.toLocaleString("en");
+export const moment = (time) => new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 export const legend = (label) => `Underlined words speak for “${label}”, and blue ones against.`;
+const RULINGS = { allow: "allows", review: "holds", remove: "removes" };
+
+/** Say why a result's action is not simply that of its scores, and which rule it names. */
+export function reasonInWords({ reason, action, rule }) {
+  if (reason === "rule") return `The rule “${rule}” ${RULINGS[action]} it.`;
+  const copied = { allow: "A moderator allowed the same text.", review: "It is a near-copy of a comment that a moderator removed.", remove: "A moderator removed the same text." };
+  const why = { ...REASONS, precedent: copied[action], wave: "It is one of a burst of near-identical comments." }[reason];
+  return [why, rule && action !== "allow" && `${reason === "precedent" ? "That one broke" : "It may break"} the rule “${rule}”.`].filter(Boolean).join(" ");
+}
+
 export const REASONS = {
   quote: "The harm lies in a quote, so a person must judge it.",
   unreadable: "Most of this comment is in a script or a language that the model cannot read, so its scores mean nothing.",

@@ -1,5 +1,6 @@
 // The question before many comments are decided at once.
 import { counted, element, part } from "./common.js";
+import { pickedRule, showPicker } from "./picker.js";
 
 const dialog = part("confirm");
 
@@ -10,10 +11,12 @@ function labelChoices({ labels, exclusive }) {
   return exclusive ? [...choices, choice("", "of several kinds")] : choices;
 }
 
-/** Ask whether to act on a selection. Return the labels that were chosen, or null if the answer is no. */
+/** Ask whether to act on a selection. Return the rule or the labels that were chosen, or null if the answer is no. */
 export async function confirmed(action, selection) {
   const verb = action === "allow" ? "Allow" : "Remove";
-  const asksLabel = action === "remove" && selection.labels.length > 1;
+  const rules = action === "remove" ? selection.rules : [];
+  const asksLabel = action === "remove" && !rules.length && selection.labels.length > 1;
+  showPicker(part("bulk-rule"), rules, selection.rule);
   part("question").textContent = `${verb} ${counted(selection.seen.size, "comment")}?`;
   part("scope").textContent = selection.scope;
   part("caveats").textContent = selection.caveats.filter(Boolean).join(" ");
@@ -25,5 +28,5 @@ export async function confirmed(action, selection) {
   dialog.showModal();
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
   if (dialog.returnValue !== "yes") return null;
-  return new FormData(dialog.firstElementChild).getAll("label").filter(Boolean);
+  return { rule: pickedRule(part("bulk-rule")), labels: new FormData(dialog.firstElementChild).getAll("label").filter(Boolean) };
 }

@@ -1,5 +1,5 @@
 // How the live model does.
-import { element, part, percent } from "./common.js";
+import { element, hint, moment, number, part, percent } from "./common.js";
 import { duration } from "./card.js";
 import { api, report } from "./session.js";
 
@@ -7,10 +7,7 @@ const REFRESH_SECONDS = 30;
 const COLOURS = { allow: "--blue", review: "--amber", remove: "--red", live: "--blue", reference: "--faint" };
 let timer;
 
-const number = (value) => value.toLocaleString("en");
-const moment = (time) => new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 const lastDays = (days) => `the last ${days === 1 ? "day" : `${number(days)} days`}`;
-const hint = (...words) => element("p", { className: "hint" }, ...words);
 const card = (title, ...content) => element("section", { className: "card" }, element("h2", {}, title), ...content);
 const tiles = (...each) => element("div", { className: "tiles" }, each);
 const tile = (name, value, ...notes) =>

@@ -7,7 +7,7 @@ let steps = []; // what Undo takes back, with the latest last
 export const canUndo = () => steps.length > 0;
 export const forgetSteps = () => (steps = []);
 const firstChunk = (states) => Object.fromEntries([...states].slice(0, CHUNK));
-const newTally = () => ({ done: [], unchanged: [], refused: [] });
+const newTally = () => ({ done: [], unchanged: [], refused: [], along: 0 });
 /** Whether the server may have carried out a request that failed. */
 export const uncertain = (error) => !error.status || error.status >= 500;
 
@@ -22,6 +22,7 @@ async function send(path, body, tally) {
     return { done: [] };
   }
   tally.done.push(...answer.done);
+  tally.along += answer.along;
   tally.unchanged.push(...answer.unchanged);
   tally.refused.push(...Object.values(answer.refused));
   return answer;
@@ -33,7 +34,7 @@ export class Step {
   #unanswered = new Map(); // the states that were sent in a request whose reply has not come
   #changed = new Map(); // the state in which this step left each comment that it changed
 
-  /** `seen` maps decision ids to states, and `verdict` has the action, the labels and the note. */
+  /** `seen` maps decision ids to states, and `verdict` has the action, the rule or the labels, and the note. */
   constructor(seen, verdict) {
     this.seen = seen;
     this.verdict = verdict;

@@ -1,10 +1,10 @@
 // The page on which to try a comment.
-import { REASONS, element, legend, marked, part, request, scoreRows, showStrongest, thresholdsInWords, turns } from "./common.js";
+import { element, legend, marked, part, reasonInWords, request, scoreRows, showStrongest, thresholdsInWords, turns } from "./common.js";
 
 const ACTIONS = {
   allow: "“Allow” means that the comment is published, and no moderator sees it.",
   review: "“Review” means that a moderator should decide.",
-  remove: "“Remove” means that the model is sure enough to act without a moderator.",
+  remove: "“Remove” means that the comment is taken down without a moderator.",
 };
 const form = document.forms[0];
 const nextTurn = turns();
@@ -28,11 +28,11 @@ async function describeServer() {
   part("models").hidden = links.length < 2;
 }
 
-function show(text, { prediction, action, reason, scores, explanation }) {
+function show(text, { prediction, action, reason, rule, scores, explanation }) {
   const read = reason !== "unreadable"; // otherwise the label and the scores are no judgement
   const label = read ? prediction || "no label" : "not understood";
   part("verdict").textContent = label + (action ? `: ${action}` : "");
-  part("action").textContent = [REASONS[reason], ACTIONS[action]].filter(Boolean).join(" ");
+  part("action").textContent = [reasonInWords({ reason, action, rule }), ACTIONS[action]].filter(Boolean).join(" ");
   part("scores").replaceChildren(...scoreRows(read ? scores : {}));
   part("explained").replaceChildren(...marked(text, read ? explanation.words : []));
   part("legend").textContent = read ? legend(explanation.label) : "";

@@ -1,10 +1,13 @@
 // The review page: its views, and the moderator's actions.
 import { element, part, turns } from "./common.js";
-import { chosenLabels, decidable, showHistory, showItem } from "./card.js";
+import { chosenGrounds, decidable, showHistory, showItem } from "./card.js";
 import { confirmed } from "./confirm.js";
 import { showDashboard } from "./dashboard.js";
 import { Step, canUndo, forgetSteps, uncertain } from "./deciding.js";
 import { onKey } from "./keys.js";
+import { followLearning, showLearning } from "./learning.js";
+import { loadChoices } from "./picker.js";
+import { forgetRules, showRules } from "./rules.js";
 import { clearSearch, hasSelection, selection, showSearch } from "./search.js";
 import { api, filter, forgetKey, hasKey, report, signOutOfEveryTab, storeKey, tab } from "./session.js";
 import { progress, say, sayResult, soFar } from "./status.js";
@@ -17,7 +20,8 @@ const fields = part("filter").elements;
 const noteField = part("note").elements.note;
 const drafts = new Map(); // the notes that are typed and not yet saved, by decision id
 const nextTurn = turns();
-let view = null; // "queue", "item", "search" or "dashboard", and null while nobody is signed in
+let view = null; // "queue", "item", "search", "rules" or "dashboard", and null while nobody is signed in
+let me = null;
 let item = null; // the comment on the card
 let busy = false;
 let resting = null; // the timer that keeps the buttons off after an action
@@ -46,7 +50,7 @@ function setItem(next) {
 }
 
 async function showQueue(isLatest) {
-  const { item: next, waiting } = await api("review/next", { ...filter(), tab });
+  const [{ item: next, waiting }] = await Promise.all([api("review/next", { ...filter(), tab }), loadChoices()]);
   if (!isLatest()) return;
   setItem(next);
   part("count").textContent = `${waiting.toLocaleString("en")}${waiting >= MAX_COUNTED ? " or more" : ""} waiting`;
@@ -59,13 +63,13 @@ async function showQueue(isLatest) {
 }
 
 async function showOne(isLatest, id = location.hash.split("/")[1]) {
-  const found = await api(`decisions/${encodeURIComponent(id)}`);
+  const [found] = await Promise.all([api(`decisions/${encodeURIComponent(id)}`), loadChoices()]);
   if (!isLatest()) return;
   part("empty").hidden = true;
   setItem(found);
 }
 
-const VIEWS = { queue: showQueue, item: showOne, search: showSearch, dashboard: showDashboard };
+const VIEWS = { queue: showQueue, item: showOne, search: showSearch, rules: () => showRules(me), dashboard: showDashboard };
 
 async function load(show = VIEWS[view]) {
   const isLatest = nextTurn();
@@ -94,9 +98,10 @@ function layOut(name) {
   part("sign-in").hidden = Boolean(view);
   part("queue").hidden = view !== "queue" && view !== "item";
   part("search").hidden = view !== "search";
+  part("rules").hidden = view !== "rules";
   part("dashboard").hidden = view !== "dashboard";
   part("filter").hidden = view !== "queue" && view !== "search";
-  part("actions").hidden = !view || view === "dashboard";
+  part("actions").hidden = !view || view === "dashboard" || view === "rules";
   part("empty").hidden = true;
   part("skip").hidden = view !== "queue";
   fields.search.hidden = fields.state.hidden = view !== "search";
@@ -105,7 +110,7 @@ function layOut(name) {
 
 function route() {
   const [name, kind] = location.hash.slice(1).split("/");
-  const next = ["search", "dashboard", "item"].includes(name) ? name : "queue";
+  const next = ["search", "rules", "dashboard", "item"].includes(name) ? name : "queue";
   if (next !== "queue") release();
   if (next === "queue") part("filter").reset(); // a search's filter would hide waiting comments
   if (next === "search" && kind) [fields.kind.value, fields.state.value] = [kind, "all"];
@@ -154,7 +159,7 @@ async function showRefused(isLatest, old) {
 
 async function decideCard(action) {
   const shown = item;
-  const verdict = { action, note: note(), labels: action === "remove" ? chosenLabels() : null };
+  const verdict = { action, note: note(), ...(action === "remove" && chosenGrounds()) };
   const step = new Step(new Map([[shown.decision_id, shown.state]]), verdict);
   await step.run(progress(action));
   const wasRefused = step.tally.refused.length > 0;
@@ -179,8 +184,9 @@ async function decideSelection(action) {
     throw Object.assign(error, { summary: "Nothing was changed." });
   });
   if (!chosen.seen.size) return say("None of these comments matches any more.");
-  const labels = chosen.isEveryMatch || chosen.seen.size > 1 ? await confirmed(action, chosen) : [];
-  if (labels) await runOnSelection(new Step(chosen.seen, { action, labels }));
+  const asks = chosen.isEveryMatch || chosen.seen.size > 1 || (action === "remove" && chosen.rules.length > 0);
+  const grounds = asks ? await confirmed(action, chosen) : {};
+  if (grounds) await runOnSelection(new Step(chosen.seen, { action, ...grounds }));
 }
 
 const decide = (action) => (view === "search" ? decideSelection(action) : decideCard(action));
@@ -222,6 +228,8 @@ function signOut() {
   drafts.clear();
   setItem(null);
   clearSearch();
+  forgetRules();
+  showLearning(null);
   part("filter").reset();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   for (const id of ["dashboard", "status", "name"]) part(id).replaceChildren();
@@ -239,8 +247,10 @@ async function signIn() {
   if (!hasKey()) return signOut();
   const isLatest = nextTurn();
   try {
-    const me = await api("review/me");
+    const found = await api("review/me");
     if (!isLatest()) return;
+    me = found;
+    showLearning(me.learning);
     part("name").textContent = me.name;
     offer(fields.label, me.labels);
     offer(fields.community, me.communities);
@@ -325,4 +335,5 @@ addEventListener("pagehide", () => release({ keepalive: true }));
 
 part("blur").checked = localStorage.getItem("modsift-blur") === "true";
 setBlur();
+followLearning(() => view !== null);
 start();

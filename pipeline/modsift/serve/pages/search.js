@@ -1,11 +1,13 @@
 // The list of comments that match a search, and which of them are selected.
 import { counted, element, marked, part } from "./common.js";
 import { badges, decidable, exclusive, harmful, textOf } from "./card.js";
+import { loadChoices, rulesFor } from "./picker.js";
 import { api, filter } from "./session.js";
 
 const PAGE = 50;
 const MOST = 200; // that the server lists in one request
 const EXCERPT = 300; // characters
+const WAVES = "A decision on a wave's comment covers the whole wave.";
 let listed = null; // the query that the rows answer, its description, and how many comments match it
 
 const rows = () => [...part("found").children];
@@ -56,7 +58,7 @@ export async function showSearch(isLatest, more = false) {
   const description = describe(query);
   if (!more) clearSearch();
   part("count").textContent = "Searching…";
-  const { items, total } = await api(`review/items?${new URLSearchParams({ ...query, limit })}`);
+  const [{ items, total }] = await Promise.all([api(`review/items?${new URLSearchParams({ ...query, limit })}`), loadChoices()]);
   if (!isLatest()) return;
   const earlier = new Map(boxes().map((box) => [box.item.decision_id, box]));
   part("found").replaceChildren(...items.map(row));
@@ -82,8 +84,9 @@ function selectedRows() {
     seen: new Map(items.map((item) => [item.decision_id, item.state])),
     labels: harmful(items[0]).filter((label) => items.every((item) => harmful(item).includes(label))),
     exclusive: items.some(exclusive),
+    ...rulesFor(items),
     scope: `You selected them in the search ${listed.description}.`,
-    caveats: [decided && `This replaces ${counted(decided, "earlier decision")}.`],
+    caveats: [decided && `This replaces ${counted(decided, "earlier decision")}.`, items.some((item) => item.wave) && WAVES],
   };
 }
 
@@ -101,17 +104,19 @@ async function everyMatch() {
   return {
     ...matches,
     seen,
+    ...rulesFor(onScreen.length ? onScreen : shown, unseen > 0),
     isEveryMatch: true,
     scope: `They are the matches of the search ${description}${leftOut.length ? `, without the ${leftOut.length} that you left out` : ""}.`,
     caveats: [
       unseen && `The list does not show ${unseen.toLocaleString("en")} of them.`,
       query.state !== "waiting" && "This replaces any earlier decision on them.",
+      onScreen.some((item) => item.wave) && WAVES,
       beyond && `${counted(beyond, "more match", "more matches")} will need another round.`,
     ],
   };
 }
 
-/** Return what is selected: the state `seen` of each, the `labels` that suit all, and words for the confirmation. */
+/** Return what is selected: the state `seen` of each, the `rules` and `labels` that suit all, and words for the confirmation. */
 export const selection = async () => (part("every").checked ? everyMatch() : selectedRows());
 
 export function move(step) {

@@ -1,17 +1,17 @@
 // The line above the buttons, which says what an action has done.
-import { counted, part } from "./common.js";
+import { counted, number, part } from "./common.js";
 
 const DOING = { allow: "Allowing", remove: "Removing", undo: "Undoing" };
 const DID = { allow: "Allowed", remove: "Removed", undo: "Undone" };
-const number = (value) => value.toLocaleString("en");
 
 export const say = (message) => (part("status").textContent = message);
 export const progress = (action) => (sent, total) => say(total > 1 ? `${DOING[action]}… ${number(sent)} of ${number(total)}` : "");
 
-export function sayResult(action, { done, unchanged, refused }) {
+export function sayResult(action, { done, unchanged, refused, along }) {
   const isOne = done.length === 1 && !unchanged.length && !refused.length;
   const sentences = [
     done.length ? `${DID[action]}${isOne ? "" : ` ${counted(done.length, "comment")}`}.` : "Nothing was changed.",
+    along && `This covers ${counted(along, "more comment")} of the wave.`,
     unchanged.length && `${counted(unchanged.length, "comment")} stood so already.`,
     refused.length > 1 && `${number(refused.length)} were left. The first reason:`,
     refused[0],
