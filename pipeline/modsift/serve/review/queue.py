@@ -262,6 +262,7 @@ class ReviewQueue:
             self._clock = self._clock or SteadyClock(upkeep.latest_arrival(self.database) or time.time())
             upkeep.expire(self.database, self._communities, self._clock.now() - days * upkeep.DAY)
         upkeep.raise_overdue_audits(self.database)
+        upkeep.forget_sightings(self.database)
 
     def _deliver(self, target: str, sender: outbox.Sender, _: threading.Event) -> bool:
         return outbox.deliver_next(self.database, target, self._communities, sender)
