@@ -17,6 +17,7 @@ from modsift.bundle.model import Model
 from modsift.core.arrays import lengths_of
 from modsift.core.errors import ModsiftError, writing
 from modsift.core.files import atomic, is_stream
+from modsift.rules.book import RuleBook
 from modsift.version import __version__
 
 
@@ -29,7 +30,7 @@ class Checkpoint:
 
     folder: Path
     job: bytes
-    """The hash of the code's version, the model and the options."""
+    """The hash of the code's version, the model, the rules and the options."""
 
     @property
     def scratch(self) -> Path:
@@ -45,6 +46,7 @@ class Checkpoint:
         for cells in (part.texts, part.context or [], *(part.features or {}).values()):
             digest.update(len(cells).to_bytes(8) + lengths_of(cells).tobytes())
             digest.update("".join(cells).encode())
+        digest.update(repr(part.authors).encode())
         return digest.hexdigest()
 
     def keys(self) -> set[str]:
@@ -64,23 +66,30 @@ class Checkpoint:
         draft.replace(self.folder / f"{key}.arrow")
 
 
-def _job(model: Model, band: bool) -> bytes:
+def _identity(model: Model) -> bytes:
     # The manifest of a bundle holds the hashes of its files. That of a model that was never saved does not.
-    bundle = model.manifest.model_dump_json().encode() if model.manifest.files else pickle.dumps(model)
-    return hashlib.sha256(f"{__version__} {band} ".encode() + bundle).digest()
+    return model.manifest.model_dump_json().encode() if model.manifest.files else pickle.dumps(model)
+
+
+def _job(model: Model, band: bool, book: RuleBook | None) -> bytes:
+    rules, policies = (book.rules.model_dump_json(), book.policies.values()) if book else (None, [])
+    bundles = b"".join(map(_identity, [model, *policies]))
+    return hashlib.sha256(f"{__version__} {band} {rules} ".encode() + bundles).digest()
 
 
 @contextmanager
-def checkpointed(output: Path, model: Model, band: bool) -> Iterator[Checkpoint]:
+def checkpointed(
+    output: Path, model: Model, band: bool, book: RuleBook | None = None
+) -> Iterator[Checkpoint]:
     """Yield the checkpoint of `output`. Its draft replaces the output if the block succeeds."""
     if is_stream(output):
         # Nothing may be put beside a device, so such a job cannot be resumed.
-        with atomic(output) as draft, checkpointed(draft, model, band) as checkpoint:
+        with atomic(output) as draft, checkpointed(draft, model, band, book) as checkpoint:
             yield checkpoint
         return
     target = output.resolve()
     # Hidden, so that it is no input when the output is in a folder that is being scored.
-    checkpoint = Checkpoint(target.with_name(f".{target.name}.parts"), _job(model, band))
+    checkpoint = Checkpoint(target.with_name(f".{target.name}.parts"), _job(model, band, book))
     checkpoint.folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(checkpoint.folder / "lock").acquire(blocking=False)

@@ -19,8 +19,7 @@ from ray.exceptions import RayError
 
 from modsift.batch.checkpoint import Checkpoint
 from modsift.batch.comments import Part
-from modsift.batch.scoring import Submit, results
-from modsift.bundle.model import Model
+from modsift.batch.scoring import Job, Submit, results
 from modsift.core.errors import ModsiftError, NetworkError
 from modsift.version import __version__
 
@@ -37,16 +36,14 @@ def _contents(block: pa.Table) -> Iterator[tuple[str, Any]]:
 
 
 class _Scorer:
-    def __init__(self, version: str, model: "ray.ObjectRef[Model]", band: bool, collection: int) -> None:
+    def __init__(self, version: str, job: "ray.ObjectRef[Job]", collection: int) -> None:
         if version != __version__:
             raise ModsiftError(f"A node has modsift {__version__}, and this machine has {version}.")
         gc.set_threshold(collection)
-        self._model, self._band = ray.get(model), band
+        self._job = ray.get(job)
 
     def __call__(self, block: pa.Table) -> pa.Table:
-        return pa.concat_tables(
-            _block(key, results(self._model, part, self._band)) for key, part in _contents(block)
-        )
+        return pa.concat_tables(_block(key, results(self._job, part)) for key, part in _contents(block))
 
 
 def _check_address(address: str) -> None:
@@ -100,14 +97,14 @@ def _spooled(parts: Iterable[tuple[str, Part]], path: Path) -> list[pa.Table]:
     return blocks
 
 
-def _scored(model: Model, band: bool, blocks: list[pa.Table]) -> Generator[tuple[str, pa.Table], None, None]:
+def _scored(job: Job, blocks: list[pa.Table]) -> Generator[tuple[str, pa.Table], None, None]:
     """Yield each part's key and results, in the order in which they are finished."""
     if not blocks:
         return
     actors = min(len(blocks), int(ray.cluster_resources().get("CPU", 0))) or 1
     dataset = ray.data.from_blocks(blocks).map_batches(
         _Scorer,
-        fn_constructor_args=(__version__, ray.put(model), band, gc.get_threshold()[0]),
+        fn_constructor_args=(__version__, ray.put(job), gc.get_threshold()[0]),
         # The pool may shrink, or a lost node's actor would wait for ever for a CPU to restart on.
         compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
         num_cpus=1,
@@ -131,13 +128,13 @@ def _wait(key: str, checkpoint: Checkpoint, scored: Iterator[tuple[str, pa.Table
 
 @contextmanager
 def ray_scorers(
-    model: Model, band: bool, checkpoint: Checkpoint, address: str, parts: Iterable[tuple[str, Part]]
+    job: Job, checkpoint: Checkpoint, address: str, parts: Iterable[tuple[str, Part]]
 ) -> Iterator[Submit]:
     """Yield what waits for one of `parts`. Ray Data needs all of its input first, so they are read now."""
     missing = ((key, part.without_cells()) for key, part in parts if checkpoint.load(key) is None)
     with (
         _quiet(),
         _connected(address),
-        closing(_scored(model, band, _spooled(missing, checkpoint.scratch / "texts"))) as scored,
+        closing(_scored(job, _spooled(missing, checkpoint.scratch / "texts"))) as scored,
     ):
         yield lambda key, _: partial(_wait, key, checkpoint, scored)

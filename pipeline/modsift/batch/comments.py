@@ -1,20 +1,22 @@
 """A job's sources, and their rows with what a model reads of each."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import compress
 from typing import NamedTuple, Self
 
-from modsift.core.errors import ModsiftError
+from modsift.core.errors import ModsiftError, quoted
 from modsift.core.rows import function_of
 from modsift.core.urls import scheme
-from modsift.data.cells import plain
+from modsift.data.cells import is_empty, number, plain
 from modsift.data.readers.sheet import Reading, Rows, Sheet
 from modsift.data.records import anchor_column, context_of, parent_texts
 from modsift.data.rows import written
 from modsift.data.source import Files, Source, open_files, paths_of, recognise, sheets_of
 from modsift.models.context.model import Inputs
+from modsift.rules.book import Author
 
 
 def local_sources(source: Source) -> list[str]:
@@ -45,9 +47,10 @@ class Part(NamedTuple):
     """All of their cells, under the header of the whole source."""
     extra: Sequence[str] = ()
     """The cells of one more column that was asked for."""
+    authors: list[Author] | None = None
 
     def without_cells(self) -> Self:
-        """Return only what a model reads, to be sent to another process."""
+        """Return only what a model and the rules read, to be sent to another process."""
         return self._replace(columns=(), extra=())
 
     def where(self, rows: Sequence[bool]) -> "Part":
@@ -60,6 +63,7 @@ class Part(NamedTuple):
             features=self.features and {name: chosen(cells) for name, cells in self.features.items()},
             columns=list(map(chosen, self.columns)),
             extra=chosen(self.extra),
+            authors=self.authors and list(compress(self.authors, rows)),
         )
 
 
@@ -84,12 +88,45 @@ def _layout(sheet: Sheet) -> dict[tuple[str, int], int]:
     return layout
 
 
+def _amount(cell: str, column: str, sheet: Sheet, whole: bool) -> float | None:
+    if is_empty(cell):
+        return None
+    value = number(cell)
+    if value is None or not math.isfinite(value) or (whole and value % 1):
+        kind = "whole number" if whole else "number"
+        raise ModsiftError(
+            f"{sheet.name}, column '{column}': {quoted(cell)} is no {kind}. Give one, or empty the cell."
+        )
+    return value
+
+
+def _authors(named: Mapping[str, list[str]], columns: Mapping[str, str], sheet: Sheet) -> list[Author]:
+    """`columns` has the column of some of an author's fields."""
+    authors = []
+    for cells in zip(*(named[column] for column in columns.values()), strict=True):
+        given = dict(zip(columns, cells, strict=True))
+        trust, age_days = (
+            _amount(given.get(key, ""), columns.get(key, ""), sheet, whole=key == "trust")
+            for key in ("trust", "age_days")
+        )
+        name = given.get("name", "").strip() or None
+        authors.append(Author(name, None if trust is None else int(trust), age_days))
+    return authors
+
+
 class Comments:
     """The rows of all of a source's tables. A known export's entries that nobody wrote are left out."""
 
     def __init__(
-        self, files: Files, inputs: Inputs, text: Sequence[str], reading: Reading, extra: str | None = None
+        self,
+        files: Files,
+        inputs: Inputs,
+        text: Sequence[str],
+        reading: Reading,
+        extra: str | None = None,
+        author: Mapping[str, str | None] | None = None,
     ) -> None:
+        """`author` has the fields of `Author` to read, each with its column, or None for the usual one."""
         usual = list(dict.fromkeys([*inputs.text, "text"]))
         found = recognise(files, text or usual, reading, lines=not text)
         self.export, self.skipped = found.export, 0
@@ -106,6 +143,12 @@ class Comments:
         self._extra = found.column(extra) if extra else None
         if self._extra:
             others.append(self._extra)
+        self.author: dict[str, str] = {}
+        for key, given in (author or {}).items():
+            column = found.column(given or ("author" if key == "name" else key))
+            if given or found.sheet.has(column):
+                self.author[key] = column
+                others.append(column)
         self._sheets = list(sheets_of(files, [*self._text, *others], found.reading).values())
         self._columns: dict[tuple[str, int], str] = {}
         for sheet in self._sheets:
@@ -143,6 +186,7 @@ class Comments:
             features={name: named[column] for name, column in self._features.items()} or None,
             columns=[columns[layout[key]] if key in layout else blank for key in self._columns],
             extra=named[self._extra] if self._extra else blank,
+            authors=_authors(named, self.author, sheet) or None,
         )
 
     def parts(self, most_rows: int, most_characters: int) -> Iterator[Part]:

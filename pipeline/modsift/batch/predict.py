@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -14,13 +14,14 @@ from tqdm import tqdm
 from modsift.batch.checkpoint import Checkpoint, checkpointed
 from modsift.batch.comments import Comments, Part, local_sources, open_sources
 from modsift.batch.outputs import Output
-from modsift.batch.scoring import Submit, local_scorers, result_schema, without_removals
+from modsift.batch.scoring import Job, Submit, local_scorers, result_schema, without_removals
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.fetch import local_files
 from modsift.core.files import StrPath, local_path
 from modsift.data.readers.sheet import Reading
 from modsift.data.source import Source
+from modsift.rules.book import RuleBook
 
 CHUNK_ROWS, CHUNK_CHARACTERS = 4096, 5_000_000
 LOGGED_SECONDS = 10
@@ -46,6 +47,8 @@ class Scored(NamedTuple):
     """The rows that are mostly in a script or a language that the model cannot read."""
     resumed: int
     """The rows that an earlier run had scored."""
+    unknown: list[str]
+    """The fields of `Author` that some rule reads, and for which the source has no column."""
 
 
 def _check_output(output: Path, source: Source) -> None:
@@ -60,8 +63,8 @@ def _output_schema(header: Sequence[str], results: pa.Schema, version: str | Non
     added = list(results)
     if version:
         added.append(pa.field("model_version", pa.string()))
-    if "reason" in header:  # a source may well have its own, such as why a comment was reported
-        added = [each.with_name("action_reason") if each.name == "reason" else each for each in added]
+    own = {"reason", "rule"}.intersection(header)  # a source may well say why a comment was reported
+    added = [each.with_name(f"action_{each.name}") if each.name in own else each for each in added]
     for each in added:
         if each.name in header:
             raise ModsiftError(f"The input has a column '{each.name}' already. Rename or remove it.")
@@ -85,14 +88,14 @@ def parts_of(comments: Comments) -> Iterator[Part]:
 
 
 def _scorers(
-    comments: Comments, model: Model, band: bool, checkpoint: Checkpoint, jobs: int, ray: str | None
+    comments: Comments, job: Job, checkpoint: Checkpoint, jobs: int, ray: str | None
 ) -> AbstractContextManager[Submit]:
     if ray is None:
-        return local_scorers(model, band, checkpoint, jobs)
+        return local_scorers(job, checkpoint, jobs)
     with needs_extra("ray", "--ray"):
         from modsift.batch.cluster import ray_scorers
     keyed = ((checkpoint.key(part), part) for part in parts_of(comments))
-    return ray_scorers(model, band, checkpoint, ray, keyed)
+    return ray_scorers(job, checkpoint, ray, keyed)
 
 
 def _started(
@@ -132,26 +135,32 @@ def score_files(
     ray: str | None = None,
     extra: str | None = None,
     watcher: Watcher | None = None,
+    book: RuleBook | None = None,
+    author: Mapping[str, str | None] | None = None,
 ) -> Scored:
     """Write the source's rows to the file `output`, with the prediction and each label's score.
 
     This process reads and writes every row, whoever scores it. So `jobs` and `ray` cannot change the output.
     `watcher` sees every row too, with its cell in the column `extra`. If it fails, the job can be resumed.
+    The rules of `book` imply `band`. `author` has the columns of the fields of `Author` that they read.
     """
     if jobs > 1 and ray is not None:
         raise ModsiftError("Give --jobs or --ray, not both. Ray uses every CPU of its cluster.")
     output = local_path(output)
     _check_output(output, source)
-    if not band:
-        model = without_removals(model)
+    band = band or book is not None
+    job = Job(model if band else without_removals(model), band, book)
+    needs = [key for rule in book.rules.rules if rule.author for key in rule.author.needs] if book else []
+    wanted = {key: (author or {}).get(key) for key in needs}
     target, actions = Output(output, verbatim), Counter[str]()
     count = unreadable = resumed = 0
     with open_sources(source, reading.query) as files:
-        comments = Comments(files, model.inputs, [text] if isinstance(text, str) else text, reading, extra)
-        schema = _output_schema(comments.header, result_schema(model, band), version)
+        texts = [text] if isinstance(text, str) else text
+        comments = Comments(files, model.inputs, texts, reading, extra, wanted)
+        schema = _output_schema(comments.header, result_schema(job), version)
         with (
-            checkpointed(output, model, band) as checkpoint,
-            _scorers(comments, model, band, checkpoint, jobs, ray) as submit,
+            checkpointed(output, job.model, band, book) as checkpoint,
+            _scorers(comments, job, checkpoint, jobs, ray) as submit,
             target.open(checkpoint.draft, schema) as write,
             watcher(comments.header, schema) if watcher else nullcontext() as watch,
             _progress() as progress,
@@ -169,4 +178,5 @@ def score_files(
                 resumed += len(rows) if is_resumed else 0
                 progress.update(len(rows))
     export = comments.export.title if comments.export else None
-    return Scored(count, actions, target.escaped, export, comments.skipped, unreadable, resumed)
+    unknown = [key for key in wanted if key not in comments.author]
+    return Scored(count, actions, target.escaped, export, comments.skipped, unreadable, resumed, unknown)

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -9,7 +10,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from multiprocessing import get_context, parent_process
+from pathlib import Path
 from threading import Thread
+from typing import NamedTuple
 
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
@@ -19,15 +22,32 @@ from modsift.batch.comments import Part
 from modsift.batch.outputs import DECIMALS
 from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError
+from modsift.rules.book import RuleBook
 
 Submit = Callable[[str, Part], Callable[[], pa.Table]]
 """Takes a part and its key, and returns what waits for its results."""
 
-_load = cache(Model.load)
+
+class Job(NamedTuple):
+    """All that a row's results depend on, but for the row."""
+
+    model: Model
+    band: bool
+    book: RuleBook | None = None
+
+    @property
+    def names_rules(self) -> bool:
+        return self.band and (self.book is not None or self.model.is_policy)
 
 
-def result_schema(model: Model, band: bool) -> pa.Schema:
+@cache
+def _load(path: Path) -> Job:
+    return pickle.loads(path.read_bytes())
+
+
+def result_schema(job: Job) -> pa.Schema:
     """Return the columns that scoring adds to a row."""
+    model, band, _ = job
     fields = {"prediction": pa.string()} | {f"score_{label}": pa.float64() for label in model.labels}
     if band:
         fields["action"] = pa.string()
@@ -35,20 +55,30 @@ def result_schema(model: Model, band: bool) -> pa.Schema:
         fields["policy_sentence"] = pa.string()
     if band:
         fields["reason"] = pa.string()
+    if job.names_rules:
+        fields["rule"] = pa.string()
     return pa.schema(fields)
 
 
-def results(model: Model, part: Part, band: bool) -> pa.Table:
+def results(job: Job, part: Part) -> pa.Table:
     """Return those columns, and `unreadable`. Every process that scores calls this, so all give the same."""
+    model, band, book = job
     verdicts = model.judge(part.texts, part.context, part.features)
     columns = [verdicts.labels, *verdicts.scores.astype(float).round(DECIMALS).T]
+    actions, reasons, rules = verdicts.actions() if band else [], verdicts.reasons() if band else [], None
+    if job.names_rules:
+        ruled = (book or RuleBook()).apply(model, part.texts, list(verdicts), part.authors)
+        actions, reasons = [each.action for each in ruled], [each.reason for each in ruled]
+        rules = [each.rule or "" for each in ruled]
     if band:
-        columns.append(verdicts.actions())
+        columns.append(actions)
     if model.is_policy:
         columns.append(model.match(part.texts))
     if band:
-        columns.append([each or "" for each in verdicts.reasons()])
-    table = pa.table(columns, schema=result_schema(model, band))
+        columns.append([each or "" for each in reasons])
+    if rules is not None:
+        columns.append(rules)
+    table = pa.table(columns, schema=result_schema(job))
     return table.append_column("unreadable", pa.array(verdicts.unreadable))
 
 
@@ -61,14 +91,14 @@ def without_removals(model: Model) -> Model:
     return model.with_rule(replace(model.rule, band=band))
 
 
-def _score(model: Model, band: bool, checkpoint: Checkpoint, key: str, part: Part) -> pa.Table:
-    scored = results(model, part, band)
+def _score(job: Job, checkpoint: Checkpoint, key: str, part: Part) -> pa.Table:
+    scored = results(job, part)
     checkpoint.save(key, scored)
     return scored
 
 
-def _score_in_worker(band: bool, checkpoint: Checkpoint, key: str, part: Part) -> pa.Table:
-    return _score(_load(checkpoint.scratch / "model"), band, checkpoint, key, part)
+def _score_in_worker(checkpoint: Checkpoint, key: str, part: Part) -> pa.Table:
+    return _score(_load(checkpoint.scratch / "job"), checkpoint, key, part)
 
 
 def _exit_with_parent() -> None:
@@ -88,23 +118,19 @@ def _start_worker(collection: tuple[int, int, int]) -> None:
 
 
 @contextmanager
-def local_scorers(model: Model, band: bool, checkpoint: Checkpoint, jobs: int) -> Iterator[Submit]:
+def local_scorers(job: Job, checkpoint: Checkpoint, jobs: int) -> Iterator[Submit]:
     """Yield what scores a part and saves its results in the checkpoint."""
     if jobs == 1:
-        yield lambda key, part: partial(_score, model, band, checkpoint, key, part)
+        yield lambda key, part: partial(_score, job, checkpoint, key, part)
         return
-    model.save(checkpoint.scratch / "model")
+    (checkpoint.scratch / "job").write_bytes(pickle.dumps(job))
     # A forked process would inherit the locks of the model's threads.
     pool = ProcessPoolExecutor(jobs, get_context("spawn"), _start_worker, (gc.get_threshold(),))
     try:
         # Each starts a worker. The pool may hang if it starts one while it clears up after another's death.
         for _ in range(jobs):
             pool.submit(int)
-        yield (
-            lambda key, part: (
-                pool.submit(_score_in_worker, band, checkpoint, key, part.without_cells()).result
-            )
-        )
+        yield (lambda key, part: pool.submit(_score_in_worker, checkpoint, key, part.without_cells()).result)
     except BrokenExecutor as error:
         raise ModsiftError(
             "A scoring process died, perhaps for lack of memory. Run the command again to resume, "

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from modsift.bundle.manifest import Manifest
 from modsift.bundle.model import Model
 from modsift.bundle.rule import DecisionRule
@@ -51,3 +53,16 @@ def combine_policies(models: Sequence[Model]) -> Model:
     """Return one model with a label for each policy, which encodes a text once."""
     markup = all(each.manifest.text.markup for each in models)
     return policy_model(combine(list(map(_adapted, models))), markup)
+
+
+def broken_rules(model: Model, texts: Sequence[str]) -> list[tuple[str, ...]]:
+    """Return what each text most likely breaks: its rule, if the policy is a list, and then the policy."""
+    adapted, names, cuts = _adapted(model), list[tuple[str, ...]](), list[float]()
+    for policy, label in zip(adapted.settings.rules, model.rule.harm_names, strict=True):
+        names += [(each.name, policy.name) for each in policy.listed] or [(policy.name,)]
+        cuts += [adapted.thresholds[label]] * policy.size
+    if len(names) == 1:
+        return names * len(texts)
+    scores = np.column_stack(list(model.rule_scores(texts).values()))
+    # Combined policies each have their own threshold, and one that flags a text comes before any other.
+    return [names[k] for k in (scores + (scores >= cuts)).argmax(axis=1)]

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName, local
+from modsift.cli.options import Encoding, Format, ModelName, NoQuotes, Query, SheetName, local, option
+from modsift.core.errors import ModsiftError
 from modsift.data.readers.sheet import Reading
 
 if TYPE_CHECKING:
     from modsift.batch.predict import Scored
+
+_AUTHOR_OPTIONS = {"name": "--author", "trust": "--trust", "age_days": "--age-days"}
 
 
 def _is_stdout(path: Path) -> bool:
@@ -22,7 +25,7 @@ def _is_stdout(path: Path) -> bool:
     return False
 
 
-def _summary(scored: "Scored", output: Path, version: str) -> Iterator[str]:
+def _summary(scored: "Scored", output: Path, version: str, has_rules: bool) -> Iterator[str]:
     if scored.export:
         yield f"Read as {scored.export}."
     yield f"Scored {scored.rows:,} rows into {output}."
@@ -37,7 +40,10 @@ def _summary(scored: "Scored", output: Path, version: str) -> Iterator[str]:
         yield f"{scored.unreadable:,} {cause}, and so are not judged."
     if scored.actions:
         review, remove = (scored.actions[each] / scored.rows for each in ("review", "remove"))
-        yield f"The band sends {review:.1%} to people, and removes {remove:.1%}."
+        subject = "With the rules, it" if has_rules else "The band"
+        yield f"{subject} sends {review:.1%} to people, and removes {remove:.1%}."
+    for key in scored.unknown:
+        yield f"No rule about an author's {key} applied. Name its column with {_AUTHOR_OPTIONS[key]}."
     if scored.escaped:
         yield (
             f"{scored.escaped:,} cells that a spreadsheet would run as formulas now start with '. "
@@ -74,6 +80,12 @@ def predict(
     band: Annotated[
         bool, typer.Option("--band", help="Add the column action: allow, review or remove.")
     ] = False,
+    rules: Annotated[
+        Path | None, option("FILE", "Apply a rules file, and add action, reason and rule.")
+    ] = None,
+    author: Annotated[str | None, option("COL", "For --rules: the authors' names.")] = None,
+    trust: Annotated[str | None, option("COL", "For --rules: the authors' trust levels.")] = None,
+    age_days: Annotated[str | None, option("COL", "For --rules: the accounts' ages in days.")] = None,
     version_column: Annotated[
         bool, typer.Option("--version-column", help="Add the column model_version, such as forum@3.")
     ] = False,
@@ -89,15 +101,23 @@ def predict(
     """Score files: their columns, plus prediction and score_<label>. A job that was stopped resumes."""
     from modsift.batch.predict import score_files
     from modsift.registry.models import locate
+    from modsift.rules.book import RuleBook, Rules
     from modsift.workspace.outputs import check_not_own
 
     check_not_own(output)
+    columns = {"name": author, "trust": trust, "age_days": age_days}
+    if not rules and any(columns.values()):
+        raise ModsiftError(
+            "--author, --trust and --age-days are for rules. Name a file of them with --rules."
+        )
+    book = RuleBook(Rules.read(rules)) if rules else None
     messages = sys.stderr if _is_stdout(output) else sys.stdout
     reading = Reading(encoding, sheet, not no_quotes, format, query)
     origin = invocation.get_parameter_source("text")
     named = text if origin and origin.name != "DEFAULT" else []
     name, _, load = locate(model)
+    version = name if version_column else None
     scored = score_files(
-        load(), file, output, named, reading, band, verbatim, name if version_column else None, jobs, ray
+        load(), file, output, named, reading, band, verbatim, version, jobs, ray, book=book, author=columns
     )
-    print(*_summary(scored, output, name), sep="\n", file=messages)
+    print(*_summary(scored, output, name, bool(rules)), sep="\n", file=messages)
