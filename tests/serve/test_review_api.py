@@ -78,10 +78,8 @@ def test_only_an_account_reads_the_queue_and_only_a_moderator_decides(world):
 
 
 def test_an_appeal_is_answered_reopened_and_its_decision_reaches_the_site(world):
-    server, result = (
-        world.server,
-        score(world, RUDE, ids=[41], context=["What do you think?"], authors=["a1"]),
-    )
+    server, text = world.server, "fool, you idiot"  # its own, since an allowance holds for its copies too
+    result = score(world, text, ids=[41], context=["What do you think?"], authors=["a1"])
     item = read(world, id := result["decision_id"])
     assert (item["id"], item["parent"], item["scores"]) == ("41", "What do you think?", result["scores"])
     assert (item["model"]["name"], item["action"]) == (server.health()["model"], "remove")
@@ -99,7 +97,7 @@ def test_an_appeal_is_answered_reopened_and_its_decision_reaches_the_site(world)
     (data,) = until(lambda: [each for each in told(world, "decision.made") if each["decision_id"] == id], 60)
     assert (data["id"], data["action"], data["model_action"], data["by"]) == ("41", "allow", "remove", "one")
     assert server.get(f"/v1/decisions/{id}", headers=world.one).json()["decided_by"] == "one"
-    assert score(world, RUDE, ids=["41"]) == result | {"action": "allow", "repeat": True}
+    assert score(world, text, ids=["41"]) == result | {"action": "allow", "repeat": True}
     metrics = {
         each.name: each.value
         for one in text_string_to_metric_families(server.metrics())

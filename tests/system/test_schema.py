@@ -11,10 +11,12 @@ from requests import Session
 from helpers import trained
 from modsift.queue.store.accounts import add_account
 from modsift.queue.store.database import Database
+from queues import bearer
 from services import Receiver, serving
 
 SECRETS = ["MODSIFT_CORAL_SECRET", "MODSIFT_DISCOURSE_SECRET", "MODSIFT_DISCOURSE_API_KEY"]
 EXAMPLES = 60
+SITES_ID, SITES_TEXT = "8841", "you idiot fool"
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +26,7 @@ def server(tmp_path_factory, new_queue):
         options = f"--queue {url} --audit-rate 100% --shadow m --general m --discourse {forum.url}"
         options += " --api-key open-sesame"
         with serving("m", folder, options, **dict.fromkeys(SECRETS, "sesame")) as running:
-            running.key = add_account(database, "one")
+            running.key = add_account(database, "one", "admin")
             yield running
 
 
@@ -36,6 +38,21 @@ def with_real_ids(values, id):
     return (
         {name: known.get(name, each) for name, each in values.items()} if isinstance(values, dict) else values
     )
+
+
+def with_the_sites_id(values):
+    known = {"id": SITES_ID, "text": SITES_TEXT, "community": None, "rule": None}
+    return (
+        {name: known.get(name, each) for name, each in values.items()} if isinstance(values, dict) else values
+    )
+
+
+def with_a_rule(body, server):
+    if not isinstance(body, dict):
+        return body
+    if "seen" in body:
+        body = body | {"seen": server.get("/v1/review/rules", headers=bearer(server.key)).json()["version"]}
+    return body | {"community": "", "restore": None, "rules": [{"name": "No spam", "words": ["coinblast"]}]}
 
 
 def with_a_comment(body, label):
@@ -59,6 +76,9 @@ def test_no_route_fails(server):
         return request
 
     id = server.post("/v1/score?key=open-sesame", {"texts": ["you fool"]}).json()["results"][0]["decision_id"]
+    scored = server.post("/v1/score?key=open-sesame", {"texts": [SITES_TEXT], "ids": [SITES_ID]}).json()
+    removal = {"ids": [scored["results"][0]["decision_id"]], "action": "remove"}
+    server.post("/v1/review/decide", removal, headers=bearer(server.key)).raise_for_status()
     schema, session = schemathesis.openapi.from_url(f"{server.url}/openapi.json"), Session()
     operations, answered = [each.ok() for each in schema.get_all_operations()], set()
 
@@ -70,7 +90,12 @@ def test_no_route_fails(server):
         @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
         @given(modes, st.booleans())
         def call(case, real):
-            if real and "review" in operation.tags:
+            if real and operation.path.startswith(("/v1/comments/", "/v1/reports")):
+                parts = case.body, case.path_parameters, case.query
+                case.body, case.path_parameters, case.query = map(with_the_sites_id, parts)
+            elif real and operation.label.startswith("POST /v1/review/rules"):
+                case.body = with_a_rule(case.body, server)
+            elif real and "review" in operation.tags:
                 case.body, case.path_parameters = (
                     with_real_ids(case.body, id),
                     with_real_ids(case.path_parameters, id),

@@ -248,7 +248,7 @@ def _admit(database: Database, connection: Connection, arrival: Arrival) -> None
 def add_report(database: Database, by: str, report: Report, unknown: Arrival | None = None) -> Reported:
     """Count a report. `unknown` is the comment as allowed, in case the queue has none with its id."""
     with database.writing() as connection:
-        database.take_turns(connection, _spellings(report.id))
+        database.take_turns(connection, [report.community, *_spellings(report.id)])
         try:
             row = find_comment(connection, report.community, report.id, report.text, lock=True)
         except NotFoundError:
