@@ -15,7 +15,7 @@ from modsift.encoders import conversion
 from modsift.encoders.networks import SentenceVectors
 from modsift.features.settings import EncoderSettings
 from modsift.models.policy.adapting import Adaptation, LoadedStart, adapt
-from modsift.models.policy.examples import read_examples
+from modsift.models.policy.examples import read_table
 from modsift.models.policy.features import Embedder, stack, surface
 from modsift.models.policy.learner import new_learner
 from modsift.models.policy.sentences import policy_sentences
@@ -289,7 +289,7 @@ def test_the_registry_and_the_server_take_it(policy, cli, workspace):
 )
 def test_examples_as_people_save_them(content):
     Path("e.csv").write_text(content, encoding="utf-8")
-    assert read_examples(Policy(policy="p", examples="e.csv"))[0] == {"bad": True, "fine": False}
+    assert read_table(Policy(policy="p", examples="e.csv")).breaks == {"bad": True, "fine": False}
 
 
 def test_a_positive_value_is_read_in_any_spelling_with_a_full_stop(cli):

@@ -144,10 +144,10 @@ class Comments:
         if self._extra:
             others.append(self._extra)
         self.author: dict[str, str] = {}
-        for key, given in (author or {}).items():
-            column = found.column(given or ("author" if key == "name" else key))
+        for field, given in (author or {}).items():
+            column = found.column(given or ("author" if field == "name" else field))
             if given or found.sheet.has(column):
-                self.author[key] = column
+                self.author[field] = column
                 others.append(column)
         self._sheets = list(sheets_of(files, [*self._text, *others], found.reading).values())
         self._columns: dict[tuple[str, int], str] = {}

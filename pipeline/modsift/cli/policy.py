@@ -21,16 +21,13 @@ from modsift.data.space import FLAGGED
 
 app = typer.Typer(no_args_is_help=True, help="Enforce a rule from its text.", rich_markup_mode=None)
 
-PolicyFile = Annotated[
-    str, option("FILE", "A rule, a list of rules or terms of service, as text or Markdown.")
-]
 _ENCODER = option("NAME", "builtin, english, multilingual, a name on the Hugging Face hub, or a folder.")
 
 
 @app.command()
 def add(
     name: str,
-    policy: PolicyFile,
+    policy: Annotated[str, option("FILE", "Rules or terms of service as text or Markdown, or a rules.yaml.")],
     examples: Annotated[str | None, option("FILE", "Posts, each labelled flagged or ok.")] = None,
     text: Annotated[str, option("COL", "The examples' posts.")] = "text",
     label: Annotated[str, option("COL", "The examples' labels.")] = "label",
@@ -61,7 +58,7 @@ def tasks(
 @app.command()
 def task(
     dataset: Annotated[str, typer.Argument(help="One that `modsift dataset add` has added.")],
-    policy: PolicyFile,
+    policy: Annotated[str, option("FILE", "The rule, as text or Markdown.")],
     family: Annotated[str, option("NAME", "The kind of policy, such as spam.")],
     label: Annotated[str, option("LABEL", "The dataset's label for posts that break it.")] = FLAGGED,
     name: Annotated[str | None, typer.Option(help="The task's name. Default: the dataset's.")] = None,

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 import regex
 
 from modsift.core.errors import quoted
-from modsift.text.characters import UNSPACED
+from modsift.text.characters import UNSPACED, Memo
 
 _MAX_NAME = 253
 _LABEL = r"[\w-]++"
@@ -69,9 +69,17 @@ _NO_PHONE = re.compile(
 _PHONE_DIGITS = range(7, 16)
 
 
+def _folded_character(char: str) -> str:
+    plain = unicodedata.normalize("NFKC", char).lower().replace("。", ".")
+    return plain if len(plain) < 4 else char  # one character stands for a whole sentence
+
+
+_FOLDED = Memo(_folded_character)
+
+
 def _folded(text: str) -> str:
     """Return the text as a browser reads a host's name."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).lower().replace("。", ".")
+    return text.lower() if text.isascii() else text.translate(_FOLDED)
 
 
 def _labels(host: str) -> list[str]:
@@ -86,7 +94,7 @@ def _labels(host: str) -> list[str]:
 
 def check_domain(given: str) -> str:
     """Return a domain as a rule stores it. It may be given as a link to its site, or with '*.' before it."""
-    name = _folded(given.strip())
+    name = _folded(unicodedata.normalize("NFC", given.strip()))
     with suppress(ValueError):
         link = urlsplit(name if "://" in name else f"//{name}")
         if link.path.strip("/") or link.query:
@@ -137,7 +145,7 @@ class Domains:
 def has_email(text: str) -> bool:
     """Return whether the text has an address at which someone could be reached."""
     text = _folded(text)
-    if "@" not in text and "at" not in text:
+    if not any(mark in text for mark in ("@", "[", "(", "{", " dot ")):
         return False
     text = _SPELLED_AT.sub("@", text)
     if "@" not in text:

@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 from weakref import WeakValueDictionary
@@ -36,6 +37,8 @@ _MAX_PROGRAM = 50_000
 _FINDERS = {"email": has_email, "phone": has_phone}
 _PRECEDENCE = ("remove", "allow", "review")
 _INVISIBLE = regex.compile(f"[{INVISIBLE}]")
+_PILE = regex.compile(r"(\p{M}{10})\p{M}++")
+"""The time to normalise a letter grows with the square of its accents."""
 _OPEN: "WeakValueDictionary[str, Model]" = WeakValueDictionary()
 """The policies in use, by digest, so that an edit of the rules does not load them again."""
 
@@ -76,15 +79,19 @@ class AuthorConditions(Settings):
     @property
     def needs(self) -> list[str]:
         """The fields of `Author` that the conditions read."""
-        given = {
+        given: dict[str, list[object]] = {
             "name": [self.names or None],
             "trust": [self.trust_below, self.trust_at_least],
             "age_days": [self.age_days_below, self.age_days_at_least],
         }
         return [key for key, values in given.items() if any(each is not None for each in values)]
 
+    @cached_property
+    def _named(self) -> frozenset[str]:
+        return frozenset(self.names)
+
     def hold(self, author: Author) -> bool:
-        if self.names and author.name not in self.names:
+        if self.names and author.name not in self._named:
             return False
         is_trusted = _within(author.trust, self.trust_at_least, self.trust_below)
         return is_trusted and _within(author.age_days, self.age_days_at_least, self.age_days_below)
@@ -264,7 +271,9 @@ def _shown(text: str, invisible: str = "") -> str:
     """Return the text with its entities decoded, and `invisible` for each character that does not show."""
     if "&" in text:
         text = unescape([text])[0]
-    return text if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub(invisible, text))
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _PILE.sub(r"\1", _INVISIBLE.sub(invisible, text)))
 
 
 class _Matchers:

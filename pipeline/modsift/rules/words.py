@@ -53,7 +53,7 @@ _ENGLISH = re.compile(r"\b(?:the|you|your|and|this|that|they|with|what|such|it's
 _ACCENTED = re.compile(r"\b[a-zA-Z]*+[À-ž][a-zA-ZÀ-ž]*+")
 _BORROWED = re.compile(r"[ñçğış]|ée?s?$|^[A-ZÀ-Þ].*[a-z]")
 _STRETCHED = re.compile(r"(.)\1{2,}")
-_CODE = re.compile(r"[\d$€£!]+|[$€£]?\d{2,}[a-zA-Z]{1,2}|[a-z]\d\d+|[A-Z]{1,2}\d\d+|[a-zA-Z]{1,3}1")
+_CODE = re.compile(r"[\d$€£!]+|[$€£]?\d{2,}[a-zA-Z]{1,2}|[a-zA-Z]\d\d+|[A-Z]{2}\d+|[a-zA-Z]{1,3}1")
 """A number, a quantity such as 53x, or a name such as A55 or ana1."""
 
 

@@ -1,4 +1,4 @@
-"""Writing policies, tasks and starts into params.yaml."""
+"""Reading a policy's files, and writing policies, tasks and starts into params.yaml."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,16 +12,24 @@ from modsift.core.files import portable
 from modsift.core.settings import styled
 from modsift.encoders.hub import pinned
 from modsift.features.settings import ENCODERS, EncoderSettings
-from modsift.models.policy.examples import read_examples, with_both_classes
-from modsift.models.policy.rule_list import listed_rules
-from modsift.models.policy.sentences import all_sentences, policy_sentences, read_policy
-from modsift.models.policy.settings import Policy
+from modsift.models.policy.examples import ExampleTable, read_table, with_both_classes
+from modsift.models.policy.rule_list import MAX_RULES, Wording
+from modsift.models.policy.sentences import all_sentences, read_policy
+from modsift.models.policy.settings import ListedRule, Policy
 from modsift.models.policy.tasks import entries
+from modsift.rules.book import Rules
 from modsift.text.settings import primary_codes
 from modsift.workspace.document import entry
 from modsift.workspace.editing import check_new, editing, remove_checks
 from modsift.workspace.layout import POLICIES, Layout, portable_model
 from modsift.workspace.params import free_key, load_params, look_up
+
+_TOPIC_EXAMPLES = 8
+"""With this many of each class, a rule about a topic does as well as any other (benchmarks/topics.py)."""
+_TOPIC_CAUSE = (
+    "A policy flags the posts that are like its text, so it would flag those that keep to the topic."
+)
+_TOPIC_FIX = f"with --examples of at least {_TOPIC_EXAMPLES} off-topic posts as flagged, and as many ok ones"
 
 
 def _encoder(given: str) -> str:
@@ -31,10 +39,48 @@ def _encoder(given: str) -> str:
     return name if name in ENCODERS.values() else pinned(name)  # modsift itself pins the defaults
 
 
-def _reading(text: str) -> str:
-    if rules := listed_rules(text):
+def _rules_file(path: Path) -> Wording:
+    """A policy sees no author and allows nothing, so it leaves such rules to their matchers."""
+    listed = [
+        ListedRule(number=str(place), name=rule.name, sentences=all_sentences(f"{rule.name}\n\n{rule.text}"))
+        for place, rule in enumerate(Rules.read(path).rules, 1)
+        if rule.action != "allow" and not rule.author
+    ]
+    listed = [each for each in listed if each.sentences]
+    if not 0 < len(listed) <= MAX_RULES:
+        raise ModsiftError(
+            f"{path} has {len(listed)} rules that forbid something to every author, and a policy takes "
+            f"1 to {MAX_RULES}. Give it a file with that many."
+        )
+    return Wording.of_list("\n".join(" ".join([each.title, *each.sentences]) for each in listed), listed)
+
+
+def read_material(settings: Policy) -> tuple[Wording, ExampleTable, list[str]]:
+    """Return a policy's wording and examples, and a note on each rule that was left out."""
+    path = Path(settings.policy)
+    whole = _rules_file(path) if path.suffix.lower() in (".yaml", ".yml") else Wording.of(read_policy(path))
+    table, kept = read_table(settings, whole.listed), whole.without_topics()
+    flagged = sum(table.breaks.values())
+    is_taught = len(whole.listed) < 2 and min(flagged, len(table.breaks) - flagged) >= _TOPIC_EXAMPLES
+    if is_taught or kept == whole:
+        return whole, table, []
+    if not kept.sentences:
+        raise ModsiftError(
+            f"{path} says what posts must be about. {_TOPIC_CAUSE} Name the subjects that are forbidden, "
+            f'as in "No politics", or add the rule alone {_TOPIC_FIX}.'
+        )
+    names = [each.name for each in kept.listed]
+    gone = [each.title for each in whole.listed if each.name not in names]
+    gone = gone or [each for each in whole.sentences if each not in kept.sentences]
+    note = f"Left out, for saying what posts must be about: {'; '.join(gone)}"
+    places = [place for place, each in enumerate(whole.listed) if each.name in names]
+    return kept, table.of_rules(places), [note, f"{_TOPIC_CAUSE} Add such a rule alone, {_TOPIC_FIX}."]
+
+
+def _reading(wording: Wording) -> str:
+    if rules := wording.listed:
         return "\n  ".join([f"Rules of the policy: {len(rules)}", *(each.title for each in rules)])
-    used, every = len(policy_sentences(text)), len(all_sentences(text))
+    used, every = len(wording.sentences), len(all_sentences(wording.text))
     return f"Sentences of the policy: {every:,}" + (
         f", of which only the {used:,} that forbid something are used. The model card lists them."
     ) * (used < every)
@@ -58,14 +104,14 @@ def add_policy(name: str, values: Mapping[str, object], start: str | None, encod
             "start": None if start == "none" else start,
         }
         settings = settings.model_copy(update=chosen)
-        text = read_policy(Path(settings.policy))
         if settings.positive and settings.examples:
             settings = with_both_classes(settings)
-        examples, skipped = read_examples(settings)
+        wording, (examples, _, skipped), notes = read_material(settings)
         document["policies"][name] = entry("policies", name, dict(settings))
     flagged = sum(examples.values())
     return [
-        _reading(text),
+        _reading(wording),
+        *notes,
         f"Examples: flagged {flagged:,}, ok {len(examples) - flagged:,}",
         *[f"Rows left out, as they have no text or no label: {skipped:,}"] * (skipped > 0),
         *[f"Read as ok: {', '.join(settings.negative)}"] * bool(settings.negative),

@@ -35,8 +35,7 @@ from modsift.models.policy.learner import (
     restored,
 )
 from modsift.models.policy.model import Classifier, Head, flattened
-from modsift.models.policy.rule_list import listed_rules
-from modsift.models.policy.sentences import policy_sentences
+from modsift.models.policy.rule_list import Wording
 from modsift.models.policy.settings import LearnerSettings, Policy, Rule
 from modsift.models.protocol import load_arrays, save_arrays
 from modsift.text.markup.reading import read_markup
@@ -201,15 +200,15 @@ def _accuracies(flagged: Tensor, labels: Tensor) -> dict[str, Accuracy]:
 @torch.no_grad()
 def adapt(
     name: str,
-    text: str,
+    wording: str | Wording,
     examples: dict[str, bool],
     start: LoadedStart,
     settings: Policy,
     broken: Mapping[str, list[int]] | None = None,
 ) -> Adapted:
     """`examples` says of each post whether it breaks the policy, and `broken` which rules of its list."""
-    manifest, listed = start.manifest, listed_rules(text)
-    sentences = [each for rule in listed for each in rule.sentences] or policy_sentences(text)
+    manifest = start.manifest
+    text, sentences, listed = Wording.of(wording) if isinstance(wording, str) else wording
     rule = Rule(name=name, sentences=sentences, learner=manifest.learner, listed=listed)
     # Scoring sees a post without its markup, so the examples lose theirs too.
     texts, usual = read_markup(list(examples)).whole, background_comments()

@@ -1,6 +1,6 @@
 """The few posts with which a policy is illustrated."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -47,22 +47,26 @@ class ExampleTable(NamedTuple):
     skipped: int
     """The rows that have no text or no label."""
 
+    def of_rules(self, places: list[int]) -> "ExampleTable":
+        """Return the table for a list of only these rules. A post that breaks none but others is left out."""
+        broken = {text: [places.index(k) for k in each if k in places] for text, each in self.broken.items()}
+        breaks = {text: label for text, label in self.breaks.items() if broken.get(text) != []}
+        return ExampleTable(breaks, {text: each for text, each in broken.items() if each}, self.skipped)
 
-def _rules_to_name(settings: Policy) -> list[ListedRule]:
+
+def _check_rules_to_name(settings: Policy, rules: Sequence[ListedRule]) -> None:
     if not settings.examples:
         raise ModsiftError(
             f"The column of rules, '{settings.rule}', needs a table. Name one with --examples."
         )
-    rules = listed_rules(read_policy(Path(settings.policy)))
     if not rules:
         raise ModsiftError(
             f"{settings.policy} is not a list of 2 to {MAX_RULES} rules, so an example cannot name one. "
             "Number the rules, or leave out --rule."
         )
-    return rules
 
 
-def _named(cell: str, rules: list[ListedRule], where: str) -> list[int]:
+def _named(cell: str, rules: Sequence[ListedRule], where: str) -> list[int]:
     found = find_rules(cell, rules)
     if not found:
         closest = nearest(cell, [each.name for each in rules])
@@ -74,8 +78,12 @@ def _named(cell: str, rules: list[ListedRule], where: str) -> list[int]:
     return found
 
 
-def read_table(settings: Policy) -> ExampleTable:
-    rules = _rules_to_name(settings) if settings.rule else []
+def read_table(settings: Policy, rules: Sequence[ListedRule] | None = None) -> ExampleTable:
+    """`rules` are those of a policy that is a list. By default, they are read from its text."""
+    if rules is None:
+        rules = listed_rules(read_policy(Path(settings.policy))) if settings.rule else []
+    if settings.rule:
+        _check_rules_to_name(settings, rules)
     if not settings.examples:
         return ExampleTable({}, {}, 0)
     examples, broken, spellings, skipped = dict[str, bool](), dict[str, list[int]](), dict[str, str](), 0
@@ -97,12 +105,6 @@ def read_table(settings: Policy) -> ExampleTable:
     if not examples:
         raise ModsiftError(f"{settings.examples} has no row with a text and a label.")
     return ExampleTable(examples, broken, skipped)
-
-
-def read_examples(settings: Policy) -> tuple[dict[str, bool], int]:
-    """Return whether each text breaks the policy, and how many rows have no text or no label."""
-    table = read_table(settings)
-    return table.breaks, table.skipped
 
 
 def with_both_classes(settings: Policy) -> Policy:

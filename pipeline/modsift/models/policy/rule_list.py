@@ -1,14 +1,21 @@
 """The separate rules of a policy that is a list, read from its outline of titles and items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import regex
 
-from modsift.models.policy.sentences import FORBIDS, SHORT, all_sentences, split
+from modsift.models.policy.sentences import (
+    FORBIDS,
+    NAMES_TOPIC,
+    SHORT,
+    all_sentences,
+    policy_sentences,
+    split,
+)
 from modsift.models.policy.settings import ListedRule
 
 HEADING, BOLD, NUMBER, BULLET, OPENER = "heading", "bold", "number", "bullet", "opener"
@@ -326,11 +333,46 @@ def listed_rules(text: str) -> list[ListedRule]:
     return list(found.values()) if len(found) <= MAX_RULES else []
 
 
+def _without_topic(sentences: list[str]) -> list[str]:
+    """Return what a rule forbids, apart from leaving its topic. Whatever else it says may describe that."""
+    others = [each for each in sentences if not NAMES_TOPIC.search(each)]
+    if len(others) == len(sentences):
+        return sentences
+    is_about_topic = sentences[0] not in others
+    return list(filter(_STRAY_RULE.search if is_about_topic else _reads_as_rule, others))
+
+
+class Wording(NamedTuple):
+    """What a policy's posts are compared with, whether it is one rule, a list, or a rules file."""
+
+    text: str
+    sentences: list[str]
+    listed: list[ListedRule]
+
+    @classmethod
+    def of_list(cls, text: str, listed: list[ListedRule]) -> Self:
+        return cls(text, [each for rule in listed for each in rule.sentences], listed)
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        listed = listed_rules(text)
+        return cls.of_list(text, listed) if listed else cls(text, policy_sentences(text), [])
+
+    def without_topics(self) -> Self:
+        """A policy flags posts that are like its sentences, so a topic's would flag those that keep to it."""
+        if not self.listed:
+            return self._replace(sentences=_without_topic(self.sentences))
+        rules = [
+            each.model_copy(update={"sentences": _without_topic(each.sentences)}) for each in self.listed
+        ]
+        return self.of_list(self.text, [each for each in rules if each.sentences])
+
+
 def _key(text: str) -> str:
     return " ".join(regex.findall(r"\w+", text.casefold()))
 
 
-def find_rules(cell: str, rules: list[ListedRule]) -> list[int]:
+def find_rules(cell: str, rules: Sequence[ListedRule]) -> list[int]:
     """Return the places of the rules that a cell gives by name, or by numbers such as "Rule 2, 5".
 
     The list is empty if any part of the cell is no rule.

@@ -21,6 +21,28 @@ FORBIDS = regex.compile(
     r"avoid|refrain|remov|suspen|violat|unacceptable|tolera|proib|vedad|evit|banid)"
 )
 
+_PLACE = r"(?:forum|sub(?:reddit)?|community|server|channel|group|board|site|place|space|room|category)"
+_POSTS = r"(?:posts?|threads?|comments?|content|discussions?|submissions?|questions?|topics?|it|things|all)"
+NAMES_TOPIC = regex.compile(
+    rf"""(?ix)\bon[- ]?topic\b | (?<!(?:,|\bor|\band)\ )\boff[- ]?topic\b(?!(?:\ \w+)?\ (?:or|and)\b)
+    | \b(?:unrelated|irrelevant)\ to\b | ^no\ (?:unrelated|irrelevant)\b | ^stick\ to\b | \bonly\ about\b
+    | \b(?:must|should|(?:ha(?:ve|s)|needs?)\ to)\ (?:(?!not|never)\w+\ ){{0,2}}?
+      (?:be\ (?:\w+ly\ )?about|(?:\w+-)?related?|relevant|pertain|concern|focus(?:ed)?\ on|deal\ with)\b
+    | \bkeep\ (?:\w+\ )?{_POSTS}\ (?:\w+[ -])?(?:about|related|relevant|focused)\b
+    | (?:\bnot|n['’]t)\ (?:\w+ly\ )?(?:about\ (?!you|win)|(?:\w+-)?related\b|relevant\b)
+    | \bnothing\ (?:but|to\ do\ with)\b | \b(?:any|every)thing\ (?:but|except|other\ than)\b
+    | ^(?:any|every)thing\ else\b | \bno\ non-\w+\ {_POSTS}\b | \bother\ (?:topics|subjects)\b
+    | \b(?:this|our|the)\ {_PLACE}\ is\ (?:\w+ly\ )?(?:for|about|dedicated|devoted|meant\ for)\b
+    | \b(?:this\ is|we\ are|we['’]re)\ an?\ (?:\w+\ ){{0,3}}{_PLACE}\b
+    | ^only\ (?:post|talk|discuss|ask)\b | ^(?:post|talk|discuss|ask)\ only\b
+    | ^only\ (?:[\w-]+\ ){{1,3}}{_POSTS}\b | ^(?:[\w-]+\ ){{1,4}}only(?:,\ please)?\W*$
+    | \b(?:fora\ do|(?:mantenha|fique)\S*\ (?:n?o|a))\ (?:tema|assunto|tópico|foco)\b
+    | (?<!não\ )\bdevem?\ (?:ser|estar|tratar|falar)\ (?:sobre|relacionad\w+)\b
+    | ^(?:apenas|somente|só)\ (?:\w+\ )?sobre\b
+    | \best[ea]\ (?:fórum|comunidade|grupo|canal)\ é\ (?:sobre|para|dedicad[oa])\b"""
+)
+"""A sentence that says what posts are to be about, in English or Portuguese."""
+
 
 def split(line: str) -> list[str]:
     return [each for each in windows(line, _WIDTH) if _LETTER.search(each)]
