@@ -13,6 +13,7 @@ from sqlalchemy import delete
 
 from helpers import HOSTILE, removing, trained
 from helpers import RULES as POLICIES
+from modsift.bundle.model import Model
 from modsift.bundle.policies import policy_model
 from modsift.core.settings import write_yaml
 from modsift.features.settings import EncoderSettings
@@ -38,7 +39,7 @@ from modsift.registry.promotion import submit_ungated
 from modsift.rules.book import Author, Rule, RuleBook, Rules
 from modsift.serve.review import rules as rule_routes
 from modsift.serve.review.queue import StoredRules, ready
-from queues import bearer, put
+from queues import bearer, judged, put
 from services import serving, until
 
 RULES, FINE, RUDE = "/v1/review/rules", "a new photo", "you idiot fool"
@@ -168,19 +169,19 @@ def test_of_saves_at_the_same_moment_one_counts(database):
 @pytest.mark.parametrize(
     ("rule", "message"),
     [
-        ({"name": "Links", "patterns": ["(a"]}, "Rule 2, 'Links': patterns: "),
+        ({"name": "Links", "patterns": ["(a"]}, "rule 'Links': patterns: "),
         ({"name": "Links", "word": ["a"]}, "did you mean 'words'?"),
-        ({"name": "New", "author": {"trust_below": "few"}}, "Rule 2, 'New': author.trust_below: "),
-        ({"name": ""}, "Rule 2: name: "),
+        ({"name": "New", "author": {"trust_below": "few"}}, "rule 'New': author.trust_below: "),
+        ({"name": ""}, "rule 2: name: "),
         ({"name": "no SPAM"}, "two rules are named"),
-        ({"name": "Ads", "policy": "m"}, "Rule 2, 'Ads': policy: name one from the registry"),
+        ({"name": "Ads", "policy": "m"}, "rule 'Ads': policy: name one from the registry"),
         ({"name": "Ads", "policy": "./m@live"}, "policy: name one from the registry"),
         ({"name": "Ads", "policy": "builtin"}, "policy: name one from the registry"),
         ({"name": "Ads", "policy": "file:///nowhere@1"}, "policy: name one from the registry"),
-        ({"name": "Ads", "policy": "ads@live"}, "Rule 2, 'Ads': policy: "),
+        ({"name": "Ads", "policy": "ads@live"}, "rule 'Ads': policy: "),
     ],
 )
-def test_a_bad_rule_is_refused_by_its_place_and_name(world, rule, message):
+def test_a_bad_rule_is_refused_by_name(world, rule, message):
     reply = save(world, SPAM, rule)
     assert (reply.status_code, read(world)["rules"]) == (400, [])
     assert message in reply.json()["error"]["message"]
@@ -299,6 +300,13 @@ def test_a_model_that_learned_a_rule_still_names_it_after_a_rename(world):
     assert (verdict.prediction, verdict.rule) == ("rude", "Be civil")
 
 
+def test_a_renamed_rule_about_authors_still_catches_them():
+    old, new = (book({"name": name, "author": {"names": ["ed"]}}) for name in ("Watched", "On probation"))
+    renamed = successor(Edition(rules=old), new)
+    assert renamed.renames == {"Watched": "On probation"}
+    assert ready(renamed)[0].matching([FINE], [Author("ed")]) == new.rules
+
+
 def test_a_policy_that_fails_later_takes_no_other_rule_down(world):
     gone = {"name": "Ads", "policy": "gone@live", "author": {"names": ["ed"]}, "action": "review"}
     saved = save_rules(world.database, "", book(gone, SPAM), "boss")
@@ -309,7 +317,7 @@ def test_a_policy_that_fails_later_takes_no_other_rule_down(world):
     assert score(world.server, "moonpills")["action"] == "remove"
 
 
-def test_a_policy_from_the_registry_is_previewed_acts_and_follows_a_promotion(world, encoder):
+def test_a_policy_from_the_registry_is_previewed_acts_and_follows_a_promotion(world, encoder, monkeypatch):
     registry = ModelRegistry("words", world.folder / "registry")
     start = LoadedStart.untrained(EncoderSettings(name=str(encoder)))
     for name in ("pets", "offers"):
@@ -324,6 +332,11 @@ def test_a_policy_from_the_registry_is_previewed_acts_and_follows_a_promotion(wo
     assert [score(world.server, each, trial=True).get("rule") for each in (pets, offers)] == ["Topics", None]
     registry.promote("2", "A test.")
     until(lambda: score(world.server, offers, trial=True).get("rule") == "Topics", 60)
+
+    failing, _ = ready(Edition(rules=book(rule | {"policy": str(world.folder / "pets")}, SPAM)))
+    monkeypatch.setattr(Model, "actions", lambda *_: 1 / 0)
+    found = failing.apply(removing("linear"), [pets, "coinblast"], [judged(0.1)] * 2)
+    assert [each.action for each in found] == ["allow", "remove"]
 
 
 def test_the_last_rules_stay_while_the_database_is_down(tmp_path):

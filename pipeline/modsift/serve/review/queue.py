@@ -2,12 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 
 from sqlalchemy import func, select
 
+from modsift.bundle.model import Model
 from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError
 from modsift.queue.records import Item, UnavailableError
@@ -22,7 +23,7 @@ from modsift.queue.store.schema import items
 from modsift.queue.store.upkeep import SteadyClock
 from modsift.queue.webhook import WebhookSender
 from modsift.registry.models import locate
-from modsift.rules.book import Rule, RuleBook, Rules
+from modsift.rules.book import Author, Rule, RuleBook, Rules
 from modsift.serve.batcher import MicroBatcher
 from modsift.serve.discourse import Discourse
 from modsift.serve.endpoint import Endpoint
@@ -51,31 +52,63 @@ def _policy_problem(rule: Rule) -> str | None:
     try:
         RuleBook(Rules(rules=[Rule(name=rule.name, policy=rule.policy)]))
     except Exception as error:  # whatever is wrong with it, the other rules go on
-        return str(error) or type(error).__name__
+        return str(error).removeprefix(f"rule {rule.name!r}: policy: ") or type(error).__name__
     return None
 
 
-def _rule_book(edition: Edition, without: Collection[str] = ()) -> RuleBook:
+def _acting(edition: Edition, without: Collection[str]) -> Rules:
+    """Return the rules as a server applies them, `without` the policies of some."""
     rules = []
     for rule in edition.rules.rules:
-        # A model that learned a rule before it was renamed has the old name as a label.
-        former = [was for was, now in edition.renames.items() if now == rule.name]
-        changes: dict[str, object] = {"labels": [*rule.labels, *former]}
+        changes = dict[str, object]()
+        # A model that learned a rule before it was renamed has the old name as a label. But conditions on
+        # the author that stand alone would then only narrow that label.
+        if rule.action != "allow" and (rule.reads_text or not rule.has_matchers):
+            changes["labels"] = rule.labels + [
+                was for was, now in edition.renames.items() if now == rule.name
+            ]
         if rule.name in without:
-            # Alone, the conditions would catch all that those authors write.
-            changes |= {"policy": None, "author": rule.author if rule.reads_text else None}
+            # Left alone, the conditions would catch all that those authors write.
+            changes |= {"policy": None, "author": rule.author if rule.reads_text or rule.labels else None}
         rules.append(rule.model_copy(update=changes))
-    return RuleBook(edition.rules.model_copy(update={"rules": rules}))
+    return edition.rules.model_copy(update={"rules": rules})
+
+
+class _ServedRules(RuleBook):
+    """If a policy fails on some comments, the other rules still judge them."""
+
+    def __init__(self, edition: Edition, without: Collection[str] = ()) -> None:
+        super().__init__(_acting(edition, without))
+        self._edition = edition
+
+    @cached_property
+    def _without_policies(self) -> RuleBook:
+        return RuleBook(_acting(self._edition, [rule.name for rule in self.rules.rules if rule.policy]))
+
+    def apply(
+        self,
+        model: Model,
+        texts: Sequence[str],
+        verdicts: list[Verdict],
+        authors: Sequence[Author] | None = None,
+    ) -> list[Verdict]:
+        try:
+            return super().apply(model, texts, verdicts, authors)
+        except Exception as error:  # its message may quote a comment
+            if not self.policies:
+                raise
+            log.error("A rule's policy failed, and was left out: %s", type(error).__name__)
+            return self._without_policies.apply(model, texts, verdicts, authors)
 
 
 def ready(edition: Edition) -> tuple[RuleBook, dict[str, str]]:
     """Return the rules as they act, and by a rule's name, why its policy does not load and is left out."""
     try:
-        return _rule_book(edition), {}
+        return _ServedRules(edition), {}
     except Exception:
         tried = {rule.name: _policy_problem(rule) for rule in edition.rules.rules if rule.policy}
         problems = {name: problem for name, problem in tried.items() if problem}
-        return _rule_book(edition, problems), problems
+        return _ServedRules(edition, problems), problems
 
 
 class StoredRules:

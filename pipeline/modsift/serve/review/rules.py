@@ -27,7 +27,7 @@ from modsift.queue.store.database import Database
 from modsift.queue.store.rules import Edition
 from modsift.queue.store.schema import items
 from modsift.registry.models import reference
-from modsift.rules.book import MAX_RULES, Author, Rule, RuleBook, Rules
+from modsift.rules.book import Author, Rule, RuleBook, Rules
 from modsift.serve.protocol import Refusal, Reply
 from modsift.serve.review.keys import Admin, Moderator
 from modsift.serve.review.queue import ReviewQueue, ready
@@ -134,18 +134,12 @@ class Preview(BaseModel):
 
 
 def _parse(proposal: Proposal) -> Rules:
-    """Errors give a rule's place, since its name may be what is wrong."""
-    given, rules = proposal.rules or [], []
-    if len(given) > MAX_RULES:
-        raise ModsiftError(f"There are {len(given):,} rules, and the most is {MAX_RULES}.")
-    for place, values in enumerate(given, 1):
-        # A body may hold only so many values, and a list of words may be longer.
+    """A body may hold only so many values, so a long list comes as lines."""
+    for values in proposal.rules or []:
         for key in ("words", "domains"):
             if isinstance(values.get(key), str):
-                values[key] = [line.strip() for line in values[key].splitlines() if line.strip()]
-        name = values.get("name")
-        rules.append(Rule.parse(values, f"Rule {place}, {quoted(str(name))}" if name else f"Rule {place}"))
-    return Rules.parse({"rules": rules, "appeal": proposal.appeal}, "The rules")
+                values[key] = list(filter(None, map(str.strip, values[key].splitlines())))
+    return Rules.parse({"rules": proposal.rules, "appeal": proposal.appeal}, "The rules")
 
 
 def _proposed(database: Database, community: str, proposal: Proposal) -> tuple[Edition, Edition, RuleBook]:
@@ -159,18 +153,18 @@ def _proposed(database: Database, community: str, proposal: Proposal) -> tuple[E
     running = {rule.policy for rule in old.rules.rules}
     # Only whoever runs the server may point it at a folder.
     known = running | {rule.policy for rule in file.rules.rules}
-    policies = [(k, rule.name, rule.policy) for k, rule in enumerate(new.rules.rules, 1) if rule.policy]
-    for place, name, policy in policies:
+    policies = {rule.name: rule.policy for rule in new.rules.rules if rule.policy}
+    for name, policy in policies.items():
         if policy not in known and not (_REFERENCE.fullmatch(policy) and reference(policy)):
             raise ModsiftError(
-                f"Rule {place}, {quoted(name)}: policy: name one from the registry, as in no-ads@live. "
+                f"The rules: rule {name!r}: policy: name one from the registry, as in no-ads@live. "
                 "Only a rules file can name a folder."
             )
     book, problems = ready(new)
-    for place, name, policy in policies:
+    for name, problem in problems.items():
         # One that has failed since it was saved must not keep an admin from changing another rule.
-        if name in problems and policy not in running:
-            raise ModsiftError(f"Rule {place}, {quoted(name)}: policy: {problems[name]}")
+        if policies[name] not in running:
+            raise ModsiftError(f"The rules: rule {name!r}: policy: {problem}")
     return old, new, book
 
 
@@ -206,7 +200,7 @@ class Replay:
         self._weights = list[float]()
         self._comments = self._read = self._unread = 0
         self._since: datetime | None = None
-        self._knows_trust = self._knows_age = False
+        self._unknown = {"trust", "age_days"}
 
     def _before_rules(self, row: Row[Any]) -> Verdict:
         action = row.model_action if row.reason == "rule" and row.model_action else row.action
@@ -220,8 +214,7 @@ class Replay:
         self._unread += sum(row.text is None and row.action == "allow" for row in rows)
         self._weights += filter(None, map(_stands_for, kept))
         self._since = rows[-1].time
-        self._knows_trust |= any(row.trust is not None for row in kept)
-        self._knows_age |= any(row.age_days is not None for row in kept)
+        self._unknown = {fact for fact in self._unknown if all(getattr(row, fact) is None for row in kept)}
         texts, verdicts = [row.text for row in kept], list(map(self._before_rules, kept))
         authors = [Author(row.author, row.trust, row.age_days) for row in kept]
         before, after = (book.apply(self._model, texts, verdicts, authors) for book in self._books)
@@ -234,7 +227,7 @@ class Replay:
                 rule = (new if new.reason == "rule" else old).rule or ""
                 self._changes[rule, new.action].append(_Change(example, _stands_for(row)))
 
-    def run(self, community: str) -> bool:
+    def _run(self, community: str) -> bool:
         """Go back through the traffic for as long as a preview may. Return whether it got to the start."""
         deadline = time.monotonic() + PREVIEW_SECONDS
         for rows in _traffic(self._database, community):
@@ -271,17 +264,14 @@ class Replay:
             examples=sorted(examples, key=lambda each: each.outcome != against)[:_EXAMPLES],
         )
 
-    def _is_untried(self, rule: Rule) -> bool:
-        conditions = rule.author.model_dump(exclude_defaults=True) if rule.author else {}
-        asks_trust, asks_age = (any(key.startswith(fact) for key in conditions) for fact in ("trust", "age"))
-        return (asks_trust and not self._knows_trust) or (asks_age and not self._knows_age)
-
     def preview(self, community: str, old: Edition, new: Edition) -> Preview:
-        is_complete = self.run(community)
+        is_complete = self._run(community)
         grouped = defaultdict[tuple[str, str], list[_Change]](list)
         for (rule, action), changes in self._changes.items():
             grouped[new.renames.get(rule, rule), action] += changes
         effects = [self._effect(rule, action, changes) for (rule, action), changes in grouped.items()]
+        narrowed = {rule.name: rule.author.needs for rule in new.rules.rules if rule.author}
+        untried = [name for name, needs in narrowed.items() if self._unknown.intersection(needs)]
         unnoticed = self._in_all_traffic([])
         return Preview(
             changes=store.changes_between(old, new),
@@ -293,7 +283,7 @@ class Replay:
             unread=self._unread,
             sampled=len(self._weights),
             unnoticed=unnoticed.high if unnoticed else None,
-            untried=[rule.name for rule in new.rules.rules if self._is_untried(rule)],
+            untried=untried,
         )
 
 
