@@ -14,6 +14,7 @@ extra_css: [style.css]
 nav:
   - Start:
       - Overview: index.md
+      - start.md
       - Tutorial: tutorial.md
   - Make a model:
       - data.md
@@ -24,6 +25,7 @@ nav:
       - predict.md
       - serving.md
       - queue.md
+      - rules.md
   - Keep it current:
       - retraining.md
       - erasing.md

@@ -164,3 +164,14 @@ def test_a_stored_bundles_thresholds_that_were_set_by_hand_stay(tmp_path):
     band = stored_with(tmp_path, manual_thresholds={"review": 0.7, "remove": 0.9}).rule.band
     assert (band.review, band.remove) == ([0.7], [0.9])
     assert not stored_with(tmp_path / "other", manual_thresholds={"flag": 0.5}).rule.band.removes
+
+
+def test_where_every_comment_above_a_score_was_decided_59_right_of_59_are_a_proof():
+    def proven(top, with_an_audited_one=False):
+        scores = np.append(np.linspace(0.99, 0.98, top), np.zeros(110))
+        harmful = np.arange(len(scores)) < top + 10
+        sampling = np.where(scores > 0, 1.0, 50)
+        sampling[0] = 50 if with_an_audited_one else 1
+        return prove(scores, scores, harmful, sampling, 0.95, sampling)[0] is not None
+
+    assert (proven(59), proven(58), proven(59, with_an_audited_one=True)) == (True, False, False)

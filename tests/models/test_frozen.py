@@ -123,3 +123,22 @@ def test_a_name_that_holds_a_known_word_is_left_out_and_a_form_of_that_word_is_n
     lexicon = Lexicon(dict.fromkeys(["fool", "face", "soup", "wrote"], 9))
     texts = ["Foolingham wrote this.", "Foolface!", "foolingham", "Fool, said Marple."]
     assert Lookalikes(lexicon, {"fool"})(texts) == [" wrote this.", *texts[1:]]
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_a_regression_that_expects_slips_finds_the_weights_behind_them(task):
+    random, space, rows = np.random.default_rng(0), SPACES[task], 20_000
+    classes = len(space.labels)
+    inputs = random.normal(size=(rows, 1)).astype(np.float32)
+    logits = np.pad(3 * inputs - 3, ((0, 0), (classes - 1, 0)))
+    meant = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    given = (meant + (random.random(rows) < 0.1) * random.integers(1, classes, rows)) % classes
+    targets = np.eye(classes, dtype=bool)[given]
+
+    def slope(slips):
+        found = fit_regression(inputs, csr_array((rows, 0)), targets, np.ones(targets.shape), space, 0, slips)
+        (each,) = as_logits(found.dense, space)
+        return each[-1] - each[0]
+
+    assert slope(0.1) == pytest.approx(3, abs=0.3)
+    assert slope(0) < 2

@@ -24,6 +24,7 @@ from modsift.data.table import Table
 from modsift.queue.arrivals import Comment
 from modsift.queue.store.items import Filter, find_items
 from modsift.queue.store.moderating import Moderation
+from modsift.workspace.editing import editing
 from modsift.workspace.params import load_params
 from queues import put, take, version
 
@@ -71,9 +72,11 @@ def test_decisions_beside_an_export_train_and_only_the_audit_sample_is_held_out(
     assert "Moderators disagree on 1 comments" in Path("reports/d/report.html").read_text()
 
 
-def test_the_audit_sample_is_weighted_by_its_rate_and_by_how_much_of_it_is_decided(
-    cli, database, monkeypatch
+@pytest.mark.parametrize(("queue_first", "ratios"), [(False, (5, 2)), (True, (1, 20))])
+def test_the_sample_is_weighted_by_its_rate_and_by_how_much_of_it_is_decided(
+    cli, database, monkeypatch, queue_first, ratios
 ):
+    """Where the queue is the main source, a held comment is sure to be read, and stands for itself."""
     monkeypatch.setattr("random.random", lambda: 0)
     decide(database, OLD_EXPORT[:50])
     groups = {"often": (0.5, 0.1), "seldom": (0.5, 0.02), "half decided": (0.1, 0.1)}
@@ -83,9 +86,11 @@ def test_the_audit_sample_is_weighted_by_its_rate_and_by_how_much_of_it_is_decid
     assert "The labels are ok, flagged" in cli(
         "dataset", "add", "d", "--from-queue", database.url, "--models", "linear"
     )
+    with editing() as document:
+        document["datasets"]["d"]["ingest"]["queue_first"] = queue_first
     weights = ingested(cli)[0]["weight"]
     often, seldom, half = (weights[OLD_EXPORT[50 * k][0]] for k in (1, 2, 3))
-    assert (seldom / often, half / often, weights.mean()) == pytest.approx((5, 2, 1))
+    assert (seldom / often, half / often, weights.mean()) == pytest.approx((*ratios, 1))
     build(cli)
     assert modsift.load("models/d/linear").predict(PROBE) == FIRST
 
@@ -117,11 +122,13 @@ def test_a_queue_alone_takes_the_live_models_labels_once_each_has_examples(cli, 
     decide(database, OLD_EXPORT[:60], model=model, audit_rate=1)
     ids = put(database, {f"text {n}": 0.5 for n in range(10)}, model)
     Moderation(database).decide("one", ids[:5], "remove", ["rude"])
-    refusal = cli("dataset", "add", "early", "--from-queue", database.url, fails=True)
-    assert "No training row has the label 'ok'. Only the audit sample" in refusal.replace("\n-", "")
-    decide(database, [["a nice text", "ok"]], model=model)
-    assert "Fewer than 5 decisions say spam" in cli("dataset", "add", "early", "--from-queue", database.url)
-    Moderation(database).decide("one", ids[5:], "remove", ["spam"])
+    Moderation(database).decide("one", ids[5:6], "remove", ["spam"])
+    printed = cli("dataset", "add", "early", "--from-queue", database.url)
+    assert (
+        "The labels are ok, rude, flagged.\nUntil 5 decisions name it, each of these is flagged: spam"
+        in printed
+    )
+    Moderation(database).decide("one", ids[6:], "remove", ["spam"])
     cli("dataset", "add", "d", "--from-queue", database.url)
     dataset = load_params().dataset("d")
     assert (dataset.ingest.classes, dataset.decisions.harmless) == (["fine", "rude", "spam"], "fine")
@@ -129,12 +136,12 @@ def test_a_queue_alone_takes_the_live_models_labels_once_each_has_examples(cli, 
 
 def test_a_queue_that_cannot_make_a_dataset_says_why(cli, database):
     before = Path("params.yaml").read_text()
-    decide(database, OLD_EXPORT[:50], community="news")
+    decide(database, [row for row in OLD_EXPORT[:50] if row[1] == "ok"], community="news")
     for words, message in [
         (["--from-queue", database.url], "has comments of news, and none of d"),
         (
             ["--from-queue", database.url, "--community", "news"],
-            "Only the audit sample can validate and test",
+            "No row has the label 'flagged'",
         ),
         (["--from-queue", database.url, "--text", "body"], "no column or label options"),
         (["--from-queue", "sqlite:///absent.db"], "There is no queue at"),

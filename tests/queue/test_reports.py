@@ -15,7 +15,7 @@ from modsift.queue.store.items import get_item
 from modsift.queue.store.labels import decided_items
 from modsift.queue.store.moderating import Moderation
 from modsift.queue.store.upkeep import expire
-from queues import age, delivered, on_disk, put, waiting
+from queues import age, delivered, on_disk, put, take, waiting
 
 TEXT = "a post that the model liked"
 COMMUNITIES = map(str, count())
@@ -49,15 +49,15 @@ def test_more_reporters_raise_an_item_but_never_above_an_appeal(database):
     assert waiting(database, kind="appeal") == ["removed"]
 
 
-def test_the_audit_sample_keeps_its_order_and_gains_nothing(database):
+def test_a_report_raises_an_audit_comment_too_and_the_sample_does_not_lean_to_it(database):
     for id in "abc":
         allowed(database, id, id, audit_rate=1)
     id = allowed(database)
     report(database, "one", "c", "c")
     report(database, "one")
-    assert waiting(database) == [TEXT, "a", "b", "c"]
-    Moderation(database).decide("one", [id], "remove")
-    assert [(each.text, each.weight) for each in decided_items(database, [""])] == [(TEXT, None)]
+    assert waiting(database) == ["c", TEXT, "a", "b"]
+    Moderation(database).decide("one", [id, take(database, "one").decision_id], "remove")
+    assert [(each.text, each.weight) for each in decided_items(database, [""])] == [("c", None), (TEXT, None)]
 
 
 def test_the_site_is_told_of_a_removal_and_an_undo_opens_the_reports_again(database):

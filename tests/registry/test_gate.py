@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import expit
 from scipy.stats import bootstrap, entropy, fisher_exact
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, roc_auc_score
 
 from helpers import SPACES, macro_f1
 from modsift import ModsiftError
@@ -13,7 +14,7 @@ from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.evaluation.predictions import Predictions
 from modsift.models.scores import stability_index
-from modsift.registry.gate import judge, judge_against_chance, judge_retuned
+from modsift.registry.gate import Ranking, judge, judge_against_chance, judge_out_of_fold, judge_retuned
 from modsift.registry.settings import GateSettings
 
 
@@ -213,3 +214,41 @@ def test_the_stability_index_is_the_symmetric_kl_divergence():
     before, after = np.array([5000, 3000, 2000]), np.array([200, 300, 500])
     expected = entropy(before, after) + entropy(after, before)
     assert stability_index(before, after) == pytest.approx(expected, rel=0.01)
+
+
+def _ranked(harmful, harm, sampling=None):
+    return Predictions.harmful_or_not(harmful, harm, harm > 0.5, sampling)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_weighted_auroc_equals_scikit_learns_and_its_error_a_bootstraps(seed):
+    random = np.random.default_rng(seed)
+    harmful, weights = random.random(400) < 0.2, random.choice([1.0, 4.0], 400)
+    ours, theirs = (harmful * strength + random.normal(size=400).round(1) for strength in (1.5, 1))
+    ranking = Ranking.of(ours, theirs, harmful, weights)
+
+    def areas(counts):
+        return [roc_auc_score(harmful, each, sample_weight=weights * counts) for each in (ours, theirs)]
+
+    assert ranking[:2] == pytest.approx(areas(1))
+    gains = [np.subtract(*areas(random.poisson(size=400))) for _ in range(100)]
+    assert ranking.error == pytest.approx(np.std(gains), rel=0.25)
+
+
+@pytest.mark.parametrize(("strength", "least", "most"), [(0, 0, 0), (1, 0, 2), (3, 90, 100)])
+def test_300_decisions_promote_a_better_model_and_no_worse_one(strength, least, most):
+    random, passed = np.random.default_rng(0), 0
+    harmful = np.arange(300) < 25
+    for _ in range(100):
+        ours, theirs = (expit(harmful * each + random.normal(size=300) - 1.5) for each in (strength, 1.5))
+        passed += judge_out_of_fold(_ranked(harmful, ours), _ranked(harmful, theirs), GateSettings()).passed
+    assert least <= passed <= most
+
+
+def test_a_model_that_finds_only_what_is_held_already_loses_once_the_audit_sample_is_weighted():
+    held, audited = np.arange(400) < 200, np.arange(400) >= 200
+    harmful = np.arange(400) % 200 < np.where(held, 80, 20)
+    ours, theirs = (np.where(harmful, np.where(finds, 0.9, 0.05), 0.1) for finds in (held, audited))
+    for sampling, passes in ((None, True), (np.where(held, 1.0, 20), False)):
+        both = _ranked(harmful, ours, sampling), _ranked(harmful, theirs, sampling)
+        assert judge_out_of_fold(*both, GateSettings()).passed == passes

@@ -167,6 +167,7 @@ def _start(folder: Path, name: str | None, options: dict[str, Any], is_demo: boo
     with needs_extra("all", "modsift start"):
         for package in ("dvc", "prefect", "alembic"):
             require(package)
+        from modsift.rules.book import Rules
         from modsift.workspace import start
         from modsift.workspace.learner import Learner
 
@@ -177,8 +178,11 @@ def _start(folder: Path, name: str | None, options: dict[str, Any], is_demo: boo
     options["queue"] = queue or start.QUEUE
     listening = _listening(**options)
     settings = listening.settings
+    if settings.rules:
+        Rules.read(settings.rules)  # before anything is made
     changes = {
         "general": settings.general or BUILTIN,
+        "general_is_floor": True,
         "rules": settings.rules and settings.rules.absolute(),
         "audits_more_at_first": "audit_rate" not in settings.model_fields_set,
     }

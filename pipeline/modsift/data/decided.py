@@ -146,7 +146,11 @@ class Decided(NamedTuple):
         """What the moderator said was wrong with it."""
         if not self.harmful:
             return []
-        return [self.rule.replace("|", "/")] if self.rule else self.labels or []
+        if self.rule:
+            return [self.rule.replace("|", "/")]
+        # A model of two classes gives its harmful one to every removal, whatever that was for.
+        is_choice = len(self.offered) > 2 or OK not in self.offered
+        return self.labels if self.labels and is_choice else []
 
 
 def with_rules(space: LabelSpace, decided: Sequence[Decided], has_export: bool) -> LabelSpace:
@@ -177,8 +181,7 @@ def read_decided(folder: Path) -> Iterator[Decided]:
 def _answers(decided: Decided, space: LabelSpace, harmless: int | None) -> dict[str, bool]:
     """Return what a decision says of each label. The model that was live may have had other labels."""
     named = [label for label in decided.labels or () if label in space.labels]
-    if decided.rule and space.exclusive and decided.names[0] in space.labels:
-        named = decided.names
+    chosen = [name for name in decided.names if name in space.labels]
     if not space.exclusive:
         if not decided.harmful:
             return dict.fromkeys(space.labels, False)
@@ -187,8 +190,10 @@ def _answers(decided: Decided, space: LabelSpace, harmless: int | None) -> dict[
         }
     if harmless is not None and (space.task == "binary" or not decided.harmful):
         named = [space.labels[1 - harmless if decided.harmful else harmless]]
-    elif decided.harmful and space.labels[0] == OK and (named or FLAGGED in space.labels):
-        named = named[:1] or [FLAGGED]  # a rare rule, or none, is plain harm
+    elif decided.harmful and FLAGGED in space.labels:
+        named = chosen[:1] or [FLAGGED]  # a rare rule, or none, is plain harm
+    elif chosen:
+        named = chosen[:1] if space.labels[0] == OK else chosen
     return {label: label in named for label in space.labels} if len(named) == 1 else {}
 
 
@@ -212,10 +217,20 @@ def _as_main_source(decided: Sequence[Decided], is_alone: bool) -> list[Decided]
 
 
 def _split_as_an_export(sample: list[Row], shares: SplitShares) -> list[Row]:
-    """A label with very few rows keeps them all for training, which could not start without one."""
-    counts = Counter(label for _, label in {(row.key, label) for row in sample for label in row.labels or ()})
-    rare = {row.key for row in sample if any(counts[label] <= MIN_EXAMPLES for label in row.labels or ())}
-    return [row._replace(split=TRAIN if row.key in rare else assign(row.key, None, shares)) for row in sample]
+    """Split by a hash of its own, since traffic may replay one split of an export.
+
+    Nobody is there to mend a run that cannot start. So a label with very few rows keeps them all for
+    training, and a split that chance has left empty takes a text.
+    """
+    labels = {row.key: row.labels or [] for row in sample}
+    counts = Counter(label for own in labels.values() for label in own)
+    free = [key for key, own in labels.items() if all(counts[label] > MIN_EXAMPLES for label in own)]
+    splits = {key: assign(key, f"queue:{key}", shares) for key in free}
+    spare = [key for key in free if splits[key] == TRAIN]
+    for split in (VALIDATION, TEST):
+        if spare and split not in splits.values():
+            splits[spare.pop()] = split
+    return [row._replace(split=splits.get(row.key, TRAIN)) for row in sample]
 
 
 def add_decided(

@@ -288,16 +288,20 @@ def judge_out_of_fold(ours: Predictions, theirs: Predictions, settings: GateSett
     ranking = Ranking.of(_harm(ours), _harm(theirs), harmful, ours.weights)
     bound = ranking.gain - ranking.doubt(settings.confidence)
     figures = f"its AUROC is {ranking}, out of fold on {count}"
-    if ranking.gain <= settings.margin:
-        margin = f" by the margin of {settings.margin:g}" if settings.margin else ""
-        return GateResult(False, f"it does not rank harm better{margin}: {figures}")
+    if ranking.gain < settings.margin - 1e-9:
+        lack = (
+            f"it gains less than the margin of {settings.margin:g}"
+            if settings.margin
+            else "it ranks harm worse"
+        )
+        return GateResult(False, f"{lack}: {figures}")
     if bound <= -_NO_LOSS:
         return GateResult(False, f"it looks better, but more decisions must rule out luck: {figures}")
     # A live model that says nothing of this community's harm is easy to beat.
     of_chance = Ranking.of(_harm(ours), np.zeros(len(harmful)), harmful, ours.weights)
     if of_chance.gain <= of_chance.doubt(settings.confidence):
         return GateResult(False, f"more decisions must show that it is better than chance: {figures}")
-    return _if_safe(GateResult(True, f"it ranks harm better: {figures}"), ours, theirs, settings)
+    return _if_safe(GateResult(True, f"it ranks harm at least as well: {figures}"), ours, theirs, settings)
 
 
 def judge_retuned(ours: Predictions, theirs: Predictions, settings: GateSettings) -> GateResult:

@@ -179,9 +179,7 @@ def route(service: Service) -> Route:
         if not request.trial:
             verdicts, about_queue = await service.act(endpoint, served, comments, verdicts, context)
         else:
-            budget = endpoint.budget(served)
-            verdicts = budget.narrowed(verdicts) if budget else verdicts
-            verdicts = await service.ruled(endpoint, served, comments, verdicts)
+            verdicts = await service.rehearse(endpoint, served, comments, verdicts)
 
         def results() -> Iterator[dict[str, object]]:
             for position, verdict in enumerate(verdicts):

@@ -5,11 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from fastapi.concurrency import run_in_threadpool
+
 from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError, needs_extra, quoted
 from modsift.models.context.model import Context
 from modsift.queue.arrivals import Arrival, Comment, arrivals
 from modsift.queue.audit import early_rate
+from modsift.queue.records import UnavailableError
 from modsift.rules.book import Author
 from modsift.serve.batcher import SHORT_TEXTS, MicroBatcher, is_large
 from modsift.serve.endpoint import Endpoint
@@ -147,6 +150,26 @@ class Service:
         authors = [Author(each.author, each.trust, each.age_days) for each in comments]
         run = self.prepared if book.is_light and not model.is_policy else self.batcher.beside
         return await run(texts, lambda: book.apply(model, texts, verdicts, authors))
+
+    async def rehearse(
+        self, endpoint: Endpoint, served: Served, comments: Sequence[Comment], verdicts: list[Verdict]
+    ) -> list[Verdict]:
+        """Return the verdicts as `act` would leave them, and count or store nothing."""
+        budget = endpoint.budget(served)
+        verdicts = await self.ruled(
+            endpoint, served, comments, budget.narrowed(verdicts) if budget else verdicts
+        )
+        if not self.queue or self.queue.recorder.problem:
+            return verdicts
+        from modsift.queue.store.intake import rehearse
+
+        database, version = self.queue.database, served.version
+        try:
+            return await run_in_threadpool(
+                lambda: rehearse(database, arrivals(endpoint.community, version, comments, verdicts))
+            )
+        except UnavailableError:
+            return verdicts
 
     def _arrivals(
         self, endpoint: Endpoint, served: Served, comments: Sequence[Comment], verdicts: list[Verdict]

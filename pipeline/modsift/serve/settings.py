@@ -31,6 +31,8 @@ class ServeSettings(Settings):
     """The same for OpenAI's categories."""
     languages: list[str] = []
     general: str | None = None
+    general_is_floor: bool = False
+    """Whether an attribute is the higher of both models' scores, since its clients' thresholds are for that."""
     cors_origins: list[Annotated[str, Field(pattern=r"^(\*|https?://[^/\s]+)$")]] = []
     max_body: PositiveInt = 16_000_000
     """JSON writes an emoji in 12 bytes, and this holds 1,000 texts of 1,000."""

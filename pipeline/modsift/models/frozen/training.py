@@ -58,7 +58,7 @@ _BESIDE_OFFSETS = Mix(vectors=1, terms=3)
 """A prior has much of what the vectors say, and nothing of a community's own words."""
 _AMID_SLIPS = Mix(vectors=0.3, terms=1, slips=0.1)
 """Where harm is rare, one wrong decision in ten makes most of the removals wrong, and features fit those."""
-_SIGN_OF_SLIPS = (0.04, 0.17)
+_SIGN_OF_SLIPS = (0.04, 0.3)
 """The share of removals among the mildest half of the comments. Any more is no accident, but a hard rule."""
 
 

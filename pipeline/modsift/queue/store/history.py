@@ -66,8 +66,7 @@ def settle(connection: Connection, row: Row[Any], **changes: object) -> Row[Any]
     }
     if standing.appeals:
         state["priority"] = APPEAL
-    # The audit sample keeps its order, or its decided part would lean to what people report.
-    elif standing.is_reported(row.action) and (row.audit_rate is None or standing.decision):
+    elif standing.is_reported(row.action):
         state["priority"] = _reported_priority(len(standing.reports))
     change = update(items).where(_c.seq == row.seq).values(state | changes)
     return connection.execute(change.returning(items)).one()

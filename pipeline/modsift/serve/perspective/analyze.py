@@ -77,6 +77,11 @@ def _score(verdict: Verdict, labels: list[int]) -> dict[str, Any]:
     return {"value": min(sum([verdict.scores[k] for k in labels]), 1), "type": "PROBABILITY"}
 
 
+def _is_higher(attribute: str, one: Served, its: Verdict, other: Served, others: Verdict) -> bool:
+    first = _score(its, one.names.attributes[attribute])["value"]
+    return its.reason != UNREADABLE and first > _score(others, other.names.attributes[attribute])["value"]
+
+
 def _attribute(verdicts: list[Verdict], labels: list[int], spans: Spans, threshold: float) -> dict[str, Any]:
     """`verdicts` has the whole comment, and then any sentences. One that is unreadable gets no span."""
     shown = []
@@ -185,8 +190,15 @@ class _Analyzer:
         ours = theirs = await self._judge(served, parts, written_in)
         if general and ours[0].reason == UNREADABLE:
             answerers |= {name: general for name in answerers if attributes[name] in general.names.attributes}
-        if general and any(model is general for model in answerers.values()):
+        shared = []
+        if general and service.settings.general_is_floor and general.digest != served.digest:
+            own = [name for name, model in answerers.items() if model is served]
+            shared = [name for name in own if attributes[name] in general.names.attributes]
+        if general and (shared or any(model is general for model in answerers.values())):
             theirs = await self._judge(general, parts, written_in)
+            for name in shared:
+                if _is_higher(attributes[name], general, theirs[0], served, ours[0]):
+                    answerers[name] = general
         (verdict,), about_queue = await service.act(endpoint, served, [comment], ours[:1])
 
         scores, borrowed, unread = {}, [], []
