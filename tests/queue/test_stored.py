@@ -50,6 +50,28 @@ def test_format_1(tmp_path):
         assert [each["action"] for each in delivered(database)] == ["allow", "review", "remove"]
 
 
+def test_stored_decisions_become_precedents(new_queue):
+    tables = json.loads((STORED / "format-1-two-sites.json").read_text())
+    spam = "Earn money from your kitchen with our simple trading robot"
+    steps = {
+        spam: ["allow", "remove"],
+        "a fair word": ["allow", "remove", None],
+        "a moot word": ["remove", None],
+    }
+    first = tables["modsift_items"][0] | {"community": "shop", "caller_id": None, "action": "review"}
+    for number, (words, actions) in enumerate(steps.items()):
+        outcome = [None, *actions][-3 if actions[-1] is None else -1]
+        tables["modsift_items"].append(first | {"id": f"p{number}", "text": words, "outcome": outcome})
+        for action in actions:
+            event = {"item": len(tables["modsift_items"]), "time": 1, "by": "one", "action": action}
+            tables["modsift_events"].append(event | {"kind": "decision" if action else "undo"})
+    with Database(new_queue(), create=True) as database:
+        restore_format_1(database, tables)
+        scored = dict.fromkeys(steps, 0.5) | {f"{spam} today": 0.1}
+        actions = [each.action for each in send(database, scored, community="shop")]
+    assert actions == ["remove", "allow", "review", "review"]
+
+
 def restore_format_1(database, tables):
     with database._connected() as connection:
         with Operations.context(MigrationContext.configure(connection)):

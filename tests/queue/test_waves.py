@@ -1,14 +1,18 @@
 """A burst of near-identical comments is one card."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from sqlalchemy import select
 
 from modsift.queue.arrivals import Comment
 from modsift.queue.erasure import erase_comments
+from modsift.queue.records import ConflictError
 from modsift.queue.store import schema, upkeep
 from modsift.queue.store.database import Database
+from modsift.queue.store.history import action_of
 from modsift.queue.store.items import get_item
 from modsift.queue.store.moderating import Moderation
 from queues import age, delivered, put, send, take, waiting
@@ -177,3 +181,32 @@ def test_an_erasure_reaches_the_hashes_of_an_allowed_comment(database, named):
     burst(database, [0])
     erase_comments(database.url, *named, lambda _: True, community="")
     assert rows(database, schema.sightings) == rows(database, schema.sighting_keys) == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_moderators_do_the_site_agrees_with_the_queue_and_nothing_is_stranded(database, seed):
+    chance, moderation, shown, ids = random.Random(seed), Moderation(database), {}, []
+    for k in range(80):
+        step = chance.choice(["post", "post", "allow", "remove", "undo", "undo", "appeal"])
+        if step == "post" or not ids:
+            text = chance.choice([SPAM, SPAM.format(0), f"{SPAM}, you fool", PARENT])
+            (verdict,) = send(database, {post(k, text): chance.choice([0.1, 0.1, 0.5, 0.95])})
+            shown[k] = verdict.action
+            ids.append(verdict.decision_id)
+            continue
+        id = chance.choice(ids[:5] + ids[-2:])
+        if step == "undo":
+            moderation.undo("a", [id])
+        elif step != "appeal":
+            moderation.decide("a", [id], step)
+        elif chance.random() < 0.3:
+            erase_comments(database.url, [id], [], [], lambda _: True)
+        else:
+            with suppress(ConflictError):
+                moderation.appeal("site", id, None, None)
+        shown |= told(database)
+        items = rows(database, schema.items)
+        assert shown == {int(row.caller_id): action_of(row) for row in items}
+        assert all(row.waiting for row in items if action_of(row) == "review")
+        read = {row.seq for row in items if row.outcome and row.text and not row.decided_along}
+        assert {row.item for row in rows(database, schema.precedents)} == read

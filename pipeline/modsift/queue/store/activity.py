@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from modsift.bundle.rule import ACTIONS
 from modsift.queue.comparison import Counted
-from modsift.queue.records import APPEAL
+from modsift.queue.records import APPEAL, HELD_AUDIT
 from modsift.queue.store.items import IS_WAITING, KINDS
 from modsift.queue.store.labels import BY_MODERATOR
 from modsift.queue.store.schema import LIVE_TRAFFIC, events, items
@@ -53,7 +53,7 @@ class Backlog(BaseModel):
     waiting: int
     appeals: int
     audit: int
-    oldest_seconds: float = Field(description="The longest wait. An appeal's begins with the appeal.")
+    oldest_seconds: float = Field(description="The longest wait. An appeal or a report begins a new one.")
 
 
 class Decisions(BaseModel):
@@ -108,7 +108,10 @@ def _first_open_appeal(connection: Connection, appealed: ColumnElement[bool]) ->
 
 def backlog(connection: Connection, community: str) -> Backlog:
     own, is_appeal = and_(IS_WAITING, _c.community == community), _c.priority >= APPEAL
-    others, oldest = connection.execute(select(func.count(), func.min(_c.time)).where(own, ~is_appeal)).one()
+    reported = select(func.max(events.c.time)).where(events.c.item == _c.seq, events.c.kind == "report")
+    # Only appeals and reports go before the audit sample.
+    since = case((_c.priority > HELD_AUDIT, reported.scalar_subquery()), else_=_c.time)
+    others, oldest = connection.execute(select(func.count(), func.min(since)).where(own, ~is_appeal)).one()
     in_sample = _c.audit_rate.is_not(None), _c.time > 0  # the time leads to the sample's own index
     appeals, audit = connection.execute(select(_size(own, is_appeal), _size(own, *in_sample))).one()
     starts = oldest, _first_open_appeal(connection, own & is_appeal) if appeals else None

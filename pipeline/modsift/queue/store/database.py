@@ -15,7 +15,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Insert, Row, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 
 from modsift.core.errors import ModsiftError
@@ -209,18 +209,20 @@ class Database:
             values = f"VALUES {','.join([places] * len(some))}"
             connection.exec_driver_sql(statement.format(values), tuple(chain.from_iterable(some)))
 
-    def latest_by_key(self, connection: Connection, table: Table, keys: Collection[int]) -> dict[int, int]:
-        """Return the greatest `seq` of each key that the table has, by one step in its index."""
+    def latest_by_key(
+        self, connection: Connection, table: Table, keys: Collection[int]
+    ) -> dict[int, Row[Any]]:
+        """Return the last row that has each key, by one step in the index of the table's keys."""
         if not keys:
             return {}
-        latest = f"SELECT seq FROM {table.name} t WHERE t.key = k.value ORDER BY t.key DESC, seq DESC LIMIT 1"
+        latest = f"SELECT seq FROM {table.name}_keys WHERE key = k.value ORDER BY seq DESC LIMIT 1"
+        listed = ",".join(map(str, sorted(keys)))
         if self.is_sqlite:
-            statement = f"SELECT k.value, ({latest}) AS seq FROM json_each(?) k WHERE seq IS NOT NULL"
-            given = storable_json(sorted(keys))
+            source, given = "json_each(?) k", f"[{listed}]"
         else:
-            statement = f"SELECT k.value, seq FROM unnest(%s::bigint[]) k(value), LATERAL ({latest}) found"
-            given = f"{{{','.join(map(str, keys))}}}"
-        return dict(connection.exec_driver_sql(statement, (given,)).all())
+            source, given = "unnest(%s::bigint[]) k(value)", f"{{{listed}}}"
+        statement = f"SELECT k.value, t.* FROM {source} CROSS JOIN {table.name} t WHERE t.seq = ({latest})"
+        return {row[0]: row for row in connection.exec_driver_sql(statement, (given,)).all()}
 
     def scrub(self) -> None:
         """Drop the copies of deleted text that SQLite's write-ahead log still holds."""

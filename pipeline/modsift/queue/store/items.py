@@ -156,7 +156,7 @@ def chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
         yield chunk
 
 
-def among(connection: Connection, query: Select[Any], column: Column[Any], values: Iterable[object]) -> Rows:
+def among(connection: Connection, query: Select[Any], column: Column[Any], values: Iterable[str]) -> Rows:
     """Return the rows of the query that have one of the values in the column, however many those are."""
     found = Rows()
     for chunk in chunks(values):

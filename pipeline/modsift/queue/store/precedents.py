@@ -13,12 +13,13 @@ from modsift.queue.records import TO_LABEL, priority
 from modsift.queue.standing import Standing, standing_decisions
 from modsift.queue.store.database import Database
 from modsift.queue.store.history import append, settle, standing_of, tell
-from modsift.queue.store.items import among
 from modsift.queue.store.schema import items, precedent_keys, precedents
 from modsift.text.fingerprints import DISTINCTIVE, Fingerprint, similarity
 
-NEAR, ALIKE = 0.5, 0.6
-"""The similarities from which two texts are near-copies, and of one wave. See benchmarks/precedents.md."""
+NEAR = 0.5
+"""The similarity from which two texts are near-copies. See benchmarks/precedents.md."""
+ALIKE = 0.6
+"""That from which a late member of a wave gets the outcome of the one that was read."""
 _SAME_ODDS = 1.25
 """Odds of harm that are higher by more than this factor may be those of an added insult."""
 _MAX_COPIES = 10
@@ -31,7 +32,6 @@ _COPIES = (
     .order_by(_k.seq.desc())
     .limit(_MAX_COPIES)
 )
-_SKETCHES = select(_p.seq, _p.sketch)
 _FORGET = delete(precedents).where(_p.item == bindparam("item"))
 _FOLLOWERS = (
     select(items)
@@ -60,7 +60,7 @@ def _allows(copies: Sequence[Row[Any]], arrival: Arrival, marks: Fingerprint) ->
     """Case and the parent can change a meaning, and only a moderator who saw a rule act can overturn it."""
     verdict, comment = arrival.verdict, arrival.comment
     for copy in takewhile(lambda each: each.outcome == "allow", copies):
-        is_elsewhere = bool(copy.parent and comment.parent) and spaced(copy.parent) != spaced(comment.parent)
+        is_elsewhere = copy.parent and comment.parent and spaced(copy.parent) != spaced(comment.parent)
         if spaced(copy.text) != spaced(comment.text) or (is_elsewhere and marks.substance < DISTINCTIVE):
             continue
         if verdict.reason != "rule" or (copy.reason, copy.rule) == ("rule", verdict.rule):
@@ -99,9 +99,7 @@ class Precedents:
     def __init__(self, database: Database, connection: Connection, sought: Iterable[Fingerprint]) -> None:
         self._connection, self._copies = connection, dict[int, Sequence[Row[Any]]]()
         keys = {key for marks in sought for key in (marks.exact, *marks.bands)}
-        self._latest = database.latest_by_key(connection, precedent_keys, keys)
-        self._sketches = among(connection, _SKETCHES, _p.seq, set(self._latest.values()))
-        self._decided = dict[int, Row[Any] | None]()
+        self._latest = database.latest_by_key(connection, precedents, keys)
 
     def _copies_of(self, exact: int) -> Sequence[Row[Any]]:
         """Return the decisions on a text, with the latest first."""
@@ -109,18 +107,13 @@ class Precedents:
             self._copies[exact] = self._connection.execute(_COPIES, {"key": exact}).all()
         return self._copies[exact]
 
-    def _standing(self, seq: int) -> Row[Any] | None:
-        """Return the latest decision on the text of this one."""
-        if seq not in self._decided:
-            row = self._connection.execute(DECIDED.where(_p.seq == seq)).first()
-            self._decided[seq] = next(iter(self._copies_of(row.exact)), None) if row else None
-        return self._decided[seq]
-
     def _nearest(self, marks: Fingerprint) -> tuple[Row[Any] | None, float]:
-        seqs = {self._latest.get(band) for band in marks.bands} & self._sketches.keys()
-        ranked = [(similarity(marks.sketch or b"", self._sketches[seq].sketch), seq) for seq in seqs]
-        closeness, seq = max(ranked, default=(0, 0))
-        return self._standing(seq) if closeness >= NEAR else None, closeness
+        """Return the latest decision on the text that is most like this one, and how alike they are."""
+        met = {(row.sketch, row.exact) for row in map(self._latest.get, marks.bands) if row}
+        ranked = [(similarity(marks.sketch or b"", sketch), exact) for sketch, exact in met]
+        closeness, exact = max(ranked, default=(0, 0))
+        copies = self._copies_of(exact) if closeness >= NEAR else []
+        return copies[0] if copies else None, closeness
 
     def apply(self, arrival: Arrival, marks: Fingerprint) -> tuple[Arrival, bool]:
         """Return the arrival as the precedents leave it, and whether it may still be part of a wave."""

@@ -14,8 +14,8 @@ from sqlalchemy import Connection, Row, bindparam, select, update
 
 from modsift.queue.arrivals import Arrival
 from modsift.queue.store.database import Database
-from modsift.queue.store.items import among
-from modsift.queue.store.precedents import ALIKE, DECIDED, following
+from modsift.queue.store.items import chunks
+from modsift.queue.store.precedents import ALIKE, DECIDED, NEAR, following
 from modsift.queue.store.schema import items, precedents, sighting_keys, sightings
 from modsift.text.fingerprints import UNMISTAKABLE, Fingerprint, hashed, similarity
 
@@ -24,7 +24,6 @@ AUTHORS, POSTS, REQUESTS = 3, 5, 10
 """A wave has so many authors. Where none is named it has so many posts, or requests that may be retries."""
 BANDS, _MAX_COUNTED = 8, 100
 _c, _s = items.c, sightings.c
-_SIGHTINGS = select(_s.seq, _s.time, _s.cluster, _s.sketch)
 _SENDERS = (
     select(_s.author, _s.exact, _c.caller_id, _c.editable)
     .join(items)
@@ -34,7 +33,7 @@ _SENDERS = (
 )
 _ANY_MEMBER = select(_c.seq).where(_c.wave == bindparam("name")).limit(1)
 _DECISIONS = DECIDED.where(precedents.c.wave == bindparam("name")).order_by(precedents.c.seq.desc())
-_SEQS = select(_c.seq, _c.id)
+_SEQS = select(_c.seq, _c.id).where(_c.id.in_(bindparam("ids", expanding=True)))
 
 
 def author_key(community: str, author: str) -> int:
@@ -106,12 +105,9 @@ class Waves:
             if marks.sketch and marks.substance >= UNMISTAKABLE
         ]
         keys = {band for each in sighted for band in each.marks.bands[:BANDS]}
-        latest = database.latest_by_key(connection, sighting_keys, keys)
-        rows = among(connection, _SIGHTINGS, _s.seq, set(latest.values()))
+        latest = database.latest_by_key(connection, sightings, keys)
         self._buckets = {
-            key: (rows[seq].cluster, rows[seq].sketch)
-            for key, seq in latest.items()
-            if seq in rows and rows[seq].time > self._since
+            key: (row.cluster, row.sketch) for key, row in latest.items() if row.time > self._since
         }
         self._passing = list[tuple[_Cluster, _Sighted]]()
         for each in sighted:
@@ -146,7 +142,7 @@ class Waves:
         bands = sighted.marks.bands[:BANDS]
         met = {self._buckets[band] for band in bands if band in self._buckets}
         ranked = sorted(((similarity(sighted.sketch, sketch), name) for name, sketch in met), reverse=True)
-        alike = list(dict.fromkeys(self._cluster(name) for closeness, name in ranked if closeness >= ALIKE))
+        alike = list(dict.fromkeys(self._cluster(name) for closeness, name in ranked if closeness >= NEAR))
         if not sighted.arrival.comment.store:  # it is held with a wave, and leaves no trace
             self._passing += [(cluster, sighted) for cluster in alike if cluster.is_wave][:1]
             return
@@ -180,8 +176,9 @@ class Waves:
             for sighted in cluster.new
         }
         rows, keys, now = [], [], time.time()
-        for seq, item in among(self._connection, _SEQS, _c.id, new).items():
-            name, sighted = new[item.id]
+        stored = [row for ids in chunks(new) for row in self._connection.execute(_SEQS, {"ids": ids}).all()]
+        for seq, id in stored:
+            name, sighted = new[id]
             hashes = {"author": sighted.sender.author, "exact": sighted.marks.exact, "sketch": sighted.sketch}
             rows.append({"seq": seq, "time": now, "cluster": name} | hashes)
             keys += [{"key": band, "seq": seq} for band in sighted.marks.bands[:BANDS]]
