@@ -32,7 +32,7 @@ class ServeSettings(Settings):
     languages: list[str] = []
     general: str | None = None
     general_is_floor: bool = False
-    """Whether an attribute is the higher of both models' scores, since its clients' thresholds are for that."""
+    """Whether an attribute has the higher of the two scores, since clients' thresholds suit that model."""
     cors_origins: list[Annotated[str, Field(pattern=r"^(\*|https?://[^/\s]+)$")]] = []
     max_body: PositiveInt = 16_000_000
     """JSON writes an emoji in 12 bytes, and this holds 1,000 texts of 1,000."""

@@ -16,13 +16,13 @@ from modsift.data.rows import Row
 from modsift.data.space import OK
 from modsift.data.split import TEST
 from modsift.models.policy.adapted import evidence
-from modsift.models.policy.examples import read_table
 from modsift.models.policy.metrics import Record, show, summarise
 from modsift.models.policy.sentences import read_policy
 from modsift.models.policy.tasks import TaskInfo, choose_posts, entry
 from modsift.text.settings import primary_codes
 from modsift.workspace.layout import POLICIES, VECTOR_CACHE, Layout, task_file
 from modsift.workspace.params import Params, look_up
+from modsift.workspace.policies import read_material
 from modsift.workspace.runner.events import EVENTS
 
 
@@ -149,7 +149,7 @@ def meta_evaluate(params: Params, name: str) -> None:
 
 def adapt(params: Params, name: str) -> None:
     settings, layout = look_up(params.policies, name, "policy"), Layout(POLICIES)
-    text, table = read_policy(Path(settings.policy)), read_table(settings)
+    wording, table, notes = read_material(settings)
     with needs_extra("policy", "A policy"):
         from modsift.migrations.policies import load_start
         from modsift.models.policy.adapting import LoadedStart
@@ -159,9 +159,9 @@ def adapt(params: Params, name: str) -> None:
         start = load_start(layout.start(settings.start))
     else:
         start = LoadedStart.untrained(settings.encoder)
-    adapted = adapt_policy(name, text, table.breaks, start, settings, table.broken)
+    adapted = adapt_policy(name, wording, table.breaks, start, settings, table.broken)
     policy_model(adapted).save(layout.models / name)
-    listed = [each.title for each in adapted.settings.rules[0].listed]
+    listed = [each.title for each in wording.listed]
     if listed:
         print(f"{settings.policy} is a list of {len(listed)} rules:", *listed, sep="\n  ")
-    print(f"Wrote {layout.models / name}.", *evidence(adapted.records[name]), sep="\n")
+    print(*notes, f"Wrote {layout.models / name}.", *evidence(adapted.records[name]), sep="\n")
