@@ -99,7 +99,7 @@ def test_an_admin_adds_a_rule_sees_what_it_would_do_and_restores_the_old_ones(br
 
     tab.get_by_label("What the author is told").fill("No adverts.")
     expect(panel).to_be_hidden()  # it is no longer that of these rules
-    preview(tab).get_by_label("Why").fill("A wave.")
+    preview(tab).get_by_label("Why, for").fill("A wave.")
     lose(tab, "**/review/rules")
     click(tab, "Save the rules", "may not have been saved")
     click(tab, "Save the rules", "Saved. Version 2 is in force.")
@@ -131,10 +131,11 @@ def test_errors_and_a_colleagues_save_lose_nothing_that_was_typed(browser, world
     rule(tab, "Staff").get_by_role("button", name="Delete").tap()
     rule(tab, "No ads").locator("summary").first.tap()
     preview(tab)
-    expect(tab.get_by_role("alert")).to_contain_text("Rule 2, 'No ads': patterns:")
+    expect(tab.get_by_role("alert")).to_contain_text("rule 'No ads': patterns:")
     expect(tab.get_by_label("Patterns")).to_be_focused()
     tab.get_by_label("Patterns").fill("code \\d+")
-    expect(preview(tab)).to_be_visible()
+    tab.get_by_role("button", name="Preview", exact=True).dblclick(delay=300)  # which must not save
+    expect(tab.locator("#preview")).to_be_visible()
     assert tab.evaluate(WIDTH) <= 360
 
     theirs = [
@@ -228,7 +229,7 @@ def test_an_audit_card_hides_the_models_opinion_until_it_is_asked_for(browser, w
     expect(tab.locator("#why")).to_contain_text("drawn at random")
     assert not any(words in tab.inner_text("#item") for words in ("Held", "0.800", "Underlined"))
     assert tab.locator("mark").count() == 0
-    expect(tab.get_by_role("radio", name="No rule named")).to_be_checked()
+    expect(tab.get_by_role("radio", name="No rule")).to_be_checked()
     tab.keyboard.press("w")
     expect(tab.locator("#scores")).to_be_visible()
     expect(tab.locator("#badges")).to_contain_text("Held for review")

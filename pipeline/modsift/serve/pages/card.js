@@ -9,6 +9,7 @@ const KINDS = { review: "Held for review", remove: "Removed by the model", label
 const CAUSES = { rule: "by a rule", precedent: "as a copy", wave: "in a wave" };
 // The built-in model's. They say what it noticed, and are no reasons of the community's.
 const ATTRIBUTES = ["toxicity", "severe_toxicity", "profanity", "threat", "insult", "identity_attack"];
+const MAX_EXAMPLES = 3;
 const MAX_REPORTS = 5;
 
 export function duration(seconds) {
@@ -42,7 +43,7 @@ function kindOf(item) {
 }
 
 export function badges(item, isBlind = false) {
-  const kind = (!isBlind || isCommunitys(item)) && kindOf(item);
+  const kind = (!isBlind || isCommunitys(item)) && !item.wave && kindOf(item);
   return [
     openAppeals(item).length > 0 && badge("appeal", "Appeal"),
     kind && badge(item.action, kind),
@@ -116,7 +117,7 @@ function waveInWords({ wave: { size, authors, examples } }) {
   const from = authors ? ` from ${counted(authors, "author")}` : "";
   return [
     element("p", {}, `It is one of ${counted(size, "near-identical comment")}${from}. Your decision covers them all.`),
-    examples.length > 0 && element("ul", { className: "hint" }, examples.map((text) => element("li", {}, quotation(text)))),
+    examples.length > 0 && element("ul", { className: "hint" }, examples.slice(0, MAX_EXAMPLES).map((text) => element("li", {}, quotation(text)))),
   ];
 }
 
@@ -153,7 +154,7 @@ function recordInWords({ removed, allowed, waiting, rules }) {
     allowed && `${number(allowed)} allowed by a moderator`,
     waiting && `${number(waiting)} waiting`,
   ].filter(Boolean);
-  return counts.length ? `The author's other comments: ${counts.join(", ")}.` : "No other comment of this author was removed, decided or is waiting.";
+  return counts.length ? `The author's other comments: ${counts.join(", ")}.` : "The author has no other comment on record.";
 }
 
 /** A community's rules take the place of the model's labels. */

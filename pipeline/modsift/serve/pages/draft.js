@@ -1,6 +1,7 @@
 // An admin's changes to the rules, until they are saved.
 
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+const nameOf = (rule) => rule.name.trim().replace(/\s+/g, " "); // as the server keeps it
 const isEmpty = (value) => value === null || value === "" || value?.length === 0;
 const filled = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => !isEmpty(value)));
 
@@ -47,7 +48,7 @@ export class Draft {
     const added = book.rules.filter((rule) => !known.includes(rule));
     const entries = this.entries.flatMap((entry) => {
       // A save whose reply was lost has added this admin's own rule.
-      const was = entry.was ? today(entry.was) : added.find((each) => each.name === entry.rule.name.trim());
+      const was = entry.was ? today(entry.was) : added.find((each) => each.name === nameOf(entry.rule));
       if (!was) return same(entry.was, entry.rule) ? [] : { ...entry, was: null };
       return { ...entry, was, rule: structuredClone(merged(entry.was ?? {}, entry.rule, was)) };
     });
@@ -64,7 +65,7 @@ export class Draft {
       ...filled({ ...rule, words: rule.words.join("\n"), domains: rule.domains.join("\n"), author: rule.author && filled(rule.author) }),
       name: rule.name,
     }));
-    const renamed = this.entries.filter(({ was, rule }) => was && was.name !== rule.name).map(({ was, rule }) => [was.name, rule.name.trim()]);
+    const renamed = this.entries.filter(({ was, rule }) => was && was.name !== rule.name).map(({ was, rule }) => [was.name, nameOf(rule)]);
     return { rules, appeal: this.appeal, renamed: Object.fromEntries(renamed) };
   }
 }

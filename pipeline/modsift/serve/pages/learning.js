@@ -10,13 +10,13 @@ export function showLearning(learning) {
   if (JSON.stringify(learning) === shown) return; // or a selection of its words would be lost
   shown = JSON.stringify(learning);
   if (!learning) return part("learning").replaceChildren();
-  const line = (title, words, className = "") => words && element("p", { className }, element("b", {}, `${title}: `), words);
+  const line = (words, className = "") => words && element("p", { className, title: words }, words);
   const lines = [
-    element("h2", { className: "more" }, learning.training ? "A new model is being trained" : "The model"),
-    line("Live", learning.live),
-    line("Learned from", learning.learned_from, "more"),
-    line(learning.training ? "Now" : "Waiting for", learning.waiting_for),
-    line("Last retraining", learning.last_attempt, "more"),
+    element("h2", { className: "more" }, learning.training ? "A new model is being trained" : "Your model"),
+    line(learning.live),
+    line(learning.learned_from, "more"),
+    line(learning.waiting_for),
+    line(learning.last_attempt, "more"),
   ];
   part("learning").replaceChildren(...lines.filter(Boolean));
 }

@@ -36,18 +36,19 @@ export function showPicker(box, rules, chosen) {
   const choice = ([value, text], key, name = value) =>
     element("label", { title: text }, element("input", { type: "radio", name: "rule", value, checked: value === (chosen ?? "") }), " ", element("bdi", {}, name), " ", key <= KEYED && element("kbd", {}, key));
   const choices = rules.map((rule, k) => choice(rule, k + 1));
-  const [list, told] = [element("div", {}, choices, choice(["", ""], 0, "No rule named")), hint()];
+  const [list, told] = [element("div", {}, choices, choice(["", ""], 0, "No rule")), hint()];
   const finder = element("input", { type: "text", placeholder: `Find among ${rules.length} rules`, ariaLabel: "Find a rule", autocomplete: "off", hidden: rules.length <= KEYED });
 
   function narrow() {
     const words = finder.value.toLowerCase().split(/\s+/);
     const within = (text) => words.every((word) => text.toLowerCase().includes(word));
+    list.className = "finding";
     const isNamed = rules.some(([name]) => within(name));
     choices.forEach((each, k) => (each.hidden = !within(isNamed ? rules[k][0] : rules[k].join(" "))));
   }
 
   function settle() {
-    finder.value = "";
+    finder.value = list.className = "";
     choices.forEach((each, k) => (each.hidden = k >= KEYED && !each.firstChild.checked));
     told.textContent = list.querySelector(":checked")?.parentNode.title ?? "";
   }

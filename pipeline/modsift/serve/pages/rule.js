@@ -17,13 +17,14 @@ const hasConditions = ({ author }) => Object.values(author ?? {}).some(isGiven);
 const readsText = (rule) => [...Object.keys(LISTS), "finds"].some((key) => rule[key].length);
 
 function summary(rule, place) {
-  const acts = readsText(rule) || (hasConditions(rule) && !rule.policy);
+  const isNarrowed = readsText(rule) || rule.policy || rule.labels.length;
+  const acts = readsText(rule) || (hasConditions(rule) && !isNarrowed);
   const facts = [
     rule.words.length && counted(rule.words.length, "word"),
     rule.domains.length && counted(rule.domains.length, "domain"),
     rule.patterns.length && counted(rule.patterns.length, "pattern"),
     ...rule.finds.map((each) => FINDS[each]),
-    hasConditions(rule) && (readsText(rule) || rule.policy ? "from some authors" : "all that some authors write"),
+    hasConditions(rule) && (isNarrowed ? "from some authors" : "all that some authors write"),
     rule.labels.length && `the model's ${rule.labels.join(", ")}`,
     rule.policy && `the policy ${rule.policy}`,
   ].filter(Boolean);
@@ -70,7 +71,7 @@ function editor(rule) {
     group(
       "Only for some authors",
       hasConditions(rule),
-      hint("All that you fill in must hold, and your site must send it. With nothing to match above, the rule catches all that these authors write."),
+      hint("All that you fill in must hold, and your site must send it. With nothing to match, and no label or policy, the rule catches all that these authors write."),
       field("Authors", lines("names", rule.author?.names ?? [], ofAuthor("names"), 2), "One a line, as your site sends them."),
       element("div", { className: "columns" }, Object.entries(BOUNDS).map(bound)),
     ),

@@ -15,6 +15,7 @@ let me = null;
 let draft = null;
 let edits = 0; // a preview that comes after another edit is not that of the draft
 let isBusy = false;
+let previewed = null; // what the preview on the screen is of, and so what may be saved
 
 function button(words, onclick, more) {
   return element("button", { type: "button", onclick, ...more }, words);
@@ -29,9 +30,14 @@ function showControls() {
   const discard = () => confirm("Discard your changes to the rules?") && attempt(() => open(draft.book.community));
   const isOff = isBusy || !draft.isChanged;
   const focused = [...controls.children].indexOf(document.activeElement);
+  const restore = previewed?.proposal.restore;
+  // The second click of a double one must not save what the first has only just shown.
+  const saveOnce = (event) => event.detail < 2 && attempt(() => save(previewed));
   controls.replaceChildren(
     button("Add a rule", add, { disabled: isBusy }),
-    button("Preview", () => attempt(() => preview(() => draft.proposal)), { className: "primary", disabled: isOff }),
+    previewed
+      ? button(restore ? `Restore version ${restore}` : "Save the rules", saveOnce, { className: "primary", disabled: isBusy })
+      : button("Preview", () => attempt(() => preview(() => draft.proposal)), { className: "primary", disabled: isOff }),
     button("Discard", discard, { disabled: isOff }),
   );
   controls.children[focused]?.focus();
@@ -40,6 +46,7 @@ function showControls() {
 function edited() {
   edits++;
   panel.hidden = true;
+  previewed = null;
   say(draft.isChanged ? "Not saved yet. Preview your changes to save them." : "");
   showControls();
 }
@@ -83,8 +90,8 @@ function showList() {
 
 /** Open the rule that an error names, at its field. */
 function pointAt({ message }) {
-  const place = message.match(/^Rule (\d+)/)?.[1];
-  const card = place && list.querySelectorAll(".rule")[place - 1];
+  const isNamed = ({ rule }, k) => [k + 1, `'${rule.name}'`, `"${rule.name}"`].some((each) => message.includes(`: rule ${each}:`));
+  const card = list.querySelectorAll(".rule")[draft.entries.findIndex(isNamed)];
   if (!card) return;
   card.open = true;
   card.ontoggle();
@@ -126,21 +133,22 @@ async function catchUp() {
 async function preview(propose) {
   say("Trying it on the stored comments…");
   panel.hidden = true;
+  previewed = null;
   const isMerged = await catchUp();
   const [proposal, before] = [{ ...propose(), community: draft.book.community }, edits];
   const found = await api("review/rules/preview", proposal);
   if (edits !== before) return;
   if (!found.changes.length) return say("These are the rules in force already.");
   const note = element("input", { value: draft.note, maxLength: 5000, autocomplete: "off", oninput: () => (draft.note = note.value) });
-  const saving = button(proposal.restore ? `Restore version ${proposal.restore}` : "Save the rules", () => attempt(() => save(proposal, propose)), { className: "primary" });
-  panel.replaceChildren(...previewParts(found), field("Why, for the history", note), saving);
+  panel.replaceChildren(field("Why, for the history", note), ...previewParts(found));
+  previewed = { proposal, propose };
   panel.hidden = false;
   say(isMerged && draft.isChanged ? MERGED : "Not saved yet.");
   panel.focus({ preventScroll: true });
   panel.scrollIntoView();
 }
 
-async function save(proposal, propose) {
+async function save({ proposal, propose }) {
   let book;
   say("Saving…");
   list.inert = true; // what was typed meanwhile would be lost
@@ -222,7 +230,9 @@ function show(book) {
 }
 
 async function open(community) {
+  const before = edits;
   const book = await fetchBook(community);
+  if (edits !== before) return;
   if (community === undefined) me = { ...me, ownCommunity: book.community };
   show(book);
   await showHistory();
@@ -235,7 +245,7 @@ export async function showRules(account) {
 }
 
 export function forgetRules() {
-  me = draft = null;
+  me = draft = previewed = null;
   for (const each of [part("rules"), list, panel, versions]) each.replaceChildren();
 }
 
