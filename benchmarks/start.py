@@ -76,20 +76,22 @@ class Site:
     def moderate(self, decisions: int) -> None:
         """Decide what waits, in the page's order, until so many decisions are made and learned from."""
         while self.decisions < decisions:
-            waiting = self.call(f"/v1/review/items?limit={min(decisions - self.decisions, BATCH)}")["items"]
+            waiting = self.call("/v1/review/items?limit=1")["items"]
             for id in (each["decision_id"] for each in waiting):
                 removes = self._harmful[id] != (self._random.random() < self._wrong)
                 self.call("/v1/review/decide", {"ids": [id], "action": "remove" if removes else "allow"})
                 self.decisions += 1
             if not waiting:
                 self._send()
-        time.sleep(5)
-        while True:
-            learning = self.call("/v1/review/me")["learning"]
-            is_busy = learning["training"] or "about to" in learning["waiting_for"]
-            if not is_busy and self.call("/health")["model"].endswith(f"@{learning['version']}"):
-                return
+        while not self._has_learned():
             time.sleep(1)
+
+    def _has_learned(self) -> bool:
+        learning = self.call("/v1/review/me")["learning"]
+        if "failed" in learning["waiting_for"]:
+            raise SystemExit(learning["last_attempt"])
+        is_done = learning["decisions"] >= self.decisions or "once you have" in learning["waiting_for"]
+        return is_done and self.call("/health")["model"].endswith(f"@{learning['version']}")
 
     def measure(self, harmless: list[Row], harmful: list[Row]) -> Point:
         """The rows are weighted to the traffic's share of harm."""

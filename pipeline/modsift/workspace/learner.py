@@ -28,7 +28,7 @@ from modsift.workspace.start import Community
 LOG = SCRATCH / "retrain.log"
 FIRST, _STEP, _GROWTH = 50, 100, 1.2
 _POLL_SECONDS, _BUSY_SECONDS, _RETRY_SECONDS, _MOST_SECONDS = 2, 60, 300, 6 * 3600
-_REST = 100
+_REST = 50
 log = logging.getLogger("modsift")
 
 
@@ -73,6 +73,7 @@ class Learner:
         self._described: tuple[str, str, int] = "", "", 0
         self._counted, self._due_since = 0, 0.0
         self._failures, self._retry_at = 0, 0.0
+        self._pause: float = _POLL_SECONDS
 
     def _live(self, index: Index) -> tuple[str, str, int]:
         """Return what is live, what it has learned from, and its number."""
@@ -167,7 +168,11 @@ class Learner:
         )
 
     def _count(self, progress: Progress) -> Tally:
-        return tally(self._database, [self._community.name, self._community.dataset], progress.event)
+        start = time.thread_time()
+        counts = tally(self._database, [self._community.name, self._community.dataset], progress.event)
+        # Counting a large queue must not take the server's time.
+        self._pause = min(_POLL_SECONDS + _REST * (time.thread_time() - start), _BUSY_SECONDS)
+        return counts
 
     def check(self) -> None:
         """Say where learning stands, and retrain if it is time."""
@@ -185,15 +190,13 @@ class Learner:
     def _follow(self) -> None:
         problem = None
         while True:
-            start = time.thread_time()
             try:
                 self.check()
                 problem = None
             except (ModsiftError, OSError) as error:
                 if message_of(error) != problem:
                     log.warning("Retraining waits: %s", problem := message_of(error))
-            # Counting a large queue must not take the server's time.
-            time.sleep(min(max(_POLL_SECONDS, _REST * (time.thread_time() - start)), _BUSY_SECONDS))
+            time.sleep(self._pause)
 
     def start(self) -> None:
         threading.Thread(target=self._follow, daemon=True).start()
