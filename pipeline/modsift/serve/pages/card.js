@@ -180,7 +180,7 @@ function showOpinion(item, isBlind) {
   part("legend").textContent = [!isBlind && REASONS[item.reason], words.length && legend(explanation.label), later].filter(Boolean).join(" ");
   part("model").hidden = isBlind;
   part("unblind").hidden = !isBlind;
-  const action = isCommunitys(item) ? item.model_action : item.action;
+  const action = isCommunitys(item) || item.reason === "report" ? item.model_action : item.action;
   part("opinion").textContent = `The model, ${model.name}, ${OPINIONS[action] ?? "scored it"}`;
   part("scores").replaceChildren(...scoreRows(Object.fromEntries(harmful(item).map((label) => [label, item.scores[label]]))));
   const other = shadow ? ` The shadow model, ${shadow.model}, scores it ${shadow.harm.toFixed(2)} and ${OPINIONS[shadow.action]}.` : "";
