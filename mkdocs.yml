@@ -26,6 +26,7 @@ nav:
       - serving.md
       - queue.md
       - rules.md
+      - reasons.md
   - Keep it current:
       - retraining.md
       - erasing.md
