@@ -55,7 +55,10 @@ def _sqlite(address: URL, create: bool) -> Engine:
             raise ModsiftError(f"There is no queue at {path}. `modsift serve --queue` makes one.")
         path.touch(0o600)
     options = {"timeout": WAIT_SECONDS, "isolation_level": None}
-    engine = create_engine(address, connect_args=options, hide_parameters=True, max_overflow=-1)
+    # A connection loses its cached pages when another writes, so the one that was used last goes first.
+    engine = create_engine(
+        address, connect_args=options, hide_parameters=True, max_overflow=-1, pool_use_lifo=True
+    )
     event.listen(engine, "connect", _set_up_sqlite)
     return engine
 
