@@ -135,7 +135,8 @@ def test_held_comments_alone_are_no_sample_to_train_on(database):
     held, fine = (put(database, [("text", harm)] * 9, audit_rate=1) for harm in (0.6, 0.1))
     later = put(database, [("text", 0.6)] * 9, audit_rate=1)
     Moderation(database).decide("a", held + later, "remove")
-    assert len(list(decided_items(database, [""]))) == 9  # those that came before any allowed one
+    # Only those that came before any allowed one
+    assert [each.weight for each in decided_items(database, [""])] == [1] * 9 + [None] * 9
     Moderation(database).decide("a", fine[:3], "allow")
     assert [each.weight for each in decided_items(database, [""])] == [1] * 9 + [3] * 3 + [1] * 9
 

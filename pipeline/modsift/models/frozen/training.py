@@ -56,6 +56,8 @@ class Mix(NamedTuple):
 
 _BESIDE_OFFSETS = Mix(vectors=1, terms=3)
 """A prior has much of what the vectors say, and nothing of a community's own words."""
+_OF_A_QUEUE = Mix(vectors=0.3, terms=1.5)
+"""Its first hundred decisions have ten removals, too few for the gate to notice that features misled."""
 _AMID_SLIPS = Mix(vectors=0.3, terms=1, slips=0.1)
 """Where harm is rare, one wrong decision in ten makes most of the removals wrong, and features fit those."""
 _SIGN_OF_SLIPS = (0.04, 0.3)
@@ -150,8 +152,9 @@ def _search(problem: Problem, folds: Folds, judged: Labelled, from_queue: bool) 
     best = _BESIDE_OFFSETS if problem.offsets else Mix()
     scores = problem.scores(folds, best)
     harmless = problem.offsets.harmless if problem.offsets else None
-    if from_queue and harmless is not None and _has_slips(scores, judged, harmless):
-        best, scores = _AMID_SLIPS, problem.scores(folds, _AMID_SLIPS)
+    if from_queue and harmless is not None:
+        best = _AMID_SLIPS if _has_slips(scores, judged, harmless) else _OF_A_QUEUE
+        scores = problem.scores(folds, best)
     merit = _log_likelihood(scores, judged, problem.space)
 
     def improves(**changes: float) -> bool:
