@@ -10,10 +10,11 @@ from modsift.data.erasure.traces import Request
 from modsift.queue.arrivals import Comment
 from modsift.queue.records import ConflictError, NotFoundError
 from modsift.queue.store import erasing, history
-from modsift.queue.store.history import Report, add_report, author_record
+from modsift.queue.store.history import author_record
 from modsift.queue.store.items import get_item
 from modsift.queue.store.labels import decided_items
 from modsift.queue.store.moderating import Moderation
+from modsift.queue.store.reports import Report, add_report
 from modsift.queue.store.upkeep import expire
 from queues import age, delivered, on_disk, put, take, waiting
 
@@ -140,7 +141,7 @@ def test_erasure_takes_the_reasons_and_retention_the_rest(database):
 
 
 def test_reports_past_the_limit_are_not_stored(database, monkeypatch):
-    monkeypatch.setattr(history, "MAX_REPORTS", 2)
+    monkeypatch.setattr("modsift.queue.store.reports.MAX_REPORTS", 2)
     allowed(database)
     assert [report(database, each).counted for each in "abc"] == [True, True, False]
 

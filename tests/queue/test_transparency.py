@@ -9,9 +9,9 @@ import pytest
 
 from modsift.queue.arrivals import Comment, arrivals
 from modsift.queue.store.communities import Claim, join
-from modsift.queue.store.history import Report, add_report
 from modsift.queue.store.intake import Intake
 from modsift.queue.store.moderating import Moderation, withdraw
+from modsift.queue.store.reports import Report, add_report
 from modsift.queue.store.rules import save_rules
 from modsift.queue.store.statements import HOW_TO_APPEAL, statement
 from modsift.queue.store.upkeep import expire

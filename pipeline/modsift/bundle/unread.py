@@ -11,10 +11,12 @@ from modsift.bundle.manifest import Manifest
 from modsift.core.arrays import Floats
 from modsift.core.builtin import BUILTIN
 from modsift.models.protocol import BaseClassifier
-from modsift.text import multilingual
 from modsift.text.characters import plain_form, unescape
 from modsift.text.languages import (
     LATIN,
+    MINILM,
+    MINILM_LANGUAGES,
+    MINILM_SCRIPTS,
     Languages,
     Scripts,
     WordLists,
@@ -78,12 +80,12 @@ class Repertoire(NamedTuple):
         """A model records its own encoder first, and then what its prior or its teachers started from."""
         names = [each.partition("@")[0] for each in manifest.training.get("started_from", [])]
         is_akin = names and (manifest.family == "compact" or BUILTIN in names)
-        if not is_akin or names[0] not in (BUILTIN, multilingual.MINILM) or not _has_encoder(classifier):
+        if not is_akin or names[0] not in (BUILTIN, MINILM) or not _has_encoder(classifier):
             return None
         familiar = _familiar(_word_counts(classifier, lexicon))
         own = primary_codes(manifest.language) | (_trained_on(familiar, more_words()) if familiar else set())
-        kept = manifest.settings.get("scripts", multilingual.SCRIPTS)
-        return cls(multilingual.LANGUAGES | own, frozenset(multilingual.SCRIPTS) & set(kept), bool(familiar))
+        kept = manifest.settings.get("scripts", MINILM_SCRIPTS)
+        return cls(MINILM_LANGUAGES | own, frozenset(MINILM_SCRIPTS) & set(kept), bool(familiar))
 
     def lacks(self, language: str) -> bool:
         """Return whether the model is known not to read the language that has this code."""

@@ -26,8 +26,8 @@ from modsift.queue.records import TO_LABEL, Event
 from modsift.queue.standing import PEOPLE, Appeal, Ruling, appeals_in, rulings, standing_decisions
 from modsift.queue.store import schema
 from modsift.queue.store.database import Database
-from modsift.queue.store.history import CARRIED, UNSCORED
 from modsift.queue.store.items import CHUNK, chunks, histories
+from modsift.queue.store.reports import CARRIED, UNSCORED
 from modsift.queue.store.schema import events, items
 from modsift.queue.store.statements import PastRules, for_the_database, on_arrival
 from modsift.queue.store.upkeep import DAY

@@ -47,9 +47,9 @@ def _p_of_ranks(rows: Predictions) -> float | None:
 def _share_below(scores: Floats, others: Floats, weights: Floats) -> Floats:
     """Return for each score the share of the `others`' weight that is under it. A tie counts as half."""
     order = np.argsort(others)
-    shares = np.append(0, weights[order].cumsum()) / weights.sum()
-    ranked = others[order]
-    return (shares[ranked.searchsorted(scores, "left")] + shares[ranked.searchsorted(scores, "right")]) / 2
+    ranked, below = others[order], np.append(0, weights[order].cumsum())
+    under, up_to = below[ranked.searchsorted(scores, "left")], below[ranked.searchsorted(scores, "right")]
+    return (under + up_to) / 2 / below[-1]
 
 
 class Ranking(NamedTuple):
@@ -62,7 +62,7 @@ class Ranking(NamedTuple):
     @classmethod
     def of(cls, ours: Floats, theirs: Floats, harmful: Mask, weights: Floats) -> Self:
         areas, variance = np.zeros(2), 0.0
-        for rows, sign in ((harmful, 1), (~harmful, -1)):
+        for rows, sign in ((~harmful, -1), (harmful, 1)):
             # How well each row is placed among those of the other kind. Either kind's mean is the AUROC.
             placed = np.array(
                 [
@@ -71,7 +71,7 @@ class Ranking(NamedTuple):
                 ]
             )
             shares, count = weights[rows] / weights[rows].sum(), rows.sum()
-            areas = placed @ shares
+            areas = np.average(placed, axis=1, weights=weights[rows])
             spread = placed[0] - placed[1] - (areas[0] - areas[1])
             variance += (shares**2 @ spread**2) * count / (count - 1)
         return cls(float(areas[0]), float(areas[1]), float(np.sqrt(variance)))

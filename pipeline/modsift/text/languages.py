@@ -23,6 +23,19 @@ from modsift.text.lexicon import Lexicon
 WordLists = dict[str, list[str]]
 """Each language's commonest words, by its code."""
 _MIN_WORDS, _MIN_SCRIPT_SHARE, _ENOUGH_TOKENS, _MAIN_SHARE = 50, 0.01, 10_000, 0.25
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+"""The built-in model, and those that start from it, read what this encoder does."""
+_TRAINED = (
+    "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb "
+    "nl pl pt ro ru sk sl sq sr sv th tr uk ur vi zh"
+)
+_VARIETIES = "an ary arz bs ext grc hbo in iw lij ltg nn no oc pcm sdh vec wuu yue"
+"""Other codes for those, and the close relatives for which a detector takes their everyday writing."""
+MINILM_LANGUAGES = frozenset(f"{_TRAINED} {_VARIETIES}".split())
+MINILM_SCRIPTS = (
+    *("LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "GEORGIAN", "ARABIC", "HEBREW", "DEVANAGARI", "GUJARATI"),
+    *("THAI", "MYANMAR", "CJK", "HIRAGANA", "KATAKANA", "HANGUL"),
+)
 LATIN = "LATIN"
 _SYLLABIC = {"CJK": 3, "HANGUL": 3, "HIRAGANA": 2, "KATAKANA": 2}
 """For about how many letters of an alphabet one character stands."""

@@ -22,7 +22,7 @@ from modsift.models.encoder_settings import WithEncoder
 from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits
 from modsift.models.settings import NeuralSettings
-from modsift.text.multilingual import SCRIPTS
+from modsift.text.languages import MINILM_SCRIPTS
 from modsift.text.vocabulary import Docs
 
 
@@ -81,7 +81,7 @@ class CompactSettings(Settings):
     raw_text: Literal[True] = True
     pieces: int = Field(190_000, ge=100)
     """The most that the tokeniser keeps."""
-    scripts: list[str] = list(SCRIPTS)
+    scripts: list[str] = list(MINILM_SCRIPTS)
     """Those whose pieces it keeps. These are the scripts of multilingual MiniLM's languages."""
     batch_size: PositiveInt = 48
     epochs: PositiveFloat = 1.25

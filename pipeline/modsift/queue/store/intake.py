@@ -12,17 +12,10 @@ from modsift.queue.records import APPEAL, AUTHOR, TO_LABEL
 from modsift.queue.standing import Text, Texts
 from modsift.queue.store import outbox
 from modsift.queue.store.database import Database
-from modsift.queue.store.history import (
-    action_of,
-    announce,
-    append,
-    carry_reports,
-    reopen,
-    rule_of,
-    standing_of,
-)
+from modsift.queue.store.history import action_of, announce, append, reopen, rule_of, standing_of
 from modsift.queue.store.items import among, row_named
 from modsift.queue.store.precedents import Precedents
+from modsift.queue.store.reports import carry_reports
 from modsift.queue.store.schema import items, versions
 from modsift.queue.store.waves import Waves
 from modsift.text.fingerprints import Fingerprint

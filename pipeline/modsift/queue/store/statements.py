@@ -13,8 +13,9 @@ from sqlalchemy import Connection, Row, select
 
 from modsift.queue.standing import PEOPLE, Appeal, Decider, Ruling, appeals_in, first_decider, rulings
 from modsift.queue.store.database import Database
-from modsift.queue.store.history import UNSCORED, action_of, find_comment
+from modsift.queue.store.history import action_of
 from modsift.queue.store.items import histories
+from modsift.queue.store.reports import UNSCORED, find_comment
 from modsift.queue.store.rules import edition, rules_at
 from modsift.queue.store.schema import rulebooks
 

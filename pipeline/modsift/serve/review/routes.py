@@ -15,15 +15,7 @@ from modsift.queue.records import Item, Learning, NotFoundError, Outcome
 from modsift.queue.store import moderating, schema
 from modsift.queue.store.accounts import Account, Role
 from modsift.queue.store.communities import named
-from modsift.queue.store.history import (
-    Report,
-    Reported,
-    action_of,
-    add_report,
-    author_record,
-    find_comment,
-    scored_text,
-)
+from modsift.queue.store.history import action_of, author_record
 from modsift.queue.store.items import (
     Filter,
     Matches,
@@ -35,6 +27,7 @@ from modsift.queue.store.items import (
     possible_ids,
 )
 from modsift.queue.store.moderating import MAX_COUNTED, Changes, Seen, Tab
+from modsift.queue.store.reports import Report, Reported, add_report, find_comment, scored_text
 from modsift.queue.store.rules import rules_at
 from modsift.queue.store.statements import Statement, statement
 from modsift.serve.protocol import Refusal, Reply, refusing
