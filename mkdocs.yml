@@ -13,8 +13,7 @@ extra_css: [style.css]
 
 nav:
   - Start:
-      - Overview: index.md
-      - start.md
+      - Get started: index.md
       - Tutorial: tutorial.md
   - Make a model:
       - data.md
@@ -26,11 +25,9 @@ nav:
       - serving.md
       - queue.md
       - rules.md
-      - reasons.md
   - Keep it current:
       - retraining.md
       - erasing.md
-      - upgrading.md
   - Reference:
       - Python: python.md
       - hard-text.md
