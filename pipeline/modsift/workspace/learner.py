@@ -193,9 +193,13 @@ class Learner:
             try:
                 self.check()
                 problem = None
-            except (ModsiftError, OSError) as error:
-                if message_of(error) != problem:
-                    log.warning("Retraining waits: %s", problem := message_of(error))
+            except Exception as error:  # whatever it is, learning must go on once it is mended
+                cause = (
+                    message_of(error) if isinstance(error, ModsiftError | OSError) else type(error).__name__
+                )
+                if cause != problem:
+                    log.warning("Retraining waits: %s", cause)
+                problem = cause
             time.sleep(self._pause)
 
     def start(self) -> None:
