@@ -32,7 +32,7 @@ SCORES = {"a kind word": 0.1, "a doubtful word": 0.4, "a sharp word": 0.6, "a ru
 # Only one of the two sites numbers its edits.
 NUMBERS_EDITS = {"forum": False, "games": True}
 ITEMS = select(schema.items).order_by(schema.items.c.seq)
-MESSAGES = select(schema.outbox.c.body).order_by(schema.outbox.c.seq)
+MESSAGES = select(schema.outbox.c.body).filter_by(target=outbox.SITE).order_by(schema.outbox.c.seq)
 communities = st.sampled_from(list(NUMBERS_EDITS))
 ids, moderators, picks = st.sampled_from(["7", "77"]), st.sampled_from("ab"), st.integers(0, 7)
 

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, Field
 
@@ -106,6 +106,10 @@ class Version(BaseModel):
         return named or (None if len(self.harmful) > 1 else self.harmful)
 
 
+Delivery = Literal["delayed", "failed", "delivered", "dismissed"]
+"""What became of a message to the site, once there was trouble with one."""
+
+
 class Event(BaseModel):
     """One entry of an item's history, which only ever grows."""
 
@@ -113,8 +117,13 @@ class Event(BaseModel):
     time: datetime
     by: str
     kind: Literal[
-        "decision", "undo", "skip", "note", "appeal", "suggestion", "edit", "erasure", "report", "precedent"
-    ] = Field(description="`precedent` says that the decision which this comment followed has changed.")
+        "decision", "undo", "skip", "note", "appeal", "suggestion", "edit", "erasure", "report", "precedent",
+        Delivery,
+    ] = Field(
+        description="`precedent` says that the decision which this comment followed has changed. A message "
+        "to the site is `delayed` while it is retried, and has `failed` if it cannot take effect. Either "
+        "ends when one is `delivered`, or a moderator has `dismissed` the notice."
+    )  # fmt: skip
     action: Outcome | None
     labels: list[str] | None
     rule: str | None
@@ -214,7 +223,7 @@ class Item(BaseModel):
             if event.kind in ("decision", "undo", "appeal", "precedent") and event.by != site
             else event
             for event in self.history
-            if event.kind not in ("note", "skip", "report")
+            if event.kind not in ("note", "skip", "report", *get_args(Delivery))
         ]
         decided_by = self.decided_by if self.decided_by in (None, SUGGESTER) else MODERATOR
         hidden = dict.fromkeys(["held_by", "precedent", "wave", "author_record"])

@@ -6,6 +6,7 @@ import json
 import secrets
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import NamedTuple, Self
 
 import requests
@@ -14,7 +15,42 @@ from standardwebhooks import Webhook
 from modsift.core.errors import ModsiftError
 
 SECRET = "MODSIFT_WEBHOOK_SECRET"
-REPLY_SECONDS, MIN_SECRET_BYTES = 10, 24
+PROBLEM = "Modsift-Problem"
+"""The header in which a receiver says why a message has not taken effect."""
+REPLY_SECONDS, MIN_SECRET_BYTES, MAX_PROBLEM = 10, 24, 300
+
+
+class NoEffectError(ModsiftError):
+    """The message has arrived and cannot take effect, however often it is sent."""
+
+
+class RateLimitError(ModsiftError):
+    """The receiver takes no message for some seconds."""
+
+    def __init__(self, message: str, reply: requests.Response) -> None:
+        super().__init__(message)
+        given = reply.headers.get("Retry-After", "").strip()
+        self.seconds = float(given) if given.isdecimal() else 0.0
+
+
+def one_line(words: str) -> str:
+    """Return another program's words as a short line that any database and log takes."""
+    printable = "".join(each if each.isprintable() else " " for each in words[: 2 * MAX_PROBLEM])
+    line = " ".join(printable.split())
+    return line if len(line) <= MAX_PROBLEM else f"{line[: MAX_PROBLEM - 1]}…"
+
+
+def _check(reply: requests.Response) -> None:
+    # A header is read as Latin-1, and a receiver that sends more than ASCII means UTF-8.
+    problem = one_line(reply.headers.get(PROBLEM, "").encode("latin-1").decode(errors="replace"))
+    if reply.status_code // 100 == 2:
+        if problem:
+            raise NoEffectError(problem)
+        return
+    problem = f"The reply had the status {reply.status_code}. {problem}".strip()
+    if reply.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+        raise RateLimitError(problem, reply)
+    raise ModsiftError(problem)
 
 
 class Message(NamedTuple):
@@ -57,8 +93,6 @@ class WebhookSender:
                 allow_redirects=False,
                 stream=True,
             ) as reply:
-                status = reply.status_code
+                _check(reply)
         except requests.RequestException as error:  # its message names the URL, which may hold a token
             raise ModsiftError(f"No reply ({type(error).__name__}).") from None
-        if status // 100 != 2:
-            raise ModsiftError(f"The reply had the status {status}.")

@@ -16,7 +16,7 @@ from modsift.queue.store import precedents
 from modsift.queue.store.database import Database
 from modsift.queue.store.items import CHUNK, Rows, among, chunks, possible_ids
 from modsift.queue.store.moderating import withdraw
-from modsift.queue.store.outbox import DISCOURSE
+from modsift.queue.store.outbox import DISCOURSE, forget_problems
 from modsift.queue.store.schema import events, items, sightings
 from modsift.queue.store.waves import author_key
 from modsift.text.fingerprints import exact_key
@@ -242,6 +242,7 @@ def erase(database: Database, found: Found) -> None:
         for seqs in chunks(sorted(found.items)):
             withdraw(connection, seqs)
             precedents.forget(connection, seqs)
+            forget_problems(connection, [found.items[seq] for seq in seqs])
             connection.execute(update(items).where(_c.seq.in_(seqs)).values(blank))
             connection.execute(update(events).where(events.c.item.in_(seqs)).values(note=None, reporter=None))
         for seq, left in found.replies.items():

@@ -128,7 +128,7 @@ def announce(
         "model": read_versions(connection, [row.version])[row.version].name,
         "model_action": row.model_action or row.action,
     }
-    subject = outbox.subject_of(row.caller_id) if row.editable else row.id
+    subject = outbox.subject_for(row)
     outbox.post(connection, outbox.SITE, subject, kind, data, due)
     # Discourse tells of an edit once it has shown it, so nothing waits there for a reply.
     if event.kind != "edit" and (row.caller_id or "").startswith(f"{outbox.DISCOURSE}:"):
