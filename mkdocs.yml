@@ -21,13 +21,13 @@ nav:
       - no-labels.md
       - decisions.md
   - Use it:
-      - predict.md
-      - serving.md
+      - wordpress.md
+      - platforms.md
       - queue.md
-      - rules.md
-  - Keep it current:
+      - scoring.md
+  - Keep it running:
       - retraining.md
-      - erasing.md
+      - operating.md
   - Reference:
       - Python: python.md
       - hard-text.md

@@ -16,7 +16,12 @@ from modsift.cli import app
 from services import Server, background, environment, run
 
 DOCS = ROOT / "docs"
-OTHER_PAGES = [ROOT / "README.md", *ROOT.glob("benchmarks/*.md"), *ROOT.glob("benchmarks/papers/*.md")]
+OTHER_PAGES = [
+    ROOT / "README.md",
+    *ROOT.glob("benchmarks/*.md"),
+    *ROOT.glob("benchmarks/papers/*.md"),
+    *ROOT.glob("integrations/**/README.md"),
+]
 
 
 def blocks(page, language):
@@ -97,11 +102,24 @@ def test_the_links_that_mkdocs_does_not_check_lead_somewhere():
         links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
         named += [(page.parent / path if path else page, anchor) for path, anchor in links]
     for page in DOCS.glob("*.md"):
-        paths = re.findall(r"`(benchmarks/\S+)`", page.read_text(encoding="utf-8"))
+        paths = re.findall(r"`((?:benchmarks|integrations)/\S+)`", page.read_text(encoding="utf-8"))
         named += [(ROOT / path, "") for path in paths]
     assert len(named) > 50
     assert [path for path, _ in named if not path.exists()] == []
     assert [(path, anchor) for path, anchor in named if anchor and anchor not in anchors(path)] == []
+
+
+def test_every_page_that_the_code_names_exists():
+    sources = [*ROOT.glob("pipeline/modsift/**/*.py"), *ROOT.glob("flows/*.py"), ROOT / "compose.yaml"]
+    sources += [path for path in ROOT.glob("integrations/**/*") if path.is_file()]
+    named = {
+        link
+        for source in sources
+        for link in re.findall(r"\b(docs/[\w-]+\.md)#?([\w-]*)", source.read_text("utf-8", errors="replace"))
+    }
+    assert named
+    assert [path for path, _ in named if not (ROOT / path).exists()] == []
+    assert [(path, anchor) for path, anchor in named if anchor and anchor not in anchors(ROOT / path)] == []
 
 
 def test_the_manual_builds_with_no_broken_link_and_loads_nothing_from_another_host(tmp_path):
