@@ -5,10 +5,12 @@ from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
+import requests
 
 from helpers import removing
 from modsift.queue.store.accounts import add_account
 from modsift.queue.store.database import Database
+from modsift.queue.store.labels import decided_items
 from queues import bearer
 from services import serving
 
@@ -131,3 +133,95 @@ def test_each_community_has_its_own_ids(world):
 def test_a_report_needs_a_key(world):
     assert report(world, bearer("wrong"), id="1", text="a").status_code == 401
     assert world.server.get("/v1/comments/41", headers=SCORING).status_code == 401
+
+
+def put(world, id, text, **fields):
+    url = f"{world.server.url}/v1/comments/{quote(id, '')}"
+    return requests.put(url, json={"text": text, **fields}, headers=world.site, timeout=60)
+
+
+def on_site(world, id, text, action, **fields):
+    body = {"text": text, "action": action, **fields}
+    return world.server.post(f"/v1/comments/{quote(id, '')}/decision", body, headers=world.site)
+
+
+def item(world, reply):
+    return world.server.get(f"/v1/decisions/{reply.json()['decision_id']}", headers=world.moderator).json()
+
+
+def test_one_call_with_the_sites_key_gives_the_action_that_stands_and_its_reasons(world):
+    id, text = "put/1 ü", "<p>Try <b>coinblast</b> &amp; win</p>"
+    first = put(world, id, text, html=True, context="<p>Any tips?</p>", author=7, revision=1)
+    assert (first.json()["action"], first.json()["rule"]) == ("remove", "No spam")
+    assert first.json() == look_up(world, id).json()
+    shown = item(world, first)
+    assert [shown[key].strip() for key in ("text", "parent", "author")] == [
+        "Try coinblast & win",
+        "Any tips?",
+        "7",
+    ]
+    decide(world, first.json()["decision_id"], "allow").raise_for_status()
+    assert put(world, id, text, html=True, revision=1).json()["action"] == "allow"
+    assert put(world, id, "More coinblast for all", revision=2).json()["action"] == "remove"
+    assert put(world, id, text, html=True, revision=1).json()["action"] == "remove"
+
+
+def test_a_comment_that_cannot_be_put_is_refused_with_the_cause(world):
+    url = f"{world.server.url}/v1/comments/1"
+    for headers in ({}, SCORING):
+        assert requests.put(url, json={"text": "hello"}, headers=headers, timeout=60).status_code == 401
+    for reply, status, cause in [
+        (put(world, "x" * 201, "hello"), 400, "200 characters"),
+        (put(world, "long", "a" * 1_000_001), 413, "1,000,000 characters"),
+        (put(world, "long", "a" * 16_000_001), 413, "16,000,000"),
+        (put(world, "far", "hello", community="other"), 404, "does not serve"),
+        (on_site(world, "named", "hello", "allow", rule="No spam"), 400, "Only a removal"),
+        (on_site(world, "named", "hello", "remove", rule="No cats"), 400, "no rule 'No cats'"),
+    ]:
+        assert (reply.status_code, cause in reply.json()["error"]["message"]) == (status, True), reply.text
+
+
+def test_a_decision_on_the_site_closes_the_item_whoever_holds_it_and_can_be_taken_back(world):
+    text = "Quietly selling my old bicycle to whoever asks first"
+    first = put(world, "own", text).json()
+    assert first["action"] == "review"
+    taken = world.server.post("/v1/review/next", {"search": "bicycle"}, headers=world.moderator).json()[
+        "item"
+    ]
+    for _ in range(2):
+        reply = on_site(world, "own", text, "remove", moderator="Editor One", rule="no spam")
+    assert [reply.json()[key] for key in ("action", "decided_by", "rule")] == [
+        "remove",
+        "moderator",
+        "No spam",
+    ]
+    stored = item(world, reply)
+    assert [each["by"] for each in stored["history"] if each["kind"] == "decision"] == ["site/Editor One"]
+    late = {"seen": {taken["decision_id"]: taken["state"]}, "action": "allow"}
+    assert world.server.post("/v1/review/decide", late, headers=world.moderator).status_code == 409
+    assert put(world, "copy", text).json()["decided_by"] == "precedent"
+
+    assert on_site(world, "own", text, "allow").json()["action"] == "allow"
+    assert on_site(world, "own", text, "review").json() == first
+    assert look_up(world, "copy").json()["action"] == "review"
+
+
+def test_a_decision_on_the_site_is_for_the_text_that_the_person_saw(world):
+    put(world, "edited", "A calm first draft")
+    assert on_site(world, "edited", "Then coinblast came up", "allow").json()["action"] == "allow"
+    put(world, "edited", "Now buy coinblast, all of you")
+    # With no revisions, a text that returns counts beside the later one.
+    assert put(world, "edited", "A calm first draft").json()["action"] == "remove"
+    assert on_site(world, "edited", "A calm first draft", "allow").json()["action"] == "allow"
+
+
+def test_old_comments_that_a_person_clears_out_train_and_are_no_sample_of_traffic(tmp_path, database):
+    removing("fast").save(tmp_path / "m")
+    site = bearer(add_account(database, "blog", "site"))
+    with serving("m", tmp_path, f"--queue {database.url} --audit-rate 100%") as server:
+        world = SimpleNamespace(server=server, site=site)
+        put(world, "new", "A comment of today").raise_for_status()
+        for id, text in [("new", "A comment of today"), ("old", "An advert from last year")]:
+            on_site(world, id, text, "remove").raise_for_status()
+    decided = {each.id: (each.harmful, each.feedback, each.audited) for each in decided_items(database, [""])}
+    assert decided == {"new": (True, False, True), "old": (True, False, False)}

@@ -15,6 +15,7 @@ from modsift.core.errors import ModsiftError, needs_extra, require
 from modsift.core.urls import absolute_queue
 from modsift.data.readers.sheet import Reading
 from modsift.serve.settings import ALERT_WEBHOOK, SECRETS, ServeSettings, named_sources
+from modsift.workspace.layout import WEBHOOK_SECRET
 
 _DEFAULTS = ServeSettings()
 FOLDER = Path("modsift-demo")
@@ -97,7 +98,8 @@ def _listening(
     ] = None,
     retention_days: Annotated[float | None, option("N", "Delete the queue's older items.")] = None,
     webhook: Annotated[
-        str | None, option("URL", "Tell it each decision, signed with $MODSIFT_WEBHOOK_SECRET.")
+        str | None,
+        option("URL", "Tell it each decision, signed with $MODSIFT_WEBHOOK_SECRET or start's own."),
     ] = None,
     alert_webhook: Annotated[
         str | None, option("URL", f"Tell it of alerts. Default: ${ALERT_WEBHOOK}, or else --webhook.")
@@ -163,6 +165,13 @@ def _from_inside(path: str | None) -> str | None:
     return str(Path(path).absolute()) if path and path != BUILTIN and Path(path).is_dir() else path
 
 
+def _for_the_site(url: str, key: str | None, secret: str) -> list[str]:
+    if not key:
+        return [f"The webhook's secret is in {WEBHOOK_SECRET.absolute()}."]
+    values = [f"  Address: {url}", f"  Site key: {key}", f"  Webhook secret: {secret}"]
+    return ["", "Give these to your site. The key is not stored:", "", *values]
+
+
 def _start(folder: Path, name: str | None, options: dict[str, Any], is_demo: bool = False) -> None:
     with needs_extra("all", "modsift start"):
         for package in ("dvc", "prefect", "alembic"):
@@ -180,6 +189,7 @@ def _start(folder: Path, name: str | None, options: dict[str, Any], is_demo: boo
     settings = listening.settings
     if settings.rules:
         Rules.read(settings.rules)  # before anything is made
+    connects = settings.webhook and not settings.webhook_secret
     changes = {
         "general": settings.general or BUILTIN,
         "general_is_floor": True,
@@ -189,9 +199,13 @@ def _start(folder: Path, name: str | None, options: dict[str, Any], is_demo: boo
 
     def invite(url: str) -> None:
         key = start.demo_key(community) if is_demo else start.first_key(community)
-        lines = [f"A lost key is replaced with: modsift account reset NAME --queue {shlex.quote(queue_url)}"]
-        if key:
-            lines = ["", "Open this link, which signs you in. Keep it, as it is not stored:", ""]
+        lines = _for_the_site(url, start.site_key(community), start.webhook_secret()) if connects else []
+        if not key:
+            lines += [
+                f"A lost key is replaced with: modsift account reset NAME --queue {shlex.quote(queue_url)}"
+            ]
+        else:
+            lines += ["", "Open this link, which signs you in. Keep it, as it is not stored:", ""]
             lines += [f"  {url}/review#key={key}", ""]
         if is_demo:
             lines.append(
@@ -202,6 +216,8 @@ def _start(folder: Path, name: str | None, options: dict[str, Any], is_demo: boo
 
     with start.started(folder, name, queue and absolute_queue(queue), settings.languages) as community:
         queue_url = absolute_queue(community.queue)
+        if connects:
+            changes["webhook_secret"] = start.webhook_secret()
         settings = settings.model_copy(update=changes | {"queue": queue_url})
         listening._replace(settings=settings).serve(community.sources, invite)
 

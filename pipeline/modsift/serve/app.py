@@ -134,9 +134,10 @@ def create_app(service: Service) -> ASGIApp:
     if service.queue:
         from modsift.serve.review.routes import routes
         from modsift.serve.review.rules import rule_routes
+        from modsift.serve.review.sites import site_routes
 
         app.state.queue = service.queue
-        routers += [routes(service, service.queue), rule_routes(service, service.queue)]
+        routers += [each(service, service.queue) for each in (routes, rule_routes, site_routes)]
     for route in scoring:
         route.describe(app, responses=_ERRORS)
     for router in routers:

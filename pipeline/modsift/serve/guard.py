@@ -21,7 +21,8 @@ from modsift.serve.protocol import JSON, Call, Refusal, Route, read_json
 from modsift.serve.service import Service
 
 _OF_A_MODEL = re.compile(r"(/models/([^/]+))(/.*)", re.DOTALL)
-_OWN_KEYS = ("/v1/review/", "/v1/decisions/", "/v1/reports", "/v1/comments/", batch.PATH)
+_COMMENTS = "/v1/comments/"
+_OWN_KEYS = ("/v1/review/", "/v1/decisions/", "/v1/reports", _COMMENTS, batch.PATH)
 """These ask for an account's key in place of the scoring key, or check the key of each part."""
 
 
@@ -133,7 +134,7 @@ class Guard:
             if call.model is not None:
                 scope["model"] = self._model(call.model, call)
                 scope["root_path"] = f"/models/{call.model}"
-            if scope["method"] == "POST":
+            if scope["method"] == "POST" or (scope["method"] == "PUT" and call.path.startswith(_COMMENTS)):
                 await self._post(call, scope, receive, watched)
             else:
                 scope[ADMITTED] = is_admitted(call, self._key)

@@ -19,8 +19,11 @@ from modsift.serve.service import Service, queue_fields, rule_fields
 MAX_EXPLAINED = 32
 T = TypeVar("T")
 _List = Annotated[list[T], Field(fail_fast=True)]
-_Name = Annotated[str, Field(min_length=1, max_length=MAX_ID)] | StrictInt | None
-_Link = Annotated[str, Field(pattern=r"^https?://", max_length=2000)] | None
+Name = Annotated[str, Field(min_length=1, max_length=MAX_ID)] | StrictInt
+Link = Annotated[str, Field(pattern=r"^https?://", max_length=2000)]
+Revision = Annotated[StrictInt, Field(ge=0, lt=2**63)]
+Trust = Annotated[StrictInt, Field(ge=-(2**31), lt=2**31)]
+Age = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class ScoreRequest(BaseModel):
@@ -37,18 +40,20 @@ class ScoreRequest(BaseModel):
         description="For a model that was trained with them: by each feature's name, a value for each text.",
     )
     explain: bool = False
-    ids: _List[_Name] | None = Field(None, description="For the queue: your own id of each comment.")
-    revisions: _List[Annotated[StrictInt, Field(ge=0, lt=2**63)] | None] | None = Field(
+    ids: _List[Name | None] | None = Field(None, description="For the queue: your own id of each comment.")
+    revisions: _List[Revision | None] | None = Field(
         None, description="For the queue: a number that grows with each edit of a comment, such as its time."
     )
-    authors: _List[_Name] | None = Field(None, description="For the queue and the rules: who wrote each.")
-    trust: _List[Annotated[StrictInt, Field(ge=-(2**31), lt=2**31)] | None] | None = Field(
+    authors: _List[Name | None] | None = Field(
+        None, description="For the queue and the rules: who wrote each."
+    )
+    trust: _List[Trust | None] | None = Field(
         None, description="For the rules: each author's level of trust on your site."
     )
-    account_age_days: _List[Annotated[float, Field(ge=0, allow_inf_nan=False)] | None] | None = Field(
+    account_age_days: _List[Age | None] | None = Field(
         None, description="For the rules: how old each author's account is."
     )
-    urls: _List[_Link] | None = Field(
+    urls: _List[Link | None] | None = Field(
         None, description="For the queue: where a moderator can see each comment."
     )
     do_not_store: bool = Field(

@@ -17,6 +17,7 @@ NO_FILE = "data/.none"
 SCRATCH = Path(".modsift")
 """Checkpoints, locks and the jobs of a worker. DVC does not track it."""
 STARTED = SCRATCH / "start.lock"
+WEBHOOK_SECRET = SCRATCH / "webhook-secret"
 VECTOR_CACHE = SCRATCH / "vectors"
 TRAINING_SECONDS = SCRATCH / "seconds"
 """Training times are kept out of the bundles, which are equal after equal training."""

@@ -1,7 +1,9 @@
 """What `modsift start` makes: a workspace, a queue, a dataset of its decisions and a first live model."""
 
+import base64
 import csv
 import re
+import secrets
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -11,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from modsift.core.builtin import BUILTIN, bundle_path
 from modsift.core.errors import ModsiftError
+from modsift.core.files import atomic
 from modsift.core.settings import check_name
 from modsift.core.urls import SQLITE
 from modsift.queue.arrivals import Comment, arrivals, judge
@@ -23,13 +26,13 @@ from modsift.queue.store.upkeep import latest_arrival
 from modsift.registry.models import ModelRegistry, locate
 from modsift.workspace.datasets import AddOptions, attach_queue, queue_dataset
 from modsift.workspace.editing import editing
-from modsift.workspace.layout import SCRATCH, STARTED
+from modsift.workspace.layout import SCRATCH, STARTED, WEBHOOK_SECRET
 from modsift.workspace.params import Params
 from modsift.workspace.queues import stored_url
 from modsift.workspace.template import TEMPLATE, create, is_workspace
 from modsift.workspace.upgrade import current_params
 
-QUEUE, ADMIN, DEMO = f"{SQLITE}queue.db", "admin", "demo"
+QUEUE, ADMIN, SITE, DEMO = f"{SQLITE}queue.db", "admin", "site", "demo"
 
 
 class Community(NamedTuple):
@@ -96,6 +99,23 @@ def first_key(community: Community) -> str | None:
     """Return the key of a new admin, unless the queue has accounts."""
     with Database(community.queue) as database:
         return None if accounts.list_accounts(database) else accounts.add_account(database, ADMIN, "admin")
+
+
+def webhook_secret() -> str:
+    """Return the workspace's own, which is made once."""
+    if not WEBHOOK_SECRET.exists():
+        with atomic(WEBHOOK_SECRET) as draft:
+            draft.touch(0o600)
+            draft.write_text(f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}\n", "ascii")
+    return WEBHOOK_SECRET.read_text("utf-8").strip()
+
+
+def site_key(community: Community) -> str | None:
+    """Return the key of a new account for the site, unless the queue has one."""
+    with Database(community.queue) as database:
+        if any(each.role == "site" or each.name == SITE for each in accounts.list_accounts(database)):
+            return None
+        return accounts.add_account(database, SITE, "site")
 
 
 def check_demo(folder: Path) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, Row, Select, exists, or_, select, update
 
+from modsift.queue.arrivals import Arrival, Comment
 from modsift.queue.records import APPEAL, ERASER, SUGGESTER, ConflictError, Event, Item, Outcome
 from modsift.queue.standing import Standing
 from modsift.queue.store import precedents
@@ -33,6 +34,7 @@ from modsift.queue.store.items import (
     row_named,
     whole,
 )
+from modsift.queue.store.reports import find_or_admit
 from modsift.queue.store.schema import events, items
 
 SKIP_SECONDS, MAX_COUNTED = 3600, 1000
@@ -256,6 +258,41 @@ def _release_card(connection: Connection, row: Row[Any], moderator: str) -> None
     connection.execute(update(items).where(_on_card(row), _c.held_by == moderator).values(RELEASED))
 
 
+class SiteDecision(NamedTuple):
+    """What a person has done with a comment on the site's own pages."""
+
+    community: str
+    id: str
+    comment: Comment
+    by: str
+    action: str
+    """`review` takes back every decision."""
+    rule: str | None = None
+
+
+def _decide_as_site(connection: Connection, row: Row[Any], decision: SiteDecision) -> None:
+    comment, standing = decision.comment, standing_of(connection, row)
+    outcome: Outcome = "allow" if decision.action == "allow" else "remove"
+    if standing.answer and _says(standing.answer, outcome, None, decision.rule):
+        return
+    if row.text is None and comment.text.strip():
+        kept = {"text": comment.text, "parent": comment.parent, "author": comment.author, "url": comment.url}
+        row = settle(connection, row, **kept)
+    labels = read_versions(connection, [row.version])[row.version].labels_for(outcome, None)
+    event = _step(connection, row, decision.by, "decision", action=outcome, labels=labels, rule=decision.rule)
+    if precedents.speaks_for_wave(row, standing):
+        _decide_wave(connection, _Card(row, standing, event), [row.id], None)
+    precedents.carry_over(connection, row, decision.by)
+
+
+def _undo_as_site(connection: Connection, row: Row[Any], by: str) -> None:
+    while (standing := standing_of(connection, row)).decision:
+        event = _step(connection, row, by, "undo")
+        _undo_wave(connection, _Card(row, standing, event), [row.id])
+        precedents.carry_over(connection, row, by)
+        row = row_named(connection, row.id)
+
+
 @dataclass(frozen=True)
 class Moderation:
     database: Database
@@ -333,6 +370,22 @@ class Moderation:
             if undone and len(seen) == 1:
                 _hold_again(connection, row_named(connection, undone[0].id), Tab(moderator, tab))
         return changes
+
+    def follow_site(self, decision: SiteDecision, unknown: Arrival | None = None) -> None:
+        """It has taken effect already, so no moderator's hold or earlier decision can refuse it."""
+        with self.database.writing() as connection:
+            row = find_or_admit(
+                self.database, connection, decision.community, decision.id, decision.comment.text, unknown
+            )
+            # The person has seen which of its texts the site shows.
+            if others := [each.seq for each in rivals(connection, row)]:
+                connection.execute(update(items).where(_c.seq.in_(others)).values(edited=True))
+            if row.erased:
+                raise ConflictError(_ERASED)
+            if decision.action == "review":
+                _undo_as_site(connection, row, decision.by)
+            else:
+                _decide_as_site(connection, row, decision)
 
     def remark(self, moderator: str, id: str, kind: str, note: str | None) -> Item:
         """Add a note, or skip the item: it is then left to the others for a while."""

@@ -26,7 +26,7 @@ from modsift.queue.store.schema import events, items, versions
 MAX_REPORTS = 200
 """Of one text. Every step reads an item's whole history."""
 CARRIED, UNSCORED = "(edit)", "report"
-"""Who brought a report over from a comment's earlier text, and the `reason` of one known only by a report."""
+"""Who brought a report over from a comment's earlier text, and the `reason` of one never sent to score."""
 _c = items.c
 
 
@@ -115,17 +115,28 @@ def _admit(database: Database, connection: Connection, arrival: Arrival) -> None
     connection.execute(as_row.values(action="allow", editable=True, reason=UNSCORED))
 
 
+def find_or_admit(
+    database: Database,
+    connection: Connection,
+    community: str,
+    id: str,
+    text: str | None,
+    unknown: Arrival | None,
+) -> Row[Any]:
+    """Return a comment's item, locked. `unknown` is the comment as allowed, in case the queue has none."""
+    database.take_turns(connection, [community, *_spellings(id)])
+    try:
+        return find_comment(connection, community, id, text, lock=True)
+    except NotFoundError:
+        if not unknown:
+            raise
+    _admit(database, connection, unknown)
+    return find_comment(connection, community, id, text, lock=True)
+
+
 def add_report(database: Database, by: str, report: Report, unknown: Arrival | None = None) -> Reported:
-    """Count a report. `unknown` is the comment as allowed, in case the queue has none with its id."""
     with database.writing() as connection:
-        database.take_turns(connection, [report.community, *_spellings(report.id)])
-        try:
-            row = find_comment(connection, report.community, report.id, report.text, lock=True)
-        except NotFoundError:
-            if not unknown:
-                raise
-            _admit(database, connection, unknown)
-            row = find_comment(connection, report.community, report.id, report.text, lock=True)
+        row = find_or_admit(database, connection, report.community, report.id, report.text, unknown)
         if row.erased:
             raise ConflictError("This comment was erased.")
         # With the comment's id in it, the hash does not link one person's reports of different comments.

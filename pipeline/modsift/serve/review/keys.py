@@ -61,7 +61,7 @@ Anyone = Annotated[Account, Depends(_signed_in)]
 
 async def _moderator(account: Anyone) -> str:
     if account.role == "site":
-        raise Refusal(403, "This is a site's key, which only reads decisions, appeals and reports.")
+        raise Refusal(403, "This is a site's key, which only names comments by the site's own ids.")
     return account.name
 
 

@@ -1,21 +1,18 @@
-"""The JSON API of the review page, and the routes on which a site passes on reports and appeals."""
+"""The JSON API of the review page."""
 
 from typing import Annotated, Self
 
-from fastapi import APIRouter, Depends, Query, Request
-from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import Connection, select
-from starlette.convertors import PathConvertor, register_url_convertor
 
 from modsift.core.errors import quoted
-from modsift.queue.arrivals import MAX_ID, Arrival, Comment, arrivals
 from modsift.queue.dashboard import Dashboard
-from modsift.queue.records import Item, Learning, NotFoundError, Outcome
+from modsift.queue.records import Item, Learning, Outcome
 from modsift.queue.store import moderating, schema
 from modsift.queue.store.accounts import Account, Role
-from modsift.queue.store.communities import named
-from modsift.queue.store.history import action_of, author_record
+from modsift.queue.store.communities import learning_of, named
+from modsift.queue.store.history import author_record
 from modsift.queue.store.items import (
     Filter,
     Matches,
@@ -27,16 +24,14 @@ from modsift.queue.store.items import (
     possible_ids,
 )
 from modsift.queue.store.moderating import MAX_COUNTED, Changes, Seen, Tab
-from modsift.queue.store.reports import Report, Reported, add_report, find_comment, scored_text
 from modsift.queue.store.rules import rules_at
-from modsift.queue.store.statements import Statement, statement
-from modsift.serve.protocol import Refusal, Reply, refusing
-from modsift.serve.review.keys import Anyone, Moderator, account_or_scorer
+from modsift.serve.protocol import Refusal, Reply
+from modsift.serve.review.keys import Anyone, Moderator
 from modsift.serve.review.queue import ReviewQueue
 from modsift.serve.service import Service
 
 MAX_AT_ONCE = 200
-_Note = Annotated[str, Field(min_length=1, max_length=5000)]
+Note = Annotated[str, Field(min_length=1, max_length=5000)]
 _Ids = Annotated[
     list[str], Field(min_length=1, max_length=MAX_AT_ONCE, description="Decision ids, whatever their state.")
 ]
@@ -45,29 +40,13 @@ _Seen = Annotated[
     Field(min_length=1, max_length=MAX_AT_ONCE, description="By decision id, the `state` that you saw."),
 ]
 _Tab = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{0,64}$", description="Tells your windows apart.")]
-_Name = Annotated[str, Field(min_length=1, max_length=MAX_ID)] | StrictInt
-_Community = Annotated[
-    str | None,
-    Field(
-        pattern=r"^[\w-]*$", max_length=200, description="By default, the one that /v1/score would choose."
-    ),
-]
 
 
-class _AnyId(PathConvertor):
-    """Starlette's `path` has no line breaks, and so takes an id that ends in one for another."""
-
-    regex = "(?s:.+)"
-
-
-register_url_convertor("any", _AnyId())
-
-
-class _Request(BaseModel):
+class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class _Chosen(_Request):
+class _Chosen(Body):
     seen: _Seen | None = None
     ids: _Ids | None = None
 
@@ -88,7 +67,7 @@ class DecideRequest(_Chosen):
         None, description="For a removal, if the model has several harmful labels."
     )
     rule: str | None = Field(None, max_length=100, description="For a removal: the rule that it breaks.")
-    note: _Note | None = None
+    note: Note | None = None
     revise: bool = Field(False, description="With `ids`: replace another moderator's decision.")
 
 
@@ -100,41 +79,23 @@ class NextRequest(Filter):
     tab: _Tab = ""
 
 
-class ReleaseRequest(_Request):
+class ReleaseRequest(Body):
     tab: _Tab = ""
 
 
-class SkipRequest(_Request):
+class SkipRequest(Body):
     id: str
-    note: _Note | None = None
+    note: Note | None = None
 
 
-class NoteRequest(_Request):
+class NoteRequest(Body):
     id: str
-    note: _Note
+    note: Note
 
 
-class AppealRequest(_Request):
-    reason: _Note | None = None
+class AppealRequest(Body):
+    reason: Note | None = None
     text: str | None = Field(None, description="The comment, if the queue did not keep it.")
-
-
-class CommentAppealRequest(AppealRequest):
-    community: _Community = None
-
-
-class ReportRequest(_Request):
-    id: _Name = Field(description="Your own id of the comment.")
-    reporter: _Name = Field(description="Your own id of the user. Only a hash is stored.")
-    reason: _Note | None = Field(None, description="In the user's words. Only moderators see it.")
-    rule: str | None = Field(None, max_length=100, description="The rule that the user picked.")
-    text: str | None = Field(
-        None, description="The comment, exactly as it was scored. The queue keeps none that it allowed."
-    )
-    author: _Name | None = None
-    context: str | None = Field(None, description="The comment that this one answers.")
-    url: str | None = Field(None, pattern=r"^https?://", max_length=2000)
-    community: _Community = None
 
 
 class Search(Filter):
@@ -168,14 +129,14 @@ class Dashboards(BaseModel):
     dashboards: list[Dashboard]
 
 
-def _reply(content: BaseModel) -> Reply:
+def reply(content: BaseModel) -> Reply:
     return Reply(content.model_dump(mode="json"), headers={"Cache-Control": "no-store"})
 
 
 def _changes(changes: Changes) -> Reply:
     if not changes.states:
         raise Refusal(409, next(iter(changes.refused.values())))
-    return _reply(changes)
+    return reply(changes)
 
 
 def _card(queue: ReviewQueue, item: Item) -> Item:
@@ -184,22 +145,15 @@ def _card(queue: ReviewQueue, item: Item) -> Item:
 
 
 def _shown_to(queue: ReviewQueue, account: Account, item: Item) -> Reply:
-    return _reply(item.for_site(account.name) if account.role == "site" else _card(queue, item))
+    return reply(item.for_site(account.name) if account.role == "site" else _card(queue, item))
 
 
-def _learning(queue: ReviewQueue) -> Learning | None:
-    table = schema.communities.c
-    with queue.database.reading() as connection:
-        found = connection.scalar(select(table.learning).where(table.name == queue.endpoints[0].community))
-    return Learning.model_validate(found) if found else None
-
-
-def _rule_names(connection: Connection, community: str) -> list[str]:
+def rule_names(connection: Connection, community: str) -> list[str]:
     """Return the rules that a comment can break."""
     return [rule.name for rule in rules_at(connection, community).rules if rule.action != "allow"]
 
 
-def _spelled(rule: str, names: list[str]) -> str:
+def spelled(rule: str, names: list[str]) -> str:
     for name in names:
         if name.casefold() == rule.strip().casefold():
             return name
@@ -221,83 +175,8 @@ def _broken_rule(queue: ReviewQueue, request: DecideRequest) -> str | None:
         for community in sorted({row.community for row in rows}):
             own = [row for row in rows if row.community == community]
             named = [row.rule for row in own if row.action != "allow"] + [row.decided_rule for row in own]
-            rule = _spelled(rule, [*_rule_names(connection, community), *filter(None, named)])
+            rule = spelled(rule, [*rule_names(connection, community), *filter(None, named)])
     return rule
-
-
-def _community(service: Service, call: Request, given: str | None) -> str:
-    """Sites that share a queue have the same ids, so no other community is tried."""
-    return service.choose(call.scope.get("model")).community if given is None else given
-
-
-def _report(queue: ReviewQueue, community: str, request: ReportRequest) -> Report:
-    rule = request.rule
-    if rule is not None:
-        with queue.database.reading() as connection:
-            rule = _spelled(rule, _rule_names(connection, community))
-    author = None if request.author is None else str(request.author)
-    details = {"author": author, "parent": request.context, "url": request.url}
-    return Report(
-        community, str(request.id), str(request.reporter), request.reason, rule, request.text, details
-    )
-
-
-async def _scored(service: Service, report: Report, missing: NotFoundError) -> Arrival:
-    """Score a comment that the queue first hears of in a report. It is no part of the audit sample."""
-    endpoint = next((each for each in service.endpoints.values() if each.community == report.community), None)
-    if not endpoint:
-        raise Refusal(404, f"{missing} This server does not serve that community.")
-    if not (report.text and report.text.strip()):
-        raise Refusal(404, f"{missing} To queue it all the same, send its `text`.")
-    served, comment = endpoint.acting(), Comment(report.text, report.id)
-    (verdict,) = await service.judge(served, [comment])
-    return arrivals(
-        report.community, served.version, [comment], [verdict._replace(action="allow", rule=None)]
-    )[0]
-
-
-def _add_site_routes(router: APIRouter, service: Service, queue: ReviewQueue) -> None:
-    """These name a comment by the site's own id."""
-    database, sender = queue.database, Depends(account_or_scorer(service.settings.api_key))
-
-    @router.post("/v1/reports", response_model=Reported)
-    async def report(by: Annotated[str, sender], call: Request, request: ReportRequest) -> Reply:
-        """Pass on a user's report. It brings the comment to a moderator, and never hides it."""
-        service.check_texts([request.text or ""], "text")
-        service.check_texts([request.context or ""], "context")
-        with refusing():
-            report = await run_in_threadpool(
-                _report, queue, _community(service, call, request.community), request
-            )
-            try:
-                return _reply(await run_in_threadpool(add_report, database, by, report))
-            except NotFoundError as missing:
-                arrival = await _scored(service, report, missing)
-            return _reply(await run_in_threadpool(add_report, database, by, report, arrival))
-
-    @router.get("/v1/comments/{id:any}", response_model=Statement)
-    def comment(_: Anyone, call: Request, id: str, community: Annotated[_Community, Query()] = None) -> Reply:
-        """The action that stands, and a statement of reasons that is fit to show the author."""
-        return _reply(statement(database, _community(service, call, community), id))
-
-    @router.post("/v1/comments/{id:any}/appeal", response_model=Statement)
-    def appeal_comment(
-        account: Anyone,
-        call: Request,
-        id: str,
-        request: CommentAppealRequest = CommentAppealRequest(),  # noqa: B008
-    ) -> Reply:
-        """Reopen a comment that is removed or held, ahead of all others."""
-        service.check_texts([request.text or ""], "text")
-        community = _community(service, call, request.community)
-        with database.reading() as connection:
-            row = find_comment(connection, community, id, request.text)
-        if action_of(row) == "allow":
-            raise Refusal(409, "This comment is allowed, so there is nothing to appeal.")
-        queue.moderation.appeal(
-            account.name, row.id, request.reason, request.text and scored_text(row, id, request.text)
-        )
-        return _reply(statement(database, community, id, request.text))
 
 
 def routes(service: Service, queue: ReviewQueue) -> APIRouter:
@@ -309,13 +188,14 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
         labels = dict.fromkeys(
             label for each in queue.endpoints for label in each.live.current.version.harmful
         )
-        return _reply(
+        learning = learning_of(database, queue.endpoints[0].community)
+        return reply(
             Me(
                 name=account.name,
                 role=account.role,
                 communities=named(database),
                 labels=list(labels),
-                learning=_learning(queue),
+                learning=Learning.model_validate(learning) if learning else None,
             )
         )
 
@@ -323,7 +203,7 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
     def next_item(name: Moderator, request: NextRequest = NextRequest()) -> Reply:  # noqa: B008 (never changed)
         """Take the most urgent item that nobody holds. It is yours for ten minutes, or until the next."""
         item, waiting = moderating.take_next(database, Tab(name, request.tab), request)
-        return _reply(Next(item=item and _card(queue, queue.explained(item)), waiting=waiting))
+        return reply(Next(item=item and _card(queue, queue.explained(item)), waiting=waiting))
 
     @router.post("/v1/review/release", status_code=204)
     def release(name: Moderator, request: ReleaseRequest = ReleaseRequest()) -> None:  # noqa: B008
@@ -335,14 +215,14 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
         """Search and filter. Of waiting items the most urgent come first, and of others the latest."""
         found = find_items(database, listing.state, listing, listing.limit, listing.offset)
         is_all = not listing.offset and len(found) < listing.limit
-        return _reply(
+        return reply(
             Items(items=found, total=len(found) if is_all else count_items(database, listing.state, listing))
         )
 
     @router.get("/v1/review/matches", response_model=Matches)
     def matches(_: Moderator, search: Annotated[Search, Query()]) -> Reply:
         """Every match of a search, to be decided as it is now."""
-        return _reply(find_matches(database, search.state, search))
+        return reply(find_matches(database, search.state, search))
 
     @router.post("/v1/review/decide", response_model=Changes)
     def decide(name: Moderator, request: DecideRequest) -> Reply:
@@ -362,17 +242,17 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
     @router.post("/v1/review/skip", response_model=Item)
     def skip(name: Moderator, request: SkipRequest) -> Reply:
         """Leave an item to the other moderators for an hour."""
-        return _reply(moderation.remark(name, request.id, "skip", request.note))
+        return reply(moderation.remark(name, request.id, "skip", request.note))
 
     @router.post("/v1/review/note", response_model=Item)
     def note(name: Moderator, request: NoteRequest) -> Reply:
         """Add a note to an item's history."""
-        return _reply(_card(queue, moderation.remark(name, request.id, "note", request.note)))
+        return reply(_card(queue, moderation.remark(name, request.id, "note", request.note)))
 
     @router.get("/v1/review/dashboard", response_model=Dashboards)
     def dashboard(_: Moderator) -> Reply:
         """How each live model does."""
-        return _reply(Dashboards(dashboards=queue.monitor.dashboards()))
+        return reply(Dashboards(dashboards=queue.monitor.dashboards()))
 
     @router.get("/v1/decisions/{decision_id}", response_model=Item)
     def decision(account: Anyone, decision_id: str) -> Reply:
@@ -386,5 +266,4 @@ def routes(service: Service, queue: ReviewQueue) -> APIRouter:
         item = moderation.appeal(account.name, decision_id, request.reason, request.text)
         return _shown_to(queue, account, item)
 
-    _add_site_routes(router, service, queue)
     return router

@@ -31,6 +31,7 @@ from modsift.rules.book import Author, Rule, RuleBook, Rules
 from modsift.serve.protocol import Refusal, Reply
 from modsift.serve.review.keys import Admin, Moderator
 from modsift.serve.review.queue import ReviewQueue, ready
+from modsift.serve.review.routes import reply
 from modsift.serve.service import Service
 
 PREVIEW_SECONDS, PREVIEW_COMMENTS = 5, 100_000
@@ -287,10 +288,6 @@ class Replay:
         )
 
 
-def _reply(content: BaseModel) -> Reply:
-    return Reply(content.model_dump(mode="json"), headers={"Cache-Control": "no-store"})
-
-
 def rule_routes(service: Service, queue: ReviewQueue) -> APIRouter:
     router, database = APIRouter(tags=["rules"]), queue.database
     previewing = threading.Lock()  # a preview takes its time from the replies
@@ -307,7 +304,7 @@ def rule_routes(service: Service, queue: ReviewQueue) -> APIRouter:
 
     def book(community: str, edition: Edition, is_in_force: bool = True) -> Reply:
         own = (each.problems for each in queue.rules if is_in_force and each.endpoint.community == community)
-        return _reply(
+        return reply(
             Book(
                 community=community,
                 version=edition.version,
@@ -338,7 +335,7 @@ def rule_routes(service: Service, queue: ReviewQueue) -> APIRouter:
                 edition = store.in_force(connection, community)
                 rules = [(rule.name, rule.text) for rule in edition.rules.rules if rule.action != "allow"]
                 found[community] = Choices(rules=rules, renames=dict(edition.renames))
-        return _reply(AllChoices(communities=found))
+        return reply(AllChoices(communities=found))
 
     @router.get("/v1/review/rules/history", response_model=History)
     def rule_history(
@@ -352,7 +349,7 @@ def rule_routes(service: Service, queue: ReviewQueue) -> APIRouter:
             Entry.model_validate(new._asdict() | {"changes": store.changes_between(old, new)})
             for new, old in zip(found[:_HISTORY], [*found[1:], Edition()], strict=False)
         ]
-        return _reply(History(versions=entries, more=len(found) > _HISTORY))
+        return reply(History(versions=entries, more=len(found) > _HISTORY))
 
     @router.post("/v1/review/rules/preview", response_model=Preview)
     def preview_rules(_: Admin, proposal: Proposal) -> Reply:
@@ -364,7 +361,7 @@ def rule_routes(service: Service, queue: ReviewQueue) -> APIRouter:
             old, new, proposed = _proposed(database, community, proposal)
             own = (each for each in queue.endpoints if each.community == community)
             model = next(own, service.choose(None)).live.current.model
-            return _reply(Replay(database, model, ready(old)[0], proposed).preview(community, old, new))
+            return reply(Replay(database, model, ready(old)[0], proposed).preview(community, old, new))
         finally:
             previewing.release()
 
