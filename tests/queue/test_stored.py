@@ -73,7 +73,7 @@ def test_stored_decisions_become_precedents(new_queue):
 
 
 def restore_format_1(database, tables):
-    with database._connected() as connection:
+    with database.connected() as connection:
         with Operations.context(MigrationContext.configure(connection)):
             format_1.upgrade()
         connection.execute(text(f"CREATE TABLE {VERSION_TABLE} (version_num varchar(32) PRIMARY KEY)"))

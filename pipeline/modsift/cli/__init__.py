@@ -10,7 +10,19 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli import check, dataset, model, pipeline, policy, predict, registry, retrain, review, serve
+from modsift.cli import (
+    backup,
+    check,
+    dataset,
+    model,
+    pipeline,
+    policy,
+    predict,
+    registry,
+    retrain,
+    review,
+    serve,
+)
 from modsift.core.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError, message_of
 from modsift.version import __version__
 
@@ -39,6 +51,8 @@ app.command()(retrain.retrain)
 app.command()(retrain.schedule)
 app.command()(retrain.rescore)
 app.add_typer(registry.app, name="registry")
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.command()(pipeline.upgrade)
 # An older dvc.yaml passes an option, and should hear of `modsift upgrade` all the same.
 _LENIENT = {"ignore_unknown_options": True, "allow_extra_args": True}

@@ -56,6 +56,13 @@ def create(folder: Path, sample: bool) -> None:
     _start_git(folder, [*copied, *written, *_APPENDED])
 
 
+def revive(folder: Path) -> None:
+    """Give a copy of a workspace's files what is particular to a place: its link and its repository."""
+    link_code(folder)
+    tracked = [*managed_files(), *_COPIED, *_APPENDED, str(PARAMS), str(PLAN)]
+    _start_git(folder, [name for name in tracked if (folder / name).is_file()])
+
+
 def new_document() -> CommentedMap:
     document = CommentedMap(version=PARAMS_VERSION)
     document.yaml_set_start_comment(

@@ -25,7 +25,7 @@ from modsift.queue.store.schema import CONVERSIONS, storable_json
 
 VERSION_TABLE = "modsift_format"
 WAIT_SECONDS, _ROWS, _LOCKS = 5, 500, 64
-_MIGRATING = threading.Lock()
+_MIGRATING = threading.RLock()
 """Alembic keeps its context in a module."""
 _LASTING = ("password", "denied", "does not exist", "not a database", "malformed")
 """Words of the errors that waiting does not cure."""
@@ -123,7 +123,8 @@ class Database:
             self._writer.release()
 
     @contextmanager
-    def _connected(self) -> Iterator[Connection]:
+    def connected(self) -> Iterator[Connection]:
+        """Yield a connection to the tables as they are, in whatever format."""
         self._check_file()
         try:
             with self._engine.connect() as connection:
@@ -137,25 +138,32 @@ class Database:
                 raise ModsiftError(f"Cannot open the queue {self.url} ({cause}). {advice}.") from None
             raise UnavailableError(f"The queue {self.url} is unavailable ({cause}).") from None
 
+    def format_of(self, connection: Connection) -> str | None:
+        """Return the format of the tables, or None if they may yet be made."""
+        options = {"version_table": VERSION_TABLE}
+        found = MigrationContext.configure(connection, opts=options).get_current_revision()
+        if found is None and not self._create:
+            raise ModsiftError(f"{self.url} holds no queue. `modsift serve --queue` makes one.")
+        if found not in (None, *_formats()):
+            raise ModsiftError(f"{self.url} has queue format {found}. Upgrade modsift.")
+        return found
+
+    def upgrade(self, connection: Connection, format: str | None = None) -> None:
+        """Bring the tables to a format, by default today's. The caller commits."""
+        config = _alembic_config()
+        config.attributes = {"version_table": VERSION_TABLE, "connection": connection}
+        with _MIGRATING:
+            # Two servers may start at once.
+            connection.exec_driver_sql(
+                "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(hashtext('modsift'))"
+            )
+            command.upgrade(config, format or "head")
+
     def migrate(self) -> None:
         """Bring the tables to today's format, in one transaction."""
-        config, known = _alembic_config(), _formats()
-        with _MIGRATING, self._connected() as connection:
-            options = {"version_table": VERSION_TABLE}
-            found = MigrationContext.configure(connection, opts=options).get_current_revision()
-            if found is None and not self._create:
-                raise ModsiftError(f"{self.url} holds no queue. `modsift serve --queue` makes one.")
-            if found not in (None, *known):
-                raise ModsiftError(f"{self.url} has queue format {found}. Upgrade modsift.")
-            if found != known[0]:
-                # Two servers may start at once.
-                connection.exec_driver_sql(
-                    "BEGIN IMMEDIATE"
-                    if self.is_sqlite
-                    else "SELECT pg_advisory_xact_lock(hashtext('modsift'))"
-                )
-                config.attributes = options | {"connection": connection}
-                command.upgrade(config, "head")
+        with _MIGRATING, self.connected() as connection:
+            if self.format_of(connection) != _formats()[0]:
+                self.upgrade(connection)
                 connection.commit()
         self._ready = True
 
@@ -163,7 +171,7 @@ class Database:
     def reading(self) -> Iterator[Connection]:
         if not self._ready:
             self.migrate()
-        with self._connected() as connection:
+        with self.connected() as connection:
             yield connection
 
     @contextmanager
