@@ -37,6 +37,23 @@ def test_one_pass_and_one_copy_of_the_encoder_give_the_vectors_and_the_scores(tm
     assert passes == [["you are a complete idiot", "thanks!"]]
 
 
+@pytest.mark.parametrize("family", ["frozen", "linear"])
+def test_a_bundle_holds_no_word_or_piece_of_one_that_only_one_comment_has(family, tmp_path):
+    secret = "my quixwyzzle lives at 48213 quixwyzzle lane, zqvork zqvork zqvork"
+    texts = [secret, "the fjumbrel is fine", "a fjumbrel again", *ENGLISH["text"][:60]]
+    rows = {"text": texts, "label": ["rude", "ok", "ok", *ENGLISH["label"][:60]]}
+    rows["split"] = ["train"] * 43 + ["validation", "test"] * 10
+    modsift.train(rows, positive="rude", split="split", model=family).save(tmp_path / "model")
+    stored = "".join(each.read_text() for each in (tmp_path / "model").glob("*.json"))
+    assert "fjumbrel" in stored
+    assert not [piece for piece in ("quixw", "wyzz", "48213", "zqv") if piece in stored]
+
+
+def test_comments_that_share_no_word_still_train():
+    rows = {"text": [chr(0x4E00 + n) for n in range(12)], "label": ["ok", "rude"] * 6}
+    assert np.isfinite(modsift.train(rows, positive="rude").predict_proba(["thanks", "一"])).all()
+
+
 @pytest.fixture(scope="module")
 def _remembering(tmp_path_factory):
     """Each text of the sample is encoded once."""

@@ -122,3 +122,9 @@ def test_a_stored_bundle_corrects_typos_and_drops_names_as_it_did():
     expected = json.loads((folder / "expected.json").read_text("utf-8"))["fast-typos"]["misspelt"]
     scores = modsift.load(folder / "fast-typos").predict_proba(list(expected))[:, 1]
     assert scores == pytest.approx(list(expected.values()), abs=1e-5)
+
+
+def test_a_lexicon_keeps_no_word_or_pair_that_one_text_repeats():
+    lexicon = Lexicon.fit(["old mill old mill lane lane", "", "mill old town", "the old town"], True)
+    assert lexicon.counts == {"old": 4, "mill": 3, "town": 2}
+    assert lexicon.following == {"mill": {"old": 2}, "old": {"town": 2}}

@@ -1,15 +1,13 @@
 """The words of the training text, by which respellings are undone, typos corrected and names told.
 
 The kernel does the reading. It is imported only when a lexicon is made, since it loads Numba.
-
-
-The kernel does the reading. It is imported only when a lexicon is made, since it loads Numba.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from functools import lru_cache
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Self
 
@@ -21,6 +19,7 @@ from modsift.core.files import read_json, write_json
 
 FILE = "lexicon.json"
 MAX_WORDS, MAX_PAIRS, MIN_COUNT = 100_000, 100_000, 2
+"""A word or a pair is kept only if MIN_COUNT texts have it: a bundle outlives a comment that is erased."""
 _MIN_RIVAL = 10
 _IRREGULAR = re.compile(r"[\d$€£¢*_!|¡@]|(.)\1\1|[a-z][^a-z']|[^a-z'][a-z]")
 Following = dict[str, dict[str, int]]
@@ -40,10 +39,13 @@ class Lexicon:
     @classmethod
     def fit(cls, texts: Sequence[str], correct_typos: bool = False) -> Self:
         """Leave out respellings, unless they rival their plain word, as 'hmmm' may. No label is read."""
-        seen, blank = Counter[str](), cls({})
+        seen, holding, blank = Counter[str](), Counter[str](), cls({})
         for batch in batches(texts):
-            seen.update(blank.kernel.as_written(texts[batch]).words())
-        recurring = [word for word, count in seen.items() if count >= MIN_COUNT]
+            scan = blank.kernel.as_written(texts[batch])
+            words = scan.words()
+            seen.update(words)
+            holding.update(chain.from_iterable(set(words[a:b]) for a, b in pairwise(scan.firsts.tolist())))
+        recurring = [word for word, count in holding.items() if count >= MIN_COUNT]
         commonest = sorted(recurring, key=lambda word: (-seen[word], word))[:MAX_WORDS]
         counts = {word: seen[word] for word in commonest if not word.startswith("@")}
         regular = cls({word: count for word, count in counts.items() if not _IRREGULAR.search(word)})
@@ -55,15 +57,21 @@ class Lexicon:
         return cls(counts, lexicon._count_pairs(texts)) if correct_typos else lexicon
 
     def _count_pairs(self, texts: Sequence[str]) -> Following:
-        words, seen = ["", *self.counts], [np.empty(0, dtype=np.intp)]
+        words = ["", *self.counts]
+        seen, held = [np.empty(0, dtype=np.intp)], [np.empty(0, dtype=np.intp)]
         for batch in batches(texts):
             scan = self.kernel.as_written(texts[batch])
             # A 0 parts one text from the next.
             numbers = np.insert(scan.found()["word"].astype(np.intp), scan.firsts, 0)
             firsts, seconds = numbers[:-1], numbers[1:]
-            seen.append((firsts * len(words) + seconds)[(firsts > 0) & (seconds > 0)])
+            known = (firsts > 0) & (seconds > 0)
+            seen.append((firsts * len(words) + seconds)[known])
+            rows = np.repeat(np.arange(len(scan.lengths)), np.diff(scan.firsts) + 1)[known]
+            held.append(np.unique(rows * len(words) ** 2 + seen[-1]) % len(words) ** 2)
         pairs, counts = np.unique(np.concatenate(seen), return_counts=True)
-        kept = np.argsort(-counts, kind="stable")[: min(MAX_PAIRS, int((counts >= MIN_COUNT).sum()))]
+        recurs = np.unique(np.concatenate(held), return_counts=True)[1] >= MIN_COUNT
+        pairs, counts = pairs[recurs], counts[recurs]
+        kept = np.argsort(-counts, kind="stable")[:MAX_PAIRS]
         following: Following = defaultdict(dict)
         for pair, count in zip(pairs[kept].tolist(), counts[kept].tolist(), strict=True):
             first, second = divmod(pair, len(words))

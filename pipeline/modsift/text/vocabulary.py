@@ -64,9 +64,9 @@ class Vocabulary:
         return cls.frequent(Counter(chain.from_iterable(map(set, docs))), min_count)
 
     @classmethod
-    def frequent(cls, counts: Counter[str], min_count: int) -> Self:
+    def frequent(cls, counts: Counter[str], min_count: int, may_be_empty: bool = False) -> Self:
         kept = [token for token, count in counts.items() if count >= min_count]
-        if not kept:
+        if not (kept or may_be_empty):
             raise ModsiftError(
                 f"No token occurs in {min_count} or more training texts. "
                 "Add rows, or lower min_count in params.yaml."

@@ -282,5 +282,5 @@ def erase(
         *(f"Deleted {files:,} files from {store}." for store, files in deleted.items()),
         f"Deleted the outputs of {names}. Next: modsift run, and commit params.yaml and dvc.lock.",
         "Left to you: the source itself, sheets, scored files and others of your own, other clones, and the "
-        "registry, whose versions keep the words and pairs of words that they learned.",
+        "registry, whose versions keep words that several comments had. An older modsift kept rarer ones.",
     ]

@@ -41,7 +41,8 @@ from modsift.models.scores import from_logits, log_odds
 from modsift.models.settings import AUTO, NeuralSettings
 from modsift.text.lexicon import Lexicon, Lookalikes
 
-TERMS = TermSettings(features="bow", min_count=1)
+TERMS = TermSettings(features="bow", min_count=2)
+"""A term of one comment alone is not stored, since a bundle outlives a comment that is erased."""
 _TOKEN = regex.compile(r"\w+|[^\w\s]")
 _OF_A_WORKSPACE = regex.compile(r"models/[^/]+/[^/]+")
 

@@ -37,8 +37,8 @@ _CHANGES = {"terms": (4, 4), "vectors": (4, 4), "form": (10,), "prior": (12,)}
 """Each setting is multiplied by these in turn, for as long as that helps, and else divided by the first."""
 _BORROWED = (0.1, 0.5)
 _SHARES, _MIN_ROWS = (1 / 8, 1 / 4, 1 / 2), 8
-_MANY_ROWS = 1000
-"""From here on, a term that occurs in only one row adds more size than sense."""
+_MANY_ROWS, _AMONG_FEW = 1000, 2 / 3
+"""Among fewer rows, few of a text's terms recur and each of those looms large, so their variance is cut."""
 
 
 class Mix(NamedTuple):
@@ -85,8 +85,10 @@ class Problem:
             columns = kinds == name
             scale[columns] = np.sqrt(getattr(mix, name) / columns.sum()) / spread[columns]
         holding = np.bincount(inputs.counts.indices, minlength=inputs.counts.shape[1])
-        idf, stretch = smooth_idf(holding, len(at)) * (holding > 0), np.float32(np.sqrt(mix.terms))
-        (used,) = holding.nonzero()
+        recurs = holding >= TERMS.min_count
+        variance = mix.terms * (_AMONG_FEW if len(self.rows.targets) < _MANY_ROWS else 1)
+        idf, stretch = smooth_idf(holding, len(at)) * recurs, np.float32(np.sqrt(variance))
+        (used,) = recurs.nonzero()
         centred, counted = inputs.dense - mean, np.where(self.rows.known[at], weights[:, None], 0.0)
         expected = np.zeros((len(mean), len(self.space.decided)), dtype=np.float32)
         if self.offsets:
@@ -202,8 +204,7 @@ def _without_head(settings: Settings, data: TrainingData, rows: Labelled) -> Cla
     encoder, reader = frozen_encoder(*settings.hub_models()), Reader.like(data.tokeniser)
     if BUILTIN in settings.own_files():
         reader = replace(reader, english=english_lexicon(data.tokeniser))
-    kept = TERMS.model_copy(update={"min_count": 2 if len(rows.texts) >= _MANY_ROWS else 1})
-    terms = Terms.fit(tokens(reader, list(rows.texts)), kept)
+    terms = Terms.fit(tokens(reader, list(rows.texts)), TERMS, may_be_empty=True)
     theirs = data.prior.classifier if data.prior else None
     if isinstance(theirs, Classifier) and not theirs.head and _same(theirs.encoder, encoder):
         return Classifier(data.space, reader, encoder, network=theirs.network, terms=terms)

@@ -76,14 +76,14 @@ class Features:
     arrays: Arrays
 
     @classmethod
-    def fit(cls, docs: Docs, settings: Settings) -> Self:
+    def fit(cls, docs: Docs, settings: Settings, may_be_empty: bool = False) -> Self:
         features = cls(settings, {}, {})
         for kind in ("words", "characters") if settings.char_ngrams > 1 else ("words",):
             texts: Counter[str] = Counter()
             for chunk in _chunks(docs, _TEXTS_PER_COUNT):
                 counts, terms = _count_all(kind, chunk, settings)
                 texts.update(dict(zip(terms.tokens, np.bincount(counts.indices).tolist(), strict=True)))
-            kept = Vocabulary.frequent(texts, settings.min_count)
+            kept = Vocabulary.frequent(texts, settings.min_count, may_be_empty)
             holding = np.array([texts[term] for term in kept.tokens])
             features.vocabularies[kind] = kept
             features.arrays[f"idf_{kind}"] = smooth_idf(holding, len(docs))
