@@ -14,6 +14,7 @@ from modsift.cli import (
     backup,
     check,
     dataset,
+    discord,
     model,
     pipeline,
     policy,
@@ -40,6 +41,7 @@ app.command()(pipeline.report)
 app.command()(predict.predict)
 app.command()(serve.serve)
 app.command()(serve.match_thresholds)
+app.command()(discord.discord)
 app.add_typer(review.app, name="account")
 app.command()(serve.demo)
 app.command("import")(model.import_)
