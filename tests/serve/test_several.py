@@ -1,28 +1,28 @@
 """Several models in one server, and the platforms that call it. `--postgresql` runs the same tests there.
 
-Coral and Discourse themselves are not run. The requests are replays of those that they document.
+Coral and Discourse themselves are not run. Coral's requests are replays, and Discourse has a stand-in.
 """
 
 import hmac
 import json
 from types import SimpleNamespace
-from urllib.parse import parse_qsl
 
 import openai
 import pytest
 
+from discourse_forum import FOR_ALL, FOR_BOT, SECRET, Forum
 from helpers import removing, trained
 from modsift.queue.store.accounts import add_account
 from modsift.queue.store.database import Database
 from queues import bearer
-from services import Receiver, perspective, serving, until
+from services import perspective, serving, until
 
 RUDE, SPAM, FINE, UNREADABLE = "the idiot fool", "a discount coupon, subscribe", "a new photo", "谢谢你的照片"
 KEY, MODELS = bearer("open-sesame"), {"news": ("fast", "binary"), "games": ("linear", "multilabel")}
 SECRETS = {
     "MODSIFT_CORAL_SECRET": "coral",
-    "MODSIFT_DISCOURSE_SECRET": "discourse",
-    "MODSIFT_DISCOURSE_API_KEY": "forum-key",
+    "MODSIFT_DISCOURSE_SECRET": SECRET,
+    "MODSIFT_DISCOURSE_API_KEY": FOR_BOT,
 }
 
 
@@ -36,7 +36,7 @@ def world(tmp_path_factory, new_queue):
     folder, url = tmp_path_factory.mktemp("served"), new_queue()
     for name, model in MODELS.items():
         removing(*model).save(folder / name)
-    with Database(url, create=True) as database, Receiver() as forum:
+    with Database(url, create=True) as database, Forum() as forum:
         options = f"games=games --general games --attribute INSULT=rude --queue {url} --audit-rate 0"
         options += f" --api-key open-sesame --discourse {forum.url}/"
         with serving("news=news", folder, options, **SECRETS) as server:
@@ -151,74 +151,65 @@ def test_corals_phase_withholds_rejects_or_has_no_opinion(world):
     assert [coral(world.server, RUDE, secrets=each).status_code for each in ([], ["old"])] == [401, 401]
 
 
-def discourse(server, id, raw, prefix="", event="post_created", secret="discourse", **fields):
-    post = {
-        "id": id,
-        "raw": raw,
-        "username": "member",
-        "user_id": 5,
-        "post_type": 1,
-        "post_number": 2,
-    } | fields
-    body = json.dumps({"post": post} if id else {"ping": "OK"}).encode()
-    headers = {"X-Discourse-Event": event, "X-Discourse-Event-Signature": signature(secret, body)}
-    return server.post(f"{prefix}/v1/discourse", data=body, headers=headers)
-
-
-def calls(forum, *statuses):
-    assert {(each.headers["Api-Key"], each.headers["Api-Username"]) for each in forum.requests} <= {
-        ("forum-key", "system")
-    }
-    return [
-        (each.path, dict(parse_qsl(each.body.decode()))) for each in forum.requests if each.status in statuses
-    ]
-
-
-def flag(id, kind, **fields):
-    return "/post_actions.json", {"id": str(id), "post_action_type_id": str(kind), **fields}
-
-
 def test_discourse_hides_what_the_model_or_a_moderator_removes(world):
     server, forum = world.server, world.forum
 
-    def decide(reply, action):
-        assert server.post(
-            "/v1/review/decide", {"ids": [reply["decision_id"]], "action": action}, headers=world.one
-        ).ok
+    def step(name, reply, **fields):
+        body = {"ids": [reply["decision_id"]], **fields}
+        assert server.post(f"/v1/review/{name}", body, headers=world.one).ok
 
-    assert discourse(server, 1, RUDE, secret="wrong").status_code == 401
-    assert discourse(server, None, "", event="ping").ok
+    spam, held = forum.write(SPAM), forum.write(UNREADABLE)
+    assert forum.tell(server, spam, secret="wrong").status_code == 401
+    assert forum.tell(server, None, event="ping").ok
     for ignored in ({"event": "post_destroyed"}, {"topic_archetype": "private_message"}, {"post_type": 4}):
-        assert discourse(server, 1, SPAM, "/models/games", **ignored).json() == {"action": None}
+        assert forum.tell(server, spam, "/models/games", **ignored).json() == {"action": None}
 
-    forum.status, forum.reply = 403, b'{"errors": ["Not permitted."], "error_type": "invalid_access"}'
-    spam = discourse(server, 2, SPAM, "/models/games").json()
-    until(lambda: calls(forum, 403), 60)
-    forum.status = 200
-    until(lambda: calls(forum, 200), 60)
-    held = discourse(server, 3, UNREADABLE).json()
-    assert (spam["action"], held["action"]) == ("remove", "review")
-    assert stored(world, "discourse:3")[0]["url"] == f"{forum.url}/p/3"
-    decide(held, "remove")
-    decide(spam, "allow")
-    until(lambda: calls(forum, 200)[2:], 60)
+    forum.status = 503
+    removal = forum.tell(server, spam, "/models/games").json()
+    until(lambda: forum.requests, 60)
+    forum.status = None
+    until(lambda: not spam.is_shown, 60)
+    review = forum.tell(server, held).json()
+    assert (removal["action"], review["action"], spam.flags) == ("remove", "review", {"bot": 8})
+    assert stored(world, f"discourse:{held.id}")[0]["url"] == f"{forum.url}/p/{held.id}"
+    step("decide", removal, action="allow")
+    until(lambda: spam.is_shown, 60)
     # A second delivery must not hide the post that a moderator has allowed.
-    assert discourse(server, 2, SPAM, "/models/games").json()["action"] == "allow"
-    hidden = {"take_action": "true"}
-    assert calls(forum, 200) == [flag(2, 8, **hidden), flag(3, 4, **hidden), ("/posts/2/unhide.json", {})]
+    assert forum.tell(server, spam, "/models/games").json()["action"] == "allow"
+    for _ in range(2):
+        step("decide", review, action="remove")
+        until(lambda: not held.is_shown, 60)
+        step("undo", review)
+        until(lambda: held.is_shown, 60)
+    assert (spam.is_shown, held.flags) == (True, {"bot": 4})
 
 
 def test_with_no_queue_discourses_own_gets_what_needs_review(tmp_path):
-    trained("fast").save(tmp_path / "m")
-    variables = SECRETS | {"MODSIFT_CORAL_SECRET": ""}
-    with Receiver() as forum, serving("m", tmp_path, f"--discourse {forum.url}", **variables) as server:
-        assert [discourse(server, 1, each).json()["action"] for each in (FINE, UNREADABLE)] == [
-            "allow",
-            "review",
-        ]
-        assert calls(forum, 204) == [flag(1, 4)]
-        forum.status, forum.reply = 403, b'{"errors": ["You have flagged it already."]}'
-        assert discourse(server, 1, UNREADABLE).ok
-        forum.status = 500
-        assert discourse(server, 1, UNREADABLE).status_code == 502
-        assert coral(server, FINE, secrets=[""]).status_code == 404
+    removing("linear", "multilabel").save(tmp_path / "m")
+    variables = SECRETS | {"MODSIFT_CORAL_SECRET": "", "MODSIFT_DISCOURSE_API_KEY": FOR_ALL}
+    with Forum() as forum:
+        options = f"--discourse {forum.url} --discourse-user Bot"
+        with serving("m", tmp_path, options, **variables) as server:
+            posts = fine, held, spam = [forum.write(each) for each in (FINE, UNREADABLE, SPAM)]
+            for _ in range(2):
+                actions = [forum.tell(server, each).json()["action"] for each in posts]
+                assert actions == ["allow", "review", "remove"]
+            assert [(each.is_shown, list(each.flags)) for each in posts] == [
+                (True, []),
+                (True, ["bot"]),
+                (False, ["bot"]),
+            ]
+            # The flag that waits for a moderator rules out a second one.
+            forum.edit(held, SPAM)
+            assert (forum.tell(server, held, event="post_edited").ok, held.is_shown) == (True, False)
+            forum.unhide(spam)
+            reply = forum.tell(server, spam, event="post_edited")
+            assert (reply.status_code, "may have restored it" in reply.text, spam.is_shown) == (
+                502,
+                True,
+                True,
+            )
+            forum.status = 500
+            forum.edit(fine, UNREADABLE)
+            assert forum.tell(server, fine).status_code == 502
+            assert coral(server, FINE, secrets=[""]).status_code == 404

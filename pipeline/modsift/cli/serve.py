@@ -72,8 +72,8 @@ def _listening(
     ] = None,
     discourse: Annotated[str | None, option("URL", "The Discourse forum in which to flag posts.")] = None,
     discourse_user: Annotated[
-        str, option("NAME", "The staff user who flags them.")
-    ] = _DEFAULTS.discourse_user,
+        str | None, option("NAME", "The staff user who flags them. By default the key's own, or else system.")
+    ] = None,
     max_body: Annotated[
         int | None, option("BYTES", "Of one request.", min=1, show_default=str(_DEFAULTS.max_body))
     ] = None,

@@ -36,6 +36,19 @@ class ConflictError(ModsiftError):
     """The item is not in a state that allows this."""
 
 
+class NoEffectError(ModsiftError):
+    """A message has arrived and cannot take effect, however often it is sent."""
+
+
+class RateLimitError(ModsiftError):
+    """A receiver takes no message for some seconds."""
+
+    def __init__(self, message: str, retry_after: str | None) -> None:
+        super().__init__(message)
+        given = (retry_after or "").strip()
+        self.seconds = float(given) if given.isdecimal() else 0.0
+
+
 def priority(held: bool, harm: float, audited: bool, in_order: bool = False) -> float:
     """The audit sample goes by age alone, so that its decided part is a random sample too.
 

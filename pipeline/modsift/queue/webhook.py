@@ -13,24 +13,12 @@ import requests
 from standardwebhooks import Webhook
 
 from modsift.core.errors import ModsiftError
+from modsift.queue.records import NoEffectError, RateLimitError
 
 SECRET = "MODSIFT_WEBHOOK_SECRET"
 PROBLEM = "Modsift-Problem"
 """The header in which a receiver says why a message has not taken effect."""
 REPLY_SECONDS, MIN_SECRET_BYTES, MAX_PROBLEM = 10, 24, 300
-
-
-class NoEffectError(ModsiftError):
-    """The message has arrived and cannot take effect, however often it is sent."""
-
-
-class RateLimitError(ModsiftError):
-    """The receiver takes no message for some seconds."""
-
-    def __init__(self, message: str, reply: requests.Response) -> None:
-        super().__init__(message)
-        given = reply.headers.get("Retry-After", "").strip()
-        self.seconds = float(given) if given.isdecimal() else 0.0
 
 
 def one_line(words: str) -> str:
@@ -49,7 +37,7 @@ def _check(reply: requests.Response) -> None:
         return
     problem = f"The reply had the status {reply.status_code}. {problem}".strip()
     if reply.status_code == HTTPStatus.TOO_MANY_REQUESTS:
-        raise RateLimitError(problem, reply)
+        raise RateLimitError(problem, reply.headers.get("Retry-After"))
     raise ModsiftError(problem)
 
 

@@ -3,6 +3,8 @@
 Coral's external moderation phase asks before a comment is published. Discourse's webhook tells afterwards.
 """
 
+from functools import partial
+
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
@@ -104,22 +106,22 @@ def discourse_route(service: Service) -> Route:
         endpoint = service.choose(call.model)
         served = endpoint.acting()
         service.check_texts([post.text], "post.raw")
-        id = forum.caller_id(post.id)
-        url = f"{forum.url}/p/{post.id}"
+        id, url = forum.caller_id(post.id), f"{forum.url}/p/{post.id}"
         comment = Comment(
             post.text, id, author=post.username, url=url, revision=post.version, trust=post.trust_level
         )
         verdicts = await service.judge(served, [comment])
         (verdict,), _ = await service.act(endpoint, served, [comment], verdicts)
         action, labels = verdict.action, [served.likeliest_harm(verdict)]
-        if queue and not verdict.decision_id:
-            raise Refusal(503, NOT_QUEUED)
-        if queue and action == "remove":
+        if queue:
+            if not verdict.decision_id:
+                raise Refusal(503, NOT_QUEUED)
             with refusing():
-                await run_in_threadpool(queue.hide_in_discourse, endpoint.community, id, labels)
-        elif not queue and action != "allow":
+                await run_in_threadpool(queue.tell_discourse, verdict.decision_id, labels, verdict.repeat)
+        elif action != "allow":
+            step = partial(forum.remove, insist=False) if action == "remove" else forum.flag
             try:
-                await run_in_threadpool(forum.flag, post.id, labels, action == "remove")
+                await run_in_threadpool(step, post.id, labels)
             except ModsiftError as error:
                 log.warning("%s", error)
                 raise Refusal(502, str(error)) from error

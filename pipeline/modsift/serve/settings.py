@@ -55,7 +55,7 @@ class ServeSettings(Settings):
     discourse: WebUrl | None = None
     discourse_secret: str | None = None
     discourse_key: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = None
-    discourse_user: Annotated[str, Field(pattern=r"^[!-~]+$")] = "system"
+    discourse_user: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = None
 
     @property
     def max_characters(self) -> int:

@@ -17,7 +17,8 @@ from modsift.queue.records import (
 )
 from modsift.queue.standing import Standing, standing_action, strictest
 from modsift.queue.store import outbox
-from modsift.queue.store.items import histories, read_versions
+from modsift.queue.store.database import Database
+from modsift.queue.store.items import histories, locked, read_versions
 from modsift.queue.store.schema import events, items
 
 MAX_EARLIER = 500
@@ -133,6 +134,33 @@ def announce(
     # Discourse tells of an edit once it has shown it, so nothing waits there for a reply.
     if event.kind != "edit" and (row.caller_id or "").startswith(f"{outbox.DISCOURSE}:"):
         outbox.post(connection, outbox.DISCOURSE, subject, kind, data)
+
+
+def tell_discourse(database: Database, decision_id: str, labels: list[str], repeat: bool) -> None:
+    """Make a post that Discourse has just shown follow its verdict. With `repeat`, its text is not new."""
+    with database.reading() as connection:
+        own = connection.execute(select(items).where(_c.id == decision_id)).one()
+        same = select(items).where(_c.community == own.community, _c.caller_id == own.caller_id)
+        if "remove" not in map(action_of, connection.execute(same).all()):
+            return
+    with database.writing() as connection:
+        locked(connection, [decision_id])
+        current = connection.execute(same.where(~_c.edited)).all()
+        action = strictest(map(action_of, current))
+        row = next(each for each in current if action_of(each) == action)
+        # The removal of an earlier text may be on its way, or may outlast the edit.
+        subject = outbox.subject_for(row)
+        due = None if repeat else outbox.recall(connection, row.community, subject, outbox.DISCOURSE)
+        data = {
+            "decision_id": row.id,
+            "id": row.caller_id,
+            "community": row.community,
+            "labels": row.labels or labels,
+            "action": action,
+            "previous_action": "remove",
+            "repeat": repeat,
+        }
+        outbox.post(connection, outbox.DISCOURSE, subject, "verdict", data, due)
 
 
 def tell(connection: Connection, kind: str, before: Row[Any], after: Row[Any], event: Event) -> None:

@@ -29,10 +29,10 @@ from sqlalchemy import (
 )
 
 from modsift.core.errors import ModsiftError
-from modsift.queue.records import Delivery, Version
+from modsift.queue.records import Delivery, NoEffectError, RateLimitError, Version
 from modsift.queue.store.database import Database
 from modsift.queue.store.schema import alerts, communities, events, items, outbox
-from modsift.queue.webhook import Message, NoEffectError, RateLimitError
+from modsift.queue.webhook import Message
 
 SITE, ALERTS, DISCOURSE = "site", "alerts", "discourse"
 SENDING_SECONDS, MAX_PAUSE_SECONDS = 30, 3600
@@ -104,9 +104,9 @@ def post(
     )
 
 
-def recall(connection: Connection, community: str, subject: str) -> float | None:
-    """Delete the site's messages about a subject. If there were any, return when none can be on its way."""
-    own = _c.target == SITE, _c.community == community, _c.subject == subject
+def recall(connection: Connection, community: str, subject: str, target: str = SITE) -> float | None:
+    """Delete the messages about a subject. If there were any, return when none can be on its way."""
+    own = _c.target == target, _c.community == community, _c.subject == subject
     dues = connection.execute(delete(outbox).where(*own).returning(_c.due)).scalars().all()
     return min(max(dues), time.time() + SENDING_SECONDS) if dues else None
 

@@ -12,7 +12,7 @@ from modsift.bundle.model import Model
 from modsift.bundle.verdicts import Verdict
 from modsift.core.errors import ModsiftError
 from modsift.queue.records import Item, UnavailableError
-from modsift.queue.store import communities, outbox, upkeep
+from modsift.queue.store import communities, history, outbox, upkeep
 from modsift.queue.store.communities import Claim
 from modsift.queue.store.database import Database
 from modsift.queue.store.intake import add_shadow_verdicts
@@ -227,16 +227,8 @@ class ReviewQueue:
     def add_shadow_verdicts(self, model: str, verdicts: list[Verdict]) -> None:
         add_shadow_verdicts(self.database, model, verdicts)
 
-    def hide_in_discourse(self, community: str, id: str, labels: list[str]) -> None:
-        data = {
-            "community": community,
-            "id": id,
-            "action": "remove",
-            "previous_action": None,
-            "labels": labels,
-        }
-        with self.database.writing() as connection:
-            outbox.post(connection, outbox.DISCOURSE, outbox.subject_of(id), "removal", data)
+    def tell_discourse(self, decision_id: str, labels: list[str], repeat: bool) -> None:
+        history.tell_discourse(self.database, decision_id, labels, repeat)
 
     def _models(self) -> dict[str, Served]:
         lives = [each.live for each in self.endpoints]
