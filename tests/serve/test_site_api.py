@@ -225,3 +225,20 @@ def test_old_comments_that_a_person_clears_out_train_and_are_no_sample_of_traffi
             on_site(world, id, text, "remove").raise_for_status()
     decided = {each.id: (each.harmful, each.feedback, each.audited) for each in decided_items(database, [""])}
     assert decided == {"new": (True, False, True), "old": (True, False, False)}
+
+
+def test_a_site_can_show_its_moderators_what_waits_and_is_not_held(tmp_path, database):
+    removing("fast").save(tmp_path / "m")
+    (tmp_path / "rules.yaml").write_text("rules: [{name: Plots, words: [ending], action: review}]")
+    site = bearer(add_account(database, "blog", "site"))
+    with serving("m", tmp_path, f"--queue {database.url} --audit-rate 100% --rules rules.yaml") as server:
+        world = SimpleNamespace(server=server, site=site)
+        texts = {"1": "thanks for the photo", "2": "thanks for the ending", "3": "a new photo", "4": RUDE}
+        actions = [put(world, id, text).json()["action"] for id, text in texts.items()]
+        assert actions == ["allow", "review", "allow", "remove"]
+        assert server.get("/v1/comments", headers=site).json() == {"ids": ["1", "3", "4"]}
+        on_site(world, "1", texts["1"], "allow").raise_for_status()
+        on_site(world, "2", texts["2"], "remove").raise_for_status()
+        server.post("/v1/comments/2/appeal", headers=site).raise_for_status()
+        assert server.get("/v1/comments", headers=site).json() == {"ids": ["2", "3", "4"]}
+        assert server.get("/v1/comments").status_code == 401

@@ -132,12 +132,14 @@ def create_app(service: Service) -> ASGIApp:
     scoring += [coral_route(service), discourse_route(service)]
     routers = [discovery.routes(), status_routes(service)]
     if service.queue:
+        from modsift.serve.review.notices import notice_routes
         from modsift.serve.review.routes import routes
         from modsift.serve.review.rules import rule_routes
         from modsift.serve.review.sites import site_routes
 
         app.state.queue = service.queue
         routers += [each(service, service.queue) for each in (routes, rule_routes, site_routes)]
+        routers.append(notice_routes(service.queue.database))
     for route in scoring:
         route.describe(app, responses=_ERRORS)
     for router in routers:

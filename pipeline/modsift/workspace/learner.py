@@ -94,7 +94,8 @@ class Learner:
             learned += f" It tells these rules from other harm: {', '.join(rules)}."
         if share := model.rule.audited_share:
             learned += f" About {100 * share:.2g}% of your comments are harmful."
-        acts = "It removes the surest by itself, as your decisions prove 95% of those right."
+        aim = 100 * model.rule.settings.band.precision
+        acts = f"It removes the surest by itself, as your decisions prove {aim:g}% of those right."
         if not (model.rule.band and model.rule.band.removes):
             acts = "It removes none by itself, until your decisions prove that it would be right."
         return f"Your own model is live, as {title}. It holds comments for you. {acts}", learned, number

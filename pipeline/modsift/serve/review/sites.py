@@ -4,15 +4,18 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
+from pydantic import BaseModel, Field
+from sqlalchemy import select
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from modsift.bundle.comments import read_comments
 from modsift.queue.arrivals import MAX_ID, Arrival, Comment, arrivals
 from modsift.queue.records import ConflictError, NotFoundError
 from modsift.queue.store.history import action_of
+from modsift.queue.store.items import IS_WAITING, MOST_URGENT
 from modsift.queue.store.moderating import SiteDecision
 from modsift.queue.store.reports import Report, Reported, add_report, find_comment, scored_text
+from modsift.queue.store.schema import items
 from modsift.queue.store.statements import Statement, statement
 from modsift.serve.endpoint import Endpoint
 from modsift.serve.own import Age, Link, Name, Revision, Trust
@@ -22,6 +25,7 @@ from modsift.serve.review.queue import ReviewQueue
 from modsift.serve.review.routes import AppealRequest, Body, Note, reply, rule_names, spelled
 from modsift.serve.service import NOT_QUEUED, Service
 
+MAX_LISTED = 100
 _Id = Annotated[str, Path(max_length=MAX_ID)]
 _Community = Annotated[
     str | None,
@@ -95,6 +99,10 @@ class ReportRequest(_Details):
     )
 
 
+class ToCheck(BaseModel):
+    ids: list[str] = Field(description=f"Your own. Up to {MAX_LISTED}, and the most urgent come first.")
+
+
 def _community(service: Service, call: Request, given: str | None) -> str:
     """Sites that share a queue have the same ids, so no other community is tried."""
     return service.choose(call.scope.get("model")).community if given is None else given
@@ -145,6 +153,18 @@ async def _unasked(service: Service, endpoint: Endpoint, comment: Comment) -> Ar
 def site_routes(service: Service, queue: ReviewQueue) -> APIRouter:
     router, database, moderation = APIRouter(tags=["sites"]), queue.database, queue.moderation
     sender = Depends(account_or_scorer(service.settings.api_key))
+
+    @router.get("/v1/comments", response_model=ToCheck)
+    def to_check(_: Anyone, call: Request, community: Annotated[_Community, Query()] = None) -> Reply:
+        """The comments that wait for a person and are not held: appeals, reports and the audit sample.
+
+        No model goes live until some of that sample is decided, so show them where your moderators work.
+        """
+        own = items.c.community == _community(service, call, community), items.c.editable
+        is_shown_or_removed = items.c.outcome.is_not(None) | items.c.action.in_(["allow", "remove"])
+        query = select(items.c.caller_id).where(IS_WAITING, *own, is_shown_or_removed).order_by(*MOST_URGENT)
+        with database.reading() as connection:
+            return reply(ToCheck(ids=list(dict.fromkeys(connection.scalars(query.limit(MAX_LISTED))))))
 
     @router.put("/v1/comments/{id:any}", response_model=Statement)
     async def put_comment(_: Anyone, call: Request, id: _Id, request: CommentRequest) -> Reply:
