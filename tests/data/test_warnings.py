@@ -43,3 +43,45 @@ def test_ordinary_comments_and_telling_words_are_no_shortcut():
     rows = read_csv(SAMPLE)
     assert shortcuts([row["text"] for row in rows], [[row["label"]] for row in rows]) == []
     assert shortcuts([text + " you fool" * (n % 2) for n, text in enumerate(TEXTS)], LABELS) == []
+
+
+def on_flagged(pattern, every):
+    texts = [pattern.format(text) if n % every == 1 else text for n, text in enumerate(TEXTS)]
+    return shortcuts(texts, LABELS)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "{} 😂",
+        "🖕 {}",
+        "{} ❤️",
+        "{}. 👍🏽",
+        "{}\n:joy:",
+        "{} <:wave:1234>",
+        "{}. :D",
+        "😡",
+        "{}。",
+        "“{}”",
+        "{}…",
+    ],
+)
+def test_emoji_and_punctuation_are_no_marker_even_on_a_whole_class(pattern):
+    assert on_flagged(pattern, 2) == []
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["{} LOL", "{} #fail", "{} (sigh)", "*yawn* {}", "Edit: {}", "{}. Thanks!", "Thanks!", "[b]{}[/b]"],
+)
+def test_what_people_type_is_no_marker_on_a_quarter_of_a_class(pattern):
+    assert on_flagged(pattern, 8) == []
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["{} [entfernt]", "{} ⚠️", "{} (hidden)", "SPAM {}", "{}\nDieser Beitrag verstößt gegen unsere Regeln"],
+)
+def test_a_tools_marker_is_named_on_an_eighth_of_a_class(pattern):
+    (warning,) = on_flagged(pattern, 16)
+    assert "gives a class away: it is on 13 of the 100 rows" in warning

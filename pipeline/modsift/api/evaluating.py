@@ -8,7 +8,7 @@ from modsift.bundle.model import Model
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import StrPath
 from modsift.data.ingest import build_table
-from modsift.data.label_inference import infer_settings, own_verdicts
+from modsift.data.label_inference import infer_settings, own_verdicts, without_authors
 from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings, SourceOptions
 from modsift.data.source import Sheets, Source, open_files, open_labelled
@@ -102,11 +102,12 @@ def _label_settings(model: Model, sheets: Sheets, options: SourceOptions) -> Ing
     if named or options.label[1:] or own_verdicts(sheets, options) or not model.rule.space.exclusive:
         return infer_settings(sheets, options, "the data")
     values = options.model_dump(include={"encoding", "sheet", "quotes", "format", "date_order", "unlabelled"})
+    values |= {"source": "the data", "columns": options.columns}
     if model.labels == [OK, FLAGGED]:
-        return IngestSettings(
-            source="the data", columns=options.columns, positive=[FLAGGED, "1"], negative=[OK, "0"], **values
-        )
-    return IngestSettings(source="the data", columns=options.columns, classes=model.labels, **values)
+        values |= {"positive": [FLAGGED, "1"], "negative": [OK, "0"]}
+    else:
+        values["classes"] = model.labels
+    return without_authors(IngestSettings(**values), sheets, options)
 
 
 def evaluate(

@@ -68,10 +68,13 @@ def _with_context(alone: Trained, data: TrainingData, fitted: Fitted) -> Trained
     )
     joint = replace(alone, model=replace(alone.model, context_model=context_model), held_out=held_out)
     joint = replace(joint, model=joint.tuned(alone.model.rule.settings))
+    training = joint.model.manifest.training
+    if unused := context_model.terms.unused(data.inputs.features):
+        training["warnings"] = [*training.get("warnings", []), *unused]
     present, judged = held_out.targets.sum(axis=0), held_out.known.sum(axis=0)
     if ((present > 0) & (present < judged)).all():  # or the rows give no macro-F1
         gain = {"without": _held_out_metrics(alone), "with": _held_out_metrics(joint)}
-        joint.model.manifest.training["context"] = gain
+        training["context"] = gain
     return joint
 
 

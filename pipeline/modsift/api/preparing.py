@@ -118,5 +118,6 @@ def training_data(
         unlabelled_texts=_own_words(table.unlabelled(), tokeniser.settings),
         inputs=inputs,
         context=Context(table.contexts() if inputs.context else None, table.features()),
+        decimal_marks=named.decimal_marks if named else {},
         stream=_stream(unsampled, table.space, tokeniser.settings) if unsampled else None,
     )

@@ -15,11 +15,13 @@ from modsift.bundle.tuning import Trained
 from modsift.core.builtin import BUILTIN
 from modsift.core.errors import ModsiftError
 from modsift.core.urls import split_password
+from modsift.data.description import describe_features
 from modsift.data.ingest import build_table
 from modsift.data.label_inference import infer_settings
-from modsift.data.leaks import describe_ignored
+from modsift.data.leaks import describe_ignored, with_authors
 from modsift.data.records import rows_of
-from modsift.data.source import Source, open_files, open_labelled, paths_of
+from modsift.data.settings import IngestSettings
+from modsift.data.source import Sheets, Source, open_files, open_labelled, paths_of
 from modsift.data.table import Table
 from modsift.data.validation.findings import validated
 from modsift.features.graph import TextGraph
@@ -98,6 +100,17 @@ def fit_table(
     return result
 
 
+def _ingested(sheets: Sheets, ingest: IngestSettings) -> Table:
+    """Return the table, having warned of any rows that were left out, and of what may mislead."""
+    table, notes = build_table("comments", ingest, rows_of(sheets, with_authors(sheets, ingest)))
+    lines = [note.removeprefix("Warning: ") for note in notes if note.startswith(("Warning: ", "Left out "))]
+    if ingest.columns and ingest.columns.decimal_marks:
+        lines += describe_features(sheets, ingest)
+    for line in filter(None, [*lines, describe_ignored(sheets, ingest)]):
+        warnings.warn(line, stacklevel=3)
+    return table
+
+
 def train(
     data: Source,
     *,
@@ -119,7 +132,7 @@ def train(
         settings: The family's settings, such as `{"hidden": 32}`. Those of a member or a teacher go under
             its family's name, as in `{"transformer": {"layers": 4}}`.
         **options: The flags of `modsift dataset add` that describe the source and the aims, such as
-            `positive=["removed"]`, `group="author"`, `language="pt"` or `precision=0.9`.
+            `positive=["removed"]`, `without_authors=["helpbot"]`, `language="pt"` or `precision=0.9`.
     """
     given = DatasetOptions.parse({"text": text, "label": label} | options, "train")
     if model:
@@ -131,11 +144,9 @@ def train(
         sheets, described = open_labelled(files, given, grouped=True)
         ingest = infer_settings(sheets, described, Path(first).name or "a table in memory")
         decisions = given.decisions(ingest)
-        if ignored := describe_ignored(sheets, ingest):
-            warnings.warn(ignored, stacklevel=2)
         # The whole table gets no name here, so that it is freed once a large dataset has its sample.
         trained = fit_table(
-            build_table("comments", ingest, rows_of(sheets, ingest))[0],
+            _ingested(sheets, ingest),
             model,
             settings or {},
             given.language or "en",

@@ -6,6 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.text import well_formed
 from modsift.data.cells import ID, as_text, plain
+from modsift.data.numbers import unmistakable
 from modsift.models.context.model import Context, Inputs
 
 
@@ -38,7 +39,7 @@ def as_strings(texts: Iterable[Any]) -> list[str]:
 def _cells(values: object, name: str) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"'{name}' must be a list with one value for each text, such as [{values!r}].")
-    return list(map(as_text, values))
+    return [as_text(unmistakable(value)) for value in values]
 
 
 def _from_table(table: Mapping[str, Any] | Frame, inputs: Inputs) -> tuple[list[str], Context]:

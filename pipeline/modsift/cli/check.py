@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from modsift.cli.dataset import Author, KeepBots, WithoutAuthor
 from modsift.cli.options import (
     Encoding,
     Format,
@@ -44,6 +45,9 @@ def add(
     id: Annotated[str | None, option("COL", "A comment's id. Rows with one id are merged.")] = None,
     context: Annotated[str | None, option("COL", "What a comment replies to: its text, or its id.")] = None,
     feature: Annotated[list[str] | None, option("COL", "A number or category that the models read.")] = None,
+    without_author: WithoutAuthor = None,
+    author: Author = None,
+    keep_bots: KeepBots = False,
     encoding: Encoding = "utf-8",
     format: Format = None,
     query: Query = None,
@@ -54,6 +58,7 @@ def add(
     options = given(text=text, label=label, positive=positive, negative=negative, cutoff=cutoff, group=by)
     options |= given(encoding=encoding, sheet=sheet, quotes=not no_quotes, format=format, query=query)
     options |= given(id=id, context=context, features=feature, unlabelled=unlabelled)
+    options |= given(without_authors=without_author, author=author, keep_bots=keep_bots)
     changed(*workspace().add_check(name, source, models=model, flagged=flagged or [], **options))
 
 

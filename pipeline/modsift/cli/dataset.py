@@ -20,6 +20,11 @@ from modsift.data.catalog import corpora
 from modsift.models.families import DEFAULT_FAMILIES
 
 app = typer.Typer(no_args_is_help=True, help="Add, list and remove datasets.", rich_markup_mode=None)
+WithoutAuthor = Annotated[list[str] | None, option("NAME", "Leave out an author's rows, such as a bot's.")]
+Author = Annotated[str | None, option("COL", "Who wrote a comment, if --without-author does not find it.")]
+KeepBots = Annotated[
+    bool, typer.Option("--keep-bots", help="Keep the accounts that an export marks as bots.")
+]
 
 
 @app.command()
@@ -67,6 +72,12 @@ def add(
     feature: Annotated[
         list[str] | None, option("COL", "A number or category for the models to read.")
     ] = None,
+    decimal_mark: Annotated[
+        Literal[".", ","] | None, typer.Option(help="What begins a fraction in a feature such as 45,123.")
+    ] = None,
+    without_author: WithoutAuthor = None,
+    author: Author = None,
+    keep_bots: KeepBots = False,
     date_order: Annotated[
         Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
     ] = None,
@@ -126,7 +137,8 @@ def add(
     options |= given(date_order=date_order, test_weeks=test_weeks, licence=licence, credit=credit)
     options |= given(encoding=encoding, sheet=sheet, quotes=not no_quotes, policy=policy, family=family)
     options |= given(precision=precision, recall=recall, prevalence=prevalence, models=models)
-    options |= given(context=context, features=feature, annotator=annotator)
+    options |= given(context=context, features=feature, annotator=annotator, decimal_mark=decimal_mark)
+    options |= given(without_authors=without_author, author=author, keep_bots=keep_bots)
     options |= given(format=format, query=query, unlabelled=unlabelled, max_set_aside=max_set_aside)
     options |= given(from_queue=from_queue, community=community, review_budget=review_budget)
     mix = {corpus: name or None for corpus, _, name in (each.partition("=") for each in mixed or [])}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modsift.core.errors import ModsiftError, quoted
+from modsift.data import authors
 from modsift.data.decided import Decided, add_decided, apply_reviews, disagreement, read_reviews
 from modsift.data.erasure.marks import Marks
 from modsift.data.records import resolve_contexts
@@ -25,6 +26,8 @@ def _update(old: Row, new: Row) -> Row:
     """The later row wins, but what it leaves empty stays as it was."""
     new = new._replace(group=new.group or old.group, context=new.context or old.context)
     if not new.text.strip():
+        # A platform that blanks a comment blanks its author too.
+        new = new._replace(author=old.author, author_name=old.author_name, bot=old.bot)
         new = new._replace(
             text=old.text, placeholder=old.placeholder or (new.placeholder and not old.text.strip())
         )
@@ -166,6 +169,7 @@ def assemble(
     rows, notes, warnings = RowStore(source), [], []
     if not rows and (settings.columns or not (mixed or settings.queue)):
         raise ModsiftError("The source has a header but no rows.")
+    unwanted = authors.spellings(rows, settings.without_authors)
     erased, before = Marks(settings.erased), len(rows)
     erased.leave_out(rows)
     if len(rows) < before:
@@ -181,6 +185,8 @@ def assemble(
         )
     if settings.columns and settings.columns.context:
         resolve_contexts(rows)
+    # Only now, since a reply to a bot keeps its parent.
+    notes += authors.leave_out(rows, unwanted, settings) + authors.prolific(rows)
     if rows.given("split").any() and not rows.among("split", [VALIDATION]).any():
         notes.append(
             f"The source has no validation split, so {settings.shares.validation:.0%} of train is used."

@@ -1,6 +1,6 @@
 """Data on which a model is only scored."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -24,6 +24,8 @@ class CheckSet:
     parts: dict[str, list[str]]
     """For each way to divide the rows, each row's part."""
     about: str
+    notes: Sequence[str] = ()
+    """A sentence on each thing that was done to the rows."""
 
     def without(self, keys: Container[str]) -> Self:
         kept = [row.key not in keys for row in self.rows]
@@ -50,7 +52,8 @@ def read_check_set(settings: IngestSettings, given: Iterator[Row] | None = None)
             raise ModsiftError("A check needs to know which labels are harmful. Name them with --positive.")
         source, space, harmless = given or read_rows(settings), LabelReader(settings).space, OK
         about = Path(settings.source or "").name
-    rows = list(assemble(source, space, settings).rows)
+    assembled = assemble(source, space, settings)
+    rows = list(assembled.rows)
     for row in rows:
         if row.unknown_label and not row.placeholder:
             raise ModsiftError(
@@ -72,4 +75,4 @@ def read_check_set(settings: IngestSettings, given: Iterator[Row] | None = None)
     elif settings.columns and settings.columns.group:
         parts = {settings.columns.group: [row.group or "" for row in rows]}
     harmful = [bool(row.labels) and (not space.exclusive or row.labels != [harmless]) for row in rows]
-    return CheckSet(rows, harmful, parts, about)
+    return CheckSet(rows, harmful, parts, about, assembled.notes)

@@ -4,9 +4,10 @@ from collections import Counter
 
 from modsift.data.catalog.corpora import CORPORA, Corpus
 from modsift.data.cells import number
-from modsift.data.label_inference import show_counts
+from modsift.data.label_inference import count_cells, show_counts
 from modsift.data.labels import count_values
 from modsift.data.mixing import joint_space
+from modsift.data.numbers import describe_feature
 from modsift.data.readers.sheet import Roles
 from modsift.data.settings import IngestSettings
 from modsift.data.source import Sheets, export_named
@@ -78,7 +79,16 @@ def describe_export(sheets: Sheets, settings: IngestSettings) -> list[str]:
         unused = [f"{role} {name!r}" for role, name in spare.items() if name and name not in taken.values()]
         if unused:
             lines.append(f"For --group or --context, it also has: {', '.join(unused)}")
-    return lines
+    return lines + sheets.notes() + sheets.advice()
+
+
+def describe_features(sheets: Sheets, settings: IngestSettings) -> list[str]:
+    columns = settings.columns
+    assert columns
+    return [
+        describe_feature(name, cells, columns.decimal_marks.get(name))
+        for name, cells in count_cells(sheets, columns.features).items()
+    ]
 
 
 def describe_rows(
@@ -109,8 +119,8 @@ def describe_rows(
         )
     if placeholders:
         lines.append(
-            f"Set aside {placeholders:,} more that nobody wrote: placeholders such as [removed], "
-            "service entries, or attachments alone."
+            f"Set aside {placeholders:,} more that are no comments: placeholders such as [removed], "
+            "notices, staff's notes, or attachments alone."
         )
     if settings.columns and settings.columns.context:
         lines.append(f"{(comments & rows.given('context')).sum():,} rows have a context.")

@@ -7,6 +7,9 @@ from modsift.core.errors import ModsiftError
 from modsift.data.cells import canonical, is_empty, number, plain
 from modsift.data.formats.export import Verdicts
 from modsift.data.labels import MAX_CLASSES, count_values, holds_no_verdict, says_harmless, values_in
+from modsift.data.leaks import with_authors
+from modsift.data.numbers import Mark, open_mark, shown_mark
+from modsift.data.readers.textfile import CsvFile
 from modsift.data.settings import IngestSettings, SourceOptions
 from modsift.data.source import Sheets, export_named
 
@@ -119,6 +122,12 @@ def _label_values(
     values = _by_export(verdicts, counts, options) if verdicts else _by_counts(counts, several, options)
     present = set(map(canonical, counts)) | ({""} if empty else set())
     sides = [present.intersection(map(canonical, values.get(side, ()))) for side in ("positive", "negative")]
+    if verdicts and not sides[0]:
+        harms = " or ".join(map(repr, values["positive"]))
+        raise ModsiftError(
+            f"No comment is {harms}, so there is no harm to learn from: the column '{column}' holds "
+            f"{show_counts(counts)}."
+        )
     if not (all(sides) or values.get("classes", [])[1:] or values.get("multilabel")):
         raise _too_few(column, counts, empty)
     return values
@@ -130,17 +139,38 @@ def _unscored(counts: Iterable[Counts], cutoff: float | None) -> list[str]:
     return ["-1"] if negative == {-1} and (cutoff is None or cutoff > 0) else []
 
 
-def infer_settings(sheets: Sheets, options: SourceOptions, source: str) -> IngestSettings:
-    """Return ingest settings that list the source's label values. Any other will be an unknown label."""
-    columns = options.columns
-    cells = {name: Counter[str]() for name in columns.label}
-    for sheet in sheets.values():
-        for _, row in sheet.select(columns.label):
+def count_cells(sheets: Sheets, columns: list[str]) -> dict[str, Counter[str]]:
+    cells = {name: Counter[str]() for name in columns}
+    for sheet in sheets.values() if cells else ():
+        for _, row in sheet.select(list(cells)):
             for counter, cell in zip(cells.values(), row, strict=True):
                 counter[cell] += 1
+    return cells
+
+
+def _decimal_marks(sheets: Sheets, options: SourceOptions) -> dict[str, Mark]:
+    """Settle what 45,123 means in each feature, so that no later row changes it."""
+    if options.decimal_mark:
+        return dict.fromkeys(options.features, options.decimal_mark)
+    # A spreadsheet writes semicolons where its numbers have a decimal comma.
+    has_semicolons = all(isinstance(each, CsvFile) and each.separator == ";" for each in sheets.values())
+    return {
+        name: shown_mark(cells) or ("," if has_semicolons else ".")
+        for name, cells in count_cells(sheets, options.features).items()
+        if any(map(open_mark, cells))
+    }
+
+
+def infer_settings(sheets: Sheets, options: SourceOptions, source: str) -> IngestSettings:
+    """Return ingest settings that list the source's label values. Any other will be an unknown label."""
+    columns = options.columns.model_copy(update={"decimal_marks": _decimal_marks(sheets, options)})
+    cells = count_cells(sheets, columns.label)
     values = options.model_dump(include=set(IngestSettings.model_fields))
     if len(cells) == 1 and options.cutoff is None:
-        values |= _label_values(*cells.popitem(), own_verdicts(sheets, options), options)
+        try:
+            values |= _label_values(*cells.popitem(), own_verdicts(sheets, options), options)
+        except ModsiftError as error:
+            raise ModsiftError("\n".join([str(error), *sheets.notes(), *sheets.advice()])) from None
     else:
         counts = {name: count_values(each.elements()) for name, each in cells.items()}
         values["unlabelled"] = unlabelled = options.unlabelled or _unscored(counts.values(), options.cutoff)
@@ -149,7 +179,19 @@ def infer_settings(sheets: Sheets, options: SourceOptions, source: str) -> Inges
             _check_numbers(
                 column, {"0": 1} | scored if options.negative else scored, options.cutoff, options.combine
             )
-    return IngestSettings.parse(values | {"source": source, "columns": columns}, "The options")
+    settings = IngestSettings.parse(values | {"source": source, "columns": columns}, "The options")
+    return without_authors(settings, sheets, options)
+
+
+def without_authors(settings: IngestSettings, sheets: Sheets, options: SourceOptions) -> IngestSettings:
+    """Return the settings with the authors that the options name left out, and the platform's bots."""
+    has_bots = any(sheet.roles and sheet.roles.bot for sheet in sheets.values())
+    unwanted = {
+        "without_authors": options.without_authors,
+        "without_bots": has_bots and not options.keep_bots,
+    }
+    settings = settings.model_copy(update=unwanted)
+    return with_authors(sheets, settings) if options.without_authors else settings
 
 
 def own_verdicts(sheets: Sheets, options: SourceOptions) -> Verdicts | None:

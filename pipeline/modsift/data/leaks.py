@@ -4,6 +4,7 @@ That is a time, thread or author column that the split ignores, or a repeated te
 class away.
 """
 
+import math
 import re
 import shlex
 from collections import Counter, defaultdict
@@ -11,10 +12,10 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 
 from modsift.core.arrays import Mask, thinned
-from modsift.core.errors import quoted
-from modsift.data.cells import is_empty, number
+from modsift.core.errors import ModsiftError, quoted
+from modsift.data.cells import canonical, is_empty, number
 from modsift.data.readers.sheet import Record, Sheet, cell
-from modsift.data.settings import IngestSettings
+from modsift.data.settings import Columns, IngestSettings
 from modsift.data.source import Sheets
 from modsift.data.times import is_time
 
@@ -39,13 +40,27 @@ _OTHERS = re.compile(
 _NEW = {"time": "later comments", "thread": "new threads", "author": "new authors"}
 MIN_ROWS, MIN_SHARE, MIN_PURITY, MAX_CHANCE = 5, 0.1, 0.95, 1e-3
 """A shortcut is on this many rows and this share of a class, seldom on another class, and not by chance."""
+_MIN_SHARE_IF_TYPED = 0.4
+"""What people type too, such as 'Thanks.' or a hashtag, is a tool's only if it is on so much of a class."""
 MAX_ROWS = 200_000
 _SHOWN = 3
 _LONGEST = 200
+_SIGNS = "🚫⛔🛑⚠🚩❌❎✖✗✘✅✔✓☑🔒🔇🗑🔨🤖📛⚑🔴🟢🟥🟩█■†"
+"""The symbols with which tools stamp a comment. Any other, such as a face or a heart, is its author's."""
 _MARKER = re.compile(
     r"\[[^\[\]\n]{1,60}\]|\([^()\n]{2,60}\)|\{[^{}\n]{1,60}\}|<[^<>/\n][^<>\n]{0,60}>|\*{1,2}\w[^*\n]{0,60}\*{1,2}"
-    r"|^\W{0,2}[A-Z][\w ]{1,20}:|^[A-Z]{3,}\b|^[^\w\s\x00-\xff]|[^\w\s\x00-\xff]$|(?<!\S)(?:#\w+|[A-Z]{3,})$"
+    r"|^\W{0,2}[A-Z][\w ]{1,20}:|^[A-Z]{3,}\b|(?<!\S)(?:#\w+|[A-Z]{3,})$"
+    rf"|^[{_SIGNS}]|[{_SIGNS}](?=\ufe0f?$)"
 )
+_OF_A_TOOL = re.compile(
+    rf"^[{_SIGNS}]$|^\{{.*\}}$|^\[(?!/|(?:[bius]|url|link|img|quote|code|spoiler|color|size|sic)\b).*\]$"
+    r"|\b(?:(?:auto)?mod(?:s|erat\w+)?|admin|staff|removed|deleted|hidden|flagged|reported|approved|rejected"
+    r"|banned|warning|spam|violation|rule \d)\b"
+    r"|(?:\w+\W+){4}\w"
+)
+"""A sign, a tag that is no BBCode, a moderator's word, or five words that come word for word again."""
+_EMOJI = re.compile(r"<a?:\w+:\d+>|:[\w+-]+:|<3|[:;]-?[dp]\b")
+"""Those that are written with letters or digits."""
 _BREAK = re.compile(r"\n+|(?<=[.!?])\s+| (?:--?|—|\|) ")
 
 
@@ -83,6 +98,37 @@ def _candidates(role: str, sheet: Sheet, records: Sequence[Record], taken: Seque
         return list(filter(None, [getattr(sheet.roles, role)]))
     columns = dict.fromkeys(key for record in records[:_TIMES] for key in record)
     return [each for each in columns if _words(each) not in taken and _holds(role, each, records)]
+
+
+def _author_column(sheets: Sheets, columns: Columns) -> str | None:
+    """Return a plain table's column of authors: one of names, if there is one of ids too."""
+    sheet = next(iter(sheets.values()))
+    if sheet.roles and sheet.roles.author:
+        return None
+    records = [record for _, record in islice(sheet.records(), _ROWS)]
+    taken = [_words(each) for each in (*columns.text, *columns.label, columns.id, columns.annotator) if each]
+    found = [each for each in _candidates("author", sheet, records, taken) if _is_in_each(sheets, each)]
+    # A column such as `member` may hold a yes or a no.
+    varied = [each for each in found if set(map(canonical, _filled(records, each))) - {"0", "1"}]
+    return min(varied, key=lambda each: _words(each).endswith("id"), default=None)
+
+
+def with_authors(sheets: Sheets, settings: IngestSettings) -> IngestSettings:
+    """Return settings that read the authors too, so that one who writes much can be named."""
+    columns = settings.columns
+    if not columns or columns.author:
+        return settings
+    columns = columns.model_copy(update={"author": _author_column(sheets, columns)})
+    return settings.model_copy(update={"columns": columns})
+
+
+def _is_in_each(sheets: Sheets, column: str) -> bool:
+    try:
+        for sheet in sheets.values():
+            sheet.require([column])
+    except ModsiftError:
+        return False
+    return True
 
 
 def ignored_columns(sheets: Sheets, settings: IngestSettings) -> dict[str, str]:
@@ -139,6 +185,14 @@ def _markers(text: str) -> set[str]:
     }
 
 
+def _least_share(value: str) -> float:
+    """Return the share of a class from which a marker or a repeated text is taken for a tool's."""
+    if _OF_A_TOOL.search(value):
+        return MIN_SHARE
+    has_words = any(map(str.isalnum, _EMOJI.sub("", value)))
+    return _MIN_SHARE_IF_TYPED if has_words else math.inf
+
+
 def shortcuts(texts: Sequence[str], labels: Sequence[Collection[str]]) -> list[str]:
     """Return a warning on each of the commonest shortcuts in these labelled comments."""
     sizes = Counter(label for each in labels for label in each)
@@ -155,7 +209,7 @@ def shortcuts(texts: Sequence[str], labels: Sequence[Collection[str]]) -> list[s
     frequent.sort(key=lambda each: (-len(each[1]), each[0][0] != "text", each[0]))
     for (kind, value), rows in frequent:
         for label, count in Counter(label for row in rows for label in labels[row]).most_common(1):
-            is_telling = count >= MIN_SHARE * sizes[label] and count >= MIN_PURITY * len(rows)
+            is_telling = count >= _least_share(value) * sizes[label] and count >= MIN_PURITY * len(rows)
             by_chance = (sizes[label] / len(texts)) ** count >= MAX_CHANCE
             if is_telling and not by_chance and not explained.issuperset(rows):
                 explained.update(rows)

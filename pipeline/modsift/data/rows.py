@@ -53,6 +53,11 @@ class Row(NamedTuple):
     """How much of real traffic the row stands for, beside the others."""
     chances: dict[str, float] | None = None
     """For a multi-label row, how likely some labels are. Networks train on these in place of yes and no."""
+    author: str | None = None
+    author_name: str | None = None
+    """What people call the author, where `author` is an id."""
+    bot: bool = False
+    """The platform marks the author as a bot or as its system user."""
 
     @property
     def place(self) -> str:

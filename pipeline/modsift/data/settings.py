@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, fiel
 from modsift.core.settings import Name, Settings, Share
 from modsift.core.urls import check_queue, scheme
 from modsift.data.cells import as_text
+from modsift.data.numbers import Mark
 from modsift.data.readers.sheet import Reading
 from modsift.data.space import OK
 from modsift.data.split import SplitShares
@@ -28,8 +29,12 @@ class Columns(Settings):
     """Who gave the label. Several annotators of one comment are decided by majority."""
     context: str | None = None
     """What a comment replies to: that text, or the id of its row."""
+    author: str | None = None
+    """Who wrote the comment, if the source is no known export, or has a better column."""
     features: list[str] = []
     """Numbers or categories that a model reads beside the text."""
+    decimal_marks: dict[str, Mark] = {}
+    """For a feature with numbers such as 45,123, the mark that begins a fraction."""
 
     @field_serializer("text")
     def _one_name_alone(self, names: list[str]) -> str | list[str]:
@@ -38,7 +43,7 @@ class Columns(Settings):
     @property
     def roles(self) -> dict[str, str]:
         """The optional columns that are named, by what each holds."""
-        return self.model_dump(exclude={"text", "label", "features"}, exclude_none=True)
+        return self.model_dump(exclude={"text", "label", "features", "decimal_marks"}, exclude_none=True)
 
     @property
     def names(self) -> list[str]:
@@ -81,6 +86,10 @@ class IngestSettings(Settings):
     """The label columns hold votes or scores, and this many or more is a yes."""
     combine: Literal["any", "mean", "most"] | None = None
     """Several label columns give one label: flagged if any is a yes or their mean is, or the highest."""
+    without_authors: list[str] = []
+    """The names or ids of authors whose rows are left out."""
+    without_bots: bool = False
+    """Whether the accounts that the platform marks as bots are left out. `dataset add` sets it."""
     date_order: Literal["day-first", "month-first"] | None = None
     test_weeks: PositiveFloat | None = Field(None, le=5000)
     shares: SplitShares = SplitShares()
@@ -163,7 +172,11 @@ class SourceOptions(Settings):
     split: str | None = None
     annotator: str | None = None
     context: str | None = None
+    author: str | None = None
+    without_authors: Values = []
+    keep_bots: bool = False
     features: Values = []
+    decimal_mark: Mark | None = None
     positive: Values = []
     negative: Values = []
     unlabelled: Values = []

@@ -21,7 +21,7 @@ _TYPES = {
     "features": pa.map_(pa.string(), pa.string()),
     "chances": pa.map_(pa.string(), pa.float32()),
     **dict.fromkeys(["labels", "missing"], pa.list_(pa.string())),
-    **dict.fromkeys(["official", "reviewed", "borrowed", "placeholder"], pa.bool_()),
+    **dict.fromkeys(["official", "reviewed", "borrowed", "placeholder", "bot"], pa.bool_()),
 }
 SCHEMA = pa.schema({name: _TYPES.get(name, pa.large_string()) for name in Row._fields})
 

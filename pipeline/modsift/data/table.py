@@ -23,7 +23,9 @@ from modsift.data.split import TRAIN, VALIDATION
 from modsift.data.store import SCHEMA, RowStore, indicators
 
 FILE = "rows.parquet"
-COLUMNS = {each.name: each.type for each in SCHEMA if each.name not in ("annotator", "anchor")} | {
+_OF_INGEST = ["annotator", "anchor", "author", "author_name", "bot"]
+"""The fields that no later stage reads."""
+COLUMNS = {each.name: each.type for each in SCHEMA if each.name not in _OF_INGEST} | {
     "tokens": pa.list_(pa.string())  # null until preprocess
 }
 """`Row` says what each holds. `labels` is null for an unlabelled row, and empty where no label applies."""
@@ -79,7 +81,7 @@ class Table:
         cls, rows: Iterable[Row], space: LabelSpace, about: dict[str, str], columns: Columns | None = None
     ) -> Self:
         stored = (rows if isinstance(rows, RowStore) else RowStore(rows)).arrow()
-        frame = read_frame(stored.drop_columns(["annotator", "anchor"]))
+        frame = read_frame(stored.drop_columns(_OF_INGEST))
         return cls(frame.assign(tokens=None), space, about, columns)
 
     @classmethod

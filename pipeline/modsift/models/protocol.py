@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from modsift.core.arrays import Floats, Mask, Scores, Targets
 from modsift.core.errors import ModsiftError
 from modsift.core.files import StrPath, read_json, write_json
+from modsift.data.numbers import Mark
 from modsift.data.space import LabelSpace
 from modsift.models.context.model import Context, Inputs
 from modsift.models.settings import Compute
@@ -136,6 +137,7 @@ class TrainingData:
     """An ensemble's or a cascade's members, or a student's teachers, by name."""
     inputs: Inputs = field(default_factory=Inputs)
     context: Context = field(default_factory=Context)
+    decimal_marks: Mapping[str, Mark] = field(default_factory=dict)
     prior: "Member | None" = None
     """The model from outside the dataset that the settings name."""
     stream: Stream | None = None

@@ -55,7 +55,7 @@ def add_check(
             sheets, options = open_labelled(opened.files, options)
             ingest = infer_settings(sheets, options, opened.path)
             data = read_check_set(ingest, rows_of(sheets, ingest))
-            lines += describe_export(sheets, ingest) + opened.notes
+            lines += [*describe_export(sheets, ingest), *opened.notes, *data.notes]
             lines.append(f"{len(data.rows):,} labelled rows, of which {sum(data.harmful):,} are harmful")
         elif options.describes_a_file:
             raise ModsiftError(

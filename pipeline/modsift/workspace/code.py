@@ -19,7 +19,7 @@ _SUFFIXES = (".py", ".txt", ".toml", ".html", ".css", ".js")
 
 _ROWS = (
     *("core", "data/rows.py", "data/space.py", "data/split.py", "data/settings.py", "data/store.py"),
-    *("data/table.py", "data/sampling.py", "data/decided.py"),
+    *("data/table.py", "data/sampling.py", "data/decided.py", "data/cells.py", "data/numbers.py"),
 )
 _READING = ("core", "data", "data/catalog", "data/erasure", "data/formats", "data/readers")
 _TEXT = ("text", "text/markup")

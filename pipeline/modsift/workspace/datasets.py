@@ -15,11 +15,17 @@ from modsift.data.assemble import assemble
 from modsift.data.catalog import corpora
 from modsift.data.catalog.corpora import CORPORA
 from modsift.data.decided import MIN_EXAMPLES, Decided, with_rules
-from modsift.data.description import describe_corpus, describe_export, describe_mix, describe_rows
+from modsift.data.description import (
+    describe_corpus,
+    describe_export,
+    describe_features,
+    describe_mix,
+    describe_rows,
+)
 from modsift.data.erasure.marks import PORTABLE
 from modsift.data.label_inference import infer_settings
 from modsift.data.labels import LabelReader
-from modsift.data.leaks import describe_ignored, shortcuts_among
+from modsift.data.leaks import describe_ignored, shortcuts_among, with_authors
 from modsift.data.mixing import check_borrowable, joint_space, label_space
 from modsift.data.records import rows_of
 from modsift.data.settings import IngestSettings, ValidateSettings, Values
@@ -223,14 +229,15 @@ def _from_files(name: str, source: Watched, options: AddOptions) -> _Own:
     )
     decisions, space = options.decisions(ingest), LabelReader(ingest).space
     harmless = decisions.harmless_column(space)
-    rows, notes, doubts = assemble(rows_of(sheets, ingest), space, ingest, (), decided, harmless)
+    given = rows_of(sheets, with_authors(sheets, ingest))
+    rows, notes, doubts = assemble(given, space, ingest, (), decided, harmless)
     if described.id and described.time:
         try:
             read_times(rows, ingest.date_order)
         except ModsiftError as error:
             notes.append(f"This will stop the run once two rows share an id: {error}")
-    lines = describe_export(sheets, ingest) + describe_rows(rows, space, ingest, decisions.harmless) + notes
-    lines += doubts
+    lines = describe_export(sheets, ingest) + describe_rows(rows, space, ingest, decisions.harmless)
+    lines += [*describe_features(sheets, ingest), *notes, *doubts]
     labelled = rows.given("labels") & rows.written()
 
     def read(some: Mask) -> tuple[list[str], list[list[str]]]:

@@ -5,7 +5,6 @@ from itertools import compress
 
 from modsift.core.arrays import Mask, thinned
 from modsift.core.errors import ModsiftError
-from modsift.data.cells import number
 from modsift.data.mixing import Names
 from modsift.data.settings import IngestSettings, ValidateSettings
 from modsift.data.space import FLAGGED, OK, LabelSpace
@@ -18,8 +17,8 @@ from modsift.text.settings import TextSettings
 from modsift.text.tokeniser import Tokeniser
 from modsift.text.vocabulary import Docs, Vocabulary
 
-_ROWS = 2000
-"""The most rows that are read as a model would read them."""
+_ROWS, _FEATURE_ROWS = 2000, 50_000
+"""The most texts, and the most cells of a feature, that are read as a model would read them."""
 
 
 def _waived(ingest: IngestSettings, space: LabelSpace, lenders: Sequence[LabelSpace]) -> Collection[str]:
@@ -67,21 +66,22 @@ def _unreadable_inputs(rows: RowStore, facts: Facts, language: str) -> list[str]
     columns = facts.columns
     if not columns or not (columns.context or columns.features):
         return []
-    tuning = thinned(facts.in_split(TRAIN) | facts.in_split(VALIDATION), _ROWS)
-    some = rows.take(tuning.nonzero()[0], ["context", "features"])
+    tuning = facts.in_split(TRAIN) | facts.in_split(VALIDATION)
+    some = rows.take(thinned(tuning, _ROWS).nonzero()[0], ["context"])
     parents = _tokens([row.context or "" for row in some], language) if columns.context else None
-    features = {name: [(row.features or {}).get(name, "") for row in some] for name in columns.features}
+    more = rows.take(thinned(tuning, _FEATURE_ROWS).nonzero()[0], ["features"])
+    features = {name: [(row.features or {}).get(name, "") for row in more] for name in columns.features}
     try:
-        terms = Terms.fit(parents, features)
-        for name in terms.edges:
+        terms = Terms.fit(parents, features, columns.decimal_marks)
+        for name, notation in terms.notations.items():
             every = compress(rows.values("features"), facts.found["kept"] & facts.found["labelled"])
             cells = {(each or {}).get(name, "") for each in every}
-            terms.matrices(None, {name: sorted(cell for cell in cells if number(cell) is None)})
+            terms.matrices(None, {name: sorted(cell for cell in cells if notation.read(cell) is None)})
     except ModsiftError as error:
         return [str(error)]
     if not terms.names:
         return ["No word of the context, and no value of a feature, is in two rows. Leave those columns out."]
-    return []
+    return [f"{each} Leave out that --feature." for each in terms.unused(columns.features)]
 
 
 def obstacles(

@@ -13,7 +13,8 @@ from modsift.core.arrays import Floats, Scores
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.files import write_json
 from modsift.core.settings import Settings
-from modsift.data.cells import canonical, is_empty, number
+from modsift.data.cells import canonical, is_empty
+from modsift.data.numbers import Mark, Notation, open_mark
 from modsift.data.space import LabelSpace
 from modsift.models.calibration import logits_of
 from modsift.models.scores import from_logits
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 _QUANTILES = np.linspace(0, 1, 21)
 _PARENT_WEIGHT = 3
 """The length of a parent's vector. A column's terms have length 1 each."""
-_MOSTLY = 0.9
 FILE = "context.json"
 
 
@@ -58,15 +58,19 @@ class Terms(BaseModel):
 
     edges: dict[str, list[float]] = {}
     """For each numeric column, its quantiles. A value has a term for each that it is above."""
+    notations: dict[str, Notation] = {}
     names: list[str] = []
 
     @classmethod
-    def fit(cls, parents: Docs | None, features: Mapping[str, Sequence[str]]) -> Self:
+    def fit(
+        cls, parents: Docs | None, features: Mapping[str, Sequence[str]], decimal_marks: Mapping[str, Mark]
+    ) -> Self:
         terms = cls()
         for column, cells in features.items():
-            given = [number(cell) for cell in cells if not is_empty(cell)]
-            values = [value for value in given if value is not None]
-            if values and len(values) >= _MOSTLY * len(given):
+            notation = Notation.of(cells, decimal_marks.get(column))
+            if notation:
+                values = [value for value in map(notation.read, cells) if value is not None]
+                terms.notations[column] = notation
                 terms.edges[column] = np.unique(np.quantile(values, _QUANTILES, method="lower")).tolist()
         counts = Counter(
             term for block, _ in terms._blocks(parents, features) for row in block for term in set(row)
@@ -74,12 +78,26 @@ class Terms(BaseModel):
         terms.names = sorted(term for term, count in counts.items() if count > 1)
         return terms
 
+    def unused(self, columns: Iterable[str]) -> list[str]:
+        """Return a sentence on each of these features that has no term."""
+        return [
+            f"The feature '{column}' teaches nothing, since "
+            + ("its numbers hardly differ." if column in self.edges else "none of its values is in two rows.")
+            for column in columns
+            if not any(name.startswith((f"{column}=", f"{column}>")) for name in self.names)
+        ]
+
     def _cell(self, column: str, cell: str) -> list[str]:
         if is_empty(cell):
             return [f"{column}="]
         if column not in self.edges:
             return [f"{column}={canonical(cell)}"]
-        value = number(cell)
+        value = self.notations.get(column, Notation()).read(cell)
+        if value is None and open_mark(cell):
+            raise ModsiftError(
+                f"In the feature '{column}', {quoted(cell)} may be thousands or a fraction, and the training "
+                "rows do not show which. Write it such as 45123, or 45.1230."
+            )
         if value is None:
             raise ModsiftError(
                 f"The feature '{column}' holds numbers, and {quoted(cell)} is none. Write one such as 1234.5."

@@ -56,7 +56,7 @@ def fit_context(
     context = data.context.take(rows.positions)
     parents = None if context.parents is None else tokens(context.parents)
     features = context.features or {}
-    terms = Terms.fit(parents, features)
+    terms = Terms.fit(parents, features, data.decimal_marks)
     if not terms.names:
         raise ModsiftError(
             "No word of the context, and no value of a feature, occurs in two rows. Leave them out."
