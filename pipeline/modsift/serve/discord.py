@@ -10,9 +10,10 @@ import os
 import re
 import signal
 import time
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple, Self
 
@@ -39,6 +40,10 @@ REFUSAL_SECONDS, MAX_REFUSALS = 600, 500
 """Discord bans an address that gets 10,000 refusals in ten minutes."""
 TO_DELETE = discord.Permissions(read_messages=True, manage_messages=True)
 TO_READ = discord.Permissions(read_messages=True, read_message_history=True)
+_UNREACHABLE = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+"""For a user who takes no direct messages, has left, or has no account any more."""
+_TOO_FAST = 40003
+"""Discord's code for opening too many conversations."""
 _BAD_TOKEN = f"Discord refuses {TOKEN}. Get a new token on the Bot page of Discord's developer portal."
 log = logging.getLogger("modsift")
 
@@ -62,7 +67,7 @@ class Secrets(NamedTuple):
             return value
 
         printed = "that `modsift start --webhook URL` prints"
-        token = read(TOKEN, r"[\w.=-]+", "the token from the Bot page of Discord's developer portal")
+        token = read(TOKEN, r"[A-Za-z0-9_.=-]+", "the token from the Bot page of Discord's developer portal")
         url = read(URL, rf"(?!.*@){WEB_URL}", f"the address {printed}", "http://127.0.0.1:8000")
         key = read(SITE_KEY, r"[!-~]+", f"the site key {printed}")
         in_base64 = r"(whsec_)?([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2,3}=*)?"
@@ -93,7 +98,7 @@ class Bot(discord.Client):
         )
         self._site, self._verifier = site, verifier
         self._deleted = ("remove", "review") if delete_held else ("remove",)
-        self._turns = asyncio.Semaphore(AT_ONCE)
+        self._turns, self._telling = asyncio.Semaphore(AT_ONCE), asyncio.Lock()
         self._latest = dict[Key, discord.Message]()
         """The newest text of each message that is not dealt with yet."""
         self._missed_since = dict[int, datetime]()
@@ -122,14 +127,16 @@ class Bot(discord.Client):
     async def finish(self) -> None:
         """Let what is under way end, so that no message is deleted without its notice."""
         self.end()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=GRACE_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GRACE_SECONDS):
+                while self._tasks:
+                    await asyncio.wait(self._tasks)
         for task in self._tasks:
             task.cancel()
 
     @asynccontextmanager
     async def _asking(self, channel: int | None = None) -> AsyncIterator[None]:
-        """Give Discord's errors words of our own. NotFound, and Forbidden outside a channel, stay."""
+        """Give Discord's errors words of our own. NotFound stays, for what is in a channel."""
         forbidden = DiscordError(
             f"Discord forbids the bot to moderate the channel {channel}. Check its permissions there, and "
             "that its owner has two-factor authentication if the server asks that of moderators."
@@ -144,7 +151,7 @@ class Bot(discord.Client):
             if isinstance(error, discord.Forbidden) and channel:
                 self._forbidden.add(channel)
                 raise forbidden from None
-            if isinstance(error, discord.NotFound | discord.Forbidden):
+            if isinstance(error, discord.NotFound) and channel:
                 raise
             raise DiscordError(f"Discord gave the status {error.status}, code {error.code}.") from None
         except (aiohttp.ClientError, OSError) as error:
@@ -181,23 +188,28 @@ class Bot(discord.Client):
         elif words.revision(message) > words.revision(self._latest[key]):
             self._latest[key] = message
 
+    async def _persist(self, attempt: Callable[[], Awaitable[bool]], failure: str) -> None:
+        """Repeat an attempt until it returns True, and log the failure if it never does."""
+        deadline = utcnow() + PATIENCE
+        while utcnow() < deadline:
+            try:
+                if await attempt():
+                    return
+            except DiscordError as error:
+                self._complain(error)
+                await asyncio.wait([self.ended], timeout=10 * RETRY_SECONDS)
+            except WrongKeyError as error:
+                self.end(error)
+            if self.ended.done():
+                return
+        log.error("%s, though the bot has tried for an hour.", failure)
+
     async def _moderate(self, key: Key) -> None:
         """Judge a message's newest text and act, however often it is edited or a server fails meanwhile."""
-        deadline = utcnow() + PATIENCE
         try:
-            while utcnow() < deadline and not self.ended.done():
-                try:
-                    if await self._try(key):
-                        return
-                except DiscordError as error:
-                    self._complain(error)
-                    await asyncio.wait([self.ended], timeout=10 * RETRY_SECONDS)
-            if not self.ended.done():
-                log.error("Gave up on the message %s after an hour. It stays up.", key)
+            await self._persist(partial(self._try, key), f"The message {key} is not dealt with")
         except RefusedError as error:
             log.error("The message %s was not judged: the server gave the status %s.", key, error.status)
-        except WrongKeyError as error:
-            self.end(error)
         finally:
             del self._latest[key]
 
@@ -219,7 +231,7 @@ class Bot(discord.Client):
         return True
 
     async def _act(self, message: discord.Message, statement: Fields) -> None:
-        """Only the call that deletes a message tells its author, so they are told once."""
+        """A message that is gone already was deleted by its author, or has had its notice."""
         if statement["action"] not in self._deleted:
             return
         key, verb = Key.of(message), "Removed" if statement["action"] == "remove" else "Held"
@@ -231,34 +243,36 @@ class Bot(discord.Client):
         except discord.NotFound:
             return
         log.info("Deleted the message %s. %s", key, reason)
-        try:
-            await self._tell(message.author.id, key, statement, words.as_written(message))
-        except DiscordError as error:
-            log.warning("The author of the message %s was not told. %s", key, error)
+        tell = partial(self._tell, message.author.id, key, statement, words.as_written(message))
+        self._spawn(self._persist(tell, f"The author of the message {key} was not told"))
 
-    async def _tell(self, author: int, key: Key, statement: Fields, text: str | None = None) -> None:
+    async def _tell(self, author: int, key: Key, statement: Fields, text: str | None = None) -> bool:
         """Send the first notice, with the author's text, or else one that follows it with news."""
-        closed = self._closed.all()
-        if author in closed or len(closed) >= MAX_REFUSALS:
-            log.info("The author of the message %s was not told, as Discord has lately refused that.", key)
-            return
-        try:
-            async with self._asking():
+        # One at a time, so that a refusal is known before the next notice is tried.
+        async with self._telling, self._asking():
+            closed = self._closed.all()
+            if _TOO_FAST in closed or len(closed) >= MAX_REFUSALS:
+                raise DiscordError("Discord has lately refused direct messages, so notices to authors wait.")
+            if author not in closed:
                 try:
-                    direct = await self.create_dm(discord.Object(author))
+                    await self._write(author, key, statement, text)
+                    return True
                 except discord.HTTPException as error:
-                    if error.status == HTTPStatus.BAD_REQUEST:  # as it is for some who take no messages
-                        raise discord.Forbidden(error.response, error.text) from None
-                    raise
-                if text is None:
-                    since = direct.history(limit=1000, after=discord.Object(key.message))
-                    told = words.last_heading(key, [each async for each in since])
-                    if told in (None, words.heading(key, statement)):
-                        return
-                await direct.send(**words.notice(key, statement, text or ""))
-        except (discord.Forbidden, discord.NotFound):
-            self._closed.add(author)
-            log.info("The author of the message %s was not told, as Discord lets no message through.", key)
+                    if error.code == _TOO_FAST:
+                        self._closed.add(_TOO_FAST)
+                        raise DiscordError("Discord finds that the bot writes to too many people.") from None
+                    if error.status not in _UNREACHABLE:
+                        raise
+                    self._closed.add(author)
+        log.info("The author of the message %s takes no direct messages from the bot.", key)
+        return True
+
+    async def _write(self, author: int, key: Key, statement: Fields, text: str | None) -> None:
+        direct = await self.create_dm(discord.Object(author))
+        since = direct.history(limit=1000, after=discord.Object(key.message))
+        told = words.last_heading(key, [each async for each in since])
+        if told != words.heading(key, statement) and (told or text is not None):
+            await direct.send(**words.notice(key, statement, text or ""))
 
     async def on_disconnect(self) -> None:
         for guild in self.guilds:
@@ -297,7 +311,7 @@ class Bot(discord.Client):
                             self._receive(message)
             except WrongKeyError as error:
                 return self.end(error)
-            except (DiscordError, discord.HTTPException):
+            except DiscordError:
                 log.warning("Could not read what was missed in #%s. A restart tries again.", channel.name)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
@@ -333,17 +347,17 @@ class Bot(discord.Client):
             problem = f"The bot cannot verify the webhook. Check its {SECRET}, and its clock."
             self._complain(problem)
             return web.Response(status=HTTPStatus.UNAUTHORIZED, headers={"Modsift-Problem": problem})
-        status, lasting = HTTPStatus.OK, None
+        status, trouble = HTTPStatus.OK, None
         try:
             if message["type"].startswith("decision."):
-                lasting = await self._follow(message["data"])
+                trouble = await self._follow(message["data"])
         except RefusedError as error:
-            lasting = f"The bot could not look this comment up (status {error.status})."
+            trouble = f"The bot could not look this comment up (status {error.status})."
         except ModsiftError as error:
             self._complain(error)
             status = HTTPStatus.SERVICE_UNAVAILABLE
-            lasting = str(error) if isinstance(error, DiscordError) else "The bot cannot go on. See its log."
-        return web.Response(status=status, headers={"Modsift-Problem": lasting} if lasting else None)
+            trouble = str(error) if isinstance(error, DiscordError) else "The bot cannot go on. See its log."
+        return web.Response(status=status, headers={"Modsift-Problem": trouble} if trouble else None)
 
     async def _follow(self, decision: Fields) -> str | None:
         """Apply a decision, and return why it cannot take effect, if it cannot."""
