@@ -87,7 +87,9 @@ class Contents(BaseModel):
         return self
 
     def describe(self) -> list[str]:
-        lines = [f"The queue {queue.url}: {queue.items:,} items." for queue in self.queues]
+        lines = [
+            f"The queue {queue.url}: {queue.items:,} item{'s' * (queue.items != 1)}." for queue in self.queues
+        ]
         if self.is_workspace:
             live = ", ".join(f"{name}@{number}" for name, number in self.live.items())
             lines.append(f"The workspace's files, and its registry. Live: {live or 'no model'}.")

@@ -22,13 +22,19 @@ def is_sqlite(head: bytes) -> bool:
     return head.startswith(_HEADER)
 
 
+def _damaged(database: object) -> ModsiftError:
+    return ModsiftError(f"The database {database} is damaged. Restore it from an earlier backup.")
+
+
 @contextmanager
-def _opened(file: Path) -> Iterator[sqlite3.Connection]:
+def _opened(file: Path, original: str | None = None) -> Iterator[sqlite3.Connection]:
     try:
         address = f"{file.absolute().as_uri()}?mode=rw"
         with closing(sqlite3.connect(address, WAIT_SECONDS, uri=True)) as connection, connection:
             yield connection
     except sqlite3.Error as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT:
+            raise _damaged(original or file) from None
         raise ModsiftError(f"Cannot copy the database {file} ({error}).") from None
 
 
@@ -73,10 +79,10 @@ def snapshot(url: str, target: Path) -> int:
             copy_sqlite(Path(database.url.removeprefix(SQLITE)), target)
         else:
             _copy_postgresql(database, target)
-    with _opened(target) as copy:
+    with _opened(target, database.url) as copy:
         # Damage would otherwise pass into every backup, until no sound one is left.
         if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise ModsiftError(f"The queue {database.url} is damaged. Restore it from an earlier backup.")
+            raise _damaged(database.url)
         return copy.execute(f"SELECT count(*) FROM {items.name}").fetchone()[0]
 
 
