@@ -13,12 +13,14 @@ from modsift.serve.settings import ServeSettings
 ADMITTED = "modsift.admitted"
 """In a request's scope: whether it has the API key, or needs none."""
 SET_A_KEY = "Put a long random secret in MODSIFT_API_KEY, or pass --api-key, and give it to your clients."
+_PROXIED = frozenset([b"forwarded", b"x-forwarded-for", b"x-real-ip"])
 _LOOPBACK_PAGE = re.compile(rb"http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?")
 
 
 def is_admitted(call: Call, key: str | None) -> bool:
     if not key:
-        return True
+        # A proxy on this machine would otherwise open the server to the world.
+        return _PROXIED.isdisjoint(call.headers)
     scheme, _, token = call.headers.get(b"authorization", b"").partition(b" ")
     offered = [
         token.strip() if scheme.lower() == b"bearer" else b"",
@@ -29,7 +31,11 @@ def is_admitted(call: Call, key: str | None) -> bool:
 
 
 def wrong_key() -> Refusal:
-    return Refusal(401, "The API key is missing or wrong. Send it as a bearer token, or as ?key=.")
+    return Refusal(
+        401,
+        "The API key is missing or wrong. Send it as a bearer token, or as ?key=. "
+        "A server that has none in MODSIFT_API_KEY scores nothing that comes through a proxy.",
+    )
 
 
 def is_foreign_page(headers: Mapping[bytes, bytes], allowed: Collection[str]) -> bool:
