@@ -7,10 +7,11 @@ See there `default_current_user_provider.rb`, `post_guardian.rb`, `post_action_c
 import hmac
 import json
 import re
-import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl
+
+from services import Receiver
 
 SECRET = "discourse"
 FOR_BOT, FOR_MEMBER, FOR_ALL = "key-of-bot", "key-of-member", "key-for-all"
@@ -57,7 +58,7 @@ def _ensure(condition, status=403):
         raise RefusedError(status)
 
 
-class Forum:
+class Forum(Receiver):
     """With a `status`, every request gets that."""
 
     def __init__(self):
@@ -87,14 +88,6 @@ class Forum:
 
         self._server = HTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     # What people do on the forum
 

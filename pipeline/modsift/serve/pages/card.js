@@ -4,7 +4,8 @@ import { pickedRule, rulesFor, showPicker } from "./picker.js";
 
 const PAST = { allow: "allowed", remove: "removed" };
 const OPINIONS = { allow: "would allow it", review: "asks for a moderator", remove: "would remove it", label: "is unsure of it" };
-const DEEDS = { undo: "undid their decision", skip: "skipped it", note: "noted", appeal: "passed on an appeal", edit: "changed the comment to this text", erasure: "erased its text", report: "passed on a report", precedent: "changed the decision that this comment followed" };
+const DEEDS = { undo: "undid their decision", skip: "skipped it", note: "noted", appeal: "passed on an appeal", edit: "changed the comment to this text", erasure: "erased its text", report: "passed on a report", precedent: "changed the decision that this comment followed", dismissed: "marked the failed delivery as dealt with" };
+const DELIVERIES = { delayed: "Not delivered, and tried again", failed: "Did not take effect", delivered: "Delivered" };
 const KINDS = { review: "Held for review", remove: "Removed by the model", label: "A dataset's row" };
 const CAUSES = { rule: "by a rule", precedent: "as a copy", wave: "in a wave" };
 // The built-in model's. They say what it noticed, and are no reasons of the community's.
@@ -18,7 +19,7 @@ export function duration(seconds) {
   return Math.floor(Math.max(seconds, 0) / size).toLocaleString("en", { style: "unit", unit, unitDisplay: "long" });
 }
 
-const ago = (time) => element("time", { dateTime: time, title: new Date(time).toLocaleString() }, `${duration((Date.now() - new Date(time)) / 1000)} ago`);
+export const ago = (time) => element("time", { dateTime: time, title: new Date(time).toLocaleString() }, `${duration((Date.now() - new Date(time)) / 1000)} ago`);
 const badge = (kind, text) => element("span", { className: `badge ${kind}` }, text);
 export const harmful = ({ model }) => model.space.labels.filter((label) => label !== model.harmless);
 export const exclusive = ({ model }) => model.space.task !== "multilabel";
@@ -87,6 +88,7 @@ export function showHistory(item) {
     const as = rule ? ` for “${rule}”` : named;
     const did = kind === "suggestion" ? `suggested to ${action} it${as}` : kind === "report" ? DEEDS.report + as : DEEDS[kind];
     const said = note && element("bdi", { className: kind === "appeal" || kind === "report" ? "text" : "" }, ": ", marked(note));
+    if (Object.hasOwn(DELIVERIES, kind)) return element("li", { className: kind }, element("b", {}, DELIVERIES[kind]), ` ${by}, `, ago(time), said);
     return element("li", {}, element("b", {}, by), ` ${did ?? `${PAST[action]} it${as}`}, `, ago(time), said);
   });
   part("history").replaceChildren(...lines);

@@ -1,8 +1,6 @@
 // What `modsift start` has learned, and what it waits for.
 import { element, part } from "./common.js";
-import { api } from "./session.js";
 
-const REFRESH_SECONDS = 4;
 let shown = null;
 
 export function showLearning(learning) {
@@ -19,16 +17,4 @@ export function showLearning(learning) {
     line(learning.last_attempt, "more"),
   ];
   part("learning").replaceChildren(...lines.filter(Boolean));
-}
-
-export function followLearning(isSignedIn) {
-  async function refresh() {
-    try {
-      if (isSignedIn() && !document.hidden) showLearning((await api("review/me")).learning);
-    } catch {
-      // The moderator's own next step says what is wrong.
-    }
-    setTimeout(refresh, 1000 * REFRESH_SECONDS);
-  }
-  setTimeout(refresh, 1000 * REFRESH_SECONDS);
 }

@@ -5,7 +5,8 @@ import { confirmed } from "./confirm.js";
 import { showDashboard } from "./dashboard.js";
 import { Step, canUndo, forgetSteps, uncertain } from "./deciding.js";
 import { onKey } from "./keys.js";
-import { followLearning, showLearning } from "./learning.js";
+import { showLearning } from "./learning.js";
+import { loadNotices, showNotices } from "./notices.js";
 import { loadChoices } from "./picker.js";
 import { forgetRules, showRules } from "./rules.js";
 import { clearSearch, hasSelection, selection, showSearch } from "./search.js";
@@ -13,6 +14,7 @@ import { api, filter, forgetKey, hasKey, report, signOutOfEveryTab, storeKey, ta
 import { progress, say, sayResult, soFar } from "./status.js";
 
 const POLL_SECONDS = 5;
+const NEWS_SECONDS = 4;
 const TYPING_SECONDS = 0.4;
 const DOUBLE_CLICK_SECONDS = 0.5;
 const MAX_COUNTED = 1000;
@@ -27,6 +29,8 @@ let busy = false;
 let resting = null; // the timer that keeps the buttons off after an action
 
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+/** The moderator's own next step says what is wrong. */
+const quietly = (request) => request.catch(() => {});
 
 function refreshButtons() {
   const hasTarget = view === "search" ? hasSelection() : item && decidable(item);
@@ -230,6 +234,7 @@ function signOut() {
   clearSearch();
   forgetRules();
   showLearning(null);
+  showNotices(null);
   part("filter").reset();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   for (const id of ["dashboard", "status", "name"]) part(id).replaceChildren();
@@ -251,6 +256,7 @@ async function signIn() {
     if (!isLatest()) return;
     me = found;
     showLearning(me.learning);
+    quietly(loadNotices());
     part("name").textContent = me.name;
     offer(fields.label, me.labels);
     offer(fields.community, me.communities);
@@ -271,6 +277,14 @@ function start() {
     history.replaceState(null, "", "#queue");
   } else if (view) return route();
   return signIn();
+}
+
+/** Keep up what changes without the moderator's doing. */
+async function followNews() {
+  if (view && !document.hidden) {
+    await Promise.all([api("review/me").then((found) => showLearning(found.learning)), loadNotices()].map(quietly));
+  }
+  setTimeout(followNews, 1000 * NEWS_SECONDS);
 }
 
 function setBlur() {
@@ -335,5 +349,5 @@ addEventListener("pagehide", () => release({ keepalive: true }));
 
 part("blur").checked = localStorage.getItem("modsift-blur") === "true";
 setBlur();
-followLearning(() => view !== null);
+setTimeout(followNews, 1000 * NEWS_SECONDS);
 start();
