@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modsift import ModsiftError
+from modsift.data.formats.chats import join_parts
 from modsift.data.formats.labelling import FASTTEXT
-from modsift.data.formats.platforms import join_parts
 from modsift.data.readers import jsonfile, xmlfile
 from modsift.data.readers.jsonfile import JsonStream
 from modsift.data.readers.sheet import Entry

@@ -115,7 +115,7 @@ def _authors(named: Mapping[str, list[str]], columns: Mapping[str, str], sheet: 
 
 
 class Comments:
-    """The rows of all of a source's tables. A known export's entries that nobody wrote are left out."""
+    """The rows of all of a source's tables. A known export's entries that are no comments are left out."""
 
     def __init__(
         self,
@@ -149,7 +149,8 @@ class Comments:
             if given or found.sheet.has(column):
                 self.author[field] = column
                 others.append(column)
-        self._sheets = list(sheets_of(files, [*self._text, *others], found.reading).values())
+        sheets = sheets_of(files, [*self._text, *others], found.reading)
+        self._sheets, self.notes = list(sheets.values()), sheets.notes
         self._columns: dict[tuple[str, int], str] = {}
         for sheet in self._sheets:
             for key, position in _layout(sheet).items():
@@ -179,6 +180,8 @@ class Comments:
         columns = list(zip(*rows, strict=True))
         named = {name: list(columns[position]) for name, position in sheet.positions.items()}
         texts = [named[name] for name in self._text]
+        for name in self._text:
+            sheet.check_texts(name, named[name])
         layout, blank = _layout(sheet), [""] * len(rows)
         return Part(
             texts=texts[0] if len(texts) == 1 else list(map(written, zip(*texts, strict=True))),

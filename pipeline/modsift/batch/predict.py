@@ -42,13 +42,15 @@ class Scored(NamedTuple):
     export: str | None
     """What the source was read as, unless it is a plain table."""
     skipped: int
-    """The export's entries that nobody wrote."""
+    """The export's entries that are no comments."""
     unreadable: int
     """The rows that are mostly in a script or a language that the model cannot read."""
     resumed: int
     """The rows that an earlier run had scored."""
     unknown: list[str]
     """The fields of `Author` that some rule reads, and for which the source has no column."""
+    notes: list[str]
+    """What the source lacks, and what kinds of files and entries were left out."""
 
 
 def _check_output(output: Path, source: Source) -> None:
@@ -179,4 +181,5 @@ def score_files(
                 progress.update(len(rows))
     export = comments.export.title if comments.export else None
     unknown = [key for key in wanted if key not in comments.author]
-    return Scored(count, actions, target.escaped, export, comments.skipped, unreadable, resumed, unknown)
+    skipped, notes = comments.skipped, comments.notes()
+    return Scored(count, actions, target.escaped, export, skipped, unreadable, resumed, unknown, notes)

@@ -27,9 +27,7 @@ Encoding = Annotated[
 ]
 SheetName = Annotated[
     str | None,
-    typer.Option(
-        "--sheet", "--table", metavar="NAME", help="The workbook's sheet or SQLite table, if several fit."
-    ),
+    typer.Option("--sheet", "--table", metavar="NAME", help="The sheet, table or JSON list, if several fit."),
 ]
 Format = Annotated[
     str | None,

@@ -33,8 +33,9 @@ def _summary(scored: "Scored", output: Path, version: str, has_rules: bool) -> I
     if scored.resumed:
         yield f"Resumed: an earlier run had scored {scored.resumed:,} of them."
     if scored.skipped:
-        kinds = "placeholders, service entries, or attachments alone"
-        yield f"Left out {scored.skipped:,} that nobody wrote: {kinds}."
+        kinds = "placeholders, notices, staff's notes, or attachments alone"
+        yield f"Left out {scored.skipped:,} that are no comments: {kinds}."
+    yield from scored.notes
     if scored.unreadable:
         cause = "are in a script or language that the model cannot read"
         yield f"{scored.unreadable:,} {cause}, and so are not judged."

@@ -39,6 +39,8 @@ class Fetched(NamedTuple):
 def is_table(name: str) -> bool:
     """Hidden files, markers such as _SUCCESS, Excel's lock files and notes are no part of a source."""
     parts = name.removeprefix("./").split("/")
+    if parts[-1] == "_chat.txt":  # WhatsApp's name for a chat
+        parts[-1] = "chat.txt"
     return all(part[:1] not in ("", ".", "_", "~") for part in parts) and not _NOTES.fullmatch(parts[-1])
 
 

@@ -25,6 +25,10 @@ _EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
 """How R, pandas, Excel and databases write a label that nobody gave."""
 
 
+class Objects(str):
+    """A cell that holds objects, written as JSON. Unlike JSON that someone typed, it is no comment."""
+
+
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
@@ -48,7 +52,9 @@ def as_text(value: Any) -> str:
         case bytes():
             return value.decode()
         case list() | dict():
-            return as_text(json.dumps(value, ensure_ascii=False, default=as_text))
+            source = as_text(json.dumps(value, ensure_ascii=False, default=as_text))
+            has_objects = isinstance(value, dict) or any(isinstance(each, dict | list) for each in value)
+            return Objects(source) if has_objects else source
     return str(value)
 
 

@@ -1,5 +1,6 @@
 """From the cells of a label column to label names, and which of those call for action."""
 
+import ast
 import json
 import re
 from collections import Counter
@@ -42,6 +43,7 @@ _HARMFUL = re.compile(
 """Every word must be known: 'sexual explicit' is a harm, but 'sexual orientation' and 'counter hate' not."""
 _SPAN = re.compile(r'\["?\d+"?, "?\d+"?, "\D.*\]')
 """A start, an end and a name mark part of the text, and are not three labels."""
+_OFFSETS = {"start", "start_offset", "startOffset"}
 _NEGATION = re.compile(r"(?:not|non|no|não|nao) ?")
 
 
@@ -63,12 +65,25 @@ def holds_no_verdict(value: str) -> bool:
     return is_empty(value) or bool(_NO_VERDICT.fullmatch(re.sub(r"_|(?<=\w)-", " ", canonical(value))))
 
 
-def _leaves(value: object) -> list[str]:
+def _leaves(value: object, is_item: bool = False) -> list[str]:
+    """A span in a list gives the whole text its label."""
     if isinstance(value, list) and _SPAN.fullmatch(json.dumps(value)):
-        return [json.dumps(value)]
+        return [as_text(value[2]) if is_item else json.dumps(value)]
     if isinstance(value, dict):
-        return _leaves(value.get("choices", value.get("taxonomy", json.dumps(value))))
-    return [leaf for each in value for leaf in _leaves(each)] if isinstance(value, list) else [as_text(value)]
+        spans = ["labels", "hypertextlabels", "paragraphlabels", "label"] if _OFFSETS & set(value) else []
+        key = next(filter(value.__contains__, ["choices", "taxonomy", *spans]), None)
+        return _leaves(value[key]) if key else [json.dumps(value)]
+    if isinstance(value, list):
+        return [leaf for each in value for leaf in _leaves(each, is_item=True)]
+    return [as_text(value)]
+
+
+def _loaded(text: str) -> object:
+    """pandas writes a list of spans into a CSV as Python would."""
+    if text.startswith("[{'"):
+        with suppress(SyntaxError, TypeError):
+            return json.loads(json.dumps(ast.literal_eval(text)))
+    return json.loads(text)
 
 
 @lru_cache(maxsize=1024)
@@ -78,7 +93,7 @@ def values_in(cell: str) -> tuple[str, ...]:
     if text[:1] + text[-1:] in ("[]", "{}"):
         with suppress(RecursionError):
             try:
-                values = _leaves(json.loads(text))
+                values = _leaves(_loaded(text))
             except ValueError:  # as Python, NumPy or PostgreSQL writes a list
                 quoted = re.findall(r"""'([^']*)'|"([^"]*)\"""", re.sub(r"^\{'choices':", "", text))
                 values = list(map("".join, quoted)) or (text[1:-1].split(",") if "," in text else values)

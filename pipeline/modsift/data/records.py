@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from modsift.core.errors import ModsiftError, quoted
-from modsift.data.cells import ID, is_empty
+from modsift.data.cells import ID, Objects, canonical, is_empty
 from modsift.data.labels import LabelReader, Verdict
 from modsift.data.readers.sheet import Sheet
 from modsift.data.rows import Row, written
@@ -86,6 +86,9 @@ def anchor_column(sheet: Sheet, id: str | None) -> str | None:
 
 def _rows(sheet: Sheet, file: str | None, columns: Columns, read_labels: LabelReader) -> Iterator[Row]:
     roles = columns.roles
+    if sheet.roles:
+        own = {role: getattr(sheet.roles, role) for role in ("author", "author_name", "bot")}
+        roles = {role: name for role, name in own.items() if name} | roles
     if columns.context and (anchor := anchor_column(sheet, columns.id)):
         roles["anchor"] = anchor
     names = list(dict.fromkeys([*columns.names, *roles.values()]))
@@ -101,6 +104,9 @@ def _rows(sheet: Sheet, file: str | None, columns: Columns, read_labels: LabelRe
         named = extra.get("split") or ""
         split = _SPLIT_NAMES.get(named.casefold())
         texts = [cells[at] for at in text_at]
+        if Objects in map(type, texts):
+            for name, each in zip(columns.text, texts, strict=True):
+                sheet.check_texts(name, [each])
         text = written(texts)
         # An export leaves a text empty only where nobody wrote one.
         placeholder = not text.strip() and (sheet.roles is not None or any(map(str.strip, texts)))
@@ -125,6 +131,9 @@ def _rows(sheet: Sheet, file: str | None, columns: Columns, read_labels: LabelRe
             placeholder=placeholder,
             annotator=extra.get("annotator"),
             anchor=extra.get("anchor"),
+            author=extra.get("author"),
+            author_name=extra.get("author_name"),
+            bot=canonical(extra.get("bot") or "") == "1",
         )
 
 

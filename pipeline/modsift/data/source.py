@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -19,8 +19,9 @@ from modsift.core.files import StrPath
 from modsift.core.rows import function_of
 from modsift.core.urls import scheme, split_password
 from modsift.data.cells import as_text, plain
+from modsift.data.formats.chats import CHATS
 from modsift.data.formats.export import Export, ExportSheet
-from modsift.data.formats.labelling import FASTTEXT, LABELLING_TOOLS
+from modsift.data.formats.labelling import DOCCANO, FASTTEXT, LABELLING_TOOLS, SPANS, are_members
 from modsift.data.formats.platforms import PLATFORMS
 from modsift.data.readers.files import File, unpacked
 from modsift.data.readers.sheet import Reading, Roles, Sheet, TypedSheet
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LINES = Export("lines", "one comment a line", signatures=[], roles=lambda _: Roles("text"))
-EXPORTS = {each.name: each for each in (*PLATFORMS, *LABELLING_TOOLS, LINES)}
+EXPORTS = {each.name: each for each in (*PLATFORMS, *CHATS, *LABELLING_TOOLS, LINES)}
 TABLE = "table"
 """The format of a file that is read as it stands, even if it looks like an export."""
 Source: TypeAlias = (
@@ -40,10 +41,30 @@ Source: TypeAlias = (
 """Files, a folder, a glob, a URL, a database or FILE.py:FUNCTION; or a DataFrame, or what makes one."""
 Files = Mapping[str, Callable[[Sequence[str], Reading], Sheet]]
 """What opens each table of a source, given the columns to look for, under its name within the source."""
-Sheets = dict[str, Sheet]
 MIN_GROUPS, LARGEST_GROUP = 100, 0.05
 """Threads or authors divide the splits only if there are this many, and none has more than this share."""
-_TRIED_FILES = 20
+_TRIED_FILES, _SHOWN_FILES = 30, 5
+_USUAL_TEXTS = {"text", "body", "content", "comment", "comment text", "message", "label"}
+"""A table with one of these may hold comments, so it is no side file of an export."""
+
+
+class Sheets(dict[str, Sheet]):
+    """A source's tables, by their names within it."""
+
+    def __init__(self, tables: Mapping[str, Sheet], remarks: Sequence[str] = ()) -> None:
+        super().__init__(tables)
+        self._remarks = remarks
+        self._exports = [sheet for sheet in tables.values() if isinstance(sheet, ExportSheet)]
+
+    def notes(self) -> list[str]:
+        """Return what was left out, or is missing. The rows must have been read."""
+        aside = sum((sheet.aside for sheet in self._exports), Counter[str]())
+        kinds = ", ".join(f"{kind} {count:,}" for kind, count in aside.most_common())
+        return [*self._remarks, *([f"Not read as comments: {kinds}."] if aside else [])]
+
+    def advice(self) -> list[str]:
+        """Return which verdicts an export lacks, and where to get them."""
+        return list(dict.fromkeys(filter(None, (each.export.advice(each.source) for each in self._exports))))
 
 
 def export_named(name: str | None) -> Export | None:
@@ -106,15 +127,57 @@ def open_files(source: Source, query: str | None = None) -> Iterator[Files]:
             yield files
 
 
+def _without_media(files: Files) -> Files:
+    tables = {name: file for name, file in files.items() if not (isinstance(file, File) and file.is_media)}
+    return tables or files
+
+
+def _is_side_table(sheet: Sheet, export: Export) -> bool:
+    """Return whether a table is such as the users or the posts of a database."""
+    if (
+        export.fits(sheet)
+        or not sheet.samples(export.paths)
+        or any(each.fits(sheet) for each in EXPORTS.values())
+    ):
+        return False
+    texts = {*_USUAL_TEXTS, plain(sheet.columns[0])}
+    return len(sheet.header) > 1 and texts.isdisjoint(plain(name.rpartition(".")[2]) for name in sheet.header)
+
+
+def _own_files(files: Files, export: Export | None, hints: Sequence[str], reading: Reading) -> Files:
+    """Return the files without pictures and sounds, and without an export's attachments and side files."""
+    tables = _without_media(files)
+    if not export or not export.signatures or len(tables) == 1:
+        return tables
+    own = {}
+    for name, file in tables.items():
+        may_be_anything = bool(export.beside and export.beside.search(name))
+        try:
+            sheet = file(hints, reading)
+            is_own = export.fits(sheet) if may_be_anything else not _is_side_table(sheet, export)
+        except ModsiftError:
+            is_own = not may_be_anything
+        if is_own:
+            own[name] = file
+    return own or tables
+
+
 def sheets_of(files: Files, columns: Sequence[str], reading: Reading) -> Sheets:
     """Return the tables, which all have `columns`. The first of those holds the comments."""
     export = export_named(reading.format)
     hints = [*columns, *(export.keys if export else ())]
-    sheets = {name: open_sheet(hints, reading) for name, open_sheet in files.items()}
-    for name, sheet in sheets.items():
-        sheets[name] = ExportSheet(sheet, export, columns) if export else sheet
-        sheets[name].require(columns)
-    return sheets
+    own = _own_files(files, export, hints, reading)
+    sheets = {name: open_sheet(hints, reading) for name, open_sheet in own.items()}
+    # A picture is plainly no comment, so the other files are named first.
+    others = [PurePosixPath(name).name for name in {**_without_media(files), **files} if name not in own]
+    shown = ", ".join(others[:_SHOWN_FILES]) + (", …" if others[_SHOWN_FILES:] else "")
+    remarks = [f"Passed over {len(others):,} attachments or side files: {shown}"] if others else []
+    if export:
+        exported = {name: ExportSheet(sheet, export, columns) for name, sheet in sheets.items()}
+        sheets |= exported
+    for sheet in sheets.values():
+        sheet.require(columns)
+    return Sheets(sheets, remarks + (export.survey(list(exported.values())) if export else []))
 
 
 @contextmanager
@@ -145,7 +208,12 @@ class Recognised:
         """Return the column that the user means. In an export, a role such as `parent` names one too."""
         if not self.export or self.sheet.has(name):
             return name
-        others = [self.roles._asdict().get(plain(name)), name.rpartition(":")[2], f"data.{name}"]
+        others = [
+            self.roles._asdict().get(plain(name)),
+            name.rpartition(":")[2],
+            f"data.{name}",
+            SPANS + name,
+        ]
         return next((each for each in others if each and self.sheet.has(each)), name)
 
 
@@ -159,18 +227,37 @@ def _is_lines(sheet: Sheet, names: Sequence[str]) -> bool:
         return not all("\t" in line for line in islice(file, 5))
 
 
+def _is_all(export: Export, files: Files, keys: Sequence[str], reading: Reading) -> bool:
+    sheets = (file(keys, reading) for file in _own_files(files, export, keys, reading).values())
+    return all(export.fits(each) or not each.samples(export.paths) for each in sheets)
+
+
 def _find_export(files: Files, hints: Sequence[str], reading: Reading, lines: bool) -> Export | None:
     keys = [*hints, *(key for export in EXPORTS.values() for key in export.keys)]
-    for file in islice(files.values(), _TRIED_FILES):
-        sheet = file(keys, reading)
+    tables, first_text, errors = _without_media(files), None, []
+    # An export's own file lies above its attachments, and a chat's text file among them.
+    names = sorted(tables, key=lambda name: (name.count("/"), not name.endswith(".txt")))
+    for name in names[:_TRIED_FILES]:
+        file = tables[name]
+        try:
+            sheet = file(keys, reading)
+            export = next((each for each in EXPORTS.values() if each.fits(sheet)), None)
+        except ModsiftError as error:  # which matters only if the file is no attachment
+            errors.append(error)
+            continue
         if isinstance(sheet, LineFile):
             return FASTTEXT
-        if export := next((each for each in EXPORTS.values() if each.fits(sheet)), None):
-            others = (each(keys, reading) for each in files.values() if each is not file)
-            alike = all(export.fits(each) or not each.sample(export.paths) for each in others)
-            return export if alike else None
-        if lines and isinstance(file, File) and file.suffix in (".txt", "", ".text"):
-            return LINES if _is_lines(file(hints, reading), hints) else None
+        if export:
+            return export if len(tables) == 1 or _is_all(export, files, keys, reading) else None
+        if lines and not first_text and isinstance(file, File) and file.suffix in (".txt", "", ".text"):
+            first_text = file
+    if first_text and _is_lines(first_text(hints, reading), hints):
+        return LINES
+    if errors and not first_text:
+        raise errors[0]
+    is_zip = all(isinstance(file, File) and file.zipped for file in tables.values())
+    if is_zip and not errors and are_members([file(hints, reading) for file in tables.values()]):
+        return DOCCANO
     return None
 
 
@@ -181,6 +268,7 @@ def recognise(files: Files, named: Sequence[str], reading: Reading, lines: bool 
     """
     export = export_named(reading.format) if reading.format else _find_export(files, named, reading, lines)
     reading = reading._replace(format=export.name if export else None)
+    files = _own_files(files, export, [*named, *(export.keys if export else ())], reading)
     if not export:
         return Recognised(None, next(iter(files.values()))(named, reading), reading)
     for file in files.values():

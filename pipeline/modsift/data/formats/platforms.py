@@ -1,34 +1,44 @@
-"""The exports of platforms: WordPress, Disqus, Reddit, Discourse, Discord and Telegram."""
+"""The exports of blogs and forums: WordPress, Disqus, Reddit and Discourse."""
 
 import re
+from collections.abc import Sequence
 
-from modsift.data.cells import is_empty, number
-from modsift.data.formats.export import SERVICE, Export, Verdicts, added_label, first_of
+from modsift.data.cells import as_text, is_empty, number
+from modsift.data.formats.export import NOTICE, Aside, Export, ExportSheet, Verdicts, first_of
 from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
+from modsift.data.readers.xmlfile import XmlFile
 from modsift.data.rows import written
 
-_WORDPRESS_SERVICE = {"pingback", "trackback", "order_note", "webhook_delivery", "action_log"}
-_DISCOURSE_SMALL_ACTION = "3"
-_DISCORD_COLUMNS = ["AuthorID", "Author", "Date", "Content", "Attachments", "Reactions"]
-_DISCORD_WRITTEN = {"", "Default", "Reply", "0", "19", "20", "23"}
-"""The types of message that a person or a bot wrote. The last two answer a command."""
-_DISCORD_NOTICES = {
-    "Joined the server.",
-    "Pinned a message.",
-    "Started a thread.",
-    "Added a recipient.",
-    "Removed a recipient.",
-    "Left the group.",
-    "Changed the channel icon.",
+_WORDPRESS_OTHERS = {
+    re.compile(r"pingback|trackback"): Aside("pingbacks"),
+    re.compile(r"(.*[_-])?notes?|block_comment|editorial-comment"): Aside("notes of editors or shops"),
+    re.compile(r".*_(log|status)|webhook_delivery|like|repost|announce|bookmark"): NOTICE,
 }
-"""The CSV has no type, only the sentence that stands for it."""
+"""What WordPress and its plugins keep among the comments. Any other type, such as a review, is a reader's."""
+_REDDIT_REMOVED = re.compile(r"\s*\\?\[(removed\\?\]\s*\Z| Removed by reddit)", re.IGNORECASE)
+_REDDIT_BOT = re.compile(r"AutoModerator|\w+-ModTeam")
+_DISCOURSE_SMALL_ACTION, _DISCOURSE_WHISPER = 3, 4
+_DISCOURSE_TABLE = "export the table posts, as with the plugin Data Explorer"
 
 
 def _wordpress_rows(entry: Entry, _: Sheet) -> list[Record]:
-    if cell(entry.record, "comment_type") in _WORDPRESS_SERVICE:
-        return [SERVICE]
+    kind = cell(entry.record, "comment_type").strip()
+    for pattern, aside in _WORDPRESS_OTHERS.items():
+        if pattern.fullmatch(kind):
+            return [aside]
+    if "post_id" not in entry.outer and "title" not in entry.outer:
+        return [entry.record]
     post = {"comment_post_ID": entry.outer.get("post_id"), "post_title": entry.outer.get("title")}
-    return [entry.record | post if entry.outer else entry.record]
+    return [entry.record | post]
+
+
+def _wordpress_advice(sheet: Sheet) -> str | None:
+    if not isinstance(sheet, XmlFile):
+        return None
+    return (
+        "WordPress's export leaves spam out. To learn from spam, export the table wp_comments as CSV or "
+        "JSON, as with phpMyAdmin."
+    )
 
 
 def _wordpress_roles(sheet: Sheet) -> Roles:
@@ -50,6 +60,7 @@ WORDPRESS = Export(
     roles=_wordpress_roles,
     paths=["rss.channel.item.comment"],
     convert=_wordpress_rows,
+    advice=_wordpress_advice,
     # 0 is pending. A comment is post-trashed when its post is, whatever it says.
     verdicts=Verdicts(positive=("spam", "trash"), negative=("1",), unlabelled=("0", "post-trashed")),
 )
@@ -90,19 +101,22 @@ def _reddit_status(post: Record) -> str:
     gone = cell(post, "_meta.was_deleted_later").lower() == "true"
     if not gone and cell(post, "_meta.was_initially_deleted").lower() == "true":
         return "restored"
-    if removal in ("deleted", "author"):
+    # Before September 2019, only what stands in place of the text says who took it away.
+    text = cell(post, "selftext" if "selftext" in post else "body")
+    if removal in ("deleted", "author") or (not removal and text.strip() == "[deleted]"):
         return "deleted by author"
-    return "removed" if gone or removal else "kept"
+    return "removed" if gone or removal or _REDDIT_REMOVED.match(text) else "kept"
 
 
 def _reddit_rows(entry: Entry, _: Sheet) -> list[Record]:
-    post = entry.record
+    post, author = entry.record, cell(entry.record, "author")
+    derived = {"moderation": _reddit_status(post), "bot_account": bool(_REDDIT_BOT.fullmatch(author))}
     if "selftext" in post:
         name = f"t3_{cell(post, 'id')}"
         post = post | {"body": written([cell(post, "title"), cell(post, "selftext")]), "link_id": name}
     else:
         name = f"t1_{cell(post, 'id')}"
-    return [post | {"name": name, "moderation": _reddit_status(post)}]
+    return [post | {"name": name} | derived]
 
 
 REDDIT = Export(
@@ -115,10 +129,22 @@ REDDIT = Export(
         "id selftext created_utc",
     ],
     roles=lambda _: Roles(
-        "body", "moderation", "id", "created_utc", "link_id", "author", "parent_id", anchor="name"
+        "body",
+        "moderation",
+        "id",
+        "created_utc",
+        "link_id",
+        "author",
+        "parent_id",
+        anchor="name",
+        bot="bot_account",
     ),
     paths=["data"],
     convert=_reddit_rows,
+    advice=lambda _: (
+        "A comment that was removed before the dump was made has no text, and a link that was removed "
+        "before September 2019 looks kept."
+    ),
     verdicts=Verdicts(
         positive=("removed",), negative=("kept",), unlabelled=("deleted by author", "restored")
     ),
@@ -135,19 +161,57 @@ def _discourse_status(post: Record) -> str:
 
 def _discourse_rows(entry: Entry, _: Sheet) -> list[Record]:
     post = entry.record
-    if cell(post, "post_type") == _DISCOURSE_SMALL_ACTION or not is_empty(cell(post, "action_code")):
-        return [SERVICE]
+    kind = number(cell(post, "post_type"))
+    if kind == _DISCOURSE_SMALL_ACTION or not is_empty(cell(post, "action_code")):
+        return [NOTICE]
+    if kind == _DISCOURSE_WHISPER:
+        return [Aside("staff's whispers")]
     # Only staff see a hidden post's words, and nobody a withdrawn one's. A notice stands in their place.
     if number(cell(post, "cooked_hidden")) or number(cell(post, "user_deleted")):
         post = post | {key: "" for key in ("cooked", "raw") if key in post}
     topic, parent = cell(post, "topic_id"), cell(post, "reply_to_post_number")
     places = {"post_path": f"{topic}/{cell(post, 'post_number')}", "parent": parent and f"{topic}/{parent}"}
-    return [post | places | {"moderation": _discourse_status(post)}]
+    user = cell(post, "user_id")
+    is_bot = user.startswith("-") if user else cell(post, "username") in ("system", "discobot")
+    return [post | places | {"moderation": _discourse_status(post), "bot_account": is_bot}]
 
 
 def _discourse_roles(sheet: Sheet) -> Roles:
     text, author = first_of(sheet, "cooked", "raw"), first_of(sheet, "username", "user_id")
-    return Roles(text, "moderation", "id", "created_at", "topic_id", author, "parent", anchor="post_path")
+    return Roles(
+        text,
+        "moderation",
+        "id",
+        "created_at",
+        "topic_id",
+        author,
+        "parent",
+        anchor="post_path",
+        bot="bot_account",
+    )
+
+
+def _discourse_advice(sheet: Sheet) -> str | None:
+    if next(sheet.listed("latest_posts"), None) is None:
+        return None
+    return (
+        "Discourse's /posts.json has 50 posts and never a hidden one, even for staff. For those, "
+        f"{_DISCOURSE_TABLE}."
+    )
+
+
+def _missing_posts(sheets: Sequence[ExportSheet]) -> list[str]:
+    """A topic's JSON lists the ids of all its posts, and holds only the first."""
+    listed = {as_text(id) for sheet in sheets for id in sheet.source.listed("post_stream.stream")}
+    entries = (entry for sheet in sheets for entry in sheet.source.entries(DISCOURSE.paths))
+    missing = listed and listed.difference(cell(entry.record, "id") for entry in entries)
+    if not missing:
+        return []
+    return [
+        f"Warning: {len(missing):,} of the {len(listed):,} posts in post_stream.stream are missing, since a "
+        f"topic's JSON holds only its first posts. Save the others with ?page=2 and so on, or "
+        f"{_DISCOURSE_TABLE}."
+    ]
 
 
 DISCOURSE = Export(
@@ -157,83 +221,12 @@ DISCOURSE = Export(
     roles=_discourse_roles,
     paths=["post_stream.posts", "latest_posts", "posts"],
     convert=_discourse_rows,
+    advice=_discourse_advice,
+    survey=_missing_posts,
     verdicts=Verdicts(
         positive=("hidden", "deleted"), negative=("visible",), unlabelled=("deleted by author",)
     ),
 )
 
-
-def _discord_rows(entry: Entry, _: Sheet) -> list[Record]:
-    message = entry.record
-    if cell(message, "AuthorID"):
-        return [SERVICE if cell(message, "Content") in _DISCORD_NOTICES else message]
-    if cell(message, "type") not in _DISCORD_WRITTEN:
-        return [SERVICE]
-    return [
-        message | {"channel": entry.outer.get("channel.id"), "parent": message.get("reference.messageId")}
-    ]
-
-
-def _discord_roles(sheet: Sheet) -> Roles:
-    if not sheet.has("timestamp"):
-        return Roles("Content", added_label(sheet, _DISCORD_COLUMNS), time="Date", author="AuthorID")
-    return Roles("content", None, "id", "timestamp", "channel", "author.id", "parent")
-
-
-DISCORD = Export(
-    "discord",
-    "a Discord export",
-    signatures=["id type timestamp content author", "AuthorID Author Date Content"],
-    roles=_discord_roles,
-    paths=["messages"],
-    convert=_discord_rows,
-)
-
-
-def join_parts(parts: object) -> str:
-    """Return a message's text. A quote becomes lines that start with '> ', and a link keeps its target."""
-    text, after_quote = "", False
-    for part in parts if isinstance(parts, list) else [parts]:
-        entity = part if isinstance(part, dict) else {"text": part}
-        words = cell(entity, "text")
-        if not words:
-            continue
-        quote = entity.get("type") in ("blockquote", "expandable_blockquote")
-        if quote:
-            words = re.sub(r"(?m)^(?!\Z)", "> ", words)
-        elif entity.get("type") == "text_link" and entity.get("href"):
-            words = f"[{words}]({entity['href']})"
-        if (quote or after_quote) and text and not text.endswith("\n") and not words.startswith("\n"):
-            text += "\n"
-        text, after_quote = text + words, quote
-    return text
-
-
-def _telegram_rows(entry: Entry, _: Sheet) -> list[Record]:
-    if cell(entry.record, "type") == "service":
-        return [SERVICE]
-    message = {key: value for key, value in entry.record.items() if key != "text_entities"}
-    # Each chat numbers its own messages.
-    chat, parent = cell(entry.outer, "id"), cell(message, "reply_to_message_id")
-    ids = {
-        "chat": chat,
-        "message_id": f"{chat}/{cell(message, 'id')}",
-        "parent": parent and f"{chat}/{parent}",
-    }
-    return [message | {"text": join_parts(message.get("text"))} | ids]
-
-
-TELEGRAM = Export(
-    "telegram",
-    "a Telegram export",
-    signatures=["id type date text"],
-    confirm=lambda first: cell(first, "type") in ("message", "service"),
-    roles=lambda sheet: Roles(
-        "text", None, "message_id", first_of(sheet, "date_unixtime", "date"), "chat", "from_id", "parent"
-    ),
-    paths=["messages", "chats.list.messages", "left_chats.list.messages"],
-    convert=_telegram_rows,
-)
-
-PLATFORMS = (WORDPRESS, DISQUS, REDDIT, DISCORD, TELEGRAM, DISCOURSE)
+PLATFORMS = (WORDPRESS, DISQUS, REDDIT, DISCOURSE)
 """In the order in which a file is tried."""

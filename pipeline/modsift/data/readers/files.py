@@ -21,6 +21,7 @@ from natsort import natsorted
 from modsift.core.errors import ModsiftError, writing
 from modsift.core.fetch import is_table, local_files
 from modsift.core.limits import check_size, check_unpacked, check_zip
+from modsift.data.readers.chatfile import ChatFile, is_chat
 from modsift.data.readers.jsonfile import JsonFile
 from modsift.data.readers.sheet import Reading, Sheet
 from modsift.data.readers.sqlite import SqliteFile
@@ -32,7 +33,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_BLOCK = 1 << 20
+_BLOCK, _CHAT_START = 1 << 20, 1 << 15
 _ENDINGS = {
     "csv": ".csv .tsv",
     "json": ".json",
@@ -42,7 +43,9 @@ _ENDINGS = {
     "xml": ".xml .wxr",
     "sqlite": ".db .sqlite .sqlite3",
     "archive": ".7z .bz2 .gz .rar .tar .tgz .xz .zip .zst",
-    "other": ".doc .docx .jpg .numbers .ods .pdf .png .py .xls",
+    "media": ".3gp .aac .avi .avif .bmp .flac .gif .heic .ico .jpeg .jpg .m4a .mkv .mov .mp3 .mp4 .oga .ogg "
+    ".opus .png .svg .tgs .tif .tiff .ttf .vcf .wav .webm .webp .woff .woff2",
+    "other": ".doc .docx .numbers .ods .pdf .py .xls",
 }
 _KINDS = {ending: kind for kind, endings in _ENDINGS.items() for ending in endings.split()}
 _STARTS = {
@@ -107,6 +110,10 @@ class File:
     suffix: str
     zipped: bool
 
+    @property
+    def is_media(self) -> bool:
+        return _KINDS.get(self.suffix) == "media"
+
     def _kind(self, reading: Reading) -> str:
         if reading.format in ("lines", "fasttext"):
             return "lines"
@@ -116,8 +123,10 @@ class File:
             if binary.read(16) == b"SQLite format 3\0":
                 return "sqlite"
         with open_text(self.path, self.name, reading.encoding) as file:
-            start = file.read(2000)
-        return next((kind for kind, pattern in _STARTS.items() if pattern.match(start)), "csv")
+            start = file.read(_CHAT_START)
+        if reading.format in (None, "whatsapp") and is_chat(start, certain=bool(reading.format)):
+            return "chat"
+        return next((kind for kind, pattern in _STARTS.items() if pattern.match(start[:2000])), "csv")
 
     def __call__(self, columns: Sequence[str], reading: Reading) -> Sheet:
         """Return the file's table. `columns` help to find it, and the first of them holds the comments."""
@@ -132,11 +141,13 @@ class File:
             case "csv":
                 return CsvFile(path, columns, reading.encoding, reading.quotes, name)
             case "json" | "jsonl":
-                return JsonFile(path, name, columns, reading.encoding, lines=kind == "jsonl")
+                return JsonFile(path, name, columns, reading, lines=kind == "jsonl")
             case "xml":
                 return XmlFile(path, name, columns, reading.encoding)
             case "lines":
                 return LineFile(path, name, columns, reading.encoding)
+            case "chat":
+                return ChatFile(path, name, columns, reading.encoding)
             case "sqlite":
                 return SqliteFile(path, name, columns, reading)
             case "parquet":
@@ -158,24 +169,51 @@ class File:
         )
 
 
+@dataclass(frozen=True)
+class Unreadable:
+    """An archive that fails only if it is opened, since it may be no more than an attachment in a chat."""
+
+    error: ModsiftError
+
+    def __call__(self, columns: Sequence[str], reading: Reading) -> Sheet:
+        raise self.error
+
+
+def _member(path: Path, name: str, inner: str, packed: int, zipped: bool, copy: Path) -> File:
+    suffix = _suffix(inner)
+    if suffix not in COMPRESSIONS:
+        return File(path, name, suffix, zipped)
+    _decompress(path, name, suffix, copy, packed)
+    return File(copy, name, _suffix(inner[: -len(suffix)]), zipped)
+
+
+def _files_in(file: Path, name: str, outer: str, copies: Iterator[Path]) -> dict[str, File]:
+    packed = file.stat().st_size
+    check_size(outer, packed)
+    if _suffix(name) != ".zip":
+        return {name: _member(file, outer, name, packed, False, next(copies))}
+    members = _unzip(file, outer, next(copies))
+    if not members:
+        raise ModsiftError(f"{outer} holds no table.")
+    return {
+        f"{name}/{inner}": _member(
+            path, f"{outer}/{inner}", inner, packed // len(members), True, next(copies)
+        )
+        for inner, path in members
+    }
+
+
 @contextmanager
-def unpacked(sources: Sequence[str | Path], shown: str | None = None) -> Iterator[dict[str, File]]:
+def unpacked(
+    sources: Sequence[str | Path], shown: str | None = None
+) -> Iterator[dict[str, File | Unreadable]]:
     """Yield each file under its name within the source, in order of name. Messages call a copy `shown`."""
     with TemporaryDirectory() as scratch:
         copies = (Path(scratch, str(number)) for number in count())
-        files = {}
+        files: dict[str, File | Unreadable] = {}
         for name, file in local_files(list(map(str, sources))).items():
-            outer, packed = f"{shown} ({name})" if shown else str(file), file.stat().st_size
-            check_size(outer, packed)
-            members = _unzip(file, outer, next(copies)) if _suffix(name) == ".zip" else [("", file)]
-            if not members:
-                raise ModsiftError(f"{outer} holds no table.")
-            for member, path in members:
-                inner, within = member or name, f"/{member}" if member else ""
-                suffix = _suffix(inner)
-                if suffix in COMPRESSIONS:
-                    copy = next(copies)
-                    _decompress(path, outer + within, suffix, copy, packed // len(members))
-                    path, inner = copy, inner[: -len(suffix)]
-                files[name + within] = File(path, outer + within, _suffix(inner), bool(member))
+            try:
+                files |= _files_in(file, name, f"{shown} ({name})" if shown else str(file), copies)
+            except ModsiftError as error:
+                files[name] = Unreadable(error)
         yield files

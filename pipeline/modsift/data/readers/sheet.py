@@ -2,17 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.core.limits import MAX_TEXT
-from modsift.data.cells import as_text, plain
+from modsift.data.cells import Objects, as_text, plain
 
 HEADER_LINES = 50
 """The header is looked for this far down."""
 _TITLE_LINES = 3
+SAMPLED = 50
+"""The entries by which a format is recognised."""
 Rows = Iterator[tuple[int, list[str]]]
 """Each row's line, or its number in a format without lines, and its cells."""
 Record = dict[str, Any]
@@ -52,6 +56,10 @@ class Roles(NamedTuple):
     annotator: str | None = None
     anchor: str | None = None
     """What `parent` refers to, if that is not the id."""
+    author_name: str | None = None
+    """The name that people see, if `author` is an id."""
+    bot: str | None = None
+    """True where the account is no person's."""
 
 
 def header_among(candidates: Sequence[tuple[int, list[str]]], columns: Sequence[str]) -> int:
@@ -62,6 +70,23 @@ def header_among(candidates: Sequence[tuple[int, list[str]]], columns: Sequence[
     # A lone cell just above a wider match is a title, even if it spells a column's name.
     nearby = (each for each in best if candidates[each][0] <= candidates[best[0]][0] + _TITLE_LINES)
     return next((each for each in nearby if sum(map(bool, candidates[each][1])) > 1), best[0])
+
+
+def table_among(tables: Mapping[str, set[str]], columns: Sequence[str], named: str | None, file: str) -> str:
+    """Return the table that is named, or the one that holds `columns`. Each has its columns' plain names."""
+    # The first column counts most, as it holds the comments.
+    matches = {
+        table: [plain(column) in own for column in columns]
+        for table, own in tables.items()
+        if not named or plain(table) == plain(named)
+    }
+    best = [table for table, found in matches.items() if found == max(matches.values())]
+    if len(best) != 1:
+        raise ModsiftError(
+            f"Which table of {file} holds the comments? Name it with --table. "
+            f"It has: {', '.join(map(quoted, best or tables)) or 'none'}."
+        )
+    return best[0]
 
 
 class Sheet(ABC):
@@ -119,9 +144,37 @@ class Sheet(ABC):
         """Yield each row's line or number, and its values."""
         return ((entry.line, entry.record) for entry in self.entries())
 
-    def sample(self, paths: Collection[str] = ()) -> Record:
+    def samples(self, paths: Collection[str] = ()) -> list[Entry]:
         """Return the first of `entries`, by which an export is recognised. A table gives just its keys."""
-        return dict.fromkeys(self.header, "")
+        return [Entry(0, dict.fromkeys(self.header, ""), {})]
+
+    def wrapped(self) -> dict[str, list[Record]]:
+        """Return the lists in a document that may be its rows, by path, each with its first objects."""
+        return {}
+
+    def listed(self, path: str) -> Iterator[Any]:
+        """Yield the values of a document's list."""
+        return iter(())
+
+    @contextmanager
+    def nesting(self) -> Iterator[None]:
+        try:
+            yield
+        except RecursionError:
+            raise ModsiftError(f"{self.name} is nested too deeply.") from None
+
+    def holds_text(self, records: Iterable[Record]) -> bool:
+        """Return whether any of these has the column of the comments."""
+        return any(plain(self.columns[0]) in map(plain, each) for each in records)
+
+    def check_texts(self, column: str, cells: Iterable[str]) -> None:
+        for each in cells:
+            if isinstance(each, Objects):
+                raise ModsiftError(
+                    f"{self.name}: the column {quoted(column)} holds objects, such as {quoted(each)}, and "
+                    f"no text. Name another with --text. If the objects are the rows of a JSON file, name "
+                    f"their own key with --text, and add --table {quoted(column)}."
+                )
 
     def _checked(self, line: int, cells: list[str]) -> tuple[int, list[str]]:
         if max(map(len, cells)) > MAX_TEXT:
@@ -182,8 +235,8 @@ class KeyedSheet(Sheet):
     def entries(self, paths: Collection[str] = ()) -> Iterator[Entry]:
         return (Entry(line, record, {}) for line, record in self.records())
 
-    def sample(self, paths: Collection[str] = ()) -> Record:
-        return next((entry.record for entry in self.entries(paths)), {})
+    def samples(self, paths: Collection[str] = ()) -> list[Entry]:
+        return list(islice(self.entries(paths), SAMPLED))
 
     @cached_property
     def _keys(self) -> Counter[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from modsift.core.errors import ModsiftError, quoted
 from modsift.data.cells import plain
-from modsift.data.readers.sheet import Reading, TypedSheet
+from modsift.data.readers.sheet import Reading, TypedSheet, table_among
 
 _COLUMNS = """
 select t.name, c.name from sqlite_master t, pragma_table_info(t.name) c
@@ -48,20 +48,9 @@ class SqliteFile(TypedSheet):
         tables: dict[str, set[str]] = {}
         for table, column in database.execute(_COLUMNS, [named]):
             tables.setdefault(table, set()).add(plain(column))
-        # The first column counts most, as it holds the comments.
-        matches = {
-            table: [plain(column) in columns for column in self.columns]
-            for table, columns in tables.items()
-            if not named or plain(table) == plain(named)
-        }
-        best = [table for table, found in matches.items() if found == max(matches.values())]
-        if len(best) != 1:
-            raise ModsiftError(
-                f"Which table of {self.name} holds the comments? Name it with --table, or give a --query. "
-                f"It has: {', '.join(map(quoted, best or tables)) or 'none'}."
-            )
-        self.heading = f"Its table {quoted(best[0])}"
-        return 'select * from "{}"'.format(best[0].replace('"', '""'))
+        table = table_among(tables, self.columns, named, self.name)
+        self.heading = f"Its table {quoted(table)}"
+        return 'select * from "{}"'.format(table.replace('"', '""'))
 
     def values(self) -> Iterator[tuple[int, Sequence[Any]]]:
         with self._open() as database:

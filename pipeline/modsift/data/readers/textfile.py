@@ -24,6 +24,17 @@ _MARKS = {
 }
 
 
+def _line_of_stray_byte(path: Path) -> int:
+    decoder, line = codecs.getincrementaldecoder("utf-8")(), 1
+    with path.open("rb") as binary:
+        try:
+            while block := binary.read(1 << 16):
+                line += decoder.decode(block).count("\n")
+        except UnicodeDecodeError as error:
+            line += error.object.count(b"\n", 0, error.start)
+    return line
+
+
 @contextmanager
 def open_text(path: Path, name: str, encoding: str) -> Iterator[TextIO]:
     """Yield the file in the encoding that its byte-order mark names, or with no mark, in `encoding`."""
@@ -43,10 +54,13 @@ def open_text(path: Path, name: str, encoding: str) -> Iterator[TextIO]:
             with io.TextIOWrapper(binary, encoding, newline="") as file:
                 yield file
         except UnicodeError as error:
-            raise ModsiftError(
+            message = (
                 f"{name} is not {encoding} text. Save it as UTF-8, or name its encoding, such as "
                 "--encoding cp1252 or --encoding utf-16-le."
-            ) from error
+            )
+            if isinstance(error, UnicodeDecodeError) and error.encoding == "utf-8":
+                message += f" If it is UTF-8, delete the stray byte on line {_line_of_stray_byte(path)}."
+            raise ModsiftError(message) from error
 
 
 def lines_of(file: TextIO, name: str) -> Iterator[str]:
