@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import modsift
 from helpers import ADD_OPTIONS, ROOT, build, export, write_rows
 from modsift.workspace.params import load_params
 from modsift.workspace.runner.summary import metrics_caption, metrics_table
@@ -164,3 +165,21 @@ def test_a_test_split_with_no_flagged_row_gives_no_macro_f1_anywhere(cli):
     ]
     assert [row["macro_f1"] for row in metrics_table("d")] == ["n/a", "n/a"]
     assert json.loads(Path("reports/d/metrics.json").read_text())["linear"]["macro_f1"] is None
+
+
+@pytest.mark.parametrize(
+    ("absent", "sentence"),
+    [
+        ("ok", "row is harmful, so they cannot show how much traffic goes to people."),
+        ("rude", "row is harmful, so they cannot show how much harm is missed."),
+    ],
+)
+def test_a_validation_split_of_one_class_says_what_it_cannot_show(cli, absent, sentence):
+    moved = (absent, "validation")
+    rows = beside(lambda n, label: "train" if (label, SPLITS[n % 5]) == moved else SPLITS[n % 5])
+    add(cli, rows, "--split", "x", header=["x"])
+    printed, card = build(cli), modsift.load("models/d/linear").card
+    for shown in (printed, card, Path("reports/d/report.html").read_text()):
+        assert sentence in shown
+        assert "e+02%" not in shown and "The model sends" not in shown
+    assert "| n/a | 1.000 (" in card and "The threshold for 'flagged' is a guess" in card

@@ -34,6 +34,8 @@ class BandOutcome(BaseModel):
     """The share of harm to which the rows are weighted, if nobody has stated or measured the real one."""
     grounds: str = ""
     """Why the model removes, or what that would take."""
+    all_harmful: bool = False
+    """If so, the rows are no picture of traffic."""
 
     @classmethod
     def of(cls, rows: Predictions, name: str) -> Self:
@@ -57,6 +59,7 @@ class BandOutcome(BaseModel):
             budget=aims.review_budget,
             assumed_share=None if rows.rule.knows_share else share(harmful, np.ones_like(harmful)),
             grounds=rows.rule.describe_removals(),
+            all_harmful=bool(harmful.all()),
         )
 
     def describe(self) -> str:
@@ -65,19 +68,27 @@ class BandOutcome(BaseModel):
             f"Of the {self.rows} traffic, {self.traffic['review']:.1%} goes to people{budget} and "
             f"{self.traffic['remove']:.1%} is removed."
         )
+        if self.all_harmful:
+            traffic = (
+                f"Every {self.rows} row is harmful, so they cannot show how much traffic goes to people."
+            )
         sentences = [traffic]
-        if self.harmful:
+        if not self.harmful:
+            sentences.append(f"No {self.rows} row is harmful, so they cannot show how much harm is missed.")
+        else:
             missed, reviewed, removed = (self.harmful[action] for action in ACTIONS)
             sentences.append(
                 f"Of the harmful comments, {removed:.1%} are removed, {reviewed:.1%} are reviewed and "
                 f"{missed:.1%} are missed."
             )
-        if self.assumed_share:
+        if self.assumed_share and not self.all_harmful:
             share = f"{100 * self.assumed_share:.2g}%"
             sentences.append(f"That is if {share} of comments are harmful, since no prevalence is stated.")
         return " ".join(filter(None, [*sentences, self.grounds]))
 
     def workload_warning(self) -> str | None:
+        if self.all_harmful:
+            return None
         share = self.traffic["review"]
         start = f"The model sends {share:.1%} of the {self.rows} traffic to people"
         if self.budget is None and share > _LARGE_SHARE:

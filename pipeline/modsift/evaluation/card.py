@@ -8,7 +8,7 @@ from modsift.core.text import escape_markdown
 from modsift.data.leaks import IGNORED
 from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.identity import Rate, identity_errors
-from modsift.evaluation.metrics import EvaluateSettings, format_metric, measure
+from modsift.evaluation.metrics import EvaluateSettings, format_metric, measure, with_interval
 from modsift.evaluation.predictions import Predictions
 
 _DRAWS = EvaluateSettings(bootstrap_samples=200)
@@ -50,10 +50,7 @@ def _data(manifest: Manifest, data: Provenance) -> list[str]:
 def _metrics(manifest: Manifest, rows: Predictions, data: Provenance) -> list[str]:
     found = measure(rows, _DRAWS)
     names = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "auroc": "AUROC"}
-    overall = [
-        f"{format_metric(getattr(found, name))} ({'–'.join(map(format_metric, found.intervals[name]))})"
-        for name in names
-    ]
+    overall = [with_interval(getattr(found, name), found.intervals[name]) for name in names]
     classes = [
         [
             escape_markdown(label),

@@ -307,3 +307,8 @@ def format_metric(value: float | None) -> str:
 
 def format_interval(bounds: Sequence[float | None], dash: str = "–") -> str:
     return "" if None in bounds else dash.join(map(format_metric, bounds))
+
+
+def with_interval(value: float | None, bounds: Sequence[float | None], dash: str = "–") -> str:
+    interval = format_interval(bounds, dash)
+    return format_metric(value) + (f" ({interval})" if interval else "")

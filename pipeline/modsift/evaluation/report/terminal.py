@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from modsift.evaluation.checks import CheckMetrics
-from modsift.evaluation.metrics import Metrics, format_interval, format_metric
+from modsift.evaluation.metrics import Metrics, format_interval, format_metric, with_interval
 from modsift.evaluation.run import BASELINE, Results, Verdict, best_model, ranking
 
 
@@ -64,10 +64,11 @@ def show_results(
     for model, run in results.items():
         crossed = run.compared.cross_validated
         if crossed:
-            macro_f1, interval, accuracy, auroc = _cells(crossed)
+            macro_f1 = with_interval(crossed.macro_f1, crossed.intervals["macro_f1"], "-")
+            accuracy, auroc = map(format_metric, [crossed.accuracy, crossed.auroc])
             notes.append(
                 f"{model}, cross-validated on all {crossed.rows:,} labels: "
-                f"macro-F1 {macro_f1} ({interval}), accuracy {accuracy}, AUROC {auroc}."
+                f"macro-F1 {macro_f1}, accuracy {accuracy}, AUROC {auroc}."
             )
     if first.prevalence is not None:
         notes.append("The rows are weighted to decisions.prevalence.")
