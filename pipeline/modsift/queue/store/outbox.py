@@ -130,7 +130,7 @@ def _data(message: Row[Any]) -> dict[str, Any]:
 
 def _item(connection: Connection, message: Row[Any]) -> Row[Any] | None:
     """Lock the message's item. An edit and an erasure, too, lock it before they change the outbox."""
-    own = select(items.c.seq, items.c.erased).where(items.c.id == _data(message).get("decision_id"))
+    own = select(items).where(items.c.id == _data(message).get("decision_id"))
     return connection.execute(own.with_for_update()).first()
 
 
