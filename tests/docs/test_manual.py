@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from textwrap import dedent
 
 import pytest
 from markdown.extensions.toc import slugify
@@ -25,7 +26,8 @@ OTHER_PAGES = [
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.M)
+    found = re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(encoding="utf-8"), re.DOTALL | re.M)
+    return [dedent(block) for block in found]  # one in a list is indented
 
 
 def commands(page):
