@@ -69,10 +69,12 @@ class Chat:
         self.token, self.has_intent, self.has_gateway, self.is_locked = TOKEN, True, True, True
         self.joined = datetime.now(UTC) - timedelta(days=1)
         self.deletions_a_window, self.window, self.surprise = 1000, 1.0, False
-        self.is_failing = self.is_too_fast = False
+        self.is_failing = self.is_too_fast = self.is_deleting = False
         self._buckets, self._interactions = {}, {}
         self._socket, self._events, self._open = None, None, asyncio.Event()
+        self._prompt = asyncio.Event()
         self._open.set()
+        self._prompt.set()
         self._loop, (self._port,) = asyncio.new_event_loop(), free_ports(1)
         self.url = f"http://127.0.0.1:{self._port}"
 
@@ -150,7 +152,9 @@ class Chat:
         channel, id = request.match_info["channel"], request.match_info["id"]
         if channel in self.forbidden or (channel == LOCKED and self.is_locked):
             return _error(403, 50013)
-        now = time.monotonic()
+        self.is_deleting = True
+        await self._prompt.wait()
+        self.is_deleting, now = False, time.monotonic()
         reset, used = self._buckets.get(channel, (0, 0))
         reset, used = (reset, used) if now < reset else (now + self.window, 0)
         if used >= self.deletions_a_window or self.surprise:
@@ -258,6 +262,12 @@ class Chat:
             self._events = None
         yield
         self._loop.call_soon_threadsafe(self._open.set)
+
+    @contextmanager
+    def slow_to_delete(self):
+        self._loop.call_soon_threadsafe(self._prompt.clear)
+        yield
+        self._loop.call_soon_threadsafe(self._prompt.set)
 
     def _store(self, content, author, channel, id=None, **fields):
         message = {"id": id or snowflake(), "channel_id": channel, "type": 0, "content": content}

@@ -36,7 +36,14 @@ def test_no_id_or_emoji_reaches_the_server(id):
 
 
 @pytest.mark.parametrize(
-    "text", ["1 < 2 > 0", "<@you fool>", "<:you_fool:1>", ":smile: 😀 <https://a.example>"]
+    "text",
+    [
+        "1 < 2 > 0",
+        "<@you fool>",
+        "<:you_fool:1>",
+        "https://tenor.com/view/cat-gif-1 you fool",
+        ":smile: 😀 <https://a.example>",
+    ],
 )
 def test_what_discord_shows_as_text_stays(text):
     assert without_ids(text) == text

@@ -146,6 +146,7 @@ def test_only_peoples_texts_in_the_server_are_judged(world):
         chat.post("coinblast", webhook_id=snowflake()),
         chat.post("coinblast", type=18),
         chat.post(""),
+        chat.post("https://tenor.com/view/cat-dance-gif-123456"),
         chat.post("<:coinblast:123456789012345678>"),
         direct := chat.post("coinblast", channel=snowflake(), unseen=True),
         unfurled := chat.post("coinblast", id=snowflake(old), unseen=True),
@@ -267,6 +268,22 @@ def test_rate_limits_are_obeyed(world, monkeypatch):
     for message in [chat.post(f"coinblast {each}", channel=busy) for each in range(12)]:
         assert world.told(message) == ["Removed"]
     assert chat.refusals() == [429]
+
+
+def test_a_message_that_waits_for_its_deletion_can_be_saved(world):
+    chat = world.chat
+    with chat.slow_to_delete():
+        first = chat.post("coinblast")
+        soon(lambda: chat.is_deleting)
+        mended, allowed = chat.post("coinblast too"), chat.post("Somebody has asked me what coinblast is.")
+        soon(lambda: world.item(mended))
+        chat.edit(mended, "a new photo")
+        later = chat.post("a photo")
+        soon(lambda: world.item(later))
+        world.decide(allowed, "allow")
+    world.told(first)
+    world.settle()
+    assert not {mended["id"], allowed["id"]} & chat.deleted.keys()
 
 
 @pytest.mark.parametrize("resumable", [True, False])

@@ -10,6 +10,7 @@ import os
 import re
 import signal
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import datetime, timedelta
@@ -40,6 +41,7 @@ REFUSAL_SECONDS, MAX_REFUSALS = 600, 500
 """Discord bans an address that gets 10,000 refusals in ten minutes."""
 TO_DELETE = discord.Permissions(read_messages=True, manage_messages=True)
 TO_READ = discord.Permissions(read_messages=True, read_message_history=True)
+_WITH_MESSAGES = (discord.TextChannel, discord.VoiceChannel, discord.StageChannel, discord.Thread)
 _UNREACHABLE = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 """For a user who takes no direct messages, has left, or has no account any more."""
 _TOO_FAST = 40003
@@ -99,6 +101,7 @@ class Bot(discord.Client):
         self._site, self._verifier = site, verifier
         self._deleted = ("remove", "review") if delete_held else ("remove",)
         self._turns, self._telling = asyncio.Semaphore(AT_ONCE), asyncio.Lock()
+        self._deleting = defaultdict[int, asyncio.Lock](asyncio.Lock)
         self._latest = dict[Key, discord.Message]()
         """The newest text of each message that is not dealt with yet."""
         self._missed_since = dict[int, datetime]()
@@ -195,7 +198,7 @@ class Bot(discord.Client):
             try:
                 if await attempt():
                     return
-            except DiscordError as error:
+            except (DiscordError, NetworkError) as error:
                 self._complain(error)
                 await asyncio.wait([self.ended], timeout=10 * RETRY_SECONDS)
             except WrongKeyError as error:
@@ -225,23 +228,31 @@ class Bot(discord.Client):
                 # Keeping the turn spares a struggling server the rest of the backlog.
                 await asyncio.wait([self.ended], timeout=RETRY_SECONDS)
                 return False
-        if self._latest[key] is not message:
-            return False
-        await self._act(message, statement)
-        return True
+        if statement["action"] in self._deleted:
+            await self._delete(message)
+        return self._latest[key] is message
 
-    async def _act(self, message: discord.Message, statement: Fields) -> None:
-        """A message that is gone already was deleted by its author, or has had its notice."""
-        if statement["action"] not in self._deleted:
-            return
-        key, verb = Key.of(message), "Removed" if statement["action"] == "remove" else "Held"
-        reason = f"{verb} by modsift ({statement['decided_by']}): {statement['rule'] or 'no rule named'}"
-        self._require(key.channel, TO_DELETE)
-        try:
-            async with self._asking(key.channel):
-                await self.http.delete_message(*key, reason=reason)  # Message.delete takes no reason
-        except discord.NotFound:
-            return
+    async def _delete(self, message: discord.Message) -> None:
+        """Delete a message and tell its author, if that is still its action when its turn has come.
+
+        Under a rate limit that may take minutes, in which an edit or an undo can save it.
+        """
+        key = Key.of(message)
+        async with self._deleting[key.channel]:
+            if self.ended.done():
+                raise DiscordError("The bot is stopping.")
+            message = max(message, self._latest.get(key, message), key=words.revision)
+            statement = await self._site.judge(str(key), words.as_comment(message))
+            if statement["action"] not in self._deleted:
+                return
+            verb = "Removed" if statement["action"] == "remove" else "Held"
+            reason = f"{verb} by modsift ({statement['decided_by']}): {statement['rule'] or 'no rule named'}"
+            self._require(key.channel, TO_DELETE)
+            try:
+                async with self._asking(key.channel):
+                    await self.http.delete_message(*key, reason=reason)  # Message.delete takes no reason
+            except discord.NotFound:  # its author has deleted it, or has had the notice
+                return
         log.info("Deleted the message %s. %s", key, reason)
         tell = partial(self._tell, message.author.id, key, statement, words.as_written(message))
         self._spawn(self._persist(tell, f"The author of the message {key} was not told"))
@@ -294,7 +305,7 @@ class Bot(discord.Client):
         """Judge what was posted or edited unseen, but nothing from before the bot was added."""
         since = self._missed_since.pop(guild.id, utcnow() - PATIENCE)
         since = max(since, guild.me.joined_at or since)
-        channels = [*guild.text_channels, *guild.voice_channels, *guild.stage_channels, *guild.threads]
+        channels = [each for each in (*guild.channels, *guild.threads) if isinstance(each, _WITH_MESSAGES)]
         seen = [each for each in channels if not self._lacks(each.id, discord.Permissions(view_channel=True))]
         log.info("Moderating %s channels and threads of the server %s.", len(seen), guild.id)
         # History is ordered by the time of posting, so an edit is found only among recent messages.
@@ -369,8 +380,7 @@ class Bot(discord.Client):
         if not any(each in self._deleted for each in [decision["action"], *actions]):
             return None
         if message := await self._fetch(key):
-            # It may have been edited unseen, so the action for the text that it has now is asked for.
-            await self._act(message, await self._site.judge(str(key), words.as_comment(message)))
+            await self._delete(message)
             return None
         statement = await self._site.statement(str(key))
         if statement["action"] != "review" and (item["author"] or "").isdecimal():
@@ -440,7 +450,7 @@ async def _run(secrets: Secrets, host: str, port: int, delete_held: bool) -> Non
         try:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise ModsiftError(
                 f"Cannot listen on {host}, port {port}: {cause}. Give another --port, and the same one in "
                 "the server's --webhook."

@@ -20,6 +20,8 @@ _TAGS = [
     (re.compile(r"<(/[\w -]{1,100}):\d{17,20}>"), r"\1"),
     # A reader sees a picture or a time. The name in `:idiot_sandwich:` would have most greetings held.
     (re.compile(r"<a?:\w{2,32}:\d{17,20}>|<t:-?\d+(?::[a-zA-Z])?>"), " "),
+    # The GIF picker posts a bare link, and three people with the same GIF would make a wave.
+    (re.compile(r"\Ahttps://(tenor\.com/view|(giphy|klipy)\.com/gifs)/[\w%-]+\Z"), ""),
 ]
 _TITLES = {"remove": "Removed", "review": "Held", "allow": "Allowed"}
 _APPEALS = {"waiting": "Appeal received", "refused": "Appeal refused"}
@@ -27,7 +29,7 @@ _ADVICE = {
     "review": "It was deleted meanwhile. If a moderator allows it, you can post it again.",
     "allow": "Discord cannot restore a deleted message. You are welcome to post it again.",
 }
-_BUTTON = "You can appeal with the button below. Nobody reads replies here."
+_BUTTON = "You can also appeal with the button below. Nobody reads replies here."
 
 
 class Key(NamedTuple):
