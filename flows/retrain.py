@@ -1,7 +1,6 @@
 """Run DVC's graph with one task for each stage, then gate, report and rescore each dataset."""
 
-import os
-from graphlib import TopologicalSorter
+from contextlib import ExitStack
 from threading import Semaphore
 from typing import Any
 
@@ -27,38 +26,35 @@ from modsift.workspace.params import Params, load_params
 from modsift.workspace.promotion import submit
 from modsift.workspace.runner import jobs
 from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.events import Listener
 from modsift.workspace.runner.owed import OWED
 from modsift.workspace.runner.pipeline import prepare
 from modsift.workspace.runner.purge import purge
+from modsift.workspace.runner.repro import Repro, reproducing
 from modsift.workspace.runner.summary import decision_page, git_commit
 from modsift.workspace.runner.watchdog import start_watchdog
 
 
 class Stages:
-    def __init__(self, params: Params) -> None:
-        Dvc()("repro", "configure")  # or every stage would be checked again after any change of settings
-        self.params, self.graph, self.stale = params, Dvc().graph(), Dvc().stale()
-        parallel = params.retrain.parallel
-        self.slots = Semaphore(parallel)
-        # Stages that each took every core would spend their time waiting for each other.
-        self.variables = {"OMP_NUM_THREADS": str(max((os.cpu_count() or 1) // parallel, 1))}
+    def __init__(self, params: Params, repro: Repro) -> None:
+        self.params, self.repro, self.graph = params, repro, repro.graph
+        self.slots = Semaphore(params.retrain.parallel)
 
-    def run(self, stage: str, parents_ran: list[bool]) -> bool:
-        """Return whether the stage was stale."""
-        dvc, settings = Dvc(log(), variables=self.variables), self.params.retrain
-        if stage not in self.stale and not any(parents_ran):
-            dvc.log("Up to date.")
-            return False
+    def run(self, stage: str) -> None:
+        dvc, settings = Dvc(log()), self.params.retrain
+        is_remote = settings.gpu_deployment and jobs.uses_lightning(self.params, stage)
         with self.slots:
-            if not (
-                settings.gpu_deployment and jobs.uses_lightning(self.params, stage) and dvc.would_run(stage)
-            ):
-                return dvc.repro(stage)
+            if not is_remote:
+                if not self.repro.stage(stage, Listener(dvc.log)):
+                    dvc.log("Up to date.")
+                return
+            if not (self.repro.is_stale(stage) and dvc.would_run(stage)):
+                dvc.log("Up to date.")
+                return
             job = jobs.send(dvc, stage, self.graph[stage])
         run_on_worker(job, settings)
         with self.slots:
             jobs.collect(dvc, stage)
-        return True
 
     def gate(self, dataset: str, commit: str | None) -> tuple[Decision, str]:
         """Return the decision, and its page."""
@@ -71,20 +67,19 @@ class Stages:
         return {stage}.union(*map(self.above, self.graph[stage]))
 
 
-def _retrain(params: Params, alerts: Alerts) -> dict[str, str]:
+def _retrain(params: Params, alerts: Alerts, closing: ExitStack) -> dict[str, str]:
     """Return the message of each step that failed."""
     settings = params.retrain
     states = {"erasure": step("erasure", purge, settings)(return_state=True)} if OWED.exists() else {}
-    stages, commit = Stages(params), git_commit()
+    stages, commit = Stages(params, closing.enter_context(reproducing())), git_commit()
     futures: dict[str, PrefectFuture[Any]] = {}
 
     def announce(dataset: str, gated: tuple[Decision, str]) -> None:
         alerts.decided(dataset, gated[0])
 
-    for stage in TopologicalSorter(stages.graph).static_order():
-        futures[stage] = step(stage, stages.run, settings).submit(
-            stage, [futures[each] for each in stages.graph[stage]]
-        )
+    for stage, parents in stages.graph.items():
+        above = [futures[each] for each in parents]
+        futures[stage] = step(stage, stages.run, settings).submit(stage, wait_for=above)
     # A policy is registered and published as a dataset is.
     last = {name: f"report@{name}" for name in params.datasets} | {
         name: f"adapt@{name}" for name in params.policies
@@ -140,7 +135,8 @@ def retrain() -> State[Any]:
         SCRATCH.mkdir(exist_ok=True)
         with FileLock(SCRATCH / "retrain.lock", blocking=False), sole_run():
             params = prepare()
-            errors = _retrain(params, Alerts())
+            with ExitStack() as closing:
+                errors = _retrain(params, Alerts(), closing)
             lines = [f"{name}: {message}" for name, message in errors.items()]
             # Whatever this run decided: a promotion may have been by hand, or its rescoring cut short.
             if with_history(params):

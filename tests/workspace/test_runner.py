@@ -1,6 +1,7 @@
 """What the flows pass on to Prefect."""
 
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from modsift.core.errors import ModsiftError, NetworkError
 from modsift.core.text import escape_markdown
 from modsift.workspace.runner import process
 from modsift.workspace.runner.dvc import Dvc
+from modsift.workspace.runner.events import Listener
 
 STAGE = """
 import sys
@@ -58,9 +60,11 @@ def test_a_stage_sends_its_failure(dvc_running, raised, kind, message):
     assert failure.type is kind
 
 
-def test_a_user_at_the_terminal_sees_an_unexpected_error_whole(dvc_running):
+def test_a_user_at_the_terminal_sees_an_unexpected_error_whole():
+    listener, command = Listener(watch=print), [sys.executable, "-c", f"{STAGE}raise ValueError('a comment')"]
+    ended = process.run(command, listener.read, Path(), listener.variables)
     with pytest.raises(ModsiftError, match=r"(?s)^train@a failed. Traceback.*ValueError: a comment$"):
-        dvc_running(f"{STAGE}raise ValueError('a comment')", watch=print)
+        listener.finish("python", *ended)
 
 
 @given(st.text("ab1 \n\\`*_[]()<>#|!&;~:/.-+=").filter(str.strip))

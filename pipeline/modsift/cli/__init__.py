@@ -61,6 +61,7 @@ _LENIENT = {"ignore_unknown_options": True, "allow_extra_args": True}
 app.command(hidden=True, context_settings=_LENIENT)(pipeline.link)
 app.command(hidden=True)(pipeline.configure)
 app.command(hidden=True)(pipeline.stage)
+app.command(hidden=True)(pipeline.stages)
 
 
 def _version(asked: bool) -> None:

@@ -63,11 +63,9 @@ def report() -> None:
 
 def link() -> None:
     """Point pipeline/modsift at the installed package. DVC calls this."""
-    from modsift.workspace.code import link_code
-    from modsift.workspace.upgrade import current_params
+    from modsift.workspace.stages import link
 
-    current_params()
-    link_code()
+    link()
 
 
 def stage(name: str, key: str) -> None:
@@ -75,3 +73,10 @@ def stage(name: str, key: str) -> None:
     from modsift.workspace.stages import run_stage
 
     run_stage(name, key)
+
+
+def stages() -> None:
+    """Run one stage after another, as standard input names them. `modsift run` calls this."""
+    from modsift.workspace.stages import run_stages
+
+    run_stages()

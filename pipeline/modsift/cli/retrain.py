@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,7 +13,7 @@ from modsift.workspace.runner.process import environment
 
 
 def _become(module: str, *arguments: str, purpose: str = "Retraining") -> None:
-    from modsift.workspace.upgrade import current_params
+    from modsift.workspace.upgrade import check_flows, current_params
 
     params = current_params()
     if not (params.datasets or params.policies or params.starts):
@@ -22,8 +21,7 @@ def _become(module: str, *arguments: str, purpose: str = "Retraining") -> None:
     with needs_extra("flows", purpose):
         require("prefect")
         from modsift.workspace.runner.watchdog import start_watchdog
-    if not Path("flows", f"{module}.py").is_file():
-        raise ModsiftError(f"flows/{module}.py is missing. Run: modsift upgrade")
+    check_flows(module)
     Alerts()  # a slip in its variables should not wait for the first failure
     start_watchdog()
     os.execve(sys.executable, [sys.executable, "-m", f"flows.{module}", *arguments], environment())

@@ -48,6 +48,15 @@ def check_stages(params: Params) -> None:
         raise ModsiftError(_OUTDATED)
 
 
+def check_flows(module: str) -> None:
+    """Refuse flows that are missing, or that start their stages in a way that this release lacks."""
+    for path in (Path("flows", f"{module}.py"), retrain := Path("flows/retrain.py")):
+        if not path.is_file():
+            raise ModsiftError(f"{path} is missing. Run: modsift upgrade")
+    if "runner.repro" not in retrain.read_text(encoding="utf-8"):
+        raise ModsiftError(_OUTDATED)
+
+
 def as_format_2(old: CommentedMap) -> CommentedMap:
     params, values, document = Params.of(old), from_format_1(old), new_document()
     for run in params.runs.values():
