@@ -144,6 +144,8 @@ class TrainingData:
     """If `train` is a sample, the other training rows, for a family whose settings have `streams`."""
     harmless: int | None = None
     """The position of the class that calls for no action, if the labels have one."""
+    on_check: Callable[[float], None] | None = None
+    """Is given the loss at each of Lightning's validation checks, and may raise to end the training."""
 
 
 @dataclass(frozen=True)

@@ -263,6 +263,12 @@ def train_network(
         callbacks.append(
             EarlyStopping("val/loss", patience=settings.patience, check_on_train_epoch_end=False)
         )
+    if on_check := data.on_check:
+        callbacks.append(
+            pl.callbacks.LambdaCallback(
+                on_validation_end=lambda trainer, _: on_check(float(trainer.callback_metrics["val/loss"]))
+            )
+        )
     if data.checkpoint:
         callbacks.append(Resumable(data.checkpoint, compute.checkpoint_seconds))
     trainer = pl.Trainer(
