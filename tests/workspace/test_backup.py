@@ -64,6 +64,8 @@ def test_it_takes_the_users_files_and_no_outputs_or_earlier_backups(queue, cli, 
         "env/pyvenv.cfg",
     ]
     remade += [".modsift/checkpoints/a", ".modsift/start.lock", "reports/d/report.html", ".tmp-1-a/new"]
+    kept += ["my-journal"]
+    remade += ["gone.db-wal", "caf\udce9.csv"]
     for name in kept + remade:
         write(name, '{"files": {}}')
     Path(".modsift/webhook-secret").chmod(0o600)
@@ -213,8 +215,8 @@ def test_format_1(cli, tmp_path, monkeypatch):
 
 def test_only_a_new_or_empty_folder_and_a_new_file_in_it_will_do(cli, tmp_path):
     write(tmp_path / "used/.hidden")
-    for folder in ("used", "used/.hidden"):
-        assert "holds other files" in cli("restore", STORED, tmp_path / folder, fails=True)
+    assert "other files, such as .hidden" in cli("restore", STORED, tmp_path / "used", fails=True)
+    assert "is a file" in cli("restore", STORED, tmp_path / "used/.hidden", fails=True)
     for name in ("../other.db", f"{tmp_path}/other.db", "params.yaml", "registry"):
         assert "a new file" in cli(
             "restore", STORED, tmp_path / "new", "--queue", f"sqlite:///{name}", fails=True

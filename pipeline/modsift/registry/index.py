@@ -9,6 +9,8 @@ from modsift.core.errors import ModsiftError
 
 FORMAT_VERSION = 1
 NOTABLE_PSI, MIN_DRIFT_ROWS = 0.2, 100
+PROFILE = "profile.npz"
+"""What a version that was trained here has beside its bundle."""
 OUTSIDE = "outside"
 """The `model` of a version that no stage made."""
 

@@ -17,11 +17,11 @@ from modsift.data.table import Table
 from modsift.evaluation.predictions import table_scores, unseen_predictions
 from modsift.migrations.profiles import FORMAT_VERSION, Measuring, read_profile
 from modsift.models.scores import stability_index
-from modsift.registry.index import Drift
+from modsift.registry.index import PROFILE, Drift
 from modsift.text.tokeniser import Tokeniser
 from modsift.text.vocabulary import Docs
 
-FILE = "profile.npz"
+FILE = PROFILE
 MAX_DRIFT_ROWS = 20_000
 _BINS = np.linspace(0, 1, 11)
 

@@ -18,9 +18,10 @@ from modsift.core.errors import ModsiftError
 from modsift.core.files import is_stream, portable
 from modsift.core.settings import PARAMS
 from modsift.core.store import Store, open_store
+from modsift.core.text import well_formed
 from modsift.core.urls import SQLITE, scheme, split_password
 from modsift.queue.store import copying
-from modsift.registry import profile
+from modsift.registry.index import PROFILE
 from modsift.registry.models import ModelRegistry
 from modsift.registry.settings import registry_location
 from modsift.workspace.backup_archive import REGISTRY, Queue, Writer, head, is_backup, writing
@@ -35,7 +36,6 @@ _REMADE = {
     *(CODE, TRAINING_SECONDS, VECTOR_CACHE),
 }
 _NO_DATA = re.compile(r"\.git|__pycache__|lost\+found|\.tmp-\d+-\w+|\.(\w+_cache|hypothesis)")
-_SQLITE_LOG = re.compile(r"-(wal|shm|journal)$")
 _NO_PLACES = {"queue", "location", "credit", "licence", "query", "erased"}
 """The keys of params.yaml whose values are in the backup wherever they are, or are no paths."""
 
@@ -62,8 +62,8 @@ def _own_files(params: Params, left_out: list[str]) -> Iterator[Path]:
         for path in sorted(folder.iterdir()):
             if path in _REMADE or _NO_DATA.fullmatch(path.name) or Path(os.path.realpath(path)) == registry:
                 continue
-            if not path.name.isprintable():
-                left_out.append(f"{path.as_posix()!a}, for its name")
+            if well_formed(path.name) != path.name:
+                left_out.append(f"{path.as_posix()!a}, whose name is not UTF-8")
             elif path.is_symlink() and not path.is_file():
                 left_out.append(f"{path}, which is a link to {path.readlink()}")
             elif path.is_dir() and not (path / "pyvenv.cfg").exists():
@@ -73,6 +73,12 @@ def _own_files(params: Params, left_out: list[str]) -> Iterator[Path]:
                 yield path
 
     return under(Path())
+
+
+def _is_log(path: Path, databases: Collection[Path]) -> bool:
+    """One that has outlived its database would damage a restored queue of that name."""
+    database, _, kind = str(path).rpartition("-")
+    return kind in ("wal", "shm", "journal") and (Path(database) in databases or database.endswith(".db"))
 
 
 def _sorted_out(paths: Iterator[Path]) -> tuple[list[Path], list[Path]]:
@@ -85,7 +91,7 @@ def _sorted_out(paths: Iterator[Path]) -> tuple[list[Path], list[Path]]:
                 databases.append(path)
             elif not is_backup(start):
                 plain.append(path)
-    return [path for path in plain if Path(_SQLITE_LOG.sub("", str(path))) not in databases], databases
+    return [path for path in plain if not _is_log(path, databases)], databases
 
 
 def _identity(url: str) -> str | Path:
@@ -128,7 +134,7 @@ def _add_version(writer: Writer, store: Store, folder: str) -> bool:
     manifest = store.get(f"{folder}/{MANIFEST}")
     if not manifest or add(MANIFEST) != Path(folder).name:
         return False
-    add(profile.FILE)  # a model from outside has none
+    add(PROFILE)  # a model from outside has none
     return all(add(name) == digest for name, digest in json.loads(manifest.content)["files"].items())
 
 

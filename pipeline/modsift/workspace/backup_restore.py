@@ -48,8 +48,10 @@ def _destinations(contents: Contents, given: list[str]) -> list[str]:
 def _filling(folder: Path) -> Iterator[Path]:
     """Yield a draft of the folder's files. The folder itself stays, since it may be a mount point."""
     is_new = not folder.exists()
-    if not is_new and (not folder.is_dir() or {path.name for path in folder.iterdir()} - {"lost+found"}):
-        raise ModsiftError(f"{folder} holds other files. Name a new folder, or an empty one.")
+    if not (is_new or folder.is_dir()):
+        raise ModsiftError(f"{folder} is a file. Name a new folder, or an empty one.")
+    if others := {path.name for path in folder.glob("*")} - {"lost+found"}:
+        raise ModsiftError(f"{folder} holds other files, such as {min(others)}. Name a new or empty folder.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
         with writing(folder), TemporaryDirectory(prefix=f".tmp-{os.getpid()}-", dir=folder) as draft:
