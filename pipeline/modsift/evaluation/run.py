@@ -151,11 +151,11 @@ def headline(results: Results) -> dict[str, dict[str, float | None]]:
     return found | {BASELINE: next(iter(results.values())).majority.model_dump(include=names)}
 
 
-def _packed(marks: Mask) -> list[str]:
+def packed(marks: Mask) -> list[str]:
     return ["".join(map(str, column)) for column in marks.T.astype(int).tolist()]
 
 
-def _unpacked(columns: list[str]) -> Mask:
+def unpacked(columns: list[str]) -> Mask:
     return np.column_stack([np.array(list(column)) == "1" for column in columns])
 
 
@@ -173,9 +173,9 @@ class Answers(BaseModel):
     @classmethod
     def of(cls, rows: Predictions, majority: Predictions) -> Self:
         return cls(
-            y_true=_packed(rows.y_true),
-            y_pred=_packed(rows.y_pred & rows.known),
-            majority=_packed(majority.y_pred & rows.known),
+            y_true=packed(rows.y_true),
+            y_pred=packed(rows.y_pred & rows.known),
+            majority=packed(majority.y_pred & rows.known),
             weights=rows.weights.tolist(),
         )
 
@@ -216,7 +216,7 @@ def lead_of(results: Results, answers: Mapping[str, Answers], settings: Evaluate
     if not (ours and theirs) or (ours.y_true, ours.weights) != (theirs.y_true, theirs.weights):
         return None
     y_true, y_pred, other = map(
-        _unpacked, (ours.y_true, ours.y_pred, theirs.y_pred if rival else theirs.majority)
+        unpacked, (ours.y_true, ours.y_pred, theirs.y_pred if rival else theirs.majority)
     )
     gains = paired_gains(
         y_true, y_pred, other, np.array(ours.weights), settings.bootstrap_samples, settings.seed
@@ -267,6 +267,12 @@ def _by_hand(results: Results) -> list[str]:
     return sentences
 
 
+def are_too_few(found: Metrics) -> bool:
+    """Return whether a bootstrap of these rows would be too sure of itself."""
+    rarest = min(each.support for each in found.per_class.values())
+    return found.rows < _MIN_ROWS or rarest < _MIN_OF_A_CLASS
+
+
 def _tested(results: Results, lead: Lead | None) -> tuple[str, str]:
     """Return what the test rows say of the lead: the end of the headline, and its grounds."""
     test = results[_leader(results)].test
@@ -283,7 +289,7 @@ def _tested(results: Results, lead: Lead | None) -> tuple[str, str]:
     rarest, of_rarest = min(test.per_class.items(), key=lambda each: each[1].support)
     if of_rarest.support < _MIN_OF_A_CLASS:
         grounds += f" The label {rarest!r} is on only {of_rarest.support} of them."
-    if test.rows < _MIN_ROWS or of_rarest.support < _MIN_OF_A_CLASS:
+    if are_too_few(test):
         return ", but there are too few test comments to tell if it really leads", grounds
     grounds += (
         " By a paired bootstrap, which scores both on the same random draws of those comments, the "

@@ -1,5 +1,6 @@
 """The bases of the families' settings, and the hardware on which training runs."""
 
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -7,6 +8,8 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from modsift.core.settings import Seed, Settings, Share
 
 Needs = Literal["tokens", "vectors", "graph", "members", "teachers"]
+SearchSpace = Mapping[str, Sequence[object]]
+"""Some settings, each with the values that it may take, in order."""
 POLICY = "policy"
 """The family of the bundles that are made from the text of a rule."""
 IMPORTED = "imported"
@@ -28,6 +31,9 @@ class RunSettings(Settings):
     """The least that this length may be, in characters."""
     streams: ClassVar[bool] = False
     """Whether the family also reads, in parts, the training rows that a large dataset's sample leaves out."""
+    search_space: ClassVar[SearchSpace] = {}
+    """What `modsift tune` tries. Trials are pruned by their loss at each check, so it holds nothing that
+    changes the loss's scale or the steps between checks, such as `class_balance` or `batch_size`."""
 
     seed: Seed = 0
 

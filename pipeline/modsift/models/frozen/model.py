@@ -38,7 +38,7 @@ from modsift.models.protocol import (
     save_vocabularies,
 )
 from modsift.models.scores import from_logits, log_odds
-from modsift.models.settings import AUTO, NeuralSettings
+from modsift.models.settings import AUTO, NeuralSettings, SearchSpace
 from modsift.text.lexicon import Lexicon, Lookalikes
 
 TERMS = TermSettings(features="bow", min_count=2)
@@ -92,6 +92,13 @@ class MlpSettings(_Frozen, NeuralSettings):
     weight_decay: NonNegativeFloat = 3
     """So high a value costs little on the training corpora, and gains on other communities and languages."""
     class_balance: Share = 0
+
+    search_space: ClassVar[SearchSpace] = {
+        "learning_rate": (0.0003, 0.001, 0.003),
+        "weight_decay": (0.01, 0.3, 1, 3),
+        "hidden": (64, 256, 512),
+        "dropout": (0.1, 0.3, 0.5),
+    }
 
 
 def tokens(reader: Reader, texts: Sequence[str]) -> list[list[str]]:

@@ -16,7 +16,7 @@ from modsift.data.space import LabelSpace
 from modsift.features.graph import inverse_root, with_weights
 from modsift.models.protocol import Arrays, BaseClassifier, load_parts, save_parts
 from modsift.models.scores import from_logits
-from modsift.models.settings import Needs, NeuralSettings
+from modsift.models.settings import Needs, NeuralSettings, SearchSpace
 from modsift.text.vocabulary import Docs, Vocabulary, idf, with_stems
 
 if TYPE_CHECKING:
@@ -74,6 +74,13 @@ class Settings(NeuralSettings):
     epochs: PositiveInt = 300
     patience: NonNegativeInt = 25
     learning_rate: PositiveFloat = 0.02
+
+    search_space: ClassVar[SearchSpace] = {
+        "learning_rate": (0.005, 0.01, 0.02, 0.05),
+        "hidden": (16, 32, 64, 128),
+        "dropout": (0.2, 0.5, 0.7),
+        "word_dropout": (0.1, 0.3, 0.5, 0.7),
+    }
 
 
 def token_weights(counts: csr_array, settings: Settings) -> Vector:

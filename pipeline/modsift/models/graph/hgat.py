@@ -16,7 +16,7 @@ from modsift.data.space import LabelSpace
 from modsift.features.graph import inverse_root
 from modsift.models.protocol import Arrays, BaseClassifier, load_parts, save_parts
 from modsift.models.scores import from_logits
-from modsift.models.settings import Needs, NeuralSettings
+from modsift.models.settings import Needs, NeuralSettings, SearchSpace
 from modsift.text.vocabulary import Docs, Vocabulary
 
 TEXT, TOPIC, ENTITY = KINDS = (0, 1, 2)
@@ -41,6 +41,13 @@ class Settings(NeuralSettings):
     epochs: PositiveInt = 200
     patience: NonNegativeInt = 10
     learning_rate: PositiveFloat = 0.02
+
+    search_space: ClassVar[SearchSpace] = {
+        "learning_rate": (0.005, 0.01, 0.02, 0.05),
+        "hidden": (16, 32, 64),
+        "topics": (5, 15, 30),
+        "word_dropout": (0.1, 0.3, 0.5, 0.7),
+    }
 
 
 class Links(NamedTuple):

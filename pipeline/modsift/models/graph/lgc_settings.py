@@ -6,7 +6,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from modsift.core.settings import Share
 from modsift.encoders.hub import is_local
-from modsift.models.settings import Needs, RunSettings
+from modsift.models.settings import Needs, RunSettings, SearchSpace
 
 PT_LEXICON = "pt-lexicon"
 
@@ -42,6 +42,12 @@ class Settings(RunSettings):
     trees: PositiveInt = 5
     depth: PositiveInt = 5
     folds: int = Field(10, ge=2)
+
+    search_space: ClassVar[SearchSpace] = {
+        "alpha": (0.1, 0.3, 0.5, 0.7, 0.9),
+        "ngram": (1, 2),
+        "self_training": (0, 0.1, 0.3, 0.6),
+    }
 
     def watch(self) -> str | None:
         return self._own_list or (self.encoder if self.encoder and is_local(self.encoder) else None)

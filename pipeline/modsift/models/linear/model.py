@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from modsift.core.cache import remembering
 from modsift.data.space import LabelSpace
 from modsift.models.protocol import Arrays, BaseClassifier, load_parts, save_parts
 from modsift.models.scores import from_one_vs_rest
-from modsift.models.settings import RunSettings
+from modsift.models.settings import RunSettings, SearchSpace
 from modsift.text.vocabulary import Docs, Vocabulary, char_ngrams, ngrams, smooth_idf
 
 _TEXTS_PER_COUNT = 20_000
@@ -35,6 +35,12 @@ class Settings(RunSettings):
     min_count: PositiveInt = 2
     c: list[PositiveFloat] = Field([0.3, 1, 3, 10, 30], min_length=1)
     """Inverse strengths of regularisation. Each label takes the one that ranks the validation rows best."""
+
+    search_space: ClassVar[SearchSpace] = {
+        "word_ngrams": (1, 2, 3),
+        "char_ngrams": (0, 3, 4, 5, 6),
+        "min_count": (2, 3, 5),
+    }
 
 
 def _chunks(docs: Docs, size: int) -> Iterator[Docs]:

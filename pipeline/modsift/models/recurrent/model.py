@@ -13,7 +13,7 @@ from modsift.core.settings import Dropout
 from modsift.data.space import LabelSpace
 from modsift.models.protocol import BaseClassifier, load_vocabularies, save_vocabularies
 from modsift.models.scores import from_logits
-from modsift.models.settings import Needs, NeuralSettings
+from modsift.models.settings import Needs, NeuralSettings, SearchSpace
 from modsift.text.vocabulary import Docs, Sequences, Vocabulary
 
 
@@ -42,6 +42,14 @@ class LstmSettings(WordSettings):
     embedding_dropout: Dropout = 0.5
     word_dropout: Dropout = 0
 
+    search_space: ClassVar[SearchSpace] = {
+        "learning_rate": (0.001, 0.002, 0.003, 0.005, 0.01),
+        "hidden": (32, 64, 128),
+        "dropout": (0.2, 0.35, 0.5),
+        "embedding_dropout": (0.2, 0.35, 0.5, 0.65),
+        "word_dropout": (0, 0.1, 0.2),
+    }
+
 
 class CnnGruSettings(WordSettings):
     filters: PositiveInt = 100
@@ -50,6 +58,13 @@ class CnnGruSettings(WordSettings):
     pool: PositiveInt = 4
     hidden: PositiveInt = 100
     embedding_dropout: Dropout = 0.5
+
+    search_space: ClassVar[SearchSpace] = {
+        "learning_rate": (0.001, 0.002, 0.003, 0.005, 0.01),
+        "filters": (50, 100, 200),
+        "window": (2, 3, 4, 5),
+        "embedding_dropout": (0.2, 0.35, 0.5, 0.65),
+    }
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from modsift.core.arrays import Scores
 from modsift.core.settings import Dropout, Share
 from modsift.data.space import LabelSpace
 from modsift.models.protocol import Arrays, BaseClassifier, load_arrays, save_arrays
-from modsift.models.settings import Needs, NeuralSettings
+from modsift.models.settings import Needs, NeuralSettings, SearchSpace
 from modsift.text.lexicon import Lexicon
 
 
@@ -38,6 +38,13 @@ class Settings(NeuralSettings):
     patience: NonNegativeInt = 3
     learning_rate: PositiveFloat = 0.005
     class_balance: Share = 0
+
+    search_space: ClassVar[SearchSpace] = {
+        "learning_rate": (0.002, 0.005, 0.01, 0.02),
+        "label_weight": (0.3, 0.5, 0.7, 0.9),
+        "dropout": (0, 0.1, 0.3),
+        "word_dropout": (0, 0.1, 0.3),
+    }
 
     def learns_from(self) -> list[str]:
         return self.teachers

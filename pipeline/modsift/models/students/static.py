@@ -19,7 +19,7 @@ from modsift.models.encoder_settings import WithEncoder
 from modsift.models.perceptron import Perceptron
 from modsift.models.protocol import BaseClassifier, load_arrays, save_arrays
 from modsift.models.scores import from_logits
-from modsift.models.settings import Needs, NeuralSettings
+from modsift.models.settings import Needs, NeuralSettings, SearchSpace
 from modsift.text.lexicon import Lexicon, Lookalikes
 
 _STRONG = 0.6
@@ -41,6 +41,12 @@ class Settings(WithEncoder, NeuralSettings):
     learning_rate: PositiveFloat = 0.002
     weight_decay: NonNegativeFloat = 0.1
     class_balance: Share = 0
+
+    search_space: ClassVar[SearchSpace] = {
+        "learning_rate": (0.0005, 0.001, 0.002, 0.005),
+        "weight_decay": (0.01, 0.1, 1),
+        "epochs": (4, 8),
+    }
 
     def learns_from(self) -> list[str]:
         return self.teachers

@@ -21,7 +21,7 @@ from modsift.features.settings import ENCODERS
 from modsift.models.encoder_settings import WithEncoder
 from modsift.models.protocol import BaseClassifier
 from modsift.models.scores import from_logits
-from modsift.models.settings import NeuralSettings
+from modsift.models.settings import NeuralSettings, SearchSpace
 from modsift.text.languages import MINILM_SCRIPTS
 from modsift.text.vocabulary import Docs
 
@@ -51,6 +51,12 @@ class Settings(WithEncoder, NeuralSettings):
     """For a label that only texts with another label have, that other one."""
     raw_text: bool | None = None
     """Whether it reads texts, and not the dataset's tokens. By default, it does if its encoder is compact."""
+
+    search_space: ClassVar[SearchSpace] = {
+        "learning_rate": (2e-05, 5e-05, 0.0001, 0.0002),
+        "epochs": (1, 2, 3),
+        "dropout": (0, 0.1),
+    }
 
     @model_validator(mode="before")
     @classmethod

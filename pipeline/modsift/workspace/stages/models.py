@@ -67,7 +67,7 @@ def stored_data(params: Params, name: str, cross_validates: bool = False) -> Tra
     )
 
 
-def _inputs_hash(params: Params, spec: Run) -> str:
+def inputs_hash(params: Params, spec: Run) -> str:
     """Return a hash of all that a checkpoint depends on."""
     layout, compute = Layout(spec.dataset), params.compute.model_dump_json(exclude={"checkpoint_seconds"})
     inputs = [
@@ -93,7 +93,7 @@ def train(params: Params, key: str) -> None:
         data, others={each.model: Trained.load(each.trained).model for each in params.others(spec)}
     )
     if isinstance(spec.settings, NeuralSettings):
-        data = replace(data, checkpoint=checkpoints / f"{_inputs_hash(params, spec)}.ckpt")
+        data = replace(data, checkpoint=checkpoints / f"{inputs_hash(params, spec)}.ckpt")
     start = time.perf_counter()
     with vector_cache(VECTOR_CACHE / spec.dataset):
         trained = fit(spec.family, spec.settings, data, params.dataset(spec.dataset).decisions.harmless)
