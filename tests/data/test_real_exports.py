@@ -300,6 +300,7 @@ def test_a_labelled_slack_export_with_threads_and_bots(add, predict):
         "2026/3/2 下午10:00 - ",
         "2.3.2026 klo 22.00 - ",
         "2026-03-02, 22:00 - ",
+        "3/2/26,\xa010:00\xa0-\xa0",
         "[02/03/2026, 22:00:01] ",
         "\u200e[3/2/26, 10:00:01\u202fPM] ",
         "3/2/26, 10:00:01 PM: ",
@@ -355,6 +356,11 @@ def test_whatsapps_zip_keeps_captions_and_leaves_out_notices(predict, name, stam
     texts, printed = predict(packed("chat.zip", members))
     assert texts == ["My pond", "Lovely", "Who digs?\nMe"]
     assert "Left out 3" in printed
+
+
+def test_lines_after_a_notice_are_not_lost_with_it(predict):
+    chat = "3/2/26, 10:00 - Sam left\nPasted words\n3/2/26, 10:01 - Robin: Bye"
+    assert predict(saved("a.txt", chat))[0] == ["Pasted words", "Bye"]
 
 
 def test_a_dated_line_among_comments_is_no_chat(predict):

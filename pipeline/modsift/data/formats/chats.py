@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from modsift.data.cells import number
+from modsift.data.cells import canonical, number
 from modsift.data.formats.export import NOTICE, Aside, Export, added_label, first_of
 from modsift.data.readers.chatfile import ENTRY
 from modsift.data.readers.jsonfile import objects_in
@@ -11,7 +11,7 @@ from modsift.data.readers.sheet import Entry, Record, Roles, Sheet, cell
 from modsift.data.rows import written
 
 _DISCORD_COLUMNS = ["AuthorID", "Author", "Date", "Content", "Attachments", "Reactions"]
-_DISCORD_WRITTEN = {"", "Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23"}
+_DISCORD_WRITTEN = {"", "default", "reply", "chatinputcommand", "contextmenucommand", "0", "19", "20", "23"}
 """The types of message that a person or a bot wrote, by name and by number."""
 _DISCORD_NOTICE = re.compile(
     r"(Joined the server|Pinned a message|Started a thread|(Added|Removed) a recipient|Left the group"
@@ -30,7 +30,7 @@ _SLACK_WRITTEN = {
     *("message_changed", "message_deleted"),
 }
 _SLACK_TAG = re.compile(r"<([@#!]?)([^<>|\s]+)(?:\|([^<>]*))?>")
-_WHATSAPP_AUTHOR = re.compile(r"([^\n]{1,100}?):(?: |$)", re.MULTILINE)
+_WHATSAPP_AUTHOR = re.compile(r"([^\n]{1,100}?):(?:[ \xa0]|$)", re.MULTILINE)
 _WHATSAPP_NO_WORDS = re.compile(
     r"""<[^<>]{0,30}(omitted|omitid|ocult|ausgeschlossen|omis|omess|weggelaten|pominięto|медиафайл|edilmedi
             |disertakan|省略|استبعاد)[^<>]{0,30}>
@@ -72,7 +72,7 @@ def _discord_rows(entry: Entry, _: Sheet) -> list[Record]:
     message = entry.record
     if cell(message, "AuthorID"):
         return [NOTICE if _DISCORD_NOTICE.fullmatch(cell(message, "Content")) else message]
-    if cell(message, "type") not in _DISCORD_WRITTEN:
+    if canonical(cell(message, "type")) not in _DISCORD_WRITTEN:
         return [NOTICE]
     own, forwarded = _discord_words(message, ""), _discord_words(message, "forwardedMessage.")
     is_forward = message.get("reference.type") == "Forward"
@@ -249,7 +249,9 @@ def _whatsapp_rows(entry: Entry, _: Sheet) -> list[Record]:
     author = named[1] if named else ""
     # A colon inside quotes belongs to a notice, such as a change of the group's name.
     if (date and not named) or author.count('"') % 2 or author.count("“") > author.count("”"):
-        return [NOTICE]
+        # A notice has one line, so any further line is someone's.
+        after = line.partition("\n")[2].strip()
+        return [NOTICE, {"date": "", "author": "", "text": after}] if after else [NOTICE]
     first, _break, rest = line[named.end() if named else 0 :].partition("\n")
     # iOS puts a left-to-right mark before all that it writes itself, in any language.
     is_notice = entry.record.get("is_ios") and first.startswith("\u200e")

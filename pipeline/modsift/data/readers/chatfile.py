@@ -19,7 +19,7 @@ _STAMP = re.compile(
         \d{1,2}[:.]\d\d(?:[:.]\d\d)?
         (?:\s?[^\W\d][^\d\]:\n-]{0,14}?)?  # PM, p. m., da tarde
     )
-    (?(bracket)\]|(?:\s[-–]|(?<=:\d\d:\d\d):|(?<=:\d\d:\d\d\s[AP]M):))\ """,
+    (?(bracket)\]|(?:\s[-–]|(?<=:\d\d:\d\d):|(?<=:\d\d:\d\d\s[AP]M):))[\ \xa0]""",
     re.VERBOSE,
 )
 """Android writes `3/2/26, 10:00 - `, iOS `[3/2/26, 10:00:00] `, and old iOS `3/2/26, 10:00:00: `."""

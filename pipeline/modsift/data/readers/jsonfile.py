@@ -234,7 +234,10 @@ class JsonFile(KeyedSheet):
 
     def _found(self, paths: Collection[str]) -> Iterator[tuple[int, Any, Record]]:
         with self.open() as stream:
-            while stream.peek():
+            while opening := stream.peek():
+                if opening == "{" and "" in paths:  # a row of JSON Lines, which needs no search
+                    yield stream.line, flat(stream.value()), {}
+                    continue
                 for line, value, outer in _values_at(stream, paths, {}):
                     yield line, flat(value) if isinstance(value, dict) else value, outer
 

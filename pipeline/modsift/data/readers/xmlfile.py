@@ -22,7 +22,7 @@ _FORBIDDEN = re.compile(
     r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0{0,3}(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0{0,3}(?i:[0-8bcef]|1[\da-f]);"
 )
 """Control characters, which XML forbids and real exports hold."""
-_STRAY = re.compile(r"&(?!(?:[^\W\d]\w{0,30}|#\d{1,8}|#x[\da-fA-F]{1,8});)|<(?![^\W\d]|[:/!?])|(?<=\]\])>")
+_STRAY = re.compile(r"&(?!(?:[^\W\d]\w{0,30}|#\d{1,8}|#x[\da-fA-F]{1,8});)|<(?![^\W\d]|[:/!?])|>(?<=\]\]>)")
 _UNFINISHED = re.compile(r"(?:&#?\w{0,31}|<(?:!\[?[ACDT]{0,5})?|\]\]?)\Z")
 _OPENING = "<![CDATA["
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
