@@ -51,6 +51,7 @@ class Stages:
             if not (self.repro.is_stale(stage) and dvc.would_run(stage)):
                 dvc.log("Up to date.")
                 return
+            self.repro.record()
             job = jobs.send(dvc, stage, self.graph[stage])
         run_on_worker(job, settings)
         with self.slots:
@@ -95,6 +96,7 @@ def _retrain(params: Params, alerts: Alerts, closing: ExitStack) -> dict[str, st
         futures[name] = step(name, publish_trial, settings).submit(start, wait_for=[trial])
     for future in futures.values():
         future.wait()
+    stages.repro.record()
 
     states |= {name: future.state for name, future in futures.items()}
     states["push"] = step("push", lambda: Dvc(log()).push(), settings)(return_state=True)

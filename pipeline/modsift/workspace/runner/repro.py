@@ -8,16 +8,22 @@ import logging
 import re
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from dvc.dependency import param as dvc_param
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from dvc.repo.reproduce import collect_stages, get_active_graph, plan_repro
 from dvc.stage import run as dvc_run
+from dvc.utils.serialize import load_path
 from scmrepo.exceptions import SCMError
 
 from modsift.core.errors import ModsiftError
@@ -29,6 +35,18 @@ _OURS = re.compile(r"modsift (link|configure|stage \w+ [\w-]+)")
 # Each stage has every core, as under `dvc repro`, since the number of threads can change a model's last
 # digits. Threads that spin while they wait would then take the cores from the stage beside them.
 _SHARING = {"GOMP_SPINCOUNT": "2000", "OPENBLAS_THREAD_TIMEOUT": "16"}
+_WRITING_SHARE = 0.03
+"""DVC writes all of dvc.lock to add one stage, so that may take only this share of a run's time."""
+
+
+@lru_cache(8)
+def _parsed(path: str, fs: Any, content: bytes) -> Any:
+    return load_path(path, fs)
+
+
+def _load_params(path: str, fs: Any) -> Any:
+    """DVC parses the file of settings up to four times for each stage, which is most of an idle run."""
+    return deepcopy(_parsed(path, fs, fs.read_bytes(path)))
 
 
 @contextmanager
@@ -53,6 +71,7 @@ class Repro:
         }
         """Each stage, in the order of `dvc repro`, with those whose outputs it reads."""
         self._listeners, self._unfinished = dict[str, Listener](), set[str]()
+        self._unrecorded, self._record_at = list[Any](), 0.0
 
     def _run_command(self, stage: Any, **_: object) -> None:
         """DVC calls this once it has let go of the repository's lock."""
@@ -83,9 +102,20 @@ class Repro:
             is_retry = name in self._unfinished
             self._unfinished.add(name)
             if was_stale := bool(stage.reproduce(force=is_retry)):
-                stage.dump(update_pipeline=False)
+                self._unrecorded.append(stage)
             self._unfinished.remove(name)
+        if time.monotonic() > self._record_at:
+            self.record()
         return was_stale
+
+    def record(self) -> None:
+        """Bring dvc.lock up to date. If a run is killed before that, the run cache has the results."""
+        with self._turn, _explained(), self._repo.lock:
+            start = time.monotonic()
+            for _, (first, *others) in groupby(self._unrecorded, lambda stage: stage.path):
+                first.dvcfile.dump_stages([first, *others], update_pipeline=False)
+            if self._unrecorded:
+                self._unrecorded, self._record_at = [], start + (time.monotonic() - start) / _WRITING_SHARE
 
     def stop(self) -> None:
         """End the workers, and any command that still runs."""
@@ -108,9 +138,16 @@ def reproducing(targets: Sequence[str] = (), shows_progress: bool = False) -> It
     logger.setLevel(logging.WARNING)
     try:
         repro = Repro(repo, targets, workers)
-        with repo.scm_context(quiet=True), patch.object(dvc_run, "cmd_run", repro._run_command):
-            yield repro
+        with (
+            repo.scm_context(quiet=True),
+            patch.object(dvc_run, "cmd_run", repro._run_command),
+            patch.object(dvc_param, "load_path", _load_params),
+        ):
+            try:
+                yield repro
+            finally:
+                repro.stop()
+                repro.record()
     finally:
-        workers.close()
         logger.setLevel(level)
         repo.close()
