@@ -1,4 +1,4 @@
-# A Prefect server and its workers (docs/retraining.md), and a scoring server with its queue (docs/serving.md).
+# A Prefect server and its workers (docs/retraining.md), and a scoring server with its queue (docs/operating.md).
 name: modsift
 
 # A variable with no value is taken from the shell, if it is set there.
@@ -82,7 +82,9 @@ services:
             - {driver: nvidia, count: all, capabilities: [gpu]}
 
   serve:
-    build: .
+    build:
+      context: .
+      target: ${SERVE_IMAGE:-serve}  # `worker` has torch, enelvo and Prefect too
     user: *user
     profiles: [serve]
     init: true
@@ -96,6 +98,7 @@ services:
       <<: [*credentials, *alerts]
       PREFECT_API_URL: http://server:4200/api  # for --on-alert
       PREFECT_API_AUTH_STRING:
+      FORWARDED_ALLOW_IPS: "*"  # a proxy on the host does not come from the container's loopback
       MODSIFT_API_KEY:  # it refuses to start with none
       MODSIFT_REGISTRY:
       MODSIFT_CORAL_SECRET:

@@ -1,13 +1,17 @@
 """A fresh install of the serve extra scores with the built-in model, outside the checkout and offline."""
 
+import re
 import select
+import shutil
 import socket
 import sys
+from zipfile import ZipFile
 
 import pytest
+from ruamel.yaml import YAML
 
 from helpers import ROOT, read_csv, write_rows
-from services import environment, perspective, run, serving
+from services import Server, background, environment, perspective, run, serving
 
 SIX = ["TOXICITY", "SEVERE_TOXICITY", "IDENTITY_ATTACK", "INSULT", "PROFANITY", "THREAT"]
 RUDE, FINE = "You are a **stupid** idiot.", "Thank you for the clear guide."
@@ -77,3 +81,40 @@ def test_it_serves_loads_and_predicts(source, request, venv, offline, tmp_path):
     assert run(command, tmp_path, environment(tmp_path, **offline)).startswith("allow\n")
     assert ["insult" in row["prediction"] for row in read_csv(tmp_path / "scored.csv")] == [True, False]
     assert list(venv.rglob("*.nbi")) == [], "Numba compiled something, which a first start must not wait for."
+
+
+def test_the_docker_context_has_all_that_the_wheel_needs(wheel, tmp_path):
+    _, everything, *allowed = (ROOT / ".dockerignore").read_text().splitlines()
+    assert everything == "*"
+    for name in (each.removeprefix("!") for each in allowed):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
+    run("python -m build --no-isolation --wheel --outdir dist", tmp_path, environment(tmp_path))
+    with ZipFile(wheel) as expected, ZipFile(tmp_path / "dist" / wheel.name) as built:
+        assert set(built.namelist()) == set(expected.namelist())
+
+
+def test_the_serving_images_packages_run_composes_command_without_torch(
+    wheel, venv, offline, postgresql, tmp_path
+):
+    """No image is built. This comes last, since it adds to the venv."""
+    stage = (ROOT / "Dockerfile").read_text().partition(" AS serve\n")[2].partition("\nFROM ")[0]
+    packages = re.search(r"pip install .*constraints.txt (.+)", stage)[1]
+    pip(venv, f"-c '{ROOT}/constraints.txt' {packages.replace('$(echo /dist/*.whl)', str(wheel))}")
+    assert [path.name for path in venv.glob("lib/*/site-packages/*") if path.name in ("torch", "dvc")] == []
+
+    service, url = (
+        YAML(typ="safe").load(ROOT / "compose.yaml")["services"]["serve"],
+        postgresql.new_database(),
+    )
+    assert service["build"]["target"] == "${SERVE_IMAGE:-serve}"
+    command = service["command"].replace("0.0.0.0", "127.0.0.1").replace("${SERVE:-}", "--port 0 --workers 1")
+    command = command.replace("postgresql://modsift@queue/modsift", url)
+    secrets = {"MODSIFT_API_KEY": "open-sesame", "MODSIFT_DATABASE_PASSWORD": postgresql.PASSWORD}
+    variables = environment(tmp_path, **offline, **secrets)
+    with background(command, tmp_path, variables, tmp_path / "log"):
+        reply = Server(tmp_path / "log").post("/v1/score?key=open-sesame", {"texts": [RUDE]})
+        assert reply.json()["results"][0]["decision_id"]
+        command = f"modsift backup --queue {url} -o /dev/stdout > b.zip"
+        command += " && modsift restore b.zip new --queue sqlite:///queue.db"
+        assert "1 item." in run(command, tmp_path, variables)
