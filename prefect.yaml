@@ -31,6 +31,17 @@ deployments:
       job_variables:
         working_dir: .
 
+  # prefect deployment run tune/search --param dataset=forum --param model=lstm
+  - name: search
+    entrypoint: flows/tune.py:tune
+    concurrency_limit:
+      limit: 1
+      collision_strategy: ENQUEUE
+    work_pool:
+      name: modsift-cpu
+      job_variables:
+        working_dir: .
+
   - name: gpu
     entrypoint: flows/worker.py:train_stage
     # Stages that started together would share one GPU's memory. Raise it to the number of GPU hosts.

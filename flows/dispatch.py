@@ -88,10 +88,12 @@ def _dispatch(job: Job, settings: RetrainSettings) -> Any:
             raise
 
 
-def run_on_worker(job: Job, settings: RetrainSettings) -> None:
+def run_on_worker(job: Job, settings: RetrainSettings) -> str:
+    """Return the message with which the worker ended: for a trial, the hash of its result."""
     try:
         state = _dispatch(job, settings).state
     except HTTPError as error:
         raise NetworkError(f"Cannot reach the Prefect server ({type(error).__name__}).") from error
     if not state.is_completed():
         raise ModsiftError(f"On the worker: {state.message or state.name}")
+    return state.message or ""

@@ -41,9 +41,17 @@ def _pulse(run: UUID, seconds: float) -> Iterator[None]:
         stop.set()
 
 
+def _execute_trial(checkout: Dvc, job: Job) -> str:
+    from modsift.workspace.tuning import execute_trial  # every retraining would wait for its imports
+
+    return execute_trial(checkout, job)
+
+
 @flow(name="train-stage", persist_result=False)
 def train_stage(job: Job, settings: RetrainSettings) -> State[Any]:
     start_watchdog()
+    work = _execute_trial if job.trial else execute
     with _pulse(UUID(flow_run.id), settings.worker_wait_seconds / 10):
-        state = step(job.stage, lambda: execute(Dvc(log()), job), settings)(return_state=True)
-    return Completed() if state.is_completed() else Failed(message=str(state.result(raise_on_failure=False)))
+        state = step(job.stage, lambda: work(Dvc(log()), job), settings)(return_state=True)
+    result = state.result(raise_on_failure=False)
+    return Completed(message=result) if state.is_completed() else Failed(message=str(result))

@@ -1,24 +1,26 @@
 """The 32 cells of Spithas (2020), from 8 runs: each longer one resumes from the last one's checkpoint."""
 
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from modsift.api.calibrating import calibrated
 from modsift.api.evaluating import predictions
-from modsift.api.fitting import fit
-from modsift.bundle.settings import DecisionSettings
+from modsift.api.searching import Study, search
+from modsift.api.trials import Request, Trial
 from modsift.core.files import write_json
 from modsift.data.split import TEST
 from modsift.data.table import Table
 from modsift.evaluation.metrics import measure
-from modsift.models.recurrent.model import LstmSettings
 from modsift.workspace.layout import Layout
 from modsift.workspace.params import load_params
-from modsift.workspace.stages.models import stored_data
+from modsift.workspace.tuning import problem_of
 
-EPOCHS = (5, 10, 15, 20)
+GRID: dict[str, list[object]] = {
+    "embeddings": ["frozen", "learned"],
+    "layers": [1, 2],
+    "bidirectional": [False, True],
+    "epochs": [5, 10, 15, 20],
+}
 AS_DESCRIBED = {
     "pooling": "mean",
     "stem": 0,
@@ -30,20 +32,26 @@ AS_DESCRIBED = {
 
 
 def main() -> None:
-    params, cells = load_params(), []
-    data, test = (
-        stored_data(params, "thesis"),
-        Table.load(Layout("thesis").data("validated")).labelled(TEST),
-    )
-    data = replace(data, compute=data.compute.model_copy(update={"checkpoint_seconds": 0}))
-    for embeddings, layers, both in product(("frozen", "learned"), (1, 2), (False, True)):
-        with TemporaryDirectory() as scratch:
-            for epochs in EPOCHS:
-                cell = {"embeddings": embeddings, "layers": layers, "bidirectional": both, "epochs": epochs}
-                settings = LstmSettings.parse(AS_DESCRIBED | cell, "The cell")
-                trained = fit("lstm", settings, replace(data, checkpoint=Path(scratch, "run.ckpt")))
-                model = calibrated(trained, DecisionSettings())
-                cells.append(cell | {TEST: measure(predictions(model, test), params.evaluate).model_dump()})
+    params, cells, study = load_params(), [], Study(space=GRID, is_grid=True)
+    problem = problem_of(params, replace(params.run("thesis-lstm"), values=AS_DESCRIBED))
+    test = Table.load(Layout("thesis").data("validated")).labelled(TEST)
+    compute = problem.data.compute.model_copy(update={"checkpoint_seconds": 0})
+
+    def train(request: Request) -> Trial:
+        checkpoint = Path(scratch, "{embeddings}-{layers}-{bidirectional}.ckpt".format(**request.settings))
+        data = replace(problem.data, compute=compute, checkpoint=checkpoint)
+        trial, model = replace(problem, data=data).train(request)
+        assert model
+        # The thesis reports every cell on the test rows. The search sees none of these figures.
+        cells.append(
+            request.settings | {TEST: measure(predictions(model, test), params.evaluate).model_dump()}
+        )
+        return trial
+
+    points = study.points()
+    with TemporaryDirectory() as scratch:
+        for trial in search(study, points[0], train, len(points)):
+            print(f"{trial.settings}: validation macro-F1 {trial.macro_f1}", flush=True)
     write_json(Path("tables/thesis.json"), cells)
 
 

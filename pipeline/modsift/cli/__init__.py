@@ -23,6 +23,7 @@ from modsift.cli import (
     retrain,
     review,
     serve,
+    tune,
 )
 from modsift.core.errors import NETWORK_STATUS, PRIVATE, ModsiftError, NetworkError, message_of
 from modsift.version import __version__
@@ -38,6 +39,7 @@ app.add_typer(model.app, name="model")
 app.add_typer(check.app, name="check")
 app.add_typer(policy.app, name="policy")
 app.command()(pipeline.report)
+app.command()(tune.tune)
 app.command()(predict.predict)
 app.command()(serve.serve)
 app.command()(serve.match_thresholds)

@@ -49,14 +49,14 @@ def option(metavar: str, purpose: str, **others: Any) -> Any:
     return typer.Option(metavar=metavar, help=purpose, **others)
 
 
-def settings_of(changes: list[str] | None) -> dict[str, Any]:
+def settings_of(changes: list[str] | None, flag: str = "--set") -> dict[str, Any]:
     values = {}
     for change in changes or []:
         try:
             key, value = change.split("=", 1)
             values[key] = YAML(typ="safe").load(value)
         except (ValueError, YAMLError) as error:
-            raise ModsiftError(f"--set takes KEY=VALUE with a YAML value, not '{change}'.") from error
+            raise ModsiftError(f"{flag} takes KEY=VALUE with a YAML value, not '{change}'.") from error
     return values
 
 

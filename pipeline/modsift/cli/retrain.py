@@ -12,7 +12,7 @@ from modsift.workspace.alerts import Alerts
 from modsift.workspace.runner.process import environment
 
 
-def _become(module: str, *arguments: str, purpose: str = "Retraining") -> None:
+def become(module: str, *arguments: str, purpose: str = "Retraining") -> None:
     from modsift.workspace.upgrade import check_flows, current_params
 
     params = current_params()
@@ -29,7 +29,7 @@ def _become(module: str, *arguments: str, purpose: str = "Retraining") -> None:
 
 def retrain() -> None:
     """Rerun what is stale, and promote each dataset's best model if it beats the live one."""
-    _become("once")
+    become("once")
 
 
 def schedule(
@@ -38,7 +38,7 @@ def schedule(
     port: Annotated[int, typer.Option(min=1, max=65535, help="Of the Prefect server that it starts.")] = 4200,
 ) -> None:
     """Retrain on a schedule on this machine, until stopped."""
-    _become("schedule", cron, timezone, str(port))
+    become("schedule", cron, timezone, str(port))
 
 
 def rescore(
@@ -61,7 +61,7 @@ def rescore(
     history = history_of(workspace().params, dataset)
     if not (no_prefect or shrunk):
         history.registry.index().resolve(dataset, "live")  # a slip should not wait for Prefect to start
-        return _become("rescore", dataset, str(again), purpose="Rescoring without --no-prefect")
+        return become("rescore", dataset, str(again), purpose="Rescoring without --no-prefect")
     if not history.rescore(again or shrunk, shrunk):
         print("The live version has scored the history already. To score it anew, add --again.")
     if summary := history.summary():

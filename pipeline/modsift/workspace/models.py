@@ -9,11 +9,11 @@ from modsift.bundle.manual import ManualThresholds
 from modsift.bundle.rule import DecisionRule
 from modsift.core.builtin import bundle_path
 from modsift.core.errors import ModsiftError
-from modsift.core.settings import check_name, styled, yaml_bytes
+from modsift.core.settings import PARAMS, check_name, styled
 from modsift.data.mixing import label_space
 from modsift.encoders.hub import pinned
 from modsift.models.families import DEFAULT_FAMILIES, family_settings
-from modsift.workspace.document import model_entry, models_entry
+from modsift.workspace.document import model_entry, name_models
 from modsift.workspace.editing import editing, remove_checks
 from modsift.workspace.layout import Layout
 from modsift.workspace.outputs import delete_outputs
@@ -24,15 +24,12 @@ from modsift.workspace.plan import output_folders
 def _set_models(document: CommentedMap, dataset: str, name: str, values: Mapping[str, object] | None) -> None:
     """Add one model or, with no values, remove it. Comments on the others stay."""
     stored = document["datasets"][dataset]
-    if not isinstance(stored.get("models"), dict):
-        stored["models"] = styled({model: {} for model in stored.get("models", DEFAULT_FAMILIES)})
+    name_models(stored)
     stored["models"].fa.set_block_style()
     if values is None:
         del stored["models"][name]
     else:
         stored["models"][name] = styled(values)
-    if not any(stored["models"].values()) and b"#" not in yaml_bytes(stored["models"]):
-        stored["models"] = models_entry(stored["models"])
 
 
 def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]) -> None:
@@ -49,6 +46,28 @@ def add_model(dataset: str, family: str, name: str, values: Mapping[str, object]
         values = {**values, "encoder": pinned(encoder)}
     with editing() as document:
         _set_models(document, dataset, name, model_entry(name, family, values))
+
+
+def change_model(dataset: str, name: str, changes: Mapping[str, object]) -> None:
+    """Set some of a model's settings. The others stay, and so do all comments."""
+
+    def others(params: Params) -> list[object]:
+        return [run.values for run in params.runs.values() if (run.dataset, run.model) != (dataset, name)]
+
+    before = load_params()
+    values = look_up(before.dataset(dataset).models, name, f"{dataset} model")
+    with editing() as document:
+        models = document["datasets"][dataset].get("models")
+        stored = models.get(name) if isinstance(models, dict) else None
+        if stored:
+            stored.update(styled(dict(changes)))
+        else:
+            _set_models(document, dataset, name, {**values, **changes})
+        if others(Params.of(document)) != others(before):
+            raise ModsiftError(
+                f"{PARAMS} shares the settings of {dataset}/{name} with another model, by a YAML anchor. "
+                f"Give it its own, with {', '.join(f'{key}: {value}' for key, value in changes.items())}."
+            )
 
 
 def remove_model(dataset: str, name: str) -> None:
@@ -69,6 +88,7 @@ def remove_model(dataset: str, name: str) -> None:
         remove_checks(document, lambda _, bundle: bundle in {f"models/{dataset}/{each}" for each in gone})
     for each in gone:
         delete_outputs(Layout(dataset).run_report(each))
+        delete_outputs(Layout(dataset).curves(each))
 
 
 def set_thresholds(dataset: str, model: str, scores: Mapping[str, object]) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic_core import to_jsonable_python
 
@@ -28,6 +28,9 @@ from modsift.workspace.params import Params, load_params
 from modsift.workspace.runner.pipeline import run_pipeline
 from modsift.workspace.template import create
 from modsift.workspace.upgrade import upgrade
+
+if TYPE_CHECKING:
+    from modsift.api.searching import Outcome
 
 _Paths = StrPath | Sequence[StrPath] | None
 _Threshold = float | str | Mapping[str, float | str] | None
@@ -215,6 +218,26 @@ class Workspace:
         """Run the stages that are stale, or only what `targets` need. Return the names of those that ran."""
         with chdir(self.folder):
             return run_pipeline(targets, quiet)
+
+    def tune(
+        self,
+        dataset: str,
+        model: str,
+        *,
+        trials: int = 20,
+        minutes: float = 60,
+        grid: Mapping[str, Sequence[object]] | None = None,
+        quiet: bool = False,
+    ) -> "Outcome":
+        """Search a model's settings on validation data, on this machine, and write the best to params.yaml.
+
+        `trials` counts those of an earlier call too. A `grid`, such as `{"hidden": [32, 64]}`, is tried in
+        order, in place of the family's space. The result has `best`, `current`, `changes` and `is_real`.
+        """
+        with needs_extra("train", "Tuning"):
+            from modsift.workspace.tuning import Tuning, tune_here
+        with chdir(self.folder):
+            return tune_here(Tuning.of(dataset, model, trials, minutes, grid), quiet)
 
     def metrics(self, dataset: str, split: Literal["test", "validation"] = "test") -> dict[str, Metrics]:
         """Return the metrics of each of a dataset's models, by the model's name."""

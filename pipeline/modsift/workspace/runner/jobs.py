@@ -2,11 +2,14 @@
 
 The caller pushes the stage's inputs and sends their hashes with its params.yaml. The worker runs the
 stage in a scratch workspace and pushes the result with DVC's run cache, from which the caller takes it.
+A trial of a search is such a job, whose result is one small object in the remote.
 """
 
 import hashlib
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +17,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 from ruamel.yaml import YAML
 
-from modsift.core.errors import ModsiftError
+from modsift.core.errors import ModsiftError, NetworkError
 from modsift.core.files import sha256
 from modsift.core.settings import PARAMS
 from modsift.models.settings import NeuralSettings
@@ -27,6 +30,7 @@ from modsift.workspace.runner.dvc import Dvc, Lock
 from modsift.workspace.runner.events import CACHED_ONLY, NotCachedError
 
 _FROM_CHECKOUT = ("dvc.yaml", ".dvcignore", ".dvc/config", ".dvc/config.local")
+_NOT_SHARED = "The worker's result is not in this workspace's DVC remote. Both need the same remote."
 
 
 class Job(BaseModel):
@@ -37,6 +41,8 @@ class Job(BaseModel):
     params: dict[str, Any]
     inputs: Lock
     """dvc.lock, cut down to the stages whose outputs this one reads."""
+    trial: dict[str, Any] | None = None
+    """What a search asks for, in place of the stage's own result."""
 
 
 def uses_lightning(params: Params, stage: str) -> bool:
@@ -60,19 +66,53 @@ def send(dvc: Dvc, stage: str, parents: list[str]) -> Job:
     dvc.push(*parents)
     lock = dvc.locked()
     inputs = lock | {"stages": {name: lock["stages"][name] for name in parents}}
-    return Job(stage=stage, code=_code(), params=YAML(typ="safe").load(PARAMS), inputs=inputs)
+    params = YAML(typ="safe").load(PARAMS)
+    params.pop("logger", None)  # its arguments may hold a password
+    return Job(stage=stage, code=_code(), params=params, inputs=inputs)
 
 
 def collect(dvc: Dvc, stage: str) -> None:
     try:
         dvc("repro", "--pull", "--single-item", stage, transfers=True, **{CACHED_ONLY: "1"})
     except NotCachedError as error:
-        raise ModsiftError(
-            "The worker's result is not in this workspace's DVC remote. Both need the same remote."
-        ) from error
+        raise ModsiftError(_NOT_SHARED) from error
+
+
+@contextmanager
+def _remote() -> Iterator[Any]:
+    from dvc.repo import Repo
+
+    try:
+        with Repo() as repo:
+            yield repo.cloud.get_remote_odb()
+    except FileNotFoundError:
+        raise ModsiftError(_NOT_SHARED) from None
+    except Exception as error:  # each kind of remote has errors of its own
+        raise NetworkError(f"Cannot use the DVC remote ({type(error).__name__}).") from error
+
+
+def put(content: bytes) -> str:
+    """Store something in the DVC remote, and return the hash by which `get` finds it."""
+    digest = hashlib.md5(content, usedforsecurity=False).hexdigest()
+    with _remote() as objects:
+        objects.add_bytes(digest, content)
+    return digest
+
+
+def get(digest: str) -> bytes:
+    with _remote() as objects:
+        return objects.fs.read_bytes(objects.oid_to_path(digest))
 
 
 def execute(checkout: Dvc, job: Job) -> None:
+    with furnished(checkout, job) as dvc:
+        dvc("repro", "--single-item", job.stage)
+        dvc.push("--run-cache", job.stage)
+
+
+@contextmanager
+def furnished(checkout: Dvc, job: Job) -> Iterator[Dvc]:
+    """Yield a scratch workspace that has the job's settings and inputs."""
     read_document()
     ours = _code()
     if ours != job.code:
@@ -92,8 +132,7 @@ def execute(checkout: Dvc, job: Job) -> None:
         _furnish(folder, job)
         dvc.repair()
         dvc("pull", "--force", *job.inputs["stages"], transfers=True)
-        dvc("repro", "--single-item", job.stage)
-        dvc.push("--run-cache", job.stage)
+        yield dvc
 
 
 def _furnish(folder: Path, job: Job) -> None:
@@ -109,7 +148,9 @@ def _furnish(folder: Path, job: Job) -> None:
         config["core"]["no_scm"] = True
         for name, remote in remotes.items():
             config["remote"].setdefault(name, {})["url"] = str(remote["url"])
-    YAML(typ="safe").dump(job.params, folder / PARAMS)
+    # A logger names a class to import, so only this host's own params.yaml may choose it.
+    logger = YAML(typ="safe").load(PARAMS).get("logger")
+    YAML(typ="safe").dump(job.params | {"logger": logger}, folder / PARAMS)
     YAML(typ="safe").dump(job.inputs, folder / "dvc.lock")
     link_code(folder)
     params = Params.of(job.params, "The job")
