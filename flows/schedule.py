@@ -1,6 +1,8 @@
 """`modsift schedule`: a server, unless one is configured, and a process that runs the flow when it is due."""
 
 import asyncio
+import hashlib
+import secrets
 import signal
 import sys
 import time
@@ -24,10 +26,12 @@ from pydantic import ValidationError
 from flows.ending import end_dead_runs, exit_within
 from flows.retrain import retrain
 from flows.server import own_server
+from modsift.core.files import atomic
 from modsift.workspace.layout import SCRATCH
 from modsift.workspace.runner.process import redact
 
 STOP_SECONDS = 20
+IDENTITY = SCRATCH / "identity"
 
 
 class _Runner(Runner):
@@ -83,6 +87,15 @@ def _pause(deployment: UUID) -> None:
         _say(f"Warning: the schedule could not be paused ({type(error).__name__}).")
 
 
+def deployment_name() -> str:
+    """Workspaces may share a server. Two machines may have one path, and a copy has the same files."""
+    if not IDENTITY.is_file():
+        with atomic(IDENTITY) as draft:
+            draft.write_text(secrets.token_hex(16), encoding="ascii")
+    digest = hashlib.sha256(IDENTITY.read_bytes() + bytes(Path.cwd())).hexdigest()
+    return f"local-{''.join(filter(str.isalnum, Path.cwd().name))}-{digest[:8]}"
+
+
 def main(cron: str, timezone: str, port: str) -> None:
     try:
         schedule = CronSchedule(cron=cron, timezone=timezone)
@@ -98,7 +111,7 @@ def main(cron: str, timezone: str, port: str) -> None:
             sys.exit("error: `modsift schedule` is running in this workspace already.")
         configured = get_current_settings().api.url
         revive = (lambda: None) if configured else stack.enter_context(own_server(port))
-        name = "local-" + "".join(filter(str.isalnum, Path.cwd().name))
+        name = deployment_name()
         runner = _Runner(name=name, pause_on_shutdown=False, limit=None)
         limit = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
         deployment: Any = runner.add_flow(retrain, name=name, schedules=[schedule], concurrency_limit=limit)

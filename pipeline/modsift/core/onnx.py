@@ -1,7 +1,6 @@
 """A network that is stored as ONNX, and so scores without torch."""
 
 import io
-import os
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import onnxruntime
 from numpy.typing import NDArray
 
+from modsift.core.cores import threads
 from modsift.core.files import ONNX
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ class OnnxNetwork:
         # Threads that spin while idle would take the cores from tokenising.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 4  # an error is raised, and need not be printed too
-        threads = os.environ.get("OMP_NUM_THREADS", "")
-        options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+        # Left to itself, it counts all of the machine's cores, and pins a thread to each.
+        options.intra_op_num_threads = threads()
         return onnxruntime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])
 
     @cached_property

@@ -21,6 +21,8 @@ from modsift.text.tokeniser import Tokeniser
 from modsift.text.vocabulary import Docs, Vocabulary
 
 if TYPE_CHECKING:
+    from pytorch_lightning.loggers import Logger
+
     from modsift.features.graph import TextGraph
     from modsift.features.vectors import Vectors
 
@@ -146,6 +148,8 @@ class TrainingData:
     """The position of the class that calls for no action, if the labels have one."""
     on_check: Callable[[float], None] | None = None
     """Is given the loss at each of Lightning's validation checks, and may raise to end the training."""
+    loggers: Callable[[], list["Logger"]] = list
+    """Makes the loggers to which one Lightning training sends its curves."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 
 from prometheus_client.multiprocess import mark_process_dead
 
+from modsift.core.cores import THREADS, usable_cores
 from modsift.core.errors import ModsiftError, message_of
 from modsift.serve.connections import Connection
 from modsift.serve.live import log
@@ -174,8 +175,7 @@ def run_workers(
 ) -> None:
     """Serve until stopped."""
     listener, url = listen(host, port, settings)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    os.environ.setdefault("OMP_NUM_THREADS", str(max(cores // count, 1)))
+    os.environ.setdefault(THREADS, str(max(usable_cores() // count, 1)))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with TemporaryDirectory(prefix="modsift-metrics-") as os.environ[SHARED], suppress(KeyboardInterrupt):
         supervisor = _Supervisor(sources, settings, url, count, started)

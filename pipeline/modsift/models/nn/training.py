@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -18,15 +19,17 @@ import pytorch_lightning as pl
 import torch
 from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning.callbacks import EarlyStopping
+from pytorch_lightning.loggers import Logger
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from modsift.core.errors import ModsiftError
+from modsift.models.nn.devices import devices
 from modsift.models.nn.memory import GpuMemoryError
 from modsift.models.protocol import Labelled, TrainingData
-from modsift.models.settings import Compute, NeuralSettings
+from modsift.models.settings import NeuralSettings
 
 Batch = tuple[Sequence[Tensor], Tensor]
 """The network's arguments, and the rows-by-labels targets, with NaN for a missing label."""
@@ -82,6 +85,52 @@ class Resumable(pl.Callback):
                 f", resuming from the checkpoint at step {trainer.global_step}" if trainer.global_step else ""
             )
             print(f"  Training on {trainer.world_size} × {device}{resumed}", flush=True)
+
+
+class Curves(pl.Callback):
+    """A callback that logs, at each validation, that loss and the mean training loss since the last.
+
+    A checkpoint holds the points so far, so a resumed run logs the whole of each curve.
+    """
+
+    def __init__(self) -> None:
+        self.points: list[tuple[int, dict[str, float]]] = []
+        self.total: Tensor | float = 0.0
+        self.steps = 0
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        log_points(trainer.loggers, self.points)
+
+    def on_train_batch_end(
+        self, trainer: pl.Trainer, pl_module: pl.LightningModule, outputs: Any, *_: Any, **__: Any
+    ) -> None:
+        # The sum stays on the device, since reading it would make every step wait for the GPU.
+        self.total, self.steps = self.total + outputs["loss"].float(), self.steps + 1
+
+    def on_validation_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if not self.steps:  # a resumed run may repeat its last validation
+            return
+        losses = {
+            "train/loss": trainer.strategy.reduce(self.total / self.steps),
+            "val/loss": trainer.callback_metrics["val/loss"],
+        }
+        point = trainer.global_step, {name: round(float(loss), 6) for name, loss in losses.items()}
+        self.points.append(point)
+        self.total, self.steps = 0.0, 0
+        log_points(trainer.loggers, [point])
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"points": self.points, "total": float(self.total), "steps": self.steps}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        vars(self).update(state_dict)
+
+
+def log_points(loggers: Iterable[Logger], points: Sequence[tuple[int, dict[str, float]]]) -> None:
+    for logger in loggers:
+        for step, metrics in points:
+            logger.log_metrics(dict(metrics), step)
+        logger.save()
 
 
 class EpochBar(pl.Callback):
@@ -187,7 +236,8 @@ class TrainingModule(pl.LightningModule):
             self.average.update()
 
     def validation_step(self, batch: Batch) -> None:
-        self.log("val/loss", self._loss(self.validated, batch), batch_size=len(batch[1]), sync_dist=True)
+        loss = self._loss(self.validated, batch)
+        self.log("val/loss", loss, batch_size=len(batch[1]), sync_dist=True, logger=False)
 
     def configure_optimizers(self) -> Any:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
@@ -199,34 +249,6 @@ class TrainingModule(pl.LightningModule):
             optimiser, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
         )
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
-
-
-def _cuda_fault() -> str | None:
-    """PyTorch counts a card even if the driver is too old, or if it has no kernels for that card."""
-    try:
-        # A process of DDP tries its own card, since a context takes memory.
-        (torch.ones(1, device=f"cuda:{os.environ.get('LOCAL_RANK', 0)}") + 1).item()
-    except (RuntimeError, AssertionError) as error:
-        return str(error).strip().partition("\n")[0] or type(error).__name__
-    return None
-
-
-def accelerator(compute: Compute) -> str:
-    gpus = 0 if compute.accelerator == "cpu" else torch.cuda.device_count()
-    fault = _cuda_fault() if gpus else None
-    if fault:
-        problem = f"This machine has a GPU, but CUDA does not work ({fault})"
-        if compute.accelerator == "cuda":
-            raise ModsiftError(f"{problem}. Check its driver, or change compute.accelerator.")
-        print(f"Warning: {problem}, so this trains on the CPU.", flush=True)
-        return "cpu"
-    if gpus < compute.devices and (gpus or compute.accelerator == "cuda"):
-        raise ModsiftError(
-            f"The compute settings ask for {compute.devices} of this machine's GPUs, but PyTorch finds "
-            f"{gpus or 'no GPU'}. Change compute.accelerator or compute.devices."
-        )
-    # Lightning's own 'auto' would pick Apple's GPU, which lacks the sparse kernels.
-    return "cuda" if gpus else "cpu"
 
 
 @contextmanager
@@ -258,7 +280,7 @@ def train_network(
     compute = data.compute
     module = TrainingModule(network, settings, data, average_over, planned_steps)
     best = KeepBest(module.validated)
-    callbacks: list[pl.Callback] = [best, EpochBar()]
+    callbacks: list[pl.Callback] = [best, EpochBar(), Curves()]
     if settings.patience:
         callbacks.append(
             EarlyStopping("val/loss", patience=settings.patience, check_on_train_epoch_end=False)
@@ -271,9 +293,8 @@ def train_network(
         )
     if data.checkpoint:
         callbacks.append(Resumable(data.checkpoint, compute.checkpoint_seconds))
-    trainer = pl.Trainer(
-        accelerator=accelerator(compute),
-        devices=compute.devices,
+    new_trainer = partial(
+        pl.Trainer,
         precision="32-true" if compute.precision == "auto" else compute.precision,
         strategy=compute.strategy,
         use_distributed_sampler=False,  # a loader takes its own share of each batch
@@ -283,17 +304,18 @@ def train_network(
         callbacks=callbacks,
         enable_progress_bar=False,
         num_sanity_val_steps=0,
-        logger=False,
+        logger=data.loggers(),
         enable_checkpointing=False,
         enable_model_summary=False,
     )
     resume = data.checkpoint if data.checkpoint and data.checkpoint.is_file() else None
     try:
-        with quiet_lightning():
+        with devices(compute) as chosen, quiet_lightning():
+            trainer = new_trainer(**chosen)
             trainer.fit(module, train, validation, ckpt_path=resume, weights_only=True)
     except torch.OutOfMemoryError as error:
         # One process of DDP cannot start again without the others.
-        raise (GpuMemoryError if trainer.world_size == 1 else ModsiftError)(
+        raise (GpuMemoryError if compute.devices == 1 else ModsiftError)(
             "The GPU ran out of memory. Free some, lower the model's batch_size if it has one, "
             "or set compute.accelerator to cpu."
         ) from error

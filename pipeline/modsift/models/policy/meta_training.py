@@ -19,7 +19,8 @@ from torch.nn import functional
 
 from modsift.core.cache import remembered
 from modsift.core.errors import ModsiftError
-from modsift.models.nn.training import accelerator, quiet_lightning
+from modsift.models.nn.devices import devices
+from modsift.models.nn.training import quiet_lightning
 from modsift.models.policy.features import Embedder, Embeddings, stack
 from modsift.models.policy.learner import Learner, WholeTask, balance, centred, joined, new_learner
 from modsift.models.policy.sentences import policy_sentences
@@ -247,14 +248,8 @@ def meta_train(
     episodes = Episodes(tasks, start.training)
     learner.fit_tasks(list(episodes.whole_tasks()))
     module = MetaLearner(learner, start.training)
-    with quiet_lightning():
-        pl.Trainer(
-            accelerator=accelerator(compute.on_one_device()),
-            devices=1,
-            max_epochs=1,
-            gradient_clip_val=1,
-            barebones=True,
-        ).fit(module, episodes)
+    with devices(compute.on_one_device()) as chosen, quiet_lightning():
+        pl.Trainer(**chosen, max_epochs=1, gradient_clip_val=1, barebones=True).fit(module, episodes)
     if not all(weight.isfinite().all() for weight in learner.parameters()):
         raise ModsiftError("Meta-training diverged. Lower training.learning_rate or learner.inner_rate.")
     learner.held_out = None

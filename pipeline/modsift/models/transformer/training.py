@@ -21,7 +21,8 @@ from modsift.encoders.networks import WithHead, open_compact, open_encoder
 from modsift.encoders.pieces import Pieces, Reader
 from modsift.encoders.pruning import prune
 from modsift.models.nn.batches import Loader, Rounds
-from modsift.models.nn.training import RunSummary, accelerator, train_network
+from modsift.models.nn.devices import count_gpus
+from modsift.models.nn.training import RunSummary, train_network
 from modsift.models.protocol import Fitted, Labelled, TrainingData
 from modsift.models.scores import macro_f1
 from modsift.models.settings import Compute
@@ -77,7 +78,7 @@ def freeze(encoder: Any, settings: Settings) -> None:
 def with_precision(compute: Compute) -> Compute:
     """bfloat16 halves an encoder's time on a CPU with instructions for it, and slows any other down."""
     native = torch.cpu.get_capabilities().get("avx512_bf16")
-    if compute.precision == "auto" and native and accelerator(compute) == "cpu":
+    if compute.precision == "auto" and native and not count_gpus(compute):
         return compute.model_copy(update={"precision": "bf16-mixed"})
     return compute
 

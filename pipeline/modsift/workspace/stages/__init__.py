@@ -11,6 +11,7 @@ import time
 from importlib import import_module
 from queue import SimpleQueue
 
+from modsift.core.cores import keep_to_quota
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.core.settings import PARAMS
 from modsift.workspace.code import check_code, link_code
@@ -51,6 +52,7 @@ def run_stage(name: str, key: str) -> None:
         if os.environ.get(CACHED_ONLY):
             raise NotCachedError(f"The run cache has no result of {name}@{key}.")
         check_code()
+        keep_to_quota()
         if os.environ.get("DVC_STAGE"):
             check_stage_settings(params, name, key)
         with needs_extra("train", f"The {name} stage"):
