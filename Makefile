@@ -21,7 +21,7 @@ run: install
 test: install
 	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 5
 
-# Needs Chromium or Chrome on PATH, and `weed` (SeaweedFS) and `postgres`, or else micromamba to install those two.
+# Needs the Debian packages that .ci/run lists, and `weed` (SeaweedFS) and `postgres`, or else micromamba to install those two.
 test-system: install
 	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
 	command -v postgres || micromamba create -y -q -p $(CURDIR)/.venv/postgresql -c conda-forge postgresql
