@@ -32,7 +32,8 @@ AS_DESCRIBED = {
 
 
 def main() -> None:
-    params, cells, study = load_params(), [], Study(space=GRID, is_grid=True)
+    params, study = load_params(), Study(space=GRID, is_grid=True)
+    cells = list[dict[str, object]]()
     problem = problem_of(params, replace(params.run("thesis-lstm"), values=AS_DESCRIBED))
     test = Table.load(Layout("thesis").data("validated")).labelled(TEST)
     compute = problem.data.compute.model_copy(update={"checkpoint_seconds": 0})
