@@ -15,11 +15,14 @@ from types import SimpleNamespace
 import pytest
 import requests
 from playwright.sync_api import expect
+from sqlalchemy import select
 from standardwebhooks import Webhook
 
 from helpers import ROOT
 from modsift.queue.store.accounts import add_account
 from modsift.queue.store.database import Database
+from modsift.queue.store.moderating import withdraw
+from modsift.queue.store.schema import items
 from pages import opened
 from queues import bearer
 from services import Receiver, background, environment, free_ports, run, serving, until
@@ -208,7 +211,7 @@ def test_the_pages_steps_lead_from_an_empty_blog_to_a_published_comment(base, br
         link = until(lambda: re.search(r"http\S+#key=\w+|error: .*", log.read_text()))[0]
         for name in connecting[:2]:
             admin.locator("#adminmenu").get_by_role("link", name=name, exact=True).click()
-        expect(admin.locator(".wrap code")).to_contain_text(re.search("'(.*)'", start)[1])
+        expect(admin.locator(".wrap code")).to_have_text(start.removesuffix(" --port 0"))
         for name in connecting[2:]:
             admin.get_by_label(name).fill(re.search(rf"{name}: (\S+)", log.read_text())[1])
         admin.get_by_role("button", name="Save Changes").click()
@@ -553,6 +556,16 @@ def test_the_webhook_trusts_no_message_and_says_what_it_cannot_do(site, blog):
     assert "Modsift-Problem" not in message(blog, id, "remove").headers
 
 
+def test_an_erased_comment_is_removed_and_not_sent_back_into_the_queue(site, blog):
+    id = blog.comment(text("spoiler")).id
+    with Database(f"sqlite:///{blog.folder}/queue.db") as database:
+        with database.writing() as connection:
+            withdraw(connection, connection.scalars(select(items.c.seq).filter_by(caller_id=str(id))).all())
+        becomes(blog, id, "trash")
+        with database.reading() as connection:
+            assert connection.scalars(select(items.c.text).filter_by(caller_id=str(id))).all() == [None]
+
+
 def test_a_persons_hold_stands_until_a_moderator_decides(site, blog):
     allowed, removed = blog.comment(text()).id, blog.comment(text("coinblast")).id
     rest(site, "POST", f"comments/{allowed}", status="hold")
@@ -616,7 +629,7 @@ def test_appeals_and_the_audit_sample_can_be_decided_in_wordpress(site, blog, br
         admin.locator("#the-comment-list .column-modsift"),
     )
     view.click()
-    expect(admin.locator(f"#comment-{refused.id}")).to_contain_text("The author appeals. Just a <i>joke</i>")
+    expect(admin.locator(f"#comment-{refused.id}")).to_contain_text("Just a <i>joke</i>")
     waiting = rows.count()
     expect(view).to_have_text(f"To check ({waiting})")
     for id, name in [(refused.id, "Keep removed"), (granted.id, "Publish"), (kept, "Keep published")]:

@@ -75,12 +75,17 @@ function show_standing(string $column, $id): void
     if ($column === 'modsift') {
         $names = ['allow' => 'Published', 'review' => 'Pending', 'remove' => 'Removed'];
         echo $names[status_of(get_comment($id))];
-        $appeal = row($id)->appeal;
-        echo $appeal === null ? '' : paragraphs("The author appeals. $appeal");
     }
 }
 
-function confirm(string $redirect, string $action, array $ids): string
+/** It goes under the text, in every view: a held comment can be appealed too, and phones hide columns. */
+function add_appeal($text, $comment = null)
+{
+    $reason = $comment ? row($comment->comment_ID)->appeal ?? null : null;
+    return $reason === null ? $text : $text . '<p><b>The author appeals.</b></p>' . paragraphs($reason);
+}
+
+function confirm(string $redirect, string $action, $ids): string
 {
     foreach ($action === CONFIRM ? wp_parse_id_list($ids) : [] as $id) {
         $comment = row($id) && current_user_can('edit_comment', $id) ? get_comment($id) : null;
@@ -103,6 +108,7 @@ function explain_view(): void
 
 function open_view(): void
 {
+    add_filter('comment_text', __NAMESPACE__ . '\add_appeal', PHP_INT_MAX, 2);
     if (!is_checking()) {
         return;
     }

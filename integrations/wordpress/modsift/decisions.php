@@ -66,7 +66,8 @@ function status_changed(string $new, string $old, WP_Comment $comment): void
 add_action('transition_comment_status', __NAMESPACE__ . '\status_changed', 10, 3);
 
 add_filter('rest_request_before_callbacks', function ($response, $handler, WP_REST_Request $request) {
-    Now::$named = preg_match('#^/wp/v2/comments/(\d+)$#i', $request->get_route(), $found) ? $found[1] : 0;
+    preg_match('#^/wp/v2/comments/(\d+)$#i', $request->get_route(), $found);
+    Now::$named = (int) ($found[1] ?? 0);
     return $response;
 }, 10, 3);
 

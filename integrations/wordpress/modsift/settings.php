@@ -62,7 +62,8 @@ function show_connection(): void
 {
     $reply = call('GET', '');
     if (is_wp_error($reply)) {
-        notice('error', esc_html($reply->get_error_message()) . ' Until that is mended, new comments are held.');
+        $problem = esc_html($reply->get_error_message());
+        notice('error', "$problem Until that is mended, new comments are held.");
     } else {
         notice('success', 'modsift answered, and the site key works. The first decision tests the secret.');
     }
@@ -77,7 +78,7 @@ function show_settings(): void
     // This form of the address works with any permalink settings.
     $webhook = esc_html(home_url('/?rest_route=/modsift/v1/webhook'));
     echo "<p>Start modsift with this blog’s webhook URL, and copy here the three values that it prints:</p>
-        <p><code style=\"overflow-wrap: anywhere\">modsift start blog --webhook '$webhook'</code></p>
+        <p><code style=\"overflow-wrap: anywhere\">modsift start ../blog --webhook '$webhook'</code></p>
         <form method=\"post\" action=\"options.php\">";
     settings_fields('modsift');
     echo '<table class="form-table" role="presentation">';
