@@ -47,7 +47,8 @@ print("dvc" in sys.modules, "torch" in sys.modules)
 
 def test_the_stages_give_the_same_models(cli, workspace):
     families = ["frozen", "linear", "lstm", "gcn", "lgc", "ensemble", "fast"]
-    cli("dataset", "add", "d", "comments.csv", *ADD_OPTIONS[:6], "--precision", "0.9", "--language", "en,pt")
+    options = *ADD_OPTIONS[:-1], "frozen,papers", "--precision", "0.9", "--language", "en,pt"
+    cli("dataset", "add", "d", "comments.csv", *options)
     build(cli)
     frame = pd.read_csv("comments.csv")
     for family in families[:2] + families[-3:]:  # the last two are made of all the others

@@ -5,7 +5,6 @@ import pytest
 
 import modsift
 from helpers import ROOT, effective, read_csv, write_rows
-from modsift.models.families import DEFAULT_FAMILIES
 from modsift.workspace.params import load_params
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -19,8 +18,8 @@ def test_add_then_remove_restores_the_file_with_its_comments(cli):
     PARAMS.write_text("# a note\n" + PARAMS.read_text())
     before = PARAMS.read_text()
     assert "400 rows: flagged 160, ok 240" in cli(*MINE, "--positive", "RUDE")
-    assert [run.family for run in load_params().runs.values()] == ["frozen", *DEFAULT_FAMILIES]
-    assert cli("dataset", "list") == "mine  (comments.csv)  frozen, linear, lstm, gcn, lgc, ensemble, fast\n"
+    assert [run.family for run in load_params().runs.values()] == ["frozen", "linear"]
+    assert cli("dataset", "list") == "mine  (comments.csv)  frozen, linear\n"
     cli("dataset", "remove", "mine")
     assert PARAMS.read_text() == before
 

@@ -29,8 +29,10 @@ def add(cli, name, rows, *words, fails=False):
 
 
 def test_the_defaults_follow_the_number_of_labels(cli):
-    add(cli, "d", export(100, ["fool"]))
+    add(cli, "few", export(100, ["fool"]))
+    add(cli, "d", export(100, ["fool"]), "--models", "frozen,Papers")
     params = load_params()
+    assert list(params.datasets["few"].models) == ["frozen", "linear"]
     assert list(params.datasets["d"].models) == ["frozen", "linear", "lstm", "gcn", "lgc", "ensemble", "fast"]
     # It has trained on the rows that tune and test the others.
     assert "frozen" not in [each.model for each in params.others(params.run("d-ensemble"))]

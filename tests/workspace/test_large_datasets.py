@@ -27,8 +27,10 @@ from modsift.workspace.stages.models import stored_data
 
 
 def test_the_defaults_drop_the_slower_families_as_the_labels_grow():
-    assert [list(default_models(labels)) for labels in (199_999, 200_000, 1_000_000)] == [
-        ["linear", "lstm", "gcn", "lgc", "ensemble", "fast"],
+    assert [list(default_models(labels)) for labels in (999, 1000, 199_999, 200_000, 1_000_000)] == [
+        ["frozen", "linear"],
+        ["frozen", "linear", "lstm", "ensemble", "fast"],
+        ["linear", "lstm", "gcn", "ensemble", "fast"],
         ["linear", "lstm", "ensemble", "fast"],
         ["linear", "fast"],
     ]

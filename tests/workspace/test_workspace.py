@@ -49,7 +49,7 @@ def test_a_path_is_a_string_or_a_path_and_relative_to_the_caller(ws, tmp_path, k
     rule, encoder = kind("ws/rule.txt"), kind("ws/encoder")
     ws.add_dataset("d", [kind("d.csv")], policy=rule, **COLUMNS)
     ws.add_model("d", "lgc", "listed", word_list=kind("words.txt"))
-    ws.add_check("other", kind("ws/comments.csv"), models=kind("ws/models/d/lgc"), **COLUMNS)
+    ws.add_check("other", kind("ws/comments.csv"), models=kind("ws/models/d/linear"), **COLUMNS)
     ws.add_task("d", rule, "pets", name="again")
     ws.add_start("s", encoder)
     ws.add_policy("pets", rule, kind("ws/e.csv"), encoder=encoder)
@@ -57,7 +57,7 @@ def test_a_path_is_a_string_or_a_path_and_relative_to_the_caller(ws, tmp_path, k
     assert params.dataset("d").ingest.source == str(tmp_path / "d.csv")
     assert (params.checks["other"].ingest.source, params.checks["other"].models) == (
         "comments.csv",
-        ["models/d/lgc"],
+        ["models/d/linear"],
     )
     assert {each.policy for each in (*params.tasks.values(), params.policies["pets"])} == {"rule.txt"}
     assert {each.encoder.name for each in (params.starts["s"], params.policies["pets"])} == {"encoder"}

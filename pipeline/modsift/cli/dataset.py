@@ -17,7 +17,7 @@ from modsift.cli.options import (
 )
 from modsift.core.errors import ModsiftError, needs_extra
 from modsift.data.catalog import corpora
-from modsift.models.families import DEFAULT_FAMILIES
+from modsift.models.families import DEFAULT_FAMILIES, PAPERS
 
 app = typer.Typer(no_args_is_help=True, help="Add, list and remove datasets.", rich_markup_mode=None)
 WithoutAuthor = Annotated[list[str] | None, option("NAME", "Leave out an author's rows, such as a bot's.")]
@@ -111,8 +111,8 @@ def add(
         str | None,
         option(
             "LIST",
-            f"The families to train. Default: {','.join(DEFAULT_FAMILIES)}, with frozen for few labels, "
-            "and only the quicker ones for very many.",
+            f"The families to train, or {PAPERS} for {','.join(DEFAULT_FAMILIES)}. "
+            "Default: those that can win with so many labels.",
         ),
     ] = None,
     policy: Annotated[

@@ -43,11 +43,14 @@ HOMES = {
 FAMILIES = tuple(family for family, home in HOMES.items() if home.training)
 """The families that train on a dataset."""
 DEFAULT_FAMILIES = ("linear", "lstm", "gcn", "lgc", "ensemble", "fast")
-ENCODER = "MODSIFT_ENCODER"
+"""Those of the papers, with their baseline, their ensemble and its student. `--models papers` names them."""
+PAPERS, ENCODER = "papers", "MODSIFT_ENCODER"
+NEURAL_LABELS = 1000
+"""Below this, a network that starts from nothing is far behind frozen."""
 FROZEN_LABELS = 10_000
 """Below this, frozen is a default. It takes about a quarter of a minute for each thousand short texts."""
 GRAPH_LABELS = 200_000
-"""From here on, gcn and lgc are no defaults. They are for few labels, and each step reads the whole graph."""
+"""From here on, gcn is no member of the ensemble, since each of its steps reads the whole graph."""
 MANY_LABELS = 1_000_000
 """From here on, only the two quickest families are: on a CPU, lstm would take hours."""
 _PASSES = {"epochs": 2}
@@ -104,11 +107,18 @@ def default_settings(family: str) -> dict[str, object]:
 
 
 def default_models(labels: int) -> Models:
-    """Return the families for a dataset with this many labelled rows, each with its settings."""
+    """Return the families that can win with this many labelled rows, and a quick one to serve."""
     if labels >= MANY_LABELS:
         return {"linear": {}, "fast": dict(_PASSES)}
-    families = [each for each in DEFAULT_FAMILIES if labels < GRAPH_LABELS or each not in ("gcn", "lgc")]
-    return {each: default_settings(each) for each in ["frozen"] * (labels < FROZEN_LABELS) + families}
+    if labels < NEURAL_LABELS:
+        families = ["frozen", "linear"]
+    elif labels < FROZEN_LABELS:
+        families = ["frozen", "linear", "lstm", "ensemble", "fast"]
+    elif labels < GRAPH_LABELS:
+        families = ["linear", "lstm", "gcn", "ensemble", "fast"]
+    else:
+        families = ["linear", "lstm", "ensemble", "fast"]
+    return {each: default_settings(each) for each in families}
 
 
 def default_model(labels: int) -> tuple[str, dict[str, object]]:

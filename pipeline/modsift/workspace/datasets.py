@@ -33,7 +33,7 @@ from modsift.data.source import open_labelled
 from modsift.data.space import FLAGGED, OK, LabelSpace
 from modsift.data.store import RowStore
 from modsift.data.times import read_times
-from modsift.models.families import DEFAULT_FAMILIES, Models, default_models
+from modsift.models.families import DEFAULT_FAMILIES, PAPERS, Models, default_models
 from modsift.models.learning import Planned, with_sources
 from modsift.workspace.document import entry
 from modsift.workspace.editing import check_new, editing, remove_checks
@@ -71,7 +71,8 @@ def _families(named: list[str]) -> list[str]:
     def planned(family: str) -> Planned:
         return Planned(family, {}, family)
 
-    families = ",".join(named).lower().replace(" ", "").split(",") if named else []
+    given = ",".join(named).lower().replace(" ", "").split(",") if named else []
+    families = [each for name in given for each in (DEFAULT_FAMILIES if name == PAPERS else [name])]
     models = with_sources({family: planned(family) for family in families}, planned)
     added = [family for family in models if family not in families]
     if models and all(each.learns_from_others for each in models.values()):
