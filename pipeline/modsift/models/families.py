@@ -127,4 +127,6 @@ def default_model(labels: int) -> tuple[str, dict[str, object]]:
         return "frozen", {}
     if labels >= MANY_LABELS:
         return "fast", {"teachers": ["linear"], **_PASSES}
-    return "ensemble", {} if labels < GRAPH_LABELS else {"members": ["linear", "lstm"]}
+    return "ensemble", {
+        "members": [each for each in default_models(labels) if each not in ("ensemble", "fast")]
+    }
