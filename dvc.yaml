@@ -1,5 +1,5 @@
 # The stages. plan.yaml, which modsift writes from params.yaml, says for which entries each of them runs.
-# Each stage watches its own entry in data/settings.yaml, which holds its settings and a hash of its code.
+# Each stage watches its own entry in data/settings.yaml, which holds hashes of its settings and of its code.
 vars:
   - plan.yaml
 
@@ -144,6 +144,9 @@ stages:
         - ${item.and_reads}
       outs:
         - data/trained/${item.dataset}/${item.tier}/${item.model}
+      plots:
+        - reports/${item.dataset}/curves/${item.model}:  # DVCLive's folder, empty unless Lightning trains
+            x: step
 
   calibrate:
     foreach: ${plan.runs}
@@ -215,13 +218,15 @@ stages:
       cmd: modsift stage report ${key}
       params:
         - data/settings.yaml: ["report.${key}"]
+        - plan.yaml: [shown]  # an empty key, or else `dvc exp show` has a column for each path in that file
       deps:
         - reports/${key}/runs
       outs:
         - reports/${key}/report.html
+        - reports/${key}/metrics.json
         - ${item.best}
       metrics:
-        - reports/${key}/metrics.json
+        - reports/${key}/summary.json
 
   # Policies
 
@@ -263,12 +268,8 @@ stages:
       outs:
         - data/starts/policies/${key}
       plots:
-        - reports/policies/${key}/support_loss.json:
+        - reports/policies/curves/${key}:
             x: step
-            y: support_loss
-        - reports/policies/${key}/query_accuracy.json:
-            x: step
-            y: query_accuracy
 
   meta_evaluate:
     foreach: ${plan.starts}

@@ -21,3 +21,4 @@ plan:
   tasks: {}
   starts: {}
   policies: {}
+shown: {}

@@ -36,5 +36,7 @@ def publish(
         create_table_artifact(
             summary.metrics_table(dataset), key=f"metrics-{key}", description=summary.metrics_caption(dataset)
         )
+        if curves := summary.curves_page(dataset):
+            create_markdown_artifact(curves, key=f"curves-{key}")
     page = decision or summary.failure_page(dataset, errors)
     create_markdown_artifact(page + summary.provenance(dataset, commit, Dvc().locked()), key=f"summary-{key}")

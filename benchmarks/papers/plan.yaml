@@ -196,3 +196,4 @@ plan:
   tasks: {}
   starts: {}
   policies: {}
+shown: {}

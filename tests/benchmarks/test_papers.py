@@ -13,7 +13,8 @@ NOT_IN_THE_PAPERS = {"frozen", "frozen-mlp", "transfer", "static", "cascade", "c
 def test_its_settings_are_valid_and_its_plan_is_current():
     params = load_params(PAPERS / "params.yaml")
     assert {run.family for run in params.runs.values()} == set(FAMILIES) - NOT_IN_THE_PAPERS
-    assert read_yaml(PAPERS / "plan.yaml") == {"plan": plan(params)}, "Run `modsift configure` there."
+    expected = {"plan": plan(params), "shown": {}}
+    assert read_yaml(PAPERS / "plan.yaml") == expected, "Run `modsift configure` there."
 
 
 def test_the_code_that_its_tables_depend_on_exists():

@@ -11,6 +11,11 @@ from helpers import ADD_OPTIONS, OLD_EXPORT, fit, toy, toy_data, write_rows
 from modsift.models.nn.training import TrainingModule
 from modsift.models.settings import Compute
 from modsift.workspace.editing import editing
+from modsift.workspace.loggers import CurveLogger
+
+
+def logged(folder):
+    return replace(toy_data(), loggers=lambda: [CurveLogger(folder)])
 
 
 def interrupt(monkeypatch, train):
@@ -30,14 +35,15 @@ def interrupt(monkeypatch, train):
 def test_a_resumed_run_ends_as_an_unbroken_one(family, steps_per_check, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("modsift.models.nn.training.STEPS_PER_CHECK", steps_per_check)
     compute = Compute(accelerator="cpu", checkpoint_seconds=0)
-    data, texts = (
-        replace(toy_data(), compute=compute, checkpoint=tmp_path / "a.ckpt"),
-        toy("binary", 20, 5)[0],
-    )
+    texts = toy("binary", 20, 5)[0]
+    data = replace(logged(tmp_path / "resumed"), compute=compute, checkpoint=tmp_path / "a.ckpt")
     interrupt(monkeypatch, lambda: fit(family, data, epochs=4))
     resumed = fit(family, data, epochs=4)
     assert "resuming from the checkpoint" in capsys.readouterr().out
-    np.testing.assert_array_equal(resumed.predict_proba(texts), fit(family, epochs=4).predict_proba(texts))
+    unbroken = fit(family, logged(tmp_path / "unbroken"), epochs=4)
+    np.testing.assert_array_equal(resumed.predict_proba(texts), unbroken.predict_proba(texts))
+    for curve in ("plots/metrics/train/loss.tsv", "plots/metrics/val/loss.tsv"):
+        assert (tmp_path / "resumed" / curve).read_text() == (tmp_path / "unbroken" / curve).read_text()
 
 
 def test_a_long_epoch_resumes_from_its_last_round(tmp_path, monkeypatch, capsys):

@@ -142,6 +142,8 @@ def test_a_schedule_fires_trains_on_the_other_worker_publishes_and_promotes(clus
 
     artifacts = cluster.api.artifacts()
     assert [row["model"] for row in json.loads(artifacts["metrics-forum"])] == ["lstm", "majority"]
+    assert {"removed", "reviewed"} <= json.loads(artifacts["metrics-forum"])[0].keys()
+    assert "lowest" in artifacts["curves-forum"]
     assert "validation passed" in artifacts["validation-forum"]
     assert "version 1 promoted" in artifacts["summary-forum"]
     assert cluster.run("git rev-parse HEAD").strip() in artifacts["summary-forum"]
@@ -185,6 +187,16 @@ def test_a_worker_with_other_code_refuses(cluster):
         cluster.run("git checkout dvc.yaml", cluster.gpu)
     assert "The worker refuses train@forum-lstm" in message
     assert tasks["train@forum-lstm"]["run_count"] == 1
+
+
+def test_the_trials_of_a_search_train_on_the_other_worker(cluster):
+    printed = cluster.run("modsift tune forum lstm --trials 2 2>&1")
+    assert ("Trial 2/2" in printed, "Training on 1" in printed) == (True, False)
+    trials = json.loads((cluster.cpu / ".modsift/studies/forum-lstm.json").read_text())["trials"]
+    assert [(each["state"], bool(each["losses"])) for each in trials] == [("done", True)] * 2
+    jobs = [each for each in cluster.api.runs("train-stage", *ENDED) if each["parameters"]["job"]["trial"]]
+    assert [each["work_pool_name"] for each in jobs] == ["modsift-gpu"] * 2
+    assert all(re.fullmatch("[0-9a-f]{32}", each["state"]["message"]) for each in jobs)
 
 
 def test_a_dead_worker_fails_the_run_and_its_successor_resumes_and_promotes(cluster):

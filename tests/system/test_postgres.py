@@ -65,7 +65,7 @@ def test_a_query_is_a_source_and_its_password_is_stored_nowhere(cli, server, wor
     assert PASSWORD in cli("stage", "fetch", "d", fails=True)
     printed += run("dvc repro ingest@d 2>&1", workspace, environment(workspace.parent, **{PASSWORD: SECRET}))
     assert Table.load(Path("data/ingested/d")).texts() == [text for text, _ in OLD_EXPORT]
-    assert f"postgresql://team@{server}" in Path("data/settings.yaml").read_text()
+    assert f"postgresql://team@{server}" in Path("params.yaml").read_text()
     files = [Path(folder, name) for folder, _, names in os.walk(workspace) for name in names]
     assert [path for path in files if b"sesame" in path.read_bytes()] == []
     assert "sesame" not in printed

@@ -24,8 +24,12 @@ def test_a_new_dataset_reruns_no_other(ws):
 def test_an_experiment_reruns_one_model_and_those_that_learn_from_it(ws):
     ran = stages_run(ws.run("dvc exp run -S +datasets.sample.models.lgc.edge_weight=unweighted"))
     assert trained_models(ran) == {"lgc", "ensemble", "fast"}
-    changed = json.loads(ws.run("dvc metrics diff --json"))["reports/sample/metrics.json"]
-    assert {name.partition(".")[0] for name in changed} - {"ensemble", "fast"} == {"lgc"}
+    changed = json.loads(ws.run("dvc metrics diff --json"))["reports/sample/summary.json"]
+    models = {name.split(".")[1] for name in changed if name.startswith("val.")}
+    assert models - {"ensemble", "fast"} == {"lgc"}
+    columns = ws.run("dvc exp show --csv").splitlines()[0]
+    assert ",val.linear.macro_f1," in columns
+    assert ("train.sample" in columns, "plan.runs" in columns) == (False, False)
     assert "data/" not in ws.run("git ls-files | grep -v data/sample/")
 
 

@@ -11,6 +11,7 @@ from compatibility.released import copy_workspace
 from helpers import RULES, read_csv, rule_posts, write_rows
 from modsift.registry.models import ModelRegistry
 from modsift.workspace.editing import editing
+from modsift.workspace.results import read_curves
 from services import background, environment, kill, run, until
 
 
@@ -65,6 +66,10 @@ def test_two_processes_train_one_bundle_as_good_as_one_process_does(ws):
     printed = ws.run("dvc repro --force --single-item train@sample-lstm && dvc repro evaluate@sample-lstm")
     assert "Training on 2 × cpu" in printed
     assert printed.count("lstm: trained with") == 1
+    with chdir(ws.folder):
+        curve = read_curves("sample", "lstm")["train/loss"]
+    rows = (ws.folder / "reports/sample/curves/lstm/plots/metrics/train/loss.tsv").read_text().splitlines()
+    assert len(rows) - 1 == len(curve) > 1  # one process alone writes
     assert validation()["auroc"] == pytest.approx(alone["auroc"], abs=0.05)
 
 

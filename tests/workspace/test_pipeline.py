@@ -36,9 +36,13 @@ def test_the_models_beat_the_majority_and_a_second_run_does_nothing(ws):
     )
     assert ws.repro() == set()
     assert ws.run("modsift run").startswith("No stage had to run.")
-    assert "lstm.macro_f1" in ws.run("dvc metrics show")
+    columns = ws.run("dvc metrics show").splitlines()[0].split()[1:]
+    assert "val.lstm.macro_f1" in columns
+    assert [name.split(".")[0] for name in columns] == ["val"] * 2 * len(DEFAULT_FAMILIES) + ["winner"] * 2
     ws.run("dvc plots show")
-    assert (ws.folder / "dvc_plots/index.html").read_text().count("vegaEmbed(") == 3 * len(DEFAULT_FAMILIES)
+    curves = 2 * len(["lstm", "gcn", "fast"])
+    page = (ws.folder / "dvc_plots/index.html").read_text()
+    assert page.count("vegaEmbed(") == 3 * len(DEFAULT_FAMILIES) + curves
     assert ws.run("git status --short") == ""
     assert str(ws.folder.parents[1]) not in (ws.folder / "dvc.lock").read_text()
 

@@ -138,7 +138,7 @@ def best_model(results: Results) -> str:
 
 
 def headline(results: Results) -> dict[str, dict[str, float | None]]:
-    """Return the content of metrics.json, which is kept narrow for `dvc metrics show`."""
+    """Return the content of metrics.json: each model's main figures on the test split."""
     names, found = {*HEADLINE, "ece"}, {}
     for model, run in results.items():
         found[model] = run.test.model_dump(include=names)

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import atomic
 from modsift.core.settings import Settings, styled, yaml_bytes
-from modsift.models.families import family_settings
+from modsift.models.families import DEFAULT_FAMILIES, family_settings
 from modsift.models.policy.settings import MetaInit, Policy, Task
 from modsift.workspace.params import CheckEntry, Dataset
 
@@ -51,13 +51,17 @@ def split_comments(text: str) -> tuple[CommentedMap, dict[Keys, list[str]]]:
     return YAML().load("\n".join(lines.values())), comments
 
 
-def write_with_comments(path: Path, document: CommentedMap, comments: Mapping[Keys, list[str]]) -> None:
+def with_comments(document: CommentedMap, comments: Mapping[Keys, list[str]]) -> bytes:
     text = yaml_bytes(document).decode()
     lines = text.split("\n")
     for keys, line, _ in reversed(list(_places(YAML().load(text)))):
         lines[line:line] = comments.get(keys, [])
+    return "\n".join(lines).encode()
+
+
+def write_with_comments(path: Path, document: CommentedMap, comments: Mapping[Keys, list[str]]) -> None:
     with atomic(path) as draft:
-        draft.write_text("\n".join(lines), encoding="utf-8", newline="\n")
+        draft.write_bytes(with_comments(document, comments))
 
 
 def copy_remarks(old: Any, new: Any) -> None:
@@ -97,17 +101,29 @@ def model_entry(name: str, family: str, values: Mapping[str, object]) -> dict[st
     return ({"family": family} if family != name else {}) | kept
 
 
-def models_entry(models: Mapping[str, Mapping[str, object]]) -> object:
-    """Return a dataset's `models`, as a list of families if none has a setting."""
-    return styled(dict(models) if any(models.values()) else list(models))
+def name_models(dataset: CommentedMap) -> bool:
+    """Give each of a dataset's models a key, under which `dvc exp run -S` can add a setting.
+
+    Return whether `models` was a list, or was left to its default.
+    """
+    listed = dataset.get("models", DEFAULT_FAMILIES)
+    if isinstance(listed, dict):
+        return False
+    dataset["models"] = styled({model: {} for model in listed})
+    if isinstance(listed, CommentedSeq):
+        for position, (remark, *_) in listed.ca.items.items():
+            if remark and remark.value.startswith("#"):
+                dataset["models"].yaml_add_eol_comment(remark.value.partition("\n")[0], listed[position], 0)
+    return True
 
 
 def entry(section: str, name: str, values: Mapping[str, Any]) -> CommentedMap:
     """Return an entry of a section as params.yaml holds it."""
     where, values = f"{section}.{name}", to_jsonable_python(values)
     kept = styled(without_defaults(values, lambda each: SECTIONS[section].parse(each, where)))
-    if section == "datasets" and "models" in kept:
-        kept["models"] = models_entry(values["models"])
+    if section == "datasets":  # even the default models, or a setting for one would drop the others
+        kept["models"] = styled(values.get("models", [*DEFAULT_FAMILIES]))
+        name_models(kept)
     if "columns" in kept.get("ingest", {}):
         kept["ingest"]["columns"].fa.set_flow_style()
     return kept

@@ -68,6 +68,10 @@ class Layout:
     def run_report(self, model: str) -> Path:
         return self.reports / "runs" / model
 
+    def curves(self, model: str) -> Path:
+        """Return DVCLive's folder for a model or a start."""
+        return self.reports / "curves" / model
+
     def start(self, name: str) -> Path:
         return self.data("starts") / name
 

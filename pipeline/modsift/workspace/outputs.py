@@ -44,8 +44,10 @@ def _is_written(path: Path) -> bool:
             return path.suffix in (".json", ".npy", ".npz")
         case ("models", _, _, _):
             return _in_bundle(path)
-        case ("reports", _, "report.html" | "metrics.json"):
+        case ("reports", _, "report.html" | "metrics.json" | "summary.json"):
             return True
+        case ("reports", _, "curves", _, "plots", "metrics", _, _):
+            return path.suffix == ".tsv"
         case ("reports", name, "validation", _, *_):
             return Path("reports", name, "validation/summary.json").is_file()
         case ("reports", _, "runs", _, _, *_) | ("reports", "policies", _, _) | ("reports", "_checks", _):

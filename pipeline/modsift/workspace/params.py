@@ -55,6 +55,14 @@ class RetrainSettings(Settings):
     worker_wait_seconds: PositiveFloat = 300
 
 
+class LoggerEntry(Settings):
+    """A Lightning logger, as Lightning's CLI writes one."""
+
+    class_path: str
+    init_args: dict[str, Any] = {}
+    dict_kwargs: dict[str, Any] = {}
+
+
 def _by_name(models: Any) -> Any:
     if isinstance(models, list) and all(isinstance(each, str) for each in models):
         return {name: {} for name in models}
@@ -181,6 +189,8 @@ def _without_leaks(run: Run, shares: SplitShares) -> Run:
 class Params(Settings):
     version: int
     compute: Compute = Compute()
+    logger: LoggerEntry | None = None
+    """It changes no output, so no stage watches it."""
     evaluate: EvaluateSettings = EvaluateSettings()
     retrain: RetrainSettings = RetrainSettings()
     registry: RegistrySettings = RegistrySettings()

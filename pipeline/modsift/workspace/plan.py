@@ -1,15 +1,18 @@
 """What DVC needs to know and the user need not say, worked out from params.yaml.
 
 plan.yaml lists the stages that exist and the files that each reads. DVC reads it before any stage runs, so
-it is committed. data/settings.yaml holds each stage's settings with their defaults filled in, and a hash of
-its code. The configure stage writes it, and every other stage watches its own entry.
+it is committed. data/settings.yaml holds a hash of each stage's settings with their defaults filled in, and
+one of its code. The configure stage writes it, and every other stage watches its own entry.
 """
 
+import hashlib
+import json
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
@@ -159,11 +162,11 @@ def output_folders(params: Params) -> set[Path]:
 
 def write_plan(params: Params, workspace: Path = Path()) -> bool:
     """Bring plan.yaml up to date, and return whether that changed it."""
-    path, groups = workspace / PLAN, plan(params)
+    path, content = workspace / PLAN, {"plan": plan(params), "shown": {}}  # dvc.yaml says why it is empty
     with suppress(FileNotFoundError, YAMLError):  # a merge may have left conflict markers
-        if YAML(typ="safe").load(path) == {"plan": groups}:
+        if YAML(typ="safe").load(path) == content:
             return False
-    document = styled({"plan": groups})
+    document = styled(content)
     for entry in (entry for group in document["plan"].values() for entry in group.values()):
         entry.fa.set_flow_style()
     document.yaml_set_start_comment(
@@ -249,9 +252,9 @@ def stage_inputs(params: Params) -> Iterator[tuple[str, str, Iterable[str], dict
         )
 
 
-def stage_settings(params: Params, only: str | None = None) -> dict[str, dict[str, object]]:
-    """Return the content of data/settings.yaml, or its entry for `only` one stage, written as NAME@KEY."""
-    found = defaultdict[str, dict[str, object]](dict)
+def stage_settings(params: Params, only: str | None = None) -> dict[str, dict[str, Any]]:
+    """Return each stage's settings and the hash of its code, or those of `only` one, written as NAME@KEY."""
+    found = defaultdict[str, dict[str, Any]](dict)
     for stage, key, families, settings in stage_inputs(params):
         if only in (None, f"{stage}@{key}"):
             found[stage][key] = to_jsonable_python(settings) | {
@@ -260,10 +263,25 @@ def stage_settings(params: Params, only: str | None = None) -> dict[str, dict[st
     return dict(found)
 
 
+def _hashes(settings: dict[str, Any]) -> dict[str, object]:
+    """The hashes are keys with no value, since `dvc exp show` has a column for each value that is watched."""
+    text = json.dumps(settings | {"code": None}, sort_keys=True)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    return {f"code-{settings['code']}": {}, f"settings-{digest}": {}}
+
+
+def _watched(params: Params, only: str | None = None) -> dict[str, dict[str, object]]:
+    """Return the content of data/settings.yaml."""
+    return {
+        stage: {key: _hashes(settings) for key, settings in entries.items()}
+        for stage, entries in stage_settings(params, only).items()
+    }
+
+
 def write_stage_settings(params: Params, workspace: Path = Path()) -> None:
     download_models(params)
     with atomic(workspace / STAGE_SETTINGS) as draft:
-        YAML(typ="safe").dump(stage_settings(params), draft)
+        YAML(typ="safe").dump(_watched(params), draft)
     # A model that was removed must leave the folder that ensembles and students depend on.
     planned = {workspace / run.trained for run in params.runs.values()}
     for name in params.datasets:
@@ -275,7 +293,7 @@ def write_stage_settings(params: Params, workspace: Path = Path()) -> None:
 def check_stage_settings(params: Params, stage: str, key: str) -> None:
     """Refuse a stage whose result DVC would record under other settings, as after `dvc repro -s`."""
     stored = YAML(typ="safe").load(STAGE_SETTINGS).get(stage, {}).get(key)
-    if stored != stage_settings(params, f"{stage}@{key}").get(stage, {}).get(key):
+    if stored != _watched(params, f"{stage}@{key}").get(stage, {}).get(key):
         raise ModsiftError(
             f"{STAGE_SETTINGS} is older than {PARAMS} or than modsift. "
             "Run `modsift run`, or `dvc repro configure` before a single stage."

@@ -1,5 +1,6 @@
 """The metrics that a workspace's stages have written."""
 
+import csv
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from modsift.core.files import read_json
 from modsift.data.leaks import IGNORED
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.report.terminal import show_checks, show_results
-from modsift.evaluation.run import Answers, Results, RunMetrics, Verdict, best_model, verdict
+from modsift.evaluation.run import Answers, Results, RunMetrics, Verdict, best_model, ranking, verdict
 from modsift.models.policy import metrics as trials
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import Params
@@ -27,6 +28,31 @@ def evaluated(params: Params, dataset: str) -> Results:
     if not results:
         raise ModsiftError(f"The dataset {dataset} has no evaluated model. Run: modsift run")
     return results
+
+
+def summary_metrics(results: Results) -> dict[str, object]:
+    """Return the few metrics that DVC shows: each model's to choose by, then the winner's test figure.
+
+    `dvc metrics show` sorts its columns by name, which these names suit.
+    """
+    winner = ranking(results).winner or best_model(results)
+    return {
+        "val": {
+            model: {"macro_f1": run.compared.held_out.macro_f1, "auroc": run.compared.held_out.auroc}
+            for model, run in results.items()
+        },
+        "winner": {"model": winner, "test_macro_f1": results[winner].compared.test.macro_f1},
+    }
+
+
+def read_curves(dataset: str, model: str) -> dict[str, dict[int, float]]:
+    """Return each curve that DVCLive has of a model or a start, by its name and then by step."""
+    folder, curves = Layout(dataset).curves(model) / "plots" / "metrics", {}
+    for path in sorted(folder.rglob("*.tsv")):
+        _, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines(), delimiter="\t")
+        name = path.relative_to(folder).with_suffix("").as_posix()
+        curves[name] = {int(step): float(value) for step, value in rows}
+    return curves
 
 
 def _details(dataset: str, model: str) -> dict[str, Any]:

@@ -12,9 +12,18 @@ from modsift.core.files import atomic
 from modsift.core.settings import PARAMS, read_yaml, styled, yaml_bytes
 from modsift.migrations.params import from_format_1
 from modsift.workspace.code import link_code
-from modsift.workspace.document import SECTIONS, copy_remarks, entry, model_entry, without_defaults
+from modsift.workspace.document import (
+    SECTIONS,
+    copy_remarks,
+    entry,
+    model_entry,
+    name_models,
+    split_comments,
+    with_comments,
+    without_defaults,
+)
 from modsift.workspace.layout import CODE, NO_FILE, PLAN, STAGE_SETTINGS, STAGES_FILE
-from modsift.workspace.params import PARAMS_VERSION, Params, read_document
+from modsift.workspace.params import PARAMS_VERSION, Params, load_params, read_document
 from modsift.workspace.plan import plan, write_plan
 from modsift.workspace.template import TEMPLATE, managed_files, new_document
 
@@ -38,7 +47,7 @@ def current_params() -> Params:
 
 def check_stages(params: Params) -> None:
     """Refuse settings for which an older dvc.yaml lacks a stage, or would overlook a file."""
-    needed = set[str]()
+    needed = {"reports/policies/curves/"} if params.starts else set()
     for group, entries in plan(params).items():
         for paths in entries.values():
             needed.add(f"plan.{group}")
@@ -94,6 +103,14 @@ def _with_own_stages(path: Path) -> tuple[bytes, list[str]]:
     return yaml_bytes(ours), lost
 
 
+def _with_named_models(path: Path) -> dict[str, bytes]:
+    """Return params.yaml by its name, if any dataset's models are not yet a mapping."""
+    load_params(path)  # a fault in the file gets its usual message
+    document, comments = split_comments(path.read_text(encoding="utf-8"))
+    changed = [name_models(dataset) for dataset in document.get("datasets", {}).values()]
+    return {str(PARAMS): with_comments(document, comments)} if any(changed) else {}
+
+
 def upgrade(folder: Path = Path()) -> list[str]:
     """Rewrite what is out of date, keeping a copy of each file. Return a sentence on each change."""
     document = read_document(folder / PARAMS)
@@ -105,6 +122,8 @@ def upgrade(folder: Path = Path()) -> list[str]:
     if document["version"] != PARAMS_VERSION:
         document = as_format_2(document)
         files[str(PARAMS)] = yaml_bytes(document)
+    else:
+        files |= _with_named_models(folder / PARAMS)
     params = Params.of(document)
     plan(params)
     lines = []

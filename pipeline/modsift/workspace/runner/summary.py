@@ -1,5 +1,6 @@
 """A dataset's results as Markdown and tables. They hold metrics, names and hashes, and no comment."""
 
+import math
 import shutil
 import subprocess
 
@@ -12,8 +13,10 @@ from modsift.evaluation.run import best_model
 from modsift.registry.index import Decision, Version
 from modsift.workspace.layout import POLICIES, Layout
 from modsift.workspace.params import load_params
-from modsift.workspace.results import evaluated, read_about
+from modsift.workspace.results import evaluated, read_about, read_curves, read_results
 from modsift.workspace.runner.dvc import Lock
+
+_CURVE_POINTS, _BAR = 20, 20
 
 
 def git_commit() -> str | None:
@@ -35,6 +38,10 @@ def _cell(value: object) -> object:
 
 def metrics_table(dataset: str) -> list[dict[str, object]]:
     metrics = read_json(Layout(dataset).reports / "metrics.json")
+    for model, run in read_results(load_params(), dataset).items():
+        band = run.bands.get("test")
+        if band and not band.all_harmful:
+            metrics[model] |= {"removed": band.traffic["remove"], "reviewed": band.traffic["review"]}
     blank = dict.fromkeys(name for values in metrics.values() for name in values)
     return [
         {"model": model} | blank | {name: _cell(value) for name, value in values.items()}
@@ -47,7 +54,29 @@ def metrics_caption(dataset: str) -> str:
     results = evaluated(load_params(), dataset)
     gap = results[best_model(results)].test.gap("test row")
     sentences = ["On the test split.", gap, read_about(dataset, results).get(IGNORED)]
-    return escape_markdown(" ".join(filter(None, sentences)))
+    shares = "Removed and reviewed are shares of the traffic."
+    return escape_markdown(" ".join(filter(None, [*sentences, shares])))
+
+
+def _curve_table(curves: dict[str, dict[int, float]]) -> list[str]:
+    """Return evenly spaced points, with the last and the lowest, and a bar that draws the validation loss."""
+    train, losses = curves["train/loss"], curves["val/loss"]
+    finite = {step: loss for step, loss in losses.items() if math.isfinite(loss)}
+    steps, lowest, highest = list(finite), min(finite, key=finite.__getitem__), max(finite.values())
+    lines = ["| Step | train/loss | val/loss | |", "|---|---|---|---|"]
+    for step in sorted({*steps[:: math.ceil(len(steps) / _CURVE_POINTS)], lowest, steps[-1]}):
+        bar = "█" * round(_BAR * losses[step] / (highest or 1)) + " lowest" * (step == lowest)
+        lines.append(f"| {step} | {train[step]:.3f} | {losses[step]:.3f} | {bar} |")
+    return lines
+
+
+def curves_page(dataset: str) -> str | None:
+    """Return None if Lightning trained none of the dataset's models."""
+    lines = []
+    for model in load_params().dataset(dataset).models:
+        if curves := read_curves(dataset, model):
+            lines += [f"\n## {escape_markdown(model)}\n", *_curve_table(curves)]
+    return "\n".join([f"# {escape_markdown(dataset)}: loss in training", *lines]) if lines else None
 
 
 def trial_table(start: str) -> list[dict[str, object]]:

@@ -7,8 +7,10 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -41,8 +43,11 @@ from modsift.text.tokeniser import Tokeniser
 from modsift.workspace.code import stage_code
 from modsift.workspace.layout import SCRATCH, TRAINING_SECONDS, VECTOR_CACHE, Layout, bundle_folder, run_of
 from modsift.workspace.params import Params, Run, look_up, taught_builtin
-from modsift.workspace.results import evaluated, read_caveats, read_checks, read_verdict
+from modsift.workspace.results import evaluated, read_caveats, read_checks, read_verdict, summary_metrics
 from modsift.workspace.runner.events import EVENTS
+
+if TYPE_CHECKING:
+    from pytorch_lightning.loggers import Logger
 
 
 def stored_data(params: Params, name: str, cross_validates: bool = False) -> TrainingData:
@@ -86,6 +91,14 @@ def inputs_hash(params: Params, spec: Run) -> str:
     return hashlib.sha256(" ".join([*parts, *map(sha256, sorted(files))]).encode()).hexdigest()
 
 
+def _loggers(params: Params, key: str) -> list["Logger"]:
+    from modsift.workspace.loggers import loggers  # only a family that uses Lightning waits for it
+
+    spec = params.run(key)
+    settings = {"dataset": spec.dataset, "family": spec.family, **spec.settings.model_dump(mode="json")}
+    return loggers(Layout(spec.dataset).curves(spec.model), params.logger, key, settings)
+
+
 def train(params: Params, key: str) -> None:
     spec, checkpoints = params.run(key), SCRATCH / "checkpoints" / key
     data = stored_data(params, spec.dataset, spec.settings.cross_validates())
@@ -94,6 +107,9 @@ def train(params: Params, key: str) -> None:
     )
     if isinstance(spec.settings, NeuralSettings):
         data = replace(data, checkpoint=checkpoints / f"{inputs_hash(params, spec)}.ckpt")
+    data = replace(data, loggers=partial(_loggers, params, key))
+    # DVC needs the folder, even from a family that has no curve, and warns of one with nothing in it.
+    (Layout(spec.dataset).curves(spec.model) / "plots").mkdir(parents=True, exist_ok=True)
     start = time.perf_counter()
     with vector_cache(VECTOR_CACHE / spec.dataset):
         trained = fit(spec.family, spec.settings, data, params.dataset(spec.dataset).decisions.harmless)
@@ -194,6 +210,7 @@ def report(params: Params, name: str) -> None:
     with atomic(layout.page) as draft:
         draft.write_text(render(name, results, verdict, caveats, details, checks), encoding="utf-8")
     write_json(layout.reports / "metrics.json", headline(results))
+    write_json(layout.reports / "summary.json", summary_metrics(results))
     Model.load(layout.models / best).exported().save(params.best(name))
     if os.environ.get(EVENTS):
         print(f"{layout.page}: {params.best(name)} is {best}, {choice(results)}")

@@ -95,11 +95,15 @@ def encode(params: Params, name: str) -> None:
 
 
 def meta_train(params: Params, name: str) -> None:
+    from modsift.models.nn.training import log_points
     from modsift.models.policy.adapting import StartManifest, save_start
     from modsift.models.policy.meta_training import load_encoded
     from modsift.models.policy.meta_training import meta_train as learn_start
+    from modsift.workspace.loggers import loggers
 
     start, layout = look_up(params.starts, name, "start"), Layout(POLICIES)
+    settings = start.model_dump(mode="json", include={"encoder", "learner", "training"})
+    targets = loggers(layout.curves(name), params.logger, f"{POLICIES}-{name}", settings)
     tasks, background = load_encoded(layout.data("encoded") / name)
     learner, curve = learn_start(
         start, [task.centred(background) for task in tasks], background, params.compute
@@ -113,9 +117,10 @@ def meta_train(params: Params, name: str) -> None:
     )
     with atomic(layout.start(name)) as draft:
         save_start(draft, manifest, learner)
-    for metric in ("support_loss", "query_accuracy"):
-        points = [{"step": each["step"], metric: each[metric]} for each in curve if metric in each]
-        write_json(layout.reports / name / f"{metric}.json", points, indent=None)
+    points = [(int(each.pop("step")), {f"train/{key}": each[key] for key in each}) for each in curve]
+    log_points(targets, points)
+    for logger in targets:
+        logger.finalize("success")
     print(f"Trained {manifest.describe()}")
 
 
