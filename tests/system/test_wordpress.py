@@ -343,6 +343,11 @@ def test_the_blogs_own_checks_stand(site, blog):
     decide(site, both, "allow")
     becomes(blog, both, "public")
 
+    linking = [blog.comment(text("www.shop.example")), blog.comment(text(), url="http://shop.example")]
+    assert [(blog.status(each.id), standing(site, each.id)[0]) for each in linking] == [
+        ("pending", "allow")
+    ] * 2
+
     blog.set(modsift=site.settings | {"hold_newcomers": "1"})
     newcomer = blog.comment(text()).id
     blog.set(modsift=site.settings)

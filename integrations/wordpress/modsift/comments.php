@@ -9,14 +9,16 @@ defined('ABSPATH') || exit;
 
 /**
  * WordPress holds every newcomer by default, and modsift's page would never show those that it allows. So its
- * verdict takes the place of that one check. Pingbacks keep it.
+ * verdict takes the place of that one check. Pingbacks and comments with a link keep it: it is a blog's own
+ * guard against spam, which the built-in model does not find.
  *
  * @param int|string|\WP_Error $approved
  */
 function admit_newcomer($approved, array $data)
 {
     $is_comment = (($data['comment_type'] ?? '') ?: 'comment') === 'comment';
-    if ($approved !== 0 || !$is_comment || setting('hold_newcomers')) {
+    $has_link = $data['comment_author_url'] || preg_match('#<a\s|://|\bwww\.#i', $data['comment_content']);
+    if ($approved !== 0 || !$is_comment || $has_link || setting('hold_newcomers')) {
         return $approved;
     }
     $off = fn () => '0';

@@ -93,8 +93,9 @@ function show_settings(): void
     echo "<tr><th>Newcomers</th><td><label>
         <input type=\"checkbox\" name=\"modsift[hold_newcomers]\" value=\"1\" $checked>
         Keep WordPress’s “Comment author must have a previously approved comment”</label>
-        <p class=\"description\">Without this, modsift’s verdict takes the place of that setting. With it, the
-        first comments that modsift allows wait under Comments → Pending.</p></td></tr></table>";
+        <p class=\"description\">Without this, modsift’s verdict takes the place of that setting for
+        comments with no link. With it, all first comments that modsift allows wait under Comments → Pending.
+        </p></td></tr></table>";
     submit_button();
     echo '</form></div>';
 }
@@ -134,7 +135,7 @@ function show_notices(): void
     } elseif (current_user_can('moderate_comments')) {
         show_backlog();
         if ($screen === 'options-discussion' && !setting('hold_newcomers')) {
-            notice('info', "modsift replaces “must have a previously approved comment”. See $link.");
+            notice('info', "Unless a comment has a link, modsift replaces “must have a previously approved comment”. See $link.");
         }
     }
 }
