@@ -65,14 +65,17 @@ def _filling(folder: Path) -> Iterator[Path]:
         raise
 
 
-def _redirect(draft: Path, contents: Contents, urls: list[str]) -> None:
+def _redirect(draft: Path, contents: Contents) -> None:
     """Make params.yaml name the new queues, and the registry beside it."""
     params = load_params(draft / PARAMS)
+    new = {name: queue.url for queue in contents.queues for name in queue.datasets}
+    moved = {name: url for name, url in new.items() if params.dataset(name).ingest.queue != url}
+    if not moved and params.registry.location == REGISTRY:
+        return
     document, comments = split_comments((draft / PARAMS).read_text(encoding="utf-8"))
-    for queue, url in zip(contents.queues, urls, strict=True):
-        for name in queue.datasets:
-            document["datasets"][name]["ingest"]["queue"] = split_password(url)[0]
-    if params.registry.location != REGISTRY:
+    for name, url in moved.items():
+        document["datasets"][name]["ingest"]["queue"] = url
+    if "registry" in document:
         document["registry"]["location"] = REGISTRY
     write_with_comments(draft / PARAMS, document, comments)
 
@@ -93,7 +96,7 @@ def _shared(folder: Path) -> Iterator[str]:
                 yield f"Warning: retraining pushes to the original's DVC remote, {redact(url)}."
 
 
-def _next_steps(folder: Path, contents: Contents, urls: list[str]) -> Iterator[str]:
+def _next_steps(folder: Path, contents: Contents) -> Iterator[str]:
     yield (
         f"Whatever was done after {contents.time:%Y-%m-%d %H:%M} UTC is undone, so repeat any erasure "
         "and any removal of an account or reset of a key."
@@ -101,9 +104,9 @@ def _next_steps(folder: Path, contents: Contents, urls: list[str]) -> Iterator[s
     options = "with the options and variables that the server had, once that has stopped"
     if any(queue.datasets for queue in contents.queues):
         yield f"Next, {options}: modsift start {shlex.quote(str(folder))}"
-    elif urls:
-        url = urls[0].replace(SQLITE, f"{SQLITE}{folder}/") if urls[0].startswith(SQLITE) else urls[0]
-        yield f"Next, {options}: modsift serve --queue {shlex.quote(split_password(url)[0])}"
+    elif contents.queues:
+        url = contents.queues[0].url.replace(SQLITE, f"{SQLITE}{folder}/")
+        yield f"Next, {options}: modsift serve --queue {shlex.quote(url)}"
     else:
         yield f"Next, in {folder}: modsift run"
 
@@ -123,8 +126,8 @@ def restore(file: Path, folder: Path, queues: list[str]) -> list[str]:
                 (draft / queue.file).unlink()
             queue.url = split_password(url)[0]
         if contents.is_workspace:
-            _redirect(draft, contents, urls)
+            _redirect(draft, contents)
             _check_models(draft, contents)
             revive(draft)
     shared = _shared(folder) if contents.is_workspace else ()
-    return [f"Restored {folder}.", *contents.describe(), *shared, *_next_steps(folder, contents, urls)]
+    return [f"Restored {folder}.", *contents.describe(), *shared, *_next_steps(folder, contents)]
