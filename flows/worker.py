@@ -53,5 +53,6 @@ def train_stage(job: Job, settings: RetrainSettings) -> State[Any]:
     work = _execute_trial if job.trial else execute
     with _pulse(UUID(flow_run.id), settings.worker_wait_seconds / 10):
         state = step(job.stage, lambda: work(Dvc(log()), job), settings)(return_state=True)
-    result = state.result(raise_on_failure=False)
-    return Completed(message=result) if state.is_completed() else Failed(message=str(result))
+    if not state.is_completed():
+        return Failed(message=str(state.result(raise_on_failure=False)))
+    return Completed(message=str(state.result()) if job.trial else None)

@@ -84,7 +84,7 @@ def test_a_search_resumes_after_ctrl_c_and_after_its_winner_but_not_with_other_d
         searched()
     assert PARAMS.read_text() == before
     first, lines = searched()
-    assert "2 are stored" in lines
+    assert "Trials from before: 2." in lines
     assert (len(seen), seen[3]) == (4, seen[2])
     again, lines = searched()
     assert (len(seen), again.current, again.changes) == (4, first.best, {})
@@ -92,7 +92,7 @@ def test_a_search_resumes_after_ctrl_c_and_after_its_winner_but_not_with_other_d
     rows = Path("comments.csv").read_text(encoding="utf-8").splitlines(keepends=True)
     Path("comments.csv").write_text("".join(rows[:-30]), encoding="utf-8")
     prepared(cli)
-    assert "stored" not in searched(trials=2)[1]
+    assert "starts anew" in searched(trials=2)[1]
     for content, message in (("{", "is damaged"), ('{"version": 2}', "A later modsift")):
         STUDY.write_text(content)
         with pytest.raises(ModsiftError, match=message):

@@ -183,11 +183,14 @@ class Tuning:
             study = self._study(path)
             points = study.points()
             total = min(self.trials, len(points) + (current not in points))
-            resumed = f" {len(study.trials)} are stored from before." if study.trials else ""
             log(
                 f"Tuning {run.dataset}/{run.model} by held-out macro-F1: up to {total} trials "
-                f"in {self.minutes:g} minutes.{resumed}"
+                f"in {self.minutes:g} minutes."
             )
+            if study.trials:
+                log(f"Trials from before: {len(study.trials)}.")
+            elif path.is_file():
+                log("The data, the code or other settings have changed, so the search starts anew.")
             for trial in search(study, current, train, self.trials, self.minutes * 60):
                 write_json(path, study.model_dump(exclude_none=True), indent=None)
                 log(_line(trial, len(study.trials), max(total, len(study.trials))))
