@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.venv/seaweedfs/bin:$(CURDIR)/.venv/postgresql/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: run test test-system soak lint docs papers builtin install
+.PHONY: run test test-system soak gpu lint docs papers builtin install
 
 run: install
 	@# A source archive has no repository, and DVC must be told so.
@@ -32,6 +32,10 @@ test-system: install
 soak: install
 	command -v weed || micromamba create -y -q -p $(CURDIR)/.venv/seaweedfs -c conda-forge seaweedfs
 	cd tests && OMP_NUM_THREADS=1 ../.venv/bin/python -u -m soak $(SOAK)
+
+# Every network on a GPU and on the CPU, in at most eight minutes. With no GPU: make gpu GPU=--cpu
+gpu: install
+	HF_HUB_OFFLINE=1 python benchmarks/gpu.py $(GPU)
 
 # About two hours on two cores. It downloads the corpora and three encoders.
 papers: install

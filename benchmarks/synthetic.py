@@ -23,7 +23,7 @@ def _word(rank: int) -> str:
     return _SYLLABLES[last] + (_word(rank - 1) if rank else "")
 
 
-def _comments(rows: int, random: np.random.Generator) -> tuple[Iterable[str], Iterable[str], np.ndarray]:
+def comments(rows: int, random: np.random.Generator) -> tuple[Iterable[str], Iterable[str], np.ndarray]:
     """Return the texts, their labels, and the ranks of the words in them."""
     lengths = 1 + random.negative_binomial(4, 4 / (MEAN_WORDS + 3), rows)
     core = 1 / (np.arange(CORE) + 3)
@@ -47,7 +47,7 @@ def write_comments(path: Path, rows: int, seed: int = 0) -> int:
         writer.writerow(["id", "text", "label"])
         for start in range(0, rows, _AT_ONCE):
             ids = range(start, min(start + _AT_ONCE, rows))
-            texts, labels, ranks = _comments(len(ids), random)
+            texts, labels, ranks = comments(len(ids), random)
             writer.writerows(zip(ids, texts, labels, strict=True))
             used.append(ranks)
     return len(np.unique(np.concatenate(used)))
