@@ -20,6 +20,7 @@ from unittest.mock import patch
 
 from dvc.dependency import param as dvc_param
 from dvc.exceptions import DvcException
+from dvc.output import Output
 from dvc.repo import Repo
 from dvc.repo.reproduce import collect_stages, get_active_graph, plan_repro
 from dvc.stage import run as dvc_run
@@ -142,6 +143,7 @@ def reproducing(targets: Sequence[str] = (), shows_progress: bool = False) -> It
             repo.scm_context(quiet=True),
             patch.object(dvc_run, "cmd_run", repro._run_command),
             patch.object(dvc_param, "load_path", _load_params),
+            patch.object(Output, "is_empty", False),  # DVC would warn of a model that has no curve
         ):
             try:
                 yield repro
