@@ -17,7 +17,7 @@ from modsift.data.erasure.traces import Request, Written, describe_alike, is_dis
 from modsift.data.records import read_rows, resolve_contexts, rows_of
 from modsift.data.rows import Row
 from modsift.data.settings import IngestSettings
-from modsift.data.source import open_source
+from modsift.data.source import Sheets, open_source
 from modsift.data.store import RowStore
 from modsift.workspace.editing import editing
 from modsift.workspace.layout import KINDS, Layout
@@ -66,7 +66,7 @@ def written_by(settings: IngestSettings, authors: Collection[str]) -> set[Writte
     with suppress(ModsiftError, OSError), source as sheets:
         for name, sheet in sheets.items():
             columns = settings.columns.model_copy(update={"group": sheet.roles and sheet.roles.author})
-            rows = rows_of({name: sheet}, settings.model_copy(update={"columns": columns}))
+            rows = rows_of(Sheets({name: sheet}), settings.model_copy(update={"columns": columns}))
             found |= {Written(row.id, row.group, row.text) for row in rows if row.group in authors}
     return found
 

@@ -339,7 +339,7 @@ def read_document(path: StrPath = PARAMS) -> CommentedMap:
     version = document.get("version")
     if version not in range(1, PARAMS_VERSION + 1):
         raise ModsiftError(
-            f"{path} has format version {version}; this modsift reads up to 'version: {PARAMS_VERSION}'. "
+            f"{path} has format version {version!r}; this modsift reads up to 'version: {PARAMS_VERSION}'. "
             "If a later release wrote it, upgrade modsift."
         )
     return document

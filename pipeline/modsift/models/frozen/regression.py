@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, log_softmax
 
@@ -79,4 +78,6 @@ def fit_regression(
 
     start = np.zeros((width + 1) * targets.shape[1])
     options = {"ftol": _TOLERANCE, "maxiter": 200, "maxcor": 5}
+    from scipy.optimize import minimize  # slow to import, and scoring does without it
+
     return unpacked(minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x)

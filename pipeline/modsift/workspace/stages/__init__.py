@@ -8,6 +8,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from importlib import import_module
 from queue import SimpleQueue
 
@@ -76,12 +77,13 @@ def run_stages() -> None:
     requests, is_busy, descriptor = SimpleQueue[str](), threading.Event(), os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_read_requests, args=[requests, is_busy, descriptor], daemon=True).start()
+    commands: dict[str, Callable[..., None]] = {"link": link, "configure": configure, "stage": run_stage}
     while request := requests.get():
         arguments, variables = json.loads(request)
         command, *rest = sys.argv[1:] = arguments  # DDP starts copies of the program with these
         os.environ.update(variables)
         start = time.process_time()
-        {"link": link, "configure": configure, "stage": run_stage}[command](*rest)
+        commands[command](*rest)
         is_busy.clear()
         # A fetch may have run the user's code, and DDP stays set up. After a long stage, a new start costs
         # little, and gives back the memory.
