@@ -2,7 +2,7 @@
 version: 2
 
 datasets:
-  # Our models. A name that ends in a number is one seed of several.
+  # Our models. A name that ends in a number is a seed.
   davidson:
     ingest: {catalog: davidson}
     models:
@@ -15,15 +15,11 @@ datasets:
           gcn-0: {family: gcn}
           gcn-1: {family: gcn, seed: 1}
           gcn-2: {family: gcn, seed: 2}
-          transformer-0: &english {family: transformer, encoder: sentence-transformers/all-MiniLM-L6-v2, epochs: 1}
-          transformer-1: {<<: *english, seed: 1}
-          transformer-2: {<<: *english, seed: 2}
+          transformer-0: {family: transformer, epochs: 1, frozen_layers: 6}
           ensemble-0: {family: ensemble, members: [linear, lstm-0, gcn-0]}
           ensemble-1: {family: ensemble, members: [linear, lstm-1, gcn-1]}
           ensemble-2: {family: ensemble, members: [linear, lstm-2, gcn-2]}
           full-ensemble-0: {family: ensemble, members: [linear, lstm-0, gcn-0, transformer-0]}
-          full-ensemble-1: {family: ensemble, members: [linear, lstm-1, gcn-1, transformer-1]}
-          full-ensemble-2: {family: ensemble, members: [linear, lstm-2, gcn-2, transformer-2]}
         - &few-labels
           lgc-0: {family: lgc}
           lgc-1: {family: lgc, seed: 1}
@@ -32,6 +28,9 @@ datasets:
           cnn-gru: {}
           hgat: {}
           fast: {teachers: [linear, lstm-0, gcn-0]}
+      lstm-tuned-0: &tuned {family: lstm, hidden: 128, embedding_dropout: 0.65, learning_rate: 0.0015, batch_size: 64, patience: 6}
+      lstm-tuned-1: {<<: *tuned, seed: 1}
+      lstm-tuned-2: {<<: *tuned, seed: 2}
 
   davidson-classes:
     ingest: {catalog: davidson-classes}
@@ -42,7 +41,8 @@ datasets:
     ingest: {catalog: olid}
     models:
       <<: [*everywhere, *few-labels]
-      roberta: {family: transformer, encoder: FacebookAI/roberta-base, learning_rate: 0.00003}
+      transformer-0: &all-layers {family: transformer, epochs: 1}
+      roberta: {family: transformer, encoder: FacebookAI/roberta-base, epochs: 1, frozen_layers: 6, learning_rate: 0.00006}
       roberta-ensemble: {family: ensemble, members: [linear, lstm-0, gcn-0, transformer-0, roberta]}
 
   told-br:
@@ -50,10 +50,8 @@ datasets:
     ingest: {catalog: told-br}
     models:
       <<: [*everywhere, *few-labels, *others]
-      transformer-0: &portuguese {family: transformer, encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2, dropout: 0.1, tune_embeddings: true}
-      transformer-1: {<<: *portuguese, seed: 1}
-      transformer-2: {<<: *portuguese, seed: 2}
-      lgc-encoder-0: &encoder {family: lgc, encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2}
+      transformer-0: *all-layers
+      lgc-encoder-0: &encoder {family: lgc, encoder: builtin}
       lgc-encoder-1: {<<: *encoder, seed: 1}
       lgc-encoder-2: {<<: *encoder, seed: 2}
       lgc-no-guesses-0: {family: lgc, self_training: 0}
@@ -72,6 +70,8 @@ datasets:
     models:
       cnn-gru: {stem: 0, embedding_dropout: 0.2}
       lstm: {}
+      lstm-1: {family: lstm, seed: 1}
+      lstm-2: {family: lstm, seed: 2}
 
   # The graph paper.
   graph: &graph

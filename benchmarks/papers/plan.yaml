@@ -36,6 +36,9 @@ plan:
     graph-50: {}
     graph-300: {}
   runs:
+    davidson-lstm-tuned-0: {dataset: davidson, model: lstm-tuned-0, tier: base, rows: data/tokens/davidson, reads: data/vectors/davidson, also_reads: data/.none, and_reads: data/.none}
+    davidson-lstm-tuned-1: {dataset: davidson, model: lstm-tuned-1, tier: base, rows: data/tokens/davidson, reads: data/vectors/davidson, also_reads: data/.none, and_reads: data/.none}
+    davidson-lstm-tuned-2: {dataset: davidson, model: lstm-tuned-2, tier: base, rows: data/tokens/davidson, reads: data/vectors/davidson, also_reads: data/.none, and_reads: data/.none}
     davidson-linear: {dataset: davidson, model: linear, tier: base, rows: data/tokens/davidson, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
     davidson-lstm-0: {dataset: davidson, model: lstm-0, tier: base, rows: data/tokens/davidson, reads: data/vectors/davidson, also_reads: data/.none, and_reads: data/.none}
     davidson-lstm-1: {dataset: davidson, model: lstm-1, tier: base, rows: data/tokens/davidson, reads: data/vectors/davidson, also_reads: data/.none, and_reads: data/.none}
@@ -43,15 +46,11 @@ plan:
     davidson-gcn-0: {dataset: davidson, model: gcn-0, tier: base, rows: data/tokens/davidson, reads: data/graph/davidson, also_reads: data/.none, and_reads: data/.none}
     davidson-gcn-1: {dataset: davidson, model: gcn-1, tier: base, rows: data/tokens/davidson, reads: data/graph/davidson, also_reads: data/.none, and_reads: data/.none}
     davidson-gcn-2: {dataset: davidson, model: gcn-2, tier: base, rows: data/tokens/davidson, reads: data/graph/davidson, also_reads: data/.none, and_reads: data/.none}
-    davidson-transformer-0: {dataset: davidson, model: transformer-0, tier: base, rows: data/tokens/davidson, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    davidson-transformer-1: {dataset: davidson, model: transformer-1, tier: base, rows: data/tokens/davidson, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    davidson-transformer-2: {dataset: davidson, model: transformer-2, tier: base, rows: data/tokens/davidson, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
+    davidson-transformer-0: {dataset: davidson, model: transformer-0, tier: base, rows: data/tokens/davidson, reads: pipeline/modsift/models/transformer/builtin/bundle.json, also_reads: data/.none, and_reads: data/.none}
     davidson-ensemble-0: {dataset: davidson, model: ensemble-0, tier: ensembles, rows: data/tokens/davidson, reads: data/trained/davidson/base, also_reads: data/.none, and_reads: data/.none}
     davidson-ensemble-1: {dataset: davidson, model: ensemble-1, tier: ensembles, rows: data/tokens/davidson, reads: data/trained/davidson/base, also_reads: data/.none, and_reads: data/.none}
     davidson-ensemble-2: {dataset: davidson, model: ensemble-2, tier: ensembles, rows: data/tokens/davidson, reads: data/trained/davidson/base, also_reads: data/.none, and_reads: data/.none}
     davidson-full-ensemble-0: {dataset: davidson, model: full-ensemble-0, tier: ensembles, rows: data/tokens/davidson, reads: data/trained/davidson/base, also_reads: data/.none, and_reads: data/.none}
-    davidson-full-ensemble-1: {dataset: davidson, model: full-ensemble-1, tier: ensembles, rows: data/tokens/davidson, reads: data/trained/davidson/base, also_reads: data/.none, and_reads: data/.none}
-    davidson-full-ensemble-2: {dataset: davidson, model: full-ensemble-2, tier: ensembles, rows: data/tokens/davidson, reads: data/trained/davidson/base, also_reads: data/.none, and_reads: data/.none}
     davidson-lgc-0: {dataset: davidson, model: lgc-0, tier: base, rows: data/tokens/davidson, reads: data/graph/davidson, also_reads: data/.none, and_reads: data/.none}
     davidson-lgc-1: {dataset: davidson, model: lgc-1, tier: base, rows: data/tokens/davidson, reads: data/graph/davidson, also_reads: data/.none, and_reads: data/.none}
     davidson-lgc-2: {dataset: davidson, model: lgc-2, tier: base, rows: data/tokens/davidson, reads: data/graph/davidson, also_reads: data/.none, and_reads: data/.none}
@@ -65,15 +64,12 @@ plan:
     davidson-classes-gcn-0: {dataset: davidson-classes, model: gcn-0, tier: base, rows: data/tokens/davidson-classes, reads: data/graph/davidson-classes, also_reads: data/.none, and_reads: data/.none}
     davidson-classes-gcn-1: {dataset: davidson-classes, model: gcn-1, tier: base, rows: data/tokens/davidson-classes, reads: data/graph/davidson-classes, also_reads: data/.none, and_reads: data/.none}
     davidson-classes-gcn-2: {dataset: davidson-classes, model: gcn-2, tier: base, rows: data/tokens/davidson-classes, reads: data/graph/davidson-classes, also_reads: data/.none, and_reads: data/.none}
-    davidson-classes-transformer-0: {dataset: davidson-classes, model: transformer-0, tier: base, rows: data/tokens/davidson-classes, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    davidson-classes-transformer-1: {dataset: davidson-classes, model: transformer-1, tier: base, rows: data/tokens/davidson-classes, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    davidson-classes-transformer-2: {dataset: davidson-classes, model: transformer-2, tier: base, rows: data/tokens/davidson-classes, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
+    davidson-classes-transformer-0: {dataset: davidson-classes, model: transformer-0, tier: base, rows: data/tokens/davidson-classes, reads: pipeline/modsift/models/transformer/builtin/bundle.json, also_reads: data/.none, and_reads: data/.none}
     davidson-classes-ensemble-0: {dataset: davidson-classes, model: ensemble-0, tier: ensembles, rows: data/tokens/davidson-classes, reads: data/trained/davidson-classes/base, also_reads: data/.none, and_reads: data/.none}
     davidson-classes-ensemble-1: {dataset: davidson-classes, model: ensemble-1, tier: ensembles, rows: data/tokens/davidson-classes, reads: data/trained/davidson-classes/base, also_reads: data/.none, and_reads: data/.none}
     davidson-classes-ensemble-2: {dataset: davidson-classes, model: ensemble-2, tier: ensembles, rows: data/tokens/davidson-classes, reads: data/trained/davidson-classes/base, also_reads: data/.none, and_reads: data/.none}
     davidson-classes-full-ensemble-0: {dataset: davidson-classes, model: full-ensemble-0, tier: ensembles, rows: data/tokens/davidson-classes, reads: data/trained/davidson-classes/base, also_reads: data/.none, and_reads: data/.none}
-    davidson-classes-full-ensemble-1: {dataset: davidson-classes, model: full-ensemble-1, tier: ensembles, rows: data/tokens/davidson-classes, reads: data/trained/davidson-classes/base, also_reads: data/.none, and_reads: data/.none}
-    davidson-classes-full-ensemble-2: {dataset: davidson-classes, model: full-ensemble-2, tier: ensembles, rows: data/tokens/davidson-classes, reads: data/trained/davidson-classes/base, also_reads: data/.none, and_reads: data/.none}
+    olid-transformer-0: {dataset: olid, model: transformer-0, tier: base, rows: data/tokens/olid, reads: pipeline/modsift/models/transformer/builtin/bundle.json, also_reads: data/.none, and_reads: data/.none}
     olid-roberta: {dataset: olid, model: roberta, tier: base, rows: data/tokens/olid, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
     olid-roberta-ensemble: {dataset: olid, model: roberta-ensemble, tier: ensembles, rows: data/tokens/olid, reads: data/trained/olid/base, also_reads: data/.none, and_reads: data/.none}
     olid-linear: {dataset: olid, model: linear, tier: base, rows: data/tokens/olid, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
@@ -83,24 +79,17 @@ plan:
     olid-gcn-0: {dataset: olid, model: gcn-0, tier: base, rows: data/tokens/olid, reads: data/graph/olid, also_reads: data/.none, and_reads: data/.none}
     olid-gcn-1: {dataset: olid, model: gcn-1, tier: base, rows: data/tokens/olid, reads: data/graph/olid, also_reads: data/.none, and_reads: data/.none}
     olid-gcn-2: {dataset: olid, model: gcn-2, tier: base, rows: data/tokens/olid, reads: data/graph/olid, also_reads: data/.none, and_reads: data/.none}
-    olid-transformer-0: {dataset: olid, model: transformer-0, tier: base, rows: data/tokens/olid, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    olid-transformer-1: {dataset: olid, model: transformer-1, tier: base, rows: data/tokens/olid, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    olid-transformer-2: {dataset: olid, model: transformer-2, tier: base, rows: data/tokens/olid, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
     olid-ensemble-0: {dataset: olid, model: ensemble-0, tier: ensembles, rows: data/tokens/olid, reads: data/trained/olid/base, also_reads: data/.none, and_reads: data/.none}
     olid-ensemble-1: {dataset: olid, model: ensemble-1, tier: ensembles, rows: data/tokens/olid, reads: data/trained/olid/base, also_reads: data/.none, and_reads: data/.none}
     olid-ensemble-2: {dataset: olid, model: ensemble-2, tier: ensembles, rows: data/tokens/olid, reads: data/trained/olid/base, also_reads: data/.none, and_reads: data/.none}
     olid-full-ensemble-0: {dataset: olid, model: full-ensemble-0, tier: ensembles, rows: data/tokens/olid, reads: data/trained/olid/base, also_reads: data/.none, and_reads: data/.none}
-    olid-full-ensemble-1: {dataset: olid, model: full-ensemble-1, tier: ensembles, rows: data/tokens/olid, reads: data/trained/olid/base, also_reads: data/.none, and_reads: data/.none}
-    olid-full-ensemble-2: {dataset: olid, model: full-ensemble-2, tier: ensembles, rows: data/tokens/olid, reads: data/trained/olid/base, also_reads: data/.none, and_reads: data/.none}
     olid-lgc-0: {dataset: olid, model: lgc-0, tier: base, rows: data/tokens/olid, reads: data/graph/olid, also_reads: data/.none, and_reads: data/.none}
     olid-lgc-1: {dataset: olid, model: lgc-1, tier: base, rows: data/tokens/olid, reads: data/graph/olid, also_reads: data/.none, and_reads: data/.none}
     olid-lgc-2: {dataset: olid, model: lgc-2, tier: base, rows: data/tokens/olid, reads: data/graph/olid, also_reads: data/.none, and_reads: data/.none}
-    told-br-transformer-0: {dataset: told-br, model: transformer-0, tier: base, rows: data/tokens/told-br, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    told-br-transformer-1: {dataset: told-br, model: transformer-1, tier: base, rows: data/tokens/told-br, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    told-br-transformer-2: {dataset: told-br, model: transformer-2, tier: base, rows: data/tokens/told-br, reads: data/.none, also_reads: data/.none, and_reads: data/.none}
-    told-br-lgc-encoder-0: {dataset: told-br, model: lgc-encoder-0, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
-    told-br-lgc-encoder-1: {dataset: told-br, model: lgc-encoder-1, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
-    told-br-lgc-encoder-2: {dataset: told-br, model: lgc-encoder-2, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
+    told-br-transformer-0: {dataset: told-br, model: transformer-0, tier: base, rows: data/tokens/told-br, reads: pipeline/modsift/models/transformer/builtin/bundle.json, also_reads: data/.none, and_reads: data/.none}
+    told-br-lgc-encoder-0: {dataset: told-br, model: lgc-encoder-0, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: pipeline/modsift/models/transformer/builtin/bundle.json, and_reads: data/.none}
+    told-br-lgc-encoder-1: {dataset: told-br, model: lgc-encoder-1, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: pipeline/modsift/models/transformer/builtin/bundle.json, and_reads: data/.none}
+    told-br-lgc-encoder-2: {dataset: told-br, model: lgc-encoder-2, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: pipeline/modsift/models/transformer/builtin/bundle.json, and_reads: data/.none}
     told-br-lgc-no-guesses-0: {dataset: told-br, model: lgc-no-guesses-0, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
     told-br-lgc-no-guesses-1: {dataset: told-br, model: lgc-no-guesses-1, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
     told-br-lgc-no-guesses-2: {dataset: told-br, model: lgc-no-guesses-2, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
@@ -119,8 +108,6 @@ plan:
     told-br-ensemble-1: {dataset: told-br, model: ensemble-1, tier: ensembles, rows: data/tokens/told-br, reads: data/trained/told-br/base, also_reads: data/.none, and_reads: data/.none}
     told-br-ensemble-2: {dataset: told-br, model: ensemble-2, tier: ensembles, rows: data/tokens/told-br, reads: data/trained/told-br/base, also_reads: data/.none, and_reads: data/.none}
     told-br-full-ensemble-0: {dataset: told-br, model: full-ensemble-0, tier: ensembles, rows: data/tokens/told-br, reads: data/trained/told-br/base, also_reads: data/.none, and_reads: data/.none}
-    told-br-full-ensemble-1: {dataset: told-br, model: full-ensemble-1, tier: ensembles, rows: data/tokens/told-br, reads: data/trained/told-br/base, also_reads: data/.none, and_reads: data/.none}
-    told-br-full-ensemble-2: {dataset: told-br, model: full-ensemble-2, tier: ensembles, rows: data/tokens/told-br, reads: data/trained/told-br/base, also_reads: data/.none, and_reads: data/.none}
     told-br-lgc-0: {dataset: told-br, model: lgc-0, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
     told-br-lgc-1: {dataset: told-br, model: lgc-1, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
     told-br-lgc-2: {dataset: told-br, model: lgc-2, tier: base, rows: data/tokens/told-br, reads: data/graph/told-br, also_reads: data/.none, and_reads: data/.none}
@@ -129,6 +116,8 @@ plan:
     told-br-fast: {dataset: told-br, model: fast, tier: students, rows: data/tokens/told-br, reads: data/trained/told-br/base, also_reads: data/.none, and_reads: data/.none}
     thesis-cnn-gru: {dataset: thesis, model: cnn-gru, tier: base, rows: data/tokens/thesis, reads: data/vectors/thesis, also_reads: data/.none, and_reads: data/.none}
     thesis-lstm: {dataset: thesis, model: lstm, tier: base, rows: data/tokens/thesis, reads: data/vectors/thesis, also_reads: data/.none, and_reads: data/.none}
+    thesis-lstm-1: {dataset: thesis, model: lstm-1, tier: base, rows: data/tokens/thesis, reads: data/vectors/thesis, also_reads: data/.none, and_reads: data/.none}
+    thesis-lstm-2: {dataset: thesis, model: lstm-2, tier: base, rows: data/tokens/thesis, reads: data/vectors/thesis, also_reads: data/.none, and_reads: data/.none}
     graph-boosting-10: {dataset: graph, model: boosting-10, tier: base, rows: data/tokens/graph, reads: data/graph/graph, also_reads: data/.none, and_reads: data/.none}
     graph-mlp-5: {dataset: graph, model: mlp-5, tier: base, rows: data/tokens/graph, reads: data/graph/graph, also_reads: data/.none, and_reads: data/.none}
     graph-naive-bayes-5: {dataset: graph, model: naive-bayes-5, tier: base, rows: data/tokens/graph, reads: data/graph/graph, also_reads: data/.none, and_reads: data/.none}

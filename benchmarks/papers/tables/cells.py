@@ -21,8 +21,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def f1_pair(metrics: Metrics) -> str:
-    return " / ".join(f"{metrics.per_class[label].f1:.2f}" for label in ("flagged", "ok"))
+def f1_pair(*runs: Metrics) -> str:
+    return " / ".join(f"{fmean(run.per_class[label].f1 for run in runs):.2f}" for label in ("flagged", "ok"))
 
 
 class Seeds:
@@ -30,9 +30,7 @@ class Seeds:
 
     def __init__(self, dataset: str, name: str) -> None:
         self.dataset, reports = dataset, REPORTS[dataset]
-        self.models = (
-            [name] if name in reports else [each for each in reports if re.fullmatch(rf"{name}-\d", each)]
-        )
+        self.models = [each for each in reports if re.fullmatch(rf"{name}(-\d)?", each)]
         self.reports = [reports[each] for each in self.models]
 
     def _show(self, pattern: str, metric: Callable[[RunMetrics], float | None]) -> str:
@@ -55,7 +53,7 @@ class Seeds:
         return self._show("{:,.0f}", lambda report: report.labels_read)
 
     def pair(self) -> str:
-        return f1_pair(self.reports[0].test) if self.reports else NOT_RUN
+        return f1_pair(*(report.test for report in self.reports)) if self.reports else NOT_RUN
 
     def seconds(self) -> float | None:
         """Return the first seed's training time, which is known only on the machine that trained."""

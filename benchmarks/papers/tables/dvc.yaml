@@ -8,6 +8,7 @@ stages:
       - data/validated/thesis
       - data/tokens/thesis
       - data/vectors/thesis
+      - pipeline/modsift/api
       - pipeline/modsift/models/nn
       - pipeline/modsift/models/recurrent
     outs:

@@ -16,7 +16,7 @@ GRAPH_RIVALS = [
     ("LGC, 10% seeds", "0.73 / 0.74", "graph", "boosting-10"),
     ("TextGCN", "0.70 / 0.69", "graph", "textgcn"),
     ("HGAT", "0.55 / 0.50", "graph", "hgat"),
-    ("Multilingual BERT; here MiniLM", "0.77 / 0.75", "told-br", "transformer"),
+    ("Multilingual BERT; here the built-in model", "0.77 / 0.75", "told-br", "transformer"),
     ("Portuguese BERT", "0.79 / 0.74", "told-br", "portuguese-bert"),
 ]
 

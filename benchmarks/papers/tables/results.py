@@ -13,20 +13,22 @@ from modsift.version import __version__
 from modsift.workspace.results import read_checks
 
 MODELS = ("linear", "lstm", "cnn-gru", "gcn", "hgat", "fast", "ensemble", "transformer", "full-ensemble")
-LARGER = ("roberta", "roberta-ensemble")
+OF_ONE_CORPUS = ("lstm-tuned", "roberta", "roberta-ensemble")
 CLASSIFIERS = ("mlp", "naive-bayes", "tree", "svm", "boosting")
 
 
 def all_labels() -> Iterator[str]:
     yield "## With all labels"
     yield (
+        "`transformer` starts from the built-in model. "
         "`ensemble` joins `linear`, `lstm` and `gcn`; `full-ensemble` adds `transformer`, and "
         "`roberta-ensemble` adds to that `roberta`, a `transformer` on RoBERTa-base. "
+        "`lstm-tuned` has [settings that were chosen on validation data](README.md#method). "
         "The best on validation data is in bold. "
         "ECE is the [calibration error](../../docs/decisions.md#the-report)."
     )
     for dataset, best in published.BEST.items():
-        runs = {name: each for name in MODELS + LARGER if (each := Seeds(dataset, name)).reports}
+        runs = {name: each for name in MODELS + OF_ONE_CORPUS if (each := Seeds(dataset, name)).reports}
         chosen = max(runs, key=lambda name: runs[name].mean(split="validation"))
         yield f"**{dataset}**. Best published: {best}."
         yield table(
@@ -55,7 +57,7 @@ def few_labels() -> Iterator[str]:
         "lgc-no-views": "Propagation with edge weights from the seeds",
         "lgc-no-guesses": "+ token weights and word vectors",
         "lgc": "+ self-training: the default",
-        "lgc-encoder": "+ contextual vectors",
+        "lgc-encoder": "+ the built-in encoder's vectors",
         "lgc-list": "The default, with the [flattering](README.md#lgc) word list",
     }
     runs = [("told-br", title, Seeds("told-br", name)) for name, title in rows.items()]
@@ -72,9 +74,10 @@ def few_labels() -> Iterator[str]:
 def costs() -> Iterator[str]:
     yield "## Time"
     yield (
+        "The published figures are [CPU time on one thread](README.md#method). "
         "Training includes calibration and export, and for `fast` and an ensemble not the other models. "
-        "Scoring is one pass over the test texts, which varies by up to a third. Both are of the first seed, "
-        "and ratios are to `linear`."
+        "Scoring is one pass over the test texts, or over 100 of them for a model with an encoder. Both are "
+        "one measurement of the first seed, and ratios are to `linear`."
     )
     rows = []
     for dataset in ("told-br", "davidson"):
@@ -133,7 +136,11 @@ def thesis() -> Iterator[str]:
                 f"{rival.mean('accuracy')}, {rival.pair()}; overall F1 {rival.mean('weighted_f1')}",
             ],
             ["LSTM (Bisht et al. 2020), on other data", "accuracy 0.83 to 0.86", NOT_RUN],
-            ["`lstm` with our defaults, on the same rows", "", f"{ours.mean('accuracy')}, {ours.pair()}"],
+            [
+                f"`lstm` with our defaults, on the same rows; {len(ours.reports)} seeds",
+                "",
+                f"{ours.interval('accuracy')}, {ours.pair()}",
+            ],
         ],
     )
 
@@ -204,7 +211,10 @@ def other_data() -> Iterator[str]:
     checks = {bundle.split("/")[1]: found for bundle, found in read_checks(PARAMS).items()}
     names = list(dict.fromkeys(name for found in checks.values() for name in found if name != "hatecheck"))
     yield "## Across corpora"
-    yield "Macro-F1 of each corpus's first `transformer` on the test splits of its language."
+    yield (
+        "Macro-F1 of each corpus's `transformer` on the test splits of its language. Its start, the built-in "
+        "model, trained on other rows of davidson, convabuse and tupy, so those three are not new to it."
+    )
     yield table(
         ["Trained on", *names],
         (
@@ -213,6 +223,7 @@ def other_data() -> Iterator[str]:
         ),
     )
     yield "## HateCheck"
+    yield "Ours is Davidson's `transformer`. Two of the corpora that trained its start resemble HateCheck."
     ours = {dataset: found["hatecheck"] for dataset, found in checks.items() if "hatecheck" in found}
     rates = {f"{name}, published": each for name, each in published.HATECHECK.items()}
     for dataset, found in ours.items():
