@@ -4,8 +4,10 @@ import shlex
 import sys
 from types import SimpleNamespace
 
-import openai
+import openaifrom functools import partial
+
 import pytest
+import requests
 from prometheus_client.parser import text_string_to_metric_families
 from standardwebhooks import Webhook
 
@@ -65,14 +67,14 @@ def test_only_an_account_reads_the_queue_and_only_a_moderator_decides(world):
         (method, path)
         for path, methods in routes.items()
         for method in methods
-        if "review" in methods[method]["tags"]
+        if {"review", "sites"} & set(methods[method]["tags"])
     ]
-    assert len(calls) == 15
+    assert len(calls) == 20
     for method, path in calls:
-        call, path = getattr(server, method), path.replace("{decision_id}", id)
+        call = partial(requests.request, method, server.url + path.replace("{decision_id}", id), timeout=60)
         strangers = ({}, gone) if path == "/v1/reports" else ({}, SCORING, gone)
-        assert {call(path, headers=each).status_code for each in strangers} == {401}, path
-        assert (call(path, headers=world.forum).status_code == 403) == path.startswith("/v1/review"), path
+        assert {call(headers=each).status_code for each in strangers} == {401}, path
+        assert (call(headers=world.forum).status_code == 403) == path.startswith("/v1/review"), path
     assert server.post("/v1/score", {"texts": ["a"]}, headers=world.one).status_code == 401
     server.post("/v1/review/decide", {"ids": [id], "action": "remove"}, headers=world.one)
 
