@@ -2,10 +2,10 @@
 
 import shlex
 import sys
+from functools import partial
 from types import SimpleNamespace
 
-import openaifrom functools import partial
-
+import openai
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
