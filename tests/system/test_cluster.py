@@ -244,7 +244,8 @@ def test_a_broken_file_stops_at_validation_and_no_other_dataset(cluster):
     message, tasks = cluster.retrain("FAILED")
     assert message.startswith("validate@forum: ")
     assert tasks["validate@forum"]["run_count"] == 1
-    assert [name for name in tasks if name.startswith("preprocess@")] == ["preprocess@other"]
+    below = [tasks[f"preprocess@{name}"] for name in ("forum", "other")]
+    assert [(each["state_name"], each["run_count"]) for each in below] == [("NotReady", 0), ("Completed", 1)]
     assert "validation failed" in cluster.api.artifacts()["validation-forum"]
     assert (cluster.index().live, ModelRegistry("other", REGISTRY).index().live) == (live, 1)
 
