@@ -37,7 +37,7 @@ soak: install
 gpu: install
 	HF_HUB_OFFLINE=1 python benchmarks/gpu.py $(GPU)
 
-# About two hours on two cores. It downloads the corpora and three encoders.
+# About two hours of one core. It downloads the corpora and RoBERTa-base.
 papers: install
 	cd benchmarks/papers && dvc repro tables/dvc.yaml
 	cp benchmarks/papers/tables/results.md benchmarks/papers/results.md
