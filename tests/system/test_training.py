@@ -29,6 +29,7 @@ def test_retrain_needs_no_server_and_reruns_only_what_is_stale(ws):
         f"{stage}@sample-{model}" for stage in ("calibrate", "evaluate") for model in ("fast", "ensemble")
     }
     assert ran(ws.run("modsift retrain 2>&1")) - later == {
+        "configure",
         "train@sample-linear",
         "calibrate@sample-linear",
         "evaluate@sample-linear",
