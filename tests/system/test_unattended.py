@@ -228,8 +228,9 @@ def test_a_worker_stops_with_its_caller_and_an_outage_is_a_network_fault(
 ):
     """It ends the server, so it comes last."""
     variables |= {"PREFECT_API_URL": api.url, "PREFECT_WORKER_QUERY_SECONDS": "1"}
-    flow = Path("flows/worker.py")
-    flow.write_text(flow.read_text().replace("execute(Dvc(log()), job)", "Dvc().repro(job.stage)"))
+    flow, call = Path("flows/worker.py"), "work(Dvc(log()), job)"
+    assert call in flow.read_text()
+    flow.write_text(flow.read_text().replace(call, "Dvc().repro(job.stage)"))
     with ExitStack() as stack:
 
         def start(name, command, **more):
