@@ -64,7 +64,7 @@ def with_defaults(corpus: str, language: str, **variables: str) -> tuple[float, 
 
 def defaults(release: Path) -> None:
     print("| Corpus | Now | That release | Ratio | AUROC now | AUROC then |\n|---|--:|--:|--:|--:|--:|")
-    for corpus, language in (("olid", "en"), ("told-br", "pt"), ("youtube-spam", "en")):
+    for corpus, language in (("olid", "en"), ("told-br", "pt"), ("covid-constraint", "en")):
         now, ours = with_defaults(corpus, language)
         then, theirs = with_defaults(corpus, language, PYTHONPATH=str(release.resolve() / "pipeline"))
         cells = f"{now:.1f} s | {then:.1f} s | {then / now:.1f} | {ours:.3f} | {theirs:.3f}"
