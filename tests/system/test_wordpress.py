@@ -5,9 +5,10 @@ import json
 import random
 import re
 import shutil
+import sqlite3
 import tempfile
 import xmlrpc.client
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
@@ -85,6 +86,9 @@ def connected(base):
 
 @pytest.fixture
 def site(connected):
+    # An earlier test's message that arrives while this one has modsift down would make its comment due.
+    with closing(sqlite3.connect(connected.blog.folder / "queue.db", timeout=60)) as queue:
+        until(lambda: not queue.execute("select 1 from modsift_outbox where target = 'site'").fetchall(), 120)
     yield connected
     assert connected.blog.faults() == []
 
