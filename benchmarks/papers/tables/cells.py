@@ -22,7 +22,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def f1_pair(*runs: Metrics) -> str:
-    return " / ".join(f"{fmean(run.per_class[label].f1 for run in runs):.2f}" for label in ("flagged", "ok"))
+    means = (fmean(run.per_class[label].f1 or 0 for run in runs) for label in ("flagged", "ok"))
+    return " / ".join(f"{mean:.2f}" for mean in means)
 
 
 class Seeds:
