@@ -66,6 +66,14 @@ def until(condition, seconds=240):
     raise TimeoutError(condition)
 
 
+def have_ended(*processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
+
+
 def kill(process):
     """kill -9 a process and all that it started."""
     with suppress(psutil.NoSuchProcess):

@@ -12,7 +12,18 @@ from standardwebhooks import Webhook
 
 from helpers import ADD_OPTIONS, NEW_EXPORT, OLD_EXPORT, write_rows
 from modsift.workspace.editing import editing
-from services import Api, Receiver, background, environment, free_ports, kill, run, stage_lines, until
+from services import (
+    Api,
+    Receiver,
+    background,
+    environment,
+    free_ports,
+    have_ended,
+    kill,
+    run,
+    stage_lines,
+    until,
+)
 
 SECRET = "whsec_" + "a" * 32
 FULL_DISK = """
@@ -76,14 +87,6 @@ def command_of(process):
     with suppress(psutil.NoSuchProcess):
         return process.cmdline()
     return []
-
-
-def have_ended(*processes):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                return False
-    return True
 
 
 @pytest.fixture

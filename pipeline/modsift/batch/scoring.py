@@ -21,6 +21,7 @@ from modsift.batch.checkpoint import Checkpoint
 from modsift.batch.comments import Part
 from modsift.batch.outputs import DECIMALS
 from modsift.bundle.model import Model
+from modsift.core.cores import THREADS
 from modsift.core.errors import ModsiftError
 from modsift.rules.book import RuleBook
 
@@ -113,7 +114,7 @@ def _start_worker(collection: tuple[int, int, int]) -> None:
     Thread(target=_exit_with_parent, daemon=True).start()
     gc.set_threshold(*collection)
     # Each worker has one core. The variables are for the libraries that the model has yet to load.
-    os.environ.update(OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
+    os.environ.update({THREADS: "1", "TOKENIZERS_PARALLELISM": "false"})
     threadpool_limits(1)
 
 

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 from modsift.bundle.manifest import digest_of
 from modsift.core.builtin import BUILTIN, bundle_path
+from modsift.core.cores import THREADS
 from modsift.core.errors import ModsiftError, message_of
 from modsift.data.decided import MIN_EXAMPLES
 from modsift.data.space import FLAGGED, OK
@@ -135,7 +136,8 @@ class Learner:
     def _run_flow(self) -> bool:
         """Run `modsift retrain` on one thread, and only while the server needs no processor."""
         command = ["nice", "-n", "19", sys.executable, "-m", "modsift", "retrain"]
-        variables, watchdog = environment() | {"OMP_NUM_THREADS": "1"}, start_watchdog()
+        variables = environment() | {THREADS: "1"}
+        watchdog = start_watchdog(variables)
         with LOG.open("wb") as file:
             ended = subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
         watchdog.kill()
