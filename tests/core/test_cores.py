@@ -41,3 +41,15 @@ keep_to_quota()
 print([threads(), *{each["num_threads"] for each in threadpoolctl.threadpool_info()}])
 """
     assert printed_by(code, **given) == [expected, expected]
+
+
+def test_training_from_python_keeps_torch_to_a_containers_quota():
+    code = f"""
+import contextlib, sys, torch, modsift
+from joblib.externals.loky.backend import context
+context._cpu_count_cgroup = lambda _: 1
+with contextlib.redirect_stdout(sys.stderr):
+    modsift.train("{ROOT}/data/sample/comments.csv", model="lstm", settings={{"epochs": 1}})
+print(torch.get_num_threads())
+"""
+    assert printed_by(code) == 1

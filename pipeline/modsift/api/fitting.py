@@ -12,6 +12,7 @@ from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.bundle.tuning import HeldOut, Provenance, Trained
 from modsift.bundle.windows import Windows
+from modsift.core.cores import keep_to_quota
 from modsift.core.errors import needs_extra
 from modsift.data.split import TRAIN, VALIDATION
 from modsift.encoders.hub import is_at_hand, origins
@@ -101,6 +102,7 @@ def _with_stream(fitted: Fitted, family: str, settings: RunSettings, data: Train
 
 def fit(family: str, settings: RunSettings, data: TrainingData, harmless: str | None = None) -> Trained:
     """Train a model, and score the held-out rows from which any thresholds can then be chosen."""
+    keep_to_quota()
     rule = DecisionRule(data.space, DecisionSettings(harmless=harmless))
     knows_harm = rule.knows_harm  # a misspelt class should not wait for the training
     data = replace(data, harmless=rule.harmless)
