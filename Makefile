@@ -67,4 +67,6 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install -c constraints.txt -e '.[all,dev]'
+	@# pip compiles all but an editable package, and PYTHONDONTWRITEBYTECODE would leave that to every start.
+	.venv/bin/python -m compileall -q pipeline
 	touch $@

@@ -1,6 +1,7 @@
 """What `modsift run` costs beside its training, beside DVC when nothing is stale, and beside a release."""
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from samples import Sample, rows_of
 from workspace import workspace
 
 FAMILIES = ("frozen", "linear", "lstm", "gcn", "lgc", "ensemble", "fast")
-LABELS, REPEATS = 200, 5
+LABELS, REPEATS = 200, 15
 ADD = "modsift dataset add d labels.csv --text text --label label --positive flagged"
 IN_ONE_PROCESS = f"""
 import modsift
@@ -74,7 +75,11 @@ def defaults(release: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", type=Path, help="The checkout of a release, whose defaults to compare.")
-    if release := parser.parse_args().against:
+    release = parser.parse_args().against
+    # pip has compiled DVC, and does that for modsift too, unless it is installed as a checkout.
+    for folder in filter(None, [Path(modsift.__file__).parent, release and release / "pipeline"]):
+        compileall.compile_dir(folder, quiet=1)
+    if release:
         defaults(release)
     else:
         overhead()

@@ -38,10 +38,10 @@ def stale_after(monkeypatch):
         path, before, real = code.PACKAGE / name, settings(**changes), code.sha256
         assert path.exists()
         monkeypatch.setattr(code, "sha256", lambda file: "new" if file.is_relative_to(path) else real(file))
-        code.stage_code.cache_clear()
+        code._stage_line.cache_clear()
         stale = differing(before, settings(**changes))
         monkeypatch.setattr(code, "sha256", real)
-        code.stage_code.cache_clear()
+        code._stage_line.cache_clear()
         return stale
 
     return find

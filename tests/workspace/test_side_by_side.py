@@ -1,6 +1,7 @@
 """`modsift run` takes independent stages together, in processes that last, and leaves what DVC would."""
 
 import json
+import shutil
 from pathlib import Path
 
 import psutil
@@ -13,7 +14,7 @@ from modsift.workspace.runner.dvc import read_lock
 from modsift.workspace.runner.events import Listener
 from modsift.workspace.runner.pipeline import prepare, run_pipeline
 from modsift.workspace.runner.repro import reproducing
-from services import background, environment, run, until
+from services import background, environment, run, stage_lines, until
 
 
 def add_stages(**stages):
@@ -78,6 +79,26 @@ def test_one_process_runs_stage_after_stage_with_the_outputs_of_dvc_repro(worksp
     ours = read_lock()["stages"]
     run("dvc repro --force --single-item preprocess@d train@d-linear", workspace, environment(tmp_path))
     assert read_lock()["stages"] == ours
+
+
+def test_dvc_warns_of_a_users_empty_output_and_not_of_a_family_with_no_curve(workspace, cli, tmp_path):
+    cli("dataset", "add", "d", "comments.csv", *ADD_OPTIONS)
+    add_stages(own={"cmd": "touch nothing", "outs": ["nothing"]})
+    run_pipeline(["train@d-linear"])
+    shutil.rmtree("reports/d/curves")
+    printed = run("modsift run own train@d-linear 2>&1", workspace, environment(tmp_path))
+    assert stage_lines(printed)["train@d-linear"] == ""
+    assert [line for line in printed.splitlines() if "is empty" in line] == ["WARNING: 'nothing' is empty."]
+
+
+def test_a_file_that_dvc_has_parsed_is_read_again_once_it_changes(workspace):
+    add_stages(copy={"cmd": "cp own.yaml copy.out", "params": [{"own.yaml": ["size"]}], "outs": ["copy.out"]})
+    for text, ran in [("size: 1", ["copy"]), ("size: 1\nother: 1", []), ("size: 2", ["copy"])]:
+        Path("own.yaml").write_text(text)
+        assert run_pipeline(["copy"]) == ran
+    Path("own.yaml").write_text("size: [")
+    with pytest.raises(ModsiftError, match=r"own\.yaml"):
+        run_pipeline(["copy"])
 
 
 def test_a_stage_ends_with_the_run_that_was_killed(workspace, cli, tmp_path):

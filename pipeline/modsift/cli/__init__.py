@@ -80,7 +80,8 @@ def _root(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # at the default, the collector takes much of the time of a large dataset
+    # At the default, the collector takes much of the time of a large dataset. `run` holds little but imports.
+    gc.set_threshold(1_000_000 if sys.argv[1:2] == ["run"] else 100_000)
     atexit.register(gc.freeze)  # or its last pass takes seconds after a stage that loaded torch
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may be outside the terminal's encoding

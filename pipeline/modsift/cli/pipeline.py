@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from modsift.cli.options import local, workspace
+from modsift.cli.options import local
 from modsift.core.errors import ModsiftError
 
 
@@ -45,8 +45,10 @@ def run(
     ] = None,
 ) -> None:
     """Run the stages that are stale, and show the results."""
-    print("" if workspace().run(*targets or []) else "No stage had to run.\n")
-    workspace().report()
+    from modsift.workspace.runner.pipeline import run_pipeline
+
+    print("" if run_pipeline(targets or []) else "No stage had to run.\n")
+    report()
 
 
 def configure() -> None:
@@ -58,7 +60,10 @@ def configure() -> None:
 
 def report() -> None:
     """Show each dataset's models side by side."""
-    workspace().report()
+    from modsift.workspace.params import load_params
+    from modsift.workspace.results import show_all
+
+    show_all(load_params())
 
 
 def link() -> None:

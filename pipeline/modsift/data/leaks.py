@@ -19,8 +19,6 @@ from modsift.data.settings import Columns, IngestSettings
 from modsift.data.source import Sheets
 from modsift.data.times import is_time
 
-IGNORED = "ignored"
-"""The key of the warning in a table's `about`."""
 _ROWS, _TIMES = 2000, 20
 """The rows that are read of a source, and the cells of a column that are tried as times."""
 _ID = r"( ?(id|name|url|title|key|no|number|slug))*"

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 KEY_VERSION = 1
 TRAIN, VALIDATION, GATE, TEST = SPLITS = ("train", "validation", "gate", "test")
+IGNORED = "ignored"
+"""The key in a table's `about` of the warning that its split ignores a time, thread or author."""
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _INCIDENTAL = re.compile(r"\b(?:https?://|www\.)\S+|(?:\brt:? ?)?(?<!\w)@\w+:?")
 _ASCII_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~‘’“”]")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from modsift.bundle.manifest import Manifest
 from modsift.bundle.tuning import Provenance
 from modsift.core.text import escape_markdown
-from modsift.data.leaks import IGNORED
+from modsift.data.split import IGNORED
 from modsift.evaluation.band import BandOutcome
 from modsift.evaluation.identity import Rate, identity_errors
 from modsift.evaluation.metrics import EvaluateSettings, format_metric, measure, with_interval

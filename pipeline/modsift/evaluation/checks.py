@@ -1,7 +1,7 @@
 """Metrics on data that a model was not trained on, overall and for each part of it."""
 
 from collections.abc import Container, Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -9,9 +9,11 @@ from pydantic import BaseModel
 from modsift.bundle.model import Model
 from modsift.core.arrays import Mask, Scores
 from modsift.core.errors import ModsiftError, nearest
-from modsift.data.check_set import CheckSet
 from modsift.evaluation.metrics import EvaluateSettings, Metrics, measure, rounded
 from modsift.evaluation.predictions import Predictions
+
+if TYPE_CHECKING:  # showing stored metrics need not wait for Arrow
+    from modsift.data.check_set import CheckSet
 
 MAX_PARTS = 100
 """The most parts of one column. The largest are kept."""
@@ -70,7 +72,7 @@ def as_binary(model: Model, scores: Scores, harmful: Mask, flagged: Sequence[str
 
 
 def run_check(
-    model: Model, data: CheckSet, seen: Container[str], flagged: list[str], settings: EvaluateSettings
+    model: Model, data: "CheckSet", seen: Container[str], flagged: list[str], settings: EvaluateSettings
 ) -> CheckMetrics:
     """Score the rows of `data`, without those whose keys the model has `seen` in training."""
     unseen = data.without(seen)

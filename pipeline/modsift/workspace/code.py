@@ -80,30 +80,40 @@ def _files(path: Path) -> Iterator[Path]:
             yield from _files(each)
 
 
+@cache
+def _files_of(name: str) -> list[Path]:
+    return list(_files(PACKAGE / name))
+
+
 def stage_files(stage: str, families: Iterable[str] = ()) -> set[Path]:
     """Return the files that a stage runs with these model families."""
     names = {*STAGE_CODE[stage], f"workspace/stages/{STAGES[stage]}.py"}
     for family in families:
         names.update(_FAMILY_CODE[HOMES[family].model.partition(".")[0]])
-    return {file for name in names for file in _files(PACKAGE / name)}
+    return {file for name in names for file in _files_of(name)}
 
 
-def _digest(files: Iterable[Path], package: Path = PACKAGE) -> str:
-    listing = sorted(f"{file.relative_to(package).as_posix()} {sha256(file)}" for file in files)
-    return hashlib.sha256("\n".join(listing).encode()).hexdigest()[:16]
+def _line(file: Path, package: Path = PACKAGE) -> str:
+    return f"{file.relative_to(package).as_posix()} {sha256(file)}"
 
 
-@cache
-def stage_code(stage: str, families: frozenset[str] = frozenset()) -> str:
+_stage_line = cache(_line)  # stages share most of their files
+
+
+def _digest(lines: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()[:16]
+
+
+def stage_code(stage: str, families: Iterable[str] = ()) -> str:
     """Return a hash of the code that a stage runs with these model families."""
-    return _digest(stage_files(stage, families))
+    return _digest(map(_stage_line, stage_files(stage, families)))
 
 
 def package_code(package: Path = PACKAGE) -> str:
     """Return a hash that a checkout shares with a wheel built from it, which adds a workspace's template."""
     template = package / "workspace/template"
     files = (path for path in package.rglob("*") if path.suffix in _SUFFIXES)
-    return _digest((path for path in files if not path.is_relative_to(template)), package)
+    return _digest(_line(path, package) for path in files if not path.is_relative_to(template))
 
 
 def link_code(workspace: Path = Path()) -> None:

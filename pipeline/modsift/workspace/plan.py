@@ -257,9 +257,7 @@ def stage_settings(params: Params, only: str | None = None) -> dict[str, dict[st
     found = defaultdict[str, dict[str, Any]](dict)
     for stage, key, families, settings in stage_inputs(params):
         if only in (None, f"{stage}@{key}"):
-            found[stage][key] = to_jsonable_python(settings) | {
-                "code": stage_code(stage, frozenset(families))
-            }
+            found[stage][key] = to_jsonable_python(settings) | {"code": stage_code(stage, families)}
     return dict(found)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from modsift.core.errors import ModsiftError
 from modsift.core.files import read_json
-from modsift.data.leaks import IGNORED
+from modsift.data.split import IGNORED
 from modsift.evaluation.checks import CheckMetrics
 from modsift.evaluation.report.terminal import show_checks, show_results
 from modsift.evaluation.run import Answers, Results, RunMetrics, Verdict, best_model, ranking, verdict

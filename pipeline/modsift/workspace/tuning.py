@@ -155,7 +155,7 @@ class Tuning:
         run = replace(self.run, values={k: v for k, v in self.run.values.items() if k not in self.space})
         parts = [
             inputs_hash(self.params, run),
-            stage_code("evaluate", frozenset([run.family])),
+            stage_code("evaluate", [run.family]),
             self.params.dataset(run.dataset).decisions.model_dump_json(),
             json.dumps([self.space, self.is_grid]),
         ]

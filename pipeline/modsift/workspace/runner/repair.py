@@ -16,6 +16,7 @@ from voluptuous import Invalid
 
 from modsift.core.files import drafts, read_json, write_json
 from modsift.workspace.layout import SCRATCH
+from modsift.workspace.runner.parsing import parsing_once
 
 
 def _is_alive(holder: dict[str, Any]) -> bool:
@@ -47,7 +48,8 @@ def _release_dead_holders(path: Path) -> None:
 
 def _is_whole(lock: Path) -> bool:
     try:
-        content, text = strictyaml.load(str(lock), COMPILED_LOCKFILE_SCHEMA)
+        with parsing_once():  # the run that follows reads it too
+            content, text = strictyaml.load(str(lock), COMPILED_LOCKFILE_SCHEMA)
     except DvcException:
         return False
     return "stages" in content and text.endswith("\n")  # the schema passes half a value

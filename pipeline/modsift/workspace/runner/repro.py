@@ -11,24 +11,20 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
-from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from dvc.dependency import param as dvc_param
 from dvc.exceptions import DvcException
-from dvc.output import Output
 from dvc.repo import Repo
 from dvc.repo.reproduce import collect_stages, get_active_graph, plan_repro
 from dvc.stage import run as dvc_run
-from dvc.utils.serialize import load_path
 from scmrepo.exceptions import SCMError
 
 from modsift.core.errors import ModsiftError
 from modsift.workspace.runner.events import Listener
+from modsift.workspace.runner.parsing import parsing_once
 from modsift.workspace.runner.process import redact
 from modsift.workspace.runner.workers import Workers
 
@@ -38,16 +34,6 @@ _OURS = re.compile(r"modsift (link|configure|stage \w+ [\w-]+)")
 _SHARING = {"GOMP_SPINCOUNT": "2000", "OPENBLAS_THREAD_TIMEOUT": "16"}
 _WRITING_SHARE = 0.03
 """DVC writes all of dvc.lock to add one stage, so that may take only this share of a run's time."""
-
-
-@lru_cache(8)
-def _parsed(path: str, fs: Any, content: bytes) -> Any:
-    return load_path(path, fs)
-
-
-def _load_params(path: str, fs: Any) -> Any:
-    """DVC parses the file of settings up to four times for each stage, which is most of an idle run."""
-    return deepcopy(_parsed(path, fs, fs.read_bytes(path)))
 
 
 @contextmanager
@@ -129,6 +115,11 @@ def _own_stages(repo: Repo) -> list[Any]:
     return [stage for stage in repo.index.stages if Path(stage.path).resolve() == own]
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """A family that has no curve leaves its folder empty, and DVC would warn of that."""
+    return not re.fullmatch(r"'reports/[\w-]+/curves/[\w-]+' is empty\.", record.getMessage())
+
+
 @contextmanager
 def reproducing(targets: Sequence[str] = (), shows_progress: bool = False) -> Iterator[Repro]:
     """Yield the stages that the targets need, by default all. Whatever still runs at the end is killed."""
@@ -137,19 +128,16 @@ def reproducing(targets: Sequence[str] = (), shows_progress: bool = False) -> It
         repo = Repo(_wait_for_lock=True)
     level = logger.level
     logger.setLevel(logging.WARNING)
+    logger.getChild("output").addFilter(_is_news)
     try:
-        repro = Repro(repo, targets, workers)
-        with (
-            repo.scm_context(quiet=True),
-            patch.object(dvc_run, "cmd_run", repro._run_command),
-            patch.object(dvc_param, "load_path", _load_params),
-            patch.object(Output, "is_empty", False),  # DVC would warn of a model that has no curve
-        ):
-            try:
-                yield repro
-            finally:
-                repro.stop()
-                repro.record()
+        with parsing_once():
+            repro = Repro(repo, targets, workers)
+            with repo.scm_context(quiet=True), patch.object(dvc_run, "cmd_run", repro._run_command):
+                try:
+                    yield repro
+                finally:
+                    repro.stop()
+                    repro.record()
     finally:
         logger.setLevel(level)
         repo.close()

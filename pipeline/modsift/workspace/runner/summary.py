@@ -6,7 +6,7 @@ import subprocess
 
 from modsift.core.files import read_json
 from modsift.core.text import escape_markdown
-from modsift.data.leaks import IGNORED
+from modsift.data.split import IGNORED
 from modsift.data.validation.summary import Summary, describe
 from modsift.evaluation.metrics import format_metric
 from modsift.evaluation.run import best_model

@@ -12,12 +12,13 @@ from modsift.data.catalog.corpora import CORPORA
 from modsift.data.csv_writer import write_csv
 from modsift.data.decided import read_decided
 from modsift.data.ingest import build_table
-from modsift.data.leaks import IGNORED, describe_ignored
+from modsift.data.leaks import describe_ignored
 from modsift.data.mixing import label_space, lent_rows
 from modsift.data.records import rows_of
 from modsift.data.rows import Row
 from modsift.data.sampling import TRAINING, save_unsampled
 from modsift.data.source import open_source
+from modsift.data.split import IGNORED
 from modsift.data.table import Table
 from modsift.data.validation.facts import Facts, explain
 from modsift.data.validation.findings import inspect, passed_on, summarise

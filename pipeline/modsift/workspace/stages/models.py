@@ -86,7 +86,7 @@ def inputs_hash(params: Params, spec: Run) -> str:
         spec.family,
         spec.settings.model_dump_json(),
         compute,
-        stage_code("train", frozenset([spec.family])),
+        stage_code("train", [spec.family]),
     ]
     return hashlib.sha256(" ".join([*parts, *map(sha256, sorted(files))]).encode()).hexdigest()
 
