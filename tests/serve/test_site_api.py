@@ -11,7 +11,7 @@ from helpers import removing
 from modsift.queue.store.accounts import add_account
 from modsift.queue.store.database import Database
 from modsift.queue.store.labels import decided_items
-from queues import bearer
+from queues import bearer, delivered
 from services import serving
 
 SCORING, RUDE = bearer("open-sesame"), "you idiot fool"
@@ -33,7 +33,7 @@ def world(tmp_path_factory, new_queue):
         keys = {role: bearer(add_account(database, role, role)) for role in ("admin", "moderator", "site")}
         options = f"games=m --queue {url} --audit-rate 0 --rules rules.yaml --api-key open-sesame"
         with serving("forum=m", folder, options) as server:
-            yield SimpleNamespace(server=server, **keys)
+            yield SimpleNamespace(server=server, database=database, **keys)
 
 
 def score(world, text, id, **fields):
@@ -164,6 +164,18 @@ def test_one_call_with_the_sites_key_gives_the_action_that_stands_and_its_reason
     assert put(world, id, text, html=True, revision=1).json()["action"] == "allow"
     assert put(world, id, "More coinblast for all", revision=2).json()["action"] == "remove"
     assert put(world, id, text, html=True, revision=1).json()["action"] == "remove"
+
+
+def test_an_action_that_the_site_could_not_apply_is_sent_once_and_is_no_decision(world):
+    def resend(id, headers=world.site):
+        return world.server.post(f"/v1/comments/{id}/resend", None, headers=headers)
+
+    first = put(world, "stuck", "coinblast is stuck")
+    assert [resend("stuck").json() for _ in range(2)] == [first.json()] * 2
+    sent = [each for each in delivered(world.database, "forum") if each["id"] == "stuck"]
+    assert [(each["action"], each["rule"], each["by"]) for each in sent] == [("remove", "No spam", "site")]
+    assert item(world, first)["outcome"] is None
+    assert (resend("unheard-of").status_code, resend("stuck", SCORING).status_code) == (404, 401)
 
 
 def test_a_comment_that_cannot_be_put_is_refused_with_the_cause(world):

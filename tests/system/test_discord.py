@@ -7,6 +7,7 @@ import signal
 import socket
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 import requests
@@ -88,6 +89,10 @@ class World:
 
     def problems(self, message, kind):
         return [each["note"] for each in self.item(message)["history"] if each["kind"] == kind]
+
+    def not_in_effect(self):
+        found = requests.get(f"{self.url}/v1/review/notices", headers=self._moderator, timeout=60).json()
+        return {each["comment_id"] for each in found["notices"]}
 
     def deleted(self, message):
         return soon(lambda: self.chat.deleted.get(message["id"]))
@@ -246,16 +251,30 @@ def test_a_notice_is_retried_until_discord_takes_it(world):
     assert world.told(message) == ["Removed"]
 
 
+def test_a_notice_that_a_stop_cuts_off_is_logged(world):
+    world.chat.is_failing = True
+    world.deleted(message := world.chat.post("coinblast"))
+    world.stop()
+    world.chat.is_failing, log = False, world.bot.log()
+    world.start()
+    world.settle()
+    assert f"The author of the message {id_of(message)} was not told, since the bot is stopping." in log
+
+
 def test_a_missing_permission_is_shown_and_costs_no_refusal(world):
     chat = world.chat
     chat.calls.clear()
     removed, held = chat.post("coinblast", channel=LOCKED), chat.post("my own raffle", channel=LOCKED)
     world.decide(held, "remove")
-    assert "Manage Messages in the channel" in soon(lambda: world.problems(held, "delayed"))[0]
+    for message in (removed, held):
+        assert "Manage Messages in the channel" in soon(partial(world.problems, message, "delayed"))[0]
+    assert {id_of(removed), id_of(held)} <= world.not_in_effect()
     assert "Manage Messages in #locked" in world.bot.log()
     assert chat.notices(removed) == chat.notices(held) == []
     chat.unlock()
     assert world.told(removed) == world.told(held) == ["Removed"]
+    soon(lambda: not {id_of(removed), id_of(held)} & world.not_in_effect())
+    assert world.told(removed) == ["Removed"]
     assert chat.refusals() == []
 
 

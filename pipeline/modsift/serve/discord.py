@@ -194,18 +194,20 @@ class Bot(discord.Client):
     async def _persist(self, attempt: Callable[[], Awaitable[bool]], failure: str) -> None:
         """Repeat an attempt until it returns True, and log the failure if it never does."""
         deadline = utcnow() + PATIENCE
-        while utcnow() < deadline:
-            try:
-                if await attempt():
-                    return
-            except (DiscordError, NetworkError) as error:
-                self._complain(error)
-                await asyncio.wait([self.ended], timeout=10 * RETRY_SECONDS)
-            except WrongKeyError as error:
-                self.end(error)
-            if self.ended.done():
-                return
-        log.error("%s, though the bot has tried for an hour.", failure)
+        with suppress(asyncio.CancelledError):  # `finish` has waited long enough
+            while True:
+                try:
+                    if await attempt():
+                        return
+                except (DiscordError, NetworkError) as error:
+                    self._complain(error)
+                    await asyncio.wait([self.ended], timeout=10 * RETRY_SECONDS)
+                except WrongKeyError as error:
+                    self.end(error)
+                if self.ended.done() or utcnow() > deadline:
+                    break
+        why = "since the bot is stopping" if self.ended.done() else "though the bot has tried for an hour"
+        log.error("%s, %s.", failure, why)
 
     async def _moderate(self, key: Key) -> None:
         """Judge a message's newest text and act, however often it is edited or a server fails meanwhile."""
@@ -229,7 +231,12 @@ class Bot(discord.Client):
                 await asyncio.wait([self.ended], timeout=RETRY_SECONDS)
                 return False
         if statement["action"] in self._deleted:
-            await self._delete(message)
+            try:
+                await self._delete(message)
+            except DiscordError as error:
+                self._complain(error)
+                await self._site.resend(str(key))  # or the queue would show as removed what is still up
+                raise
         return self._latest[key] is message
 
     async def _delete(self, message: discord.Message) -> None:

@@ -75,6 +75,9 @@ class SiteClient:
     async def statement(self, id: str) -> Fields:
         return await self._call("GET", f"comments/{quote(id, '')}")
 
+    async def resend(self, id: str) -> Fields:
+        return await self._call("POST", f"comments/{quote(id, '')}/resend")
+
     async def appeal(self, id: str, reason: str | None) -> Fields:
         return await self._call("POST", f"comments/{quote(id, '')}/appeal", {"reason": reason})
 

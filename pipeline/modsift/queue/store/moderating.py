@@ -14,9 +14,9 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, exists, or_, sele
 from modsift.queue.arrivals import Arrival, Comment
 from modsift.queue.records import APPEAL, ERASER, SUGGESTER, ConflictError, Event, Item, Outcome
 from modsift.queue.standing import Standing
-from modsift.queue.store import precedents
+from modsift.queue.store import outbox, precedents
 from modsift.queue.store.database import Database
-from modsift.queue.store.history import action_of, append, reopen, rivals, settle, standing_of, tell
+from modsift.queue.store.history import action_of, announce, append, reopen, rivals, settle, standing_of, tell
 from modsift.queue.store.items import (
     HOLD_SECONDS,
     IS_WAITING,
@@ -34,7 +34,7 @@ from modsift.queue.store.items import (
     row_named,
     whole,
 )
-from modsift.queue.store.reports import find_or_admit
+from modsift.queue.store.reports import find_comment, find_or_admit
 from modsift.queue.store.schema import events, items
 
 SKIP_SECONDS, MAX_COUNTED = 3600, 1000
@@ -386,6 +386,14 @@ class Moderation:
                 _undo_as_site(connection, row, decision.by)
             else:
                 _decide_as_site(connection, row, decision)
+
+    def resend(self, by: str, community: str, id: str) -> None:
+        """Send the site an action that it could not apply, so that moderators see it if that fails too."""
+        with self.database.writing() as connection:
+            row = find_comment(connection, community, id, lock=True)
+            if not outbox.is_on_its_way(connection, row):
+                event = append(connection, row, by, "note", note="The site could not apply this action.")
+                announce(connection, "decision.made", row, event, action_of(row))
 
     def remark(self, moderator: str, id: str, kind: str, note: str | None) -> Item:
         """Add a note, or skip the item: it is then left to the others for a while."""

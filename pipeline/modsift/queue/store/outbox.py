@@ -104,10 +104,19 @@ def post(
     )
 
 
+def _about(community: str, subject: str, target: str) -> ColumnElement[bool]:
+    return (_c.target == target) & (_c.community == community) & (_c.subject == subject)
+
+
+def is_on_its_way(connection: Connection, item: Row[Any]) -> bool:
+    """Return whether the site has yet to take a message about the item's comment."""
+    return bool(connection.scalar(select(exists().where(_about(item.community, subject_for(item), SITE)))))
+
+
 def recall(connection: Connection, community: str, subject: str, target: str = SITE) -> float | None:
     """Delete the messages about a subject. If there were any, return when none can be on its way."""
-    own = _c.target == target, _c.community == community, _c.subject == subject
-    dues = connection.execute(delete(outbox).where(*own).returning(_c.due)).scalars().all()
+    own = _about(community, subject, target)
+    dues = connection.execute(delete(outbox).where(own).returning(_c.due)).scalars().all()
     return min(max(dues), time.time() + SENDING_SECONDS) if dues else None
 
 
@@ -148,8 +157,7 @@ def _is(message: Row[Any]) -> ColumnElement[bool]:
 
 
 def _notice_for(message: Row[Any]) -> ColumnElement[bool]:
-    about = (_c.subject == message.subject) & (_c.community == message.community)
-    return about & (_c.target == _NOTICE_OF[message.target])
+    return _about(message.community, message.subject, _NOTICE_OF[message.target])
 
 
 def _succeed(connection: Connection, message: Row[Any]) -> None:

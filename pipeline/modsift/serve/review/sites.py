@@ -198,6 +198,15 @@ def site_routes(service: Service, queue: ReviewQueue) -> APIRouter:
             await run_in_threadpool(moderation.follow_site, decision)
         return reply(await run_in_threadpool(statement, database, community, id))
 
+    @router.post("/v1/comments/{id:any}/resend", response_model=Statement)
+    def resend(
+        account: Anyone, call: Request, id: str, community: Annotated[_Community, Query()] = None
+    ) -> Reply:
+        """Have the webhook send an action that you could not apply. Moderators see it if that fails too."""
+        community = _community(service, call, community)
+        moderation.resend(account.name, community, id)
+        return reply(statement(database, community, id))
+
     @router.post("/v1/comments/{id:any}/appeal", response_model=Statement)
     def appeal_comment(
         account: Anyone,
