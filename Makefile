@@ -37,9 +37,10 @@ soak: install
 gpu: install
 	HF_HUB_OFFLINE=1 python benchmarks/gpu.py $(GPU)
 
-# About two hours of one core. It downloads the corpora and RoBERTa-base.
+# About two hours of one core. It downloads the corpora and RoBERTa-base. A stage has one thread on any machine,
+# since their number changes a model's last digits.
 papers: install
-	cd benchmarks/papers && dvc repro tables/dvc.yaml
+	cd benchmarks/papers && OMP_NUM_THREADS=1 modsift run tables/dvc.yaml
 	cp benchmarks/papers/tables/results.md benchmarks/papers/results.md
 
 # About two hours of one core, and it goes on from where it stopped. It replaces the package's built-in model.

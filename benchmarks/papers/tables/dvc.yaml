@@ -1,4 +1,4 @@
-# `dvc repro tables/dvc.yaml` runs these and every stage of ../dvc.yaml that they need.
+# `modsift run tables/dvc.yaml` runs these and every stage of ../dvc.yaml that they need.
 stages:
   thesis_grid:
     wdir: ..
