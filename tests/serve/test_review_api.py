@@ -69,7 +69,7 @@ def test_only_an_account_reads_the_queue_and_only_a_moderator_decides(world):
         for method in methods
         if {"review", "sites"} & set(methods[method]["tags"])
     ]
-    assert len(calls) == 20
+    assert len(calls) == 21
     for method, path in calls:
         call = partial(requests.request, method, server.url + path.replace("{decision_id}", id), timeout=60)
         strangers = ({}, gone) if path == "/v1/reports" else ({}, SCORING, gone)
