@@ -16,7 +16,7 @@ from modsift.batch.checkpoint import checkpointed
 from modsift.batch.comments import Part
 from modsift.batch.predict import score_files
 from modsift.batch.scoring import results
-from services import until
+from services import have_ended, until
 
 STORED = ROOT / "tests/stored/format-4"
 MODEL, PARTS, OUT = STORED / "fast", Path(".out.csv.parts"), Path("out.csv")
@@ -132,18 +132,11 @@ predict.score_files(modsift.load({os.fspath(MODEL)!r}), "in.csv", "out.csv", job
         job.kill()
         job.wait()
     assert len(workers) >= 2
-    until(lambda: not any(map(alive, workers)))
+    until(lambda: have_ended(*workers))
     assert OUT.read_text() == "earlier"
     assert "had scored 70" in cli("predict", MODEL, "in.csv", "-o", OUT)
     assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv"]
     assert OUT.read_bytes() == afresh(cli, MODEL)
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_ray_names_its_extra_and_excludes_jobs(cli, monkeypatch):

@@ -9,14 +9,13 @@ import socket
 import time
 from contextlib import ExitStack, suppress
 
-import psutil
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from helpers import trained
 from modsift.serve.connections import HEAD_SECONDS
-from services import Server, background, environment, perspective, run, serving, until
+from services import Server, background, environment, have_ended, perspective, run, serving, until
 
 SCORE, SHORT = "/v1/score", {"texts": ["you fool"]}
 HEAD = b"POST /v1/score HTTP/1.1\r\nHost: x\r\n"
@@ -145,10 +144,6 @@ def answers(server, field):
     return {server.health()[field] for _ in range(4)}
 
 
-def is_gone(process):
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-
-
 def test_workers_share_the_port_the_metrics_and_each_new_model(tmp_path):
     trained("fast").save(tmp_path / "m")
     with serving("m", tmp_path, "--workers 2 --queue sqlite:///queue.db") as server:
@@ -174,7 +169,7 @@ def test_workers_share_the_port_the_metrics_and_each_new_model(tmp_path):
         (stalled := workers(server)[0]).send_signal(signal.SIGSTOP)
         time.sleep(3)
         assert len(answers(server, "worker")) == 1
-        until(lambda: is_gone(stalled) and answers(server, "worker") == {0, 1}, 90)
+        until(lambda: have_ended(stalled) and answers(server, "worker") == {0, 1}, 90)
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
@@ -184,7 +179,7 @@ def test_no_worker_outlives_the_server(tmp_path, how):
     with serving("m", tmp_path, "--workers 2", TMPDIR=str(scratch)) as server:
         children = server.process.children()
         server.process.send_signal(how)
-        until(lambda: all(map(is_gone, children)), 60)
+        until(lambda: have_ended(*children), 60)
         assert server.process.wait(60) == (0 if how == signal.SIGTERM else -how)
         with pytest.raises(requests.ConnectionError):
             server.health()

@@ -14,7 +14,7 @@ from modsift.workspace.runner.dvc import read_lock
 from modsift.workspace.runner.events import Listener
 from modsift.workspace.runner.pipeline import prepare, run_pipeline
 from modsift.workspace.runner.repro import reproducing
-from services import background, environment, run, stage_lines, until
+from services import background, environment, have_ended, run, stage_lines, until
 
 
 def add_stages(**stages):
@@ -112,5 +112,5 @@ def test_a_stage_ends_with_the_run_that_was_killed(workspace, cli, tmp_path):
         until(Path("waiting").exists)
         started = process.children(recursive=True)
         process.kill()
-        until(lambda: not any(each.is_running() and each.status() != "zombie" for each in started), 60)
+        until(lambda: have_ended(*started), 60)
     assert started
