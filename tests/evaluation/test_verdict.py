@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.stats import bootstrap
+from scipy.stats import binomtest, bootstrap
 
 from helpers import SPACES, macro_f1
 from modsift.bundle.band import Band
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
-from modsift.evaluation.band import BandOutcome
+from modsift.evaluation.band import BandOutcome, Misses
 from modsift.evaluation.metrics import EvaluateSettings, measure
 from modsift.evaluation.predictions import Predictions
 from modsift.evaluation.report.terminal import show_results
@@ -178,7 +178,8 @@ def outcome(prevalence=0.2, **band):
 def test_a_band_says_what_it_catches_and_misses_and_warns_with_counts():
     assert outcome().describe() == (
         "Of the test traffic, 36.0% goes to people and 12.0% is removed. "
-        "Of the harmful comments, 50.0% are removed, 40.0% are reviewed and 10.0% are missed. "
+        "Of the harmful comments, 50.0% are removed, 40.0% are reviewed and 10.0% are missed "
+        "(95% interval 1% to 32%, from 20 of them). "
         "Its removal threshold was set by hand, so nothing proves its precision."
     )
     unstated = outcome(prevalence=None)
@@ -190,6 +191,18 @@ def test_a_band_says_what_it_catches_and_misses_and_warns_with_counts():
     assert "over the budget of 5%" in outcome(review_budget="5%").workload_warning()
     content = outcome(review_budget=0.4, precision=0.8)
     assert (content.workload_warning(), content.precision_warning()) == (None, None)
+
+
+@pytest.mark.parametrize(("missed", "rows"), [(0, 1), (1, 1), (0, 14), (7, 14), (14, 14), (77, 120)])
+def test_the_interval_of_the_missed_share_is_clopper_and_pearsons(missed, rows):
+    found = Misses.of(np.arange(rows) < missed, np.full(rows, 0.03 / rows))
+    assert (found.low, found.high) == pytest.approx(tuple(binomtest(missed, rows).proportion_ci()), abs=1e-6)
+
+
+def test_a_few_heavy_rows_widen_the_interval_of_the_missed_share():
+    missed = np.arange(100) < 50
+    even, uneven = Misses.of(missed, np.ones(100)), Misses.of(missed, np.tile([50.0] + [1] * 24, 4))
+    assert uneven.low < even.low - 0.1 and uneven.high > even.high + 0.1
 
 
 def test_a_miss_that_would_print_as_the_aim_itself_gets_no_warning():

@@ -1,14 +1,16 @@
 """A small dataset in a workspace: its defaults, its best model, its prior and what it borrows."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 
 import modsift
 from helpers import ADD_OPTIONS, RULES, SPACES, build, export, small_encoder, toy_data, trained, write_rows
-from modsift.bundle.rule import DecisionRule
+from modsift.bundle.rule import ALLOW, DecisionRule
 from modsift.data.catalog.corpora import CORPORA
+from modsift.data.split import text_key
 from modsift.data.table import Table
 from modsift.evaluation.metrics import EvaluateSettings, measure
 from modsift.evaluation.predictions import Predictions
@@ -54,6 +56,22 @@ def test_best_is_a_bundle_and_the_report_and_the_gate_use_no_row_that_its_model_
     assert "What more labels would bring" in (workspace / "reports/d/report.html").read_text()
     best, frozen = (modsift.load(f"models/d/{name}") for name in ("best", "frozen"))
     assert best.manifest == frozen.manifest
+
+
+def test_the_run_the_report_and_the_card_count_the_misses_on_every_cross_validated_row(cli, workspace):
+    rows = [[text, label if k % 10 else "rude"] for k, (text, label) in enumerate(export(300, ["fool"]))]
+    add(cli, "d", rows, "--models", "frozen")
+    printed, model = build(cli), modsift.load("models/d/frozen")
+    stored, harmful = model.out_of_fold, {text_key(text) for text, label in rows if label == "rude"}
+    actions = model.rule.severity(stored.scores, stored.held)[[key in harmful for key in stored.keys]]
+    assert len(actions) == len(harmful) and 0 < (actions == ALLOW).mean() < 1
+
+    sentence = re.search(r"Of the held-out traffic.*?of them\)", printed)[0]
+    assert f"{(actions == ALLOW).mean():.1%} are missed" in sentence and f"from {len(harmful)} of" in sentence
+    page = (workspace / "reports/d/report.html").read_text()
+    assert sentence in model.card and sentence in page and "This counts all 300 labelled comments" in page
+    sliders = json.loads((workspace / "reports/d/runs/frozen/details.json").read_text())["sliders"]
+    assert sum(sliders["counts"]) == 300
 
 
 def test_a_lucky_model_on_few_rows_is_not_the_best():

@@ -40,18 +40,16 @@ def _uncached_speed(model: Model, rows: Table) -> float:
     return len(texts) / (time.perf_counter() - start)
 
 
-def _cross_validated(model: Model, table: Table, settings: EvaluateSettings) -> Metrics | None:
-    """Return the metrics of a model's own rows, if it has answered for them out of fold."""
+def _cross_validated(model: Model, table: Table) -> Predictions | None:
+    """Return a model's answers on its own rows, if it has given them out of fold."""
     stored = model.out_of_fold
     if not stored:
         return None
     own = table.where(table.frame["labels"].notna() & ~table.frame["borrowed"] & ~table.frame["reviewed"])
     seen, at = stored.find(own.frame["key"].tolist())
     own = own.where(seen)
-    rows = Predictions(
-        model.rule, own.targets(), own.known(), stored.scores[at], stored.decisions[at], own.weights()
-    )
-    return measure(rows, settings)
+    scores, decisions, held = stored.scores[at], stored.decisions[at], stored.held[at]
+    return Predictions(model.rule, own.targets(), own.known(), scores, decisions, own.weights(), held)
 
 
 def evaluate_run(
@@ -63,6 +61,7 @@ def evaluate_run(
     test, seconds = unseen_predictions(model, test_rows), time.perf_counter() - start
     speed = _uncached_speed(model, test_rows) if model.started_from else len(test.y_true) / seconds
     majority = test.majority(train.targets(), train.known(), train.weights())
+    crossed = _cross_validated(model, table)
     metrics = RunMetrics(
         labels_read=model.labels_read,
         test=measure(test, settings),
@@ -70,12 +69,13 @@ def evaluate_run(
         majority=measure(majority, settings),
         note=model.word_list["note"] if model.word_list else None,
         prevalence=model.rule.settings.prevalence,
-        cross_validated=_cross_validated(model, table, settings),
+        cross_validated=measure(crossed, settings) if crossed else None,
         set_by_hand=model.manifest.set_by_hand,
     )
+    # Where harm is rare, the validation split alone has a handful of harmful rows.
+    held_out, name = (crossed, "held-out") if crossed else (validation, VALIDATION)
     if model.rule.band:
-        splits = {VALIDATION: validation, TEST: test}
-        metrics.bands = {name: BandOutcome.of(rows, name) for name, rows in splits.items()}
+        metrics.bands = {VALIDATION: BandOutcome.of(held_out, name), TEST: BandOutcome.of(test, TEST)}
     if model.word_list and table.space.task == "binary":
         listed = contains_any(model.tokens(test_rows.texts()), model.word_list["entries"])
         metrics.keywords = measure(test.flagging(listed), settings)
@@ -84,16 +84,16 @@ def evaluate_run(
     if aimed is not model:
         if aimed.rule.thresholds == model.rule.thresholds:
             aimed = model  # only the band was set by hand
-        compared = unseen_predictions(aimed, test_rows)
+        compared, crossed = unseen_predictions(aimed, test_rows), _cross_validated(aimed, table)
         metrics.aimed = RunMetrics(
             labels_read=model.labels_read,
             test=measure(compared, settings),
             validation=measure(unseen_predictions(aimed, table.labelled(VALIDATION)), settings),
             majority=metrics.majority,
-            cross_validated=_cross_validated(aimed, table, settings),
+            cross_validated=measure(crossed, settings) if crossed else None,
         )
     answers = Answers.of(compared, majority)
-    return metrics, details(model, validation, test, answers, test_rows, speed), test
+    return metrics, details(model, held_out, test, answers, test_rows, speed), test
 
 
 def _label_settings(model: Model, sheets: Sheets, options: SourceOptions) -> IngestSettings:

@@ -5,14 +5,34 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from modsift.bundle.rule import ACTIONS, REMOVE
-from modsift.core.arrays import Mask
+from modsift.bundle.rule import ACTIONS, ALLOW, REMOVE
+from modsift.core.arrays import Floats, Mask
+from modsift.core.shares import highest_share
 from modsift.evaluation.predictions import Predictions
 
 _LARGE_SHARE = 0.2
 """A band with no budget that sends more than this to people is worth a warning."""
 _SLACK = 1.1
 """A budget is met on the rows that tuned the band. On other rows, a miss within this factor is noise."""
+
+
+class Misses(BaseModel):
+    """How well some harmful rows show the share of harm that is missed."""
+
+    rows: int
+    low: float
+    high: float
+    """The ends of its 95% interval."""
+
+    @classmethod
+    def of(cls, missed: Mask, weights: Floats) -> Self:
+        def highest(part: Mask) -> float:
+            return highest_share(weights[part], weights[~part], weights.mean(), 0.975)
+
+        return cls(rows=len(missed), low=round(1 - highest(~missed), 6), high=round(highest(missed), 6))
+
+    def describe(self) -> str:
+        return f" (95% interval {self.low:.0%} to {self.high:.0%}, from {self.rows:,} of them)"
 
 
 class BandOutcome(BaseModel):
@@ -24,6 +44,7 @@ class BandOutcome(BaseModel):
     """The share of all comments that gets each action."""
     harmful: dict[str, float]
     """The same of the harmful comments. It is empty if there are none."""
+    misses: Misses | None = None
     removed: int
     rightly_removed: int
     precision: float | None
@@ -48,10 +69,12 @@ class BandOutcome(BaseModel):
         def shares(whole: Mask) -> dict[str, float]:
             return {action: share(severity == k, whole) for k, action in enumerate(ACTIONS) if whole.any()}
 
+        missed = severity[harmful] == ALLOW
         return cls(
             rows=name,
             traffic=shares(np.ones_like(harmful)),
             harmful=shares(harmful),
+            misses=Misses.of(missed, rows.traffic[harmful]) if harmful.any() else None,
             removed=int(removed.sum()),
             rightly_removed=int((removed & harmful).sum()),
             precision=share(harmful, removed) if removed.any() else None,
@@ -79,7 +102,7 @@ class BandOutcome(BaseModel):
             missed, reviewed, removed = (self.harmful[action] for action in ACTIONS)
             sentences.append(
                 f"Of the harmful comments, {removed:.1%} are removed, {reviewed:.1%} are reviewed and "
-                f"{missed:.1%} are missed."
+                f"{missed:.1%} are missed{self.misses.describe() if self.misses else ''}."
             )
         if self.assumed_share and not self.all_harmful:
             share = f"{100 * self.assumed_share:.2g}%"

@@ -32,7 +32,7 @@ class RunMetrics(BaseModel):
     cross_validated: Metrics | None = None
     """For a model that trained on every label, the metrics of all those rows, each scored out of fold."""
     bands: dict[str, BandOutcome] = {}
-    """What the band does to the 'validation' and the 'test' rows, if the model has one."""
+    """What the band, if there is one, does to the rows of `held_out` ('validation') and of 'test'."""
     set_by_hand: bool = False
     """Whether the user gave any of the thresholds."""
     aimed: "RunMetrics | None" = None

@@ -176,7 +176,7 @@ class Mistake(BaseModel):
 
 
 class Details(BaseModel):
-    """The content of a run's details.json. The sliders are of the validation split, and the rest of test."""
+    """The content of a run's details.json. The sliders are of the held-out rows, and the rest of test."""
 
     about: dict[str, str]
     aim: str
@@ -236,7 +236,7 @@ def _mistakes(model: Model, test: Predictions, table: Table) -> Iterator[Mistake
 
 def details(
     model: Model,
-    validation: Predictions,
+    held_out: Predictions,
     test: Predictions,
     answers: Answers,
     table: Table,
@@ -248,7 +248,7 @@ def details(
     return Details(
         about=table.about,
         aim=rule.settings.describe(model.manifest.set_by_hand),
-        weighted=any(np.ptp(each.weights) > 0 for each in (validation, test)),
+        weighted=any(np.ptp(each.weights) > 0 for each in (held_out, test)),
         warnings=[*training.get("warnings", []), *model.manifest.warnings],
         context_gain=model.manifest.context_gain(),
         texts_per_second=speed,
@@ -256,7 +256,7 @@ def details(
         borrowed=training.get("borrowed"),
         learning_curve=LearningCurve.of(training.get("learning_curve", [])),
         curves={label: Curves.of(*test.column(k)) for label, k in shown.items()},
-        sliders=Sliders.of(validation, list(training.get("manual_thresholds", ()))),
+        sliders=Sliders.of(held_out, list(training.get("manual_thresholds", ()))),
         confusion=_confusion(test),
         errors=list(_mistakes(model, test, table)),
         identity=identity_errors(table.texts(), test),

@@ -69,7 +69,7 @@ function showBand(box, data, stops) {
     "harm-missed": percent(harmful[0].weight, sum(harmful)),
     imprecise:
       right.weight < data.precision_aim * traffic[2] - 1e-6
-        ? `These removals miss their aim of ${percent(data.precision_aim, 1)} precision: of the validation ` +
+        ? `These removals miss their aim of ${percent(data.precision_aim, 1)} precision: of these ` +
           `comments, they take ${count(right.count)} harmful and ${count(wrong.count)} harmless.`
         : "",
     "over-budget":
