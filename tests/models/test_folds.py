@@ -50,6 +50,15 @@ def test_groups_and_near_copies_share_a_fold(seed, count):
     assert set(folds) == set(range(count))
 
 
+def test_neighbours_in_an_export_do_not_give_random_labels_away():
+    harmful, thread = np.random.default_rng(0).random(20_000) < 0.4, np.arange(20_000) // 5
+    scores = np.empty(len(harmful))
+    for held in held_out(assign_folds(binary(harmful), 5)):
+        # A model that has learned how harmful each thread is
+        scores[held] = np.bincount(thread, (harmful - 0.4) * ~held)[thread[held]]
+    assert roc_auc_score(harmful, scores) == pytest.approx(0.5, abs=0.02)
+
+
 @given(seeds, counts, st.integers(2, 5))
 def test_each_class_is_spread_evenly(seed, count, labels):
     random = np.random.default_rng(seed)

@@ -51,7 +51,9 @@ def assign_folds(
     classes = np.zeros((len(sizes), targets.shape[1]), dtype=bool)
     np.logical_or.at(classes, units, targets)
     # The units are dealt out like cards: those with the same classes together, and the largest first.
-    order = np.lexsort([-sizes, *classes.T])
+    # They are shuffled, since neighbours in an export are alike. In its order, those of one class would never
+    # share a fold while those of two did, and a model of random labels would seem to have learned them.
+    order = np.lexsort([np.random.default_rng(0).permutation(len(sizes)), -sizes, *classes.T])
     folds = np.empty(len(sizes), dtype=np.intp)
     folds[order] = np.arange(len(sizes)) % count
     return folds[units]
