@@ -1,11 +1,15 @@
 """The metrics of this workspace's runs, as cells of Markdown tables."""
 
 import re
+import time
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
+from modsift.bundle.model import Model
 from modsift.core.files import read_json
+from modsift.data.split import TEST
+from modsift.data.table import Table
 from modsift.evaluation.metrics import Metrics
 from modsift.evaluation.run import RunMetrics
 from modsift.workspace.layout import TRAINING_SECONDS, Layout
@@ -62,7 +66,15 @@ class Seeds:
         return read_json(path) if path.is_file() else None
 
     def speed(self) -> float:
-        return read_json(Layout(self.dataset).run_report(self.models[0]) / "details.json")["texts_per_second"]
+        """Return the test texts that the first seed scores in a second of CPU time."""
+        layout = Layout(self.dataset)
+        model = Model.load(layout.models / self.models[0])
+        texts = Table.load(layout.data("validated")).labelled(TEST).texts()
+        first, *timed = texts[: 101 if model.started_from else None]
+        model.predict_proba([first])
+        start = time.process_time()
+        model.predict_proba(timed)
+        return len(timed) / (time.process_time() - start)
 
     def training(self) -> list[dict[str, Any]]:
         paths = [Layout(self.dataset).models / model / "bundle.json" for model in self.models]

@@ -74,21 +74,19 @@ def few_labels() -> Iterator[str]:
 def costs() -> Iterator[str]:
     yield "## Time"
     yield (
-        "The published figures are [CPU time on one thread](README.md#method). "
+        "These are CPU time on one thread. "
         "Training includes calibration and export, and for `fast` and an ensemble not the other models. "
         "Scoring is one pass over the test texts, or over 100 of them for a model with an encoder. Both are "
         "one measurement of the first seed, and ratios are to `linear`."
     )
     rows = []
     for dataset in ("told-br", "davidson"):
-        peer = Seeds(dataset, "linear")
-        for name in (*MODELS, "lgc", "lgc-encoder"):
-            if (each := Seeds(dataset, name)).reports:
-                ours, theirs = each.seconds(), peer.seconds()
-                training = f"{ours:,.0f} s ({ours / theirs:.1f}×)" if ours and theirs else "unknown"
-                rows.append(
-                    [dataset, name, training, f"{each.speed():,.0f} ({each.speed() / peer.speed():.2g}×)"]
-                )
+        runs = {name: Seeds(dataset, name) for name in (*MODELS, "lgc", "lgc-encoder")}
+        speeds = {name: each.speed() for name, each in runs.items() if each.reports}
+        for name, speed in speeds.items():
+            ours, theirs = runs[name].seconds(), runs["linear"].seconds()
+            training = f"{ours:,.0f} s ({ours / theirs:.1f}×)" if ours and theirs else "unknown"
+            rows.append([dataset, name, training, f"{speed:,.0f} ({speed / speeds['linear']:.2g}×)"])
     yield table(["Corpus", "Model", "Training", "Texts a second"], rows)
     yield "## Int8"
     yield "`transformer` on the validation split, with thresholds of one half."

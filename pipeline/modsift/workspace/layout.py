@@ -20,7 +20,7 @@ STARTED = SCRATCH / "start.lock"
 WEBHOOK_SECRET = SCRATCH / "webhook-secret"
 VECTOR_CACHE = SCRATCH / "vectors"
 TRAINING_SECONDS = SCRATCH / "seconds"
-"""Training times are kept out of the bundles, which are equal after equal training."""
+"""Each training's CPU time is kept out of the bundles, which are equal after equal training."""
 POLICIES = "policies"
 """What stands in a path for the dataset, in the outputs of policies and of their starts."""
 KINDS = (

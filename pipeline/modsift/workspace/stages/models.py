@@ -110,10 +110,10 @@ def train(params: Params, key: str) -> None:
     data = replace(data, loggers=partial(_loggers, params, key))
     # DVC needs the folder, even from a family that has no curve, and warns of one with nothing in it.
     (Layout(spec.dataset).curves(spec.model) / "plots").mkdir(parents=True, exist_ok=True)
-    start = time.perf_counter()
+    start = time.process_time()
     with vector_cache(VECTOR_CACHE / spec.dataset):
         trained = fit(spec.family, spec.settings, data, params.dataset(spec.dataset).decisions.harmless)
-    write_json(TRAINING_SECONDS / f"{key}.json", round(time.perf_counter() - start, 1))
+    write_json(TRAINING_SECONDS / f"{key}.json", round(time.process_time() - start, 1))
     trained.save(spec.trained)
     shutil.rmtree(checkpoints, ignore_errors=True)
     summary = f"{spec.dataset}/{spec.model}: trained with {trained.model.labels_read:,} labels"
