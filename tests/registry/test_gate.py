@@ -13,6 +13,7 @@ from modsift import ModsiftError
 from modsift.bundle.rule import DecisionRule
 from modsift.bundle.settings import DecisionSettings
 from modsift.evaluation.predictions import Predictions
+from modsift.models.folds import assign_folds, held_out
 from modsift.models.scores import stability_index
 from modsift.registry.gate import Ranking, judge, judge_against_chance, judge_out_of_fold, judge_retuned
 from modsift.registry.settings import GateSettings
@@ -189,6 +190,26 @@ def test_a_first_version_gets_fishers_p_value_whatever_the_seed(table, passes):
         verdict = judge_against_chance(counted(*table), GateSettings(seed=seed))
         assert verdict.passed == passes
         assert verdict.comparison.p_value == pytest.approx(exact, abs=4 * (exact / 2000) ** 0.5)
+
+
+def test_out_of_fold_answers_for_random_labels_seldom_beat_chance():
+    def passes(seed):
+        truth, thread = np.random.default_rng(seed).random(400) < 0.5, np.arange(400) // 2
+        chosen = np.empty_like(truth)
+        for held in held_out(assign_folds(truth[:, None], 5)):
+            chosen[held] = np.bincount(thread, (truth - 0.5) * ~held)[thread[held]] > 0
+        rows, quick = labelling(truth, chosen), GateSettings(bootstrap_samples=200)
+        return [judge_against_chance(rows, quick, crossed).passed for crossed in (False, True)]
+
+    unaware, aware = np.mean([passes(seed) for seed in range(300)], axis=0)
+    assert aware <= 0.07 and unaware >= 0.09
+
+
+def test_out_of_fold_a_gain_is_less_sure():
+    pair = answers(0, 0.1, 0.2)
+    plain, crossed = (judge(*pair, GateSettings(), each).comparison for each in (False, True))
+    gain = plain.candidate - plain.incumbent
+    assert gain - crossed.lower_bound == pytest.approx(2**0.5 * (gain - plain.lower_bound), abs=0.001)
 
 
 @pytest.mark.parametrize(

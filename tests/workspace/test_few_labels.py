@@ -10,7 +10,7 @@ import modsift
 from helpers import ADD_OPTIONS, RULES, SPACES, build, export, small_encoder, toy_data, trained, write_rows
 from modsift.bundle.rule import ALLOW, DecisionRule
 from modsift.data.catalog.corpora import CORPORA
-from modsift.data.split import text_key
+from modsift.data.split import GATE, TEST, TRAIN, VALIDATION, SplitShares, assign, text_key
 from modsift.data.table import Table
 from modsift.evaluation.metrics import EvaluateSettings, measure
 from modsift.evaluation.predictions import Predictions
@@ -69,9 +69,47 @@ def test_the_run_the_report_and_the_card_count_the_misses_on_every_cross_validat
     sentence = re.search(r"Of the held-out traffic.*?of them\)", printed)[0]
     assert f"{(actions == ALLOW).mean():.1%} are missed" in sentence and f"from {len(harmful)} of" in sentence
     page = (workspace / "reports/d/report.html").read_text()
-    assert sentence in model.card and sentence in page and "This counts all 300 labelled comments" in page
+    assert sentence in model.card and sentence in page and "counts the 300 comments of its cross" in page
+    assert "is stated. A removal" in page
     sliders = json.loads((workspace / "reports/d/runs/frozen/details.json").read_text())["sliders"]
     assert sum(sliders["counts"]) == 300
+
+
+def splits():
+    return Table.load(Layout("d").data("validated")).frame["split"].value_counts()
+
+
+def test_where_harm_is_rare_a_cross_validated_first_model_passes_on_more_than_its_gate_rows(cli):
+    rows = export(600, ["fool"])
+    rude = [row for row in rows if row[1] == "rude" and assign(text_key(row[0]), None, SplitShares()) != GATE]
+    add(cli, "d", [*rude[:12], *(row for row in rows if row[1] == "ok")], "--models", "frozen")
+    build(cli)
+    decision = submit(load_params(), "d", None)
+    assert decision.action == "promoted" and "rows, out of fold" in decision.reason
+    assert decision.comparison.rows == splits().drop(TEST).sum()
+
+
+def test_gate_rows_that_the_source_holds_out_judge_a_cross_validated_model_alone(cli):
+    names = [TRAIN, TRAIN, VALIDATION, GATE, TEST]
+    rows = [[*row, names[k % 5]] for k, row in enumerate(export(300, ["fool"]))]
+    write_rows("d.csv", [["text", "label", "split"], *rows])
+    cli("dataset", "add", "d", "d.csv", *COLUMNS, "--split", "split", "--models", "frozen")
+    build(cli)
+    decision = submit(load_params(), "d", None)
+    assert decision.comparison.rows == 60 and "on the gate split" in decision.reason
+
+
+@pytest.mark.parametrize("first", ["frozen", "linear"])
+def test_a_cross_validated_candidate_meets_the_live_model_on_rows_that_both_answer_unseen(cli, first):
+    add(cli, "d", export(300, ["fool"]), "--models", first)
+    build(cli)
+    assert submit(load_params(), "d", None).action == "promoted"
+    fitted = splits()[[TRAIN, VALIDATION]].sum() if first == "linear" else 0
+
+    cli("dataset", "remove", "d")
+    add(cli, "d", [*export(300, ["fool"]), *export(300, ["game"], seed=1)], "--models", "frozen")
+    build(cli)
+    assert submit(load_params(), "d", None).comparison.rows == splits().drop(TEST).sum() - fitted
 
 
 def test_a_lucky_model_on_few_rows_is_not_the_best():

@@ -33,7 +33,7 @@ def predictions(model: Model, rows: Table) -> Predictions:
 
 
 def _uncached_speed(model: Model, rows: Table) -> float:
-    """Return the texts that a pretrained model scores in a second, from a few of them."""
+    """Return the texts that a model scores in a second, from a few of them."""
     texts, start = rows.texts()[:_TIMED], time.perf_counter()
     with vector_cache(None):
         model.predict_proba(texts)
@@ -46,10 +46,7 @@ def _cross_validated(model: Model, table: Table) -> Predictions | None:
     if not stored:
         return None
     own = table.where(table.frame["labels"].notna() & ~table.frame["borrowed"] & ~table.frame["reviewed"])
-    seen, at = stored.find(own.frame["key"].tolist())
-    own = own.where(seen)
-    scores, decisions, held = stored.scores[at], stored.decisions[at], stored.held[at]
-    return Predictions(model.rule, own.targets(), own.known(), scores, decisions, own.weights(), held)
+    return unseen_predictions(model, own.where(stored.find(own.frame["key"].tolist())[0]))
 
 
 def evaluate_run(
@@ -59,7 +56,8 @@ def evaluate_run(
     train, test_rows = table.labelled(TRAIN), table.labelled(TEST)
     validation, start = unseen_predictions(model, table.labelled(VALIDATION)), time.perf_counter()
     test, seconds = unseen_predictions(model, test_rows), time.perf_counter() - start
-    speed = _uncached_speed(model, test_rows) if model.started_from else len(test.y_true) / seconds
+    is_stored = model.started_from or model.out_of_fold  # its vectors, or its answers
+    speed = _uncached_speed(model, test_rows) if is_stored else len(test.y_true) / seconds
     majority = test.majority(train.targets(), train.known(), train.weights())
     crossed = _cross_validated(model, table)
     metrics = RunMetrics(

@@ -93,14 +93,17 @@ class Predictions:
 
 def unseen_predictions(model: Model, rows: "Table") -> Predictions:
     """Return a model's answers on its dataset's rows. For any that it trained on, they are out of fold."""
-    found = Predictions.served(table_verdicts(model, rows), rows.targets(), rows.known(), rows.weights())
-    stored = model.out_of_fold
-    if stored:
-        seen, at = stored.find(rows.frame["key"].tolist())
-        found.scores[seen], found.y_pred[seen] = stored.scores[at], stored.decisions[at]
-        assert found.held is not None
-        found.held[seen] = stored.held[at]
-    return found
+    stored, y_true = model.out_of_fold, rows.targets()
+    if not stored:
+        return Predictions.served(table_verdicts(model, rows), y_true, rows.known(), rows.weights())
+    seen, at = stored.find(rows.frame["key"].tolist())
+    shape = len(seen), len(model.labels)
+    scores, y_pred, held = np.empty(shape), np.empty(shape, dtype=bool), np.empty_like(seen)
+    scores[seen], y_pred[seen], held[seen] = stored.scores[at], stored.decisions[at], stored.held[at]
+    if not seen.all():
+        new = table_verdicts(model, rows.where(~seen))
+        scores[~seen], y_pred[~seen], held[~seen] = new.scores, model.decide(new.scores), new.held
+    return Predictions(model.rule, y_true, rows.known(), scores, y_pred, rows.weights(), held)
 
 
 def table_scores(model: Model, rows: "Table") -> Scores:

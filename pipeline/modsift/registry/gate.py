@@ -23,13 +23,16 @@ _NO_WORSE = 0.05
 """The loss of macro-F1 that the rows must rule out, for a model that stops wrong removals."""
 _NO_LOSS, _FEWEST = 0.03, 5
 """The loss of AUROC that a queue's decisions must rule out, and the fewest of each kind that can."""
+_CROSSED_SPREAD = 2**0.5
+"""Out of fold, each of two like rows also trains the other's model. So their luck counts twice, and a figure
+has up to twice the variance that resampling the answers shows."""
 
 
 def _harm(rows: Predictions) -> Floats:
     return rows.rule.harm(rows.scores).max(axis=1)
 
 
-def _p_of_ranks(rows: Predictions) -> float | None:
+def _p_of_ranks(rows: Predictions, spread: float) -> float | None:
     """Return Mann and Whitney's p-value for harm scoring higher, if the model is tuned for rarer harm.
 
     Such a model flags so few of these rows that its labels alone cannot be told from chance.
@@ -37,11 +40,11 @@ def _p_of_ranks(rows: Predictions) -> float | None:
     harmful = rows.rule.is_harmful(rows.y_true)
     if harmful.all() or np.average(harmful, weights=rows.weights) >= harmful.mean() / 2:
         return None
-    from scipy.stats import mannwhitneyu  # it takes a second to import
+    from scipy.stats import mannwhitneyu, norm  # it takes a second to import
 
     harm = _harm(rows)
     p_value = mannwhitneyu(harm[harmful], harm[~harmful], alternative="greater").pvalue
-    return float(np.nan_to_num(p_value, nan=1))
+    return float(np.nan_to_num(norm.sf(norm.isf(p_value) / spread), nan=1))
 
 
 def _share_below(scores: Floats, others: Floats, weights: Floats) -> Floats:
@@ -111,6 +114,11 @@ class _Question(NamedTuple):
     rows: Predictions
     live: Targets | None
     note: str = ""
+    spread: float = 1
+    """By how much chance moves a figure more than resampling does."""
+
+    def widened(self, draws: Floats) -> Floats:
+        return draws + (self.spread - 1) * (draws - draws.mean())
 
     def macro_f1(self, y_pred: Targets) -> float:
         rows = self.rows
@@ -165,7 +173,7 @@ def _question(ours: Predictions, theirs: Predictions | None) -> _Question | str:
 
 
 def _answerable(
-    ours: Predictions, theirs: Predictions | None, settings: GateSettings
+    ours: Predictions, theirs: Predictions | None, settings: GateSettings, crossed: bool
 ) -> _Question | GateResult:
     """Return the question, or the verdict on rows that cannot show a gain."""
     rows = len(ours.y_true)
@@ -176,15 +184,17 @@ def _answerable(
     question = _question(ours, theirs)
     if isinstance(question, str):
         return GateResult(False, f"there is no macro-F1 to compare, since {question}")
+    if crossed:
+        return question._replace(note=f", out of fold{question.note}", spread=_CROSSED_SPREAD)
     return question
 
 
 def _against_live(question: _Question, settings: GateSettings) -> Comparison:
     """Compare macro-F1 by a paired bootstrap, in which both models are scored on the same draws of rows."""
-    rows, live, _ = question
+    rows, live = question.rows, question.live
     assert live is not None
     answers = rows.y_true, rows.y_pred & rows.known, live & rows.known, rows.weights
-    gains = paired_gains(*answers, settings.bootstrap_samples, settings.seed)
+    gains = question.widened(paired_gains(*answers, settings.bootstrap_samples, settings.seed))
     return Comparison(
         rows=len(live),
         candidate=question.macro_f1(rows.y_pred),
@@ -196,10 +206,10 @@ def _against_live(question: _Question, settings: GateSettings) -> Comparison:
 def _against_chance(question: _Question, answers: Predictions, settings: GateSettings) -> GateResult:
     """Compare macro-F1 with that of the same answers in random orders, by a permutation test."""
     ours = question.macro_f1(question.rows.y_pred)
-    chance = shuffled_macro_f1(question.rows, settings.bootstrap_samples, settings.seed)
+    chance = question.widened(shuffled_macro_f1(question.rows, settings.bootstrap_samples, settings.seed))
     # The real order counts as one of the shuffles, and a tie may be off by a rounding error.
     p_value = (1 + (chance + settings.margin >= ours - 1e-12).sum()) / (1 + len(chance))
-    test, of_ranks = "a permutation test", _p_of_ranks(answers)
+    test, of_ranks = "a permutation test", _p_of_ranks(answers, question.spread)
     if settings.margin:
         test += f" with the margin of {settings.margin:g}"
     elif of_ranks is not None:
@@ -234,17 +244,19 @@ def _if_safe(
     return GateResult(verdict.passed and not failures, reason, verdict.comparison)
 
 
-def judge_against_chance(ours: Predictions, settings: GateSettings) -> GateResult:
-    """Judge a first version."""
-    question = _answerable(ours, None, settings)
+def judge_against_chance(ours: Predictions, settings: GateSettings, crossed: bool = False) -> GateResult:
+    """Judge a first version. `crossed` says that most of its training rows are here, out of fold."""
+    question = _answerable(ours, None, settings, crossed)
     if isinstance(question, GateResult):
         return question
     return _if_safe(_against_chance(question, ours, settings), ours, None, settings)
 
 
-def judge(ours: Predictions, theirs: Predictions, settings: GateSettings) -> GateResult:
+def judge(
+    ours: Predictions, theirs: Predictions, settings: GateSettings, crossed: bool = False
+) -> GateResult:
     """Judge new weights. The rows' labels and weights are those of `ours`, the candidate."""
-    question = _answerable(ours, theirs, settings)
+    question = _answerable(ours, theirs, settings, crossed)
     if isinstance(question, GateResult):
         return question
     comparison = _against_live(question, settings)
@@ -279,7 +291,7 @@ def judge_out_of_fold(ours: Predictions, theirs: Predictions, settings: GateSett
     ranks no worse brings the community's own thresholds with it, so it need only rule out a loss.
     """
     if not (ours.rule.knows_harm and theirs.rule.knows_harm):
-        return judge(ours, theirs, settings)
+        return judge(ours, theirs, settings, crossed=True)
     harmful = ours.rule.is_harmful(ours.y_true)
     count = f"{len(harmful):,} decisions, of which {harmful.sum():,} are removals"
     if len(harmful) < settings.min_rows or min(harmful.sum(), (~harmful).sum()) < _FEWEST:

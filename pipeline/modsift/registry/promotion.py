@@ -24,9 +24,11 @@ from modsift.registry.profile import Profile
 from modsift.registry.safety import floors
 from modsift.registry.settings import GateSettings
 
-_RULES = "rules 3"
+_RULES = "rules 4"
 """Change this with the gate's rules, so that a version that the old ones held is judged again."""
 _LIVE = "the best model has not changed"
+_CROSSED = "crossed"
+"""It stands for a split's name, where the rows are all those that were answered out of fold."""
 _UNGATED = {POLICY: "a policy has no gate split", OUTSIDE: "a model from outside has no gate split"}
 
 
@@ -113,27 +115,33 @@ class _Submission:
             )
         )
 
-    def _rows(self, seen: Profile | None = None) -> tuple[Table, str]:
-        """Return the gate rows that neither model was fitted on, or else the validation rows."""
-        gate = self.table.labelled(GATE)
+    def _rows(self, live: Model | None = None, seen: Profile | None = None) -> tuple[Table, str]:
+        """Return the gate rows that neither model was fitted on, or else the validation rows.
+
+        A model that has cross-validated on the gate rows answers as fairly for its other rows. Where harm is
+        rare, the gate's dozen harmful rows often cannot tell a good model from chance.
+        """
+        gate, stored = self.table.labelled(GATE), self.model.out_of_fold
         if gate.frame.empty:
             return self.table.labelled(VALIDATION), VALIDATION
+        if stored and stored.find(gate.frame["key"].tolist())[0].all():
+            return self._answered_rows(live, seen), _CROSSED
         fitted = self.profile.fitted_on(gate)
         if seen:
             fitted |= seen.fitted_on(gate)
         return gate.where(~fitted), GATE
 
-    def _answered_rows(self, live: Model, seen: Profile | None) -> Table:
+    def _answered_rows(self, live: Model | None, seen: Profile | None) -> Table:
         """Return the rows that both models answer for unseen, but for the test split and any biased ones."""
         assert self.model.out_of_fold
         frame = self.table.frame
         keys, is_sample = frame["key"].tolist(), ~(frame["reviewed"] | frame["borrowed"])
-        if self.table.about[SAMPLE] == "0":
+        if self.table.about.get(SAMPLE) == "0":
             is_sample &= frame["file"] != ORIGIN
         fair = (
             self.model.out_of_fold.find(keys)[0] & is_sample.to_numpy() & (frame["split"] != TEST).to_numpy()
         )
-        if seen:
+        if live and seen:
             answered = live.out_of_fold.find(keys)[0] if live.out_of_fold else False
             fair &= answered | ~seen.fitted_on(self.table)
         return self.table.where(fair & frame["labels"].notna().to_numpy())
@@ -155,15 +163,18 @@ class _Submission:
             return GateResult(
                 False, "its labels are not the live model's, so only a promotion by hand can choose it"
             )
-        rows, split = self._rows(seen)
-        if split != GATE and not same_weights:
+        rows, split = self._rows(live, seen)
+        if split == VALIDATION and not same_weights:
             return GateResult(
                 False, "the dataset has no gate split, so only a promotion by hand can choose it"
             )
         ours = unseen_predictions(self.model, rows)
         theirs = unseen_predictions(live, replace(rows, space=live.manifest.space))
-        verdict = (judge_retuned if same_weights else judge)(ours, theirs, self.settings)
-        if split != GATE:
+        if same_weights:
+            verdict = judge_retuned(ours, theirs, self.settings)
+        else:
+            verdict = judge(ours, theirs, self.settings, split == _CROSSED)
+        if split == VALIDATION:
             return verdict._replace(reason=f"{verdict.reason}; the rows are those of the {split} split")
         if relabelled and verdict.passed:
             change = f"the labels change from {', '.join(live.labels)} to {', '.join(self.model.labels)}"
@@ -172,10 +183,10 @@ class _Submission:
 
     def _against_chance(self) -> GateResult:
         rows, split = self._rows()
-        verdict = judge_against_chance(unseen_predictions(self.model, rows), self.settings)
-        return verdict._replace(
-            reason=f"nothing was live, so it was compared with chance on the {split} split: {verdict.reason}"
-        )
+        verdict = judge_against_chance(unseen_predictions(self.model, rows), self.settings, split == _CROSSED)
+        where = "" if split == _CROSSED else f" on the {split} split"
+        reason = f"nothing was live, so it was compared with chance{where}: {verdict.reason}"
+        return verdict._replace(reason=reason)
 
 
 def _version(bundle: Path, model: str, validation_macro_f1: float, commit: str | None) -> Version:
