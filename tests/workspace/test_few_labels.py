@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from modsift.models.families import default_models
 from modsift.workspace.layout import BUILTIN_MANIFEST, NO_FILE, Layout
 from modsift.workspace.params import Params, load_params
 from modsift.workspace.plan import plan, stage_settings
-from modsift.workspace.promotion import submit
+from modsift.workspace.promotion import submit, submit_bundle
 
 COLUMNS = ADD_OPTIONS[:-2]
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -110,6 +111,20 @@ def test_a_cross_validated_candidate_meets_the_live_model_on_rows_that_both_answ
     add(cli, "d", [*export(300, ["fool"]), *export(300, ["game"], seed=1)], "--models", "frozen")
     build(cli)
     assert submit(load_params(), "d", None).comparison.rows == splits().drop(TEST).sum() - fitted
+
+
+@pytest.mark.parametrize("from_outside", [False, True])
+def test_the_gate_rows_alone_judge_against_a_live_model_that_was_fitted_on_the_others(cli, from_outside):
+    add(cli, "d", export(500, ["fool"]), "--models", "linear")
+    build(cli)
+    first = submit_bundle("d", Path("models/d/linear")) if from_outside else submit(load_params(), "d", None)
+    assert first.action == "promoted"
+
+    cli("dataset", "remove", "d")
+    add(cli, "d", export(500, ["fool"]), "--models", "frozen")
+    build(cli)
+    decision = submit(load_params(), "d", None)
+    assert decision.comparison.rows == splits()[GATE] and "out of fold" not in decision.reason
 
 
 def test_a_lucky_model_on_few_rows_is_not_the_best():

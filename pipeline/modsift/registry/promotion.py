@@ -124,8 +124,11 @@ class _Submission:
         gate, stored = self.table.labelled(GATE), self.model.out_of_fold
         if gate.frame.empty:
             return self.table.labelled(VALIDATION), VALIDATION
-        if stored and stored.find(gate.frame["key"].tolist())[0].all():
-            return self._answered_rows(live, seen), _CROSSED
+        # A live model from outside may have been fitted on the train split, and nothing says if it was.
+        if stored and (seen or not live) and stored.find(gate.frame["key"].tolist())[0].all():
+            answered = self._answered_rows(live, seen)
+            if len(answered.frame) > 2 * len(gate.frame):  # they may have twice the variance
+                return answered, _CROSSED
         fitted = self.profile.fitted_on(gate)
         if seen:
             fitted |= seen.fitted_on(gate)
