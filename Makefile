@@ -37,7 +37,7 @@ soak: install
 gpu: install
 	HF_HUB_OFFLINE=1 python benchmarks/gpu.py $(GPU)
 
-# About two hours of one core. It downloads the corpora and RoBERTa-base. A stage has one thread on any machine,
+# About an hour of one core. It downloads the corpora and RoBERTa-base. A stage has one thread on any machine,
 # since their number changes a model's last digits.
 papers: install
 	cd benchmarks/papers && OMP_NUM_THREADS=1 modsift run tables/dvc.yaml
